@@ -1,0 +1,1 @@
+//! Every rule, with no JS types, no async and no clock.

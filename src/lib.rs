@@ -1,0 +1,3 @@
+//! Counterfoil's core. Imports point one way: api → runtime → store and session → engine.
+
+pub mod engine;
