@@ -1,0 +1,31 @@
+// The entry whose wasm is a file of its own, which browsers compile as it downloads and cache apart.
+
+import { createApi } from "./handles.js";
+import type * as main from "./index.js";
+import { createLoader, policyAdvice } from "./loader.js";
+
+export { CounterfoilError } from "./error.js";
+export type * from "./types.js";
+
+/** The address of counterfoil.wasm, its bytes, or the compiled module. */
+export type WasmSource = string | URL | BufferSource | WebAssembly.Module;
+
+let wasmSource: WasmSource | undefined;
+
+/**
+ * Says where counterfoil.wasm is, if it is not beside this module. Call it before the first `open`
+ * or `destroy`: once the wasm is loaded it has no effect.
+ */
+export function setWasmSource(source: WasmSource): void {
+  wasmSource = source;
+}
+
+const api = createApi(
+  createLoader(
+    async () => wasmSource ?? new URL("./counterfoil.wasm", import.meta.url),
+    `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
+  ),
+);
+
+export const open: typeof main.open = api.open;
+export const destroy: typeof main.destroy = api.destroy;

@@ -1,0 +1,86 @@
+// pkg/src and pkg/generated to pkg/dist: one self-contained file an entry, and the public types.
+
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { build } from "esbuild";
+import { runPackageProgram } from "../tools/packages.js";
+import { progress, root, SetupError } from "../tools/system.js";
+import { fingerprint, unlessCurrent } from "./fingerprint.js";
+import { generated } from "./wasm.js";
+
+const dist = join(root, "pkg", "dist");
+
+/** @type {import("esbuild").BuildOptions[]} */
+const entries = [
+  { entryPoints: { index: "pkg/src/index.ts" } },
+  { entryPoints: { slim: "pkg/src/slim.ts" } },
+  {
+    entryPoints: { "counterfoil.global": "pkg/src/index.ts" },
+    format: "iife",
+    globalName: "Counterfoil",
+    minify: true,
+    keepNames: true,
+  },
+  {
+    entryPoints: { inspector: "pkg/src/inspector/index.ts" },
+    // The inspector shares the app's copy of the engine, instead of carrying a second one.
+    plugins: [
+      {
+        name: "shared engine",
+        setup: (plugin) =>
+          plugin.onResolve({ filter: /^(counterfoil|\.\.\/index\.js)$/ }, () => ({
+            path: "./index.js",
+            external: true,
+          })),
+      },
+    ],
+  },
+];
+const publicDeclarations = ["index.d.ts", "slim.d.ts", "inspector/index.d.ts"];
+
+/** Brings pkg/dist up to date. @param {string} wasmFingerprint */
+export async function bundle(wasmFingerprint) {
+  const stamp = join(generated, "dist.stamp");
+  if (!existsSync(dist)) rmSync(stamp, { force: true });
+  const inputs = fingerprint(wasmFingerprint, ["pkg/src", "package.json", "scripts/build/bundle.js"]);
+  await unlessCurrent(stamp, inputs, async () => {
+    progress("Bundling the package");
+    rmSync(stamp, { force: true });
+    rmSync(dist, { recursive: true, force: true });
+    await Promise.all(
+      entries
+        .filter(({ entryPoints }) => existsSync(join(root, String(Object.values(entryPoints ?? {})[0]))))
+        .map(bundleEntry),
+    );
+    cpSync(join(generated, "counterfoil_bg.wasm"), join(dist, "counterfoil.wasm"));
+    runPackageProgram("typescript", "tsc", ["--project", "pkg/tsconfig.declarations.json"]);
+    for (const file of publicDeclarations)
+      if (existsSync(join(generated, "types", file))) copyDeclarations(file);
+  });
+}
+
+/** @param {import("esbuild").BuildOptions} entry */
+async function bundleEntry(entry) {
+  try {
+    await build({
+      absWorkingDir: root,
+      outdir: dist,
+      bundle: true,
+      format: "esm",
+      target: "es2022",
+      loader: { ".gz": "base64", ".css": "text" },
+      ...entry,
+    });
+  } catch (cause) {
+    throw new SetupError("The package could not be bundled.", { cause });
+  }
+}
+
+/** Copies a declaration file and those that it imports, so that no internal one ships. @param {string} file */
+function copyDeclarations(file) {
+  if (existsSync(join(dist, file))) return;
+  cpSync(join(generated, "types", file), join(dist, file));
+  for (const [, path] of readFileSync(join(dist, file), "utf8").matchAll(/["'](\.\.?\/[^"']+)\.js["']/g)) {
+    copyDeclarations(join(dirname(file), `${path}.d.ts`));
+  }
+}

@@ -1,0 +1,94 @@
+// Rust to pkg/generated: cargo, wasm-bindgen, wasm-opt, gzip.
+
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { runPackageProgram } from "../tools/packages.js";
+import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
+import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
+import { fingerprint, unlessCurrent } from "./fingerprint.js";
+
+export const generated = join(root, "pkg", "generated");
+const builds = join(cacheDirectory, "builds");
+const buildsKept = 30;
+
+/**
+ * Brings pkg/generated up to date, and gives the fingerprint of its sources. Builds are kept by
+ * that fingerprint, so switching branches or profiles, or installing from git, compiles nothing twice.
+ * @param {"release" | "quick"} profile
+ */
+export async function buildWasm(profile) {
+  const binaryen = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies.binaryen;
+  const inputs = fingerprint(`${profile} ${binaryen}`, [
+    "src",
+    "Cargo.toml",
+    "Cargo.lock",
+    "scripts/build/wasm.js",
+  ]);
+  await unlessCurrent(join(generated, "wasm.stamp"), inputs, () => {
+    const build = join(builds, inputs);
+    if (!existsSync(build)) compileInto(build, profile);
+    rmSync(generated, { recursive: true, force: true });
+    cpSync(build, generated, { recursive: true });
+  });
+  return inputs;
+}
+
+/** @param {string} build @param {"release" | "quick"} profile */
+function compileInto(build, profile) {
+  ensureWasmBindgen();
+  const compiled = runCargo(profile);
+
+  mkdirSync(builds, { recursive: true });
+  dropOldBuilds();
+  // Renamed only when whole, so that an interrupted build is never taken for a finished one.
+  const draft = mkdtempSync(join(builds, "draft-"));
+  run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
+  const wasm = join(draft, "counterfoil_bg.wasm");
+  if (profile === "release") {
+    progress("Shrinking the wasm");
+    runPackageProgram("binaryen", "wasm-opt", [
+      wasm,
+      "-Oz",
+      "--strip-debug",
+      "--strip-producers",
+      "-o",
+      wasm,
+    ]);
+  }
+  writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: profile === "release" ? 9 : 1 }));
+  if (existsSync(build)) rmSync(draft, { recursive: true });
+  else renameSync(draft, build);
+}
+
+/** Gives the path of the compiled module. @param {"release" | "quick"} profile */
+function runCargo(profile) {
+  progress(`Compiling the wasm (${profile})`);
+  // Panic locations hold source paths, which must not tell where the package was built.
+  const flags = [
+    `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
+    `--remap-path-prefix=${outputOf("rustc", ["--print", "sysroot"])}=rust`,
+  ];
+  const env = profile === "release" ? { CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") } : {};
+  run("cargo", ["build", "--lib", "--target", wasmTarget, "--profile", profile], { env });
+  return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", wasmTarget, profile, "counterfoil.wasm");
+}
+
+function dropOldBuilds() {
+  const newestFirst = readdirSync(builds)
+    .map((name) => ({ path: join(builds, name), madeAtMs: statSync(join(builds, name)).mtimeMs }))
+    .sort((a, b) => b.madeAtMs - a.madeAtMs);
+  for (const { path } of newestFirst.slice(buildsKept)) rmSync(path, { recursive: true, force: true });
+}
