@@ -1,1 +1,25 @@
 //! Every rule, with no JS types, no async and no clock.
+//!
+//! A rule is a function of a [`Tx`]. It stops with a miss when it needs a record that has not been
+//! fetched; the [`batch`] fetches what was missed and runs it again.
+
+pub mod batch;
+pub mod document;
+pub mod error;
+pub mod forecast;
+pub mod header;
+pub mod key;
+pub mod limits;
+pub mod locale;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod memory;
+pub mod notice;
+pub mod plan;
+pub mod record;
+pub mod stamp;
+pub mod tx;
+
+pub use error::{Code, Error};
+pub use key::{Key, Part};
+pub use record::{Opaque, Record};
+pub use tx::{Env, Late, Scan, SessionId, Step, Stop, Tx};

@@ -1,0 +1,111 @@
+//! Decides a batch of calls in order, fetching what they miss in as few rounds as it can.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use super::header::{self, Pass};
+use super::plan::Plan;
+use super::record::{Entry, Stored};
+use super::stamp::Stamp;
+use super::tx::{Effects, Fetched, Records, Row, Slot, Wants};
+use super::{Env, Error, Key, Scan, Step, Stop, Tx};
+
+pub type Reply = Box<dyn Any>;
+pub type Rule = Rc<dyn Fn(&mut Tx) -> Step<Reply>>;
+
+pub fn rule<R: 'static>(rule: impl Fn(&mut Tx) -> Step<R> + 'static) -> Rule {
+    Rc::new(move |tx| Ok(Box::new(rule(tx)?)))
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub(super) fetched: Fetched,
+    pub(super) effects: Effects,
+    results: Vec<Result<Reply, Error>>,
+}
+
+impl Batch {
+    pub fn supply(&mut self, key: Key, stored: Option<Stored>) {
+        let slot = stored.map_or(Slot::Absent, |stored| Slot::Present(Entry::fetched(stored)));
+        self.fetched.records.insert(key, slot);
+    }
+
+    pub fn supply_scan(&mut self, scan: Scan, rows: Vec<Row>) {
+        self.fetched.scans.push((scan, rows.into()));
+    }
+
+    /// Decides as many calls as it can, and gives what to supply next, or `None` when all are
+    /// decided. An error fails the whole batch: the store is not the one that `pass` is for.
+    pub fn advance(
+        &mut self,
+        rules: &[Rule],
+        pass: Option<&Pass>,
+        env: &Env,
+    ) -> Result<Option<Wants>, Error> {
+        let mut wants = Wants::default();
+        if let Some(pass) = pass {
+            match header::admit(
+                &mut Tx::new(env, 0, &self.fetched, &Records::new(), &mut wants),
+                pass,
+            ) {
+                Ok(()) => {}
+                Err(Stop::Miss) => return Ok(Some(wants)),
+                Err(Stop::Fail(error)) => return Err(error),
+            }
+        }
+        for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
+            let mut tx = Tx::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
+            match rule(&mut tx) {
+                Ok(reply) => {
+                    let effects = tx.effects;
+                    self.effects.merge(effects);
+                    self.results.push(Ok(reply));
+                }
+                Err(Stop::Fail(error)) => self.results.push(Err(error)),
+                Err(Stop::Miss) => {
+                    let (later, writes) = (&rules[index + 1..], self.effects.writes.clone());
+                    rehearse(later, env, &self.fetched, writes, &mut wants, false);
+                    return Ok(Some(wants));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each call's result, and what to send to the store. With a stamp, the plan has evidence.
+    pub fn finish(mut self, stamp: Option<Stamp>) -> (Vec<Result<Reply, Error>>, Plan) {
+        (std::mem::take(&mut self.results), Plan::new(self, stamp))
+    }
+}
+
+/// Runs calls only to learn what they will read.
+pub(super) fn rehearse(
+    rules: &[Rule],
+    env: &Env,
+    fetched: &Fetched,
+    mut writes: Records,
+    wants: &mut Wants,
+    wants_every_read: bool,
+) {
+    for rule in rules {
+        let mut tx = Tx::new(env, 0, fetched, &writes, wants);
+        tx.wants_every_read = wants_every_read;
+        if rule(&mut tx).is_ok() {
+            let written = tx.effects.writes;
+            writes.extend(written);
+        }
+    }
+}
+
+impl Effects {
+    fn merge(&mut self, later: Self) {
+        self.writes.extend(later.writes);
+        self.late.extend(later.late);
+        self.flags.extend(later.flags);
+        for notice in later.notices {
+            if !self.notices.contains(&notice) {
+                self.notices.push(notice);
+            }
+        }
+    }
+}

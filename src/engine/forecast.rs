@@ -1,0 +1,41 @@
+//! Guesses what a batch will read, so that one round usually fetches it all.
+//!
+//! The calls are rehearsed on records as earlier batches left them. Those records only choose what
+//! to fetch: no decision ever rests on them.
+
+use super::batch::{Batch, Rule, rehearse};
+use super::limits::FORECAST_RECORDS;
+use super::tx::{Fetched, Records, Slot, Wants};
+use super::{Env, header};
+
+#[derive(Default)]
+pub struct Forecast(Fetched);
+
+impl Forecast {
+    pub fn wants(&self, rules: &[Rule], env: &Env) -> Wants {
+        let mut wants = Wants::default();
+        wants.keys.insert(header::key(), Slot::Absent);
+        rehearse(rules, env, &self.0, Records::new(), &mut wants, true);
+        wants
+    }
+
+    pub fn learn(&mut self, batch: &Batch) {
+        let records = &mut self.0.records;
+        if records.len() >= FORECAST_RECORDS {
+            records.clear();
+        }
+        for (key, slot) in batch.fetched.records.iter().chain(&batch.effects.writes) {
+            match slot {
+                // Users' values may be large, and lead to no other record.
+                Slot::Present(entry) if entry.value.is_none() && entry.is_decoded() => {
+                    if let Some(known) = records.get_mut(key) {
+                        *known = slot.clone();
+                    } else if records.len() < FORECAST_RECORDS {
+                        records.insert(key.clone(), slot.clone());
+                    }
+                }
+                _ => drop(records.remove(key)),
+            }
+        }
+    }
+}

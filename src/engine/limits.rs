@@ -1,0 +1,46 @@
+//! Every limit, with its reason. Lengths count code points.
+
+use super::{Code, Error};
+
+/// The largest integer that JavaScript holds exactly.
+pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
+/// The furthest that a JavaScript `Date` lies from 1970.
+pub const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
+
+/// Stores, sequences, series and queues. A store's name goes into lock names, which WebKit caps.
+pub const NAME_LENGTH: usize = 256;
+/// Sequences, series and queues in one store: every transaction reads their definitions.
+pub const DEFINITIONS: usize = 10_000;
+/// Groups and dedupe keys, which sit in job pages. Long enough for a URL.
+pub const JOB_KEY_LENGTH: usize = 2_048;
+/// A job's last error is cut to this, never refused.
+pub const ERROR_TEXT_LENGTH: usize = 4_096;
+/// Jobs in one `addMany`, which holds the store's one write lock until it ends.
+pub const JOBS_ADDED: usize = 250_000;
+/// Claims held at once on one queue, by all sessions: every claim rewrites their list.
+pub const CLAIMS_HELD: usize = 1_000;
+/// Items in one page of `list`.
+pub const PAGE_ITEMS: usize = 10_000;
+
+/// Calls in one group commit, which bounds the time that it takes the main thread.
+pub const BATCH_CALLS: usize = 256;
+/// Jobs or rows handled in one task of a long call, for the same reason.
+pub const CHUNK_ITEMS: usize = 256;
+/// Handles whose latest batch a record remembers.
+pub const STAMPS_KEPT: usize = 8;
+/// Records remembered to guess what the next batch will read.
+pub const FORECAST_RECORDS: usize = 128;
+/// Space set aside so that a full disk can still be cleaned up.
+pub const BALLAST_BYTES: usize = 128 * 1024;
+/// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
+pub const TIMER_MS: i64 = 60_000;
+
+pub fn check_length(argument: &str, text: &str, limit: usize) -> Result<(), Error> {
+    if text.len() <= limit || text.chars().nth(limit).is_none() {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::LimitExceeded,
+        format!("{argument} is longer than {limit} characters."),
+    ))
+}

@@ -1,0 +1,39 @@
+//! What a batch tells this session and the others. Every notice is a hint to read again.
+
+use serde::{Deserialize, Serialize};
+
+use super::header::Kind;
+use super::{Part, SessionId};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Notice {
+    Changed {
+        kind: Kind,
+        name: String,
+    },
+    /// A claim on this queue may now fare differently: a job is ready or delayed, or a pause ended.
+    Claimable {
+        queue: String,
+    },
+    /// This session holds claims, so its death or silence matters.
+    Holding {
+        session: SessionId,
+    },
+    Recovered {
+        queue: String,
+        ids: Vec<i64>,
+    },
+    /// These claims were ended by someone other than their holder.
+    Revoked {
+        queue: String,
+        tokens: Vec<i64>,
+        cancelled: bool,
+    },
+    RangeLow {
+        name: String,
+        key: Vec<(String, Part)>,
+        remaining: i64,
+    },
+    /// The header changed hands or was deleted.
+    Header,
+}

@@ -1,0 +1,59 @@
+//! Stamps tell whether a batch landed when the connection was lost after its commit was sent.
+//!
+//! A batch stamps one record that it writes anyway, so this costs no request.
+
+use serde::{Deserialize, Serialize};
+
+use super::limits::STAMPS_KEPT;
+use super::{Key, Step, Tx};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    /// Random, one for each handle.
+    pub writer: u32,
+    pub batch: u32,
+}
+
+/// Where a batch left its stamp, and the stamps that it found there.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub(super) key: Key,
+    pub(super) stamp: Stamp,
+    pub(super) earlier: Vec<Stamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Landed,
+    NotLanded,
+    /// So many other handles have written since that the stamp may have been pushed out.
+    Unknown,
+}
+
+impl Evidence {
+    /// The record's stamps once the batch lands: the latest of each writer, newest first.
+    pub(super) fn stamps(&self) -> Vec<Stamp> {
+        let mut stamps = self.earlier.clone();
+        stamps.retain(|stamp| stamp.writer != self.stamp.writer);
+        stamps.insert(0, self.stamp);
+        stamps.truncate(STAMPS_KEPT);
+        stamps
+    }
+
+    pub fn verdict(&self, tx: &mut Tx) -> Step<Verdict> {
+        let stamps = tx
+            .entry(&self.key)?
+            .map(|entry| entry.stamps())
+            .unwrap_or_default();
+        // Stamps leave oldest first, so ours cannot have left while an earlier one remains.
+        let none_pushed_out =
+            stamps.len() < STAMPS_KEPT || stamps.iter().any(|stamp| self.earlier.contains(stamp));
+        Ok(if stamps.contains(&self.stamp) {
+            Verdict::Landed
+        } else if none_pushed_out {
+            Verdict::NotLanded
+        } else {
+            Verdict::Unknown
+        })
+    }
+}

@@ -1,0 +1,296 @@
+//! What a rule sees: its own writes, then its batch's, then what was fetched.
+
+use std::cell::{Cell, OnceCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::locale::Locale;
+use super::notice::Notice;
+use super::record::{Entry, damaged};
+use super::{Error, Key, Opaque, Record};
+
+pub type SessionId = u64;
+pub type Step<T> = Result<T, Stop>;
+
+#[derive(Debug)]
+pub enum Stop {
+    /// A record is needed that has not been fetched. The rule will run again.
+    Miss,
+    Fail(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fail(error)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Env<'a> {
+    pub now_ms: i64,
+    pub seed: u64,
+    pub session: SessionId,
+    pub locale: &'a dyn Locale,
+}
+
+/// Up to `limit` records between two keys. It sees no write of its own batch, so a call that
+/// scans must not write, and must be sent as a scan.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Scan {
+    pub lower: Key,
+    pub upper: Key,
+    /// Which bound is left out: `lower` going forwards, `upper` in reverse.
+    pub skip_start: bool,
+    /// Costs a request for each row, where a forward scan costs one or two in all.
+    pub reverse: bool,
+    pub keys_only: bool,
+    pub limit: usize,
+}
+
+pub struct Row {
+    pub key: Key,
+    /// `None` in a scan of keys only.
+    pub entry: Option<Rc<Entry>>,
+}
+
+/// A record that decides nothing, fetched beside the writes and readable after the commit.
+#[derive(Clone)]
+pub struct Late(Rc<(Key, OnceCell<Option<Rc<Entry>>>)>);
+
+pub struct Tx<'a> {
+    env: &'a Env<'a>,
+    random: fastrand::Rng,
+    fetched: &'a Fetched,
+    earlier: &'a Records,
+    pub(super) effects: Effects,
+    pub(super) wants: &'a mut Wants,
+    /// Set while forecasting, when a remembered record must be fetched all the same.
+    pub(super) wants_every_read: bool,
+}
+
+/// Keys to fetch in one round. The map's values are unused: sharing the type keeps the wasm small.
+#[derive(Default)]
+pub struct Wants {
+    pub(super) keys: Records,
+    pub scans: Vec<Scan>,
+}
+
+#[derive(Clone)]
+pub(super) enum Slot {
+    Absent,
+    Present(Rc<Entry>),
+    /// Written where nothing may be yet.
+    Inserted(Rc<Entry>),
+}
+
+pub(super) type Records = BTreeMap<Key, Slot>;
+
+#[derive(Default)]
+pub(super) struct Fetched {
+    pub records: Records,
+    pub scans: Vec<(Scan, Rc<[Row]>)>,
+}
+
+/// All that a rule did, kept only if it succeeds.
+#[derive(Default)]
+pub(super) struct Effects {
+    pub writes: Records,
+    pub late: Vec<Late>,
+    pub notices: Vec<Notice>,
+    pub flags: Vec<Rc<Cell<bool>>>,
+}
+
+impl<'a> Tx<'a> {
+    pub(super) fn new(
+        env: &'a Env<'a>,
+        call_index: usize,
+        fetched: &'a Fetched,
+        earlier: &'a Records,
+        wants: &'a mut Wants,
+    ) -> Self {
+        let random = fastrand::Rng::with_seed(env.seed.wrapping_add(call_index as u64));
+        let effects = Effects::default();
+        Self {
+            env,
+            random,
+            fetched,
+            earlier,
+            effects,
+            wants,
+            wants_every_read: false,
+        }
+    }
+
+    pub fn now(&self) -> i64 {
+        self.env.now_ms
+    }
+
+    pub fn session(&self) -> SessionId {
+        self.env.session
+    }
+
+    pub fn locale(&self) -> &'a dyn Locale {
+        self.env.locale
+    }
+
+    pub fn random(&mut self) -> u64 {
+        self.random.u64(..)
+    }
+
+    pub fn get<T: Record>(&mut self, key: &Key) -> Step<Option<Rc<T>>> {
+        match self.entry(key)? {
+            Some(entry) => Ok(Some(entry.read(key)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// Like `get`, for a record whose absence means damage.
+    pub fn require<T: Record>(&mut self, key: &Key) -> Step<Rc<T>> {
+        Ok(self.entry(key)?.ok_or_else(|| damaged(key))?.read(key)?)
+    }
+
+    /// The undecoded record, with the user's value if it has one.
+    pub fn entry(&mut self, key: &Key) -> Step<Option<Rc<Entry>>> {
+        self.look_up(key).ok_or(Stop::Miss)
+    }
+
+    /// Asks for a record without stopping, so that one round fetches several.
+    pub fn want(&mut self, key: &Key) {
+        self.look_up(key);
+    }
+
+    pub fn late(&mut self, key: Key) -> Late {
+        let known = self
+            .written(&key)
+            .or_else(|| self.fetched.records.get(&key));
+        let entry = known.map_or_else(OnceCell::new, |slot| slot.entry().into());
+        let late = Late(Rc::new((key, entry)));
+        if known.is_none() {
+            self.effects.late.push(late.clone());
+        }
+        late
+    }
+
+    pub fn scan(&mut self, scan: Scan) -> Step<Rc<[Row]>> {
+        if scan.limit == 0 || scan.lower > scan.upper || scan.skip_start && scan.lower == scan.upper
+        {
+            return Ok(Vec::new().into());
+        }
+        if let Some((_, rows)) = self.fetched.scans.iter().find(|(done, _)| *done == scan) {
+            return Ok(rows.clone());
+        }
+        if !self.wants.scans.contains(&scan) {
+            self.wants.scans.push(scan);
+        }
+        Err(Stop::Miss)
+    }
+
+    pub fn put<T: Record>(&mut self, key: Key, record: T) {
+        self.put_shared(key, Rc::new(record), None);
+    }
+
+    pub fn put_shared<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
+        self.effects
+            .writes
+            .insert(key, Slot::Present(Entry::written(record, value)));
+    }
+
+    /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
+    pub fn insert<T: Record>(&mut self, key: Key, record: T, value: Option<Opaque>) {
+        self.effects
+            .writes
+            .insert(key, Slot::Inserted(Entry::written(Rc::new(record), value)));
+    }
+
+    /// Keys whose last numbers run on are deleted by one request.
+    pub fn delete(&mut self, key: Key) {
+        self.effects.writes.insert(key, Slot::Absent);
+    }
+
+    pub fn notify(&mut self, notice: Notice) {
+        self.effects.notices.push(notice);
+    }
+
+    /// Memory must not outlive a rollback, so a rule can change it only this way.
+    pub fn raise_on_commit(&mut self, flag: &Rc<Cell<bool>>) {
+        self.effects.flags.push(flag.clone());
+    }
+
+    fn written(&self, key: &Key) -> Option<&Slot> {
+        self.effects
+            .writes
+            .get(key)
+            .or_else(|| self.earlier.get(key))
+    }
+
+    fn look_up(&mut self, key: &Key) -> Option<Option<Rc<Entry>>> {
+        if let Some(slot) = self.written(key) {
+            return Some(slot.entry());
+        }
+        let slot = self.fetched.records.get(key);
+        if (slot.is_none() || self.wants_every_read) && !self.wants.keys.contains_key(key) {
+            self.wants.keys.insert(key.clone(), Slot::Absent);
+        }
+        slot.map(Slot::entry)
+    }
+}
+
+impl Scan {
+    /// Forwards over every key that begins with `prefix`.
+    pub fn prefix(prefix: Key, limit: usize) -> Self {
+        let upper = prefix.clone().end();
+        Self {
+            lower: prefix,
+            upper,
+            skip_start: false,
+            reverse: false,
+            keys_only: false,
+            limit,
+        }
+    }
+}
+
+impl Row {
+    pub fn read<T: Record>(&self) -> Result<Rc<T>, Error> {
+        self.entry
+            .as_ref()
+            .ok_or_else(|| damaged(&self.key))?
+            .read(&self.key)
+    }
+}
+
+impl Late {
+    pub fn key(&self) -> &Key {
+        &self.0.0
+    }
+
+    /// The record and the user's value. Its absence means damage.
+    pub fn read<T: Record>(&self) -> Result<(Rc<T>, Option<Opaque>), Error> {
+        let entry = self
+            .0
+            .1
+            .get()
+            .and_then(Option::as_ref)
+            .ok_or_else(|| damaged(self.key()))?;
+        Ok((entry.read(self.key())?, entry.value.clone()))
+    }
+
+    pub(super) fn fill(&self, entry: Rc<Entry>) {
+        self.0.1.get_or_init(|| Some(entry));
+    }
+}
+
+impl Wants {
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.keys.keys()
+    }
+}
+
+impl Slot {
+    pub fn entry(&self) -> Option<Rc<Entry>> {
+        match self {
+            Self::Absent => None,
+            Self::Present(entry) | Self::Inserted(entry) => Some(entry.clone()),
+        }
+    }
+}
