@@ -1,0 +1,78 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { launchWithPuppeteer } from "./puppeteer.js";
+import { Tab } from "./tab.js";
+import { launchWebKit } from "./webkit.js";
+
+const closeTimeoutMs = 20_000;
+
+/** Whether `promise` is fulfilled within the time that closing something may take. */
+function finishesInTime(promise) {
+  const fulfilled = promise.then(
+    () => true,
+    () => false,
+  );
+  return Promise.race([fulfilled, sleep(closeTimeoutMs, false, { ref: false })]);
+}
+
+/** A browser with a profile on disk. It starts with its first tab, and again with the first after `kill`. */
+export class Browser {
+  #launching = null;
+  #tabs = new Set();
+  #removeProfile = () => rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
+
+  /** `name` is "chromium", "firefox" or "webkit". */
+  constructor(name) {
+    this.name = name;
+    this.profile = mkdtempSync(join(tmpdir(), `counterfoil-${name}-`));
+    process.once("exit", this.#removeProfile);
+  }
+
+  #driver() {
+    this.#launching ??=
+      this.name === "webkit" ? launchWebKit(this.profile) : launchWithPuppeteer(this.name, this.profile);
+    return this.#launching;
+  }
+
+  async newTab(url) {
+    const tab = new Tab(await (await this.#driver()).newPage(), url);
+    this.#tabs.add(tab);
+    await tab.navigate(url);
+    return tab;
+  }
+
+  /** Such as "Chrome/140.0.1.2". */
+  async version() {
+    return (await this.#driver()).version();
+  }
+
+  /** A DevTools session on the whole browser. Chromium only. */
+  async devtools() {
+    return (await this.#driver()).devtools();
+  }
+
+  /** Closes every tab. If one is too stuck for that, the browser goes with it. */
+  async closeTabs() {
+    const closing = Promise.all([...this.#tabs].map((tab) => tab.close()));
+    if (!(await finishesInTime(closing))) await this.kill();
+    this.#tabs.clear();
+  }
+
+  /** SIGKILL for all of the browser's processes. The profile stays. */
+  async kill() {
+    const driver = await this.#launching?.catch(() => null);
+    this.#launching = null;
+    for (const tab of this.#tabs) tab.abandon();
+    this.#tabs.clear();
+    await driver?.kill();
+  }
+
+  /** Ends the browser and deletes its profile. */
+  async close() {
+    await this.kill();
+    process.off("exit", this.#removeProfile);
+    this.#removeProfile();
+  }
+}

@@ -1,0 +1,68 @@
+// The driver of Chromium and Firefox.
+
+import { join } from "node:path";
+import puppeteer from "puppeteer-core";
+import { ensureBrowserTool } from "../../scripts/tools/browsers.js";
+import { isRoot } from "../../scripts/tools/system.js";
+import { killProcess } from "./processes.js";
+import { insecureHost } from "./server.js";
+
+const launchOptions = {
+  chromium: {
+    browser: "chrome",
+    args: [
+      ...(isRoot ? ["--no-sandbox"] : []),
+      "--disable-gpu",
+      "--disable-quic",
+      "--disable-component-update",
+      "--no-proxy-server",
+      `--host-resolver-rules=MAP ${insecureHost} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost`,
+    ],
+  },
+  firefox: {
+    browser: "firefox",
+    extraPrefsFirefox: {
+      "network.dns.localDomains": insecureHost,
+      "network.proxy.type": 0,
+      "dom.security.https_first": false,
+      // Only one tab is in front, and the others' timers would otherwise tick once a second.
+      "dom.min_background_timeout_value": 4,
+      "dom.min_background_timeout_value_without_budget_throttling": 4,
+      "dom.timeout.enable_budget_timer_throttling": false,
+    },
+  },
+};
+
+export async function launchWithPuppeteer(name, profile) {
+  const browser = await puppeteer.launch({
+    ...launchOptions[name],
+    executablePath: await ensureBrowserTool(name),
+    userDataDir: join(profile, "data"),
+    // A killed browser cannot tidy its temporary files, so they go where the profile goes.
+    env: { ...process.env, TMPDIR: profile },
+    // The test's own timeout is the only limit, since a loaded machine can be very slow.
+    timeout: 0,
+    protocolTimeout: 0,
+  });
+  return {
+    version: () => browser.version(),
+    devtools: () => browser.target().createCDPSession(),
+    async newPage() {
+      const page = await browser.newPage();
+      page.setDefaultNavigationTimeout(0);
+      page.setDefaultTimeout(120_000);
+      return {
+        puppeteer: page,
+        evaluate: (expression) => page.evaluate(expression),
+        navigate: (url) => page.goto(url),
+        reload: () => page.reload(),
+        back: () => page.goBack(),
+        close: () => page.close(),
+      };
+    },
+    async kill() {
+      await killProcess(browser.process());
+      await browser.disconnect();
+    },
+  };
+}
