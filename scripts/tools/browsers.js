@@ -32,6 +32,7 @@ export function selectedBrowsers() {
  * @property {string} variable An environment variable that overrides the search.
  * @property {string[]} programs Names on PATH, and usual places.
  * @property {string[]} debianPackages
+ * @property {(path: string) => boolean} [isComplete] Whether the libraries that it needs are there too.
  * @property {string} [download] Its name in @puppeteer/browsers, which fetches the maker's own build.
  */
 
@@ -55,7 +56,13 @@ const tools = {
     debianPackages: ["firefox-esr"],
     download: "firefox",
   },
-  webkit: { variable: "WEBKIT_DRIVER", programs: ["WebKitWebDriver"], debianPackages: ["webkit2gtk-driver"] },
+  webkit: {
+    variable: "GJS",
+    programs: ["gjs"],
+    debianPackages: ["gjs", "gir1.2-webkit2-4.1"],
+    isComplete: (gjs) =>
+      outputOf(gjs, ["-c", "imports.gi.versions.WebKit2 = '4.1'; imports.gi.WebKit2"]) !== null,
+  },
   xvfb: { variable: "XVFB", programs: ["Xvfb"], debianPackages: ["xvfb"] },
 };
 
@@ -64,9 +71,11 @@ export async function ensureBrowserTool(name) {
   /** @type {Tool} */
   const tool = tools[name];
   const chosen = process.env[tool.variable];
-  const find = () => findProgram(...(chosen ? [chosen] : tool.programs));
-  if (chosen && !find())
-    throw new SetupError(`${tool.variable} is set to ${chosen}, which is not a program.`);
+  const find = () => {
+    const found = findProgram(...(chosen ? [chosen] : tool.programs));
+    return found && (tool.isComplete?.(found) ?? true) ? found : null;
+  };
+  if (chosen && !find()) throw new SetupError(`${tool.variable} is set to ${chosen}, which does not run.`);
 
   const path =
     find() ??
@@ -75,8 +84,8 @@ export async function ensureBrowserTool(name) {
     (await download(tool));
   if (path) return path;
   throw new SetupError(
-    `${tool.programs[0]} is missing and could not be installed. Install it (on Debian: ${tool.debianPackages.join(" ")}), ` +
-      `or set ${tool.variable} to its path. BROWSERS=chromium narrows the tests to one browser.`,
+    `${name} is missing and could not be installed. Install it (on Debian: ${tool.debianPackages.join(" ")}), ` +
+      `or set ${tool.variable} to the path of ${tool.programs[0]}. BROWSERS=chromium narrows the tests to one browser.`,
   );
 }
 

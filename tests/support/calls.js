@@ -41,13 +41,19 @@ const { encode, decode } = createCodec();
 
 /** An expression whose promise gives the encoded outcome of `fn(...args)`, and never rejects. */
 export function callExpression(fn, args) {
-  return `(async (fn, codec) => {
-    try {
-      return codec.encode({ value: await fn(...codec.decode(${JSON.stringify(encode(args))})) });
-    } catch (error) {
-      return codec.encode({ failed: true, error });
-    }
-  })(${fn}, (${createCodec})())`;
+  return `(${call})(${fn}, (${createCodec})(), ${JSON.stringify(encode(args))})`;
+}
+
+/** Runs on the far side. */
+function call(fn, codec, args) {
+  const outcome = (async () => codec.encode({ value: await fn(...codec.decode(args)) }))().catch((error) =>
+    codec.encode({ failed: true, error }),
+  );
+  // Browsers collect a promise that can never settle, and drivers report that as an error.
+  globalThis.callsUnderWay ??= new Set();
+  callsUnderWay.add(outcome);
+  outcome.then(() => callsUnderWay.delete(outcome));
+  return outcome;
 }
 
 /** The value of an encoded outcome. If the call threw, so does this. */

@@ -83,8 +83,8 @@ browserTest(
   },
 );
 
-browserTest("a tab can freeze, go offline and crash", { browsers: ["chromium"] }, async ({ newTabs }) => {
-  const [tab, other] = await newTabs(2);
+browserTest("a tab can freeze and go offline", { browsers: ["chromium"] }, async ({ newTab }) => {
+  const tab = await newTab();
   await tab.run(() => {
     globalThis.seen = [];
     for (const type of ["freeze", "resume"]) document.addEventListener(type, () => seen.push(type));
@@ -94,6 +94,14 @@ browserTest("a tab can freeze, go offline and crash", { browsers: ["chromium"] }
   assert.deepEqual(await tab.waitFor(() => seen.length === 2 && seen), ["freeze", "resume"]);
   await tab.setOffline(true);
   await tab.waitFor(() => !navigator.onLine);
+  await assert.rejects(
+    tab.run(() => fetch("/blank.html")),
+    { name: "TypeError" },
+  );
+});
+
+browserTest("a crash takes one tab alone", { browsers: ["chromium", "webkit"] }, async ({ newTabs }) => {
+  const [tab, other] = await newTabs(2);
   await tab.run(holdLock);
   await tab.crash();
   assert.equal(await other.run(takeLock), "taken");

@@ -58,6 +58,12 @@ export async function launchWithPuppeteer(name, profile) {
         reload: () => page.reload(),
         back: () => page.goBack(),
         close: () => page.close(),
+        async crash() {
+          const devtools = await page.createCDPSession();
+          const crashed = new Promise((resolve) => page.once("error", resolve));
+          devtools.send("Page.crash").catch(() => {}); // The process dies before it can answer.
+          await crashed;
+        },
       };
     },
     async kill() {

@@ -97,6 +97,12 @@ export class Tab extends Context {
     await this.#driver.close();
   }
 
+  /** Kills the tab's process, so that no `pagehide` or other handler runs. Not in Firefox. */
+  async crash() {
+    this.interruptCalls();
+    await this.#driver.crash();
+  }
+
   /** Treats the tab as closed, as when its browser is killed. */
   abandon() {
     this.#closed = true;
@@ -140,15 +146,6 @@ export class Tab extends Context {
   devtools() {
     this.#devtools ??= this.page.createCDPSession();
     return this.#devtools;
-  }
-
-  /** Kills the tab's process, so that no `pagehide` or other handler runs. */
-  async crash() {
-    const devtools = await this.devtools();
-    const crashed = new Promise((resolve) => this.page.once("error", resolve));
-    this.interruptCalls();
-    devtools.send("Page.crash").catch(() => {}); // The process dies before it can answer.
-    await crashed;
   }
 
   async freeze() {
