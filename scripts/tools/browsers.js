@@ -5,6 +5,7 @@ import {
   cacheDirectory,
   findProgram,
   installSystemPackages,
+  isRoot,
   outputOf,
   progress,
   SetupError,
@@ -127,4 +128,23 @@ export async function ensureBrowsers() {
     await ensureBrowserTool(name);
     if (name === "webkit") await ensureBrowserTool("xvfb");
   }
+}
+
+/** Keeps Chromium off the network: it reaches loopback alone, also by these names. @param {string[]} aliases */
+export function chromiumArguments(aliases = []) {
+  const rules = [
+    ...aliases.map((host) => `MAP ${host} 127.0.0.1`),
+    "MAP * ~NOTFOUND",
+    "EXCLUDE 127.0.0.1",
+    "EXCLUDE localhost",
+  ];
+  return [
+    ...(isRoot ? ["--no-sandbox"] : []),
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-proxy-server",
+    `--host-resolver-rules=${rules.join(", ")}`,
+  ];
 }

@@ -124,7 +124,8 @@ export async function main(body) {
   try {
     await body();
   } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
+    const isBadOption = error instanceof Error && "code" in error && /^ERR_PARSE_ARGS/.test(`${error.code}`);
+    if (!(error instanceof SetupError || isBadOption)) throw error;
     console.error(`\n${error.message}`);
     process.exitCode = 1;
   }

@@ -2,22 +2,14 @@
 
 import { join } from "node:path";
 import puppeteer from "puppeteer-core";
-import { ensureBrowserTool } from "../../scripts/tools/browsers.js";
-import { isRoot } from "../../scripts/tools/system.js";
+import { chromiumArguments, ensureBrowserTool } from "../../scripts/tools/browsers.js";
 import { killProcess } from "./processes.js";
 import { insecureHost } from "./server.js";
 
 const launchOptions = {
   chromium: {
     browser: "chrome",
-    args: [
-      ...(isRoot ? ["--no-sandbox"] : []),
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-component-update",
-      "--no-proxy-server",
-      `--host-resolver-rules=MAP ${insecureHost} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost`,
-    ],
+    args: chromiumArguments([insecureHost]),
   },
   firefox: {
     browser: "firefox",

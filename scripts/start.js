@@ -1,0 +1,28 @@
+// npm start [-- --port 3000] [-- --quick]
+
+import { parseArgs } from "node:util";
+import { buildPackage } from "./build/index.js";
+import { main, progress, SetupError } from "./tools/system.js";
+
+// Stored data belongs to an origin, so the demos keep theirs only if the port stays the same.
+const usualPort = 4173;
+
+await main(async () => {
+  const { values } = parseArgs({ options: { port: { type: "string" }, quick: { type: "boolean" } } });
+  const port = Number(values.port ?? usualPort);
+  if (!Number.isInteger(port) || port < 0 || port > 65535) {
+    throw new SetupError(`--port must be a whole number up to 65535, not "${values.port}".`);
+  }
+
+  await buildPackage(values);
+  // Imported late: on a fresh clone, its packages have only just been installed.
+  const { buildSite, serveSite } = await import("./site.js");
+  progress("Building the demos");
+  await buildSite();
+  const { url } = await serveSite({ port }).catch((/** @type {NodeJS.ErrnoException} */ error) => {
+    if (error.code !== "EADDRINUSE") throw error;
+    if (values.port) throw new SetupError(`Port ${port} is in use. Choose another with --port.`);
+    return serveSite({ port: 0 });
+  });
+  console.log(`\nCounterfoil's demos are at ${url} (Ctrl+C stops the server)`);
+});

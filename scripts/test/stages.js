@@ -1,0 +1,81 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { buildPackage } from "../build/index.js";
+import { ensureBrowsers } from "../tools/browsers.js";
+import { runPackageProgram } from "../tools/packages.js";
+import { ensureRust, ensureRustLinters, wasmTarget } from "../tools/rust.js";
+import { root, run } from "../tools/system.js";
+import { checkSize } from "./size.js";
+import { runWasmTests } from "./wasm.js";
+
+/**
+ * @typedef {object} Stage
+ * @property {string} name
+ * @property {string} [group] A word that picks this stage and its like.
+ * @property {boolean} [needsBuild]
+ * @property {() => unknown} run Throws on failure.
+ */
+
+/** @param {string[]} args */
+function runLinter(args) {
+  ensureRustLinters();
+  run("cargo", args);
+}
+
+function runNativeTests() {
+  ensureRust();
+  run("cargo", ["test", "--no-fail-fast"]);
+}
+
+function checkTypes() {
+  for (const project of findFiles(".", /^tsconfig(\.worker)?\.json$/)) {
+    if (!project.startsWith("tests/")) runPackageProgram("typescript", "tsc", ["--project", project]);
+  }
+}
+
+/** Each file has the machine to itself, since most start several browsers. @param {string} file */
+async function runTestFile(file) {
+  await ensureBrowsers();
+  run(process.execPath, ["--test-reporter=spec", file]);
+}
+
+/** @param {string} directory @param {RegExp} pattern @returns {string[]} */
+function findFiles(directory, pattern) {
+  return readdirSync(join(root, directory), { withFileTypes: true })
+    .flatMap((entry) => {
+      const path = directory === "." ? entry.name : `${directory}/${entry.name}`;
+      if (!entry.isDirectory()) return pattern.test(entry.name) ? [path] : [];
+      return /^(\..*|node_modules|target)$/.test(entry.name) ? [] : findFiles(path, pattern);
+    })
+    .sort();
+}
+
+/** Every stage, in the order of running. @param {{ quick?: boolean }} options @returns {Stage[]} */
+export function listStages({ quick }) {
+  const denyWarnings = ["--", "-D", "warnings"];
+  return [
+    { name: "rustfmt", group: "lint", run: () => runLinter(["fmt", "--check"]) },
+    {
+      name: "biome",
+      group: "lint",
+      run: () => runPackageProgram("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
+    },
+    { name: "clippy", group: "lint", run: () => runLinter(["clippy", "--all-targets", ...denyWarnings]) },
+    {
+      name: "clippy-wasm",
+      group: "lint",
+      run: () => runLinter(["clippy", "--target", wasmTarget, "--lib", "--test", "wasm", ...denyWarnings]),
+    },
+    { name: "native", run: runNativeTests },
+    { name: "wasm", run: runWasmTests },
+    { name: "build", run: () => buildPackage({ quick }) },
+    { name: "tsc", group: "lint", needsBuild: true, run: checkTypes },
+    ...(quick ? [] : [{ name: "size", needsBuild: true, run: checkSize }]),
+    ...findFiles("tests", /\.test\.js$/).map((file) => ({
+      name: file,
+      group: file.split("/")[1],
+      needsBuild: true,
+      run: () => runTestFile(file),
+    })),
+  ];
+}
