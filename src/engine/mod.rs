@@ -15,6 +15,7 @@ pub mod locale;
 pub mod memory;
 pub mod notice;
 pub mod plan;
+pub mod queue;
 pub mod record;
 pub mod stamp;
 pub mod tx;

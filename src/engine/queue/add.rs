@@ -1,0 +1,119 @@
+//! Adding jobs.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Spec;
+use super::job::{Due, JobState, Payload, Row};
+use super::root::{Index, Queue, root_key};
+use super::set::Member;
+use crate::engine::key::kind;
+use crate::engine::{Opaque, Record, Step, Tx};
+
+#[derive(Clone, Default)]
+pub struct NewJob {
+    pub payload: Rc<Payload>,
+    pub value: Option<Opaque>,
+    pub priority: i64,
+    pub delay: Delay,
+    pub group: Option<Rc<str>>,
+    pub dedupe: Option<Rc<str>>,
+    pub replace: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Delay {
+    #[default]
+    None,
+    ForMs(i64),
+    UntilMs(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Added {
+    pub id: i64,
+    pub deduped: bool,
+}
+
+/// The job that holds a dedupe key.
+#[derive(Serialize, Deserialize)]
+struct Waiting(i64);
+
+impl Record for Waiting {}
+
+/// Few enough bits for three stored bytes.
+const SALT_BITS: u32 = 21;
+
+pub fn add(tx: &mut Tx, spec: &Spec, jobs: &[NewJob]) -> Step<Vec<Added>> {
+    let mut queue = Queue::load(tx, spec)?;
+    for job in jobs {
+        queue.want_group(job.group.as_deref());
+        if let Some(dedupe) = &job.dedupe {
+            queue.tx.want(&queue.key(kind::DEDUPE).text(dedupe));
+        }
+    }
+    let mut added = Vec::with_capacity(jobs.len());
+    for job in jobs {
+        added.push(queue.add(job)?);
+    }
+    queue.save(added)
+}
+
+impl Spec {
+    /// Fetches the queue in the same round as whatever the caller reads first.
+    pub fn want(&self, tx: &mut Tx) {
+        tx.want(&root_key(&self.name));
+    }
+}
+
+impl Queue<'_, '_> {
+    fn add(&mut self, job: &NewJob) -> Step<Added> {
+        let id = self.root.last_id + 1;
+        if let Some(dedupe) = &job.dedupe {
+            let key = self.key(kind::DEDUPE).text(dedupe);
+            if let Some(waiting) = self.tx.get::<Waiting>(&key)? {
+                if job.replace {
+                    self.put_payload(waiting.0, job);
+                }
+                return Ok(Added {
+                    id: waiting.0,
+                    deduped: true,
+                });
+            }
+            self.tx.put(key, Waiting(id));
+        }
+        let row = Row {
+            state: JobState::Ready,
+            priority: job.priority,
+            group: job.group.clone(),
+            dedupe: job.dedupe.clone(),
+            failures: 0,
+            crashes: 0,
+            created_ms: self.tx.now(),
+            due: match job.delay {
+                Delay::None => Due::Now,
+                Delay::ForMs(delay_ms) => self.due_after(delay_ms),
+                Delay::UntilMs(time_ms) => Due::At(time_ms),
+            },
+            has_error: false,
+            has_result: false,
+            finish_rank: 0,
+            salt: (self.tx.random() >> (u64::BITS - SALT_BITS)) as u32,
+        };
+        self.place(id, row, None)?;
+        self.edit().last_id = id;
+        self.toggle(Index::Kept, Member::unranked(id), true)?;
+        self.put_payload(id, job);
+        Ok(Added { id, deduped: false })
+    }
+
+    fn put_payload(&mut self, id: i64, job: &NewJob) {
+        self.edit();
+        self.tx.put_shared(
+            self.job_key(kind::PAYLOAD, id),
+            job.payload.clone(),
+            job.value.clone(),
+        );
+    }
+}

@@ -1,0 +1,122 @@
+//! Taking jobs: SKIP LOCKED and NOWAIT.
+
+use super::job::{Job, JobState};
+use super::root::{Index, Queue, Running};
+use super::{Progress, Spec, Ticket};
+use crate::engine::limits::CLAIMS_HELD;
+use crate::engine::notice::Notice;
+use crate::engine::{Code, Error, SessionId, Step, Tx};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Wanted {
+    First(usize),
+    Id(i64),
+}
+
+#[derive(Default)]
+pub struct Attempt {
+    pub claims: Vec<Claimed>,
+    /// Why nothing was taken, if that is an error for a caller who waits no longer.
+    pub refusal: Option<Error>,
+    /// When nothing was taken: the other sessions whose death could free a job.
+    pub holders: Vec<SessionId>,
+    /// How long until time alone may free a job.
+    pub retry_in_ms: Option<i64>,
+    /// The queue's clock. A caller that waits passes it back, plus its wait, as `reached_ms`.
+    pub clock_ms: i64,
+}
+
+pub struct Claimed {
+    pub job: Job,
+    pub ticket: Ticket,
+}
+
+pub fn claim(
+    tx: &mut Tx,
+    spec: &Spec,
+    wanted: Wanted,
+    reached_ms: Option<i64>,
+) -> Step<Progress<Attempt>> {
+    let mut queue = Queue::load_at(tx, spec, reached_ms)?;
+    if !queue.catch_up()? {
+        return queue.save(Progress::CatchingUp);
+    }
+    let mut attempt = Attempt {
+        clock_ms: queue.now_ms(),
+        ..Attempt::default()
+    };
+    let mut ids = queue.candidates(wanted, &mut attempt)?;
+    let room = CLAIMS_HELD.saturating_sub(queue.root.running.len());
+    if room == 0 && !ids.is_empty() {
+        let message =
+            format!("A queue has at most {CLAIMS_HELD} claims at once. Settle some first.");
+        attempt.refusal = Some(Error::new(Code::LimitExceeded, message));
+    }
+    ids.truncate(room);
+    ids.iter().for_each(|&id| queue.want_row(id));
+    for id in ids {
+        attempt.claims.push(queue.take(id)?);
+    }
+    let session = queue.tx.session();
+    if attempt.claims.is_empty() {
+        for running in &queue.root.running {
+            if running.session != session && !attempt.holders.contains(&running.session) {
+                attempt.holders.push(running.session);
+            }
+        }
+    } else {
+        queue.tx.notify(Notice::Holding { session });
+    }
+    queue.save(Progress::Done(attempt))
+}
+
+impl Queue<'_, '_> {
+    pub fn pause_left_ms(&self) -> Option<i64> {
+        let left_ms = self.root.paused_until_ms?.saturating_sub(self.now_ms());
+        (left_ms > 0).then_some(left_ms)
+    }
+
+    fn candidates(&mut self, wanted: Wanted, attempt: &mut Attempt) -> Step<Vec<i64>> {
+        if let Wanted::Id(id) = wanted
+            && self.root.holder(id).is_some()
+        {
+            let message = format!("Job {id} of queue \"{}\" is claimed.", self.name);
+            attempt.refusal = Some(Error::new(Code::Locked, message));
+            return Ok(Vec::new());
+        }
+        if let Some(left_ms) = self.pause_left_ms() {
+            attempt.retry_in_ms = (self.root.paused_until_ms != Some(i64::MAX)).then_some(left_ms);
+            return Ok(Vec::new());
+        }
+        attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.tx.now());
+        Ok(match wanted {
+            Wanted::First(count) => {
+                let first = self.members(Index::Ready, None, false, count)?;
+                first.iter().map(|member| member.id).collect()
+            }
+            Wanted::Id(id) => match self.find_row(id)? {
+                Some(row) if row.state == JobState::Ready => vec![id],
+                _ => Vec::new(),
+            },
+        })
+    }
+
+    fn take(&mut self, id: i64) -> Step<Claimed> {
+        let mut row = self.row(id)?;
+        self.leave(id, &row)?;
+        self.free_dedupe_key(&mut row);
+        row.state = JobState::Running;
+        let session = self.tx.session();
+        let root = self.edit();
+        root.last_token += 1;
+        let token = root.last_token;
+        let index = root.running.partition_point(|running| running.id < id);
+        root.running.insert(index, Running { id, session, token });
+        let job = self.view(id, &row);
+        self.enter(id, row, JobState::Running)?;
+        Ok(Claimed {
+            job,
+            ticket: Ticket { id, token },
+        })
+    }
+}

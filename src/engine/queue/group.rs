@@ -1,0 +1,78 @@
+//! Groups: the turn belongs to the running member, or else to the unfinished one with the lowest id.
+//! Every other member is blocked or dead.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::job::{JobState, Row};
+use super::root::Queue;
+use super::set::{Member, Set};
+use crate::engine::key::kind;
+use crate::engine::{Record, Step};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Group {
+    unfinished: Set,
+    turn: Option<i64>,
+}
+
+impl Record for Group {}
+
+impl Queue<'_, '_> {
+    /// Places a job that is new or has left its state: in `ending`, or else in line to run.
+    pub fn place(&mut self, id: i64, row: Row, ending: Option<JobState>) -> Step<()> {
+        let Some(name) = &row.group else {
+            return match ending {
+                Some(state) => self.enter(id, row, state),
+                None => self.schedule(id, row),
+            };
+        };
+        let key = self.key(kind::GROUP).text(name);
+        let mut group = Rc::unwrap_or_clone(self.tx.get::<Group>(&key)?.unwrap_or_default());
+        let is_unfinished = !ending.is_some_and(JobState::is_finished);
+        self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;
+
+        let before = group.turn;
+        if before.is_none_or(|turn| self.root.holder(turn).is_none()) {
+            group.turn = group.unfinished.first().map(|first| first.id);
+        }
+        match ending {
+            None if group.turn == Some(id) => self.schedule(id, row)?,
+            _ => self.enter(id, row, ending.unwrap_or(JobState::Blocked))?,
+        }
+        if group.turn != before {
+            for other in [before, group.turn]
+                .into_iter()
+                .flatten()
+                .filter(|&other| other != id)
+            {
+                self.set_turn(other, group.turn == Some(other))?;
+            }
+        }
+        match group.turn {
+            Some(_) => self.tx.put(key, group),
+            None => self.tx.delete(key),
+        }
+        Ok(())
+    }
+
+    pub fn want_group(&mut self, name: Option<&str>) {
+        if let Some(name) = name {
+            self.tx.want(&self.key(kind::GROUP).text(name));
+        }
+    }
+
+    fn set_turn(&mut self, id: i64, has_turn: bool) -> Step<()> {
+        let row = self.row(id)?;
+        if row.state == JobState::Dead {
+            return Ok(());
+        }
+        self.leave(id, &row)?;
+        if has_turn {
+            self.schedule(id, row)
+        } else {
+            self.enter(id, row, JobState::Blocked)
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! A job: its stored row, the records beside it, and the view that callers get.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::document::Document;
+use crate::engine::{Late, Record};
+
+pub(super) const PAGE_ROWS: i64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum JobState {
+    Ready,
+    Delayed,
+    Blocked,
+    Running,
+    Done,
+    Dead,
+    Cancelled,
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: i64,
+    pub uid: u128,
+    pub state: JobState,
+    pub priority: i64,
+    pub group: Option<Rc<str>>,
+    pub failures: i64,
+    pub crashes: i64,
+    pub created_ms: i64,
+    /// By the device's clock.
+    pub run_at_ms: Option<i64>,
+    /// Reads as a [`Payload`].
+    pub payload: Late,
+    /// Reads as a [`Failure`].
+    pub last_error: Option<Late>,
+    /// Reads as `()`, with the user's value.
+    pub result: Option<Late>,
+}
+
+/// Stored with the user's value, which is the document's `data` when there is a document.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Payload {
+    pub document: Option<Document>,
+}
+
+impl Record for Payload {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub name: String,
+    pub message: String,
+}
+
+impl Record for Failure {}
+
+/// The rows of 64 neighbouring ids. A row is `None` once its job is forgotten.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct JobPage(pub Vec<Option<Rc<Row>>>);
+
+impl Record for JobPage {}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Row {
+    pub state: JobState,
+    pub priority: i64,
+    pub group: Option<Rc<str>>,
+    /// Kept only until the first claim.
+    pub dedupe: Option<Rc<str>>,
+    pub failures: i64,
+    pub crashes: i64,
+    pub created_ms: i64,
+    pub due: Due,
+    pub has_error: bool,
+    pub has_result: bool,
+    /// The job's place among the finished ones, once it is done or cancelled.
+    pub finish_rank: i64,
+    /// Keeps uids apart even when a restored backup hands out an id again.
+    pub salt: u32,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Due {
+    Now,
+    /// On the queue's clock.
+    After(i64),
+    /// On the device's clock.
+    At(i64),
+}
+
+impl JobState {
+    pub const ALL: [Self; 7] = [
+        Self::Ready,
+        Self::Delayed,
+        Self::Blocked,
+        Self::Running,
+        Self::Done,
+        Self::Dead,
+        Self::Cancelled,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        [
+            "ready",
+            "delayed",
+            "blocked",
+            "running",
+            "done",
+            "dead",
+            "cancelled",
+        ][self as usize]
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    /// No worker will take it further.
+    pub fn is_settled(self) -> bool {
+        self.is_finished() || self == Self::Dead
+    }
+}
+
+/// Shaped as a version 8 UUID, which servers can keep in a uuid column.
+pub(super) fn uid(queue_salt: u64, row: &Row, id: i64) -> u128 {
+    let high = queue_salt & !0xf000 | 0x8000;
+    let low = ((u64::from(row.salt) << 41) ^ id as u64) & (u64::MAX >> 2) | 1 << 63;
+    u128::from(high) << 64 | u128::from(low)
+}

@@ -1,0 +1,120 @@
+//! Taking back what a session held when it left, died or went silent.
+
+use super::Spec;
+use super::job::{Failure, JobState};
+use super::read::load_all;
+use super::root::{Queue, Running};
+use crate::engine::header::{self, Creation};
+use crate::engine::key::kind;
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::notice::Notice;
+use crate::engine::{Key, Scan, SessionId, Step, Tx};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// It closed its store or its page. This costs its jobs nothing.
+    Left,
+    /// Its lock is free.
+    Died,
+    Silent,
+}
+
+/// Says that `session` left cleanly. It reads nothing, since a closing page has no time to.
+pub fn farewell(tx: &mut Tx, session: SessionId) -> Step<()> {
+    tx.put(farewell_key(session), ());
+    Ok(())
+}
+
+/// Safe to repeat, and safe when wrong about silence: the tokens that it takes are fenced out.
+pub fn recover(tx: &mut Tx, session: SessionId, mut departure: Departure) -> Step<()> {
+    let farewell = farewell_key(session);
+    tx.want(&farewell);
+    let queues = load_all(tx)?;
+    if tx.entry(&farewell)?.is_some() {
+        departure = Departure::Left;
+        tx.delete(farewell);
+    }
+    for (name, root) in queues {
+        let mut claims = root.running.clone();
+        claims.retain(|running| running.session == session);
+        if !claims.is_empty() {
+            Queue::load(tx, &Spec::named(&name))?.take_back(&claims, departure)?;
+        }
+    }
+    header::end_creation(tx, session, Creation::Abandoned)
+}
+
+/// For a new session: every session that holds claims or said farewell, and whether it did. A scan.
+pub fn sessions_to_check(tx: &mut Tx) -> Step<Vec<(SessionId, bool)>> {
+    let farewells = Scan {
+        keys_only: true,
+        ..Scan::prefix(Key::new(kind::FAREWELL), CHUNK_ITEMS)
+    };
+    let farewells = tx.scan(farewells);
+    let queues = load_all(tx)?;
+    let mut sessions = Vec::new();
+    for row in farewells?.iter() {
+        sessions.extend(
+            row.key
+                .last_number()
+                .map(|session| (session as SessionId, true)),
+        );
+    }
+    for running in queues.iter().flat_map(|(_, root)| &root.running) {
+        if !sessions
+            .iter()
+            .any(|&(session, _)| session == running.session)
+        {
+            sessions.push((running.session, false));
+        }
+    }
+    Ok(sessions)
+}
+
+fn farewell_key(session: SessionId) -> Key {
+    Key::new(kind::FAREWELL).number(session as i64)
+}
+
+impl Queue<'_, '_> {
+    fn take_back(mut self, claims: &[Running], departure: Departure) -> Step<()> {
+        claims.iter().for_each(|claim| self.want_row(claim.id));
+        for claim in claims {
+            let row = self.row(claim.id)?;
+            self.want_group(row.group.as_deref());
+        }
+        let is_crash = departure != Departure::Left;
+        for &Running { id, .. } in claims {
+            let mut row = self.row(id)?;
+            self.leave(id, &row)?;
+            row.crashes += i64::from(is_crash);
+            let is_dead = is_crash && row.crashes >= self.root.options.max_crashes;
+            if is_dead {
+                let message = format!(
+                    "The job's session crashed or went silent {} times.",
+                    row.crashes
+                );
+                self.record_failure(
+                    id,
+                    &mut row,
+                    Failure {
+                        name: "Crashed".into(),
+                        message,
+                    },
+                );
+            }
+            self.place(id, row, is_dead.then_some(JobState::Dead))?;
+        }
+        let ids = claims.iter().map(|claim| claim.id).collect();
+        let tokens = claims.iter().map(|claim| claim.token).collect();
+        self.tx.notify(Notice::Recovered {
+            queue: self.name.into(),
+            ids,
+        });
+        self.tx.notify(Notice::Revoked {
+            queue: self.name.into(),
+            tokens,
+            cancelled: false,
+        });
+        self.save(())
+    }
+}

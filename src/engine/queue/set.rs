@@ -1,0 +1,308 @@
+//! An ordered set of (rank, id), run-length encoded, so that jobs in arrival order are one run.
+//!
+//! It is a B+ tree whose top node lives inside its owner's record. Until that node spills, the set
+//! costs no request. Pages are dropped when they empty, and never merged.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::{Key, Record, Step, Tx};
+
+const NODE_ITEMS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Member {
+    pub rank: i64,
+    pub id: i64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Set {
+    count: i64,
+    top: Node,
+}
+
+/// Where a queue's sets keep their pages.
+pub struct Pages<'a> {
+    pub prefix: &'a Key,
+    pub last_page: &'a mut i64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Node {
+    is_branch: bool,
+    items: Vec<Item>,
+}
+
+impl Record for Node {}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Item {
+    /// Exact in a branch too, so the set's first member is known without reading a page.
+    first: Member,
+    /// In a leaf, how many ids run on from `first`. In a branch, the child's page.
+    length_or_page: i64,
+}
+
+impl Set {
+    pub fn count(&self) -> i64 {
+        self.count
+    }
+
+    pub fn first(&self) -> Option<Member> {
+        self.top.items.first().map(|item| item.first)
+    }
+
+    /// Adds `member` or takes it out. Tells whether that changed the set.
+    pub fn toggle(
+        &mut self,
+        tx: &mut Tx,
+        pages: &mut Pages,
+        member: Member,
+        present: bool,
+    ) -> Step<bool> {
+        if !self.top.toggle(tx, pages, member, present)? {
+            return Ok(false);
+        }
+        self.count += if present { 1 } else { -1 };
+        if let Some(upper) = self.top.split() {
+            let lower = std::mem::take(&mut self.top);
+            let items = [lower, upper]
+                .into_iter()
+                .filter_map(|half| pages.store(tx, None, half));
+            self.top = Node {
+                is_branch: true,
+                items: items.collect(),
+            };
+        }
+        while let (true, [only]) = (self.top.is_branch, &self.top.items[..]) {
+            let key = pages.key(only.length_or_page);
+            self.top = Node::clone(&*tx.require(&key)?);
+            tx.delete(key);
+        }
+        Ok(true)
+    }
+
+    /// Up to `limit` members beyond `after`, in order or in reverse.
+    pub fn members(
+        &self,
+        tx: &mut Tx,
+        page_prefix: &Key,
+        after: Option<Member>,
+        reverse: bool,
+        limit: usize,
+    ) -> Step<Vec<Member>> {
+        let mut walk = Walk {
+            page_prefix,
+            after,
+            reverse,
+            limit,
+            found: Vec::new(),
+        };
+        walk.visit(tx, &self.top)?;
+        Ok(walk.found)
+    }
+}
+
+impl Member {
+    pub fn unranked(id: i64) -> Self {
+        Self { rank: 0, id }
+    }
+
+    fn plus(self, offset: i64) -> Self {
+        Self {
+            id: self.id + offset,
+            ..self
+        }
+    }
+}
+
+impl Node {
+    fn toggle(
+        &mut self,
+        tx: &mut Tx,
+        pages: &mut Pages,
+        member: Member,
+        present: bool,
+    ) -> Step<bool> {
+        let index = self.items.partition_point(|item| item.first <= member);
+        if !self.is_branch {
+            return Ok(if present {
+                self.add(index, member)
+            } else {
+                self.take(index, member)
+            });
+        }
+        let index = index.saturating_sub(1);
+        let Some(page) = self.items.get(index).map(|item| item.length_or_page) else {
+            return Ok(false);
+        };
+        let mut child = Rc::unwrap_or_clone(tx.require::<Self>(&pages.key(page))?);
+        if !child.toggle(tx, pages, member, present)? {
+            return Ok(false);
+        }
+        if let Some(item) = child.split().and_then(|upper| pages.store(tx, None, upper)) {
+            self.items.insert(index + 1, item);
+        }
+        match pages.store(tx, Some(page), child) {
+            Some(item) => self.items[index] = item,
+            None => drop(self.items.remove(index)),
+        }
+        Ok(true)
+    }
+
+    /// `index` is that of the first run that starts after `member`.
+    fn add(&mut self, index: usize, member: Member) -> bool {
+        let before = index.checked_sub(1).map(|before| self.items[before].end());
+        if before.is_some_and(|end| member < end) {
+            return false;
+        }
+        let mut length = 1;
+        if self
+            .items
+            .get(index)
+            .is_some_and(|next| next.first == member.plus(1))
+        {
+            length += self.items.remove(index).length_or_page;
+        }
+        if before == Some(member) {
+            self.items[index - 1].length_or_page += length;
+        } else {
+            self.items.insert(
+                index,
+                Item {
+                    first: member,
+                    length_or_page: length,
+                },
+            );
+        }
+        true
+    }
+
+    fn take(&mut self, index: usize, member: Member) -> bool {
+        let Some(index) = index
+            .checked_sub(1)
+            .filter(|&run| member < self.items[run].end())
+        else {
+            return false;
+        };
+        let run = self.items.remove(index);
+        let above = Item {
+            first: member.plus(1),
+            length_or_page: run.end().id - member.id - 1,
+        };
+        let below = Item {
+            first: run.first,
+            length_or_page: member.id - run.first.id,
+        };
+        for piece in [above, below] {
+            if piece.length_or_page > 0 {
+                self.items.insert(index, piece);
+            }
+        }
+        true
+    }
+
+    fn split(&mut self) -> Option<Self> {
+        let is_full = self.items.len() > NODE_ITEMS;
+        is_full.then(|| Self {
+            is_branch: self.is_branch,
+            items: self.items.split_off(NODE_ITEMS / 2),
+        })
+    }
+}
+
+impl Item {
+    /// The member just past a leaf's run.
+    fn end(self) -> Member {
+        self.first.plus(self.length_or_page)
+    }
+}
+
+impl Pages<'_> {
+    fn key(&self, page: i64) -> Key {
+        self.prefix.clone().number(page)
+    }
+
+    /// Writes a node and gives its parent's item for it, or deletes it if it is empty.
+    fn store(&mut self, tx: &mut Tx, page: Option<i64>, node: Node) -> Option<Item> {
+        let page = page.unwrap_or_else(|| {
+            *self.last_page += 1;
+            *self.last_page
+        });
+        let item = node.items.first().map(|item| Item {
+            first: item.first,
+            length_or_page: page,
+        });
+        match item {
+            Some(_) => tx.put(self.key(page), node),
+            None => tx.delete(self.key(page)),
+        }
+        item
+    }
+}
+
+struct Walk<'a> {
+    page_prefix: &'a Key,
+    after: Option<Member>,
+    reverse: bool,
+    limit: usize,
+    found: Vec<Member>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, tx: &mut Tx, node: &Node) -> Step<()> {
+        let start = self
+            .after
+            .map(|after| node.items.partition_point(|item| item.first <= after));
+        let items = match start {
+            None => &node.items[..],
+            Some(start) if self.reverse => &node.items[..start],
+            Some(start) => &node.items[start.saturating_sub(1)..],
+        };
+        for step in 0..items.len() {
+            if self.found.len() >= self.limit {
+                break;
+            }
+            let item = items[if self.reverse {
+                items.len() - 1 - step
+            } else {
+                step
+            }];
+            if node.is_branch {
+                let child = tx.require(&self.page_prefix.clone().number(item.length_or_page))?;
+                self.visit(tx, &child)?;
+            } else {
+                self.collect(item);
+            }
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, run: Item) {
+        let mut ids = run.first.id..run.end().id;
+        match self.after {
+            Some(after) if after.rank == run.first.rank && self.reverse => {
+                ids.end = ids.end.min(after.id)
+            }
+            Some(after) if after.rank == run.first.rank => {
+                ids.start = ids.start.max(after.id.saturating_add(1))
+            }
+            Some(after) if after.rank > run.first.rank && !self.reverse => return,
+            _ => {}
+        }
+        while self.found.len() < self.limit
+            && let Some(id) = if self.reverse {
+                ids.next_back()
+            } else {
+                ids.next()
+            }
+        {
+            self.found.push(Member {
+                rank: run.first.rank,
+                id,
+            });
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! Moves a job between states. Every move goes through here, so rows and sets always agree.
+
+use super::Failure;
+use super::job::{Due, JobState, Row};
+use super::root::{Index, Queue};
+use super::set::Member;
+use crate::engine::Step;
+use crate::engine::key::kind;
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::record::damaged;
+
+/// While jobs keep coming, this many forgotten ones are deleted together.
+const FORGOTTEN_AT_ONCE: usize = 32;
+
+impl Queue<'_, '_> {
+    /// Takes a job out of its state, and ends its claim if it has one. `enter` must follow.
+    pub fn leave(&mut self, id: i64, row: &Row) -> Step<()> {
+        if row.state == JobState::Running {
+            self.edit().running.retain(|running| running.id != id);
+        }
+        self.index(id, row, false)
+    }
+
+    pub fn enter(&mut self, id: i64, mut row: Row, state: JobState) -> Step<()> {
+        row.state = state;
+        if state.is_finished() {
+            // Jobs that finish in id order share a rank, and so make one run.
+            let last = self.root.last_finished;
+            row.finish_rank = last.map_or(0, |last| last.rank + i64::from(id <= last.id));
+            self.edit().last_finished = Some(Member {
+                rank: row.finish_rank,
+                id,
+            });
+        }
+        if matches!(state, JobState::Ready | JobState::Delayed) {
+            self.wake_claimers();
+        }
+        self.index(id, &row, true)?;
+        self.put_row(id, Some(row))
+    }
+
+    /// Makes a job ready, or delayed if it is not yet due.
+    pub fn schedule(&mut self, id: i64, row: Row) -> Step<()> {
+        let is_due = self
+            .device_ms(row.due)
+            .is_none_or(|due_ms| due_ms <= self.tx.now());
+        self.enter(
+            id,
+            row,
+            if is_due {
+                JobState::Ready
+            } else {
+                JobState::Delayed
+            },
+        )
+    }
+
+    pub fn due_after(&self, delay_ms: i64) -> Due {
+        if delay_ms > 0 {
+            Due::After(self.now_ms().saturating_add(delay_ms))
+        } else {
+            Due::Now
+        }
+    }
+
+    /// When the next delayed job falls due, by the device's clock.
+    pub fn next_due_ms(&self) -> Option<i64> {
+        let after = self.root.set(Index::DueAfter).first();
+        let after_ms = after.map(|first| self.root.clock.to_device_ms(first.rank));
+        let at_ms = self.root.set(Index::DueAt).first().map(|first| first.rank);
+        after_ms.into_iter().chain(at_ms).min()
+    }
+
+    /// Makes due jobs ready. False if some remain.
+    pub fn catch_up(&mut self) -> Step<bool> {
+        for (index, now_ms) in [
+            (Index::DueAfter, self.now_ms()),
+            (Index::DueAt, self.tx.now()),
+        ] {
+            if self
+                .root
+                .set(index)
+                .first()
+                .is_none_or(|first| first.rank > now_ms)
+            {
+                continue;
+            }
+            let mut due = self.members(index, None, false, CHUNK_ITEMS / 4)?;
+            due.retain(|member| member.rank <= now_ms);
+            due.iter().for_each(|member| self.want_row(member.id));
+            for Member { id, .. } in due {
+                let row = self.row(id)?;
+                self.leave(id, &row)?;
+                self.enter(id, row, JobState::Ready)?;
+            }
+        }
+        Ok(self
+            .next_due_ms()
+            .is_none_or(|due_ms| due_ms > self.tx.now()))
+    }
+
+    pub fn record_failure(&mut self, id: i64, row: &mut Row, failure: Failure) {
+        row.has_error = true;
+        self.tx.put(self.job_key(kind::LAST_ERROR, id), failure);
+    }
+
+    pub fn free_dedupe_key(&mut self, row: &mut Row) {
+        if let Some(dedupe) = row.dedupe.take() {
+            self.tx.delete(self.key(kind::DEDUPE).text(&dedupe));
+        }
+    }
+
+    /// Hides the finished jobs beyond `keepDone` at once, and deletes their records in bulk.
+    pub fn forget_old_jobs(&mut self) -> Step<()> {
+        while self.root.forgotten.len() < CHUNK_ITEMS / 2
+            && self.root.set(Index::Finished).count() > self.root.options.keep_done
+            && let Some(oldest) = self.root.set(Index::Finished).first()
+        {
+            self.toggle(Index::Finished, oldest, false)?;
+            if !self.toggle(Index::Done, Member::unranked(oldest.id), false)? {
+                self.toggle(Index::Cancelled, Member::unranked(oldest.id), false)?;
+            }
+            self.toggle(Index::Kept, Member::unranked(oldest.id), false)?;
+            self.edit().forgotten.push(oldest.id);
+        }
+        let is_idle = self.root.running.is_empty() && self.root.set(Index::Ready).count() == 0;
+        if is_idle || self.root.forgotten.len() >= FORGOTTEN_AT_ONCE {
+            self.delete_forgotten()?;
+        }
+        Ok(())
+    }
+
+    fn delete_forgotten(&mut self) -> Step<()> {
+        let ids = std::mem::take(&mut self.edit().forgotten);
+        ids.iter().for_each(|&id| self.want_row(id));
+        for id in ids {
+            let row = self.row(id)?;
+            let records = [
+                (kind::PAYLOAD, true),
+                (kind::RESULT, row.has_result),
+                (kind::LAST_ERROR, row.has_error),
+            ];
+            for (kind, is_stored) in records {
+                if is_stored {
+                    self.tx.delete(self.job_key(kind, id));
+                }
+            }
+            self.put_row(id, None)?;
+        }
+        Ok(())
+    }
+
+    fn index(&mut self, id: i64, row: &Row, present: bool) -> Step<()> {
+        let rank = if row.state == JobState::Ready {
+            -row.priority
+        } else {
+            0
+        };
+        let by_time = match (row.state, row.due) {
+            (JobState::Delayed, Due::After(time_ms)) => Some((Index::DueAfter, time_ms)),
+            (JobState::Delayed, Due::At(time_ms)) => Some((Index::DueAt, time_ms)),
+            (JobState::Done | JobState::Cancelled, _) => Some((Index::Finished, row.finish_rank)),
+            _ => None,
+        };
+        for (index, rank) in [Index::of(row.state).zip(Some(rank)), by_time]
+            .into_iter()
+            .flatten()
+        {
+            if !self.toggle(index, Member { rank, id }, present)? {
+                return Err(damaged(&self.page_key(id)).into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Index {
+    /// Running jobs are listed in the root instead.
+    pub fn of(state: JobState) -> Option<Self> {
+        Some(match state {
+            JobState::Ready => Self::Ready,
+            JobState::Delayed => Self::Delayed,
+            JobState::Blocked => Self::Blocked,
+            JobState::Done => Self::Done,
+            JobState::Dead => Self::Dead,
+            JobState::Cancelled => Self::Cancelled,
+            JobState::Running => return None,
+        })
+    }
+}
