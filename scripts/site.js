@@ -1,0 +1,84 @@
+import { createHash } from "node:crypto";
+import { once } from "node:events";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { dirname, join, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+import sirv from "sirv";
+import { createHeadOffice } from "../www/till/head-office.js";
+
+const SOURCE = fileURLToPath(new URL("../www", import.meta.url));
+const DEFAULT_FOLDER = join(SOURCE, "dist");
+const ENTRIES = [
+  "icon.svg",
+  "index.html",
+  "playground/main.ts",
+  "playground/session-worker.ts",
+  "playground/style.css",
+  "till/index.html",
+  "till/main.ts",
+  "till/style.css",
+];
+const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
+
+/**
+ * Bundles the demos into a static folder, which it empties first. The package must be built.
+ * @param {string} [folder]
+ */
+export async function buildSite(folder = DEFAULT_FOLDER) {
+  // An empty tsconfig, or its paths would put the package's sources in place of the built package.
+  const shared = {
+    tsconfigRaw: {},
+    absWorkingDir: SOURCE,
+    outbase: SOURCE,
+    outdir: folder,
+    bundle: true,
+    minify: true,
+  };
+  const { outputFiles } = await build({
+    ...shared,
+    entryPoints: ENTRIES,
+    loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+    assetNames: "assets/[name]-[hash]",
+    chunkNames: "assets/[name]-[hash]",
+    format: "esm",
+    splitting: true,
+    write: false,
+  });
+  await rm(folder, { recursive: true, force: true });
+  const siteFiles = [];
+  for (const { path, contents } of outputFiles) {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, contents);
+    const url = relative(join(folder, "till"), path).replaceAll(sep, "/");
+    siteFiles.push({ url, revision: createHash("sha256").update(contents).digest("hex") });
+  }
+  await build({
+    ...shared,
+    entryPoints: ["till/service-worker.ts"],
+    define: { SITE_FILES: JSON.stringify(siteFiles) },
+  });
+}
+
+/**
+ * Serves a built site, and the endpoint that the till uploads to, on loopback.
+ * @param {{ folder?: string, port?: number, headOffice?: import("node:http").RequestListener }} [options]
+ */
+export async function serveSite({ folder = DEFAULT_FOLDER, port = 0, headOffice = createHeadOffice() } = {}) {
+  const files = sirv(folder, { dev: true });
+  const server = createServer((request, response) => {
+    response.setHeader("Content-Security-Policy", POLICY);
+    const path = request.url?.split("?")[0];
+    if (path === "/till/api/receipts") headOffice(request, response);
+    else if (path === "/till") response.writeHead(302, { Location: "/till/" }).end();
+    else files(request, response);
+  });
+  await once(server.listen(port, "127.0.0.1"), "listening");
+  const address = /** @type {import("node:net").AddressInfo} */ (server.address());
+  return {
+    url: `http://127.0.0.1:${address.port}/`,
+    port: address.port,
+    close: () => new Promise((resolve) => server.close(resolve).closeAllConnections()),
+  };
+}

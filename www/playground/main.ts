@@ -1,0 +1,60 @@
+import "counterfoil/inspector";
+import { byId, onPress, showError } from "../shared/dom.js";
+import { examples, TODAYS_KEY } from "./examples.js";
+import { Playground } from "./playground.js";
+import type { Session } from "./session.js";
+import { openStore } from "./store.js";
+
+const opening = openStore().then((store) => new Playground(store));
+let lastAction: Promise<unknown> = Promise.resolve();
+let pendingCount = 0;
+
+/** Presses run one after another, so that none kills a session under another's call. */
+function perform(action: (playground: Playground) => Promise<unknown>): void {
+  pendingCount++;
+  byId("playground").setAttribute("aria-busy", "true");
+  lastAction = lastAction
+    .then(async () => {
+      const playground = await opening;
+      byId("error").textContent = "";
+      await playground.rejoinIfLost();
+      await action(playground).finally(playground.draw);
+    })
+    .catch(showError)
+    .finally(() => byId("playground").setAttribute("aria-busy", String(--pendingCount > 0)));
+}
+
+async function runCommand(
+  playground: Playground,
+  session: Session,
+  command: string,
+  jobId: number,
+): Promise<unknown> {
+  if (command === "issue") return session.issue(TODAYS_KEY);
+  if (command === "add") return playground.addJob(session);
+  if (command === "kill") return playground.kill(session);
+  if (command === "complete" || command === "release") return session.settle(command);
+  if (session.heldJobId === null) return command === "claim" ? session.claim() : session.claimById(jobId);
+}
+
+onPress(byId("examples"), ({ value }) =>
+  perform(async (playground) => {
+    const lines = (await examples[value]?.(playground)) ?? [];
+    byId(`${value}-result`).replaceChildren(...lines);
+  }),
+);
+
+onPress(byId("session-tools"), ({ value }) =>
+  perform((playground) => (value === "add" ? playground.addSession() : playground.reset())),
+);
+
+onPress(byId("sessions"), (button) => {
+  const card = button.closest("fieldset");
+  const jobId = Number(card?.querySelector("input")?.value);
+  perform(async (playground) => {
+    const session = playground.sessions.find(({ name }) => name === card?.name);
+    if (session) await runCommand(playground, session, button.value, jobId);
+  });
+});
+
+perform((playground) => playground.threeSessions());

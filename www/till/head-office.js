@@ -1,0 +1,60 @@
+// The server's half of the till, for Node. It keeps uploads in memory; a real one authenticates the
+// till, and stores each upload in one transaction, under unique indexes on its key and its receipt.
+import { json } from "node:stream/consumers";
+
+const MAX_BODY_BYTES = 100_000;
+
+/** @typedef {{ uid: string, till: string, text: string, ref: string, voided: boolean, totalCents: number }} Upload */
+
+/** @returns {import("node:http").RequestListener} */
+export function createHeadOffice() {
+  /** @type {Map<string, Upload>} By Idempotency-Key, in order of arrival. */
+  const uploads = new Map();
+  /** @type {Map<string, string>} The ref of the sale that each receipt number belongs to. */
+  const refs = new Map();
+
+  /**
+   * @param {import("node:http").IncomingMessage} request
+   * @returns {Promise<[status: number, body: object | string]>}
+   */
+  async function answer(request) {
+    if (request.method === "GET") {
+      const till = new URLSearchParams(request.url?.split("?")[1]).get("till");
+      return [200, [...uploads.values()].filter((upload) => upload.till === till)];
+    }
+    if (request.method !== "POST") return [405, "Use GET or POST."];
+    if (!(Number(request.headers["content-length"]) <= MAX_BODY_BYTES)) {
+      return [413, `Send a Content-Length of at most ${MAX_BODY_BYTES}.`];
+    }
+
+    const upload = parseUpload(request.headers["idempotency-key"], await json(request).catch(() => null));
+    if (!upload) return [400, "Send a receipt as JSON, with an Idempotency-Key header."];
+    // A repeat gets the first answer again, and changes nothing.
+    if (!uploads.has(upload.uid)) {
+      if ((refs.get(upload.text) ?? upload.ref) !== upload.ref)
+        return [409, `${upload.text} belongs to another sale.`];
+      refs.set(upload.text, upload.ref);
+      uploads.set(upload.uid, upload);
+    }
+    return [200, { stored: upload.uid }];
+  }
+
+  return async (request, response) => {
+    const [status, body] = await answer(request);
+    const isText = typeof body === "string";
+    response.writeHead(status, { "Content-Type": isText ? "text/plain; charset=utf-8" : "application/json" });
+    response.end(isText ? body : JSON.stringify(body));
+  };
+}
+
+/**
+ * @param {unknown} uid
+ * @param {unknown} body
+ * @returns {Upload | null}
+ */
+function parseUpload(uid, body) {
+  const { key, text, ref, voided, data } = Object(body);
+  const isComplete = [key?.till, text, ref].every((value) => typeof value === "string");
+  if (typeof uid !== "string" || !uid || !isComplete || !Number.isSafeInteger(data?.totalCents)) return null;
+  return { uid, till: key.till, text, ref, voided: Boolean(voided), totalCents: data.totalCents };
+}
