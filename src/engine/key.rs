@@ -9,6 +9,15 @@ use serde::{Deserialize, Serialize};
 pub mod kind {
     pub const BALLAST: &str = "b";
     pub const HEADER: &str = "h";
+    pub const SERIES: &str = "n";
+    pub const DOCUMENT: &str = "nd";
+    pub const VALUE_SPELLING: &str = "nf";
+    pub const KEY_SPELLING: &str = "nk";
+    pub const SPAN_LOG: &str = "nl";
+    pub const REF: &str = "nr";
+    pub const OLD_TEXT: &str = "nt";
+    pub const VOID: &str = "nv";
+    pub const SEQUENCE: &str = "s";
     pub const QUEUE: &str = "q";
     pub const JOB_PAGE: &str = "qj";
     pub const SET_PAGE: &str = "qs";

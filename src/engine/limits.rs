@@ -19,6 +19,25 @@ pub const ERROR_TEXT_LENGTH: usize = 4_096;
 pub const JOBS_ADDED: usize = 250_000;
 /// Claims held at once on one queue, by all sessions: every claim rewrites their list.
 pub const CLAIMS_HELD: usize = 1_000;
+/// Fields in `by`.
+pub const KEY_FIELDS: usize = 16;
+/// One value of a key, which is part of the key of each of its records.
+pub const KEY_VALUE_LENGTH: usize = 512;
+/// A format and a document's text. Reading a text costs up to their product.
+pub const FORMAT_LENGTH: usize = 256;
+pub const TEXT_LENGTH: usize = 1_024;
+/// The widest padding, as in `{n:64}`.
+pub const PADDING_WIDTH: i64 = 64;
+/// Long enough for a URL.
+pub const REF_LENGTH: usize = 2_048;
+/// The reason for a void or an advance.
+pub const REASON_LENGTH: usize = 4_096;
+/// Rows in one `import`, which holds the store's one write lock until it ends.
+pub const ROWS_IMPORTED: usize = 250_000;
+/// Unused ranges of one counter: every issue rewrites their list.
+pub const RANGES_HELD: usize = 1_000;
+/// How far ahead a range source fetches. A daily series asks once for each of these days.
+pub const PREFETCH_DAYS: i64 = 366;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
@@ -26,6 +45,8 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const BATCH_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
+/// Gaps and grants in one page of a counter's log.
+pub const SPANS_IN_PAGE: usize = 128;
 /// Handles whose latest batch a record remembers.
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next batch will read.

@@ -14,6 +14,7 @@ pub mod locale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod memory;
 pub mod notice;
+pub mod numbering;
 pub mod plan;
 pub mod queue;
 pub mod record;

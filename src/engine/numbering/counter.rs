@@ -1,0 +1,202 @@
+//! A series' counter. Each number from `first` to `through` has a document, lies in a span of the
+//! log, or waits in a held range; `audit` calls any other missing.
+
+use serde::{Deserialize, Serialize};
+
+use super::calendar::Day;
+use super::control::{self, Owner};
+use super::definition::{Access, announce};
+use super::key_value::{check_number, is_safe};
+use super::ranges::{Grants, Range};
+use super::series::{Place, Series, When};
+use super::span_log::{Cause, Log, Span};
+use super::stored::clean_reason;
+use crate::engine::header::Kind;
+use crate::engine::key::kind;
+use crate::engine::record::damaged;
+use crate::engine::tx::Row;
+use crate::engine::{Key, Part, Record, Step, Tx};
+
+/// Stored under `["n", series, ...key, period, 0]`.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Counter {
+    pub first: i64,
+    pub through: i64,
+    /// The highest number that was issued, imported or advanced to.
+    pub last: Option<i64>,
+    /// The latest date of a document.
+    pub latest: Option<Day>,
+    /// No document is dated more than this before one with a lower number, so `list` can search.
+    pub lag_days: i32,
+    /// Pages in the span log.
+    pub pages: u32,
+    /// Changes when a document is voided or pruned, so `prune` knows whether its scan still holds.
+    pub revision: u32,
+    pub grants: Grants,
+}
+
+impl Record for Counter {
+    const STAMPED: bool = true;
+}
+
+/// A counter, open for change. Nothing in it is stored before `save`.
+pub(super) struct Ledger<'a> {
+    pub series: &'a Series,
+    pub place: &'a Place,
+    pub counter: Counter,
+    stem: Key,
+    is_new: bool,
+}
+
+impl Series {
+    /// Continues after numbers that were issued elsewhere.
+    pub fn advance(
+        &self,
+        tx: &mut Tx,
+        key: &[Part],
+        last: i64,
+        when: &When,
+        reason: Option<&str>,
+    ) -> Step<()> {
+        check_number("last", last, 0)?;
+        let reason = reason.map(clean_reason).transpose()?;
+        let (place, _) = self.place(tx, key, when, Access::Write)?;
+        let mut ledger = self.open(tx, &place)?;
+        if last <= ledger.counter.grants.floor
+            || !self.options.ranges && last <= ledger.counter.through
+        {
+            return Ok(());
+        }
+        let through = ledger.counter.through;
+        let mut skipped = vec![(through + 1, last)];
+        let unused = ledger
+            .counter
+            .grants
+            .held
+            .iter()
+            .filter(|range| range.from <= through);
+        skipped.extend(unused.map(|range| (range.from, range.to.min(last))));
+        for (from, to) in skipped {
+            let span = Span {
+                from,
+                to,
+                cause: Cause::Advanced,
+                reason: reason.clone(),
+            };
+            ledger.log().append(tx, span)?;
+        }
+        let counter = &mut ledger.counter;
+        counter.grants.floor = last;
+        counter.drop_held(0, last);
+        counter.through = through.max(last);
+        counter.last = counter.last.max(Some(last));
+        ledger.save(tx)
+    }
+
+    pub(super) fn want_counter(&self, tx: &mut Tx, place: &Place) {
+        control::want(tx, &self.stem(kind::SERIES, place));
+    }
+
+    pub(super) fn open<'a>(&'a self, tx: &mut Tx, place: &'a Place) -> Step<Ledger<'a>> {
+        let stem = self.stem(kind::SERIES, place);
+        if tx.entry(&control::counter_key(&stem))?.is_none() {
+            // Asked for beside the witness, so that a first use takes two rounds.
+            self.want_spelling(tx, &place.key);
+        }
+        let stored = control::load::<Counter>(tx, &stem)?;
+        let counter = match &stored {
+            Some(counter) if counter.is_sound() => Counter::clone(counter),
+            Some(_) => return Err(damaged(&stem).into()),
+            None => {
+                self.claim_spelling(tx, &place.key, Access::Read)?;
+                Counter::starting_at(self.options.start.unwrap_or(1))
+            }
+        };
+        Ok(Ledger {
+            series: self,
+            place,
+            counter,
+            stem,
+            is_new: stored.is_none(),
+        })
+    }
+}
+
+impl Ledger<'_> {
+    pub fn log(&mut self) -> Log<'_> {
+        Log {
+            stem: self.series.stem(kind::SPAN_LOG, self.place),
+            pages: &mut self.counter.pages,
+        }
+    }
+
+    pub fn save(self, tx: &mut Tx) -> Step<()> {
+        if self.is_new {
+            self.series
+                .claim_spelling(tx, &self.place.key, Access::Write)?;
+        }
+        control::save(tx, self.stem, self.counter, self.is_new);
+        announce(tx, Kind::Series, &self.series.name);
+        Ok(())
+    }
+}
+
+impl Counter {
+    fn starting_at(start: i64) -> Self {
+        let grants = Grants {
+            floor: start - 1,
+            highest: start - 1,
+            ..Grants::default()
+        };
+        Self {
+            first: start,
+            through: start - 1,
+            grants,
+            ..Self::default()
+        }
+    }
+
+    /// Notes that a document now has this number.
+    pub fn note(&mut self, number: i64, day: Day) {
+        self.lag_days = match self.latest {
+            Some(_) if Some(number) < self.last => Day::LAST.since(Day::FIRST),
+            Some(latest) => self.lag_days.max(latest.since(day)),
+            None => 0,
+        };
+        self.latest = self.latest.max(Some(day));
+        self.last = self.last.max(Some(number));
+        self.through = self.through.max(number);
+    }
+
+    /// Gives up the numbers to `last` in the held ranges that begin at `from` or later.
+    pub fn drop_held(&mut self, from: i64, last: i64) {
+        self.grants.held.retain_mut(|range: &mut Range| {
+            if range.from >= from {
+                range.from = range.from.max(last + 1);
+            }
+            range.from <= range.to
+        });
+    }
+
+    fn is_sound(&self) -> bool {
+        let numbers = [
+            self.first,
+            self.through,
+            self.last.unwrap_or(0),
+            self.grants.floor,
+        ];
+        numbers.into_iter().all(is_safe)
+            && self.through >= -1
+            && self.grants.held.iter().all(|range| range.check().is_ok())
+    }
+}
+
+impl Owner for Series {
+    fn check(&self, tx: &mut Tx) -> Step<()> {
+        self.zone(tx).map(drop)
+    }
+
+    fn last(&self, row: &Row) -> Step<Option<i64>> {
+        Ok(row.read::<Counter>()?.last)
+    }
+}

@@ -1,0 +1,34 @@
+//! What sequences and series share in keeping their stored definitions.
+
+use super::typed::quote;
+use crate::engine::header::Kind;
+use crate::engine::notice::Notice;
+use crate::engine::{Code, Error, Tx};
+
+/// A read must not store a definition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Write,
+}
+
+/// The error for an option that would move a counter.
+pub(super) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Error {
+    let message = format!(
+        "The {noun} {} is stored with {option} {stored}, which cannot change. Pass the stored \
+         options, which status() gives, or use a new name and advance its counters.",
+        quote(name)
+    );
+    Error::new(Code::Conflict, message)
+}
+
+pub(super) fn list(by: &[String]) -> String {
+    format!("[{}]", by.join(", "))
+}
+
+pub(super) fn announce(tx: &mut Tx, kind: Kind, name: &str) {
+    tx.notify(Notice::Changed {
+        kind,
+        name: name.into(),
+    });
+}

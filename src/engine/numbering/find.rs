@@ -1,0 +1,155 @@
+//! Finding one document, and voiding it.
+
+use super::calendar::Day;
+use super::definition::Access;
+use super::issue::{Enqueue, add_job};
+use super::key_value::check_number;
+use super::parse::Parsed;
+use super::series::{Place, Series, When};
+use super::stored::{Address, Found, Void, clean_reason};
+use super::typed::{quote, trim};
+use crate::engine::document::Voided;
+use crate::engine::key::kind;
+use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::{Code, Error, Part, Step, Tx};
+
+#[derive(Clone, Debug)]
+pub enum Locator {
+    /// As a person typed it.
+    Text(String),
+    /// From [`Series::reference`].
+    Ref(String),
+    /// With no label, in today's period.
+    Parts {
+        key: Vec<Part>,
+        label: Option<String>,
+        number: i64,
+    },
+}
+
+type Located = Option<(Address, Found)>;
+
+impl Series {
+    pub fn find(&self, tx: &mut Tx, which: &Locator) -> Step<Option<Found>> {
+        Ok(self.locate(tx, which)?.map(|(_, found)| found))
+    }
+
+    /// A repeat keeps the first reason and adds no job.
+    pub fn void(
+        &self,
+        tx: &mut Tx,
+        which: &Locator,
+        reason: &str,
+        enqueue: Option<&Enqueue>,
+    ) -> Step<Found> {
+        let reason = clean_reason(reason)?;
+        if let Some(enqueue) = enqueue {
+            enqueue.queue.want(tx);
+        }
+        let Some((address, mut found)) = self.locate(tx, which)? else {
+            return Err(self.not_found(tx, which).into());
+        };
+        if found.document.voided.is_none() {
+            let mut ledger = self.open(tx, &address.place)?;
+            ledger.counter.revision = ledger.counter.revision.wrapping_add(1);
+            ledger.save(tx)?;
+            let voided = Voided {
+                reason,
+                at_ms: tx.now(),
+            };
+            found.document.voided = Some(voided.clone());
+            let job = add_job(tx, enqueue, &found)?;
+            tx.put(self.record_key(kind::VOID, &address), Void { voided, job });
+        }
+        Ok(found)
+    }
+
+    /// The label of the period that a text names, if it names a day that exists.
+    pub(super) fn label_read(&self, parsed: &Parsed) -> Option<String> {
+        let day = parsed.date.first_day(self.format.fiscal_start, Day::LAST)?;
+        Some(self.label_of(day))
+    }
+
+    fn locate(&self, tx: &mut Tx, which: &Locator) -> Step<Located> {
+        self.zone(tx)?;
+        let address = match which {
+            Locator::Text(text) => return self.locate_text(tx, trim(text)),
+            Locator::Ref(reference) => tx.get(&self.ref_key(reference))?.as_deref().cloned(),
+            Locator::Parts { key, label, number } => {
+                check_number("number", *number, 0)?;
+                let when = When {
+                    date: None,
+                    label: label.clone(),
+                };
+                let (place, _) = self.place(tx, key, &when, Access::Read)?;
+                Some(Address {
+                    place,
+                    number: *number,
+                })
+            }
+        };
+        self.locate_address(tx, address, None)
+    }
+
+    /// A text as it was printed comes before an imported one, and both before a looser reading.
+    fn locate_text(&self, tx: &mut Tx, text: &str) -> Step<Located> {
+        check_length("text", text, TEXT_LENGTH)?;
+        let old_text = self.old_text_key(text, tx.locale());
+        tx.want(&old_text);
+        if let Some(located) = self.locate_parsed(tx, self.format.parse(text, tx.locale()))? {
+            return Ok(Some(located));
+        }
+        match tx.get::<Address>(&old_text)? {
+            Some(address) => self.locate_address(tx, Some(Address::clone(&address)), None),
+            None => self.locate_parsed(tx, self.format.parse_typed(text, tx.locale())),
+        }
+    }
+
+    fn locate_parsed(&self, tx: &mut Tx, parsed: Option<Parsed>) -> Step<Located> {
+        let Some(parsed) = parsed else {
+            return Ok(None);
+        };
+        let key = self.key_signed(tx, &parsed.signature)?;
+        let address = key
+            .zip(self.label_read(&parsed))
+            .map(|(key, label)| Address {
+                place: Place {
+                    key: key.0.clone(),
+                    label,
+                },
+                number: parsed.number,
+            });
+        self.locate_address(tx, address, Some(&parsed))
+    }
+
+    fn locate_address(
+        &self,
+        tx: &mut Tx,
+        address: Option<Address>,
+        parsed: Option<&Parsed>,
+    ) -> Step<Located> {
+        let Some(address) = address else {
+            return Ok(None);
+        };
+        // A format may print more of the date than its period needs, and that must be right too.
+        let fits =
+            |day| parsed.is_none_or(|parsed| parsed.date.fits(day, self.format.fiscal_start));
+        let read = self
+            .read(tx, &address)?
+            .filter(|(_, record)| fits(record.day));
+        Ok(read.map(|(found, _)| (address, found)))
+    }
+
+    fn not_found(&self, tx: &Tx, which: &Locator) -> Error {
+        let wanted = match which {
+            Locator::Text(text) if self.format.parse_typed(text, tx.locale()).is_none() => {
+                format!("{}, which does not fit its format", quote(text))
+            }
+            Locator::Text(text) => quote(text),
+            Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
+            Locator::Parts { number, .. } => format!("number {number} under that key and period"),
+        };
+        let message = format!("The series {} has no document {wanted}.", quote(&self.name));
+        Error::new(Code::NotFound, message)
+    }
+}

@@ -1,0 +1,328 @@
+//! The second half of an import: steps that run in order in one transaction.
+
+use std::rc::Rc;
+
+use super::counter::Ledger;
+use super::date::Date;
+use super::definition::Access;
+use super::import_rows::{Import, ReadRow};
+use super::series::Place;
+use super::span_log::{Cause, Span};
+use super::spelling::Spelling;
+use super::stored::{Address, Counterfoil, Found, Void, compact};
+use super::typed::quote;
+use crate::engine::document::Voided;
+use crate::engine::key::kind;
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::{Code, Error, Key, Part, Step, Stop, Tx};
+
+pub struct ImportStep {
+    import: Rc<Import>,
+    /// Places in the import's rows, by counter and number.
+    rows: Vec<usize>,
+}
+
+impl Import {
+    /// If one step fails, none may commit.
+    pub fn steps(mut self) -> Vec<ImportStep> {
+        let order: Vec<usize> = std::mem::take(&mut self.order).values().copied().collect();
+        let import = Rc::new(self);
+        let step = |rows: &[usize]| ImportStep {
+            import: import.clone(),
+            rows: rows.into(),
+        };
+        order.chunks(CHUNK_ITEMS).map(step).collect()
+    }
+}
+
+impl ImportStep {
+    /// Gives the number of new documents.
+    pub fn run(&self, tx: &mut Tx) -> Step<i64> {
+        let import = &*self.import;
+        if import.series.admit(tx, Access::Write)? != import.zone {
+            let message =
+                "Another tab has just defined this series in another timeZone. Import again.";
+            return Err(Error::new(Code::Conflict, message).into());
+        }
+        let rows: Vec<&ReadRow> = self
+            .rows
+            .iter()
+            .filter_map(|&row| import.rows.get(row))
+            .collect();
+        let (mut imported, mut has_missed) = (0, false);
+        // Going on after a miss lets one round fetch for every counter.
+        for rows in
+            rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
+        {
+            let mut position = 0;
+            match import.take_counter(tx, rows, &mut position) {
+                Ok(count) => imported += count,
+                Err(Stop::Fail(error)) if !has_missed => {
+                    return Err(Import::in_row(position, error).into());
+                }
+                Err(_) => has_missed = true,
+            }
+        }
+        if has_missed {
+            Err(Stop::Miss)
+        } else {
+            Ok(imported)
+        }
+    }
+}
+
+impl Import {
+    /// Takes rows of one counter, and keeps `position` at the row in hand.
+    fn take_counter(&self, tx: &mut Tx, rows: &[&ReadRow], position: &mut usize) -> Step<i64> {
+        let series = &*self.series;
+        let Some(surest) = rows.iter().find(|row| !row.is_key_unsure).or(rows.first()) else {
+            return Ok(0);
+        };
+        *position = surest.position;
+        for row in rows {
+            self.lookups(tx, row)
+                .iter()
+                .for_each(|(key, _)| tx.want(key));
+        }
+        let place = Place {
+            key: self.spell(tx, surest)?,
+            label: surest.place.label.clone(),
+        };
+        let mut ledger = series.open(tx, &place)?;
+        let through = ledger.counter.through;
+        for row in rows.iter().filter(|row| row.number <= through) {
+            let address = Address {
+                place: place.clone(),
+                number: row.number,
+            };
+            tx.want(&series.record_key(kind::DOCUMENT, &address));
+            tx.want(&series.record_key(kind::VOID, &address));
+        }
+        let (mut imported, mut page_hint) = (0, 0);
+        for row in rows {
+            *position = row.position;
+            self.check_key(tx, row, &place.key)?;
+            let address = Address {
+                place: place.clone(),
+                number: row.number,
+            };
+            if row.number <= through
+                && let Some((found, record)) = series.read(tx, &address)?
+            {
+                self.check_repeat(tx, row, &found, &record)?;
+                continue;
+            }
+            ledger.make_room(tx, row, &mut page_hint)?;
+            self.write(tx, row, address)?;
+            imported += 1;
+        }
+        if imported > 0 {
+            ledger.save(tx)?;
+        }
+        Ok(imported)
+    }
+
+    /// The row's key in the letter case that the series knows, or else that the rows elected.
+    fn spell(&self, tx: &mut Tx, row: &ReadRow) -> Step<Vec<Part>> {
+        let series = &*self.series;
+        series.want_spelling(tx, &row.place.key);
+        if let Some(known) = series.key_signed(tx, &row.signature)?
+            && known.0.len() == row.place.key.len()
+        {
+            return Ok(known.0.clone());
+        }
+        if row.is_key_unsure {
+            let text = quote(&row.given.text);
+            let message =
+                format!("{text} splits into a key in more than one way, so the row needs its key.");
+            return Err(Error::invalid(message).into());
+        }
+        let mut key = row.place.key.clone();
+        for (field, value) in key.iter_mut().enumerate() {
+            if let Part::Text(_) = value {
+                let ballot = series.value_key(field, value, tx.locale());
+                let known = tx.get::<Spelling>(&ballot)?;
+                let spelling = known.as_ref().and_then(|known| known.0.first());
+                if let Some(spelling) = spelling.or(self.elected(&ballot)) {
+                    *value = spelling.clone();
+                }
+            }
+        }
+        Ok(key)
+    }
+
+    /// Keys such as ("a-b", "c") and ("a", "b-c") share a signature, and must not share a counter.
+    fn check_key(&self, tx: &Tx, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
+        let folded = |value: &Part| compact(&value.to_string(), tx.locale());
+        let mut pairs = row.place.key.iter().zip(key);
+        if row.is_key_given
+            && pairs.any(|(own, known)| own != known && folded(own) != folded(known))
+        {
+            return Err(self.series.alike(&row.place.key, key));
+        }
+        Ok(())
+    }
+
+    fn check_repeat(
+        &self,
+        tx: &Tx,
+        row: &ReadRow,
+        found: &Found,
+        record: &Counterfoil,
+    ) -> Result<(), Error> {
+        let given = &row.given;
+        let is_other_data = |own| {
+            !found
+                .data
+                .as_ref()
+                .is_some_and(|data| (self.same_data)(own, data))
+        };
+        let difference = if compact(&given.text, tx.locale()) != compact(&record.text, tx.locale())
+        {
+            "has another text"
+        } else if given.date.is_some() && row.day != record.day {
+            "has another date"
+        } else if given.reference.is_some() && given.reference != record.reference {
+            "has another ref"
+        } else if given.data.as_ref().is_some_and(is_other_data) {
+            "has other data"
+        } else if given.voided.is_some() && found.document.voided.is_none() {
+            "is not void"
+        } else if !record.is_imported && given.reference.is_none() && given.data.is_none() {
+            "was issued here"
+        } else {
+            return Ok(());
+        };
+        Err(collision(
+            row,
+            &format!("the stored {}, which {difference}", quote(&record.text)),
+        ))
+    }
+
+    /// The records that will lead to the row's document, each with the name of what it is for.
+    fn lookups(&self, tx: &Tx, row: &ReadRow) -> Vec<(Key, &'static str)> {
+        let mut lookups = Vec::new();
+        if let Some(reference) = &row.given.reference {
+            lookups.push((self.series.ref_key(reference), "ref"));
+        }
+        if !row.is_current {
+            lookups.push((
+                self.series.old_text_key(&row.given.text, tx.locale()),
+                "text",
+            ));
+        }
+        lookups
+    }
+
+    fn write(&self, tx: &mut Tx, row: &ReadRow, address: Address) -> Step<()> {
+        let (series, given) = (&*self.series, &row.given);
+        for (key, name) in self.lookups(tx, row) {
+            if let Some(owner) = tx.get::<Address>(&key)?.filter(|owner| **owner != address) {
+                let counter = series.describe(&owner.place);
+                let other = format!(
+                    "number {} of the {counter}, which has the same {name}",
+                    owner.number
+                );
+                return Err(collision(row, &other).into());
+            }
+            tx.put(key, address.clone());
+        }
+        let text = match row.is_current {
+            true => series.format.print(&address.place.key, row.day, row.number),
+            false => self.reserve_old_text(tx, row)?,
+        };
+        let issued_at_ms = match given.date {
+            Some(Date::Instant(instant_ms)) => instant_ms,
+            _ => tx.now(),
+        };
+        if let Some(reason) = given.voided.clone() {
+            let voided = Voided {
+                reason,
+                at_ms: tx.now(),
+            };
+            tx.put(
+                series.record_key(kind::VOID, &address),
+                Void { voided, job: None },
+            );
+        }
+        let record = Counterfoil {
+            text,
+            day: row.day,
+            issued_at_ms,
+            reference: given.reference.clone(),
+            job: None,
+            is_imported: true,
+        };
+        tx.insert(
+            series.record_key(kind::DOCUMENT, &address),
+            record,
+            given.data.clone(),
+        );
+        Ok(())
+    }
+
+    /// Makes sure that the format never prints a text of an older format for another document.
+    fn reserve_old_text(&self, tx: &mut Tx, row: &ReadRow) -> Step<String> {
+        let series = &*self.series;
+        if let Some(parsed) = series.format.parse(&row.given.text, tx.locale())
+            && let Some(label) = series.label_read(&parsed)
+        {
+            let is_taken = match parsed.signature == row.signature {
+                true => label != row.place.label || parsed.number != row.number,
+                false => {
+                    let known = series.key_signed(tx, &parsed.signature)?;
+                    tx.put(
+                        series.signature_key(&parsed.signature),
+                        Spelling(Vec::new()),
+                    );
+                    known.is_some_and(|known| !known.0.is_empty())
+                }
+            };
+            if is_taken {
+                let other = format!(
+                    "what the format prints for another document, number {}",
+                    parsed.number
+                );
+                return Err(collision(row, &other).into());
+            }
+        }
+        Ok(row.given.text.clone())
+    }
+}
+
+impl Ledger<'_> {
+    /// Accounts for an imported number that has no document, wherever it lies.
+    fn make_room(&mut self, tx: &mut Tx, row: &ReadRow, page_hint: &mut u32) -> Step<()> {
+        let (number, first, through) = (row.number, self.counter.first, self.counter.through);
+        if number > through {
+            if number > through + 1 {
+                self.log()
+                    .append(tx, Span::new(through + 1, number - 1, Cause::Imported))?;
+            }
+            self.counter.drop_held(through + 1, number);
+        } else if number < first {
+            self.log()
+                .append(tx, Span::new(number + 1, first - 1, Cause::Imported))?;
+            self.counter.first = number;
+        } else if self
+            .counter
+            .grants
+            .held
+            .iter()
+            .any(|range| (range.from..=range.to).contains(&number))
+        {
+            return Err(collision(row, "a granted range that is not yet used").into());
+        } else if self.log().carve(tx, number, number, page_hint)? == Some(Cause::Pruned) {
+            return Err(collision(row, "a document that has been pruned").into());
+        }
+        self.counter.note(number, row.day);
+        Ok(())
+    }
+}
+
+fn collision(row: &ReadRow, other: &str) -> Error {
+    Error::new(
+        Code::Conflict,
+        format!("{} collides with {other}.", quote(&row.given.text)),
+    )
+}

@@ -1,0 +1,282 @@
+//! The first half of an import: reading rows as people keep them, and putting them in order.
+//! It needs no transaction, so the caller can spread it over many tasks.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::calendar::Day;
+use super::date::Date;
+use super::key_value::{check_number, clean};
+use super::parse::Parsed;
+use super::series::{Place, Series};
+use super::stored::{clean_reason, compact};
+use super::typed::{fold, normalize, quote, without_spaces};
+use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::locale::Locale;
+use crate::engine::{Code, Error, Key, Opaque, Part};
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub text: String,
+    pub date: Option<Date>,
+    /// From [`Series::reference`].
+    pub reference: Option<String>,
+    pub data: Option<Opaque>,
+    /// The reason.
+    pub voided: Option<String>,
+    pub key: Option<Vec<Part>>,
+    /// As it was typed.
+    pub period: Option<String>,
+    pub number: Option<i64>,
+}
+
+/// Whether two of the user's values are alike, which tells a repeated row from a colliding one.
+pub type SameData = fn(&Opaque, &Opaque) -> bool;
+
+pub struct Import {
+    pub(super) series: Rc<Series>,
+    pub(super) zone: Rc<str>,
+    pub(super) same_data: SameData,
+    today: Day,
+    pub(super) rows: Vec<ReadRow>,
+    /// Each row's place in `rows`, by counter and number.
+    pub(super) order: BTreeMap<Key, usize>,
+    /// Each key value's place in `votes`, by its folded text.
+    ballots: BTreeMap<Key, usize>,
+    votes: Vec<Vec<(Part, i64)>>,
+}
+
+pub(super) struct ReadRow {
+    /// Counted from 1, blank rows included.
+    pub position: usize,
+    pub given: Row,
+    /// The key may not have its final letter case yet.
+    pub place: Place,
+    pub signature: String,
+    pub number: i64,
+    pub day: Day,
+    /// The format prints this text, but for letter case and spaces.
+    pub is_current: bool,
+    pub is_key_given: bool,
+    /// The text could be split into other values than those of `place`.
+    pub is_key_unsure: bool,
+}
+
+/// A row that is spelt as the format prints it outvotes any number of rows that are not.
+const CAREFUL_VOTE: i64 = 1 << 20;
+
+impl Import {
+    /// `zone` comes from [`Series::zone`].
+    pub fn new(
+        series: Rc<Series>,
+        zone: Rc<str>,
+        now_ms: i64,
+        same_data: SameData,
+        locale: &dyn Locale,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            today: Date::Instant(now_ms).day_in(&zone, locale)?,
+            series,
+            zone,
+            same_data,
+            rows: Vec::new(),
+            order: BTreeMap::new(),
+            ballots: BTreeMap::new(),
+            votes: Vec::new(),
+        })
+    }
+
+    pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<(), Error> {
+        let row = self
+            .read(position, row, locale)
+            .map_err(|error| Self::in_row(position, error))?;
+        let order = Key::new(&row.signature)
+            .text(&row.place.label)
+            .number(row.number);
+        if let Some(twin) = self
+            .order
+            .insert(order, self.rows.len())
+            .and_then(|twin| self.rows.get(twin))
+        {
+            let message = format!(
+                "{} has the same number as row {}.",
+                quote(&row.given.text),
+                twin.position
+            );
+            return Err(Self::in_row(position, Error::new(Code::Conflict, message)));
+        }
+        self.rows.push(row);
+        Ok(())
+    }
+
+    pub fn in_row(position: usize, mut error: Error) -> Error {
+        error.message = format!("Import stopped at row {position}: {}", error.message);
+        error
+    }
+
+    /// The spelling of a value that most rows use, and upper case if they tie.
+    pub(super) fn elected(&self, ballot: &Key) -> Option<&Part> {
+        let votes = self.votes.get(*self.ballots.get(ballot)?)?;
+        let winner = votes.iter().min_by_key(|(value, count)| (-count, value));
+        winner.map(|(value, _)| value)
+    }
+
+    fn read(
+        &mut self,
+        position: usize,
+        mut given: Row,
+        locale: &dyn Locale,
+    ) -> Result<ReadRow, Error> {
+        let series = self.series.clone();
+        let format = &series.format;
+        given.text = normalize(&given.text, locale);
+        check_length("text", &given.text, TEXT_LENGTH)?;
+        if given.text.is_empty() {
+            return Err(Error::invalid("text must not be blank."));
+        }
+        given.voided = given.voided.as_deref().map(clean_reason).transpose()?;
+        let parsed = format
+            .parse_typed(&given.text, locale)
+            .filter(|parsed| given.number.is_none_or(|number| number == parsed.number));
+        let (parsed, text_day) = parsed
+            .and_then(|parsed| self.day_read(&parsed).map(|day| (parsed, day)))
+            .unzip();
+        let unread = |part: &str| {
+            let text = quote(&given.text);
+            Error::invalid(format!(
+                "{text} does not fit the series' format, so the row needs its {part}."
+            ))
+        };
+        let number = given.number.or(parsed.as_ref().map(|parsed| parsed.number));
+        let number = number.ok_or_else(|| {
+            unread("number, and its key and period or date if the series has them")
+        })?;
+        check_number("number", number, 0)?;
+        let (is_key_given, mut is_key_unsure) = (given.key.is_some(), false);
+        let key = match (given.key.take(), &parsed) {
+            (Some(key), _) => key,
+            (None, Some(parsed)) => {
+                is_key_unsure = format.splits_otherwise(&given.text, parsed, locale);
+                self.key_read(parsed, locale)?
+            }
+            (None, None) if series.options.by.is_empty() => Vec::new(),
+            (None, None) => return Err(unread("key")),
+        };
+        let day = self
+            .day_of(&given, text_day, locale)?
+            .ok_or_else(|| unread("period or date"))?;
+        if given.number.is_none()
+            && parsed
+                .as_ref()
+                .is_some_and(|parsed| !parsed.date.fits(day, format.fiscal_start))
+        {
+            return Err(Error::invalid(format!(
+                "{} does not fit its date, {day}.",
+                quote(&given.text)
+            )));
+        }
+        let place = Place {
+            key,
+            label: series.label_of(day),
+        };
+        let printed = format.print(&place.key, day, number);
+        let is_careful = without_spaces(&printed) == without_spaces(&given.text);
+        let is_current = (is_careful || compact(&printed, locale) == compact(&given.text, locale))
+            && series
+                .check_reading(&printed, &place, day, number, locale)
+                .is_ok();
+        // A row with no capitals, in a format that has some, says nothing of a value's own case.
+        let was_lowered =
+            is_current && !is_careful && !given.text.bytes().any(|byte| byte.is_ascii_uppercase());
+        for (field, value) in place.key.iter().enumerate() {
+            if let Part::Text(text) = value {
+                let raised = || Part::Text(fold(text, locale));
+                let spelling = if was_lowered && !is_key_given {
+                    raised()
+                } else {
+                    value.clone()
+                };
+                self.vote(
+                    series.value_key(field, value, locale),
+                    spelling,
+                    if is_careful { CAREFUL_VOTE } else { 1 },
+                );
+            }
+        }
+        let signature = format.signature(&place.key, locale);
+        Ok(ReadRow {
+            position,
+            given,
+            place,
+            signature,
+            number,
+            day,
+            is_current,
+            is_key_given,
+            is_key_unsure,
+        })
+    }
+
+    /// Today if the text allows it, or else the first day that it allows.
+    fn day_read(&self, parsed: &Parsed) -> Option<Day> {
+        let fiscal_start = self.series.format.fiscal_start;
+        match parsed.date.fits(self.today, fiscal_start) {
+            true => Some(self.today),
+            false => parsed.date.first_day(fiscal_start, self.today),
+        }
+    }
+
+    fn day_of(
+        &self,
+        given: &Row,
+        text_day: Option<Day>,
+        locale: &dyn Locale,
+    ) -> Result<Option<Day>, Error> {
+        let series = &self.series;
+        let dated = given
+            .date
+            .map(|date| date.day_in(&self.zone, locale))
+            .transpose()?;
+        let Some(period) = &given.period else {
+            let undated = series.options.period.is_none().then_some(self.today);
+            return Ok(dated.or(text_day).or(undated));
+        };
+        let first_day = series.first_day_of(period, locale)?;
+        let label = series.label_of(first_day);
+        if let Some(day) = dated {
+            series.check_within(day, &label)?;
+        }
+        let mut days = [dated, text_day, Some(self.today)].into_iter().flatten();
+        Ok(days
+            .find(|&day| series.label_of(day) == label)
+            .or(Some(first_day)))
+    }
+
+    fn key_read(&self, parsed: &Parsed, locale: &dyn Locale) -> Result<Vec<Part>, Error> {
+        let mut key = Vec::new();
+        for (index, field) in self.series.options.by.iter().enumerate() {
+            let text = parsed.fields.iter().find(|(place, _)| *place == index);
+            let text = text.map(|(_, text)| text.clone()).unwrap_or_default();
+            key.push(clean(field, &Part::Text(text), locale)?);
+        }
+        Ok(key)
+    }
+
+    fn vote(&mut self, ballot: Key, spelling: Part, weight: i64) {
+        let index = self
+            .ballots
+            .get(&ballot)
+            .copied()
+            .unwrap_or(self.votes.len());
+        if index == self.votes.len() {
+            self.ballots.insert(ballot, index);
+            self.votes.push(Vec::new());
+        }
+        if let Some(votes) = self.votes.get_mut(index) {
+            match votes.iter_mut().find(|(value, _)| *value == spelling) {
+                Some((_, count)) => *count += weight,
+                None => votes.push((spelling, weight)),
+            }
+        }
+    }
+}

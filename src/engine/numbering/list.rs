@@ -1,0 +1,251 @@
+//! One page of documents. A filter skips what it excludes instead of reading through it.
+
+use std::rc::Rc;
+
+use super::calendar::Day;
+use super::date::Date;
+use super::fold::{Fold, Mode};
+use super::key_value::prefix;
+use super::series::{Filter, Series};
+use super::stored::{Address, Counterfoil, Found, number_of};
+use super::typed::trim;
+use crate::engine::key::kind;
+use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
+use crate::engine::record::append;
+use crate::engine::tx::Row;
+use crate::engine::{Code, Error, Key, Part, Scan, Step, Tx};
+
+/// Rows that cost about as much as one more round of reading.
+const FEW_ROWS: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub filter: Filter,
+    pub from: Option<Date>,
+    pub to: Option<Date>,
+    pub limit: usize,
+    pub after: Option<String>,
+    pub reverse: bool,
+}
+
+pub struct Listing {
+    series: Rc<Series>,
+    query: Query,
+    /// What is still to be read. It looks one document past the page, to know whether it is the last.
+    scan: Option<Scan>,
+    items: Vec<Found>,
+}
+
+/// The days and the periods' labels that a query lets through, ends included.
+struct Window {
+    days: (Day, Day),
+    labels: (String, String),
+}
+
+impl Listing {
+    pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
+        if query.limit > PAGE_ITEMS {
+            return Err(Error::new(
+                Code::LimitExceeded,
+                format!("limit is more than {PAGE_ITEMS}."),
+            ));
+        }
+        let Filter { key, label } = &query.filter;
+        let mut stem = prefix(kind::DOCUMENT, &series.name, key);
+        if let Some(label) = label
+            .as_ref()
+            .filter(|_| key.len() == series.options.by.len())
+        {
+            stem = stem.text(label);
+        }
+        let mut scan = Scan {
+            reverse: query.reverse,
+            ..Scan::prefix(stem.clone(), 0)
+        };
+        if let Some(after) = &query.after {
+            let cursor =
+                decode_cursor(after).filter(|key| key.as_bytes().starts_with(stem.as_bytes()));
+            let foreign =
+                || Error::invalid("after must be the next of an earlier page of the same list.");
+            resume(&mut scan, cursor.ok_or_else(foreign)?, true);
+        }
+        Ok(Self {
+            series,
+            query,
+            scan: Some(scan),
+            items: Vec::new(),
+        })
+    }
+
+    /// The documents, and the cursor of the next page.
+    pub fn take_page(&mut self) -> (Vec<Found>, Option<String>) {
+        let mut items = std::mem::take(&mut self.items);
+        let has_more = items.len() > self.query.limit;
+        items.truncate(self.query.limit);
+        let next = items.last().filter(|_| has_more).map(encode_cursor);
+        (items, next)
+    }
+
+    fn window(&self, tx: &mut Tx) -> Step<Window> {
+        let zone = self.series.zone(tx)?;
+        let day = |date: Option<Date>, default| {
+            date.map_or(Ok(default), |date| date.day_in(&zone, tx.locale()))
+        };
+        let days = (
+            day(self.query.from, Day::FIRST)?,
+            day(self.query.to, Day::LAST)?,
+        );
+        let mut labels = (self.series.label_of(days.0), self.series.label_of(days.1));
+        if let Some(label) = &self.query.filter.label {
+            labels = (labels.0.max(label.clone()), labels.1.min(label.clone()));
+        }
+        Ok(Window { days, labels })
+    }
+
+    /// Moves `scan` past `row`, and past whatever that row shows to be outside the window.
+    fn skip(&self, tx: &mut Tx, scan: &mut Scan, row: &Row, window: &Window) -> Step<()> {
+        let Address { place, number } = Address::of(&row.key)?;
+        let day = row.read::<Counterfoil>()?.day;
+        let (series, reverse) = (&*self.series, scan.reverse);
+        // The bound that lies before or after everything under a prefix, in the scan's direction.
+        let before = |stem: Key| if reverse { stem.end() } else { stem };
+        let after = |stem: Key| if reverse { stem } else { stem.end() };
+        let key_stem = prefix(kind::DOCUMENT, &series.name, &place.key);
+        let (low, high) = &window.labels;
+        if place.label < *low || place.label > *high {
+            let bound = match (place.label < *low) != reverse {
+                true => before(key_stem.text(if reverse { high } else { low })),
+                false => after(key_stem),
+            };
+            resume(scan, bound, false);
+            return Ok(());
+        }
+        resume(scan, row.key.clone(), true);
+        if window.holds(day) {
+            return Ok(());
+        }
+        let counter = series.open(tx, &place)?.counter;
+        // Whether a document so dated proves all below it too early, or all above it too late.
+        let rules_out_lower = |day: Day| window.days.0.since(day) > counter.lag_days;
+        let rules_out_higher = |day: Day| day.since(window.days.1) > counter.lag_days;
+        let stem = key_stem.text(&place.label);
+        let is_finished = match reverse {
+            true => rules_out_lower(day),
+            false => rules_out_higher(day),
+        };
+        if is_finished || counter.latest < Some(window.days.0) {
+            resume(scan, after(stem), false);
+        } else if rules_out_lower(day) || rules_out_higher(day) {
+            let (mut low, mut high) = match reverse {
+                true => (counter.first, number),
+                false => (number + 1, counter.through + 1),
+            };
+            while high - low > FEW_ROWS as i64 {
+                let middle = low + (high - low) / 2;
+                let probe = series.documents(tx, &place, middle, 1)?;
+                let is_lower = |day| {
+                    if reverse {
+                        !rules_out_higher(day)
+                    } else {
+                        rules_out_lower(day)
+                    }
+                };
+                match probe.first() {
+                    Some(row) if is_lower(row.read::<Counterfoil>()?.day) => {
+                        low = number_of(&row.key)? + 1
+                    }
+                    _ => high = middle,
+                }
+            }
+            resume(
+                scan,
+                stem.number(if reverse { high } else { low - 1 }),
+                true,
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Fold for Listing {
+    type Chunk = (Vec<Found>, Option<Scan>);
+
+    fn next(&self) -> Option<Mode> {
+        (self.scan.is_some() && self.items.len() <= self.query.limit).then_some(Mode::Scan)
+    }
+
+    fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
+        let window = self.window(tx)?;
+        let mut items = Vec::new();
+        let is_open = window.days.0 <= window.days.1 && window.labels.0 <= window.labels.1;
+        let Some(mut scan) = self.scan.clone().filter(|_| is_open) else {
+            return Ok((items, None));
+        };
+        let wanted = (self.query.limit + 1).saturating_sub(self.items.len());
+        scan.limit = wanted.clamp(if scan.limit == 0 { 1 } else { FEW_ROWS }, CHUNK_ITEMS);
+        let rows = tx.scan(scan.clone())?;
+        let voids = self.series.voids(tx, &rows, scan.reverse)?;
+        if let Some(last) = rows.last().filter(|_| rows.len() == scan.limit) {
+            self.skip(tx, &mut scan, last, &window)?;
+        }
+        for row in rows.iter() {
+            let (address, record) = (Address::of(&row.key)?, row.read::<Counterfoil>()?);
+            let (low, high) = &window.labels;
+            if window.holds(record.day) && (low..=high).contains(&&address.place.label) {
+                let void = self.series.void_of(&voids, row)?;
+                items.push(Found {
+                    document: self.series.view(&address, &record, void.as_deref()),
+                    data: row.entry.as_ref().and_then(|entry| entry.value.clone()),
+                });
+            }
+        }
+        Ok((items, (rows.len() == scan.limit).then_some(scan)))
+    }
+
+    fn absorb(&mut self, (mut items, scan): Self::Chunk) {
+        self.items.append(&mut items);
+        self.scan = scan;
+    }
+}
+
+impl Window {
+    fn holds(&self, day: Day) -> bool {
+        (self.days.0..=self.days.1).contains(&day)
+    }
+}
+
+fn resume(scan: &mut Scan, start: Key, skip_start: bool) {
+    *(if scan.reverse {
+        &mut scan.upper
+    } else {
+        &mut scan.lower
+    }) = start;
+    scan.skip_start = skip_start;
+}
+
+/// The parts of the document's key, in hexadecimal, which is safe in a URL.
+fn encode_cursor(found: &Found) -> String {
+    let document = &found.document;
+    let mut parts = vec![Part::Text(document.series.clone())];
+    parts.extend(document.key.iter().map(|(_, value)| value.clone()));
+    parts.push(Part::Text(document.period.clone().unwrap_or_default()));
+    parts.push(Part::Number(document.number));
+    let mut cursor = String::new();
+    for byte in append(&parts, Vec::new()) {
+        cursor += &format!("{byte:02x}");
+    }
+    cursor
+}
+
+fn decode_cursor(cursor: &str) -> Option<Key> {
+    let mut digits = trim(cursor).chars().map(|digit| digit.to_digit(16));
+    let mut bytes = Vec::new();
+    while let Some(high) = digits.next() {
+        bytes.push((high? * 16 + digits.next()??) as u8);
+    }
+    let (parts, []) = postcard::take_from_bytes::<Vec<Part>>(&bytes).ok()? else {
+        return None;
+    };
+    let key = parts.iter().fold(Key::new(kind::DOCUMENT), Key::part);
+    number_of(&key).is_ok().then_some(key)
+}

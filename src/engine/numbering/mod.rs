@@ -1,0 +1,43 @@
+//! Sequences and series. Each method that takes a `Tx` is a rule, and each long job is a [`Fold`].
+
+mod audit;
+pub mod calendar;
+mod control;
+mod counter;
+pub mod date;
+mod definition;
+mod find;
+mod fold;
+pub mod format;
+mod import;
+mod import_rows;
+mod issue;
+pub mod key_value;
+mod list;
+pub mod parse;
+pub mod period;
+mod prune;
+mod ranges;
+mod sequence;
+mod series;
+mod span_log;
+mod spelling;
+mod stored;
+pub mod token;
+pub mod typed;
+
+pub use audit::{Audit, Auditor, Gap};
+pub use control::{Counters, Line};
+pub use date::Date;
+pub use find::Locator;
+pub use fold::{Fold, Mode};
+pub use import::ImportStep;
+pub use import_rows::{Import, Row, SameData};
+pub use issue::{Enqueue, Issue, Issued};
+pub use list::{Listing, Query};
+pub use period::Period;
+pub use prune::Pruner;
+pub use ranges::{Range, Request, Stock};
+pub use sequence::{Block, Sequence, SequenceOptions};
+pub use series::{Filter, Place, Series, SeriesOptions, When};
+pub use stored::Found;

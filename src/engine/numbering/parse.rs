@@ -1,0 +1,189 @@
+//! Reads a printed text back. A text has one reading, and `issue` prints only texts whose reading
+//! is their own document, so no two documents share a text.
+
+use super::format::{BLANK, Format, Piece};
+use super::token::{FIRST_SHORT_YEAR, Reading};
+use super::typed::{Typed, fold, is_word, without_spaces};
+use crate::engine::limits::{MAX_SAFE_INTEGER, PADDING_WIDTH};
+use crate::engine::locale::Locale;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parsed {
+    /// See [`Format::signature`].
+    pub signature: String,
+    /// Each key field's place in `by` and its text, as typed but for padding.
+    pub fields: Vec<(usize, String)>,
+    pub date: Reading,
+    pub number: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    /// Key fields take as little as they can, and the number as much.
+    Exact,
+    /// Like `Exact`, and the number may have any padding.
+    AnyPadding,
+    /// Like `AnyPadding`, and key fields take as much as they can.
+    LongFields,
+}
+
+impl Format {
+    /// Letter case and the spaces between pieces do not count.
+    pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        self.read(&Typed::new(text, locale), Manner::Exact, locale)
+    }
+
+    /// Like `parse`, and failing that with any padding and with spaces anywhere.
+    pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        let typed = Typed::new(text, locale);
+        let compact = Typed::new(&without_spaces(text), locale);
+        let attempts = [
+            (&typed, Manner::Exact),
+            (&compact, Manner::Exact),
+            (&typed, Manner::AnyPadding),
+        ];
+        attempts
+            .iter()
+            .find_map(|&(typed, manner)| self.read(typed, manner, locale))
+    }
+
+    /// Whether a value holds a separator, so that the text could be split into another key.
+    pub fn splits_otherwise(&self, text: &str, parsed: &Parsed, locale: &dyn Locale) -> bool {
+        parsed.fields.len() > 1
+            && self
+                .read(&Typed::new(text, locale), Manner::LongFields, locale)
+                .is_some_and(|other| {
+                    other.signature == parsed.signature && other.fields != parsed.fields
+                })
+    }
+
+    fn read(&self, typed: &Typed, manner: Manner, locale: &dyn Locale) -> Option<Parsed> {
+        let mut matcher = Matcher {
+            pieces: &self.pieces,
+            chars: &typed.chars,
+            manner,
+            spans: vec![(0, 0); self.pieces.len()],
+            tried: vec![false; self.pieces.len() * (typed.chars.len() + 1)],
+        };
+        matcher.matches(0, 0).then_some(())?;
+        let mut signature = String::with_capacity(32);
+        let (mut fields, mut date, mut number) = (Vec::new(), Reading::default(), 0);
+        for (piece, &(start, end)) in self.pieces.iter().zip(&matcher.spans) {
+            let chars = typed.chars.get(start..end)?;
+            match *piece {
+                Piece::Literal { ref text, .. } => signature.push_str(text),
+                Piece::Field { index, width } => {
+                    let original = typed.original(start, end);
+                    signature.push_str(original);
+                    fields.push((index, without_padding(original, width).into()));
+                }
+                Piece::Date { unit, width } => {
+                    signature.push(BLANK);
+                    let mut value = value_of(chars)? as i32;
+                    if width == 2 && unit.is_year() {
+                        value = FIRST_SHORT_YEAR + (value - FIRST_SHORT_YEAR).rem_euclid(100);
+                    }
+                    date.0.push((unit, value));
+                }
+                Piece::Number { .. } => {
+                    signature.push(BLANK);
+                    number = value_of(chars)?;
+                }
+            }
+        }
+        let signature = fold(&signature, locale);
+        Some(Parsed {
+            signature,
+            fields,
+            date,
+            number,
+        })
+    }
+}
+
+struct Matcher<'a> {
+    pieces: &'a [Piece],
+    chars: &'a [char],
+    manner: Manner,
+    spans: Vec<(usize, usize)>,
+    /// Each piece is tried once at each place, so no text takes exponential time.
+    tried: Vec<bool>,
+}
+
+impl Matcher<'_> {
+    /// Whether the pieces from `index` on match the text from `at` to its end.
+    fn matches(&mut self, index: usize, at: usize) -> bool {
+        let (chars, length) = (self.chars, self.chars.len());
+        let Some(piece) = self.pieces.get(index) else {
+            return at == length;
+        };
+        match self.tried.get_mut(index * (length + 1) + at) {
+            Some(tried) if !*tried => *tried = true,
+            _ => return false,
+        }
+        let start = at + usize::from(chars.get(at) == Some(&' '));
+        let rest = chars.get(start..).unwrap_or_default();
+        let before = chars.get(start.wrapping_sub(1));
+        let digits = |most| {
+            rest.iter()
+                .take(most)
+                .take_while(|next| next.is_ascii_digit())
+                .count()
+        };
+        let take = |this: &mut Self, count: usize| {
+            if let Some(span) = this.spans.get_mut(index) {
+                *span = (start, start + count);
+            }
+            this.matches(index + 1, start + count)
+        };
+        match *piece {
+            // Spaces alone may be left out only where something else ends the piece before them.
+            Piece::Literal { ref folded, .. } if folded.is_empty() => {
+                let is_parted = start > at || !is_word(before) || !is_word(rest.first());
+                (is_parted || matches!(self.previous(index), Some(Piece::Date { .. })))
+                    && take(self, 0)
+            }
+            Piece::Literal { ref folded, .. } => {
+                rest.starts_with(folded) && take(self, folded.len())
+            }
+            Piece::Date { width, .. } => digits(width) == width && take(self, width),
+            Piece::Field { width, .. } if self.manner == Manner::LongFields => {
+                (width..=rest.len()).rev().any(|count| take(self, count))
+            }
+            Piece::Field { width, .. } => (width..=rest.len()).any(|count| take(self, count)),
+            Piece::Number { width } => {
+                let follows_digit = before.is_some_and(char::is_ascii_digit);
+                let any_padding = self.manner != Manner::Exact
+                    && !(follows_digit
+                        && matches!(self.previous(index), Some(Piece::Field { .. })));
+                (1..=digits(PADDING_WIDTH as usize)).rev().any(|count| {
+                    let as_printed = count == width || count > width && rest.first() != Some(&'0');
+                    (as_printed || any_padding)
+                        && rest.get(..count).and_then(value_of).is_some()
+                        && take(self, count)
+                })
+            }
+        }
+    }
+
+    fn previous(&self, index: usize) -> Option<&Piece> {
+        self.pieces.get(index.wrapping_sub(1))
+    }
+}
+
+fn value_of(digits: &[char]) -> Option<i64> {
+    digits.iter().try_fold(0, |value: i64, digit| {
+        let value = value * 10 + i64::from(digit.to_digit(10)?);
+        (value <= MAX_SAFE_INTEGER).then_some(value)
+    })
+}
+
+fn without_padding(text: &str, width: usize) -> &str {
+    let mut value = text;
+    if text.chars().count() == width {
+        while let Some(rest) = value.strip_prefix('0').filter(|rest| !rest.is_empty()) {
+            value = rest;
+        }
+    }
+    value
+}

@@ -1,0 +1,223 @@
+//! Sequences: unique numbers for each key, with no record of each.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::control::{self, Counters, Owner};
+use super::definition::{Access, announce, changed, list};
+use super::key_value::{check_fields, check_number, describe, is_safe, prefix};
+use super::typed::quote;
+use crate::engine::header::{self, Kind};
+use crate::engine::key::kind;
+use crate::engine::limits::MAX_SAFE_INTEGER;
+use crate::engine::record::{append, damaged};
+use crate::engine::tx::Row;
+use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
+
+/// A sequence's definition in the header.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SequenceOptions {
+    pub by: Vec<String>,
+    pub start: Option<i64>,
+    pub step: Option<i64>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    pub cycle: bool,
+    pub cache: Option<i64>,
+}
+
+/// Stored under `["s", name, ...key, 0]`.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Counter {
+    /// Numbers lie a whole number of steps from this one, also after `advance`. Two devices that
+    /// take the odd and the even numbers depend on that.
+    origin: i64,
+    last: i64,
+}
+
+impl Record for Counter {
+    const STAMPED: bool = true;
+}
+
+/// `count` numbers, `step` apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub from: i64,
+    pub step: i64,
+    pub count: i64,
+}
+
+impl Block {
+    pub fn to(&self) -> i64 {
+        self.from + self.step * (self.count - 1)
+    }
+}
+
+/// All arithmetic is done as if the sequence rose: a falling one is mirrored by `sign`.
+pub struct Sequence {
+    pub name: String,
+    pub options: SequenceOptions,
+    encoded: Vec<u8>,
+    sign: i64,
+    stride: i64,
+    start: i64,
+    /// Where a cycle begins again.
+    floor: i64,
+    ceiling: i64,
+}
+
+impl Sequence {
+    pub fn new(name: String, options: SequenceOptions) -> Result<Self, Error> {
+        check_fields(&options.by)?;
+        let SequenceOptions {
+            start,
+            step,
+            min,
+            max,
+            cache,
+            ..
+        } = options;
+        for (argument, number) in [("start", start), ("step", step), ("min", min), ("max", max)] {
+            check_number(argument, number.unwrap_or(0), -MAX_SAFE_INTEGER)?;
+        }
+        check_number("cache", cache.unwrap_or(1), 1)?;
+        let step = step.unwrap_or(1);
+        if step == 0 {
+            return Err(Error::invalid("step must not be 0."));
+        }
+        let bounds = min.unwrap_or(-MAX_SAFE_INTEGER)..=max.unwrap_or(MAX_SAFE_INTEGER);
+        let (near, far) = if step > 0 { (min, max) } else { (max, min) };
+        let start = start.or(near.filter(|_| !bounds.contains(&1))).unwrap_or(1);
+        if !bounds.contains(&start) {
+            return Err(Error::invalid(format!(
+                "start ({start}) must lie from min ({}) to max ({}).",
+                bounds.start(),
+                bounds.end()
+            )));
+        }
+        let sign = step.signum();
+        Ok(Self {
+            name,
+            encoded: append(&options, Vec::new()),
+            options,
+            sign,
+            stride: step.abs(),
+            start: start * sign,
+            floor: near.unwrap_or(start) * sign,
+            ceiling: far.map_or(MAX_SAFE_INTEGER, |far| far * sign),
+        })
+    }
+
+    /// Takes `most` consecutive numbers, or as many as lie before the bound if that is `fewest`.
+    pub fn draw(&self, tx: &mut Tx, key: &[Part], fewest: i64, most: i64) -> Step<Block> {
+        check_number("count", fewest, 1)?;
+        let (stem, stored) = self.load(tx, key, Access::Write)?;
+        let mut origin = stored.map_or(self.start, |counter| counter.origin);
+        let mut from = match stored {
+            None => origin,
+            Some(Counter { last, .. }) => {
+                // The bound behind the counter may have been raised past it since.
+                let behind = if self.sign > 0 {
+                    self.options.min
+                } else {
+                    self.options.max
+                };
+                let passed = behind.map_or(last, |_| last.max(self.floor - 1));
+                passed + self.stride - (passed - origin).rem_euclid(self.stride)
+            }
+        };
+        let room = |from: i64| (self.ceiling - from).div_euclid(self.stride) + 1;
+        if room(from) < fewest && self.options.cycle {
+            (origin, from) = (self.floor, self.floor);
+        }
+        if room(from) < fewest {
+            let message = format!(
+                "The sequence {} has {} numbers left for the key {}, before its bound of {}.",
+                quote(&self.name),
+                room(from).max(0),
+                describe(key),
+                self.ceiling * self.sign
+            );
+            return Err(Error::new(Code::Exhausted, message).into());
+        }
+        let count = room(from).min(most.max(fewest));
+        let last = from + self.stride * (count - 1);
+        self.save(tx, stem, Counter { origin, last }, stored.is_none());
+        Ok(Block {
+            from: from * self.sign,
+            step: self.stride * self.sign,
+            count,
+        })
+    }
+
+    pub fn next(&self, tx: &mut Tx, key: &[Part]) -> Step<i64> {
+        Ok(self.draw(tx, key, 1, 1)?.from)
+    }
+
+    pub fn last(&self, tx: &mut Tx, key: &[Part]) -> Step<Option<i64>> {
+        let (_, stored) = self.load(tx, key, Access::Read)?;
+        Ok(stored.map(|counter| counter.last * self.sign))
+    }
+
+    pub fn advance(&self, tx: &mut Tx, key: &[Part], last: i64) -> Step<()> {
+        check_number("last", last, -MAX_SAFE_INTEGER)?;
+        let last = last * self.sign;
+        let (stem, stored) = self.load(tx, key, Access::Write)?;
+        if last > stored.map_or(self.start - 1, |counter| counter.last) {
+            let origin = stored.map_or(self.start, |counter| counter.origin);
+            self.save(tx, stem, Counter { origin, last }, stored.is_none());
+        }
+        Ok(())
+    }
+
+    pub fn counters(self: &Rc<Self>) -> Counters {
+        Counters::new(self.clone(), prefix(kind::SEQUENCE, &self.name, &[]), None)
+    }
+
+    fn load(&self, tx: &mut Tx, key: &[Part], access: Access) -> Step<(Key, Option<Counter>)> {
+        let stem = prefix(kind::SEQUENCE, &self.name, key);
+        control::want(tx, &stem);
+        self.admit(tx, access)?;
+        let counter = control::load::<Counter>(tx, &stem)?.map(|counter| *counter);
+        if counter.is_some_and(|counter| !is_safe(counter.origin) || !is_safe(counter.last)) {
+            return Err(damaged(&stem).into());
+        }
+        Ok((stem, counter))
+    }
+
+    fn save(&self, tx: &mut Tx, stem: Key, counter: Counter, is_new: bool) {
+        control::save(tx, stem, counter, is_new);
+        announce(tx, Kind::Sequence, &self.name);
+    }
+
+    fn admit(&self, tx: &mut Tx, access: Access) -> Step<()> {
+        if let Some(definition) = header::get(tx)?.definition(Kind::Sequence, &self.name) {
+            if definition.bytes() == self.encoded {
+                return Ok(());
+            }
+            let stored: SequenceOptions = definition.read()?;
+            let step = stored.step.unwrap_or(1);
+            if stored.by != self.options.by {
+                return Err(changed("sequence", &self.name, "by", &list(&stored.by)).into());
+            }
+            if step != self.stride * self.sign {
+                return Err(changed("sequence", &self.name, "step", &step.to_string()).into());
+            }
+        }
+        match access {
+            Access::Read => Ok(()),
+            Access::Write => header::define(tx, Kind::Sequence, &self.name, &self.options),
+        }
+    }
+}
+
+impl Owner for Sequence {
+    fn check(&self, tx: &mut Tx) -> Step<()> {
+        self.admit(tx, Access::Read)
+    }
+
+    fn last(&self, row: &Row) -> Step<Option<i64>> {
+        Ok(Some(row.read::<Counter>()?.last.saturating_mul(self.sign)))
+    }
+}

@@ -1,0 +1,94 @@
+//! The keys that a series knows, by their folded text. The first key to print a certain way keeps
+//! that way, which lets `find` ignore letter case and lets a value hold a separator.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::definition::Access;
+use super::key_value::{describe, prefix};
+use super::series::Series;
+use super::typed::{fold, quote};
+use crate::engine::key::kind;
+use crate::engine::locale::Locale;
+use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
+
+/// Written once. Under `["nk", series, signature]` it holds a key's values, or none if an imported
+/// text of an older format has that signature. Under `["nf", series, field, folded value]` it
+/// holds that one value.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Spelling(pub Vec<Part>);
+
+impl Record for Spelling {}
+
+impl Series {
+    pub(super) fn want_spelling(&self, tx: &mut Tx, key: &[Part]) {
+        for (record, _) in self.spellings(key, tx.locale()) {
+            tx.want(&record);
+        }
+    }
+
+    /// Refuses a key that could be taken for a known one.
+    pub(super) fn claim_spelling(&self, tx: &mut Tx, key: &[Part], access: Access) -> Step<()> {
+        for (record, values) in self.spellings(key, tx.locale()) {
+            match tx.get::<Spelling>(&record)? {
+                Some(known) if known.0 != values => {
+                    return Err(self.alike(values, &known.0).into());
+                }
+                None if access == Access::Write => tx.put(record, Spelling(values.into())),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn key_signed(&self, tx: &mut Tx, signature: &str) -> Step<Option<Rc<Spelling>>> {
+        match self.options.by.is_empty() {
+            true => Ok(Some(Rc::new(Spelling(Vec::new())))),
+            false => tx.get(&self.signature_key(signature)),
+        }
+    }
+
+    pub(super) fn signature_key(&self, signature: &str) -> Key {
+        prefix(kind::KEY_SPELLING, &self.name, &[]).text(signature)
+    }
+
+    pub(super) fn value_key(&self, field: usize, value: &Part, locale: &dyn Locale) -> Key {
+        let folded = fold(&value.to_string(), locale);
+        prefix(kind::VALUE_SPELLING, &self.name, &[])
+            .number(field as i64)
+            .text(&folded)
+    }
+
+    pub(super) fn alike(&self, values: &[Part], known: &[Part]) -> Error {
+        let cause = match known {
+            [] => "prints like an imported text of an older format".into(),
+            _ => format!(
+                "is too like {}, which is in use: they differ only in letter case, spacing or \
+                 padding, or in where a separator falls",
+                describe(known)
+            ),
+        };
+        let (key, name) = (describe(values), quote(&self.name));
+        Error::new(
+            Code::Conflict,
+            format!("In the series {name}, the key {key} {cause}."),
+        )
+    }
+
+    fn spellings<'a>(&self, key: &'a [Part], locale: &dyn Locale) -> Vec<(Key, &'a [Part])> {
+        let mut records = Vec::new();
+        for (field, value) in key.iter().enumerate() {
+            if let Part::Text(_) = value {
+                records.push((
+                    self.value_key(field, value, locale),
+                    std::slice::from_ref(value),
+                ));
+            }
+        }
+        if !key.is_empty() {
+            records.push((self.signature_key(&self.format.signature(key, locale)), key));
+        }
+        records
+    }
+}

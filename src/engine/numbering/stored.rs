@@ -1,0 +1,208 @@
+//! The records of one document. Each is written once, because rewriting a record that holds a Blob
+//! can corrupt it in Safari.
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use super::calendar::Day;
+use super::key_value::{named, prefix};
+use super::series::{Place, Series};
+use super::typed::{fold, normalize, trim, without_spaces};
+use crate::engine::document::{Document, Voided};
+use crate::engine::key::kind;
+use crate::engine::limits::{self, check_length};
+use crate::engine::locale::Locale;
+use crate::engine::record::damaged;
+use crate::engine::tx::Row;
+use crate::engine::{Error, Key, Opaque, Record, Scan, Step, Tx};
+
+/// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Counterfoil {
+    pub text: String,
+    pub day: Day,
+    pub issued_at_ms: i64,
+    pub reference: Option<String>,
+    pub job: Option<JobId>,
+    pub is_imported: bool,
+}
+
+/// Stored under `["nv", series, ...key, period, number]`.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Void {
+    pub voided: Voided,
+    pub job: Option<JobId>,
+}
+
+/// Stored under `["nr", series, ref]`, and under `["nt", series, folded text]` for a text that the
+/// format would not print. It outlives its document.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Address {
+    pub place: Place,
+    pub number: i64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct JobId {
+    pub queue: String,
+    pub id: i64,
+}
+
+impl Record for Counterfoil {}
+impl Record for Void {}
+impl Record for Address {}
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub document: Document,
+    pub data: Option<Opaque>,
+}
+
+/// The voids of a run of documents.
+pub(super) struct Voids(Rc<[Row]>);
+
+impl Series {
+    /// A ref as it is stored.
+    pub fn reference(typed: &str, locale: &dyn Locale) -> Result<String, Error> {
+        check_length("ref", typed, limits::REF_LENGTH)?;
+        match normalize(typed, locale) {
+            blank if blank.is_empty() => Err(Error::invalid("ref must not be blank.")),
+            reference => Ok(reference),
+        }
+    }
+
+    pub(super) fn record_key(&self, kind: &str, address: &Address) -> Key {
+        self.stem(kind, &address.place).number(address.number)
+    }
+
+    pub(super) fn ref_key(&self, reference: &str) -> Key {
+        prefix(kind::REF, &self.name, &[]).text(reference)
+    }
+
+    pub(super) fn old_text_key(&self, text: &str, locale: &dyn Locale) -> Key {
+        prefix(kind::OLD_TEXT, &self.name, &[]).text(&compact(text, locale))
+    }
+
+    pub(super) fn read(
+        &self,
+        tx: &mut Tx,
+        address: &Address,
+    ) -> Step<Option<(Found, Rc<Counterfoil>)>> {
+        let key = self.record_key(kind::DOCUMENT, address);
+        let void_key = self.record_key(kind::VOID, address);
+        tx.want(&void_key);
+        let Some(entry) = tx.entry(&key)? else {
+            return Ok(None);
+        };
+        let record = entry.read(&key)?;
+        let document = self.view(address, &record, tx.get(&void_key)?.as_deref());
+        Ok(Some((
+            Found {
+                document,
+                data: entry.value.clone(),
+            },
+            record,
+        )))
+    }
+
+    pub(super) fn view(
+        &self,
+        address: &Address,
+        record: &Counterfoil,
+        void: Option<&Void>,
+    ) -> Document {
+        Document {
+            series: self.name.clone(),
+            key: named(&self.options.by, &address.place.key),
+            period: address.place.period(),
+            number: address.number,
+            text: record.text.clone(),
+            date: record.day.to_string(),
+            issued_at_ms: record.issued_at_ms,
+            reference: record.reference.clone(),
+            voided: void.map(|void| void.voided.clone()),
+        }
+    }
+
+    /// Up to `limit` of a counter's documents, from the number `from` on.
+    pub(super) fn documents(
+        &self,
+        tx: &mut Tx,
+        place: &Place,
+        from: i64,
+        limit: usize,
+    ) -> Step<Rc<[Row]>> {
+        let stem = self.stem(kind::DOCUMENT, place);
+        tx.scan(Scan {
+            lower: stem.clone().number(from),
+            ..Scan::prefix(stem, limit)
+        })
+    }
+
+    pub(super) fn voids(&self, tx: &mut Tx, documents: &[Row], reverse: bool) -> Step<Voids> {
+        let (Some(first), Some(last)) = (documents.first(), documents.last()) else {
+            return Ok(Voids(Vec::new().into()));
+        };
+        let (lowest, highest) = if reverse {
+            (last, first)
+        } else {
+            (first, last)
+        };
+        let (lower, upper) = (self.void_key(lowest)?, self.void_key(highest)?);
+        Ok(Voids(tx.scan(Scan {
+            upper,
+            ..Scan::prefix(lower, limits::PAGE_ITEMS)
+        })?))
+    }
+
+    pub(super) fn void_of(&self, voids: &Voids, document: &Row) -> Step<Option<Rc<Void>>> {
+        if voids.0.is_empty() {
+            return Ok(None);
+        }
+        let key = self.void_key(document)?;
+        Ok(voids
+            .0
+            .iter()
+            .find(|void| void.key == key)
+            .map(Row::read)
+            .transpose()?)
+    }
+
+    fn void_key(&self, document: &Row) -> Result<Key, Error> {
+        Ok(self.record_key(kind::VOID, &Address::of(&document.key)?))
+    }
+}
+
+impl Address {
+    /// From the key of a document.
+    pub fn of(key: &Key) -> Result<Self, Error> {
+        let number = number_of(key)?;
+        let mut parts: Vec<_> = key.parts().into_iter().skip(2).collect();
+        parts.pop();
+        Ok(Self {
+            place: Place::from_parts(parts),
+            number,
+        })
+    }
+}
+
+pub(super) fn number_of(key: &Key) -> Result<i64, Error> {
+    let number = key
+        .last_number()
+        .filter(|number| (0..=limits::MAX_SAFE_INTEGER).contains(number));
+    number.ok_or_else(|| damaged(key))
+}
+
+/// Equal for two texts that differ only in letter case and spaces.
+pub(super) fn compact(text: &str, locale: &dyn Locale) -> String {
+    without_spaces(&fold(text, locale))
+}
+
+pub(super) fn clean_reason(reason: &str) -> Result<String, Error> {
+    check_length("reason", reason, limits::REASON_LENGTH)?;
+    match trim(reason) {
+        "" => Err(Error::invalid("reason must not be blank.")),
+        reason => Ok(reason.into()),
+    }
+}

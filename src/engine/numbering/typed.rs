@@ -1,0 +1,101 @@
+//! Text as people type it, reduced to a form in which letter case and stray spaces do not count.
+
+use crate::engine::locale::Locale;
+
+/// Upper case, with a space only between two words.
+pub struct Typed {
+    pub(super) chars: Vec<char>,
+    /// Where each of `chars` begins in `source`.
+    offsets: Vec<usize>,
+    source: String,
+}
+
+impl Typed {
+    pub fn new(text: &str, locale: &dyn Locale) -> Self {
+        let source = normalize(text, locale);
+        let mut chars = Vec::with_capacity(source.len());
+        let mut offsets = Vec::with_capacity(source.len());
+        let mut space_at = None;
+        for (offset, typed) in source.char_indices() {
+            if is_space(typed) {
+                space_at = space_at.or(Some(offset));
+                continue;
+            }
+            let folded = match typed {
+                // Word processors put these in place of a hyphen.
+                '\u{2010}'..='\u{2014}' | '\u{2212}' => '-',
+                _ if typed.is_ascii() => typed.to_ascii_uppercase(),
+                _ => locale.upper_case(typed),
+            };
+            if let Some(space_at) = space_at.take()
+                && is_word(chars.last())
+                && is_word(Some(&folded))
+            {
+                chars.push(' ');
+                offsets.push(space_at);
+            }
+            chars.push(folded);
+            offsets.push(offset);
+        }
+        Self {
+            chars,
+            offsets,
+            source,
+        }
+    }
+
+    pub fn folded(&self) -> String {
+        self.chars.iter().collect()
+    }
+
+    /// What was typed for `chars[start..end]`, in its own letter case.
+    pub(super) fn original(&self, start: usize, end: usize) -> &str {
+        let offset = |index| {
+            self.offsets
+                .get(index)
+                .copied()
+                .unwrap_or(self.source.len())
+        };
+        trim(
+            self.source
+                .get(offset(start)..offset(end))
+                .unwrap_or_default(),
+        )
+    }
+}
+
+pub fn fold(text: &str, locale: &dyn Locale) -> String {
+    Typed::new(text, locale).folded()
+}
+
+pub fn without_spaces(text: &str) -> String {
+    text.chars().filter(|&typed| !is_space(typed)).collect()
+}
+
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+/// Trimmed and in NFC.
+pub fn normalize(text: &str, locale: &dyn Locale) -> String {
+    match trim(text) {
+        text if text.is_ascii() => text.into(),
+        text => locale.normalize(text),
+    }
+}
+
+/// For messages, which a long input must not swamp.
+pub fn quote(text: &str) -> String {
+    let shown: String = text.chars().take(100).collect();
+    let cut = if shown.len() < text.len() { "…" } else { "" };
+    format!("\"{shown}{cut}\"")
+}
+
+pub(super) fn is_word(folded: Option<&char>) -> bool {
+    folded.is_some_and(|folded| !folded.is_ascii_punctuation())
+}
+
+/// With the invisible characters that come along when text is pasted.
+fn is_space(typed: char) -> bool {
+    typed.is_whitespace() || matches!(typed, '\u{200b}' | '\u{feff}')
+}
