@@ -1,0 +1,4 @@
+//! The engine, run natively on a store in memory.
+#![cfg(not(target_arch = "wasm32"))]
+
+mod numbering;

@@ -1,0 +1,97 @@
+//! What calls cost in IndexedDB requests and in rounds of reading.
+
+use std::rc::Rc;
+
+use counterfoil::engine::batch::rule;
+use counterfoil::engine::memory::Cost;
+use counterfoil::engine::numbering::calendar::Day;
+use counterfoil::engine::numbering::*;
+
+use super::support::*;
+
+fn one_round(requests: usize) -> Cost {
+    Cost {
+        requests,
+        read_rounds: 1,
+    }
+}
+
+#[test]
+fn any_number_of_next_calls_costs_three_requests() {
+    let (mut store, sequence) = (
+        store(),
+        Rc::new(Sequence::new("ids".into(), SequenceOptions::default()).unwrap()),
+    );
+    let next = rule(move |tx| sequence.next(tx, &[]));
+    for count in [1, 1, 64] {
+        store.run_batch(&vec![next.clone(); count]).unwrap();
+    }
+    assert_eq!(store.cost, one_round(3));
+}
+
+#[test]
+fn calls_cost_the_same_with_100_000_documents_stored() {
+    let day = |number: i32| Some(Date::Day(Day::new(2026, 1, 1).unwrap().plus(number / 300)));
+    for stored in [200, 100_000] {
+        let mut books = Books::new(options(&["type"], Some(Period::Year), "{YYYY}-{type}-{n}"));
+        let call = Issue {
+            key: key(&["A"]),
+            date: day(stored),
+            ..Issue::default()
+        };
+        books.fill((0..stored).map(|number| Issue {
+            date: day(number),
+            ..call.clone()
+        }));
+
+        books.issue_with(call.clone()).unwrap();
+        books.issue_with(call.clone()).unwrap();
+        assert_eq!(books.store.cost, one_round(4));
+        books.fill(std::iter::repeat_n(call.clone(), 16));
+        assert_eq!(books.store.cost, one_round(19));
+        books
+            .issue_with(Issue {
+                reference: Some("order".into()),
+                ..call
+            })
+            .unwrap();
+        assert_eq!(books.store.cost, one_round(6));
+        assert_eq!(books.find("2026-a-150").unwrap().number, 150);
+        assert_eq!(books.store.cost.requests, 5);
+        let page = Query {
+            limit: 100,
+            ..Query::default()
+        };
+        assert_eq!(
+            (books.page(page.clone()).unwrap().0.len(), books.requests),
+            (100, 5)
+        );
+
+        let last_day = books
+            .page(Query {
+                from: day(stored),
+                ..page
+            })
+            .unwrap()
+            .0;
+        assert_eq!(last_day[0].number, i64::from(stored / 300 * 300 + 1));
+        assert!(
+            books.requests < 50,
+            "{} requests to find a day",
+            books.requests
+        );
+        let chunks = stored as usize / 256 + 1;
+        assert_eq!(books.audit()[0].issued, i64::from(stored) + 19);
+        assert!(
+            books.requests <= 6 * chunks,
+            "{} requests to audit",
+            books.requests
+        );
+        assert_eq!(books.prune("2027-01-01"), i64::from(stored) + 19);
+        assert!(
+            books.requests <= 12 * chunks,
+            "{} requests to prune",
+            books.requests
+        );
+    }
+}

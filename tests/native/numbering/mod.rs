@@ -1,0 +1,10 @@
+mod audit;
+mod calendar;
+mod cost;
+mod formats;
+mod import;
+mod list;
+mod ranges;
+mod sequence;
+mod series;
+pub mod support;

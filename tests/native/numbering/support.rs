@@ -1,0 +1,314 @@
+//! A series on a store in memory, with jiff and the standard library as its host.
+
+use std::cell::RefCell;
+use std::fmt::Debug;
+use std::rc::Rc;
+
+use counterfoil::engine::batch::rule;
+use counterfoil::engine::document::Document;
+use counterfoil::engine::key::kind;
+use counterfoil::engine::locale::Locale;
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::numbering::*;
+use counterfoil::engine::{Code, Error, Key, Opaque, Part, Step, Tx};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use proptest::test_runner::{Config, RngSeed};
+use unicode_normalization::UnicodeNormalization;
+
+/// Holds the device's zone.
+pub struct Jiff(pub &'static str);
+pub const HOST: &Jiff = &Jiff("UTC");
+
+impl Locale for Jiff {
+    fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64> {
+        let instant = Timestamp::from_millisecond(instant_ms).unwrap_or(Timestamp::MAX);
+        Some(i64::from(TimeZone::get(zone).ok()?.to_offset(instant).seconds()) * 1_000)
+    }
+
+    fn device_zone(&self) -> String {
+        self.0.into()
+    }
+
+    fn canonical_zone(&self, zone: &str) -> Option<String> {
+        Some(TimeZone::get(zone).ok()?.iana_name()?.into())
+    }
+
+    fn normalize(&self, text: &str) -> String {
+        text.nfc().collect()
+    }
+
+    fn upper_case(&self, letter: char) -> char {
+        let lower = letter.to_lowercase().to_string();
+        lower
+            .to_uppercase()
+            .parse()
+            .or(lower.parse())
+            .unwrap_or(letter)
+    }
+}
+
+pub fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Its clock stands at the start of 2026.
+pub fn store() -> MemoryStore {
+    MemoryStore::new(Rc::new(Jiff("UTC")))
+}
+
+pub fn names(names: &[&str]) -> Vec<String> {
+    names.iter().map(|name| name.to_string()).collect()
+}
+
+pub fn key(values: &[&str]) -> Vec<Part> {
+    let clean =
+        |value: &&str| key_value::clean("field", &Part::Text(value.to_string()), HOST).unwrap();
+    values.iter().map(clean).collect()
+}
+
+pub fn date(text: &str) -> Option<Date> {
+    Some(Date::parse("date", text).unwrap())
+}
+
+pub fn instant_ms(text: &str) -> i64 {
+    text.parse::<Timestamp>().unwrap().as_millisecond()
+}
+
+/// An empty format is the default one.
+pub fn options(by: &[&str], period: Option<Period>, format: &str) -> SeriesOptions {
+    let format = (!format.is_empty()).then(|| format.into());
+    SeriesOptions {
+        by: names(by),
+        period,
+        format,
+        ..SeriesOptions::default()
+    }
+}
+
+pub fn row(text: &str) -> Row {
+    Row {
+        text: text.into(),
+        ..Row::default()
+    }
+}
+
+#[track_caller]
+pub fn assert_fails<T: Debug>(result: Result<T, Error>, code: Code, words: &str) {
+    let error = result.unwrap_err();
+    assert_eq!(error.code, code, "{}", error.message);
+    assert!(error.message.contains(words), "{}", error.message);
+}
+
+/// Runs a fold to its end, calling `between` after each step. Gives the requests that it made.
+pub fn run_fold<F: Fold>(
+    store: &mut MemoryStore,
+    fold: F,
+    mut between: impl FnMut(&mut MemoryStore),
+) -> Result<(F, usize), Error> {
+    let (fold, mut requests) = (Rc::new(RefCell::new(fold)), 0);
+    while fold.borrow().next().is_some() {
+        let shared = fold.clone();
+        let chunk = store.run(move |tx| shared.borrow().step(tx))?;
+        requests += store.cost.requests;
+        fold.borrow_mut().absorb(chunk);
+        between(store);
+    }
+    Ok((Rc::into_inner(fold).unwrap().into_inner(), requests))
+}
+
+pub struct Books {
+    pub store: MemoryStore,
+    pub series: Rc<Series>,
+    /// Those of the last fold.
+    pub requests: usize,
+}
+
+impl Books {
+    pub fn new(options: SeriesOptions) -> Self {
+        let series = Rc::new(Series::new("invoices".into(), options, HOST).unwrap());
+        Self {
+            store: store(),
+            series,
+            requests: 0,
+        }
+    }
+
+    pub fn plain() -> Self {
+        Self::new(SeriesOptions::default())
+    }
+
+    pub fn redefine(&mut self, options: SeriesOptions) {
+        self.series = Self::new(options).series;
+    }
+
+    pub fn run<R: 'static>(
+        &mut self,
+        call: impl Fn(&Series, &mut Tx) -> Step<R> + 'static,
+    ) -> Result<R, Error> {
+        let series = self.series.clone();
+        self.store.run(move |tx| call(&series, tx))
+    }
+
+    pub fn issue_with(&mut self, call: Issue) -> Result<Issued, Error> {
+        self.run(move |series, tx| series.issue(tx, &call))
+    }
+
+    pub fn issue(&mut self, values: &[&str]) -> Result<Document, Error> {
+        Ok(self
+            .issue_with(Issue {
+                key: key(values),
+                ..Issue::default()
+            })?
+            .found
+            .document)
+    }
+
+    pub fn issue_on(&mut self, values: &[&str], dated: &str) -> Result<Document, Error> {
+        Ok(self
+            .issue_with(Issue {
+                key: key(values),
+                date: date(dated),
+                ..Issue::default()
+            })?
+            .found
+            .document)
+    }
+
+    pub fn numbers(&mut self, count: usize) -> Vec<i64> {
+        (0..count)
+            .map(|_| self.issue(&[]).unwrap().number)
+            .collect()
+    }
+
+    /// Issues many documents in few batches.
+    pub fn fill(&mut self, calls: impl Iterator<Item = Issue>) {
+        let issue = |call: Issue| {
+            let series = self.series.clone();
+            rule(move |tx| series.issue(tx, &call))
+        };
+        for batch in calls.map(issue).collect::<Vec<_>>().chunks(256) {
+            assert!(
+                self.store
+                    .run_batch(batch)
+                    .unwrap()
+                    .iter()
+                    .all(Result::is_ok)
+            );
+        }
+    }
+
+    pub fn find(&mut self, text: &str) -> Option<Document> {
+        let which = Locator::Text(text.into());
+        self.run(move |series, tx| series.find(tx, &which))
+            .unwrap()
+            .map(|found| found.document)
+    }
+
+    pub fn void(&mut self, text: &str, enqueue: Option<Enqueue>) -> Result<Document, Error> {
+        let which = Locator::Text(text.into());
+        Ok(self
+            .run(move |series, tx| series.void(tx, &which, "mistake", enqueue.as_ref()))?
+            .document)
+    }
+
+    pub fn advance(&mut self, last: i64) {
+        self.run(move |series, tx| {
+            series.advance(tx, &[], last, &When::default(), Some("paper book"))
+        })
+        .unwrap();
+    }
+
+    pub fn import(&mut self, rows: impl IntoIterator<Item = Row>) -> Result<i64, Error> {
+        let zone = self.run(|series, tx| series.zone(tx))?;
+        let same = |a: &Opaque, b: &Opaque| a.downcast_ref::<i32>() == b.downcast_ref::<i32>();
+        let mut import = Import::new(self.series.clone(), zone, self.store.now_ms, same, HOST)?;
+        for (index, row) in rows.into_iter().enumerate() {
+            import.push(index + 1, row, HOST)?;
+        }
+        let steps = import.steps();
+        self.store
+            .run(move |tx| steps.iter().map(|step| step.run(tx)).sum())
+    }
+
+    pub fn fold<F: Fold>(&mut self, fold: F) -> Result<F, Error> {
+        let (fold, requests) = run_fold(&mut self.store, fold, |_| {})?;
+        self.requests = requests;
+        Ok(fold)
+    }
+
+    pub fn lines(&mut self) -> Vec<Line> {
+        self.fold(self.series.counters(Filter::default()))
+            .unwrap()
+            .found
+    }
+
+    pub fn page(&mut self, query: Query) -> Result<(Vec<Document>, Option<String>), Error> {
+        let (items, next) = self
+            .fold(Listing::new(self.series.clone(), query)?)?
+            .take_page();
+        Ok((
+            items.into_iter().map(|found| found.document).collect(),
+            next,
+        ))
+    }
+
+    pub fn documents(&mut self) -> Vec<Document> {
+        self.page(Query {
+            limit: 10_000,
+            ..Query::default()
+        })
+        .unwrap()
+        .0
+    }
+
+    pub fn texts(&mut self) -> Vec<String> {
+        self.documents()
+            .into_iter()
+            .map(|document| document.text)
+            .collect()
+    }
+
+    pub fn audit(&mut self) -> Vec<Audit> {
+        let lines = self.lines();
+        self.fold(Auditor::new(self.series.clone(), lines))
+            .unwrap()
+            .found
+    }
+
+    pub fn gaps(&mut self) -> Vec<(i64, i64, &'static str)> {
+        self.audit()
+            .iter()
+            .flat_map(|audit| &audit.gaps)
+            .map(|gap| (gap.from, gap.to, gap.cause))
+            .collect()
+    }
+
+    pub fn pruner(&mut self, before: &str) -> Pruner {
+        Pruner::new(self.series.clone(), self.lines(), date(before).unwrap())
+    }
+
+    pub fn prune(&mut self, before: &str) -> i64 {
+        let pruner = self.pruner(before);
+        self.fold(pruner).unwrap().pruned
+    }
+
+    /// Deletes a document of a series with no key and no period, behind the engine's back.
+    pub fn lose(&mut self, number: i64) {
+        let key = Key::new(kind::DOCUMENT)
+            .text("invoices")
+            .text("")
+            .number(number);
+        self.store.records.remove(&key).unwrap();
+    }
+}
+
+/// The one counter of a series with no key and no period.
+pub fn counter_key() -> Key {
+    Key::new(kind::SERIES).text("invoices").text("").number(0)
+}
