@@ -47,6 +47,8 @@ pub const BATCH_CALLS: usize = 256;
 pub const CHUNK_ITEMS: usize = 256;
 /// Gaps and grants in one page of a counter's log.
 pub const SPANS_IN_PAGE: usize = 128;
+/// Time zones whose formatter is kept. An app seldom uses more than one.
+pub const ZONES_KEPT: usize = 32;
 /// Handles whose latest batch a record remembers.
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next batch will read.
