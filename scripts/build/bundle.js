@@ -21,20 +21,7 @@ const entries = [
     minify: true,
     keepNames: true,
   },
-  {
-    entryPoints: { inspector: "pkg/src/inspector/index.ts" },
-    // The inspector shares the app's copy of the engine, instead of carrying a second one.
-    plugins: [
-      {
-        name: "shared engine",
-        setup: (plugin) =>
-          plugin.onResolve({ filter: /^(counterfoil|\.\.\/index\.js)$/ }, () => ({
-            path: "./index.js",
-            external: true,
-          })),
-      },
-    ],
-  },
+  { entryPoints: { inspector: "pkg/src/inspector/index.ts" } },
 ];
 const publicDeclarations = ["index.d.ts", "slim.d.ts", "inspector/index.d.ts"];
 
@@ -47,15 +34,10 @@ export async function bundle(wasmFingerprint) {
     progress("Bundling the package");
     rmSync(stamp, { force: true });
     rmSync(dist, { recursive: true, force: true });
-    await Promise.all(
-      entries
-        .filter(({ entryPoints }) => existsSync(join(root, String(Object.values(entryPoints ?? {})[0]))))
-        .map(bundleEntry),
-    );
+    await Promise.all(entries.map(bundleEntry));
     cpSync(join(generated, "counterfoil_bg.wasm"), join(dist, "counterfoil.wasm"));
     runPackageProgram("typescript", "tsc", ["--project", "pkg/tsconfig.declarations.json"]);
-    for (const file of publicDeclarations)
-      if (existsSync(join(generated, "types", file))) copyDeclarations(file);
+    for (const file of publicDeclarations) copyDeclarations(file);
   });
 }
 

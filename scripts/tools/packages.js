@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { attempt, progress, root, run, SetupError } from "./system.js";
 
 /** @param {string} path */
@@ -14,7 +14,7 @@ export function ensurePackages(directory = root) {
   });
   if (upToDate) return;
 
-  progress(`Installing npm packages in ${relative(root, directory) || "the checkout"}`);
+  progress(`Installing npm packages in ${directory}`);
   // Without --ignore-scripts, npm would run our own `prepare`, and so this script again.
   const args = ["ci", "--ignore-scripts", "--include=dev", "--no-dry-run", "--no-global"];
   if (!attempt("npm", args, { cwd: directory })) {

@@ -104,7 +104,7 @@ export function installSystemPackages(packages) {
       ? attempt("apt-get", args, { env: { DEBIAN_FRONTEND: "noninteractive" } })
       : attempt("sudo", ["apt-get", ...args]);
   aptGet(["update", "-q"]);
-  return aptGet(["install", "-q", "-y", "--no-install-recommends", ...packages]);
+  return aptGet(["install", "-q", "-y", "-o", "DPkg::Lock::Timeout=600", ...packages]);
 }
 
 /**

@@ -1,0 +1,140 @@
+// Whatever the package shows must be kept for ever, so it shows exactly what docs/api.md lists.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { browserTest, root } from "../support/index.js";
+import { createApp, slow, tarball } from "./support.js";
+
+const read = (...path) => readFileSync(join(...path), "utf8");
+const captures = (text, pattern) =>
+  [...new Set(Array.from(text.matchAll(pattern), (match) => match[1]))].sort();
+
+const reference = read(root, "docs/api.md");
+const membersOf = (owner) => captures(reference, new RegExp(`\`${owner}\\.(\\w+)`, "g"));
+const documented = {
+  Counterfoil: membersOf("db"),
+  Sequence: membersOf("sequence"),
+  Series: membersOf("series"),
+  Queue: membersOf("queue"),
+  QueueWorker: membersOf("worker"),
+  Job: membersOf("job"),
+  Claim: [...membersOf("job"), ...membersOf("claim")].sort(),
+};
+const documentedExports = captures(/\| Export \|.*?\n\n/s.exec(reference)[0], /^\| `(\w+)/gm);
+
+const app = await createApp({ "types.ts": read(root, "tests/packaging/types.ts") });
+
+test("each entry exports what is documented", slow, async () => {
+  const output = await app.node(`import { readFileSync } from "node:fs";
+    const script = readFileSync(new URL(import.meta.resolve("counterfoil/counterfoil.global.js")), "utf8");
+    const before = Object.keys(globalThis);
+    (await import("node:vm")).runInThisContext(script);
+    console.log(JSON.stringify({
+      main: Object.keys(await import("counterfoil")),
+      slim: Object.keys(await import("counterfoil/slim")),
+      inspector: Object.keys(await import("counterfoil/inspector")),
+      globals: Object.keys(globalThis).filter((name) => !before.includes(name)),
+      classic: Object.keys(Counterfoil).sort(),
+    }));`);
+  assert.deepEqual(JSON.parse(output), {
+    main: documentedExports,
+    slim: [...documentedExports, "setWasmSource"].sort(),
+    inspector: [],
+    globals: ["Counterfoil"],
+    classic: documentedExports,
+  });
+});
+
+test("the documented entries are all there are, and each has its file", () => {
+  const { exports } = JSON.parse(read(app.installed, "package.json"));
+  const entries = Object.keys(exports).filter((path) => path !== "./package.json");
+  assert.deepEqual(
+    entries.map((path) => join("counterfoil", path)).sort(),
+    captures(read(root, "docs/installing.md"), /^\| `(counterfoil[^`]*)`/gm),
+  );
+  for (const path of entries) assert.ok(read(app.installed, exports[path].default ?? exports[path]), path);
+});
+
+test("the exported types are the documented ones", () => {
+  const dist = join(app.installed, "pkg/dist");
+  const declarations = readdirSync(dist, { recursive: true }).filter((file) => file.endsWith(".d.ts"));
+  assert.deepEqual(
+    captures(declarations.map((file) => read(dist, file)).join("\n"), /^export (?:interface|type) (\w+)/gm),
+    captures(reference, /\*([A-Z]\w+)\*/g),
+  );
+});
+
+browserTest(
+  "handles show the documented members and no others",
+  { browsers: ["chromium"] },
+  async ({ newTab, store }) => {
+    const visible = await (await newTab()).run(async (name) => {
+      const namesOf = (object) =>
+        object === null || object === Object.prototype
+          ? []
+          : [...Object.getOwnPropertyNames(object), ...namesOf(Object.getPrototypeOf(object))];
+      const db = await counterfoil.open(name);
+      const queue = db.queue("jobs");
+      const { id } = await queue.add("payload");
+      const claim = await queue.claim();
+      await claim.complete("result");
+      const handles = {
+        Counterfoil: db,
+        Sequence: db.sequence("ids"),
+        Series: db.series("invoices"),
+        Queue: queue,
+        QueueWorker: queue.work(() => {}),
+        Job: await queue.get(id),
+        Claim: claim,
+      };
+      return Object.entries(handles).map(([type, handle]) => [type, namesOf(handle)]);
+    }, store);
+
+    for (const [type, names] of visible) {
+      // A claim is on a job that has no result yet.
+      const listed = (members) =>
+        members.filter((name) => name !== "constructor" && `${type}.${name}` !== "Claim.result");
+      assert.deepEqual(listed(names).sort(), listed(documented[type]), type);
+    }
+  },
+);
+
+for (const resolution of [
+  ["nodenext", "nodenext"],
+  ["esnext", "bundler"],
+]) {
+  test(`the types accept right uses and refuse wrong ones, resolved as ${resolution[1]}`, slow, async () => {
+    const memberChecks = Object.entries(documented).map(([type, members]) => {
+      const parameters = { Counterfoil: "", QueueWorker: "", Sequence: "<never>" }[type] ?? "<never, never>";
+      const keys = `Extract<keyof import("counterfoil").${type}${parameters}, string>`;
+      return `({ ${members.map((name) => `${name}: 0`)} }) satisfies Record<${keys}, 0>;`;
+    });
+    writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
+    const options = ["--strict", "--noEmit", "--target", "es2022", "--lib", "es2022,dom", "--types", ""];
+    const [module, moduleResolution] = resolution;
+    await app.tool(
+      "tsc",
+      "types.ts",
+      "members.ts",
+      ...options,
+      "--module",
+      module,
+      "--moduleResolution",
+      moduleResolution,
+    );
+  });
+}
+
+test("publint finds nothing", slow, async () => {
+  assert.match(await app.tool("publint", "run", await tarball(), "--strict"), /All good/);
+});
+
+test("arethetypeswrong finds nothing", slow, async () => {
+  const entries = ["--entrypoints", ".", "slim", "inspector"];
+  assert.match(
+    await app.tool("attw", await tarball(), "--profile", "esm-only", ...entries),
+    /No problems found/,
+  );
+});

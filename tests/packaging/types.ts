@@ -1,0 +1,54 @@
+// Compiled, never run, against the installed package. Each expected error must really occur.
+
+import { type Claim, CounterfoilError, type Doc, destroy, type ErrorCode, open } from "counterfoil";
+import "counterfoil/inspector";
+import * as slim from "counterfoil/slim";
+
+await using db = await open("shop", { onCreate: (fresh) => fresh.sequence("tickets").advance({}, 10) });
+
+(await db.sequence("tickets").next()) satisfies number;
+const ids = db.sequence("ids", { by: ["year", "type"] });
+await ids.next({ year: 2016, type: "A" });
+// @ts-expect-error: a sequence with `by` needs its key.
+await ids.next();
+// @ts-expect-error: a field is missing.
+await ids.next({ year: 2016 });
+// @ts-expect-error: no such field.
+await ids.next({ year: 2016, type: "A", till: 1 });
+// @ts-expect-error: a sequence without `by` has no fields.
+await db.sequence("tickets").next({ year: 2016 });
+
+type Sale = { totalCents: number };
+const receipts = db.series<Sale, "till">("receipts", { by: ["till"], period: "year" });
+const uploads = db.queue<Doc<Sale, "till">, string>("uploads");
+const receipt = await receipts.issue({ till: 1 }, { data: { totalCents: 450 }, enqueue: uploads });
+receipt.data.totalCents satisfies number;
+// @ts-expect-error: the data is not a sale.
+await receipts.issue({ till: 1 }, { data: { total: "4.50" } });
+// @ts-expect-error: this queue's payloads are not documents.
+await receipts.issue({ till: 1 }, { enqueue: db.queue<number>("numbers") });
+// @ts-expect-error: no such period.
+db.series("invoices", { period: "decade" });
+// @ts-expect-error: a void needs its reason.
+await receipts.void("2026-1-1", {});
+
+await using claim = await uploads.claim({ waitMs: 100 });
+claim satisfies Claim<Doc<Sale, "till">, string> | null;
+// @ts-expect-error: there may be no job.
+await claim.release();
+// @ts-expect-error: the result is a string.
+await claim?.complete(5);
+await using worker = uploads.work(async (job) => job.payload.text);
+await worker.stop();
+
+(await db.transaction((tx) => ids.next({ year: 2016, type: "A" }, { tx }))) satisfies number;
+db.subscribe((change) => {
+  if (change.type === "error") change.error.code satisfies ErrorCode;
+  if (change.type === "recovered") change.ids satisfies number[];
+});
+// @ts-expect-error: no such code.
+new CounterfoilError("OOPS");
+
+document.createElement("counterfoil-inspector").db = await slim.open("shop");
+slim.setWasmSource(new URL("https://example.com/counterfoil.wasm"));
+await destroy("shop");
