@@ -1,3 +1,10 @@
-//! Counterfoil's core. Imports point one way: api → runtime → store and session → engine.
+//! Counterfoil's core. Imports point one way: api → runtime → store and session → host → engine.
 
 pub mod engine;
+
+#[cfg(target_arch = "wasm32")]
+pub mod host;
+#[cfg(target_arch = "wasm32")]
+pub mod session;
+#[cfg(target_arch = "wasm32")]
+pub mod store;

@@ -18,6 +18,7 @@ pub mod numbering;
 pub mod plan;
 pub mod queue;
 pub mod record;
+pub mod silence;
 pub mod stamp;
 pub mod tx;
 

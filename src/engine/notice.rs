@@ -36,4 +36,6 @@ pub enum Notice {
     },
     /// The header changed hands or was deleted.
     Header,
+    /// The space set aside for a full disk was given up.
+    BallastSpent,
 }

@@ -1,0 +1,84 @@
+//! Messages between the sessions of one store. A lost one may delay work, but never loses it.
+
+use js_sys::Uint8Array;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use web_sys::{BroadcastChannel, MessageChannel, MessageEvent};
+
+use crate::engine::SessionId;
+use crate::engine::notice::Notice;
+use crate::engine::record::append;
+use crate::host::Listener;
+
+/// Tabs of different releases share the channel, so variants are only ever added, at the end.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub enum Message {
+    Notices(Vec<Notice>),
+    Ask(SessionId),
+    Answer {
+        session: SessionId,
+        is_holding: bool,
+    },
+    Left(SessionId),
+}
+
+/// Empty where the host has no BroadcastChannel.
+pub struct Channel(Option<Ports>);
+
+struct Ports {
+    broadcast: BroadcastChannel,
+    hop: MessageChannel,
+    _listeners: [Listener; 2],
+}
+
+impl Channel {
+    pub fn open(database: &str, on_message: Box<dyn Fn(Message)>) -> Self {
+        Self(Ports::open(database, on_message).ok())
+    }
+
+    pub fn post(&self, message: &Message) {
+        if let Some(ports) = &self.0 {
+            _ = ports
+                .broadcast
+                .post_message(&Uint8Array::from(&append(message, Vec::new())[..]));
+        }
+    }
+}
+
+impl Ports {
+    fn open(database: &str, on_message: Box<dyn Fn(Message)>) -> Result<Self, JsValue> {
+        // A frozen tab still hears broadcasts, but not its own MessageChannel. Passing each message
+        // through one keeps such a tab from answering, or from starting a transaction that it
+        // would never finish.
+        let hop = MessageChannel::new()?;
+        let broadcast = BroadcastChannel::new(&format!("counterfoil/{database}"))?;
+        let data = |event: JsValue| event.unchecked_ref::<MessageEvent>().data();
+        let (sender, receiver) = (hop.port1(), hop.port2());
+        let relay = Listener::new(&broadcast, "message", move |event| {
+            _ = sender.post_message(&data(event))
+        });
+        let deliver = Listener::new(&receiver, "message", move |event| {
+            let bytes = data(event)
+                .dyn_ref()
+                .map(Uint8Array::to_vec)
+                .unwrap_or_default();
+            if let Ok(message) = postcard::from_bytes(&bytes) {
+                on_message(message);
+            }
+        });
+        receiver.start();
+        Ok(Self {
+            broadcast,
+            hop,
+            _listeners: [relay, deliver],
+        })
+    }
+}
+
+impl Drop for Ports {
+    fn drop(&mut self) {
+        self.broadcast.close();
+        self.hop.port1().close();
+        self.hop.port2().close();
+    }
+}

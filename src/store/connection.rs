@@ -1,0 +1,248 @@
+//! The connection to our own database or the app's, made again whenever it is lost.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use idb::{Database, Factory, ObjectStoreParams};
+use js_sys::{Function, Object, Reflect};
+use wasm_bindgen::prelude::*;
+use web_sys::{IdbDatabase, IdbOpenDbRequest, IdbTransaction};
+
+use super::failure::{self, from_browser, from_idb};
+use super::{Mode, STORE_NAME, Transaction};
+use crate::engine::{Code, Error, header};
+use crate::host::error::caused;
+use crate::host::value::describe;
+use crate::host::{Alarm, Listener, property, task};
+
+#[wasm_bindgen]
+extern "C" {
+    type Durable;
+    // The idb crate cannot set durability.
+    #[wasm_bindgen(method, catch)]
+    fn transaction(
+        this: &Durable,
+        stores: &JsValue,
+        mode: &str,
+        options: &Object,
+    ) -> Result<IdbTransaction, JsValue>;
+}
+
+pub enum Source {
+    /// The store's name.
+    Own(String),
+    /// The `connection` option.
+    App(Function),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    /// By the browser, which also does so when it wipes storage.
+    Closed,
+    Upgraded,
+    Deleted,
+}
+
+pub struct Connection {
+    source: Source,
+    options: Object,
+    current: RefCell<Option<(IdbDatabase, [Listener; 2])>>,
+    /// Only the first connection may create the database: a later one would hide a wipe.
+    has_connected: Cell<bool>,
+    on_loss: OnceCell<Box<dyn Fn(Loss)>>,
+}
+
+impl Connection {
+    pub fn new(source: Source, is_strict: bool) -> Rc<Self> {
+        let options = Object::new();
+        let durability = if is_strict { "strict" } else { "default" };
+        _ = Reflect::set(&options, &"durability".into(), &durability.into());
+        let (current, has_connected, on_loss) = Default::default();
+        Rc::new(Self {
+            source,
+            options,
+            current,
+            has_connected,
+            on_loss,
+        })
+    }
+
+    pub fn on_loss(&self, callback: Box<dyn Fn(Loss)>) {
+        self.on_loss.get_or_init(|| callback);
+    }
+
+    /// The IndexedDB database's name. Ours has a prefix, so that it is never one of the app's.
+    pub async fn database_name(self: &Rc<Self>) -> Result<String, Error> {
+        match &self.source {
+            Source::Own(name) => factory().map(|_| own_name(name)),
+            Source::App(_) => Ok(self.connect().await?.name()),
+        }
+    }
+
+    pub async fn connect(self: &Rc<Self>) -> Result<IdbDatabase, Error> {
+        if let Some(database) = self.database() {
+            return Ok(database);
+        }
+        let database = match &self.source {
+            Source::Own(name) => open_own(name, !self.has_connected.get()).await?,
+            Source::App(connect) => ask_app(connect).await?,
+        };
+        self.check_store(&database)?;
+        let listen = |event, loss: fn(&JsValue) -> Loss| {
+            let connection = self.clone();
+            Listener::new(&database, event, move |event| connection.lose(loss(&event)))
+        };
+        let by_version = |event: &JsValue| match property(event, "newVersion").is_null() {
+            true => Loss::Deleted,
+            false => Loss::Upgraded,
+        };
+        let listeners = [
+            listen("close", |_| Loss::Closed),
+            listen("versionchange", by_version),
+        ];
+        self.has_connected.set(true);
+        self.current.replace(Some((database.clone(), listeners)));
+        Ok(database)
+    }
+
+    /// After a failure, `connect` makes a new connection.
+    pub fn begin(&self, mode: Mode) -> Result<Rc<Transaction>, Error> {
+        let closed = |thrown| {
+            self.disconnect();
+            let message = match self.source {
+                Source::Own(_) => "The connection to IndexedDB was lost.",
+                Source::App(_) => {
+                    "The database is closed. options.connection must give an open one."
+                }
+            };
+            caused(Code::Storage, message, thrown)
+        };
+        let database = self.database().ok_or_else(|| closed(JsValue::UNDEFINED))?;
+        let stores = match mode {
+            Mode::WriteAll => js_sys::Array::from(&database.object_store_names()).into(),
+            _ => STORE_NAME.into(),
+        };
+        let mode = if mode == Mode::Read {
+            "readonly"
+        } else {
+            "readwrite"
+        };
+        let raw = database
+            .unchecked_ref::<Durable>()
+            .transaction(&stores, mode, &self.options);
+        raw.and_then(Transaction::new).map_err(closed)
+    }
+
+    /// The app's database is the app's to close.
+    pub fn disconnect(&self) {
+        if let (Some((database, _)), Source::Own(_)) = (self.current.take(), &self.source) {
+            database.close();
+        }
+    }
+
+    /// Deletes our own database. One that a frozen tab holds open goes when that tab wakes.
+    pub async fn delete(&self) -> Result<(), Error> {
+        self.disconnect();
+        let Source::Own(name) = &self.source else {
+            return Ok(());
+        };
+        let request = IdbOpenDbRequest::from(factory()?.delete(&own_name(name)).map_err(from_idb)?);
+        let alarm = Alarm::new();
+        let _listeners =
+            ["success", "error", "blocked"].map(|event| alarm.ring_on(&request, event));
+        alarm.wait().await;
+        Ok(())
+    }
+
+    fn database(&self) -> Option<IdbDatabase> {
+        self.current
+            .borrow()
+            .as_ref()
+            .map(|(database, _)| database.clone())
+    }
+
+    fn lose(&self, loss: Loss) {
+        self.disconnect();
+        if let Some(on_loss) = self.on_loss.get() {
+            on_loss(loss);
+        }
+    }
+
+    fn check_store(&self, database: &IdbDatabase) -> Result<(), Error> {
+        let declare = |problem| {
+            Err(Error::invalid(format!(
+                "The object store \"counterfoil\" of database \"{}\" {problem}. Declare it in a new \
+                 version of the schema: `counterfoil: \"\"` in Dexie, or \
+                 createObjectStore(\"counterfoil\").",
+                database.name()
+            )))
+        };
+        if !database.object_store_names().contains(STORE_NAME) {
+            return if self.has_connected.get() {
+                Err(header::lost())
+            } else {
+                declare("is missing")
+            };
+        }
+        if matches!(self.source, Source::App(_))
+            && let Ok(transaction) = database.transaction_with_str(STORE_NAME)
+            && let Ok(store) = transaction.object_store(STORE_NAME)
+            && !property(&store, "keyPath").is_null()
+        {
+            return declare("must have no key path");
+        }
+        Ok(())
+    }
+}
+
+fn own_name(name: &str) -> String {
+    format!("counterfoil:{name}")
+}
+
+fn factory() -> Result<Factory, Error> {
+    let message = "There is no IndexedDB here. Call open in a browser, not on the server; in Node \
+                   tests, import \"fake-indexeddb/auto\" first.";
+    Factory::new().map_err(|_| Error::new(Code::Unsupported, message))
+}
+
+async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
+    let request = IdbOpenDbRequest::from(factory()?.open(&own_name(name), None).map_err(from_idb)?);
+    let (alarm, upgrading) = (Alarm::new(), request.clone());
+    let _listeners = ["success", "error"].map(|event| alarm.ring_on(&request, event));
+    let _upgrade = Listener::new(&request, "upgradeneeded", move |_| {
+        if may_create && let Ok(database) = upgrading.result() {
+            let database = Database::from(database.unchecked_into::<IdbDatabase>());
+            _ = database.create_object_store(STORE_NAME, ObjectStoreParams::new());
+        } else if let Some(transaction) = upgrading.transaction() {
+            _ = transaction.abort();
+        }
+    });
+    alarm.wait().await;
+    match request.error().map_err(from_browser)?.map(JsValue::from) {
+        Some(thrown) if !may_create && failure::name(&thrown) == "AbortError" => {
+            Err(header::lost())
+        }
+        Some(thrown) => Err(from_browser(thrown)),
+        None => Ok(request.result().map_err(from_browser)?.unchecked_into()),
+    }
+}
+
+async fn ask_app(connect: &Function) -> Result<IdbDatabase, Error> {
+    let answer = task::settled(connect.call0(&JsValue::UNDEFINED)).await;
+    let answer =
+        answer.map_err(|thrown| caused(Code::Storage, "options.connection failed.", thrown))?;
+    // The idb library's proxy passes for an IDBDatabase, but its transactions are not plain ones.
+    let database = answer.dyn_into::<IdbDatabase>().and_then(|database| {
+        match property(&database, "getAllFromIndex").is_function() {
+            true => Err(database.into()),
+            false => Ok(database),
+        }
+    });
+    database.map_err(|other| {
+        Error::invalid(format!(
+            "options.connection must give an open IDBDatabase, such as Dexie's backendDB() or \
+             idb's unwrap(db), not {}.",
+            describe(&other)
+        ))
+    })
+}

@@ -1,0 +1,56 @@
+//! IndexedDB's failures as coded errors.
+
+use wasm_bindgen::JsValue;
+
+use crate::engine::{Code, Error};
+use crate::host::error::caused;
+use crate::host::property;
+
+pub fn name(thrown: &JsValue) -> String {
+    property(thrown, "name").as_string().unwrap_or_default()
+}
+
+pub fn from_browser(thrown: JsValue) -> Error {
+    let (code, message) = match &*name(&thrown) {
+        "QuotaExceededError" => (
+            Code::QuotaExceeded,
+            "Storage is full. Prune documents, finish jobs or free some space.",
+        ),
+        "TransactionInactiveError" => (
+            Code::InvalidArgument,
+            "options.tx is no longer active. Await each call, and await nothing else inside the \
+             transaction, or use db.transaction, which stays open.",
+        ),
+        "SecurityError" => (
+            Code::Unsupported,
+            "The browser denies IndexedDB to this page.",
+        ),
+        "ConstraintError" | "AbortError" => (Code::Aborted, "The transaction rolled back."),
+        _ => (Code::Storage, "The browser's storage failed."),
+    };
+    caused(code, message, thrown)
+}
+
+pub fn from_idb(error: idb::Error) -> Error {
+    from_browser(thrown(error))
+}
+
+/// What the browser threw. Going by variant keeps the crate's messages out of the wasm.
+pub fn thrown(error: idb::Error) -> JsValue {
+    use idb::Error::*;
+    match error {
+        AddFailed(thrown)
+        | ClearFailed(thrown)
+        | DeleteFailed(thrown)
+        | GetAllFailed(thrown)
+        | GetAllKeysFailed(thrown)
+        | GetFailed(thrown)
+        | IndexedDbDeleteFailed(thrown)
+        | IndexedDbOpenFailed(thrown)
+        | KeyRangeCreateFailed(thrown)
+        | ObjectStoreNotFound(thrown)
+        | OpenCursorFailed(thrown)
+        | UpdateFailed(thrown) => thrown,
+        _ => JsValue::UNDEFINED,
+    }
+}

@@ -1,0 +1,13 @@
+//! IndexedDB: one object store, array keys, no indexes.
+
+pub mod codec;
+mod connection;
+mod failure;
+mod requests;
+mod transaction;
+
+pub use connection::{Connection, Loss, Source};
+pub use requests::Sent;
+pub use transaction::{Mode, Transaction};
+
+pub const STORE_NAME: &str = "counterfoil";

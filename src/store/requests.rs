@@ -1,0 +1,267 @@
+//! The engine's wants and plans as IndexedDB requests.
+
+use idb::{CursorDirection, KeyRange, Query};
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+use web_sys::{IdbCursorWithValue, IdbRequest};
+
+use super::Transaction;
+use super::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
+use super::failure::{self, from_browser, from_idb};
+use crate::engine::batch::Batch;
+use crate::engine::key::kind;
+use crate::engine::plan::{LateRead, Write};
+use crate::engine::record::{Entry, Stored};
+use crate::engine::tx::{Row, Wants};
+use crate::engine::{Code, Error, Key, Part, Scan};
+use crate::host::error::caused;
+use crate::host::value::not_storable;
+
+/// The requests of one plan: its late reads, then its writes.
+#[derive(Default)]
+pub struct Sent(Vec<IdbRequest>);
+
+impl Transaction {
+    /// One round of reads. It returns while the transaction is active.
+    pub async fn fetch(&self, wants: Wants, batch: &mut Batch) -> Result<(), Error> {
+        let mut requests = Vec::<IdbRequest>::new();
+        for key in wants.keys() {
+            requests.push(self.store.get(key_to_js(key)).map_err(from_idb)?.into());
+        }
+        for scan in &wants.scans {
+            self.request_scan(scan, &mut requests).map_err(from_idb)?;
+        }
+        if let Some(last) = requests.last() {
+            self.answered(last).await?;
+        }
+        let mut requests = requests.iter();
+        for (key, request) in wants.keys().zip(&mut requests) {
+            let found = result(request)?;
+            batch.supply(
+                key.clone(),
+                (!found.is_undefined()).then(|| stored_from_js(found)),
+            );
+        }
+        for scan in wants.scans {
+            let Some(first) = requests.next() else { break };
+            let rows = match scan.reverse {
+                true => self.walk_back(first, scan.limit).await?,
+                false => rows(
+                    first,
+                    if scan.keys_only {
+                        None
+                    } else {
+                        requests.next()
+                    },
+                )?,
+            };
+            batch.supply_scan(scan, rows);
+        }
+        Ok(())
+    }
+
+    /// Issues every request in one synchronous step. If one is refused, the transaction aborts,
+    /// so that the others cannot commit without it.
+    pub fn send(&self, reads: &[LateRead], writes: &[Write]) -> Result<Sent, Error> {
+        let reads = reads
+            .iter()
+            .map(|read| self.request_late(read).map_err(from_idb));
+        let writes = writes.iter().map(|write| self.request_write(write));
+        let mut sent = Sent::default();
+        for request in reads.chain(writes) {
+            match request {
+                Ok(request) => sent.0.push(request),
+                Err(error) => {
+                    self.abort(error.clone());
+                    return Err(error);
+                }
+            }
+        }
+        Ok(sent)
+    }
+
+    /// Waits for what was sent, and aborts if any of it failed, even if the app would go on.
+    pub async fn confirm(&self, sent: &Sent) -> Result<(), Error> {
+        let Some(last) = sent.0.last() else {
+            return Ok(());
+        };
+        let answered = self.answered(last).await;
+        let Some(error) = sent.failure() else {
+            return answered;
+        };
+        self.abort(error.clone());
+        Err(error)
+    }
+
+    /// Keeps the transaction open for one more turn, and returns while it is active.
+    pub async fn idle(&self) -> Result<(), Error> {
+        self.answered(&self.store.get(JsValue::from(0)).map_err(from_idb)?.into())
+            .await
+    }
+
+    pub fn clear(&self) -> Result<(), Error> {
+        self.store.clear().map(drop).map_err(from_idb)
+    }
+
+    fn request_scan(&self, scan: &Scan, requests: &mut Vec<IdbRequest>) -> Result<(), idb::Error> {
+        let skips = (
+            scan.skip_start && !scan.reverse,
+            scan.skip_start && scan.reverse,
+        );
+        let range = Some(range(&scan.lower, &scan.upper, skips)?);
+        let limit = Some(scan.limit as u32);
+        if scan.reverse {
+            requests.push(
+                self.store
+                    .open_cursor(range, Some(CursorDirection::Prev))?
+                    .into(),
+            );
+            return Ok(());
+        }
+        requests.push(self.store.get_all_keys(range.clone(), limit)?.into());
+        if !scan.keys_only {
+            requests.push(self.store.get_all(range, limit)?.into());
+        }
+        Ok(())
+    }
+
+    async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Vec<Row>, Error> {
+        let mut rows = Vec::new();
+        loop {
+            let cursor: IdbCursorWithValue = result(request)?.unchecked_into();
+            if !cursor.is_object() {
+                return Ok(rows);
+            }
+            let stored = stored_from_js(cursor.value().map_err(from_browser)?);
+            let key = key_from_js(cursor.key().map_err(from_browser)?);
+            rows.push(Row {
+                key,
+                entry: Some(Entry::fetched(stored)),
+            });
+            if rows.len() >= limit {
+                return Ok(rows);
+            }
+            cursor.continue_().map_err(from_browser)?;
+            self.answered(request).await?;
+        }
+    }
+
+    /// Exact bounds and counts keep Chromium from stepping over deleted keys.
+    fn request_late(&self, read: &LateRead) -> Result<IdbRequest, idb::Error> {
+        Ok(match read.count() {
+            1 => self.store.get(key_to_js(read.first()))?.into(),
+            count => {
+                let range = range(read.first(), read.last(), (false, false))?;
+                self.store.get_all(Some(range), Some(count as u32))?.into()
+            }
+        })
+    }
+
+    fn request_write(&self, write: &Write) -> Result<IdbRequest, Error> {
+        let (key, request) = match write {
+            Write::Put(key, stored) => (
+                key,
+                self.store
+                    .put(&stored_to_js(stored), Some(&key_to_js(key)))
+                    .map(Into::into),
+            ),
+            Write::Insert(key, stored) => (
+                key,
+                self.store
+                    .add(&stored_to_js(stored), Some(&key_to_js(key)))
+                    .map(Into::into),
+            ),
+            Write::Delete(first, last) => {
+                let keys = match first == last {
+                    true => Ok(key_to_js(first).into()),
+                    false => range(first, last, (false, false)),
+                };
+                (
+                    first,
+                    keys.and_then(|keys| self.store.delete(keys))
+                        .map(Into::into),
+                )
+            }
+        };
+        request.map_err(|error| refusal(key, failure::thrown(error)))
+    }
+}
+
+impl Sent {
+    /// Hands the late reads what they found. Call it once they have been answered.
+    pub fn supply(&self, reads: &[LateRead]) -> Result<(), Error> {
+        for (read, request) in reads.iter().zip(&self.0) {
+            let found = result(request)?;
+            let values: Vec<Stored> = match read.count() {
+                1 if found.is_undefined() => Vec::new(),
+                1 => vec![stored_from_js(found)],
+                _ => found
+                    .unchecked_ref::<Array>()
+                    .iter()
+                    .map(stored_from_js)
+                    .collect(),
+            };
+            read.supply(values);
+        }
+        Ok(())
+    }
+
+    /// The failure of one of these requests, if that is why the transaction aborted.
+    pub fn failure(&self) -> Option<Error> {
+        let thrown: JsValue = self
+            .0
+            .iter()
+            .find_map(|request| request.error().ok()?)?
+            .into();
+        match &*failure::name(&thrown) {
+            "AbortError" => None,
+            "ConstraintError" => {
+                let message = "A counter is behind its stored documents, so the store is damaged.";
+                Some(caused(Code::Corrupt, message, thrown))
+            }
+            _ => Some(from_browser(thrown)),
+        }
+    }
+}
+
+fn range(lower: &Key, upper: &Key, skips: (bool, bool)) -> Result<Query, idb::Error> {
+    Ok(KeyRange::bound(
+        &key_to_js(lower),
+        &key_to_js(upper),
+        Some(skips.0),
+        Some(skips.1),
+    )?
+    .into())
+}
+
+fn result(request: &IdbRequest) -> Result<JsValue, Error> {
+    match request.error().map_err(from_browser)? {
+        Some(thrown) => Err(from_browser(thrown.into())),
+        None => request.result().map_err(from_browser),
+    }
+}
+
+fn rows(keys: &IdbRequest, values: Option<&IdbRequest>) -> Result<Vec<Row>, Error> {
+    let keys: Array = result(keys)?.unchecked_into();
+    let values: Option<Array> = values.map(result).transpose()?.map(JsCast::unchecked_into);
+    let row = |index| Row {
+        key: key_from_js(keys.get(index)),
+        entry: values
+            .as_ref()
+            .map(|values| Entry::fetched(stored_from_js(values.get(index)))),
+    };
+    Ok((0..keys.length()).map(row).collect())
+}
+
+/// IndexedDB refuses some values that `structuredClone` takes, such as a WebAssembly.Module.
+fn refusal(key: &Key, thrown: JsValue) -> Error {
+    if failure::name(&thrown) != "DataCloneError" {
+        return from_browser(thrown);
+    }
+    let argument = match key.parts().first() {
+        Some(Part::Text(kind)) if kind == kind::PAYLOAD => "payload",
+        Some(Part::Text(kind)) if kind == kind::RESULT => "result",
+        _ => "options.data",
+    };
+    not_storable(argument, thrown)
+}
