@@ -103,9 +103,7 @@ impl Effects {
         self.late.extend(later.late);
         self.flags.extend(later.flags);
         for notice in later.notices {
-            if !self.notices.contains(&notice) {
-                self.notices.push(notice);
-            }
+            notice.add_to(&mut self.notices);
         }
     }
 }

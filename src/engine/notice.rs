@@ -38,4 +38,17 @@ pub enum Notice {
     Header,
     /// The space set aside for a full disk was given up.
     BallastSpent,
+    /// The job is done, dead or cancelled.
+    Settled {
+        queue: String,
+        id: i64,
+    },
+}
+
+impl Notice {
+    pub fn add_to(self, notices: &mut Vec<Self>) {
+        if !notices.contains(&self) {
+            notices.push(self);
+        }
+    }
 }

@@ -6,6 +6,7 @@ mod listener;
 pub mod task;
 pub mod time;
 pub mod value;
+pub mod zones;
 
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;

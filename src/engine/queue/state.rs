@@ -7,6 +7,7 @@ use super::set::Member;
 use crate::engine::Step;
 use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
 
 /// While jobs keep coming, this many forgotten ones are deleted together.
@@ -34,6 +35,12 @@ impl Queue<'_, '_> {
         }
         if matches!(state, JobState::Ready | JobState::Delayed) {
             self.wake_claimers();
+        }
+        if state.is_settled() {
+            self.tx.notify(Notice::Settled {
+                queue: self.name.into(),
+                id,
+            });
         }
         self.index(id, &row, true)?;
         self.put_row(id, Some(row))

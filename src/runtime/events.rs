@@ -1,0 +1,138 @@
+//! Notices on their way to this handle's waiters and subscribers, and to the other sessions.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use super::Db;
+use super::rerun::Ballast;
+use crate::engine::Error;
+use crate::engine::notice::Notice;
+use crate::host::{self, Alarm};
+use crate::session::Message;
+
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    Notice(&'a Notice),
+    Error(&'a Error),
+}
+
+pub type Subscriber = Rc<dyn Fn(Event)>;
+
+#[derive(Default)]
+pub(super) struct Events {
+    waiters: RefCell<Vec<(Notice, Weak<Alarm>)>>,
+    subscribers: RefCell<Vec<Subscriber>>,
+}
+
+impl Db {
+    /// Rings `alarm`, for as long as it lives, on each such notice. It also rings when notices may
+    /// have been missed and when the handle ends. Register before looking, and no wake-up is lost.
+    pub fn ring_on(&self, notice: Notice, alarm: &Rc<Alarm>) {
+        let mut waiters = self.events.waiters.borrow_mut();
+        if waiters.len() == waiters.capacity() {
+            waiters.retain(|(_, alarm)| alarm.strong_count() > 0);
+        }
+        waiters.push((notice, Rc::downgrade(alarm)));
+    }
+
+    pub fn subscribe(&self, subscriber: Subscriber) {
+        self.events.subscribers.borrow_mut().push(subscriber);
+    }
+
+    pub fn unsubscribe(&self, subscriber: &Weak<dyn Fn(Event)>) {
+        let is_other = |known: &Subscriber| !Rc::downgrade(known).ptr_eq(subscriber);
+        self.events.subscribers.borrow_mut().retain(is_other);
+    }
+
+    /// For an error that no caller awaits. With nobody subscribed, it goes to the console.
+    pub fn report(&self, error: &Error) {
+        if self.events.subscribers.borrow().is_empty() {
+            host::log_error(&error.clone().into());
+        }
+        self.tell_subscribers(Event::Error(error));
+    }
+
+    /// For notices of a transaction that has committed.
+    pub(super) fn announce(self: &Rc<Self>, notices: Vec<Notice>) {
+        if notices.is_empty() {
+            return;
+        }
+        let message = Message::Notices(notices);
+        self.page.post(&message);
+        self.receive(message);
+    }
+
+    /// Takes out the notices that only make other sessions look, and sends them before the commit.
+    /// Those sessions queue behind it, and they are woken even if this tab dies right after.
+    pub(super) fn announce_ahead(self: &Rc<Self>, notices: &mut Vec<Notice>) {
+        let mut ahead = Vec::new();
+        notices.retain(|notice| {
+            match notice {
+                Notice::Holding { .. } if !self.claims.is_empty() => {}
+                Notice::Holding { .. } | Notice::Claimable { .. } => ahead.push(notice.clone()),
+                _ => return true,
+            }
+            false
+        });
+        self.announce(ahead);
+    }
+
+    pub(super) fn receive(self: &Rc<Self>, message: Message) {
+        match message {
+            Message::Notices(notices) => notices.iter().for_each(|notice| self.heed(notice)),
+            Message::Ask(session) => self.answer(session),
+            Message::Answer {
+                session,
+                is_holding,
+            } => self.hear_answer(session, is_holding),
+            Message::Left(session) => self.hear_left(session),
+        }
+    }
+
+    pub(super) fn ring_all(&self) {
+        self.ring_where(&|_| true);
+    }
+
+    pub(super) fn drop_subscribers(&self) {
+        self.events.subscribers.take();
+    }
+
+    fn heed(self: &Rc<Self>, notice: &Notice) {
+        match notice {
+            Notice::Holding { session } => self.watch(*session),
+            Notice::Revoked { .. } => self.revoke(notice),
+            Notice::BallastSpent => self.ballast.set(Ballast::Spent),
+            Notice::Header => self.distrust(),
+            Notice::Changed { .. } | Notice::Recovered { .. } | Notice::RangeLow { .. } => {
+                self.tell_subscribers(Event::Notice(notice));
+            }
+            _ => {}
+        }
+        self.ring_where(&|awaited| awaited == notice);
+    }
+
+    fn ring_where(&self, matches: &dyn Fn(&Notice) -> bool) {
+        for (awaited, alarm) in &*self.events.waiters.borrow() {
+            if matches(awaited)
+                && let Some(alarm) = alarm.upgrade()
+            {
+                alarm.ring();
+            }
+        }
+    }
+
+    pub(super) fn tell_subscribers(&self, event: Event) {
+        // A listener may subscribe or unsubscribe while it runs.
+        let subscribers: Vec<_> = self
+            .events
+            .subscribers
+            .borrow()
+            .iter()
+            .map(Rc::downgrade)
+            .collect();
+        subscribers
+            .iter()
+            .filter_map(Weak::upgrade)
+            .for_each(|subscriber| subscriber(event));
+    }
+}

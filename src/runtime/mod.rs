@@ -1,0 +1,26 @@
+//! Joins the engine to the store and the session: group commit, waiters, claims and workers.
+
+mod backlog;
+mod call;
+mod claimer;
+mod claims;
+mod closing;
+mod commit;
+mod db;
+mod events;
+mod joined;
+mod liveness;
+mod opening;
+mod page;
+mod rerun;
+mod transaction;
+mod worker;
+
+pub use call::{Access, Call, Pending};
+pub use claimer::Wait;
+pub use claims::Claim;
+pub use db::{Db, Settings};
+pub use events::Event;
+pub use joined::Joined;
+pub use opening::destroy;
+pub use worker::{WorkOptions, Worker};

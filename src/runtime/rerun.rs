@@ -1,0 +1,170 @@
+//! What follows a transaction that did not complete: finding out whether it landed all the same,
+//! and running its calls again so that one bad call fails alone.
+
+use std::rc::Rc;
+
+use super::Db;
+use super::call::{Access, Call, Request};
+use super::commit::Provisional;
+use crate::engine::batch::rule;
+use crate::engine::key::kind;
+use crate::engine::limits::BALLAST_BYTES;
+use crate::engine::notice::Notice;
+use crate::engine::plan::{LateRead, Write};
+use crate::engine::record::Stored;
+use crate::engine::stamp::{Evidence, Verdict};
+use crate::engine::{Code, Error, Key};
+use crate::host::Alarm;
+use crate::host::time::{self, Timer};
+use crate::store::{Mode, Transaction};
+
+/// A full disk refuses any transaction that puts a record, even one that frees more than it adds.
+/// Deleting the ballast alone makes room for such clean-ups.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ballast {
+    Stored,
+    Absent,
+    /// Given up for clean-ups. New data must fit beside it again, or it would take that room.
+    Spent,
+}
+
+const RECONNECT_PAUSE_MS: i64 = 50;
+
+impl Db {
+    /// `error` is why a transaction that is known not to have landed was aborted.
+    pub(super) fn rerun_or_reject(self: &Rc<Self>, mut calls: Vec<Request>, error: Error) {
+        if error.code == Code::StoreLost {
+            self.end(error.clone());
+        }
+        // Only `check_landed` makes a STORAGE error without the browser's own behind it.
+        let is_unknown = error.code == Code::Storage && error.cause.is_none();
+        let reruns = match &mut calls[..] {
+            _ if self.end.get().is_some() || is_unknown => false,
+            _ if self.is_interrupted.get() => true,
+            [only] if only.is_retry => false,
+            [only] => {
+                only.is_retry = true;
+                only.is_alone = true;
+                match error.code {
+                    Code::QuotaExceeded => only.access == Access::Tidy,
+                    Code::Storage | Code::Aborted => true,
+                    _ => false,
+                }
+            }
+            several => {
+                several.iter_mut().for_each(|call| call.is_alone = true);
+                true
+            }
+        };
+        if !reruns {
+            let error = self.end.get().unwrap_or(&error);
+            return calls
+                .into_iter()
+                .for_each(|call| call.finish(Err(error.clone())));
+        }
+        if error.code == Code::QuotaExceeded && calls.len() == 1 {
+            calls.insert(0, self.spend_ballast());
+        }
+        self.backlog.borrow_mut().put_back(calls);
+        self.watch_for_busy();
+    }
+
+    /// For a transaction that failed after its commit was sent. `Ok` if it landed.
+    pub(super) async fn check_landed(
+        self: &Rc<Self>,
+        provisional: &Provisional,
+        error: Error,
+    ) -> Result<(), Error> {
+        let (Some(evidence), Code::Storage | Code::Aborted) = (&provisional.evidence, error.code)
+        else {
+            return Err(error);
+        };
+        let deadline_ms = time::deadline_ms(self.settings.busy_timeout_ms);
+        let verdict = loop {
+            match self.read_verdict(evidence, &provisional.reads).await {
+                Ok(verdict) => break verdict,
+                Err(error) if error.code == Code::StoreLost => return Err(error),
+                Err(_) if time::steady_ms() >= deadline_ms || self.end.get().is_some() => {
+                    break Verdict::Unknown;
+                }
+                Err(_) => {
+                    Alarm::new()
+                        .wait_until(time::deadline_ms(RECONNECT_PAUSE_MS))
+                        .await
+                }
+            }
+        };
+        self.is_interrupted.set(false);
+        match verdict {
+            Verdict::Landed => Ok(()),
+            Verdict::NotLanded => Err(error),
+            Verdict::Unknown => {
+                // The batch may hold claims that nobody will settle.
+                self.renew_session();
+                let message = "The connection was lost during the commit, and whether it landed \
+                               cannot be told. Only a call with a ref is safe to repeat.";
+                Err(Error::new(Code::Storage, message))
+            }
+        }
+    }
+
+    /// Tells whether it wrote the ballast.
+    pub(super) fn add_ballast(
+        &self,
+        transaction: &Transaction,
+        calls: &[Request],
+    ) -> Result<bool, Error> {
+        let is_due = match self.ballast.get() {
+            Ballast::Stored => false,
+            Ballast::Absent => true,
+            Ballast::Spent => calls.iter().any(|call| call.access == Access::Write),
+        };
+        if is_due {
+            // Random, or the browser would compress it to nothing.
+            let mut bytes = vec![0; BALLAST_BYTES];
+            fastrand::Rng::with_seed(1).fill(&mut bytes);
+            let write = Write::Put(Key::new(kind::BALLAST), Stored { bytes, value: None });
+            transaction.send(&[], &[write])?;
+        }
+        Ok(is_due)
+    }
+
+    /// Unstamped, since its transaction must do nothing but delete.
+    fn spend_ballast(&self) -> Request {
+        self.ballast.set(Ballast::Spent);
+        let call = Call::new("freeing space", Access::Tidy, |tx| {
+            tx.delete(Key::new(kind::BALLAST));
+            tx.notify(Notice::BallastSpent);
+            Ok(())
+        });
+        Request {
+            is_retry: true,
+            is_stamped: false,
+            ..call.alone().0
+        }
+    }
+
+    async fn read_verdict(
+        &self,
+        evidence: &Evidence,
+        reads: &[LateRead],
+    ) -> Result<Verdict, Error> {
+        let transaction = self.begin(Mode::Read).await?;
+        let blocked = transaction.clone();
+        let give_up = move |_| _ = blocked.abort(Error::new(Code::Busy, ""));
+        let _timer = Timer::new(self.settings.busy_timeout_ms, Box::new(give_up));
+        let evidence = evidence.clone();
+        let rules = [rule(move |tx| evidence.verdict(tx))];
+        let batch = self.prefetch(&transaction, &rules).await?;
+        let (mut results, _) = self.decide(&transaction, &rules, batch, None).await?;
+        // The lost connection may have taken the answers to the late reads with it.
+        let sent = transaction.send(reads, &[])?;
+        transaction.confirm(&sent).await?;
+        sent.supply(reads)?;
+        let verdict = results
+            .pop()
+            .transpose()?
+            .and_then(|reply| reply.downcast().ok());
+        Ok(verdict.map_or(Verdict::Unknown, |verdict| *verdict))
+    }
+}
