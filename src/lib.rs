@@ -3,6 +3,9 @@
 pub mod engine;
 
 #[cfg(target_arch = "wasm32")]
+mod api;
+
+#[cfg(target_arch = "wasm32")]
 pub mod host;
 #[cfg(target_arch = "wasm32")]
 pub mod runtime;

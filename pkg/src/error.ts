@@ -1,0 +1,12 @@
+import type { ErrorCode } from "./types.js";
+
+/** Every failure of Counterfoil's own. Go by `code`: the message is for people, and may change. */
+export class CounterfoilError extends Error {
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string = code, options?: ErrorOptions) {
+    super(message, options);
+    this.name = "CounterfoilError";
+    this.code = code;
+  }
+}

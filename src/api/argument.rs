@@ -1,0 +1,367 @@
+//! Reads arguments strictly, and names the one at fault.
+//!
+//! wasm-bindgen's own conversions wrap integers and replace lone surrogates, and serde cannot see
+//! an unknown field. Every touch of a user's object here survives a getter or proxy that throws.
+
+use std::rc::Rc;
+
+use js_sys::{Array, Function, JsString, Reflect};
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, IdbTransaction};
+
+use crate::engine::limits::{self, MAX_SAFE_INTEGER, MAX_TIME_MS};
+use crate::engine::{Code, Error, Opaque};
+use crate::host::error::caused;
+use crate::host::{property, value};
+use crate::runtime::{Db, Joined};
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_namespace = Object, js_name = keys)]
+    fn own_keys(object: &JsValue) -> Result<Array, JsValue>;
+    #[wasm_bindgen(catch, js_namespace = ["Object", "prototype", "toString"], js_name = call)]
+    fn type_tag(object: &JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_namespace = ["Date", "prototype", "getTime"], js_name = call)]
+    fn time_of(date: &JsValue) -> Result<f64, JsValue>;
+    #[wasm_bindgen(thread_local_v2, js_namespace = Object, js_name = prototype)]
+    static PLAIN_PROTOTYPE: JsValue;
+}
+
+pub struct Argument<'a> {
+    pub value: JsValue,
+    place: Place<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Parameter(&'a str),
+    Field(&'a Argument<'a>, &'a str),
+    Item(&'a Argument<'a>, usize),
+}
+
+/// An object's fields, in the order in which they were asked for.
+pub struct Fields<'a> {
+    object: &'a Argument<'a>,
+    names: &'a [&'a str],
+    values: Vec<JsValue>,
+}
+
+pub type Read<T> = Result<T, Error>;
+
+impl<'a> Argument<'a> {
+    pub fn new(name: &'a str, value: JsValue) -> Self {
+        Self {
+            value,
+            place: Place::Parameter(name),
+        }
+    }
+
+    /// Such as `jobs[3].priority`.
+    pub fn name(&self) -> String {
+        match self.place {
+            Place::Parameter(name) => name.into(),
+            Place::Field(object, name) => format!("{}.{name}", object.name()),
+            Place::Item(list, index) => format!("{}[{index}]", list.name()),
+        }
+    }
+
+    pub fn must_be(&self, accepted: &str) -> Error {
+        Error::invalid(format!(
+            "{} must be {accepted}, not {}.",
+            self.name(),
+            value::describe(&self.value)
+        ))
+    }
+
+    pub fn is_given(&self) -> bool {
+        !self.value.is_null_or_undefined()
+    }
+
+    /// Refuses any field not in `names`. An argument that is left out has no fields.
+    pub fn fields(&'a self, names: &'a [&'a str]) -> Read<Fields<'a>> {
+        let mut fields = Fields {
+            object: self,
+            names,
+            values: Vec::new(),
+        };
+        if !self.is_given() {
+            return Ok(fields);
+        }
+        let prototype = Reflect::get_prototype_of(&self.value).map(JsValue::from);
+        let is_plain = prototype.is_ok_and(|found| PLAIN_PROTOTYPE.with(|plain| found == *plain));
+        if !is_plain && !type_tag(&self.value).is_ok_and(|tag| tag == "[object Object]") {
+            return Err(self.must_be("an object"));
+        }
+        fields.values.resize(names.len(), JsValue::UNDEFINED);
+        let read = |key: &JsValue| {
+            Reflect::get(&self.value, key).map_err(|thrown| self.unreadable(thrown))
+        };
+        for key in own_keys(&self.value)
+            .map_err(|thrown| self.unreadable(thrown))?
+            .iter()
+        {
+            let name = key.as_string().unwrap_or_default();
+            match names.iter().position(|known| *known == name) {
+                Some(index) if is_plain => fields.values[index] = read(&key)?,
+                Some(_) => {}
+                None => return Err(self.unknown_field(&key, names)),
+            }
+        }
+        if !is_plain {
+            // An instance of a class may inherit its options.
+            for (slot, name) in fields.values.iter_mut().zip(names) {
+                *slot = read(&JsValue::from(*name))?;
+            }
+        }
+        Ok(fields)
+    }
+
+    /// The items of any iterable. An endless one is refused at the limit.
+    pub fn items(&'a self, limit: usize) -> Read<Vec<Argument<'a>>> {
+        let iterator = self
+            .value
+            .is_object()
+            .then(|| js_sys::try_iter(&self.value))
+            .transpose();
+        let iterator = iterator
+            .map_err(|thrown| self.unreadable(thrown))?
+            .flatten();
+        let mut items = Vec::new();
+        for value in iterator.ok_or_else(|| self.must_be("an array or another iterable"))? {
+            if items.len() == limit {
+                let message = format!("{} holds more than {limit} items. Split it.", self.name());
+                return Err(Error::new(Code::LimitExceeded, message));
+            }
+            let value = value.map_err(|thrown| self.unreadable(thrown))?;
+            items.push(Argument {
+                value,
+                place: Place::Item(self, items.len()),
+            });
+        }
+        Ok(items)
+    }
+
+    /// Text as it was given, of at most `limit` code points.
+    pub fn raw_text(&self, limit: usize) -> Read<String> {
+        self.copy_text(
+            self.value.dyn_ref().ok_or_else(|| self.must_be("text"))?,
+            limit,
+        )
+    }
+
+    /// Text or a whole number as a name or key: trimmed, NFC-normalised and not empty.
+    pub fn label(&self, limit: usize) -> Read<String> {
+        let accepted = "text that is not empty";
+        let label = match self.value.dyn_ref::<JsString>() {
+            Some(text) => self.copy_text(&text.trim().normalize("NFC"), limit)?,
+            None => self
+                .whole_number()
+                .ok_or_else(|| self.must_be(accepted))?
+                .to_string(),
+        };
+        if label.is_empty() {
+            Err(self.must_be(accepted))
+        } else {
+            Ok(label)
+        }
+    }
+
+    /// The index of one of `choices`, in any letter case.
+    pub fn choice(&self, choices: &[&str]) -> Read<usize> {
+        let text = self.label(limits::NAME_LENGTH).unwrap_or_default();
+        let index = choices
+            .iter()
+            .position(|choice| choice.eq_ignore_ascii_case(&text));
+        index.ok_or_else(|| self.must_be(&format!("one of {}", list(choices))))
+    }
+
+    /// A whole number from `least` to 2^53 − 1, or its digits as text.
+    pub fn integer(&self, least: i64) -> Read<i64> {
+        self.whole_number()
+            .filter(|&number| number >= least)
+            .ok_or_else(|| {
+                self.must_be(&format!(
+                    "a whole number from {least} to {MAX_SAFE_INTEGER}"
+                ))
+            })
+    }
+
+    /// Like `integer`, with Infinity as `i64::MAX`.
+    pub fn integer_or_infinity(&self, least: i64) -> Read<i64> {
+        if self.value.as_f64() == Some(f64::INFINITY) {
+            Ok(i64::MAX)
+        } else {
+            self.integer(least)
+        }
+    }
+
+    /// Like `integer`, where asking for more than `limit` is LIMIT_EXCEEDED.
+    pub fn count(&self, limit: usize) -> Read<usize> {
+        let count = self.integer_or_infinity(1)?;
+        let message = || format!("{} may be at most {limit}.", self.name());
+        if count <= limit as i64 {
+            Ok(count as usize)
+        } else {
+            Err(Error::new(Code::LimitExceeded, message()))
+        }
+    }
+
+    /// Finite. A fraction is rounded up.
+    pub fn duration_ms(&self) -> Read<i64> {
+        let number = self
+            .value
+            .as_f64()
+            .or_else(|| self.whole_number().map(|whole| whole as f64));
+        let fitting = number.filter(|number| (0.0..=MAX_TIME_MS as f64 / 2.0).contains(number));
+        fitting
+            .map(|number| number.ceil() as i64)
+            .ok_or_else(|| self.must_be("a number of milliseconds, 0 or more"))
+    }
+
+    /// Like `duration_ms`, with Infinity as `i64::MAX`.
+    pub fn timeout_ms(&self) -> Read<i64> {
+        let is_endless = self
+            .value
+            .as_f64()
+            .is_some_and(|number| number > MAX_TIME_MS as f64 / 2.0);
+        if is_endless {
+            Ok(i64::MAX)
+        } else {
+            self.duration_ms()
+        }
+    }
+
+    pub fn date_ms(&self) -> Read<i64> {
+        let time_ms = time_of(&self.value)
+            .ok()
+            .filter(|time_ms| time_ms.is_finite());
+        time_ms
+            .map(|time_ms| time_ms as i64)
+            .ok_or_else(|| self.must_be("a valid Date"))
+    }
+
+    pub fn boolean(&self) -> Read<bool> {
+        self.value
+            .as_bool()
+            .ok_or_else(|| self.must_be("true or false"))
+    }
+
+    pub fn function(&self) -> Read<Function> {
+        self.value
+            .dyn_ref()
+            .cloned()
+            .ok_or_else(|| self.must_be("a function"))
+    }
+
+    pub fn signal(&self) -> Read<AbortSignal> {
+        self.value
+            .dyn_ref()
+            .cloned()
+            .ok_or_else(|| self.must_be("an AbortSignal"))
+    }
+
+    /// A user's value, copied now.
+    pub fn copy(&self) -> Read<Option<Opaque>> {
+        value::copy(&self.value, &|| self.name())
+    }
+
+    fn whole_number(&self) -> Option<i64> {
+        let number = match self.value.as_f64() {
+            Some(number) => (number as i64 as f64 == number).then_some(number as i64)?,
+            None => self
+                .raw_text(limits::NAME_LENGTH)
+                .ok()?
+                .trim_ascii()
+                .parse()
+                .ok()?,
+        };
+        (-MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER)
+            .contains(&number)
+            .then_some(number)
+    }
+
+    fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
+        // A code point is at most two units, so this is enough to tell whether it is too long.
+        let most_units = (2 * limit + 2) as u32;
+        let copy = String::from(&if text.length() > most_units {
+            text.slice(0, most_units)
+        } else {
+            text.clone()
+        });
+        if copy.len() > limit {
+            limits::check_length(&self.name(), &copy, limit)?;
+        }
+        if copy.contains(char::REPLACEMENT_CHARACTER) && !text.is_valid_utf16() {
+            return Err(self.must_be("well-formed text, with no lone surrogate"));
+        }
+        Ok(copy)
+    }
+
+    fn unreadable(&self, thrown: JsValue) -> Error {
+        caused(
+            Code::InvalidArgument,
+            &format!("{} threw when it was read.", self.name()),
+            thrown,
+        )
+    }
+
+    fn unknown_field(&self, key: &JsValue, names: &[&str]) -> Error {
+        let accepted = if names.is_empty() {
+            "none".into()
+        } else {
+            list(names)
+        };
+        let (name, key) = (self.name(), value::describe(key));
+        Error::invalid(format!(
+            "{name} has the unknown field {key}. It takes {accepted}."
+        ))
+    }
+}
+
+impl<'a> Fields<'a> {
+    pub fn get(&self, name: &'a str) -> Argument<'a> {
+        let index = self.names.iter().position(|known| *known == name);
+        let value = index
+            .and_then(|index| self.values.get(index))
+            .cloned()
+            .unwrap_or_default();
+        Argument {
+            value,
+            place: Place::Field(self.object, name),
+        }
+    }
+
+    /// `None` for a field that is left out, `undefined` or `null`.
+    pub fn read<T>(&self, name: &'a str, read: fn(&Argument<'a>) -> Read<T>) -> Read<Option<T>> {
+        let field = self.get(name);
+        field.is_given().then(|| read(&field)).transpose()
+    }
+
+    pub fn flag(&self, name: &'a str) -> Read<bool> {
+        Ok(self.read(name, Argument::boolean)?.unwrap_or(false))
+    }
+
+    /// Admits a call to the store: in the transaction that `tx` names, or else if it is still open.
+    pub fn admit(&self, db: &Db) -> Read<Option<Rc<Joined>>> {
+        let tx = self.get("tx");
+        if !tx.is_given() {
+            return db.check_open().map(|()| None);
+        }
+        // The idb library's proxy passes for an IDBTransaction, but its requests are promises.
+        let raw = tx
+            .value
+            .dyn_ref::<IdbTransaction>()
+            .filter(|raw| property(raw, "done").is_undefined());
+        let accepted = "an IDBTransaction, such as Dexie's tx.idbtrans or idb's unwrap(tx)";
+        db.join(raw.ok_or_else(|| tx.must_be(accepted))?).map(Some)
+    }
+}
+
+fn list(names: &[&str]) -> String {
+    let mut text = String::new();
+    for name in names {
+        text += if text.is_empty() { "" } else { ", " };
+        text += name;
+    }
+    text
+}

@@ -1,0 +1,128 @@
+//! The arguments of queues, jobs and workers.
+
+use std::rc::Rc;
+
+use super::argument::{Argument, Fields, Read};
+use crate::engine::Error;
+use crate::engine::limits::{
+    CLAIMS_HELD, JOB_KEY_LENGTH, MAX_SAFE_INTEGER, NAME_LENGTH, PAGE_ITEMS,
+};
+use crate::engine::queue::{Cursor, Delay, JobState, Listing, NewJob, OptionsPatch};
+use crate::runtime::{Wait, WorkOptions};
+
+pub fn queue_options(options: &Argument) -> Read<OptionsPatch> {
+    let options = options.fields(&["maxAttempts", "maxCrashes", "backoff", "keepDone"])?;
+    let backoff = options.get("backoff");
+    let backoff = backoff.fields(&["baseMs", "maxMs", "jitter"])?;
+    Ok(OptionsPatch {
+        max_attempts: options.read("maxAttempts", |count| count.integer_or_infinity(1))?,
+        max_crashes: options.read("maxCrashes", |count| count.integer_or_infinity(1))?,
+        keep_done: options.read("keepDone", |count| count.integer_or_infinity(0))?,
+        base_ms: backoff.read("baseMs", Argument::duration_ms)?,
+        max_ms: backoff.read("maxMs", Argument::timeout_ms)?,
+        jitter_millionths: backoff.read("jitter", |jitter| {
+            let share = jitter
+                .value
+                .as_f64()
+                .filter(|share| (0.0..=1.0).contains(share));
+            share
+                .map(|share| (share * 1e6 + 0.5) as i64)
+                .ok_or_else(|| jitter.must_be("a number from 0 to 1"))
+        })?,
+    })
+}
+
+/// A job without its payload. Fields that the caller does not accept read as left out.
+pub fn job_options(options: &Fields) -> Read<NewJob> {
+    let key = |key: &Argument| key.label(JOB_KEY_LENGTH).map(Rc::from);
+    let job = NewJob {
+        priority: options
+            .read("priority", |priority| priority.integer(-MAX_SAFE_INTEGER))?
+            .unwrap_or(0),
+        delay: match (
+            options.read("delayMs", Argument::duration_ms)?,
+            options.read("runAt", Argument::date_ms)?,
+        ) {
+            (None, None) => Delay::None,
+            (Some(delay_ms), None) => Delay::ForMs(delay_ms),
+            (None, Some(time_ms)) => Delay::UntilMs(time_ms),
+            _ => {
+                return Err(conflict(
+                    options,
+                    "runAt",
+                    "cannot go with delayMs. Give one of them",
+                ));
+            }
+        },
+        group: options.read("group", key)?,
+        dedupe: options.read("dedupe", key)?,
+        replace: options.flag("replace")?,
+        ..NewJob::default()
+    };
+    if job.replace && job.dedupe.is_none() {
+        return Err(conflict(
+            options,
+            "replace",
+            "needs dedupe, to tell which job to replace",
+        ));
+    }
+    Ok(job)
+}
+
+pub fn listed_job(job: &Argument) -> Read<NewJob> {
+    if !job.is_given() {
+        return Err(job.must_be("an object with a payload"));
+    }
+    let fields = job.fields(&[
+        "payload", "priority", "delayMs", "runAt", "group", "dedupe", "replace",
+    ])?;
+    Ok(NewJob {
+        value: fields.get("payload").copy()?,
+        ..job_options(&fields)?
+    })
+}
+
+pub fn wait(options: &Fields) -> Read<Wait> {
+    Ok(Wait {
+        wait_ms: options.read("waitMs", Argument::timeout_ms)?.unwrap_or(0),
+        signal: options.read("signal", Argument::signal)?,
+    })
+}
+
+pub fn work_options(options: &Argument) -> Read<WorkOptions> {
+    let options = options.fields(&["concurrency", "timeoutMs", "requireOnline", "signal"])?;
+    Ok(WorkOptions {
+        concurrency: options
+            .read("concurrency", |count| count.count(CLAIMS_HELD))?
+            .unwrap_or(1),
+        timeout_ms: options
+            .read("timeoutMs", Argument::timeout_ms)?
+            .unwrap_or(300_000),
+        requires_online: options.flag("requireOnline")?,
+        wait: wait(&options)?,
+    })
+}
+
+pub fn listing(options: &Argument) -> Read<Listing> {
+    let options = options.fields(&["state", "limit", "after", "reverse"])?;
+    let state =
+        |state: &Argument| Ok(JobState::ALL[state.choice(&JobState::ALL.map(JobState::as_str))?]);
+    Ok(Listing {
+        state: options.read("state", state)?,
+        after: options.read("after", |after| {
+            Cursor::parse(&after.raw_text(NAME_LENGTH)?)
+        })?,
+        reverse: options.flag("reverse")?,
+        limit: page_limit(&options)?,
+    })
+}
+
+pub fn page_limit(options: &Fields) -> Read<usize> {
+    Ok(options
+        .read("limit", |limit| limit.count(PAGE_ITEMS))?
+        .unwrap_or(100))
+}
+
+fn conflict(options: &Fields, field: &'static str, problem: &str) -> Error {
+    Error::invalid(format!("{} {problem}.", options.get(field).name()))
+}

@@ -1,0 +1,173 @@
+//! The engine's replies as JavaScript values.
+
+use js_sys::{Array, Date, Object, Reflect};
+use serde::Serialize;
+use serde_wasm_bindgen::{Serializer, preserve};
+use wasm_bindgen::JsValue;
+
+use crate::engine::document::Document;
+use crate::engine::limits::MAX_TIME_MS;
+use crate::engine::queue::{Failure, Job, Payload};
+use crate::engine::{Error, Opaque, Part};
+use crate::host::value::from_opaque;
+use crate::store::codec::part_to_js;
+
+/// Goes into a serialised reply as it is.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Raw(#[serde(with = "preserve")] pub JsValue);
+
+/// `None` becomes `null`. Give numbers as `f64`: the serialiser's checks on `i64` only add code.
+pub fn to_js<T: Serialize>(reply: &T) -> JsValue {
+    const SERIALIZER: Serializer = Serializer::new().serialize_missing_as_null(true);
+    reply.serialize(&SERIALIZER).unwrap_or_default()
+}
+
+/// For an object whose field names are not fixed.
+pub fn object(fields: &[(&str, JsValue)]) -> JsValue {
+    let object = Object::new();
+    for (name, value) in fields {
+        _ = Reflect::set(&object, &JsValue::from(*name), value);
+    }
+    object.into()
+}
+
+/// `i64::MAX` is Infinity.
+pub fn number(number: i64) -> JsValue {
+    JsValue::from(if number == i64::MAX {
+        f64::INFINITY
+    } else {
+        number as f64
+    })
+}
+
+pub fn date(time_ms: i64) -> JsValue {
+    Date::new(&number(time_ms.min(MAX_TIME_MS))).into()
+}
+
+pub fn optional_date(time_ms: Option<i64>) -> JsValue {
+    time_ms.map_or(JsValue::NULL, date)
+}
+
+pub fn page(items: Array, next: Option<String>) -> JsValue {
+    object(&[
+        ("items", items.into()),
+        ("next", next.map_or(JsValue::NULL, JsValue::from)),
+    ])
+}
+
+pub fn key(fields: &[(String, Part)]) -> JsValue {
+    let fields: Vec<_> = fields
+        .iter()
+        .map(|(name, part)| (name.as_str(), part_to_js(part)))
+        .collect();
+    object(&fields)
+}
+
+pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
+    #[derive(Serialize)]
+    struct Voided<'a> {
+        reason: &'a str,
+        at: Raw,
+    }
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Doc<'a> {
+        series: &'a str,
+        key: Raw,
+        period: Option<&'a str>,
+        number: f64,
+        text: &'a str,
+        date: &'a str,
+        issued_at: Raw,
+        r#ref: Option<&'a str>,
+        data: Raw,
+        voided: Option<Voided<'a>>,
+    }
+    to_js(&Doc {
+        series: &document.series,
+        key: Raw(key(&document.key)),
+        period: document.period.as_deref(),
+        number: document.number as f64,
+        text: &document.text,
+        date: &document.date,
+        issued_at: Raw(date(document.issued_at_ms)),
+        r#ref: document.reference.as_deref(),
+        data: Raw(from_opaque(data)),
+        voided: document.voided.as_ref().map(|voided| Voided {
+            reason: &voided.reason,
+            at: Raw(date(voided.at_ms)),
+        }),
+    })
+}
+
+/// Fails if the payload is damaged. Damage to the last error shows as that error.
+pub fn job(job: &Job) -> Result<JsValue, Error> {
+    #[derive(Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct View<'a> {
+        id: f64,
+        uid: &'a str,
+        state: &'a str,
+        payload: Raw,
+        priority: f64,
+        group: Option<&'a str>,
+        failures: f64,
+        crashes: f64,
+        created_at: Raw,
+        run_at: Raw,
+        last_error: Option<Failure>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        result: Option<Raw>,
+    }
+    let (payload, value) = job.payload.read::<Payload>()?;
+    let result = job
+        .result
+        .as_ref()
+        .map(|result| result.read::<()>())
+        .transpose()?;
+    Ok(to_js(&View {
+        id: job.id as f64,
+        uid: &uuid(job.uid),
+        state: job.state.as_str(),
+        payload: Raw(match &payload.document {
+            Some(enqueued) => document(enqueued, value.as_ref()),
+            None => from_opaque(value.as_ref()),
+        }),
+        priority: job.priority as f64,
+        group: job.group.as_deref(),
+        failures: job.failures as f64,
+        crashes: job.crashes as f64,
+        created_at: Raw(date(job.created_ms)),
+        run_at: Raw(optional_date(job.run_at_ms)),
+        last_error: job
+            .last_error
+            .as_ref()
+            .map(|late| match late.read::<Failure>() {
+                Ok((failure, _)) => Failure::clone(&failure),
+                Err(error) => Failure {
+                    name: error.code.as_str().into(),
+                    message: error.message,
+                },
+            }),
+        result: result.map(|(_, value)| Raw(from_opaque(value.as_ref()))),
+    }))
+}
+
+pub fn optional_job(found: Option<Job>) -> Result<JsValue, JsValue> {
+    Ok(found
+        .as_ref()
+        .map(job)
+        .transpose()?
+        .unwrap_or(JsValue::NULL))
+}
+
+fn uuid(bits: u128) -> String {
+    let (high, low) = ((bits >> 64) as u64, bits as u64);
+    let (first, second, third) = (high >> 32, high >> 16 & 0xffff, high & 0xffff);
+    format!(
+        "{first:08x}-{second:04x}-{third:04x}-{:04x}-{:012x}",
+        low >> 48,
+        low << 16 >> 16
+    )
+}
