@@ -133,8 +133,14 @@ test("publint finds nothing", slow, async () => {
 
 test("arethetypeswrong finds nothing", slow, async () => {
   const entries = ["--entrypoints", ".", "slim", "inspector"];
-  assert.match(
-    await app.tool("attw", await tarball(), "--profile", "esm-only", ...entries),
-    /No problems found/,
+  const report = await app.tool(
+    "attw",
+    await tarball(),
+    "--profile",
+    "esm-only",
+    "--format",
+    "ascii",
+    ...entries,
   );
+  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 6, report);
 });
