@@ -1,0 +1,124 @@
+// Each contender opens a store and offers some of: next(), issue(), fill(count) and drain(concurrency).
+// `drain` gives the number of jobs that it finished.
+
+import { eventOf, jobs, times, value } from "./measure.js";
+
+export async function counterfoil(name, { cache, withRef, withGroups } = {}) {
+  const { open } = await import("counterfoil");
+  const db = await open(name);
+  const sequence = db.sequence("ids", { by: ["type"], cache });
+  const series = db.series("invoices", { by: ["type"], period: "year", format: "INV-{YYYY}-{type}-{n:5}" });
+  const queue = db.queue("outbox");
+  return {
+    name,
+    queue,
+    series,
+    next: () => sequence.next({ type: "A" }),
+    issue: () => series.issue({ type: "A" }, { data: value(), ref: withRef && crypto.randomUUID() }),
+    fill: (count) => queue.addMany(jobs(count, (index) => (withGroups ? { group: `g${index % 100}` } : {}))),
+    drain: async (concurrency) =>
+      (await queue.drain((job) => (withGroups ? { sent: job.id } : undefined), { concurrency })).done,
+    close: () => db.close(),
+  };
+}
+
+export async function dexie(name) {
+  const { Dexie } = await import("dexie");
+  const db = new Dexie(name, { chromeTransactionDurability: "strict" });
+  db.version(1).stores({ counters: "[year+type]", invoices: "[year+type+number]", jobs: "++id, state" });
+  await db.open();
+  const claim = () =>
+    db.transaction("rw", db.jobs, async () => {
+      const job = await db.jobs.where("state").equals("new").first();
+      if (job) await db.jobs.put({ ...job, state: "running" });
+      return job;
+    });
+  return {
+    issue: () =>
+      db.transaction("rw", db.counters, db.invoices, async () => {
+        const key = { year: new Date().getFullYear(), type: "A" };
+        const number = ((await db.counters.get([key.year, key.type]))?.last ?? 0) + 1;
+        await Promise.all([
+          db.counters.put({ ...key, last: number }),
+          db.invoices.add({ ...key, number, data: value() }),
+        ]);
+      }),
+    fill: (count) => db.jobs.bulkAdd(jobs(count, () => ({ state: "new" }))),
+    drain: (concurrency) =>
+      drainWith(concurrency, async () => {
+        const job = await claim();
+        if (job) await db.jobs.delete(job.id);
+        return job;
+      }),
+    close: () => db.close(),
+  };
+}
+
+export async function raw(name) {
+  const request = indexedDB.open(name);
+  request.onupgradeneeded = () => request.result.createObjectStore("counters");
+  await eventOf(request, "success");
+  return {
+    next: () =>
+      new Promise((resolve) => {
+        const tx = request.result.transaction("counters", "readwrite", { durability: "strict" });
+        const counters = tx.objectStore("counters");
+        counters.get("A").onsuccess = ({ target }) => {
+          counters.put((target.result ?? 0) + 1, "A");
+          tx.commit();
+        };
+        tx.oncomplete = resolve;
+      }),
+    close: () => request.result.close(),
+  };
+}
+
+/** Deletes a job before it is handled, and does not ask for strict durability. */
+export async function workbox(name) {
+  const { QueueStore } = await import("workbox");
+  const store = new QueueStore(name);
+  return {
+    async fill(count) {
+      for (const { payload } of jobs(count)) await store.pushEntry({ requestData: payload, timestamp: 0 });
+    },
+    drain: (concurrency) => drainWith(concurrency, () => store.shiftEntry()),
+    close() {},
+  };
+}
+
+/** Serves one tab, and does not ask for strict durability. */
+export async function pglite(name) {
+  const { PGlite } = await import("pglite");
+  const db = await PGlite.create(`idb://${name}`);
+  await db.exec(`
+    create table if not exists counters (type text primary key, last bigint);
+    create table if not exists invoices (type text, number bigint, data jsonb, primary key (type, number));
+    create table if not exists jobs (id bigserial primary key, running boolean default false, payload jsonb);
+    create index if not exists waiting on jobs (id) where not running`);
+  const issue = `
+    with counter as (
+      insert into counters values ('A', 1) on conflict (type) do update set last = counters.last + 1 returning *
+    ) insert into invoices select type, last, $1 from counter`;
+  const claim = `
+    update jobs set running = true
+    where id = (select id from jobs where not running order by id limit 1 for update skip locked) returning *`;
+  return {
+    issue: () => db.query(issue, [value()]),
+    fill: (count) => db.query("insert into jobs (payload) select jsonb_array_elements($1)", [jobs(count)]),
+    drain: (concurrency) =>
+      drainWith(concurrency, async () => {
+        const [job] = (await db.query(claim)).rows;
+        if (job) await db.query("delete from jobs where id = $1", [job.id]);
+        return job;
+      }),
+    close: () => db.close(),
+  };
+}
+
+async function drainWith(concurrency, finishOne) {
+  let done = 0;
+  await times(concurrency, async () => {
+    while (await finishOne()) done++;
+  });
+  return done;
+}

@@ -1,0 +1,162 @@
+// The benchmark's samples as the tables and the chart of docs/performance.md.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../../scripts/tools/system.js";
+import { chart } from "./chart.js";
+
+const browsers = { chromium: "Chromium", firefox: "Firefox", webkit: "WebKit" };
+
+const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
+const figure = (number) => number.toLocaleString("en", { maximumSignificantDigits: number >= 1 ? 3 : 2 });
+
+export function summary(samples, unit = "") {
+  const spread =
+    samples.length > 1 ? ` (${figure(Math.min(...samples))}–${figure(Math.max(...samples))})` : "";
+  return `${figure(median(samples))}${unit}${spread}`;
+}
+
+const plain = (label) => (samples) => samples[label];
+const paired = (combine) => (label, other) => (samples) =>
+  samples[other] && samples[label]?.map((value, round) => combine(value, samples[other][round]));
+const ratio = paired((ours, theirs) => ours / theirs);
+const excess = paired((ours, theirs) => ours - theirs);
+const atLeast = (least, text) => ({ text: `${least}× ${text}`, unit: "×", holds: (value) => value >= least });
+const atMost = (most, unit, text = "") => ({
+  text: `${most}${unit}${text} at most`,
+  unit,
+  holds: (value) => value <= most,
+});
+const afterMany = (call, size) => ratio(`${call} after ${size} fresh`, `${call} after ${size}`);
+const fairShare = { text: "no tab starved", unit: "%", holds: (value) => value >= 12.5 };
+const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map((part) => part * 100);
+
+const targets = [
+  ["`issue`, 1 caller", atLeast(1.1, "Dexie"), ratio("issue 1", "issue 1 dexie")],
+  ["`issue`, 64 callers", atLeast(10, "Dexie"), ratio("issue 64", "issue 64 dexie")],
+  ["`issue` with `ref`, 64 callers", atLeast(4, "Dexie"), ratio("issue 64 ref", "issue 64 dexie")],
+  ["`next`, 1 caller", atLeast(0.8, "raw"), ratio("next 1", "next 1 raw")],
+  ["`next`, 64 callers", atLeast(25, "raw"), ratio("next 64", "next 1 raw")],
+  ["`next` with `cache: 1000`", atLeast(100, "raw"), ratio("next cached", "next 1 raw")],
+  ["Drain, concurrency 1", atLeast(1.2, "Dexie"), ratio("drain 1", "drain 1 dexie")],
+  ["Drain, concurrency 16", atLeast(8, "Dexie"), ratio("drain 16", "drain 16 dexie")],
+  ["The same with groups and results", atLeast(3, "Dexie"), ratio("drain 16 groups", "drain 16 dexie")],
+  ["`issue` in 4 tabs", atLeast(1, "Dexie"), ratio("issue 4 tabs", "issue 4 tabs dexie")],
+  ["The slowest tab's share of that", fairShare, share("issue")],
+  ["Drain in 4 tabs", atLeast(1, "Dexie"), ratio("drain 4 tabs", "drain 4 tabs dexie")],
+  ["The slowest tab's share of that", fairShare, share("drain")],
+  [
+    "`add` to a handler in another tab",
+    atMost(5, "×", " a raw commit"),
+    ratio("wake-up ms", "raw commit ms"),
+  ],
+  ["A holder closes, to its job running", atMost(100, " ms"), plain("close job ms")],
+  ["The same, beside a bare lock", atMost(3, "×"), ratio("close job ms", "close lock ms")],
+  ["A holder crashes, to its job running", atMost(100, " ms"), plain("crash job ms")],
+  ["The same, beside a bare lock", atMost(3, "×"), ratio("crash job ms", "crash lock ms")],
+  ["Cost of `issue` after 100,000 documents", atMost(1.5, "×", " fresh"), afterMany("issue", 100_000)],
+  ["After 1,000,000", atMost(1.5, "×", " fresh"), afterMany("issue", 1_000_000)],
+  ["Cost of a claim after 100,000 jobs", atMost(1.5, "×", " fresh"), afterMany("claim", 100_000)],
+  ["After 1,000,000", atMost(1.5, "×", " fresh"), afterMany("claim", 1_000_000)],
+  ["Longest pause, 64 callers", atMost(50, " ms"), plain("longest callers ms")],
+  ["Longest pause, `addMany` of 100,000", atMost(50, " ms"), plain("longest addMany ms")],
+  ["Longest pause, `audit` of 100,000", atMost(50, " ms"), plain("longest audit ms")],
+  [
+    "Cold import to first number, over Dexie's",
+    atMost(50, " ms"),
+    excess("cold counterfoil ms", "cold dexie ms"),
+  ],
+];
+
+const rates = [
+  ["`next`, 1 caller", "next 1"],
+  ["Raw get, put and commit", "next 1 raw"],
+  ["`next`, 64 callers", "next 64"],
+  ["`next` with `cache: 1000`", "next cached"],
+  ["`issue`, 1 caller", "issue 1"],
+  ["Dexie, 1 caller", "issue 1 dexie"],
+  ["PGlite, 1 caller", "issue 1 pglite"],
+  ["`issue`, 64 callers", "issue 64"],
+  ["Dexie, 64 callers", "issue 64 dexie"],
+  ["Drain, concurrency 1", "drain 1"],
+  ["Dexie, concurrency 1", "drain 1 dexie"],
+  ["Workbox, concurrency 1", "drain 1 workbox"],
+  ["PGlite, concurrency 1", "drain 1 pglite"],
+  ["Drain, concurrency 16", "drain 16"],
+  ["Dexie, concurrency 16", "drain 16 dexie"],
+];
+
+const footprints = {
+  wasm: "Wasm memory",
+  heap: "JS heap",
+  stored: "Stored records",
+  disk: "Disk, as the browser reports it",
+};
+
+function markdown(results, head, rows) {
+  const names = Object.keys(browsers).filter((name) => results[name]);
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  const header = [...head, ...names.map((name) => browsers[name])];
+  const body = rows.map(({ cells, cell }) =>
+    line([...cells, ...names.map((name) => cell(results[name].samples) ?? "–")]),
+  );
+  return [line(header), line(header.map(() => "---")), ...body].join("\n");
+}
+
+export function table(results) {
+  const targetRow = ([work, target, pick]) => ({
+    cells: [work, target.text],
+    cell(samples) {
+      const values = pick(samples);
+      return values && `${summary(values, target.unit)}${target.holds(median(values)) ? "" : " **missed**"}`;
+    },
+  });
+  const rateRow = ([work, label]) => ({
+    cells: [work],
+    cell: (samples) => samples[label] && summary(samples[label]),
+  });
+  const footprintRow = ([what, title]) => ({
+    cells: [title],
+    cell(samples) {
+      const ends = [100_000, 1_000_000].map((size) => samples[`${what} MB after ${size}`]);
+      return ends[1] && ends.map((end) => summary(end)).join(" → ");
+    },
+  });
+  return [
+    markdown(results, ["Work", "Target"], targets.map(targetRow)),
+    markdown(results, ["Calls or jobs a second"], rates.map(rateRow)),
+    markdown(
+      results,
+      ["MB after 100,000 → 1,000,000 drained jobs"],
+      Object.entries(footprints).map(footprintRow),
+    ),
+    `Browsers: ${Object.values(results)
+      .map(({ version }) => version)
+      .join(", ")}.`,
+  ].join("\n\n");
+}
+
+export function writeDocs(results) {
+  const path = join(root, "docs/performance.md");
+  const figures = /(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)/s;
+  writeFileSync(
+    path,
+    readFileSync(path, "utf8").replace(figures, () => `\n${table(results)}\n\n`),
+  );
+
+  const works = {
+    "issue 1": "issue, 1 caller",
+    "issue 64": "issue, 64 callers",
+    "drain 1": "drain, concurrency 1",
+    "drain 16": "drain, concurrency 16",
+  };
+  const panels = Object.entries(browsers).map(([name, title]) => ({
+    title,
+    pairs: Object.entries(works).map(([label, work]) => ({
+      work,
+      ours: median(results[name].samples[label]),
+      theirs: median(results[name].samples[`${label} dexie`]),
+    })),
+  }));
+  writeFileSync(join(root, "docs/images/performance.svg"), chart(panels, figure));
+}

@@ -1,0 +1,101 @@
+// Calls a second, beside the peers. Each round runs every entry once, on a new store, so that a
+// ratio compares two runs made seconds apart.
+
+const forMs = 700;
+const calls = (contender, call, callers, options) => ({ contender, call, callers, options });
+const drain = (contender, callers, count, options) => ({ contender, call: "drain", callers, count, options });
+
+const entries = {
+  "next 1 raw": calls("raw", "next", 1),
+  "next 1": calls("counterfoil", "next", 1),
+  "next 64": calls("counterfoil", "next", 64),
+  "next cached": calls("counterfoil", "next", 1, { cache: 1000 }),
+  "issue 1 dexie": calls("dexie", "issue", 1),
+  "issue 1": calls("counterfoil", "issue", 1),
+  "issue 64 dexie": calls("dexie", "issue", 64),
+  "issue 64": calls("counterfoil", "issue", 64),
+  "issue 64 ref": calls("counterfoil", "issue", 64, { withRef: true }),
+  "drain 1 dexie": drain("dexie", 1, 300),
+  "drain 1": drain("counterfoil", 1, 600),
+  "drain 16 dexie": drain("dexie", 16, 300),
+  "drain 16": drain("counterfoil", 16, 5000),
+  "drain 16 groups": drain("counterfoil", 16, 2000, { withGroups: true }),
+};
+
+/** One store serves all of a peer's rounds, since PGlite takes seconds to create one. */
+const otherPeers = {
+  "drain 1 workbox": drain("workbox", 1, 200),
+  "issue 1 pglite": calls("pglite", "issue", 1),
+  "drain 1 pglite": drain("pglite", 1, 20),
+};
+
+async function runInPage({ contender, call, callers, count, options }, name, forMs, startAtMs) {
+  const { msOf, rateOf, untilClock } = await import("/tests/bench/page/measure.js");
+  const store = await (await import("/tests/bench/page/contenders.js"))[contender](name, options);
+  let rate;
+  if (call === "drain") {
+    if (count) await store.fill(count);
+    await untilClock(startAtMs);
+    let done;
+    const ms = await msOf(async () => {
+      done = await store.drain(callers);
+    });
+    rate = { done, ms };
+  } else {
+    await store[call]();
+    await untilClock(startAtMs);
+    rate = { done: await rateOf(store[call], { callers, forMs }), ms: 1000 };
+  }
+  await store.close();
+  return rate;
+}
+
+const perSecond = ({ done, ms }) => (done * 1000) / ms;
+
+async function inRounds(tab, { rounds, record, only }, table, nameOf) {
+  const chosen = Object.entries(table).filter(([label]) => only.test(label));
+  // Round 0 warms the code up and is not recorded.
+  for (let round = 0; round <= rounds; round++) {
+    for (const [label, entry] of round % 2 ? chosen : chosen.toReversed()) {
+      const rate = perSecond(await tab.run(runInPage, entry, nameOf(entry), forMs, 0));
+      if (round > 0) record(label, rate);
+    }
+  }
+}
+
+export async function oneTab(bench) {
+  await inRounds(await bench.newTab(), bench, entries, () => crypto.randomUUID());
+}
+
+export async function peers(bench) {
+  await inRounds(await bench.newTab(), bench, otherPeers, (entry) => entry.contender);
+}
+
+export async function fourTabs({ newTab, rounds, record }) {
+  const tabs = [await newTab(), await newTab(), await newTab(), await newTab()];
+  for (let round = 0; round <= rounds; round++) {
+    for (const call of ["issue", "drain"]) {
+      for (const contender of ["dexie", "counterfoil"]) {
+        const name = crypto.randomUUID();
+        await tabs[0].run(
+          async (contender, name, count) => {
+            const store = await (await import("/tests/bench/page/contenders.js"))[contender](name);
+            await store.fill(count);
+            await store.close();
+          },
+          contender,
+          name,
+          call === "drain" ? 600 : 0,
+        );
+        const startAtMs = Date.now() + 500;
+        const entry = calls(contender, call, 1);
+        const shares = await Promise.all(tabs.map((tab) => tab.run(runInPage, entry, name, 1500, startAtMs)));
+        const done = shares.reduce((sum, share) => sum + share.done, 0);
+        if (round === 0) continue;
+        const label = `${call} 4 tabs${contender === "dexie" ? " dexie" : ""}`;
+        record(label, perSecond({ done, ms: Math.max(...shares.map((share) => share.ms)) }));
+        record(`${label} least share`, Math.min(...shares.map((share) => share.done)) / done);
+      }
+    }
+  }
+}
