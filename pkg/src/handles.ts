@@ -4,6 +4,7 @@
 import * as wasm from "../generated/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import { CounterfoilError } from "./error.js";
+import { duplicateRawQueue, SequenceHandle, SeriesHandle } from "./numbering.js";
 import { QueueHandle } from "./queue.js";
 import type { Counterfoil, ErrorCode, OpenOptions, Status } from "./types.js";
 
@@ -42,6 +43,14 @@ class StoreHandle {
 
   get id(): string {
     return this.#raw.id;
+  }
+
+  sequence(name: unknown, options?: unknown): SequenceHandle {
+    return new SequenceHandle(this.#raw.sequence(name, options));
+  }
+
+  series(name: unknown, options?: unknown): SeriesHandle {
+    return new SeriesHandle(this.#raw.series(duplicateRawQueue, name, options));
   }
 
   queue(name: unknown, options?: unknown): QueueHandle {

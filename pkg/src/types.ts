@@ -318,6 +318,8 @@ export interface RangeSource {
   refillBelow?: number;
   /** How many days ahead to get a range for the coming period. Default 7. */
   prefetchDays?: number;
+  /** A fetch that takes longer is aborted and tried again. Default 10_000. */
+  timeoutMs?: number;
 }
 
 /** These are stored and shared by every tab. Leaving one out does not reset it. */

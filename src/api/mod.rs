@@ -1,9 +1,14 @@
 //! The wasm-bindgen classes behind the package's handles. They convert, and decide nothing.
 
 mod argument;
+mod numbering_arguments;
 mod promise;
 mod queue;
 mod queue_arguments;
 mod reply;
+mod sequence;
+mod series;
+mod series_arguments;
+mod series_bulk;
 mod status;
 mod store;

@@ -20,8 +20,8 @@ use crate::runtime::{Access, Call, Claim, Db, Joined, Pending, Wait, Worker};
 #[wasm_bindgen]
 #[derive(Clone)]
 pub struct RawQueue {
-    db: Rc<Db>,
-    spec: Spec,
+    pub(super) db: Rc<Db>,
+    pub(super) spec: Spec,
 }
 
 #[wasm_bindgen]
@@ -32,9 +32,8 @@ pub struct RawWorker {
 
 #[wasm_bindgen]
 impl RawQueue {
-    #[wasm_bindgen(getter)]
-    pub fn name(&self) -> String {
-        self.spec.name.to_string()
+    pub fn duplicate(&self) -> Self {
+        self.clone()
     }
 
     /// Gives the id, negated if the job was deduplicated.

@@ -7,6 +7,7 @@ use wasm_bindgen::JsValue;
 
 use crate::engine::document::Document;
 use crate::engine::limits::MAX_TIME_MS;
+use crate::engine::numbering::Place;
 use crate::engine::queue::{Failure, Job, Payload};
 use crate::engine::{Error, Opaque, Part};
 use crate::host::value::from_opaque;
@@ -62,6 +63,10 @@ pub fn key(fields: &[(String, Part)]) -> JsValue {
         .map(|(name, part)| (name.as_str(), part_to_js(part)))
         .collect();
     object(&fields)
+}
+
+pub fn period(place: &Place) -> JsValue {
+    place.period().map_or(JsValue::NULL, JsValue::from)
 }
 
 pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
+use super::numbering_arguments::definitions;
 use super::reply::{number, object};
 use crate::engine::SessionId;
 use crate::engine::queue::{self, Summary};
@@ -15,9 +16,10 @@ use crate::session;
 
 pub async fn status(db: Rc<Db>) -> Returned {
     db.check_open()?;
-    let queues = db
-        .run(Call::new("status", Access::Read, queue::summaries), None)
-        .await?;
+    let read = Call::new("status", Access::Read, |tx| {
+        Ok((queue::summaries(tx)?, definitions(tx)?))
+    });
+    let (queues, [sequences, series]) = db.run(read, None).await?;
     let mut sessions = vec![db.session_id()];
     let holders = queues
         .iter()
@@ -33,8 +35,8 @@ pub async fn status(db: Rc<Db>) -> Returned {
         }
     }
     Ok(object(&[
-        ("sequences", Array::new().into()),
-        ("series", Array::new().into()),
+        ("sequences", sequences.into()),
+        ("series", series.into()),
         (
             "queues",
             queues.iter().map(queue_status).collect::<Array>().into(),

@@ -8,6 +8,8 @@ use wasm_bindgen::prelude::*;
 use super::argument::{Argument, Fields, Read};
 use super::promise::{NOTHING, call, promise};
 use super::queue::RawQueue;
+use super::sequence::RawSequence;
+use super::series::RawSeries;
 use super::{queue_arguments, reply, status};
 use crate::engine::Code;
 use crate::engine::header::Kind;
@@ -76,6 +78,31 @@ impl RawStore {
     #[wasm_bindgen(getter)]
     pub fn id(&self) -> String {
         self.db.store_id()
+    }
+
+    pub fn sequence(&self, name: JsValue, options: JsValue) -> Result<RawSequence, JsValue> {
+        let name = Argument::new("name", name).label(NAME_LENGTH)?;
+        Ok(RawSequence::new(
+            self.db.clone(),
+            name,
+            &Argument::new("options", options),
+        )?)
+    }
+
+    /// `raw_queue` gives a new `RawQueue` for a queue's handle.
+    pub fn series(
+        &self,
+        raw_queue: Function,
+        name: JsValue,
+        options: JsValue,
+    ) -> Result<RawSeries, JsValue> {
+        let name = Argument::new("name", name).label(NAME_LENGTH)?;
+        Ok(RawSeries::new(
+            self.db.clone(),
+            name,
+            &Argument::new("options", options),
+            raw_queue,
+        )?)
     }
 
     pub fn queue(&self, name: JsValue, options: JsValue) -> Result<RawQueue, JsValue> {

@@ -38,6 +38,8 @@ pub const ROWS_IMPORTED: usize = 250_000;
 pub const RANGES_HELD: usize = 1_000;
 /// How far ahead a range source fetches. A daily series asks once for each of these days.
 pub const PREFETCH_DAYS: i64 = 366;
+/// A cursor spells out a key: at most eight digits for each character.
+pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
@@ -49,6 +51,12 @@ pub const CHUNK_ITEMS: usize = 256;
 pub const SPANS_IN_PAGE: usize = 128;
 /// Time zones whose formatter is kept. An app seldom uses more than one.
 pub const ZONES_KEPT: usize = 32;
+/// Keys whose cached numbers a handle keeps. Past this it gives them up, which leaves gaps.
+pub const CACHED_KEYS: usize = 10_000;
+/// The first and the longest pause after a range source has failed.
+pub const REFILL_BACKOFF_MS: (i64, i64) = (1_000, 300_000);
+/// How often an idle tab looks whether a series needs a range.
+pub const REFILL_RECHECK_MS: i64 = 3_600_000;
 /// Handles whose latest batch a record remembers.
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next batch will read.

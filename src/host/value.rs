@@ -15,7 +15,7 @@ extern "C" {
     #[wasm_bindgen(catch, js_name = String)]
     fn to_string(value: &JsValue) -> Result<JsString, JsValue>;
     #[wasm_bindgen(catch, js_namespace = JSON, js_name = stringify)]
-    fn to_json(value: &JsValue) -> Result<JsValue, JsValue>;
+    pub fn to_json(value: &JsValue) -> Result<JsValue, JsValue>;
 }
 
 const DESCRIPTION_LENGTH: u32 = 80;

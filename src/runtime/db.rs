@@ -10,7 +10,9 @@ use super::claims::Claims;
 use super::events::Events;
 use super::liveness::Liveness;
 use super::page::Page;
+use super::refill::Supplies;
 use super::rerun::Ballast;
+use super::sequence_cache::SequenceCaches;
 use crate::engine::forecast::Forecast;
 use crate::engine::header::Pass;
 use crate::engine::stamp::Stamp;
@@ -52,6 +54,8 @@ pub struct Db {
     pub(super) events: Events,
     pub(super) liveness: Liveness,
     pub(super) claims: Claims,
+    pub(super) sequence_caches: SequenceCaches,
+    pub(super) supplies: Supplies,
     /// Promises that callers have been given and that have not settled.
     pub(super) open_promises: Cell<usize>,
     pub(super) is_closing: Cell<bool>,
@@ -96,6 +100,8 @@ impl Db {
             events: Events::default(),
             liveness: Liveness::default(),
             claims: Claims::default(),
+            sequence_caches: SequenceCaches::default(),
+            supplies: Supplies::default(),
             open_promises: Cell::default(),
             is_closing: Cell::default(),
             end: OnceCell::new(),

@@ -101,6 +101,12 @@ impl Series {
         self.zone(tx)?;
         let mut ledger = self.open(tx, place)?;
         let is_new = ledger.accept(tx, range)?;
+        // Taking it would leave numbers low, and the next request would follow with no pause.
+        if is_new && range.has_expired(self.clock(tx)?) {
+            return Err(ledger
+                .refuse(range, "has already expired by this device's clock")
+                .into());
+        }
         let is_awaited = ledger
             .counter
             .grants

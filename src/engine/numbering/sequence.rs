@@ -52,6 +52,17 @@ impl Block {
     pub fn to(&self) -> i64 {
         self.from + self.step * (self.count - 1)
     }
+
+    /// The numbers that come after `last`.
+    pub fn after(self, last: i64) -> Self {
+        let ahead = (last - self.from) * self.step.signum();
+        let passed = (ahead.div_euclid(self.step.abs()) + 1).clamp(0, self.count);
+        Self {
+            from: self.from + self.step * passed,
+            count: self.count - passed,
+            ..self
+        }
+    }
 }
 
 /// All arithmetic is done as if the sequence rose: a falling one is mirrored by `sign`.

@@ -1,0 +1,169 @@
+//! The keys, dates and definitions of sequences and series. Each definition is also written back
+//! here, for `status`.
+
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+
+use super::argument::{Argument, Fields, Read};
+use super::reply::{number, object};
+use crate::engine::header::{self, Kind};
+use crate::engine::limits::{
+    FORMAT_LENGTH, KEY_FIELDS, MAX_SAFE_INTEGER, NAME_LENGTH, TEXT_LENGTH,
+};
+use crate::engine::numbering::key_value::{self, GivenKey};
+use crate::engine::numbering::{Date, Period, SequenceOptions, SeriesOptions, date};
+use crate::engine::{Part, Step, Tx};
+use crate::host::value::describe;
+use crate::host::zones::HostLocale;
+
+pub fn key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
+    key_value::whole(by, given_key(by, key)?, &HostLocale)
+}
+
+pub fn leading_key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
+    key_value::leading(by, given_key(by, key)?, &HostLocale)
+}
+
+pub fn date(date: &Argument) -> Read<Date> {
+    match date.value.is_string() {
+        true => Date::parse(&date.name(), &date.raw_text(NAME_LENGTH)?),
+        false => date
+            .date_ms()
+            .map(Date::Instant)
+            .map_err(|_| date.must_be(date::ACCEPTED)),
+    }
+}
+
+pub fn any_integer(number: &Argument) -> Read<i64> {
+    number.integer(-MAX_SAFE_INTEGER)
+}
+
+pub fn sequence_options(options: &Argument) -> Read<SequenceOptions> {
+    let options = options.fields(&["by", "start", "step", "min", "max", "cycle", "cache"])?;
+    Ok(SequenceOptions {
+        by: by(&options)?,
+        start: options.read("start", any_integer)?,
+        step: options.read("step", any_integer)?,
+        min: bound(&options, "min", f64::NEG_INFINITY)?,
+        max: bound(&options, "max", f64::INFINITY)?,
+        cycle: options.flag("cycle")?,
+        cache: options.read("cache", |cache| cache.integer(1))?,
+    })
+}
+
+pub const SERIES_OPTIONS: &[&str] = &[
+    "by",
+    "start",
+    "max",
+    "period",
+    "fiscalYearStart",
+    "timeZone",
+    "format",
+    "maxLength",
+    "chronological",
+    "ranges",
+];
+
+pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
+    let name = |name: &Argument| name.raw_text(NAME_LENGTH);
+    Ok(SeriesOptions {
+        by: by(options)?,
+        start: options.read("start", |start| start.integer(0))?,
+        max: bound(options, "max", f64::INFINITY)?,
+        period: options
+            .read("period", name)?
+            .as_deref()
+            .map(Period::parse)
+            .transpose()?,
+        fiscal_year_start: options.read("fiscalYearStart", name)?,
+        time_zone: options.read("timeZone", name)?,
+        format: options.read("format", |format| format.raw_text(FORMAT_LENGTH))?,
+        max_length: bound(options, "maxLength", f64::INFINITY)?,
+        chronological: options.flag("chronological")?,
+        ranges: options.get("ranges").is_given() && options.get("ranges").value != JsValue::FALSE,
+    })
+}
+
+/// The stored sequences and series, as `status` gives them.
+pub fn definitions(tx: &mut Tx) -> Step<[Array; 2]> {
+    let (header, lists) = (header::get(tx)?, [Array::new(), Array::new()]);
+    let integer = |value: Option<i64>| value.map(number);
+    let text = |value: Option<&str>| value.map(JsValue::from);
+    let flag = |is_set: bool| is_set.then_some(JsValue::TRUE);
+    for definition in header.all(Kind::Sequence) {
+        let stored: SequenceOptions = definition.read()?;
+        let options = [
+            ("start", integer(stored.start)),
+            ("step", integer(stored.step)),
+            ("min", integer(stored.min)),
+            ("max", integer(stored.max)),
+            ("cycle", flag(stored.cycle)),
+            ("cache", integer(stored.cache)),
+        ];
+        lists[0].push(&described(&definition.name, &stored.by, &options));
+    }
+    for definition in header.all(Kind::Series) {
+        let stored: SeriesOptions = definition.read()?;
+        let options = [
+            ("start", integer(stored.start)),
+            ("max", integer(stored.max)),
+            ("period", text(stored.period.map(Period::name))),
+            ("fiscalYearStart", text(stored.fiscal_year_start.as_deref())),
+            ("timeZone", text(stored.time_zone.as_deref())),
+            ("format", text(stored.format.as_deref())),
+            ("maxLength", integer(stored.max_length)),
+            ("chronological", flag(stored.chronological)),
+            ("ranges", flag(stored.ranges)),
+        ];
+        lists[1].push(&described(&definition.name, &stored.by, &options));
+    }
+    Ok(lists)
+}
+
+fn described(name: &str, by: &[String], options: &[(&str, Option<JsValue>)]) -> JsValue {
+    let mut fields = vec![("by", by.iter().map(JsValue::from).collect::<Array>().into())];
+    for (option, value) in options {
+        fields.extend(value.clone().map(|value| (*option, value)));
+    }
+    object(&[("name", name.into()), ("options", object(&fields))])
+}
+
+fn by(options: &Fields) -> Read<Vec<String>> {
+    let (by, mut names) = (options.get("by"), Vec::new());
+    if by.is_given() {
+        for name in by.items(KEY_FIELDS)? {
+            names.push(name.raw_text(NAME_LENGTH)?);
+        }
+    }
+    Ok(names)
+}
+
+/// `endless` is the same as leaving the bound out.
+fn bound(options: &Fields, name: &'static str, endless: f64) -> Read<Option<i64>> {
+    match options.get(name).value.as_f64() == Some(endless) {
+        true => Ok(None),
+        false => options.read(name, any_integer),
+    }
+}
+
+fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
+    let names: Vec<&str> = by.iter().map(String::as_str).collect();
+    let (fields, mut given) = (key.fields(&names)?, Vec::new());
+    for name in by {
+        given.extend(fields.read(name, part)?.map(|part| (name.clone(), part)));
+    }
+    Ok(given)
+}
+
+fn part(value: &Argument) -> Read<Part> {
+    match value
+        .value
+        .as_f64()
+        .filter(|number| number.abs() <= MAX_SAFE_INTEGER as f64)
+    {
+        Some(number) if number as i64 as f64 == number => Ok(Part::Number(number as i64)),
+        Some(_) => Ok(Part::Text(describe(&value.value))),
+        None if value.value.is_string() => value.raw_text(TEXT_LENGTH).map(Part::Text),
+        None => Err(value.must_be("text, or a number no further than 2^53 - 1 from 0")),
+    }
+}

@@ -1,0 +1,180 @@
+//! `Series`: the calls on many documents, which work in chunks.
+
+use js_sys::{Array, Promise};
+use wasm_bindgen::prelude::*;
+
+use super::argument::{Argument, Read};
+use super::numbering_arguments::date;
+use super::promise::call;
+use super::queue_arguments::page_limit;
+use super::reply::{self, number, object};
+use super::series::{RawSeries, document};
+use super::series_arguments as read;
+use crate::engine::batch::rule;
+use crate::engine::limits::{CHUNK_ITEMS, CURSOR_LENGTH, ROWS_IMPORTED};
+use crate::engine::numbering::key_value::named;
+use crate::engine::numbering::{
+    Auditor, Filter, Gap, Import, ImportStep, Line, Listing, Place, Pruner, Query,
+};
+use crate::host::time::now_ms;
+use crate::host::zones::HostLocale;
+use crate::runtime::{Access, Call};
+
+#[wasm_bindgen]
+impl RawSeries {
+    pub fn list(&self, options: JsValue) -> Promise {
+        let this = self.clone();
+        call(&self.db, async move {
+            let options = Argument::new("options", options);
+            let options =
+                options.fields(&["key", "period", "from", "to", "limit", "after", "reverse"])?;
+            let query = Query {
+                filter: read::filter(&this.series, &options)?,
+                from: options.read("from", date)?,
+                to: options.read("to", date)?,
+                limit: page_limit(&options)?,
+                after: options.read("after", |after| after.raw_text(CURSOR_LENGTH))?,
+                reverse: options.flag("reverse")?,
+            };
+            this.db.check_open()?;
+            let listing = this
+                .db
+                .fold("series.list", Listing::new(this.series.clone(), query)?)
+                .await?;
+            let (items, next) = listing.borrow_mut().take_page();
+            Ok(reply::page(items.iter().map(document).collect(), next))
+        })
+    }
+
+    pub fn counters(&self) -> Promise {
+        let this = self.clone();
+        call(&self.db, async move {
+            let list = Array::new();
+            for line in this.lines("series.counters", Filter::default()).await? {
+                if let Some(last) = line.last {
+                    list.push(&this.counter_reply(&line.place(), last, &[]));
+                }
+            }
+            Ok(list.into())
+        })
+    }
+
+    pub fn audit(&self, options: JsValue) -> Promise {
+        let this = self.clone();
+        call(&self.db, async move {
+            let filter = read::filter(
+                &this.series,
+                &Argument::new("options", options).fields(&["key", "period"])?,
+            )?;
+            let auditor = Auditor::new(
+                this.series.clone(),
+                this.lines("series.audit", filter).await?,
+            );
+            let list = Array::new();
+            for audit in &this.db.fold("series.audit", auditor).await?.borrow().found {
+                let findings = [
+                    ("issued", number(audit.issued)),
+                    ("voided", number(audit.voided)),
+                    ("gaps", audit.gaps.iter().map(gap).collect::<Array>().into()),
+                ];
+                list.push(&this.counter_reply(&audit.place, audit.last, &findings));
+            }
+            Ok(list.into())
+        })
+    }
+
+    pub fn prune(&self, options: JsValue) -> Promise {
+        let this = self.clone();
+        call(&self.db, async move {
+            let before = date(
+                &Argument::new("options", options)
+                    .fields(&["before"])?
+                    .get("before"),
+            )?;
+            let pruner = Pruner::new(
+                this.series.clone(),
+                this.lines("series.prune", Filter::default()).await?,
+                before,
+            );
+            let pruned = this.db.fold("series.prune", pruner).await?.borrow().pruned;
+            Ok(object(&[("pruned", number(pruned))]))
+        })
+    }
+
+    #[wasm_bindgen(js_name = importDocuments)]
+    pub fn import(&self, docs: JsValue) -> Promise {
+        let this = self.clone();
+        call(&self.db, async move {
+            let (db, name) = (&this.db, "series.import");
+            let mut rows = Vec::new();
+            for (item, position) in Argument::new("docs", docs)
+                .items(ROWS_IMPORTED)?
+                .iter()
+                .zip(1..)
+            {
+                let row = read::row(&this.series, item)
+                    .map_err(|error| Import::in_row(position, error))?;
+                rows.extend(row.map(|row| (position, row)));
+            }
+            db.check_open()?;
+            let zone = || {
+                let series = this.series.clone();
+                db.run(
+                    Call::new(name, Access::Read, move |tx| series.zone(tx)),
+                    None,
+                )
+            };
+            let mut import = Import::new(
+                this.series.clone(),
+                zone().await?,
+                now_ms(),
+                read::is_same_data,
+                &HostLocale,
+            )?;
+            for (count, (position, row)) in (1..).zip(rows) {
+                import.push(position, row, &HostLocale)?;
+                if count % CHUNK_ITEMS == 0 {
+                    // A read ends this task, and unlike a timer it is not slowed in a hidden tab.
+                    zone().await?;
+                }
+            }
+            let step = |step: ImportStep| rule(move |tx| step.run(tx));
+            let steps = import.steps().into_iter().map(step).collect();
+            let counts = db.run(Call::in_steps(name, steps), None).await?;
+            let imported = counts
+                .iter()
+                .filter_map(|count| count.downcast_ref::<i64>())
+                .sum();
+            Ok(object(&[("imported", number(imported))]))
+        })
+    }
+}
+
+impl RawSeries {
+    async fn lines(&self, name: &'static str, filter: Filter) -> Read<Vec<Line>> {
+        self.db.check_open()?;
+        let counters = self.db.fold(name, self.series.counters(filter)).await?;
+        Ok(std::mem::take(&mut counters.borrow_mut().found))
+    }
+
+    fn counter_reply(&self, place: &Place, last: i64, more: &[(&str, JsValue)]) -> JsValue {
+        let key = reply::key(&named(&self.series.options.by, &place.key));
+        let mut fields = vec![
+            ("key", key),
+            ("period", reply::period(place)),
+            ("last", number(last)),
+        ];
+        fields.extend_from_slice(more);
+        object(&fields)
+    }
+}
+
+fn gap(gap: &Gap) -> JsValue {
+    let mut fields = vec![
+        ("from", number(gap.from)),
+        ("to", number(gap.to)),
+        ("cause", gap.cause.into()),
+    ];
+    fields.extend(gap.reason.as_ref().map(|reason| ("reason", reason.into())));
+    object(&fields)
+}
