@@ -58,7 +58,7 @@ export function listStages({ quick }) {
     {
       name: "biome",
       group: "lint",
-      run: () => runPackageProgram("@biomejs/biome", "biome", ["ci", "--error-on-warnings"]),
+      run: () => runPackageProgram("@biomejs/biome", "biome", ["check", "--error-on-warnings"]),
     },
     { name: "clippy", group: "lint", run: () => runLinter(["clippy", "--all-targets", ...denyWarnings]) },
     {
