@@ -30,7 +30,7 @@ pub mod kind {
     pub const FAREWELL: &str = "z";
 }
 
-/// Orders like IndexedDB, but for texts that differ beyond U+D7FF. No rule relies on that order.
+/// Orders like IndexedDB, so a scan's bounds can be compared here.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(Vec<u8>);
 
@@ -56,8 +56,7 @@ impl Key {
 
     pub fn text(mut self, text: &str) -> Self {
         self.0.push(TEXT);
-        // UTF-8 never holds 0xff, so shifting by one frees zero to end the text.
-        self.0.extend(text.bytes().map(|byte| byte + 1));
+        self.0.extend(text.bytes().map(pack));
         self.0.push(0);
         self
     }
@@ -91,7 +90,7 @@ impl Key {
         while let Some((part, after)) = split_part(rest) {
             parts.push(match part {
                 [TEXT, text @ .., 0] => {
-                    let bytes = text.iter().map(|byte| byte - 1).collect();
+                    let bytes = text.iter().copied().map(unpack).collect();
                     Part::Text(String::from_utf8(bytes).unwrap_or_default())
                 }
                 _ => Part::Number(read_number(part).unwrap_or_default()),
@@ -128,6 +127,16 @@ impl Key {
         }
         (start, end)
     }
+}
+
+/// Shifting by one frees zero to end the text. U+E000 to U+FFFF move to bytes that UTF-8 never
+/// uses, because IndexedDB compares UTF-16 units and so puts them after all other characters.
+fn pack(byte: u8) -> u8 {
+    byte + if matches!(byte, 0xee | 0xef) { 8 } else { 1 }
+}
+
+fn unpack(byte: u8) -> u8 {
+    byte - if byte >= 0xf6 { 8 } else { 1 }
 }
 
 fn split_part(bytes: &[u8]) -> Option<(&[u8], &[u8])> {

@@ -48,6 +48,18 @@ fn a_cursor_that_no_page_gave_is_refused() {
     );
 }
 
+#[test]
+fn keys_come_in_the_order_of_indexeddb() {
+    let mut books = Books::new(options(&["till"], None, ""));
+    for till in ["！", "😀", "é", "10", "9", "\u{e000}"] {
+        books.issue(&[till]).unwrap();
+    }
+    assert_eq!(
+        books.texts(),
+        ["9-1", "10-1", "é-1", "😀-1", "\u{e000}-1", "！-1"]
+    );
+}
+
 proptest! {
     #![proptest_config(seeded(30))]
 

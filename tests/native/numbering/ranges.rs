@@ -158,6 +158,15 @@ fn a_request_is_repeated_until_it_is_answered() {
         Code::Conflict,
         "granted before",
     );
+    let expired = Range {
+        expires: date("2025-12-31"),
+        ..range(11, 20)
+    };
+    assert_fails(
+        books.finish(&place, &second, expired),
+        Code::Conflict,
+        "already expired",
+    );
     let refused = second.clone();
     books
         .run(move |series, tx| series.abandon_refill(tx, &place, &refused))
