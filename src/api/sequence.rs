@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Read};
 use super::numbering_arguments::{self as read, any_integer};
-use super::promise::{NOTHING, call};
+use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
 use crate::engine::Part;
 use crate::engine::numbering::Sequence;
@@ -26,7 +26,7 @@ impl RawSequence {
     pub fn next(&self, key: JsValue, options: JsValue) -> Promise {
         let this = self.clone();
         call(&self.db, async move {
-            let (key, joined) = this.admit(key, options)?;
+            let (key, joined) = this.admit(&key, &options)?;
             let Self { db, sequence } = this;
             let is_cached = joined.is_none() && sequence.options.cache > Some(1);
             Ok(number(
@@ -44,48 +44,41 @@ impl RawSequence {
         })
     }
 
-    pub fn reserve(&self, key: JsValue, count: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let count = Argument::new("count", count).integer(1)?;
-            let (key, joined) = this.admit(key, options)?;
-            let reserve = Call::new("sequence.reserve", Access::Write, move |tx| {
-                this.sequence.draw(tx, &key, count, count)
+    pub fn reserve(&self, key: &JsValue, count: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "sequence.reserve", Access::Write, &|| {
+            let count = Argument::new("count", count.clone()).integer(1)?;
+            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
+            let reserve: Replying = Box::new(move |tx| {
+                let block = sequence.draw(tx, &key, count, count)?;
+                Ok(object(&[
+                    ("from", number(block.from)),
+                    ("to", number(block.to())),
+                ]))
             });
-            let block = this.db.run(reserve, joined.as_ref()).await?;
-            Ok(object(&[
-                ("from", number(block.from)),
-                ("to", number(block.to())),
-            ]))
+            Ok((joined, reserve))
         })
     }
 
-    pub fn last(&self, key: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let (key, joined) = this.admit(key, options)?;
-            let last = Call::new("sequence.last", Access::Read, move |tx| {
-                this.sequence.last(tx, &key)
-            });
-            Ok(this
-                .db
-                .run(last, joined.as_ref())
-                .await?
-                .map_or(JsValue::NULL, number))
+    pub fn last(&self, key: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "sequence.last", Access::Read, &|| {
+            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
+            let last: Replying =
+                Box::new(move |tx| Ok(sequence.last(tx, &key)?.map_or(JsValue::NULL, number)));
+            Ok((joined, last))
         })
     }
 
-    pub fn advance(&self, key: JsValue, last: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let last = any_integer(&Argument::new("last", last))?;
-            let (key, joined) = this.admit(key, options)?;
-            this.db.advance_cache(&this.sequence, &key, last);
-            let advance = Call::new("sequence.advance", Access::Write, move |tx| {
-                this.sequence.advance(tx, &key, last)
+    pub fn advance(&self, key: &JsValue, last: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "sequence.advance", Access::Write, &|| {
+            let last = any_integer(&Argument::new("last", last.clone()))?;
+            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
+            self.db.advance_cache(&sequence, &key, last);
+            let advance: Replying = Box::new(move |tx| {
+                sequence
+                    .advance(tx, &key, last)
+                    .map(|()| JsValue::UNDEFINED)
             });
-            this.db.run(advance, joined.as_ref()).await?;
-            NOTHING
+            Ok((joined, advance))
         })
     }
 
@@ -117,11 +110,14 @@ impl RawSequence {
         Ok(Self { db, sequence })
     }
 
-    fn admit(&self, key: JsValue, options: JsValue) -> Read<(Vec<Part>, Option<Rc<Joined>>)> {
-        let key = read::key(&self.sequence.options.by, &Argument::new("key", key))?;
+    fn admit(&self, key: &JsValue, options: &JsValue) -> Read<(Vec<Part>, Option<Rc<Joined>>)> {
+        let key = read::key(
+            &self.sequence.options.by,
+            &Argument::new("key", key.clone()),
+        )?;
         Ok((
             key,
-            Argument::new("options", options)
+            Argument::new("options", options.clone())
                 .fields(&["tx"])?
                 .admit(&self.db)?,
         ))

@@ -7,13 +7,13 @@ use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Read};
 use super::numbering_arguments::{self, SERIES_OPTIONS, date, series_options};
-use super::promise::{NOTHING, call};
+use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
 use super::series_arguments as read;
 use crate::engine::Part;
 use crate::engine::numbering::{Found, Issue, Series, When};
 use crate::host::zones::HostLocale;
-use crate::runtime::{Access, Call, Db, Source};
+use crate::runtime::{Access, Db, Source};
 
 #[wasm_bindgen]
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub struct RawSeries {
 }
 
 thread_local! {
-    static ISSUE_FIELDS: [JsValue; 2] = ["replayed", "jobId"].map(JsValue::from);
+    static ISSUE_FIELDS: [JsValue; 2] = ["replayed".into(), "jobId".into()];
 }
 
 #[wasm_bindgen]
@@ -36,7 +36,7 @@ impl RawSeries {
             let options = Argument::new("options", options);
             let options = options.fields(&["data", "date", "ref", "enqueue", "tx"])?;
             let issue = Issue {
-                key: this.key(key)?,
+                key: this.key(&key)?,
                 date: options.read("date", date)?,
                 reference: options.read("ref", read::reference)?,
                 enqueue: read::enqueue(&this.db, &this.raw_queue, &options)?,
@@ -60,88 +60,89 @@ impl RawSeries {
         })
     }
 
-    pub fn peek(&self, key: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let options = Argument::new("options", options);
+    pub fn peek(&self, key: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "series.peek", Access::Read, &|| {
+            let options = Argument::new("options", options.clone());
             let options = options.fields(&["date", "tx"])?;
-            let (key, date) = (this.key(key)?, options.read("date", date)?);
-            let peek = Call::new("series.peek", Access::Read, move |tx| {
-                this.series.peek(tx, &key, date)
+            let (series, key, date) = (
+                self.series.clone(),
+                self.key(key)?,
+                options.read("date", date)?,
+            );
+            let peek: Replying = Box::new(move |tx| {
+                let (next, text) = series.peek(tx, &key, date)?;
+                Ok(object(&[("number", number(next)), ("text", text.into())]))
             });
-            let (next, text) = this.db.run(peek, options.admit(&this.db)?.as_ref()).await?;
-            Ok(object(&[("number", number(next)), ("text", text.into())]))
+            Ok((options.admit(&self.db)?, peek))
         })
     }
 
-    pub fn find(&self, which: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let which = read::locator(&this.series, which)?;
-            let joined = Argument::new("options", options)
-                .fields(&["tx"])?
-                .admit(&this.db)?;
-            let find = Call::new("series.find", Access::Read, move |tx| {
-                this.series.find(tx, &which)
+    pub fn find(&self, which: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "series.find", Access::Read, &|| {
+            let (series, which) = (self.series.clone(), read::locator(&self.series, which)?);
+            let find: Replying = Box::new(move |tx| {
+                Ok(series
+                    .find(tx, &which)?
+                    .as_ref()
+                    .map_or(JsValue::NULL, document))
             });
-            Ok(this
-                .db
-                .run(find, joined.as_ref())
-                .await?
-                .as_ref()
-                .map_or(JsValue::NULL, document))
-        })
-    }
-
-    #[wasm_bindgen(js_name = voidDocument)]
-    pub fn void(&self, which: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let which = read::locator(&this.series, which)?;
-            let options = Argument::new("options", options);
-            let options = options.fields(&["reason", "enqueue", "tx"])?;
-            let reason = read::reason(&options.get("reason"))?;
-            let enqueue = read::enqueue(&this.db, &this.raw_queue, &options)?;
-            let void = Call::new("series.void", Access::Write, move |tx| {
-                this.series.void(tx, &which, &reason, enqueue.as_ref())
-            });
-            Ok(document(
-                &this.db.run(void, options.admit(&this.db)?.as_ref()).await?,
+            Ok((
+                Argument::new("options", options.clone())
+                    .fields(&["tx"])?
+                    .admit(&self.db)?,
+                find,
             ))
         })
     }
 
-    pub fn advance(&self, key: JsValue, last: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let (key, last) = (this.key(key)?, Argument::new("last", last).integer(0)?);
-            let options = Argument::new("options", options);
-            let options = options.fields(&["date", "period", "reason", "tx"])?;
-            let (when, reason) = (
-                read::when(&this.series, &options)?,
-                options.read("reason", read::reason)?,
-            );
-            let advance = Call::new("series.advance", Access::Write, move |tx| {
-                this.series
-                    .advance(tx, &key, last, &when, reason.as_deref())
+    #[wasm_bindgen(js_name = voidDocument)]
+    pub fn void(&self, which: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "series.void", Access::Write, &|| {
+            let (series, which) = (self.series.clone(), read::locator(&self.series, which)?);
+            let options = Argument::new("options", options.clone());
+            let options = options.fields(&["reason", "enqueue", "tx"])?;
+            let reason = read::reason(&options.get("reason"))?;
+            let enqueue = read::enqueue(&self.db, &self.raw_queue, &options)?;
+            let void: Replying = Box::new(move |tx| {
+                Ok(document(&series.void(
+                    tx,
+                    &which,
+                    &reason,
+                    enqueue.as_ref(),
+                )?))
             });
-            this.db
-                .run(advance, options.admit(&this.db)?.as_ref())
-                .await?;
-            NOTHING
+            Ok((options.admit(&self.db)?, void))
         })
     }
 
-    pub fn grant(&self, key: JsValue, range: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let range = read::range(&Argument::new("range", range))?;
-            let (key, when) = this.counter(key, options)?;
-            let grant = Call::new("series.grant", Access::Write, move |tx| {
-                this.series.grant(tx, &key, range, &when)
+    pub fn advance(&self, key: &JsValue, last: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "series.advance", Access::Write, &|| {
+            let (series, key) = (self.series.clone(), self.key(key)?);
+            let last = Argument::new("last", last.clone()).integer(0)?;
+            let options = Argument::new("options", options.clone());
+            let options = options.fields(&["date", "period", "reason", "tx"])?;
+            let (when, reason) = (
+                read::when(&series, &options)?,
+                options.read("reason", read::reason)?,
+            );
+            let advance: Replying = Box::new(move |tx| {
+                series.advance(tx, &key, last, &when, reason.as_deref())?;
+                Ok(JsValue::UNDEFINED)
             });
-            this.db.run(grant, None).await?;
-            NOTHING
+            Ok((options.admit(&self.db)?, advance))
+        })
+    }
+
+    pub fn grant(&self, key: &JsValue, range: &JsValue, options: &JsValue) -> Promise {
+        one_rule(&self.db, "series.grant", Access::Write, &|| {
+            let range = read::range(&Argument::new("range", range.clone()))?;
+            let (series, (key, when)) = (self.series.clone(), self.counter(key, options)?);
+            let grant: Replying = Box::new(move |tx| {
+                series
+                    .grant(tx, &key, range, &when)
+                    .map(|()| JsValue::UNDEFINED)
+            });
+            Ok((None, grant))
         })
     }
 
@@ -149,7 +150,7 @@ impl RawSeries {
     pub fn remaining(&self, key: JsValue, options: JsValue, refills: bool) -> Promise {
         let this = self.clone();
         call(&self.db, async move {
-            let (key, when) = this.counter(key, options)?;
+            let (key, when) = this.counter(&key, &options)?;
             let mut stock = this.db.read_stock(&this.series, &key, when).await?;
             if let Some(source) = this.source.as_ref().filter(|_| refills) {
                 stock = this.db.top_up(source, stock).await?;
@@ -172,14 +173,14 @@ impl RawSeries {
         })
     }
 
-    fn key(&self, key: JsValue) -> Read<Vec<Part>> {
-        numbering_arguments::key(&self.series.options.by, &Argument::new("key", key))
+    fn key(&self, key: &JsValue) -> Read<Vec<Part>> {
+        numbering_arguments::key(&self.series.options.by, &Argument::new("key", key.clone()))
     }
 
-    fn counter(&self, key: JsValue, options: JsValue) -> Read<(Vec<Part>, When)> {
+    fn counter(&self, key: &JsValue, options: &JsValue) -> Read<(Vec<Part>, When)> {
         let when = read::when(
             &self.series,
-            &Argument::new("options", options).fields(&["date", "period"])?,
+            &Argument::new("options", options.clone()).fields(&["date", "period"])?,
         )?;
         self.db.check_open()?;
         Ok((self.key(key)?, when))

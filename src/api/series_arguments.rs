@@ -50,8 +50,8 @@ pub fn filter(series: &Series, options: &Fields) -> Read<Filter> {
     })
 }
 
-pub fn locator(series: &Series, which: JsValue) -> Read<Locator> {
-    let which = Argument::new("which", which);
+pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
+    let which = Argument::new("which", which.clone());
     if !which.value.is_object() {
         return text(&which).map(Locator::Text);
     }
@@ -211,7 +211,8 @@ pub fn source(
 
 /// Unlike an argument, a server's answer may hold more than we know.
 fn answer(answer: &JsValue) -> Read<Range> {
-    let known = object(&["from", "to", "expiresAt"].map(|name| (name, property(answer, name))));
+    let field = |name| (name, property(answer, name));
+    let known = object(&[field("from"), field("to"), field("expiresAt")]);
     range(&Argument::new(
         "The range source's answer",
         if answer.is_object() {

@@ -22,10 +22,6 @@ pub(super) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Err
     Error::new(Code::Conflict, message)
 }
 
-pub(super) fn list(by: &[String]) -> String {
-    format!("[{}]", by.join(", "))
-}
-
 pub(super) fn announce(tx: &mut Tx, kind: Kind, name: &str) {
     tx.notify(Notice::Changed {
         kind,

@@ -1,7 +1,7 @@
 //! Formats: reading one, refusing one that could print two documents alike, and printing.
 
 use super::calendar::{Day, push_padded};
-use super::key_value::position;
+use super::key_value::{list, position};
 use super::period::Period;
 use super::token::{FiscalStart, TOKENS, Unit};
 use super::typed::{Typed, fold, normalize, quote, without_spaces};
@@ -221,8 +221,8 @@ fn token(source: &str, by: &[String]) -> Result<Piece, String> {
         Some(&(_, unit, width)) => Ok(Piece::Date { unit, width }),
         None => Err(format!(
             "has the unknown token {{{source}}}. The tokens are n, YYYY, YY, MM, DD, Q, GGGG, WW, \
-             FY, FYEND and the fields in by [{}]",
-            by.join(", ")
+             FY, FYEND and the fields in by {}",
+            list(by)
         )),
     }
 }

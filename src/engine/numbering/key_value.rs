@@ -43,9 +43,9 @@ pub fn leading(by: &[String], given: GivenKey, locale: &dyn Locale) -> Result<Ve
         .find(|(field, _)| position(by, field).is_none())
     {
         return Err(Error::invalid(format!(
-            "key has the unknown field {}; by is [{}].",
+            "key has the unknown field {}; by is {}.",
             quote(field),
-            by.join(", ")
+            list(by)
         )));
     }
     for (field, value) in by.iter().zip(&mut values) {
@@ -90,6 +90,16 @@ pub fn describe(values: &[Part]) -> String {
     text + ")"
 }
 
+/// Such as `[year, type]`, for messages.
+pub(super) fn list(by: &[String]) -> String {
+    let mut text = String::from("[");
+    for (index, field) in by.iter().enumerate() {
+        text += if index == 0 { "" } else { ", " };
+        text += field;
+    }
+    text + "]"
+}
+
 pub(super) fn prefix(kind: &str, name: &str, values: &[Part]) -> Key {
     values.iter().fold(Key::new(kind).text(name), Key::part)
 }
@@ -113,8 +123,5 @@ pub(super) fn check_number(argument: &str, number: i64, lowest: i64) -> Result<(
 }
 
 fn missing(by: &[String], field: &str) -> Error {
-    Error::invalid(format!(
-        "key.{field} is missing; by is [{}].",
-        by.join(", ")
-    ))
+    Error::invalid(format!("key.{field} is missing; by is {}.", list(by)))
 }

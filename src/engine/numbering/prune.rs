@@ -96,7 +96,8 @@ impl Pruner {
                 place: place.clone(),
                 number,
             };
-            [kind::DOCUMENT, kind::VOID].map(|kind| series.record_key(kind, &address))
+            let key = |kind| series.record_key(kind, &address);
+            [key(kind::DOCUMENT), key(kind::VOID)]
         };
         // Another tab has voided or pruned since the scan, so each document is read again.
         let is_stale = ledger.counter.revision != picked.revision;

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use super::control::{self, Counters, Owner};
-use super::definition::{Access, announce, changed, list};
-use super::key_value::{check_fields, check_number, describe, is_safe, prefix};
+use super::definition::{Access, announce, changed};
+use super::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
 use super::typed::quote;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
