@@ -13,3 +13,8 @@ pub mod runtime;
 pub mod session;
 #[cfg(target_arch = "wasm32")]
 pub mod store;
+
+/// A sixth of the size of the standard allocator.
+#[cfg(target_arch = "wasm32")]
+#[global_allocator]
+static ALLOCATOR: rlsf::SmallGlobalTlsf = rlsf::SmallGlobalTlsf::new();

@@ -121,7 +121,7 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
         crashes: f64,
         created_at: Raw,
         run_at: Raw,
-        last_error: Option<Failure>,
+        last_error: Option<Raw>,
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<Raw>,
     }
@@ -145,16 +145,17 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
         crashes: job.crashes as f64,
         created_at: Raw(date(job.created_ms)),
         run_at: Raw(optional_date(job.run_at_ms)),
-        last_error: job
-            .last_error
-            .as_ref()
-            .map(|late| match late.read::<Failure>() {
-                Ok((failure, _)) => Failure::clone(&failure),
-                Err(error) => Failure {
-                    name: error.code.as_str().into(),
-                    message: error.message,
-                },
-            }),
+        last_error: job.last_error.as_ref().map(|late| {
+            let read = late.read::<Failure>();
+            let (name, message) = match &read {
+                Ok((failure, _)) => (failure.name.as_str(), &failure.message),
+                Err(error) => (error.code.as_str(), &error.message),
+            };
+            Raw(object(&[
+                ("name", name.into()),
+                ("message", message.into()),
+            ]))
+        }),
         result: result.map(|(_, value)| Raw(from_opaque(value.as_ref()))),
     }))
 }

@@ -63,7 +63,7 @@ impl Batch {
                 }
                 Err(Stop::Fail(error)) => self.results.push(Err(error)),
                 Err(Stop::Miss) => {
-                    let (later, writes) = (&rules[index + 1..], self.effects.writes.clone());
+                    let (later, writes) = (&rules[index + 1..], &self.effects.writes);
                     rehearse(later, env, &self.fetched, writes, &mut wants, false);
                     return Ok(Some(wants));
                 }
@@ -83,12 +83,14 @@ pub(super) fn rehearse(
     rules: &[Rule],
     env: &Env,
     fetched: &Fetched,
-    mut writes: Records,
+    decided: &Records,
     wants: &mut Wants,
     wants_every_read: bool,
 ) {
+    let mut writes = Records::new();
     for rule in rules {
         let mut tx = Tx::new(env, 0, fetched, &writes, wants);
+        tx.rehearsed_on = Some(decided);
         tx.wants_every_read = wants_every_read;
         if rule(&mut tx).is_ok() {
             let written = tx.effects.writes;

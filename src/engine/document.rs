@@ -1,10 +1,9 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
-use serde::{Deserialize, Serialize};
-
 use super::Part;
+use super::codec::codec;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
     pub series: String,
     /// Each field's name and value, in the order of `by`.
@@ -19,8 +18,16 @@ pub struct Document {
     pub voided: Option<Voided>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+codec! {
+    struct Document {
+        series, key, period, number, text, date, issued_at_ms, reference, voided,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Voided {
     pub reason: String,
     pub at_ms: i64,
 }
+
+codec! { struct Voided { reason, at_ms } }

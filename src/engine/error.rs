@@ -1,9 +1,16 @@
 //! The coded error that every failure becomes.
 
+use std::ops::Deref;
+use std::rc::Rc;
+
 use super::Opaque;
 
+/// One pointer wide, which keeps every `?` in the wasm small.
 #[derive(Clone, Debug)]
-pub struct Error {
+pub struct Error(Rc<Details>);
+
+#[derive(Debug)]
+pub struct Details {
     pub code: Code,
     pub message: String,
     /// The browser's own failure, if one lies behind this.
@@ -34,20 +41,27 @@ pub enum Code {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-            cause: None,
-        }
+        Self::with_cause(code, message.into(), None)
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidArgument, message)
     }
 
-    pub fn with_cause(mut self, cause: Opaque) -> Self {
-        self.cause = Some(cause);
-        self
+    pub fn with_cause(code: Code, message: String, cause: Option<Opaque>) -> Self {
+        Self(Rc::new(Details {
+            code,
+            message,
+            cause,
+        }))
+    }
+}
+
+impl Deref for Error {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
     }
 }
 

@@ -15,7 +15,7 @@ impl Forecast {
     pub fn wants(&self, rules: &[Rule], env: &Env) -> Wants {
         let mut wants = Wants::default();
         wants.keys.insert(header::key(), Slot::Absent);
-        rehearse(rules, env, &self.0, Records::new(), &mut wants, true);
+        rehearse(rules, env, &self.0, &Records::new(), &mut wants, true);
         wants
     }
 
@@ -34,7 +34,11 @@ impl Forecast {
                         records.insert(key.clone(), slot.clone());
                     }
                 }
-                _ => drop(records.remove(key)),
+                _ => {
+                    if let Some(known) = records.get_mut(key) {
+                        *known = Slot::Absent;
+                    }
+                }
             }
         }
     }

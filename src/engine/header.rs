@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
+use super::codec::{Codec, codec, decode, encode};
 use super::key::kind;
 use super::notice::Notice;
-use super::record::{append, damaged};
+use super::record::damaged;
 use super::{Code, Error, Key, Record, Scan, SessionId, Step, Tx, limits};
 
 pub const FORMAT: u32 = 1;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Header {
     /// First in every format, so that any release can read it.
     pub format: u32,
@@ -20,12 +19,14 @@ pub struct Header {
     pub definitions: Vec<Definition>,
 }
 
+codec! { struct Header { format, store_id, creation, definitions } }
+
 impl Record for Header {
     const STAMPED: bool = true;
 }
 
 /// How far `onCreate` has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Creation {
     Finished,
     RunningIn(SessionId),
@@ -33,7 +34,9 @@ pub enum Creation {
     Abandoned,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+codec! { enum Creation { 0 => Finished, 1 => RunningIn(value), 2 => Abandoned } }
+
+#[derive(Clone)]
 pub struct Definition {
     pub kind: Kind,
     pub name: String,
@@ -41,12 +44,16 @@ pub struct Definition {
     body: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+codec! { struct Definition { kind, name, body } }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Sequence,
     Series,
     Queue,
 }
+
+codec! { enum Kind { 0 => Sequence, 1 => Series, 2 => Queue } }
 
 /// What a handle must find in the header before any of its calls runs.
 #[derive(Clone, Debug)]
@@ -131,13 +138,13 @@ pub fn end_creation(tx: &mut Tx, session: SessionId, outcome: Creation) -> Step<
 }
 
 /// Stores or replaces a definition.
-pub fn define<T: Serialize>(tx: &mut Tx, kind: Kind, name: &str, body: &T) -> Step<()> {
+pub fn define<T: Codec>(tx: &mut Tx, kind: Kind, name: &str, body: &T) -> Step<()> {
     store_definition(
         tx,
         Definition {
             kind,
             name: name.into(),
-            body: append(body, Vec::new()),
+            body: encode(body),
         },
     )
 }
@@ -157,8 +164,8 @@ impl Header {
 }
 
 impl Definition {
-    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
-        postcard::from_bytes(&self.body).map_err(|_| damaged(&key()))
+    pub fn read<T: Codec>(&self) -> Result<T, Error> {
+        decode(&self.body).ok_or_else(|| damaged(&key()))
     }
 
     /// For comparing with a handle's own encoded definition, which is cheaper than decoding.

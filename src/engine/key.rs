@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use super::codec::codec;
 
 /// The first part of every key. The letters are part of the stored format.
 pub mod kind {
@@ -34,11 +34,13 @@ pub mod kind {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(Vec<u8>);
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Number(i64),
     Text(String),
 }
+
+codec! { enum Part { 0 => Number(value), 1 => Text(value) } }
 
 const NUMBER: u8 = 1;
 const TEXT: u8 = 2;

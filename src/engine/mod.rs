@@ -4,6 +4,7 @@
 //! fetched; the [`batch`] fetches what was missed and runs it again.
 
 pub mod batch;
+pub mod codec;
 pub mod document;
 pub mod error;
 pub mod forecast;

@@ -1,11 +1,10 @@
 //! What a batch tells this session and the others. Every notice is a hint to read again.
 
-use serde::{Deserialize, Serialize};
-
+use super::codec::codec;
 use super::header::Kind;
 use super::{Part, SessionId};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
     Changed {
         kind: Kind,
@@ -43,6 +42,20 @@ pub enum Notice {
         queue: String,
         id: i64,
     },
+}
+
+codec! {
+    enum Notice {
+        0 => Changed { kind, name },
+        1 => Claimable { queue },
+        2 => Holding { session },
+        3 => Recovered { queue, ids },
+        4 => Revoked { queue, tokens, cancelled },
+        5 => RangeLow { name, key, remaining },
+        6 => Header,
+        7 => BallastSpent,
+        8 => Settled { queue, id },
+    }
 }
 
 impl Notice {

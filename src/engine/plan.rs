@@ -76,7 +76,7 @@ impl Plan {
                     stamps = plan.evidence.insert(evidence).stamps();
                 }
             }
-            let stored = entry.encode(&key, &stamps);
+            let stored = entry.encode(&key, stamps);
             plan.writes.push(match slot {
                 Slot::Inserted(_) => Write::Insert(key, stored),
                 _ => Write::Put(key, stored),

@@ -1,20 +1,19 @@
-//! How a record becomes bytes and back: stamps, then the record in postcard, then a checksum.
+//! How a record becomes bytes and back: stamps, then the record, then a checksum.
 
 use std::any::Any;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crc::{CRC_32_ISCSI, Crc};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
+use super::codec::{self, Codec, Reader};
 use super::stamp::Stamp;
 use super::{Code, Error, Key};
 
 /// A user's value or a browser's error. The engine carries it and never looks inside.
 pub type Opaque = Rc<dyn Any>;
 
-pub trait Record: Serialize + DeserializeOwned + 'static {
+pub trait Record: Codec + 'static {
     /// True for a kind that is never deleted and is always read before it is written. Such a
     /// record carries the stamps that tell whether a batch landed.
     const STAMPED: bool = false;
@@ -57,22 +56,15 @@ impl Entry {
     }
 
     pub fn read<T: Record>(&self, key: &Key) -> Result<Rc<T>, Error> {
-        if self.record.get().is_none() {
-            let record: T = self.decode_start(key)?;
-            self.record.get_or_init(|| Rc::new(record));
-        }
-        let record = self.record.get().map(|record| record.clone() as Opaque);
-        record
-            .and_then(|record| record.downcast().ok())
-            .ok_or_else(|| damaged(key))
+        let record = self.decoded(key, |reader| Rc::new(T::read(reader)))?;
+        record.downcast().map_err(|_| damaged(key))
     }
 
     /// Decodes only as much of a fetched record as `T` covers.
-    pub(super) fn decode_start<T: DeserializeOwned>(&self, key: &Key) -> Result<T, Error> {
-        let record = self
-            .open(key)
-            .and_then(|(_, body)| postcard::from_bytes(body).ok());
-        record.ok_or_else(|| damaged(key))
+    pub(super) fn decode_start<T: Codec>(&self, key: &Key) -> Result<T, Error> {
+        self.body(key)
+            .and_then(codec::decode)
+            .ok_or_else(|| damaged(key))
     }
 
     pub(super) fn is_decoded(&self) -> bool {
@@ -84,18 +76,19 @@ impl Entry {
     }
 
     pub(super) fn stamps(&self) -> Vec<Stamp> {
-        postcard::from_bytes(&self.bytes).unwrap_or_default()
+        codec::decode(&self.bytes).unwrap_or_default()
     }
 
     /// Whether these bytes were written under `key`, and are whole.
     pub(super) fn belongs_to(&self, key: &Key) -> bool {
-        self.open(key).is_some()
+        self.body(key).is_some()
     }
 
-    pub(super) fn encode(&self, key: &Key, stamps: &[Stamp]) -> Stored {
-        let mut bytes = append(&stamps, Vec::with_capacity(128));
+    pub(super) fn encode(&self, key: &Key, stamps: Vec<Stamp>) -> Stored {
+        let mut bytes = Vec::with_capacity(128);
+        stamps.write(&mut bytes);
         if let Some(record) = self.record.get() {
-            bytes = record.append_to(bytes);
+            record.append_to(&mut bytes);
         }
         bytes.extend_from_slice(&checksum(key, &bytes));
         Stored {
@@ -104,10 +97,27 @@ impl Entry {
         }
     }
 
-    fn open(&self, key: &Key) -> Option<(Vec<Stamp>, &[u8])> {
+    fn decoded(
+        &self,
+        key: &Key,
+        decode: fn(&mut Reader) -> Rc<dyn Encode>,
+    ) -> Result<Opaque, Error> {
+        if let Some(record) = self.record.get() {
+            return Ok(record.clone());
+        }
+        let mut reader = Reader::new(self.body(key).ok_or_else(|| damaged(key))?);
+        let record = decode(&mut reader);
+        reader.rest().ok_or_else(|| damaged(key))?;
+        _ = self.record.set(record.clone());
+        Ok(record)
+    }
+
+    fn body(&self, key: &Key) -> Option<&[u8]> {
         let (content, stored_checksum) = self.bytes.split_last_chunk()?;
         (checksum(key, content) == *stored_checksum).then_some(())?;
-        postcard::take_from_bytes(content).ok()
+        let mut reader = Reader::new(content);
+        Vec::<Stamp>::read(&mut reader);
+        reader.rest()
     }
 }
 
@@ -116,11 +126,6 @@ pub fn damaged(key: &Key) -> Error {
         Code::Corrupt,
         format!("The stored record {key} is damaged or missing."),
     )
-}
-
-/// Encodes `value` after `bytes`. Postcard fails only on kinds of value that we never store.
-pub fn append<T: Serialize>(value: &T, bytes: Vec<u8>) -> Vec<u8> {
-    postcard::to_extend(value, bytes).unwrap_or_default()
 }
 
 /// Covers the key too, so that a record under the wrong key counts as damaged.
@@ -132,13 +137,13 @@ fn checksum(key: &Key, content: &[u8]) -> [u8; 4] {
 }
 
 pub(super) trait Encode: Any {
-    fn append_to(&self, bytes: Vec<u8>) -> Vec<u8>;
+    fn append_to(&self, bytes: &mut Vec<u8>);
     fn is_stamped(&self) -> bool;
 }
 
 impl<T: Record> Encode for T {
-    fn append_to(&self, bytes: Vec<u8>) -> Vec<u8> {
-        append(self, bytes)
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.write(bytes);
     }
 
     fn is_stamped(&self) -> bool {

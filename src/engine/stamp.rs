@@ -2,17 +2,18 @@
 //!
 //! A batch stamps one record that it writes anyway, so this costs no request.
 
-use serde::{Deserialize, Serialize};
-
+use super::codec::codec;
 use super::limits::STAMPS_KEPT;
 use super::{Key, Step, Tx};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     /// Random, one for each handle.
     pub writer: u32,
     pub batch: u32,
 }
+
+codec! { struct Stamp { writer, batch } }
 
 /// Where a batch left its stamp, and the stamps that it found there.
 #[derive(Clone, Debug)]

@@ -62,6 +62,8 @@ pub struct Tx<'a> {
     random: fastrand::Rng,
     fetched: &'a Fetched,
     earlier: &'a Records,
+    /// In a rehearsal, the writes of the calls already decided, which lie under `earlier`.
+    pub(super) rehearsed_on: Option<&'a Records>,
     pub(super) effects: Effects,
     pub(super) wants: &'a mut Wants,
     /// Set while forecasting, when a remembered record must be fetched all the same.
@@ -115,6 +117,7 @@ impl<'a> Tx<'a> {
             random,
             fetched,
             earlier,
+            rehearsed_on: None,
             effects,
             wants,
             wants_every_read: false,
@@ -221,6 +224,7 @@ impl<'a> Tx<'a> {
             .writes
             .get(key)
             .or_else(|| self.earlier.get(key))
+            .or_else(|| self.rehearsed_on?.get(key))
     }
 
     fn look_up(&mut self, key: &Key) -> Option<Option<Rc<Entry>>> {

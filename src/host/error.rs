@@ -25,7 +25,7 @@ pub fn set_error_maker(make: Function) {
 
 impl From<Error> for JsValue {
     fn from(error: Error) -> Self {
-        let (code, message) = (error.code.as_str().into(), error.message.into());
+        let (code, message) = (error.code.as_str().into(), error.message.as_str().into());
         let cause = from_opaque(error.cause.as_ref());
         match MAKE_ERROR.with_borrow(Clone::clone) {
             Some(make) => make
@@ -42,7 +42,11 @@ pub fn caused(code: Code, message: &str, thrown: JsValue) -> Error {
         name,
         message: detail,
     } = failure(&thrown);
-    Error::new(code, format!("{message} ({name}: {detail})")).with_cause(Rc::new(thrown))
+    Error::with_cause(
+        code,
+        format!("{message} ({name}: {detail})"),
+        Some(Rc::new(thrown)),
+    )
 }
 
 /// The name and message of anything at all that was thrown.

@@ -32,7 +32,7 @@ impl Db {
     ) -> Result<Issued, Error> {
         let issue = Rc::new(issue);
         loop {
-            let mut exhausted = match self
+            let exhausted = match self
                 .issue(&source.series, issue.clone(), joined.as_ref())
                 .await
             {
@@ -74,11 +74,12 @@ impl Db {
                 Ok(stock) if stock.remaining > 0 => {}
                 Ok(_) => return Err(exhausted),
                 Err(failure) => {
-                    exhausted.message = format!("{} {}", exhausted.message, failure.message);
-                    return Err(Error {
-                        cause: failure.cause,
-                        ..exhausted
-                    });
+                    let message = format!("{} {}", exhausted.message, failure.message);
+                    return Err(Error::with_cause(
+                        exhausted.code,
+                        message,
+                        failure.cause.clone(),
+                    ));
                 }
             }
         }

@@ -1,17 +1,17 @@
 //! Messages between the sessions of one store. A lost one may delay work, but never loses it.
 
 use js_sys::Uint8Array;
-use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, MessageChannel, MessageEvent};
 
 use crate::engine::SessionId;
+use crate::engine::codec::{codec, decode, encode};
 use crate::engine::notice::Notice;
-use crate::engine::record::append;
+
 use crate::host::Listener;
 
 /// Tabs of different releases share the channel, so variants are only ever added, at the end.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, PartialEq)]
 pub enum Message {
     Notices(Vec<Notice>),
     Ask(SessionId),
@@ -20,6 +20,15 @@ pub enum Message {
         is_holding: bool,
     },
     Left(SessionId),
+}
+
+codec! {
+    enum Message {
+        0 => Notices(value),
+        1 => Ask(value),
+        2 => Answer { session, is_holding },
+        3 => Left(value),
+    }
 }
 
 /// Empty where the host has no BroadcastChannel.
@@ -40,7 +49,7 @@ impl Channel {
         if let Some(ports) = &self.0 {
             _ = ports
                 .broadcast
-                .post_message(&Uint8Array::from(&append(message, Vec::new())[..]));
+                .post_message(&Uint8Array::from(&encode(message)[..]));
         }
     }
 }
@@ -62,7 +71,7 @@ impl Ports {
                 .dyn_ref()
                 .map(Uint8Array::to_vec)
                 .unwrap_or_default();
-            if let Ok(message) = postcard::from_bytes(&bytes) {
+            if let Some(message) = decode(&bytes) {
                 on_message(message);
             }
         });

@@ -2,14 +2,26 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use crate::engine::codec::{Codec, Reader};
 
 pub const DAY_MS: i64 = 86_400_000;
 
 /// A calendar day, counted from 1970-01-01.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "i32")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Day(i32);
+
+impl Codec for Day {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        self.0.write(bytes);
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        Self::try_from(i32::read(reader)).unwrap_or_else(|_| {
+            reader.fail();
+            Self::FIRST
+        })
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Civil {

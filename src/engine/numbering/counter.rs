@@ -1,8 +1,6 @@
 //! A series' counter. Each number from `first` to `through` has a document, lies in a span of the
 //! log, or waits in a held range; `audit` calls any other missing.
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Day;
 use super::control::{self, Owner};
 use super::definition::{Access, announce};
@@ -11,6 +9,7 @@ use super::ranges::{Grants, Range};
 use super::series::{Place, Series, When};
 use super::span_log::{Cause, Log, Span};
 use super::stored::clean_reason;
+use crate::engine::codec::codec;
 use crate::engine::header::Kind;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
@@ -18,7 +17,7 @@ use crate::engine::tx::Row;
 use crate::engine::{Key, Part, Record, Step, Tx};
 
 /// Stored under `["n", series, ...key, period, 0]`.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Counter {
     pub first: i64,
     pub through: i64,
@@ -34,6 +33,8 @@ pub(super) struct Counter {
     pub revision: u32,
     pub grants: Grants,
 }
+
+codec! { struct Counter { first, through, last, latest, lag_days, pages, revision, grants } }
 
 impl Record for Counter {
     const STAMPED: bool = true;

@@ -1,18 +1,19 @@
 //! A document's date as callers give it: an instant, or a day that needs no time zone.
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Day;
 use super::typed::{quote, trim};
 use crate::engine::Error;
+use crate::engine::codec::codec;
 use crate::engine::locale::Locale;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Date {
     /// Milliseconds since 1970.
     Instant(i64),
     Day(Day),
 }
+
+codec! { enum Date { 0 => Instant(value), 1 => Day(value) } }
 
 pub const ACCEPTED: &str = "a Date, an ISO timestamp with its offset such as \
     \"2026-03-31T09:30:00+02:00\", or a calendar day such as \"2026-03-31\"";

@@ -109,9 +109,9 @@ impl Import {
         Ok(())
     }
 
-    pub fn in_row(position: usize, mut error: Error) -> Error {
-        error.message = format!("Import stopped at row {position}: {}", error.message);
-        error
+    pub fn in_row(position: usize, error: Error) -> Error {
+        let message = format!("Import stopped at row {position}: {}", error.message);
+        Error::with_cause(error.code, message, error.cause.clone())
     }
 
     /// The spelling of a value that most rows use, and upper case if they tie.

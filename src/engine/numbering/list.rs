@@ -9,9 +9,9 @@ use super::key_value::prefix;
 use super::series::{Filter, Series};
 use super::stored::{Address, Counterfoil, Found, number_of};
 use super::typed::trim;
+use crate::engine::codec::{Codec, Reader, encode};
 use crate::engine::key::kind;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
-use crate::engine::record::append;
 use crate::engine::tx::Row;
 use crate::engine::{Code, Error, Key, Part, Scan, Step, Tx};
 
@@ -231,7 +231,7 @@ fn encode_cursor(found: &Found) -> String {
     parts.push(Part::Text(document.period.clone().unwrap_or_default()));
     parts.push(Part::Number(document.number));
     let mut cursor = String::new();
-    for byte in append(&parts, Vec::new()) {
+    for byte in encode(&parts) {
         cursor += &format!("{byte:02x}");
     }
     cursor
@@ -243,7 +243,8 @@ fn decode_cursor(cursor: &str) -> Option<Key> {
     while let Some(high) = digits.next() {
         bytes.push((high? * 16 + digits.next()??) as u8);
     }
-    let (parts, []) = postcard::take_from_bytes::<Vec<Part>>(&bytes).ok()? else {
+    let mut reader = Reader::new(&bytes);
+    let (parts, []) = (Vec::<Part>::read(&mut reader), reader.rest()?) else {
         return None;
     };
     let key = parts.iter().fold(Key::new(kind::DOCUMENT), Key::part);

@@ -1,12 +1,11 @@
 //! Periods. Each has its own counter, under a label that sorts in the order of time.
 
-use serde::{Deserialize, Serialize};
-
 use super::token::{FiscalStart, NEW_YEAR, Unit};
 use super::typed::{quote, without_spaces};
 use crate::engine::Error;
+use crate::engine::codec::codec;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Period {
     Year,
     FiscalYear,
@@ -14,6 +13,17 @@ pub enum Period {
     Month,
     Week,
     Day,
+}
+
+codec! {
+    enum Period {
+        0 => Year,
+        1 => FiscalYear,
+        2 => Quarter,
+        3 => Month,
+        4 => Week,
+        5 => Day,
+    }
 }
 
 impl Period {

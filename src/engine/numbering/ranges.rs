@@ -1,7 +1,5 @@
 //! Granted ranges, which let many devices share one series offline, and the requests for them.
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Day;
 use super::counter::{Counter, Ledger};
 use super::date::Date;
@@ -10,12 +8,13 @@ use super::key_value::{check_number, named};
 use super::series::{Place, Series, When};
 use super::span_log::{Cause, Span};
 use super::typed::quote;
+use crate::engine::codec::codec;
 use crate::engine::limits::RANGES_HELD;
 use crate::engine::notice::Notice;
 use crate::engine::{Code, Error, Part, Step, Tx};
 
 /// Both ends are included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub from: i64,
     pub to: i64,
@@ -23,15 +22,19 @@ pub struct Range {
     pub expires: Option<Date>,
 }
 
+codec! { struct Range { from, to, expires } }
+
 /// Stored before it is sent, so that a retry from any tab repeats it and no range leaks.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
     pub id: String,
     pub size: i64,
 }
 
+codec! { struct Request { id, size } }
+
 /// The part of a counter that concerns ranges.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Grants {
     /// The numbers not yet issued, lowest first.
     pub held: Vec<Range>,
@@ -42,6 +45,8 @@ pub(super) struct Grants {
     pub latest_size: i64,
     pub request: Option<Request>,
 }
+
+codec! { struct Grants { held, floor, highest, latest_size, request } }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stock {

@@ -2,21 +2,20 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::control::{self, Counters, Owner};
 use super::definition::{Access, announce, changed};
 use super::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
 use super::typed::quote;
+use crate::engine::codec::{codec, encode};
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::MAX_SAFE_INTEGER;
-use crate::engine::record::{append, damaged};
+use crate::engine::record::damaged;
 use crate::engine::tx::Row;
 use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
 
 /// A sequence's definition in the header.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SequenceOptions {
     pub by: Vec<String>,
     pub start: Option<i64>,
@@ -27,14 +26,18 @@ pub struct SequenceOptions {
     pub cache: Option<i64>,
 }
 
+codec! { struct SequenceOptions { by, start, step, min, max, cycle, cache } }
+
 /// Stored under `["s", name, ...key, 0]`.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Counter {
     /// Numbers lie a whole number of steps from this one, also after `advance`. Two devices that
     /// take the odd and the even numbers depend on that.
     origin: i64,
     last: i64,
 }
+
+codec! { struct Counter { origin, last } }
 
 impl Record for Counter {
     const STAMPED: bool = true;
@@ -110,7 +113,7 @@ impl Sequence {
         let sign = step.signum();
         Ok(Self {
             name,
-            encoded: append(&options, Vec::new()),
+            encoded: encode(&options),
             options,
             sign,
             stride: step.abs(),

@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Day;
 use super::control::{Counters, Line};
 use super::date::{Date, parse_month_day, unknown_zone};
@@ -14,6 +12,7 @@ use super::key_value::{check_fields, check_number, describe, list, prefix};
 use super::period::Period;
 use super::token::NEW_YEAR;
 use super::typed::{quote, trim};
+use crate::engine::codec::codec;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
@@ -21,7 +20,7 @@ use crate::engine::locale::Locale;
 use crate::engine::{Error, Key, Part, Step, Tx};
 
 /// A series' definition in the header, where `time_zone` is always set.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SeriesOptions {
     pub by: Vec<String>,
     pub start: Option<i64>,
@@ -33,6 +32,13 @@ pub struct SeriesOptions {
     pub max_length: Option<i64>,
     pub chronological: bool,
     pub ranges: bool,
+}
+
+codec! {
+    struct SeriesOptions {
+        by, start, max, period, fiscal_year_start, time_zone, format, max_length, chronological,
+        ranges,
+    }
 }
 
 pub struct Series {
@@ -47,12 +53,14 @@ pub struct Series {
 }
 
 /// Which counter of a series.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub key: Vec<Part>,
     /// The period's label; empty in a series without periods.
     pub label: String,
 }
+
+codec! { struct Place { key, label } }
 
 /// Picks a period. With neither field, today's.
 #[derive(Clone, Debug, Default)]

@@ -3,13 +3,12 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::engine::codec::codec;
 use crate::engine::limits::SPANS_IN_PAGE;
 use crate::engine::{Key, Record, Step, Tx};
 
 /// Both ends are included.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Span {
     pub from: i64,
     pub to: i64,
@@ -17,8 +16,10 @@ pub(super) struct Span {
     pub reason: Option<String>,
 }
 
+codec! { struct Span { from, to, cause, reason } }
+
 /// Spans never overlap, apart from `Granted` ones, which explain no gap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
     Advanced,
     Imported,
@@ -28,9 +29,22 @@ pub(super) enum Cause {
     Granted,
 }
 
+codec! {
+    enum Cause {
+        0 => Advanced,
+        1 => Imported,
+        2 => Pruned,
+        3 => Expired,
+        4 => Elsewhere,
+        5 => Granted,
+    }
+}
+
 /// Stored under `["nl", series, ...key, period, page]`. The spans are in no order.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Page(Vec<Span>);
+
+codec! { struct Page { 0 } }
 
 impl Record for Page {}
 

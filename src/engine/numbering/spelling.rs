@@ -3,12 +3,11 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::definition::Access;
 use super::key_value::{describe, prefix};
 use super::series::Series;
 use super::typed::{fold, quote};
+use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::locale::Locale;
 use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
@@ -16,8 +15,9 @@ use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
 /// Written once. Under `["nk", series, signature]` it holds a key's values, or none if an imported
 /// text of an older format has that signature. Under `["nf", series, field, folded value]` it
 /// holds that one value.
-#[derive(Serialize, Deserialize)]
 pub(super) struct Spelling(pub Vec<Part>);
+
+codec! { struct Spelling { 0 } }
 
 impl Record for Spelling {}
 

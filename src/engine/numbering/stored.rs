@@ -3,12 +3,11 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::calendar::Day;
 use super::key_value::{named, prefix};
 use super::series::{Place, Series};
 use super::typed::{fold, normalize, trim, without_spaces};
+use crate::engine::codec::codec;
 use crate::engine::document::{Document, Voided};
 use crate::engine::key::kind;
 use crate::engine::limits::{self, check_length};
@@ -18,7 +17,7 @@ use crate::engine::tx::Row;
 use crate::engine::{Error, Key, Opaque, Record, Scan, Step, Tx};
 
 /// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Counterfoil {
     pub text: String,
     pub day: Day,
@@ -28,26 +27,34 @@ pub(super) struct Counterfoil {
     pub is_imported: bool,
 }
 
+codec! { struct Counterfoil { text, day, issued_at_ms, reference, job, is_imported } }
+
 /// Stored under `["nv", series, ...key, period, number]`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Void {
     pub voided: Voided,
     pub job: Option<JobId>,
 }
 
+codec! { struct Void { voided, job } }
+
 /// Stored under `["nr", series, ref]`, and under `["nt", series, folded text]` for a text that the
 /// format would not print. It outlives its document.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Address {
     pub place: Place,
     pub number: i64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+codec! { struct Address { place, number } }
+
+#[derive(Clone)]
 pub(super) struct JobId {
     pub queue: String,
     pub id: i64,
 }
+
+codec! { struct JobId { queue, id } }
 
 impl Record for Counterfoil {}
 impl Record for Void {}

@@ -2,12 +2,11 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::Spec;
 use super::job::{Due, JobState, Payload, Row};
 use super::root::{Index, Queue, root_key};
 use super::set::Member;
+use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::{Opaque, Record, Step, Tx};
 
@@ -30,15 +29,16 @@ pub enum Delay {
     UntilMs(i64),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Added {
     pub id: i64,
     pub deduped: bool,
 }
 
 /// The job that holds a dedupe key.
-#[derive(Serialize, Deserialize)]
 struct Waiting(i64);
+
+codec! { struct Waiting { 0 } }
 
 impl Record for Waiting {}
 

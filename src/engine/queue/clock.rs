@@ -2,16 +2,18 @@
 //!
 //! One stored offset rebases every delay at once when a fast clock is corrected.
 
-use serde::{Deserialize, Serialize};
+use crate::engine::codec::codec;
 
 /// Tabs' clocks differ by a little. Rebasing on that would make this one run fast.
 const SLACK_MS: i64 = 1_000;
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default)]
 pub struct Clock {
     offset_ms: i64,
     latest_ms: Option<i64>,
 }
+
+codec! { struct Clock { offset_ms, latest_ms } }
 
 impl Clock {
     /// Moves to the present, which a caller's timer may know to be `reached_ms` or later. Tells

@@ -3,19 +3,20 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::job::{JobState, Row};
 use super::root::Queue;
 use super::set::{Member, Set};
+use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::{Record, Step};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Group {
     unfinished: Set,
     turn: Option<i64>,
 }
+
+codec! { struct Group { unfinished, turn } }
 
 impl Record for Group {}
 

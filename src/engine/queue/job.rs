@@ -2,14 +2,13 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::engine::codec::codec;
 use crate::engine::document::Document;
 use crate::engine::{Late, Record};
 
 pub(super) const PAGE_ROWS: i64 = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobState {
     Ready,
     Delayed,
@@ -18,6 +17,18 @@ pub enum JobState {
     Done,
     Dead,
     Cancelled,
+}
+
+codec! {
+    enum JobState {
+        0 => Ready,
+        1 => Delayed,
+        2 => Blocked,
+        3 => Running,
+        4 => Done,
+        5 => Dead,
+        6 => Cancelled,
+    }
 }
 
 #[derive(Clone)]
@@ -41,28 +52,34 @@ pub struct Job {
 }
 
 /// Stored with the user's value, which is the document's `data` when there is a document.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Payload {
     pub document: Option<Document>,
 }
 
+codec! { struct Payload { document } }
+
 impl Record for Payload {}
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub name: String,
     pub message: String,
 }
 
+codec! { struct Failure { name, message } }
+
 impl Record for Failure {}
 
 /// The rows of 64 neighbouring ids. A row is `None` once its job is forgotten.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct JobPage(pub Vec<Option<Rc<Row>>>);
+
+codec! { struct JobPage { 0 } }
 
 impl Record for JobPage {}
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Row {
     pub state: JobState,
     pub priority: i64,
@@ -81,7 +98,14 @@ pub(super) struct Row {
     pub salt: u32,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+codec! {
+    struct Row {
+        state, priority, group, dedupe, failures, crashes, created_ms, due, has_error,
+        has_result, finish_rank, salt,
+    }
+}
+
+#[derive(Clone, Copy)]
 pub(super) enum Due {
     Now,
     /// On the queue's clock.
@@ -89,6 +113,8 @@ pub(super) enum Due {
     /// On the device's clock.
     At(i64),
 }
+
+codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
 
 impl JobState {
     pub const ALL: [Self; 7] = [

@@ -3,12 +3,11 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::engine::codec::codec;
 use crate::engine::limits::MAX_TIME_MS;
 
 /// `i64::MAX` stands for Infinity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     pub max_attempts: i64,
     pub max_crashes: i64,
@@ -16,6 +15,12 @@ pub struct Options {
     pub max_ms: i64,
     pub jitter_millionths: i64,
     pub keep_done: i64,
+}
+
+codec! {
+    struct Options {
+        max_attempts, max_crashes, base_ms, max_ms, jitter_millionths, keep_done,
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,19 +2,18 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
 use super::clock::Clock;
 use super::job::{self, Due, Job, JobPage, PAGE_ROWS, Row};
 use super::set::{Member, Pages, Set};
 use super::{Options, Spec};
+use crate::engine::codec::codec;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
 use crate::engine::{Key, Record, SessionId, Step, Tx};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(super) struct Root {
     pub options: Options,
     pub salt: u64,
@@ -33,17 +32,26 @@ pub(super) struct Root {
     sets: [Rc<Set>; 10],
 }
 
+codec! {
+    struct Root {
+        options, salt, last_id, last_token, last_set_page, last_finished, clock,
+        paused_until_ms, running, forgotten, sets,
+    }
+}
+
 impl Record for Root {
     const STAMPED: bool = true;
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(super) struct Running {
     pub id: i64,
     pub session: SessionId,
     /// The fence: only the claim that carries this token may settle the job.
     pub token: i64,
 }
+
+codec! { struct Running { id, session, token } }
 
 /// The root's sets. Those without a comment hold one state, by id.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,23 +5,26 @@
 
 use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
-
+use crate::engine::codec::codec;
 use crate::engine::{Key, Record, Step, Tx};
 
 const NODE_ITEMS: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Member {
     pub rank: i64,
     pub id: i64,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+codec! { struct Member { rank, id } }
+
+#[derive(Clone, Default)]
 pub struct Set {
     count: i64,
     top: Node,
 }
+
+codec! { struct Set { count, top } }
 
 /// Where a queue's sets keep their pages.
 pub struct Pages<'a> {
@@ -29,21 +32,25 @@ pub struct Pages<'a> {
     pub last_page: &'a mut i64,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 struct Node {
     is_branch: bool,
     items: Vec<Item>,
 }
 
+codec! { struct Node { is_branch, items } }
+
 impl Record for Node {}
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 struct Item {
     /// Exact in a branch too, so the set's first member is known without reading a page.
     first: Member,
     /// In a leaf, how many ids run on from `first`. In a branch, the child's page.
     length_or_page: i64,
 }
+
+codec! { struct Item { first, length_or_page } }
 
 impl Set {
     pub fn count(&self) -> i64 {
