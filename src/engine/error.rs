@@ -66,6 +66,11 @@ impl Deref for Error {
 }
 
 impl Code {
+    /// Whether a handle that meets this can never use its store again.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::StoreLost | Self::NewerFormat)
+    }
+
     /// The spelling of `CounterfoilError.code`.
     pub fn as_str(self) -> &'static str {
         match self {

@@ -61,8 +61,9 @@ pub const REFILL_RECHECK_MS: i64 = 3_600_000;
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next batch will read.
 pub const FORECAST_RECORDS: usize = 128;
-/// Space set aside so that a full disk can still be cleaned up.
-pub const BALLAST_BYTES: usize = 128 * 1024;
+/// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
+/// commit, and a copy of each small record deleted, until it next compacts its files.
+pub const BALLAST_BYTES: usize = 1024 * 1024;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;
 

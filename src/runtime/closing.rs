@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::db::closed;
 use super::{Access, Call, Db};
+use crate::engine::Error;
 use crate::engine::notice::Notice;
 use crate::engine::queue::Departure;
-use crate::engine::{Code, Error};
 use crate::host::Alarm;
 
 /// `close` waits until it is dropped.
@@ -42,7 +42,7 @@ impl Db {
             && self
                 .recover(self.session_id(), Departure::Left)
                 .await
-                .is_err()
+                .is_err_and(|error| !error.code.is_final())
         {
             self.say_farewell();
         }
@@ -67,7 +67,7 @@ impl Db {
         self.pump_alarm.ring();
         self.lent_alarm.ring();
         self.ring_all();
-        if error.code == Code::StoreLost {
+        if error.code.is_final() {
             self.tell_subscribers(super::Event::Error(&error));
         }
         self.drop_subscribers();

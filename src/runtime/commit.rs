@@ -10,7 +10,7 @@ use crate::engine::batch::{Batch, Reply, Rule};
 use crate::engine::notice::Notice;
 use crate::engine::plan::{LateRead, Plan};
 use crate::engine::stamp::{Evidence, Stamp};
-use crate::engine::{Code, Env, Error};
+use crate::engine::{Env, Error};
 use crate::host::{self, time};
 use crate::store::{Mode, Sent, Transaction};
 
@@ -20,6 +20,7 @@ pub(super) type Results = Vec<Result<Reply, Error>>;
 #[derive(Default)]
 pub(super) struct Provisional {
     pub has_writes: bool,
+    pub has_ballast: bool,
     pub reads: Vec<LateRead>,
     pub sent: Sent,
     pub evidence: Option<Evidence>,
@@ -34,9 +35,12 @@ impl Db {
             match self.commit_batch().await {
                 Ok(()) => has_failed = false,
                 Err(_) if self.is_interrupted.get() => {}
-                Err(error) if error.code == Code::StoreLost => self.end(error),
+                Err(error) if error.code.is_final() => self.end(error),
                 // A lost connection is worth one more try.
-                Err(_) if !has_failed => has_failed = true,
+                Err(error) if !has_failed => {
+                    has_failed = true;
+                    self.reconnect_after(&error);
+                }
                 Err(error) => self.reject_backlog(&error),
             }
             self.in_flight.take();
@@ -100,6 +104,14 @@ impl Db {
         Ok(batch.finish(stamp))
     }
 
+    /// Brings memory up to date with a transaction that has committed.
+    pub(super) fn remember(&self, provisional: &Provisional) {
+        provisional.flags.iter().for_each(|flag| flag.set(true));
+        if provisional.has_ballast {
+            self.ballast.set(Ballast::Stored);
+        }
+    }
+
     pub(super) fn reject_backlog(&self, error: &Error) {
         let calls = std::mem::take(&mut self.backlog.borrow_mut().calls);
         calls
@@ -132,10 +144,10 @@ impl Db {
         }
         if let Err(error) = outcome {
             transaction.abort(error.clone());
-            self.rerun_or_reject(calls, provisional.sent.failure().unwrap_or(error));
+            self.rerun_or_reject(calls, error);
             return Ok(());
         }
-        provisional.flags.iter().for_each(|flag| flag.set(true));
+        self.remember(&provisional);
         if calls.first().is_some_and(|call| call.has_many_replies) {
             results = vec![Ok(Box::new(
                 results.into_iter().flatten().collect::<Vec<Reply>>(),
@@ -189,19 +201,20 @@ impl Db {
         calls: &[Request],
         provisional: &mut Provisional,
     ) -> Result<(), Error> {
-        let adds_ballast = provisional.has_writes && self.add_ballast(transaction, calls)?;
+        self.add_ballast(transaction, calls, provisional)?;
         self.announce_ahead(&mut provisional.notices);
         transaction.commit();
         if !provisional.has_writes && provisional.reads.is_empty() {
             return Ok(());
         }
-        match transaction.ended().await {
-            Ok(()) => provisional.sent.supply(&provisional.reads)?,
-            Err(error) => self.check_landed(provisional, error).await?,
+        if let Err(error) = transaction.ended().await {
+            let error = provisional.sent.failure().unwrap_or(error);
+            return self.check_landed(provisional, error).await;
         }
-        if adds_ballast {
-            self.ballast.set(Ballast::Stored);
-        }
+        transaction
+            .await_reads(&provisional.sent, &provisional.reads)
+            .await;
+        provisional.sent.supply(&provisional.reads);
         Ok(())
     }
 }
@@ -222,6 +235,7 @@ impl Provisional {
     /// Waits for the last requests sent, without committing.
     pub async fn confirm(&mut self, transaction: &Transaction) -> Result<(), Error> {
         transaction.confirm(&self.sent).await?;
-        self.sent.supply(&std::mem::take(&mut self.reads))
+        self.sent.supply(&std::mem::take(&mut self.reads));
+        Ok(())
     }
 }

@@ -59,7 +59,7 @@ pub struct Db {
     /// Promises that callers have been given and that have not settled.
     pub(super) open_promises: Cell<usize>,
     pub(super) is_closing: Cell<bool>,
-    /// CLOSED or STORE_LOST, for good.
+    /// CLOSED, STORE_LOST or NEWER_FORMAT, for good.
     pub(super) end: OnceCell<Error>,
     last_stamp: Cell<Stamp>,
 }

@@ -131,7 +131,7 @@ impl Joined {
             return;
         }
         for (db, provisional) in sent {
-            provisional.flags.iter().for_each(|flag| flag.set(true));
+            db.remember(&provisional);
             db.announce(provisional.notices);
         }
     }
@@ -148,15 +148,11 @@ impl Joined {
     }
 
     async fn run_batch(&self, db: Rc<Db>, calls: Vec<Request>) {
-        let rules: Vec<Rule> = calls
-            .iter()
-            .filter_map(|call| call.steps.first().cloned())
-            .collect();
-        let results = match self.send(&db, &rules).await {
+        let results = match self.send(&db, &calls).await {
             Ok(results) => results,
             Err(mut error) => {
                 match error.code {
-                    Code::StoreLost => db.distrust(),
+                    code if code.is_final() => db.distrust(),
                     Code::Timeout => error = rolled_back(),
                     _ => {}
                 }
@@ -173,13 +169,20 @@ impl Joined {
         }
     }
 
-    async fn send(&self, db: &Rc<Db>, rules: &[Rule]) -> Result<Results, Error> {
+    async fn send(&self, db: &Rc<Db>, calls: &[Request]) -> Result<Results, Error> {
+        let rules: &[Rule] = &calls
+            .iter()
+            .filter_map(|call| call.steps.first().cloned())
+            .collect::<Vec<_>>();
         let transaction = &self.transaction;
         let batch = db.prefetch(transaction, rules).await?;
         let stamp = self.is_ours.then(|| db.next_stamp());
         let (results, plan) = db.decide(transaction, rules, batch, stamp).await?;
         let mut provisional = Provisional::default();
         provisional.send(transaction, plan)?;
+        if !self.sent.borrow().iter().any(|(_, sent)| sent.has_ballast) {
+            db.add_ballast(transaction, calls, &mut provisional)?;
+        }
         provisional.confirm(transaction).await?;
         self.sent.borrow_mut().push((db.clone(), provisional));
         Ok(results)

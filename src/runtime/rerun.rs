@@ -31,9 +31,9 @@ pub(super) enum Ballast {
 const RECONNECT_PAUSE_MS: i64 = 50;
 
 impl Db {
-    /// `error` is why a transaction that is known not to have landed was aborted.
+    /// For a transaction that failed with `error`. Calls run again only if it cannot have landed.
     pub(super) fn rerun_or_reject(self: &Rc<Self>, mut calls: Vec<Request>, error: Error) {
-        if error.code == Code::StoreLost {
+        if error.code.is_final() {
             self.end(error.clone());
         }
         // Only `check_landed` makes a STORAGE error without the browser's own behind it.
@@ -62,11 +62,20 @@ impl Db {
                 .into_iter()
                 .for_each(|call| call.finish(Err(error.clone())));
         }
+        self.reconnect_after(&error);
         if error.code == Code::QuotaExceeded && calls.len() == 1 {
             calls.insert(0, self.spend_ballast());
         }
         self.backlog.borrow_mut().put_back(calls);
         self.watch_for_busy();
+    }
+
+    /// Safari's connections can fail every request without ever saying that they closed.
+    pub(super) fn reconnect_after(&self, error: &Error) {
+        if error.code == Code::Storage {
+            self.is_trusted.set(false);
+            self.connection.disconnect();
+        }
     }
 
     /// For a transaction that failed after its commit was sent. `Ok` if it landed.
@@ -83,11 +92,12 @@ impl Db {
         let verdict = loop {
             match self.read_verdict(evidence, &provisional.reads).await {
                 Ok(verdict) => break verdict,
-                Err(error) if error.code == Code::StoreLost => return Err(error),
+                Err(error) if error.code.is_final() => return Err(error),
                 Err(_) if time::steady_ms() >= deadline_ms || self.end.get().is_some() => {
                     break Verdict::Unknown;
                 }
-                Err(_) => {
+                Err(error) => {
+                    self.reconnect_after(&error);
                     Alarm::new()
                         .wait_until(time::deadline_ms(RECONNECT_PAUSE_MS))
                         .await
@@ -108,25 +118,27 @@ impl Db {
         }
     }
 
-    /// Tells whether it wrote the ballast.
+    /// Sends the ballast after a batch's writes, if it is due.
     pub(super) fn add_ballast(
         &self,
         transaction: &Transaction,
         calls: &[Request],
-    ) -> Result<bool, Error> {
+        provisional: &mut Provisional,
+    ) -> Result<(), Error> {
         let is_due = match self.ballast.get() {
             Ballast::Stored => false,
             Ballast::Absent => true,
             Ballast::Spent => calls.iter().any(|call| call.access == Access::Write),
         };
-        if is_due {
+        if is_due && provisional.has_writes {
             // Random, or the browser would compress it to nothing.
             let mut bytes = vec![0; BALLAST_BYTES];
             fastrand::Rng::with_seed(1).fill(&mut bytes);
             let write = Write::Put(Key::new(kind::BALLAST), Stored { bytes, value: None });
             transaction.send(&[], &[write])?;
+            provisional.has_ballast = true;
         }
-        Ok(is_due)
+        Ok(())
     }
 
     /// Unstamped, since its transaction must do nothing but delete.
@@ -160,7 +172,7 @@ impl Db {
         // The lost connection may have taken the answers to the late reads with it.
         let sent = transaction.send(reads, &[])?;
         transaction.confirm(&sent).await?;
-        sent.supply(reads)?;
+        sent.supply(reads);
         let verdict = results
             .pop()
             .transpose()?

@@ -14,6 +14,7 @@ use crate::engine::queue::{Outcome, Spec, Wanted};
 use crate::engine::{Code, Error};
 use crate::host::task::{self, Returned};
 use crate::host::{self, Alarm, error, time, value};
+use crate::store::blames_value;
 
 /// Before trying the store again after a failure, and between looks at `navigator.onLine`, whose
 /// event some workers never get.
@@ -263,9 +264,7 @@ impl Worker {
                 return;
             }
             self.free_slots.update(|count| count - 1);
-            if error.code == Code::InvalidArgument
-                && matches!(outcome, Some(Outcome::Complete { .. }))
-            {
+            if blames_value(&error) && matches!(outcome, Some(Outcome::Complete { .. })) {
                 outcome = Some(self.give_up(error));
                 continue;
             }

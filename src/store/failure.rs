@@ -5,6 +5,7 @@ use wasm_bindgen::JsValue;
 use crate::engine::{Code, Error};
 use crate::host::error::caused;
 use crate::host::property;
+use crate::host::value::from_opaque;
 
 pub fn name(thrown: &JsValue) -> String {
     property(thrown, "name").as_string().unwrap_or_default()
@@ -29,6 +30,11 @@ pub fn from_browser(thrown: JsValue) -> Error {
         _ => (Code::Storage, "The browser's storage failed."),
     };
     caused(code, message, thrown)
+}
+
+/// Whether the value to be written is what failed. Chromium gives a DataError for a deleted File.
+pub fn blames_value(error: &Error) -> bool {
+    error.code == Code::InvalidArgument || name(&from_opaque(error.cause.as_ref())) == "DataError"
 }
 
 pub fn from_idb(error: idb::Error) -> Error {

@@ -7,6 +7,7 @@ mod requests;
 mod transaction;
 
 pub use connection::{Connection, Loss, Source};
+pub use failure::blames_value;
 pub use requests::Sent;
 pub use transaction::{Mode, Transaction};
 

@@ -3,7 +3,7 @@
 use idb::{CursorDirection, KeyRange, Query};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbCursorWithValue, IdbRequest};
+use web_sys::{IdbCursorWithValue, IdbRequest, IdbRequestReadyState};
 
 use super::Transaction;
 use super::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
@@ -91,6 +91,15 @@ impl Transaction {
         };
         self.abort(error.clone());
         Err(error)
+    }
+
+    /// Chromium may report a commit before it has answered a read of a large value.
+    pub async fn await_reads(&self, sent: &Sent, reads: &[LateRead]) {
+        if let Some(last) = sent.0.iter().take(reads.len()).next_back()
+            && last.ready_state() == IdbRequestReadyState::Pending
+        {
+            _ = self.answered(last).await;
+        }
     }
 
     /// Keeps the transaction open for one more turn, and returns while it is active.
@@ -188,10 +197,11 @@ impl Transaction {
 }
 
 impl Sent {
-    /// Hands the late reads what they found. Call it once they have been answered.
-    pub fn supply(&self, reads: &[LateRead]) -> Result<(), Error> {
+    /// Hands the late reads what they found. Call it once they have been answered. A read can fail
+    /// though its transaction commits, and then only its own records count as damaged.
+    pub fn supply(&self, reads: &[LateRead]) {
         for (read, request) in reads.iter().zip(&self.0) {
-            let found = result(request)?;
+            let Ok(found) = result(request) else { continue };
             let values: Vec<Stored> = match read.count() {
                 1 if found.is_undefined() => Vec::new(),
                 1 => vec![stored_from_js(found)],
@@ -203,7 +213,6 @@ impl Sent {
             };
             read.supply(values);
         }
-        Ok(())
     }
 
     /// The failure of one of these requests, if that is why the transaction aborted.

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -19,6 +19,8 @@ function finishesInTime(promise) {
 
 /** A browser with a profile on disk. It starts with its first tab, and again with the first after `kill`. */
 export class Browser {
+  /** Each origin's storage quota from the next launch on. Chromium takes its own through DevTools. */
+  quotaBytes;
   #launching = null;
   #tabs = new Set();
   #removeProfile = () => rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
@@ -32,7 +34,9 @@ export class Browser {
 
   #driver() {
     this.#launching ??=
-      this.name === "webkit" ? launchWebKit(this.profile) : launchWithPuppeteer(this.name, this.profile);
+      this.name === "webkit"
+        ? launchWebKit(this.profile, this.quotaBytes)
+        : launchWithPuppeteer(this.name, this.profile, this.quotaBytes);
     return this.#launching;
   }
 
@@ -67,6 +71,13 @@ export class Browser {
     for (const tab of this.#tabs) tab.abandon();
     this.#tabs.clear();
     await driver?.kill();
+  }
+
+  /** Ends the browser, so that the next tab starts it with nothing stored. */
+  async eraseProfile() {
+    await this.kill();
+    this.#removeProfile();
+    mkdirSync(this.profile);
   }
 
   /** Ends the browser and deletes its profile. */

@@ -25,9 +25,13 @@ const launchOptions = {
   },
 };
 
-export async function launchWithPuppeteer(name, profile) {
+export async function launchWithPuppeteer(name, profile, quotaBytes) {
   const browser = await puppeteer.launch({
     ...launchOptions[name],
+    extraPrefsFirefox: {
+      ...launchOptions[name].extraPrefsFirefox,
+      "dom.quotaManager.temporaryStorage.fixedLimit": quotaBytes ? quotaBytes / 1024 : -1,
+    },
     executablePath: await ensureBrowserTool(name),
     userDataDir: join(profile, "data"),
     // A killed browser cannot tidy its temporary files, so they go where the profile goes.

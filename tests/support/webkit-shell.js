@@ -11,10 +11,11 @@ Gio._promisify(Gio.DataInputStream.prototype, "read_line_async", "read_line_fini
 Gio._promisify(WebKit.WebView.prototype, "call_async_javascript_function");
 Gtk.init(null);
 
-const [profile] = ARGV;
+const [profile, quotaShare] = ARGV;
 const storage = new WebKit.WebsiteDataManager({
   base_data_directory: `${profile}/data`,
   base_cache_directory: `${profile}/cache`,
+  origin_storage_ratio: Number(quotaShare),
 });
 storage.set_network_proxy_settings(WebKit.NetworkProxyMode.NO_PROXY, null);
 const context = new WebKit.WebContext({ website_data_manager: storage });

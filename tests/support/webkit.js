@@ -1,6 +1,7 @@
 // The driver of WebKitGTK: runs webkit-shell.js on a virtual display.
 
 import { once } from "node:events";
+import { statfsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { ensureBrowserTool } from "../../scripts/tools/browsers.js";
@@ -8,7 +9,9 @@ import { killProcess, startProcess } from "./processes.js";
 
 const shellScript = fileURLToPath(new URL("webkit-shell.js", import.meta.url));
 
-export async function launchWebKit(profile) {
+export async function launchWebKit(profile, quotaBytes) {
+  const { blocks, bsize } = statfsSync(profile);
+  const quotaShare = quotaBytes ? quotaBytes / (blocks * bsize) : -1;
   const gjs = await ensureBrowserTool("webkit");
   // -terminate: it exits with its last client, even if this process is killed first.
   const display = startProcess(
@@ -19,7 +22,7 @@ export async function launchWebKit(profile) {
     },
   );
   const [displayNumber] = await once(display.stdout, "data");
-  const shell = startProcess(gjs, ["-m", shellScript, profile], {
+  const shell = startProcess(gjs, ["-m", shellScript, profile, String(quotaShare)], {
     stdio: "pipe",
     env: {
       ...process.env,
