@@ -10,6 +10,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbTransaction};
 
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, MAX_TIME_MS};
+use crate::engine::numbering::typed::trim;
 use crate::engine::{Code, Error, Opaque};
 use crate::host::error::caused;
 use crate::host::{property, value};
@@ -268,12 +269,13 @@ impl<'a> Argument<'a> {
     fn whole_number(&self) -> Option<i64> {
         let number = match self.value.as_f64() {
             Some(number) => (number as i64 as f64 == number).then_some(number as i64)?,
-            None => self
-                .raw_text(limits::NAME_LENGTH)
-                .ok()?
-                .trim_ascii()
-                .parse()
-                .ok()?,
+            None => {
+                let text = self.raw_text(limits::NAME_LENGTH).ok()?;
+                // Spreadsheets write 5 as "5.0" or "5.00". Three zeros could be a thousand.
+                let digits = trim(&text);
+                let whole = digits.strip_suffix(".0").or(digits.strip_suffix(".00"));
+                whole.unwrap_or(digits).parse().ok()?
+            }
         };
         (-MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER)
             .contains(&number)

@@ -244,7 +244,10 @@ fn is_blank(value: &JsValue) -> bool {
 
 /// Blank, or a plain object of blanks, as mapping a spreadsheet's empty line gives.
 fn holds_nothing(value: &JsValue) -> bool {
-    let is_plain = || property(value, "constructor") == property(&Object::new(), "constructor");
+    let is_plain = || {
+        value.is_object()
+            && property(value, "constructor") == property(&Object::new(), "constructor")
+    };
     is_blank(value)
         || is_plain()
             && own_values(value).is_ok_and(|values| values.iter().all(|value| is_blank(&value)))

@@ -228,6 +228,7 @@ seriesTest("bad options and arguments are refused by name", {}, async (series, t
     [["void", "1"], /reason/],
     [["find", 1.5], /which/],
     [["find", {}], /number/],
+    [["find", { number: "1.000" }], /number/],
     [["list", { limit: 0 }], /limit/],
     [["list", { after: "x" }], /after/],
     [["list", { period: "2026" }], /period/],
@@ -284,7 +285,7 @@ seriesTest(
       null,
       { text: " ", date: "", data: { customer: "" } },
       { text: "Inv-004", voided: { reason: "torn" }, data: { total: 4 } },
-      { text: "INV-002" },
+      { text: "INV-002", number: "\u00a02.0" },
     ];
     await assert.rejects(series("import", [...rows, { text: "Total" }]), {
       code: "INVALID_ARGUMENT",
