@@ -37,9 +37,9 @@ export async function buildWasm(profile) {
     "Cargo.lock",
     "scripts/build/wasm.js",
   ]);
-  await unlessCurrent(join(generated, "wasm.stamp"), inputs, () => {
+  await unlessCurrent(join(generated, "wasm.stamp"), inputs, async () => {
     const build = join(builds, inputs);
-    if (!existsSync(build)) compileInto(build, profile);
+    if (!existsSync(build)) await compileInto(build, profile);
     rmSync(generated, { recursive: true, force: true });
     cpSync(build, generated, { recursive: true });
   });
@@ -47,7 +47,7 @@ export async function buildWasm(profile) {
 }
 
 /** @param {string} build @param {"release" | "quick"} profile */
-function compileInto(build, profile) {
+async function compileInto(build, profile) {
   ensureWasmBindgen();
   const compiled = runCargo(profile);
 
@@ -57,20 +57,29 @@ function compileInto(build, profile) {
   const draft = mkdtempSync(join(builds, "draft-"));
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
   const wasm = join(draft, "counterfoil_bg.wasm");
-  if (profile === "release") {
-    progress("Shrinking the wasm");
-    runPackageProgram("binaryen", "wasm-opt", [
-      wasm,
-      "-Oz",
-      "--strip-debug",
-      "--strip-producers",
-      "-o",
-      wasm,
-    ]);
-  }
-  writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: profile === "release" ? 9 : 1 }));
+  if (profile === "release") await shrink(wasm);
+  else writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: 1 }));
   if (existsSync(build)) rmSync(draft, { recursive: true });
   else renameSync(draft, build);
+}
+
+/** Optimises a module in place, and writes its gzipped twin. @param {string} wasm */
+async function shrink(wasm) {
+  progress("Shrinking the wasm");
+  runPackageProgram("binaryen", "wasm-opt", [
+    wasm,
+    // Functions that stay whole, beside their namesakes, repeat each other: gzip gains 7%.
+    "--always-inline-max-function-size=2",
+    "--one-caller-inline-max-function-size=20",
+    "-Oz",
+    "--reorder-functions-by-name",
+    "--strip-debug",
+    "--strip-producers",
+    `--output=${wasm}`,
+  ]);
+  // Zopfli writes ordinary gzip, 5% smaller than zlib's best.
+  const { gzipAsync } = await import("@gfx/zopfli");
+  writeFileSync(`${wasm}.gz`, await gzipAsync(readFileSync(wasm), { numiterations: 15 }));
 }
 
 /** Gives the path of the compiled module. @param {"release" | "quick"} profile */
