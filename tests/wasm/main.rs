@@ -1,0 +1,11 @@
+//! The store and the session, run in a real browser.
+#![cfg(target_arch = "wasm32")]
+
+mod channel;
+mod connection;
+mod locks;
+mod records;
+mod support;
+mod transactions;
+
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);

@@ -1,0 +1,128 @@
+//! Runs engine rules on IndexedDB with none of the runtime between.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use counterfoil::engine::batch::{Batch, rule};
+use counterfoil::engine::codec::{Codec, Reader};
+use counterfoil::engine::plan::Plan;
+use counterfoil::engine::{Env, Error, Key, Record, Step, Tx};
+use counterfoil::host::zones::HostLocale;
+use counterfoil::host::{self, Alarm};
+use counterfoil::store::{Connection, Mode, Source, Transaction};
+
+#[derive(Debug, PartialEq)]
+pub struct Note(pub i64);
+
+impl Codec for Note {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        self.0.write(bytes);
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        Self(Codec::read(reader))
+    }
+}
+
+impl Record for Note {}
+
+pub fn unused_name() -> String {
+    format!("test-{}", host::random())
+}
+
+pub fn key(number: i64) -> Key {
+    Key::new("note").number(number)
+}
+
+pub async fn connect(name: &str) -> Rc<Connection> {
+    let connection = Connection::new(Source::Own(name.into()), true);
+    connection.connect().await.unwrap();
+    connection
+}
+
+/// Fetches until `call` is decided, and sends nothing.
+pub async fn decide<R: 'static>(
+    transaction: &Transaction,
+    call: impl Fn(&mut Tx) -> Step<R> + 'static,
+) -> Result<(R, Plan), Error> {
+    let env = Env {
+        now_ms: 0,
+        seed: 0,
+        session: 0,
+        locale: &HostLocale,
+    };
+    let (rules, mut batch) = ([rule(call)], Batch::default());
+    while let Some(wants) = batch.advance(&rules, None, &env)? {
+        transaction.fetch(wants, &mut batch).await?;
+    }
+    let (mut results, plan) = batch.finish(None);
+    Ok((*results.remove(0)?.downcast().unwrap(), plan))
+}
+
+/// Runs `call` in a transaction of its own, through to the commit.
+pub async fn run<R: 'static>(
+    connection: &Connection,
+    call: impl Fn(&mut Tx) -> Step<R> + 'static,
+) -> Result<R, Error> {
+    let transaction = connection.begin(Mode::Write)?;
+    let (reply, plan) = decide(&transaction, call).await?;
+    let sent = transaction.send(&plan.reads, &plan.writes)?;
+    transaction.commit();
+    let ended = transaction.ended().await;
+    ended.map_err(|error| sent.failure().unwrap_or(error))?;
+    transaction.await_reads(&sent, &plan.reads).await;
+    sent.supply(&plan.reads);
+    Ok(reply)
+}
+
+/// A new store whose notes hold these numbers, each under its own key.
+pub async fn store_with(numbers: &'static [i64]) -> Rc<Connection> {
+    let connection = connect(&unused_name()).await;
+    let write = move |tx: &mut Tx| {
+        numbers
+            .iter()
+            .for_each(|&number| tx.put(key(number), Note(number)));
+        Ok(())
+    };
+    run(&connection, write).await.unwrap();
+    connection
+}
+
+pub async fn note(connection: &Connection, number: i64) -> Option<i64> {
+    let note = run(connection, move |tx| tx.get::<Note>(&key(number))).await;
+    note.unwrap().map(|note| note.0)
+}
+
+/// What callbacks have reported, in order.
+pub struct Inbox<T> {
+    items: RefCell<Vec<T>>,
+    alarm: Rc<Alarm>,
+}
+
+impl<T: 'static> Inbox<T> {
+    pub fn new() -> Rc<Self> {
+        Rc::new(Self {
+            items: Default::default(),
+            alarm: Alarm::new(),
+        })
+    }
+
+    pub fn sender(self: &Rc<Self>) -> Box<dyn Fn(T)> {
+        let inbox = self.clone();
+        Box::new(move |item| {
+            inbox.items.borrow_mut().push(item);
+            inbox.alarm.ring();
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.borrow().is_empty()
+    }
+
+    pub async fn next(&self) -> T {
+        while self.is_empty() {
+            self.alarm.wait().await;
+        }
+        self.items.borrow_mut().remove(0)
+    }
+}
