@@ -7,7 +7,7 @@ use super::token::{FiscalStart, TOKENS, Unit};
 use super::typed::{Typed, fold, normalize, quote, without_spaces};
 use crate::engine::limits::PADDING_WIDTH;
 use crate::engine::locale::Locale;
-use crate::engine::{Error, Part};
+use crate::engine::{Code, Error, Part};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Format {
@@ -52,6 +52,14 @@ impl Format {
         };
         let refuse = |reason| Error::invalid(format!("format {} {reason}.", quote(source)));
         let pieces = read(&normalize(source, locale), by, locale).map_err(refuse)?;
+        for piece in &pieces {
+            if let Piece::Field { width, .. } | Piece::Number { width } = *piece
+                && width as i64 > PADDING_WIDTH
+            {
+                let message = format!("format may pad to a width of at most {PADDING_WIDTH}.");
+                return Err(Error::new(Code::LimitExceeded, message));
+            }
+        }
         let format = Self {
             pieces,
             fiscal_start,
@@ -205,7 +213,8 @@ fn token(source: &str, by: &[String]) -> Result<Piece, String> {
     let field = position(&fields, name);
     if name == "n" || field.is_some() {
         let width = match width.parse::<i64>() {
-            Ok(width) if (1..=PADDING_WIDTH).contains(&width) => width as usize,
+            // One that is too wide is a limit's matter, which `define` reports.
+            Ok(width) if width > 0 => width.min(PADDING_WIDTH + 1) as usize,
             _ => {
                 return Err(format!(
                     "needs a width from 1 to {PADDING_WIDTH} in {{{source}}}"

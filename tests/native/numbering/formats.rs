@@ -136,6 +136,18 @@ fn a_format_that_could_print_two_documents_alike_is_refused_with_the_reason() {
 }
 
 #[test]
+fn padding_has_a_limit() {
+    define(options(&[], None, "{n:64}")).unwrap();
+    for format in ["{a}-{n:65}", "{a:4294967297}-{n}"] {
+        assert_fails(
+            define(options(&["a"], None, format)),
+            Code::LimitExceeded,
+            "at most 64",
+        );
+    }
+}
+
+#[test]
 fn date_tokens_are_accepted_exactly_when_they_tell_all_periods_apart() {
     use Unit::{FiscalYear, IsoWeek, IsoYear, Month, Quarter, Year};
     let units = [
