@@ -14,7 +14,7 @@ use crate::engine::queue::{self, Attempt, Failure, Job, Outcome, Payload, Progre
 use crate::engine::{Code, Error, SessionId, Step, Tx};
 use crate::host::{Alarm, Listener, time};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Wait {
     pub wait_ms: i64,
     pub signal: Option<AbortSignal>,
@@ -41,7 +41,10 @@ impl Db {
         wanted: Wanted,
         wait: Wait,
     ) -> Result<Vec<Claim>, JsValue> {
-        let mut claimer = Claimer::new(self, spec, Alarm::new(), Rc::new(move || wanted));
+        // Even a claim that is given back at once would have ended its job's deduplication.
+        let asked = wait.clone();
+        let still_wanted = move || asked.check().map_or(Wanted::First(0), |()| wanted);
+        let mut claimer = Claimer::new(self, spec, Alarm::new(), Rc::new(still_wanted));
         let _listener = wait.ring(&claimer.alarm);
         let deadline_ms = time::deadline_ms(wait.wait_ms);
         loop {
@@ -55,7 +58,9 @@ impl Db {
             if !claims.is_empty() {
                 return Ok(claims);
             }
-            if time::steady_ms() < deadline_ms {
+            // A claim by id waits for the job's holder, and for nothing else.
+            let may_wait = matches!(wanted, Wanted::First(_)) || claimer.last.refusal.is_some();
+            if may_wait && time::steady_ms() < deadline_ms {
                 self.check_open()?;
                 claimer.wait(deadline_ms).await;
                 self.check_open()?;
