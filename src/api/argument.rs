@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function, JsString, Reflect};
+use js_sys::{Array, Function, JsString, Reflect, Symbol};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbTransaction};
 
@@ -26,6 +26,13 @@ extern "C" {
     fn time_of(date: &JsValue) -> Result<f64, JsValue>;
     #[wasm_bindgen(thread_local_v2, js_namespace = Object, js_name = prototype)]
     static PLAIN_PROTOTYPE: JsValue;
+
+    // js-sys reads these without catching.
+    type IteratorStep;
+    #[wasm_bindgen(method, getter, catch)]
+    fn done(this: &IteratorStep) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, getter, catch)]
+    fn value(this: &IteratorStep) -> Result<JsValue, JsValue>;
 }
 
 pub struct Argument<'a> {
@@ -119,27 +126,28 @@ impl<'a> Argument<'a> {
 
     /// The items of any iterable. An endless one is refused at the limit.
     pub fn items(&'a self, limit: usize) -> Read<Vec<Argument<'a>>> {
-        let iterator = self
-            .value
-            .is_object()
-            .then(|| js_sys::try_iter(&self.value))
-            .transpose();
-        let iterator = iterator
-            .map_err(|thrown| self.unreadable(thrown))?
-            .flatten();
+        let unreadable = |thrown| self.unreadable(thrown);
+        let start = Reflect::get(&self.value, &Symbol::iterator()).unwrap_or_default();
+        let start: &Function = start
+            .dyn_ref()
+            .ok_or_else(|| self.must_be("an array or another iterable"))?;
+        let iterator = start.call0(&self.value).map_err(unreadable)?;
+        let iterator: &js_sys::Iterator = iterator.unchecked_ref();
         let mut items = Vec::new();
-        for value in iterator.ok_or_else(|| self.must_be("an array or another iterable"))? {
+        loop {
+            let step: IteratorStep = iterator.next().map_err(unreadable)?.unchecked_into();
+            if step.done().map_err(unreadable)?.is_truthy() {
+                return Ok(items);
+            }
             if items.len() == limit {
                 let message = format!("{} holds more than {limit} items. Split it.", self.name());
                 return Err(Error::new(Code::LimitExceeded, message));
             }
-            let value = value.map_err(|thrown| self.unreadable(thrown))?;
             items.push(Argument {
-                value,
+                value: step.value().map_err(unreadable)?,
                 place: Place::Item(self, items.len()),
             });
         }
-        Ok(items)
     }
 
     /// Text as it was given, of at most `limit` code points.
@@ -255,8 +263,10 @@ impl<'a> Argument<'a> {
     }
 
     pub fn signal(&self) -> Read<AbortSignal> {
+        // A proxy or a copy of one passes `instanceof`, and then throws at every touch.
         self.value
             .dyn_ref()
+            .filter(|_| !property(&self.value, "aborted").is_undefined())
             .cloned()
             .ok_or_else(|| self.must_be("an AbortSignal"))
     }
@@ -350,10 +360,9 @@ impl<'a> Fields<'a> {
             return db.check_open().map(|()| None);
         }
         // The idb library's proxy passes for an IDBTransaction, but its requests are promises.
-        let raw = tx
-            .value
-            .dyn_ref::<IdbTransaction>()
-            .filter(|raw| property(raw, "done").is_undefined());
+        let raw = tx.value.dyn_ref::<IdbTransaction>().filter(|raw| {
+            property(raw, "mode").is_string() && property(raw, "done").is_undefined()
+        });
         let accepted = "an IDBTransaction, such as Dexie's tx.idbtrans or idb's unwrap(tx)";
         db.join(raw.ok_or_else(|| tx.must_be(accepted))?).map(Some)
     }
