@@ -11,8 +11,8 @@ use crate::engine::{Code, Error, SessionId};
 use crate::host::{Alarm, task, time};
 use crate::session::{self, Message, locks};
 
-/// A lock left by a worker in the back/forward cache is freed only by a fresh request.
-const PROBE_EVERY_MS: i64 = 1_000;
+/// How often a watch on a lock is renewed, and a failed recovery tried again.
+const RENEW_EVERY_MS: i64 = 1_000;
 
 #[derive(Default)]
 pub(super) struct Liveness {
@@ -23,7 +23,7 @@ pub(super) struct Liveness {
 struct Watched {
     session: SessionId,
     silence: Silence,
-    _lock: Option<locks::Watch>,
+    lock: Option<locks::Watch>,
 }
 
 impl Db {
@@ -34,16 +34,10 @@ impl Db {
         if is_known || self.check_open().is_err() || self.page.has_left() {
             return;
         }
-        let db = self.clone();
-        let on_free = Box::new(move || db.recover_soon(session, Departure::Died));
-        let lock_name = session::lock_name(&self.database_name, session);
-        let _lock = session::has_lock(session)
-            .then(|| locks::watch(&lock_name, on_free))
-            .flatten();
         watched.push(Watched {
             session,
             silence: Silence::new(self.settings.unresponsive_after_ms),
-            _lock,
+            lock: self.watch_lock(session),
         });
         if !self.liveness.is_asking.replace(true) {
             task::spawn(self.clone().ask_regularly());
@@ -153,9 +147,9 @@ impl Db {
         let alarm = Alarm::new();
         self.ring_on(Notice::Header, &alarm);
         let interval_ms = Silence::new(self.settings.unresponsive_after_ms).interval_ms();
-        let (mut ask_ms, mut probe_ms) = (
+        let (mut ask_ms, mut renew_ms) = (
             time::deadline_ms(interval_ms),
-            time::deadline_ms(PROBE_EVERY_MS),
+            time::deadline_ms(RENEW_EVERY_MS),
         );
         while !self.liveness.watched.borrow().is_empty() {
             alarm.wait_until(ask_ms).await;
@@ -164,37 +158,47 @@ impl Db {
                 continue;
             }
             ask_ms = now_ms + interval_ms;
-            let (asked, silent) = self.ask_all(now_ms);
-            let mut outcome = Ok(());
-            for session in silent {
-                outcome = outcome.and(self.recover(session, Departure::Silent).await);
+            if now_ms >= renew_ms {
+                renew_ms = now_ms + RENEW_EVERY_MS;
+                self.renew_watches();
             }
-            if now_ms >= probe_ms {
-                probe_ms = now_ms + PROBE_EVERY_MS;
-                outcome = outcome.and(self.probe(&asked).await.map(drop));
-            }
-            if let Err(error) = outcome {
-                self.report_unless_passing(&error);
-                ask_ms = time::deadline_ms(PROBE_EVERY_MS);
+            for session in self.ask_all(now_ms) {
+                if let Err(error) = self.recover(session, Departure::Silent).await {
+                    self.report_unless_passing(&error);
+                    ask_ms = time::deadline_ms(RENEW_EVERY_MS);
+                }
             }
         }
         self.liveness.is_asking.set(false);
     }
 
-    /// Gives the sessions that still have time to answer, and those that are silent.
-    fn ask_all(&self, now_ms: i64) -> (Vec<SessionId>, Vec<SessionId>) {
-        let (mut asked, mut silent) = (Vec::new(), Vec::new());
+    /// Gives the sessions that are silent.
+    fn ask_all(&self, now_ms: i64) -> Vec<SessionId> {
+        let mut silent = Vec::new();
         if self.page.is_awake() {
             for known in &mut *self.liveness.watched.borrow_mut() {
                 self.page.post(&Message::Ask(known.session));
                 if known.silence.ask(now_ms) {
-                    &mut silent
-                } else {
-                    &mut asked
+                    silent.push(known.session);
                 }
-                .push(known.session);
             }
         }
-        (asked, silent)
+        silent
+    }
+
+    fn watch_lock(self: &Rc<Self>, session: SessionId) -> Option<locks::Watch> {
+        let db = self.clone();
+        let on_free = Box::new(move || db.recover_soon(session, Departure::Died));
+        session::has_lock(session)
+            .then(|| locks::watch(&session::lock_name(&self.database_name, session), on_free))?
+    }
+
+    /// A worker in the back/forward cache gives its lock up only to a fresh request. Chromium may
+    /// then leave the old request waiting, with every later one behind it, until it is withdrawn.
+    fn renew_watches(self: &Rc<Self>) {
+        for known in &mut *self.liveness.watched.borrow_mut() {
+            drop(known.lock.take());
+            known.lock = self.watch_lock(known.session);
+        }
     }
 }
