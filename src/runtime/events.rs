@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use super::Db;
 use super::rerun::Ballast;
+use super::{Access, Call, Db};
 use crate::engine::Error;
+use crate::engine::header::{self, Definition};
 use crate::engine::notice::Notice;
 use crate::host::{self, Alarm};
 use crate::session::Message;
@@ -87,6 +88,16 @@ impl Db {
             } => self.hear_answer(session, is_holding),
             Message::Left(session) => self.hear_left(session),
         }
+    }
+
+    /// After a time with no channel, anything may have changed.
+    pub(super) async fn recall_changes(self: &Rc<Self>) -> Result<(), Error> {
+        let call = Call::new("checking the store", Access::Read, header::get);
+        for Definition { kind, name, .. } in &self.run(call, None).await?.definitions {
+            let (kind, name) = (*kind, name.clone());
+            self.heed(&Notice::Changed { kind, name });
+        }
+        Ok(())
     }
 
     pub(super) fn ring_all(&self) {

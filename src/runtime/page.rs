@@ -153,7 +153,7 @@ impl Db {
             db.begin_session().await;
             db.recover_soon(earlier, Departure::Left);
             db.wake();
-            if let Err(error) = db.check_sessions().await {
+            if let Err(error) = db.recall_changes().await.and(db.check_sessions().await) {
                 db.report_unless_passing(&error);
             }
         });
