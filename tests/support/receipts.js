@@ -1,0 +1,22 @@
+// The server that the upload recipe of docs/queues.md talks to.
+
+import { json } from "node:stream/consumers";
+import { codeBlock } from "./markdown.js";
+
+/**
+ * Serves the recipe as /upload.js, and its endpoint. Each of `mishaps` answers one request in place
+ * of the server. Gives the list of requests, which grows.
+ */
+export function serveReceipts(server, mishaps) {
+  const requests = [];
+  server.route("/upload.js", codeBlock("docs/queues.md", "upload.js"));
+  server.route("/api/receipts", async (request, response) => {
+    const uid = request.headers["idempotency-key"];
+    const { text } = await json(request);
+    const mishap = mishaps[requests.length];
+    requests.push({ uid, text, at: Date.now() });
+    if (mishap) mishap(response);
+    else response.end(JSON.stringify({ uid }));
+  });
+  return requests;
+}
