@@ -3,17 +3,19 @@
 import packedWasm from "../generated/counterfoil_bg.wasm.gz";
 import { createApi } from "./handles.js";
 import { createLoader, policyAdvice } from "./loader.js";
+import { joinStreams } from "./streams.js";
 import type { Counterfoil, OpenOptions } from "./types.js";
 
 export { CounterfoilError } from "./error.js";
 export type * from "./types.js";
 
-async function unpackWasm(): Promise<ArrayBuffer> {
+async function unpackWasm(): Promise<BufferSource> {
   // Not fetch() of a data: URL, which a strict Content-Security-Policy forbids.
   const binary = atob(packedWasm);
   const gzipped = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) gzipped[index] = binary.charCodeAt(index);
-  return new Response(new Response(gzipped).body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+  const inflating = new Response(gzipped).body?.pipeThrough(new DecompressionStream("gzip"));
+  return joinStreams(await new Response(inflating).arrayBuffer());
 }
 
 const api = createApi(createLoader(unpackWasm, policyAdvice));

@@ -1,4 +1,4 @@
-// Rust to pkg/generated: cargo, wasm-bindgen, wasm-opt, gzip.
+// Rust to pkg/generated: cargo, wasm-bindgen, then shrinking and packing.
 
 import {
   cpSync,
@@ -14,11 +14,10 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
-import { runPackageProgram } from "../tools/packages.js";
 import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
 import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
 import { fingerprint, unlessCurrent } from "./fingerprint.js";
+import { pack, shrink } from "./shrink.js";
 
 export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
@@ -36,6 +35,8 @@ export async function buildWasm(profile) {
     "Cargo.toml",
     "Cargo.lock",
     "scripts/build/wasm.js",
+    "scripts/build/shrink.js",
+    "pkg/src/streams.js",
   ]);
   await unlessCurrent(join(generated, "wasm.stamp"), inputs, async () => {
     const build = join(builds, inputs);
@@ -57,29 +58,13 @@ async function compileInto(build, profile) {
   const draft = mkdtempSync(join(builds, "draft-"));
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
   const wasm = join(draft, "counterfoil_bg.wasm");
-  if (profile === "release") await shrink(wasm);
-  else writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: 1 }));
+  if (profile === "release") {
+    progress("Shrinking the wasm");
+    await shrink(wasm, join(draft, "counterfoil.js"));
+  }
+  writeFileSync(`${wasm}.gz`, await pack(readFileSync(wasm), profile === "release"));
   if (existsSync(build)) rmSync(draft, { recursive: true });
   else renameSync(draft, build);
-}
-
-/** Optimises a module in place, and writes its gzipped twin. @param {string} wasm */
-async function shrink(wasm) {
-  progress("Shrinking the wasm");
-  runPackageProgram("binaryen", "wasm-opt", [
-    wasm,
-    // Functions that stay whole, beside their namesakes, repeat each other: gzip gains 7%.
-    "--always-inline-max-function-size=2",
-    "--one-caller-inline-max-function-size=20",
-    "-Oz",
-    "--reorder-functions-by-name",
-    "--strip-debug",
-    "--strip-producers",
-    `--output=${wasm}`,
-  ]);
-  // Zopfli writes ordinary gzip, 5% smaller than zlib's best.
-  const { gzipAsync } = await import("@gfx/zopfli");
-  writeFileSync(`${wasm}.gz`, await gzipAsync(readFileSync(wasm), { numiterations: 15 }));
 }
 
 /** Gives the path of the compiled module. @param {"release" | "quick"} profile */
@@ -91,7 +76,10 @@ function runCargo(profile) {
     `--remap-path-prefix=${outputOf("rustc", ["--print", "sysroot"])}=rust`,
   ];
   const env = profile === "release" ? { CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") } : {};
-  run("cargo", ["build", "--lib", "--target", wasmTarget, "--profile", profile], { env });
+  // Asked for the cdylib alone, because cargo skips link-time optimisation when it also builds an rlib.
+  run("cargo", ["rustc", "--lib", "--crate-type", "cdylib", "--target", wasmTarget, "--profile", profile], {
+    env,
+  });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", wasmTarget, profile, "counterfoil.wasm");
 }
 
