@@ -17,12 +17,10 @@ pub(super) struct Backlog {
 impl Backlog {
     /// The transaction that the next batch needs.
     pub fn mode(&self) -> Mode {
-        if self
-            .calls
-            .front()
-            .is_some_and(|call| call.access == Access::Hold)
-        {
-            return Mode::WriteAll;
+        match self.calls.front() {
+            Some(call) if call.access == Access::Hold => return Mode::WriteAll,
+            Some(call) if call.only_deletes => return Mode::Delete,
+            _ => {}
         }
         let mut batch = self.calls.iter().take(self.batch_size(Mode::Write));
         if batch.any(|call| call.access.writes()) {
@@ -79,7 +77,9 @@ impl Backlog {
                 Access::Hold => mode == Mode::WriteAll,
                 Access::Read => true,
                 Access::Scan => !has_write,
-                Access::Write | Access::Tidy => mode != Mode::Read,
+                Access::Write | Access::Tidy => {
+                    mode != Mode::Read && (mode != Mode::Delete || call.only_deletes)
+                }
             };
             if !fits || call.is_alone {
                 return if fits && index == 0 { 1 } else { index };

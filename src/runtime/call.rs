@@ -37,7 +37,8 @@ pub(super) struct Request {
     /// Runs last in its batch. A worker's claim does, to find what its own settling has freed.
     pub is_trailing: bool,
     pub is_retry: bool,
-    pub is_stamped: bool,
+    /// Such a call gets no stamp, which would be a put.
+    pub only_deletes: bool,
     pub since_ms: i64,
     pub on_reply: Option<OnReply>,
     /// Learns whether the call's writes are final. In a joined transaction that is after the reply.
@@ -103,7 +104,7 @@ impl Request {
             is_alone: access == Access::Hold,
             is_trailing: false,
             is_retry: false,
-            is_stamped: true,
+            only_deletes: false,
             since_ms: 0,
             on_reply: None,
             on_end: None,

@@ -19,7 +19,7 @@ pub(super) type Results = Vec<Result<Reply, Error>>;
 /// What a transaction has been sent. None of it may be seen before the commit.
 #[derive(Default)]
 pub(super) struct Provisional {
-    pub has_writes: bool,
+    pub write_count: usize,
     pub has_ballast: bool,
     pub reads: Vec<LateRead>,
     pub sent: Sent,
@@ -173,7 +173,7 @@ impl Db {
         let Some(first) = calls.first() else {
             return Ok(());
         };
-        let stamp = first.is_stamped.then(|| self.next_stamp());
+        let stamp = (!first.only_deletes).then(|| self.next_stamp());
         for step in 0..first.steps.len() {
             let rules: Vec<Rule> = calls
                 .iter()
@@ -203,8 +203,13 @@ impl Db {
     ) -> Result<(), Error> {
         self.add_ballast(transaction, calls, provisional)?;
         self.announce_ahead(&mut provisional.notices);
-        transaction.commit();
-        if !provisional.has_writes && provisional.reads.is_empty() {
+        if provisional.has_ballast || provisional.write_count > 1 {
+            let sent = transaction.commit_whole().await;
+            sent.map_err(|error| provisional.sent.failure().unwrap_or(error))?;
+        } else {
+            transaction.commit();
+        }
+        if provisional.write_count == 0 && provisional.reads.is_empty() {
             return Ok(());
         }
         if let Err(error) = transaction.ended().await {
@@ -222,7 +227,7 @@ impl Db {
 impl Provisional {
     pub fn send(&mut self, transaction: &Transaction, plan: Plan) -> Result<(), Error> {
         self.sent = transaction.send(&plan.reads, &plan.writes)?;
-        self.has_writes |= !plan.writes.is_empty();
+        self.write_count += plan.writes.len();
         self.reads = plan.reads;
         self.evidence = self.evidence.take().or(plan.evidence);
         self.flags.extend(plan.flags);

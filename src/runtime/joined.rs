@@ -101,7 +101,9 @@ impl Joined {
             } else if !self.is_ours || transaction.is_committing() {
                 transaction.alarm.wait().await;
             } else if self.may_commit.get() {
-                transaction.commit();
+                if transaction.commit_whole().await.is_err() {
+                    return transaction.ended().await;
+                }
             } else if transaction.idle().await.is_err() {
                 // Calls made after a timer run from this request's callback, when requests are allowed.
                 return transaction.ended().await;

@@ -130,7 +130,7 @@ impl Db {
             Ballast::Absent => true,
             Ballast::Spent => calls.iter().any(|call| call.access == Access::Write),
         };
-        if is_due && provisional.has_writes {
+        if is_due && provisional.write_count > 0 {
             // Random, or the browser would compress it to nothing.
             let mut bytes = vec![0; BALLAST_BYTES];
             fastrand::Rng::with_seed(1).fill(&mut bytes);
@@ -141,7 +141,6 @@ impl Db {
         Ok(())
     }
 
-    /// Unstamped, since its transaction must do nothing but delete.
     fn spend_ballast(&self) -> Request {
         self.ballast.set(Ballast::Spent);
         let call = Call::new("freeing space", Access::Tidy, |tx| {
@@ -151,7 +150,7 @@ impl Db {
         });
         Request {
             is_retry: true,
-            is_stamped: false,
+            only_deletes: true,
             ..call.alone().0
         }
     }

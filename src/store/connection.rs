@@ -122,14 +122,17 @@ impl Connection {
             Mode::WriteAll => js_sys::Array::from(&database.object_store_names()).into(),
             _ => STORE_NAME.into(),
         };
-        let mode = if mode == Mode::Read {
+        let access = if mode == Mode::Read {
             "readonly"
         } else {
             "readwrite"
         };
-        let raw = database
-            .unchecked_ref::<Durable>()
-            .transaction(&stores, mode, &self.options);
+        let database: &Durable = database.unchecked_ref();
+        let begin = || database.transaction(&stores, access, &self.options);
+        let mut raw = begin();
+        if mode != Mode::Delete && raw.as_ref().is_ok_and(Transaction::only_deletes) {
+            raw = begin();
+        }
         raw.and_then(Transaction::new).map_err(closed)
     }
 

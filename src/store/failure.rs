@@ -7,16 +7,16 @@ use crate::host::error::caused;
 use crate::host::property;
 use crate::host::value::from_opaque;
 
+pub const STORAGE_IS_FULL: &str =
+    "Storage is full. Prune documents, finish jobs or free some space.";
+
 pub fn name(thrown: &JsValue) -> String {
     property(thrown, "name").as_string().unwrap_or_default()
 }
 
 pub fn from_browser(thrown: JsValue) -> Error {
     let (code, message) = match &*name(&thrown) {
-        "QuotaExceededError" => (
-            Code::QuotaExceeded,
-            "Storage is full. Prune documents, finish jobs or free some space.",
-        ),
+        "QuotaExceededError" => (Code::QuotaExceeded, STORAGE_IS_FULL),
         "TransactionInactiveError" => (
             Code::InvalidArgument,
             "options.tx is no longer active. Await each call, and await nothing else inside the \

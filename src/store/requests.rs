@@ -15,7 +15,14 @@ use crate::engine::record::{Entry, Stored};
 use crate::engine::tx::{Row, Wants};
 use crate::engine::{Code, Error, Key, Part, Scan};
 use crate::host::error::caused;
+use crate::host::global;
 use crate::host::value::not_storable;
+
+thread_local! {
+    /// After `commit()`, Firefox aborts only if the last request fails. If an earlier one does, as
+    /// on a full disk, it commits the rest. No other browser has `InternalError`.
+    static IGNORES_FAILURES_ONCE_COMMITTING: bool = global("InternalError").is_function();
+}
 
 /// The requests of one plan: its late reads, then its writes.
 #[derive(Default)]
@@ -106,6 +113,15 @@ impl Transaction {
     pub async fn idle(&self) -> Result<(), Error> {
         self.answered(&self.store.get(JsValue::from(0)).map_err(from_idb)?.into())
             .await
+    }
+
+    /// Commits unless one of the requests made so far fails.
+    pub async fn commit_whole(&self) -> Result<(), Error> {
+        if IGNORES_FAILURES_ONCE_COMMITTING.with(bool::clone) {
+            self.idle().await?;
+        }
+        self.commit();
+        Ok(())
     }
 
     pub fn clear(&self) -> Result<(), Error> {

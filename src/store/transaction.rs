@@ -23,6 +23,8 @@ extern "C" {
 pub enum Mode {
     Read,
     Write,
+    /// A write that puts nothing, and so may run on a full disk.
+    Delete,
     /// Over every object store, so that the app can write its own.
     WriteAll,
 }
@@ -75,6 +77,9 @@ impl Transaction {
                 "options.tx is readonly. Open it as \"readwrite\".",
             ));
         }
+        if Self::only_deletes(raw) {
+            return Err(Error::new(Code::QuotaExceeded, failure::STORAGE_IS_FULL));
+        }
         Self::new(raw.clone()).map_err(|thrown| match &*failure::name(&thrown) {
             "NotFoundError" => Error::invalid(
                 "options.tx does not cover the \"counterfoil\" object store. Add it to the \
@@ -85,6 +90,11 @@ impl Transaction {
         })
     }
 
+    /// Firefox makes the first transaction after a full disk a "cleanup", which refuses puts.
+    pub(super) fn only_deletes(raw: &IdbTransaction) -> bool {
+        property(raw, "mode") == "cleanup"
+    }
+
     pub fn finished() -> Error {
         Error::invalid(
             "options.tx has finished. Await each call before the transaction ends, and inside an \
@@ -92,6 +102,7 @@ impl Transaction {
         )
     }
 
+    /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
     pub fn commit(&self) {
         self.is_committing.set(true);
         // It throws only if the transaction is ending anyway, which `ended` reports.

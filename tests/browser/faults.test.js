@@ -108,6 +108,27 @@ browserTest("large payloads are claimed once and arrive whole", async ({ newTab,
   );
 });
 
+browserTest(
+  "an unawaited write of the app's that fails takes the number with it",
+  async ({ newTab, store }) => {
+    const tab = await newTab();
+    const results = await tab.run(async (store) => {
+      const faults = await import("/support/faults.js");
+      const request = indexedDB.open(store);
+      request.onupgradeneeded = () =>
+        ["counterfoil", "rows"].map((name) => request.result.createObjectStore(name));
+      const database = await faults.answer(request);
+      const db = await counterfoil.open(store, { connection: () => database });
+      const save = async (tx) => {
+        const number = await db.sequence("ids").next({}, { tx });
+        for (const key of ["twin", "twin", "other"]) tx.objectStore("rows").add(number, key);
+      };
+      return [await faults.outcome(db.transaction(save)), await db.sequence("ids").last()];
+    }, store);
+    assert.deepEqual(results, ["ABORTED", null]);
+  },
+);
+
 const losses = {
   "before the commit": () => faults.loseConnectionAtNextRead(),
   "without a close event": () => faults.breakConnectionQuietly(),

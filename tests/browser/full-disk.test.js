@@ -4,7 +4,10 @@ import { browserTest } from "../support/index.js";
 
 const quotaBytes = 4 * 1024 * 1024;
 
-/** A tab on an origin with a small quota, and with `noise(length)` for data that will not compress. */
+// WebKit goes on counting a database's deleted records against the quota.
+const givesRoomBack = { browsers: ["chromium", "firefox"] };
+
+/** A tab on an origin with a small quota, and with the store open. */
 async function crampedTab({ newTab, store, server, browser }) {
   // Firefox's limit covers all origins, so each test starts on an empty profile.
   if (browser.name === "firefox") await browser.eraseProfile();
@@ -43,6 +46,7 @@ browserTest("a full disk refuses new data and spends nothing", async (context) =
 for (const writer of ["calls", "transactions"]) {
   browserTest(
     `on a disk that ${writer} have filled, a new tab drains and prunes, and numbering goes on`,
+    givesRoomBack,
     async (context) => {
       const tab = await crampedTab(context);
       const issued = await tab.run((writer) => {
@@ -67,26 +71,29 @@ for (const writer of ["calls", "transactions"]) {
   );
 }
 
-browserTest("new data cannot take the room that was freed for cleaning up", async (context) => {
-  const tab = await crampedTab(context);
-  const results = await tab.run(async () => {
-    const [sales, mail] = [db.series("sales"), db.queue("mail")];
-    await mail.add("letter");
-    const claim = await mail.claim();
-    await faults.fill((data) => sales.issue({}, { data }));
-    await claim.complete(faults.noise(200_000));
-    const data = faults.noise(100_000);
-    return [
-      await faults.outcome(sales.issue({}, { data })),
-      await faults.outcome(db.transaction((tx) => sales.issue({}, { data, tx }))),
-      (await mail.get(1)).result.length,
-    ];
-  });
-  assert.deepEqual(results, ["QUOTA_EXCEEDED", "QUOTA_EXCEEDED", 200_000]);
-});
+browserTest(
+  "new data cannot take the room that was freed for cleaning up",
+  givesRoomBack,
+  async (context) => {
+    const tab = await crampedTab(context);
+    const lengths = await tab.run(async () => {
+      const [sales, mail] = [db.series("sales"), db.queue("mail")];
+      await mail.addMany([{ payload: 1 }, { payload: 2 }, { payload: 3 }]);
+      const issue = (data, tx) => sales.issue({}, { data, tx });
+      const writes = [issue, issue, (data) => db.transaction((tx) => issue(data, tx))];
+      for (const claim of await mail.claimMany(3)) {
+        await faults.fill(writes.shift());
+        await claim.complete(faults.noise(150_000));
+      }
+      return (await mail.list()).items.map((job) => job.result.length);
+    });
+    assert.deepEqual(lengths, Array(3).fill(150_000));
+  },
+);
 
 browserTest(
   "a worker retries a settlement that does not fit, without running its handler again",
+  givesRoomBack,
   async (context) => {
     const tab = await crampedTab(context);
     const { runs, code, job } = await tab.run(async () => {

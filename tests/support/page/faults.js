@@ -165,10 +165,11 @@ export function noise(length) {
   return bytes;
 }
 
-/** Calls `write` with ever smaller data until even the smallest is refused. Gives how many fitted. */
+/** Calls `write` until even small data is refused. Gives how many fitted. */
 export async function fill(write) {
   let count = 0;
-  for (const length of [100_000, 3_000]) {
+  // A refusal makes Firefox tidy its files, after which more fits.
+  for (const length of [100_000, 100_000, 100_000, 3_000]) {
     try {
       for (; ; count++) await write(noise(length));
     } catch (error) {
