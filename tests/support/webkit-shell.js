@@ -21,9 +21,12 @@ storage.set_network_proxy_settings(WebKit.NetworkProxyMode.NO_PROXY, null);
 const context = new WebKit.WebContext({ website_data_manager: storage });
 const views = [];
 
-/** Starts a navigation, and settles when it has ended. */
-function load(view, start) {
-  return new Promise((resolve, reject) => {
+const evaluate = (view, expression) =>
+  view.call_async_javascript_function(`return ${expression}`, -1, null, null, null, null);
+
+/** Starts a navigation, and settles when the page has loaded. */
+async function load(view, start) {
+  await new Promise((resolve, reject) => {
     const failed = view.connect("load-failed", (_view, _event, url, error) =>
       reject(`${url}: ${error.message}`),
     );
@@ -35,6 +38,11 @@ function load(view, start) {
     });
     start();
   });
+  // WebKit can report the end of a load before the page's module scripts have run.
+  await evaluate(
+    view,
+    `document.readyState === "complete" || new Promise((done) => addEventListener("load", () => done()))`,
+  );
 }
 
 const commands = {
@@ -45,11 +53,7 @@ const commands = {
     new Gtk.Window({ child: view, default_width: 800, default_height: 600 }).show_all();
     return views.push(view) - 1;
   },
-  async evaluate(view, expression) {
-    return (
-      await view.call_async_javascript_function(`return ${expression}`, -1, null, null, null, null)
-    ).to_string();
-  },
+  evaluate: async (view, expression) => (await evaluate(view, expression)).to_string(),
   navigate: (view, url) => load(view, () => view.load_uri(url)),
   reload: (view) => load(view, () => view.reload()),
   back: (view) => load(view, () => view.go_back()),
