@@ -303,7 +303,9 @@ impl<'a> Argument<'a> {
         if copy.len() > limit {
             limits::check_length(&self.name(), &copy, limit)?;
         }
-        if copy.contains(char::REPLACEMENT_CHARACTER) && !text.is_valid_utf16() {
+        // Firefox's `normalize` has replaced any lone surrogate in `text`.
+        let given: &JsString = self.value.unchecked_ref();
+        if copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16() {
             return Err(self.must_be("well-formed text, with no lone surrogate"));
         }
         Ok(copy)
