@@ -22,18 +22,18 @@ browserTest("the short examples do what their comments say", async ({ newTab, se
 });
 
 /** A tab that has sold `sales` times and uploads with the recipe. */
-async function uploadingTab(context, sales, patienceMs) {
+async function uploadingTab(context, sales, timeoutMs) {
   const [tab] = await joinedTabs(context, 1, { queue: { backoff: { baseMs: 5, maxMs: 20 } } });
   await tab.run(
-    async (sales, patienceMs) => {
+    async (sales, timeoutMs) => {
       const { uploader } = await import("/upload.js");
       for (let sale = 0; sale < sales; sale++) await db.series("receipts").issue({}, { enqueue: jobs });
       globalThis.signedOut = new Promise((onSignedOut) => {
-        jobs.work(uploader(jobs, { onSignedOut, patienceMs }), { requireOnline: true });
+        jobs.work(uploader(jobs, { onSignedOut }), { requireOnline: true, timeoutMs });
       });
     },
     sales,
-    patienceMs,
+    timeoutMs,
   );
   return tab;
 }
@@ -57,7 +57,7 @@ browserTest("an upload that gets no answer is given up and tried again", async (
   const requests = serveReceipts(context.server, [() => {}]);
   const job = await (await uploadingTab(context, 1, 1_000)).run(() => jobs.settled(1));
   assert.equal(job.state, "done");
-  assert.match(job.lastError.name, /TimeoutError|AbortError/);
+  assert.match(job.lastError.message, /ran past 1000 ms/);
   assert.ok(requests.length > 1);
 });
 

@@ -43,7 +43,9 @@ for (const { how, leave, crashes, browsers } of departures) {
   });
 
   browserTest(`a waiting tab gets the job of a worker whose tab ${how}`, { browsers }, async (context) => {
-    const [waiter] = await joinedTabs(context, 1);
+    // In WebKit a worker in the back/forward cache keeps its lock, whoever asks for it.
+    const keepsLock = context.browser.name === "webkit" && how === "navigates away";
+    const [waiter] = await joinedTabs(context, 1, keepsLock ? { unresponsiveAfterMs: 1_000 } : {});
     const tab = await context.newTab();
     const uid = await (await join(await tab.worker(), context.store)).run(holdJob);
     await waiter.run(startWaiting);
