@@ -62,10 +62,7 @@ export const documents: View = {
 
     const series = db.series(definition.name, definition.options);
     const search = place.search?.trim();
-    // Half-typed text is not a mistake to report: it just matches nothing yet.
-    const find = (which: string | { ref: string }) =>
-      series.find(which).catch((error) => (error.code === "INVALID_ARGUMENT" ? null : Promise.reject(error)));
-    const match = search ? ((await find(search)) ?? (await find({ ref: search }))) : null;
+    const match = search ? ((await series.find(search)) ?? (await series.find({ ref: search }))) : null;
     const page = search
       ? { items: match ? [match] : [], next: null }
       : await series.list({ reverse: true, limit: ROWS_PER_PAGE, after: place.cursors?.at(-1) });

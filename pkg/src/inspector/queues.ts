@@ -28,7 +28,7 @@ export const queues: View = {
       queue.list({ state: place.jobState, limit: ROWS_PER_PAGE, after: place.cursors?.at(-1) }),
       place.jobId === undefined ? null : queue.get(place.jobId),
     ]);
-    if (paused) buttons.append(badge("paused", "busy"));
+    if (paused) buttons.append(badge(`${definition.name} is paused`, "busy"));
 
     const here = { ...place, subject: definition.name };
     const filters = (Object.keys(STATES) as JobState[]).map((state) => {
