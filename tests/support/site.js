@@ -1,0 +1,78 @@
+// Drives the demo pages and the inspector as a person would: by what they show.
+
+import assert from "node:assert/strict";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { buildSite, serveSite } from "../../scripts/site.js";
+
+const PATIENCE_MS = 60_000;
+
+let building;
+after(async () => building && rm(await building, { recursive: true }));
+
+/** Serves the site until the test ends. It is built once for each test file. */
+export async function startSite(t, options) {
+  building ??= mkdtemp(join(tmpdir(), "counterfoil-site-")).then(async (folder) => {
+    await buildSite(folder);
+    return folder;
+  });
+  const site = await serveSite({ folder: await building, ...options });
+  t.after(() => site.close());
+  return site;
+}
+
+/** Reads until `read` gives `expected`. A page that never does fails with the difference. */
+export async function eventually(read, expected) {
+  const deadlineMs = Date.now() + PATIENCE_MS;
+  let actual = await read();
+  while (!isDeepStrictEqual(actual, expected) && Date.now() < deadlineMs) {
+    await sleep(25);
+    actual = await read();
+  }
+  assert.deepEqual(actual, expected);
+}
+
+/** A tab's page or, given a selector, the shadow root of that element. */
+export function screen(tab, host = null) {
+  const texts = (selector) =>
+    tab.run(
+      (host, selector) =>
+        Array.from(
+          (host ? document.querySelector(host).shadowRoot : document).querySelectorAll(selector),
+          (found) => (found.cells ? Array.from(found.cells, (cell) => cell.textContent) : found.textContent),
+        ),
+      host,
+      selector,
+    );
+  const act = (selector, label, typed) =>
+    tab.run(
+      (host, selector, label, typed) => {
+        const root = host ? document.querySelector(host).shadowRoot : document;
+        const control = [...root.querySelectorAll(selector)].find(
+          (found) =>
+            found.textContent.trim().startsWith(label) && found.getAttribute("aria-disabled") !== "true",
+        );
+        if (!control) return `No ${selector} reads "${label}"`;
+        control.focus();
+        if (typed === null) control.click();
+        else Object.assign(control, { value: typed }).dispatchEvent(new Event("input"));
+        return "done";
+      },
+      host,
+      selector,
+      label,
+      typed,
+    );
+  return {
+    /** The text of each match; for a table row, of each of its cells. */
+    texts,
+    shows: (selector, expected) => eventually(() => texts(selector), expected),
+    /** Presses the first available control whose text starts with `label`, once there is one. */
+    press: (label, selector = "button") => eventually(() => act(selector, label, null), "done"),
+    type: (selector, text) => eventually(() => act(selector, "", text), "done"),
+  };
+}
