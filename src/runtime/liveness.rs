@@ -9,7 +9,7 @@ use crate::engine::queue::{self, Departure};
 use crate::engine::silence::Silence;
 use crate::engine::{Code, Error, SessionId};
 use crate::host::{Alarm, task, time};
-use crate::session::{self, Message, locks};
+use crate::session::{self, Message, farewell, locks};
 
 /// How often a watch on a lock is renewed, and a failed recovery tried again.
 const RENEW_EVERY_MS: i64 = 1_000;
@@ -64,7 +64,12 @@ impl Db {
         departure: Departure,
     ) -> Result<(), Error> {
         let call = Call::new("recovery", Access::Tidy, move |tx| {
-            queue::recover(tx, session, departure)
+            let has_left = farewell::is_noted(session);
+            queue::recover(
+                tx,
+                session,
+                if has_left { Departure::Left } else { departure },
+            )
         });
         self.run(call, None).await?;
         self.unwatch(session);

@@ -9,7 +9,7 @@ use crate::engine::queue::{self, Departure};
 use crate::engine::{Code, Error, SessionId};
 use crate::host::{Listener, task, time};
 use crate::session::lifecycle::{self, PageEvent};
-use crate::session::{Message, Session};
+use crate::session::{Message, Session, farewell};
 use crate::store::Mode;
 
 #[derive(Default)]
@@ -81,6 +81,7 @@ impl Db {
     /// Lets the others take back what this session holds, without waiting for anything.
     pub(super) fn say_farewell(&self) {
         let session = self.session_id();
+        farewell::note(session);
         let mut batch = Batch::default();
         _ = batch.advance(
             &[rule(move |tx| queue::farewell(tx, session))],

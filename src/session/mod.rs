@@ -1,6 +1,7 @@
 //! A session: a Web Lock that says this handle lives, and a channel to the others.
 
 mod channel;
+pub mod farewell;
 pub mod lifecycle;
 pub mod locks;
 

@@ -68,6 +68,15 @@ browserTest("reloading the only tab mid-job counts no crash, however often", asy
   assert.deepEqual(runs, Array(3).fill({ id: 1, uid: runs[0].uid, crashes: 0 }));
 });
 
+browserTest("a reload counts no crash even if the browser drops the page's last write", async (context) => {
+  const [tab] = await joinedTabs(context, 1);
+  await tab.run(holdJob);
+  await tab.run(() => spyOn(IDBObjectStore.prototype, "put", () => false));
+  await tab.reload();
+  await (await join(tab, context.store)).run(startWaiting);
+  assert.equal((await tab.run(rescued)).crashes, 0);
+});
+
 browserTest("a job that keeps killing its worker is dead after maxCrashes", async (context) => {
   const [tab] = await joinedTabs(context, 1, { queue: { maxCrashes: 2 } });
   await tab.run(() => fill("poison"));
