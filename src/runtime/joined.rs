@@ -99,6 +99,7 @@ impl Joined {
             if let Some((db, calls)) = self.next_batch() {
                 self.run_batch(db, calls).await;
             } else if !self.is_ours || transaction.is_committing() {
+                transaction.let_end();
                 transaction.alarm.wait().await;
             } else if self.may_commit.get() {
                 if transaction.commit_whole().await.is_err() {

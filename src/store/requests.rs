@@ -8,6 +8,7 @@ use web_sys::{IdbCursorWithValue, IdbRequest, IdbRequestReadyState};
 use super::Transaction;
 use super::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
+use super::transaction::is_firefox;
 use crate::engine::batch::Batch;
 use crate::engine::key::kind;
 use crate::engine::plan::{LateRead, Write};
@@ -15,14 +16,7 @@ use crate::engine::record::{Entry, Stored};
 use crate::engine::tx::{Row, Wants};
 use crate::engine::{Code, Error, Key, Part, Scan};
 use crate::host::error::caused;
-use crate::host::global;
 use crate::host::value::not_storable;
-
-thread_local! {
-    /// After `commit()`, Firefox aborts only if the last request fails. If an earlier one does, as
-    /// on a full disk, it commits the rest. No other browser has `InternalError`.
-    static IGNORES_FAILURES_ONCE_COMMITTING: bool = global("InternalError").is_function();
-}
 
 /// The requests of one plan: its late reads, then its writes.
 #[derive(Default)]
@@ -115,9 +109,10 @@ impl Transaction {
             .await
     }
 
-    /// Commits unless one of the requests made so far fails.
+    /// Commits unless one of the requests made so far fails. After `commit()`, Firefox aborts only
+    /// if the last one does. If an earlier one does, as on a full disk, it commits the rest.
     pub async fn commit_whole(&self) -> Result<(), Error> {
-        if IGNORES_FAILURES_ONCE_COMMITTING.with(bool::clone) {
+        if is_firefox() {
             self.idle().await?;
         }
         self.commit();

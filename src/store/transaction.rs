@@ -9,7 +9,7 @@ use web_sys::{IdbRequest, IdbRequestReadyState, IdbTransaction};
 
 use super::{STORE_NAME, failure};
 use crate::engine::{Code, Error};
-use crate::host::{Alarm, Listener, property};
+use crate::host::{Alarm, Listener, global, property};
 
 #[wasm_bindgen]
 extern "C" {
@@ -37,6 +37,9 @@ pub struct Transaction {
     pub(super) store: ObjectStore,
     ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
+    /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
+    /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
+    tripwire: Cell<Option<Listener>>,
     _listeners: [Listener; 2],
 }
 
@@ -66,6 +69,7 @@ impl Transaction {
             store,
             ending,
             is_committing: Cell::new(false),
+            tripwire: Cell::new(None),
             _listeners,
         }))
     }
@@ -105,8 +109,14 @@ impl Transaction {
     /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
     pub fn commit(&self) {
         self.is_committing.set(true);
+        self.let_end();
         // It throws only if the transaction is ending anyway, which `ended` reports.
         _ = self.raw.unchecked_ref::<Committable>().commit();
+    }
+
+    /// Says that the requests made so far are whole, so the transaction may commit by itself.
+    pub fn let_end(&self) {
+        self.tripwire.take();
     }
 
     pub fn is_committing(&self) -> bool {
@@ -146,6 +156,11 @@ impl Transaction {
     /// of a round is enough.
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
         let _listeners = ["success", "error"].map(|event| self.alarm.ring_on(request, event));
+        if is_firefox() {
+            let raw = self.raw.clone();
+            let abort = Listener::new(request, "success", move |_| _ = raw.abort());
+            self.tripwire.set(Some(abort));
+        }
         loop {
             self.alarm.wait().await;
             if let Some(Err(error)) = self.ending() {
@@ -156,6 +171,12 @@ impl Transaction {
             }
         }
     }
+}
+
+/// No other browser has `InternalError`, and unlike the user agent it is never disguised.
+pub(super) fn is_firefox() -> bool {
+    thread_local!(static IS_FIREFOX: bool = global("InternalError").is_function());
+    IS_FIREFOX.with(bool::clone)
 }
 
 fn abort_cause(raw: &IdbTransaction) -> Error {

@@ -173,3 +173,44 @@ for (const { of, browsers, kill } of deaths) {
     },
   );
 }
+
+const interruptedWrites = {
+  "an issue": () => db.series("sales").issue({}, { enqueue: "upload" }),
+  "a transaction": () =>
+    db.transaction(async (tx) => {
+      await db.queue("upload").add("first half", { tx });
+      await db.series("sales").issue({}, { tx });
+    }),
+};
+
+for (const [what, write] of Object.entries(interruptedWrites)) {
+  browserTest(
+    `a tab that is closed between the requests of ${what} stores all of it or none`,
+    async ({ newTab, store, server }) => {
+      const survivor = await openIn(await newTab(), store, { busyTimeoutMs: 300_000 });
+      const victim = await openIn(await newTab(), store);
+      const isHalfway = new Promise((resolve) =>
+        server.route("/halfway", (_, response) => resolve(response.end())),
+      );
+      await victim.run(() => {
+        const { add } = IDBObjectStore.prototype;
+        IDBObjectStore.prototype.add = function (...args) {
+          const request = new XMLHttpRequest();
+          request.open("GET", "/halfway", false);
+          request.send();
+          // Long enough for the browser to stop the script here.
+          for (const end = performance.now() + 3_000; performance.now() < end; );
+          return add.apply(this, args);
+        };
+      });
+      await victim.run(`() => void setTimeout(${write})`);
+      await isHalfway;
+      await victim.close();
+      const [last, documents, jobs] = await survivor.run(async () => {
+        const [audit] = await db.series("sales").audit();
+        return [audit?.last ?? 0, audit?.issued ?? 0, (await db.queue("upload").counts()).ready];
+      });
+      assert.deepEqual([documents, jobs], [last, last]);
+    },
+  );
+}
