@@ -173,3 +173,19 @@ browserTest("a wrong, closed or absent store is explained", async (context) => {
   await assign(null);
   await view.shows(".note", ["Set this element's db property to an open store."]);
 });
+
+browserTest("looking at a series leaves the app's range source in place", async (context) => {
+  const { tab, view } = await openBoth(context);
+  await tab.run(async () => {
+    let last = 0;
+    const ranges = { size: 2, fetch: async () => ({ from: ++last, to: ++last }) };
+    globalThis.invoices = db.series("invoices", { ranges });
+    await invoices.issue();
+  });
+  await view.press("Counters");
+  await view.shows("td:nth-child(4)", ["1"]);
+  await tab.run(async () => {
+    for (let count = 0; count < 9; count++) await invoices.issue();
+  });
+  await view.shows("td:nth-child(4)", ["10"]);
+});
