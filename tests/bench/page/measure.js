@@ -31,7 +31,8 @@ export async function msOf(task) {
   return performance.now() - start;
 }
 
-export const untilClock = (timeMs) => new Promise((resolve) => setTimeout(resolve, timeMs - Date.now()));
+export const untilClock = (timeMs) =>
+  new Promise((resolve) => setTimeout(resolve, Math.max(0, timeMs - Date.now())));
 
 export const eventOf = (target, name) =>
   new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
