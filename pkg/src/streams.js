@@ -10,12 +10,13 @@ const CALL = 5;
 const LOCAL_READ = 6;
 const LOCAL_WRITE = 7;
 const WIDE_CONSTANT = 8;
-// Each of these takes two streams: a number's first byte, and then the rest of it.
+// Keeps only how many bytes each function's size takes, since joining can work the size out.
 const BODY_SIZE = 9;
-const CONSTANT = 11;
-const LOAD_OFFSET = 13;
-const STORE_OFFSET = 15;
-const STREAM_COUNT = 17;
+// Each of these takes two streams: a number's first byte, and then the rest of it.
+const CONSTANT = 10;
+const LOAD_OFFSET = 12;
+const STORE_OFFSET = 14;
+const STREAM_COUNT = 16;
 const HEADER_BYTES = 4 * STREAM_COUNT;
 
 const CODE_SECTION = 10;
@@ -24,8 +25,9 @@ const CODE_SECTION = 10;
  * Visits every byte of a module in order. Splitting and joining share this walk, so they agree.
  * @param {number} length
  * @param {(stream: number, position: number) => number} move Carries one byte over, and gives it.
+ * @param {(sizePosition: number, start: number, end: number) => void} [afterBody]
  */
-function walk(length, move) {
+function walk(length, move, afterBody) {
   let position = 0;
 
   /** @param {number} stream @param {number} count */
@@ -49,6 +51,7 @@ function walk(length, move) {
     for (let left = count; left > 0; left--) number(stream);
   }
 
+  /** Gives the opcode. */
   function instruction() {
     const opcode = move(OPCODE, position++);
     if (opcode === 0x20) number(LOCAL_READ);
@@ -68,13 +71,20 @@ function walk(length, move) {
     else if (opcode === 0x11 || opcode === 0x1c) numbers(OPCODE, 2);
     else if (opcode === 0xfc) numbers(OPCODE, [2, 1, 2, 1, 2, 1, 2, 1, 1, 1][number(OPCODE) - 8] ?? 0);
     else if ((opcode >= 0x23 && opcode <= 0x40) || opcode === 0xd0 || opcode === 0xd2) number(OPCODE);
+    return opcode;
   }
 
   function functionBody() {
-    const size = number(BODY_SIZE, BODY_SIZE + 1);
-    const end = position + size;
+    const sizePosition = position;
+    number(BODY_SIZE);
+    const start = position;
     numbers(DECLARATION, 2 * number(DECLARATION));
-    while (position < end) instruction();
+    for (let depth = 1; depth > 0 && position < length; ) {
+      const opcode = instruction();
+      if (opcode >= 0x02 && opcode <= 0x04) depth++;
+      else if (opcode === 0x0b) depth--;
+    }
+    afterBody?.(sizePosition, start, position);
   }
 
   bytes(OTHER, 8);
@@ -91,7 +101,7 @@ export function splitStreams(module) {
   /** @type {number[][]} */
   const streams = Array.from({ length: STREAM_COUNT }, () => []);
   walk(module.length, (stream, position) => {
-    streams[stream].push(module[position]);
+    streams[stream].push(stream === BODY_SIZE ? module[position] & 128 : module[position]);
     return module[position];
   });
   const split = new Uint8Array(HEADER_BYTES + module.length);
@@ -110,9 +120,15 @@ export function joinStreams(buffer) {
   const cursors = Int32Array.from({ length: STREAM_COUNT }, (_, index) => header.getUint32(4 * index));
   const split = new Uint8Array(buffer);
   const module = new Uint8Array(split.length - HEADER_BYTES);
-  walk(module.length, (stream, position) => {
-    module[position] = split[cursors[stream]++];
-    return module[position];
-  });
+  walk(
+    module.length,
+    (stream, position) => {
+      module[position] = split[cursors[stream]++];
+      return module[position];
+    },
+    (sizePosition, start, end) => {
+      for (let at = sizePosition, size = end - start; at < start; at++, size >>= 7) module[at] |= size & 127;
+    },
+  );
   return module;
 }
