@@ -242,6 +242,15 @@ browserTest("a frozen watcher does not hide a dead holder from the others", chro
   assert.deepEqual(await waiter.run(rescued), { id: 1, uid, failures: 0, crashes: 1 });
 });
 
+/** Gives a function that tells why the tab's page was not restored. Only Chromium says. */
+async function cacheObstacles(tab, browser) {
+  if (browser.name !== "chromium") return () => [];
+  const devtools = await tab.devtools();
+  await devtools.send("Page.enable");
+  const told = new Promise((resolve) => devtools.on("Page.backForwardCacheNotUsed", resolve));
+  return async () => (await told).notRestoredExplanations;
+}
+
 browserTest("a page back from the back/forward cache goes on as a new session", async (context) => {
   const [traveller] = await joinedTabs(context, 1);
   const ownId = async () => (await db.status()).sessions.find(({ self }) => self).id;
@@ -257,11 +266,17 @@ browserTest("a page back from the back/forward cache goes on as a new session", 
       });
     });
   });
+  const obstacles = await cacheObstacles(traveller, context.browser);
   await traveller.navigate("/blank.html");
   await traveller.back();
   if (!(await traveller.run(() => "held" in globalThis))) {
-    assert.notEqual(context.browser.name, "chromium", "the page was not kept in the cache");
-    return context.t.skip("this browser does not cache a page that holds a lock or a database");
+    // A browser may drop a page for reasons of its own, such as a busy machine, but not for ours.
+    const reasons = await obstacles();
+    assert.deepEqual(
+      reasons.filter(({ type }) => type !== "Circumstantial"),
+      [],
+    );
+    return context.t.skip(`the browser did not cache the page ${reasons.map(({ reason }) => reason)}`);
   }
   const seen = await traveller.run(async () => ({
     job: await jobs.settled(1),
