@@ -270,7 +270,8 @@ browserTest("a page back from the back/forward cache goes on as a new session", 
   await traveller.navigate("/blank.html");
   await traveller.back();
   if (!(await traveller.run(() => "held" in globalThis))) {
-    // A browser may drop a page for reasons of its own, such as a busy machine, but not for ours.
+    // On a busy machine Chromium can evict a page that left in mid-job, which then just loads again.
+    // What must not happen is that the store's lock or connection bars it from the cache.
     const reasons = await obstacles();
     assert.deepEqual(
       reasons.filter(({ type }) => type !== "Circumstantial"),
