@@ -56,7 +56,7 @@ browserTest("the slim recipe runs in an esbuild bundle", inChromium, async ({ ne
 
 browserTest("the inspector survives tree shaking", inChromium, async ({ newTab, server }) => {
   const app = await createApp({
-    "main.js": codeBlock("docs/api.md", "inspector"),
+    "main.js": codeBlock("docs/inspector.md", "inspector.js"),
     "index.html": loading("main.js"),
   });
   await app.tool("vite", "build");
