@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use crate::engine::codec::codec;
+use crate::engine::record::damaged;
 use crate::engine::{Key, Record, Step, Tx};
 
 const NODE_ITEMS: usize = 64;
@@ -34,11 +35,12 @@ pub struct Pages<'a> {
 
 #[derive(Clone, Default)]
 struct Node {
-    is_branch: bool,
+    /// Zero in a leaf. It falls on the way down, so a stale page cannot lead a forecast in circles.
+    height: u8,
     items: Vec<Item>,
 }
 
-codec! { struct Node { is_branch, items } }
+codec! { struct Node { height, items } }
 
 impl Record for Node {}
 
@@ -75,17 +77,18 @@ impl Set {
         self.count += if present { 1 } else { -1 };
         if let Some(upper) = self.top.split() {
             let lower = std::mem::take(&mut self.top);
+            let height = lower.height.saturating_add(1);
             let items = [lower, upper]
                 .into_iter()
                 .filter_map(|half| pages.store(tx, None, half));
             self.top = Node {
-                is_branch: true,
+                height,
                 items: items.collect(),
             };
         }
-        while let (true, [only]) = (self.top.is_branch, &self.top.items[..]) {
+        while let (1.., [only]) = (self.top.height, &self.top.items[..]) {
             let key = pages.key(only.length_or_page);
-            self.top = Node::clone(&*tx.require(&key)?);
+            self.top = Node::clone(&*self.top.child(tx, &key)?);
             tx.delete(key);
         }
         Ok(true)
@@ -126,6 +129,14 @@ impl Member {
 }
 
 impl Node {
+    fn child(&self, tx: &mut Tx, key: &Key) -> Step<Rc<Self>> {
+        let child = tx.require::<Self>(key)?;
+        if child.height >= self.height {
+            return Err(damaged(key).into());
+        }
+        Ok(child)
+    }
+
     fn toggle(
         &mut self,
         tx: &mut Tx,
@@ -134,7 +145,7 @@ impl Node {
         present: bool,
     ) -> Step<bool> {
         let index = self.items.partition_point(|item| item.first <= member);
-        if !self.is_branch {
+        if self.height == 0 {
             return Ok(if present {
                 self.add(index, member)
             } else {
@@ -145,7 +156,7 @@ impl Node {
         let Some(page) = self.items.get(index).map(|item| item.length_or_page) else {
             return Ok(false);
         };
-        let mut child = Rc::unwrap_or_clone(tx.require::<Self>(&pages.key(page))?);
+        let mut child = Rc::unwrap_or_clone(self.child(tx, &pages.key(page))?);
         if !child.toggle(tx, pages, member, present)? {
             return Ok(false);
         }
@@ -214,7 +225,7 @@ impl Node {
     fn split(&mut self) -> Option<Self> {
         let is_full = self.items.len() > NODE_ITEMS;
         is_full.then(|| Self {
-            is_branch: self.is_branch,
+            height: self.height,
             items: self.items.split_off(NODE_ITEMS / 2),
         })
     }
@@ -277,8 +288,9 @@ impl Walk<'_> {
             } else {
                 step
             }];
-            if node.is_branch {
-                let child = tx.require(&self.page_prefix.clone().number(item.length_or_page))?;
+            if node.height > 0 {
+                let child =
+                    node.child(tx, &self.page_prefix.clone().number(item.length_or_page))?;
                 self.visit(tx, &child)?;
             } else {
                 self.collect(item);
