@@ -8,6 +8,7 @@ use super::root::Queue;
 use super::set::{Member, Set};
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
+use crate::engine::record::damaged;
 use crate::engine::{Record, Step};
 
 #[derive(Clone, Default)]
@@ -32,7 +33,12 @@ impl Queue<'_, '_> {
         let key = self.key(kind::GROUP).text(name);
         let mut group = Rc::unwrap_or_clone(self.tx.get::<Group>(&key)?.unwrap_or_default());
         let is_unfinished = !ending.is_some_and(JobState::is_finished);
-        self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;
+        let is_changed =
+            self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;
+        // Without its record, the group's other jobs would stay blocked with no word of why.
+        if !is_changed && !is_unfinished {
+            return Err(damaged(&key).into());
+        }
 
         let before = group.turn;
         if before.is_none_or(|turn| self.root.holder(turn).is_none()) {

@@ -114,7 +114,9 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         }
         let mut root = stored.unwrap_or_default();
         let copy = Rc::make_mut(&mut root);
-        let mut is_changed = copy.clock.advance(tx.now(), reached_ms);
+        // A rebase moves every delay, and so the time at which other workers must wake.
+        let is_claimable = copy.clock.advance(tx.now(), reached_ms);
+        let mut is_changed = is_claimable;
         if is_new {
             copy.salt = tx.random();
         }
@@ -130,7 +132,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
             root,
             is_new,
             is_changed,
-            is_claimable: false,
+            is_claimable,
         })
     }
 
@@ -177,7 +179,13 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
             return Ok(None);
         }
-        self.stored_row(id)
+        let row = self.stored_row(id)?;
+        // A lost page must not pass for a finished job, or `prune` would drop its document.
+        let before = Some(Member::unranked(id - 1));
+        if row.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)] {
+            return Err(damaged(&self.page_key(id)).into());
+        }
+        Ok(row)
     }
 
     pub fn row(&mut self, id: i64) -> Step<Row> {
