@@ -1,0 +1,296 @@
+//! The calls that read a series, and those that span several transactions.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use counterfoil::engine::Code;
+use counterfoil::engine::Part;
+use counterfoil::engine::numbering::calendar::Day;
+use counterfoil::engine::numbering::{
+    Auditor, Date, Filter, Fold, Line, Listing, Mode, Pruner, Query, When,
+};
+
+use crate::call::{Call, assert_reply};
+use crate::series_calls::{locate, resolve};
+use crate::series_model::{Book, Shelf};
+use crate::world::World;
+
+pub fn any(world: &mut World) -> Call {
+    let index = world.random.usize(..2);
+    let ((shelf, day), series) = (Shelf::any(world), world.series[index].series.clone());
+    match world.random.u32(..12) {
+        0..3 => {
+            let which = locate(world, index);
+            let sent = which.0.clone();
+            Call::new(
+                format!("find {sent:?}"),
+                move |tx| series.find(tx, &sent),
+                move |world, found| {
+                    let entry = resolve(world, index, &which)
+                        .and_then(|address| world.series[index].entry(address));
+                    match (entry, found.unwrap()) {
+                        (Some(entry), Some(found)) => entry.assert_is(&found),
+                        (entry, found) => assert_eq!(found.is_some(), entry.is_some()),
+                    }
+                },
+            )
+        }
+        3 => Call::new(
+            format!("peek {shelf:?}"),
+            move |tx| series.peek(tx, &shelf.place().key, Some(Date::Day(day))),
+            move |world, peeked| {
+                let number = world.series[index].next_number(shelf, world.store.now_ms);
+                assert_reply(
+                    peeked,
+                    number
+                        .map(|number| (number, shelf.text(number)))
+                        .ok_or(Code::Exhausted),
+                );
+            },
+        ),
+        4 => Call::new(
+            format!("remaining {shelf:?}"),
+            move |tx| {
+                series.stock(
+                    tx,
+                    &shelf.place().key,
+                    &When {
+                        date: Some(Date::Day(day)),
+                        label: None,
+                    },
+                )
+            },
+            move |world, stock| {
+                let model = &world.series[index];
+                let usable = model
+                    .books
+                    .get(&shelf)
+                    .map_or(0, |book| book.usable(world.store.now_ms).count());
+                let expected = model.series.options.ranges.then_some(usable as i64);
+                assert_reply(
+                    stock.map(|stock| stock.remaining),
+                    expected.ok_or(Code::InvalidArgument),
+                );
+            },
+        ),
+        5..8 => audit(world, index, shelf),
+        8..10 => list(world, index, Some(shelf), None),
+        _ => prune(world, index, shelf, day),
+    }
+}
+
+pub fn everything(world: &World) -> Vec<Call> {
+    let mut calls = Vec::new();
+    for (index, model) in world.series.iter().enumerate() {
+        calls.extend(model.books.keys().map(|&shelf| audit(world, index, shelf)));
+        calls.push(list(world, index, None, None));
+        calls.push(fold(
+            "counters",
+            model.series.counters(Filter::default()),
+            move |world, counters| {
+                let shelves = world.series[index].books.keys();
+                let found: Vec<_> = counters.found.iter().map(Line::place).collect();
+                assert_eq!(
+                    found,
+                    shelves.map(|shelf| shelf.place()).collect::<Vec<_>>()
+                );
+            },
+        ));
+    }
+    calls
+}
+
+/// Runs a fold that only reads. `check` sees it if no other transaction came between its steps.
+pub fn fold<F: Fold>(title: &str, fold: F, check: impl FnOnce(&mut World, F) + 'static) -> Call {
+    continue_fold(title.into(), fold, true, Box::new(check))
+}
+
+type FoldCheck<F> = Box<dyn FnOnce(&mut World, F)>;
+
+fn continue_fold<F: Fold>(
+    title: String,
+    fold: F,
+    is_undisturbed: bool,
+    check: FoldCheck<F>,
+) -> Call {
+    step(title.clone(), fold, move |world, fold| match fold.next() {
+        Some(_) => {
+            let is_alone = world.is_alone;
+            world.submit(continue_fold(
+                title,
+                fold,
+                is_undisturbed && is_alone,
+                check,
+            ));
+        }
+        None if is_undisturbed => check(world, fold),
+        None => {}
+    })
+}
+
+fn step<F: Fold>(title: String, fold: F, then: impl FnOnce(&mut World, F) + 'static) -> Call {
+    let is_scan = fold.next() == Some(Mode::Scan);
+    let fold = Rc::new(RefCell::new(Some(fold)));
+    let shared = fold.clone();
+    let call = Call::new(
+        title,
+        move |tx| shared.borrow().as_ref().unwrap().step(tx),
+        move |world, chunk| {
+            let mut fold = fold.take().unwrap();
+            fold.absorb(chunk.unwrap());
+            then(world, fold);
+        },
+    );
+    Call { is_scan, ..call }
+}
+
+fn line(shelf: Shelf) -> Vec<Line> {
+    let place = shelf.place();
+    vec![Line {
+        parts: [place.key, vec![Part::Text(place.label)]].concat(),
+        last: None,
+    }]
+}
+
+fn audit(world: &World, index: usize, shelf: Shelf) -> Call {
+    let auditor = Auditor::new(world.series[index].series.clone(), line(shelf));
+    fold(
+        &format!("audit {shelf:?} of series {index}"),
+        auditor,
+        move |world, auditor| {
+            let empty = Book::default();
+            let book = world.series[index].books.get(&shelf).unwrap_or(&empty);
+            // An audit shows what the next write would give up, and writes nothing.
+            let mut ahead = Book {
+                gaps: book.gaps.clone(),
+                unused: book.unused.clone(),
+                through: book.through,
+                ..Book::default()
+            };
+            ahead.drop_expired(world.store.now_ms);
+            let voided = book
+                .documents
+                .values()
+                .filter(|entry| entry.document.voided.is_some());
+            let audit = auditor.found.first();
+            let gaps = audit.iter().flat_map(|audit| &audit.gaps);
+            let gaps: BTreeMap<_, _> = gaps
+                .flat_map(|gap| (gap.from..=gap.to).map(|number| (number, gap.cause)))
+                .collect();
+            assert_eq!(gaps, ahead.gaps);
+            assert_eq!(
+                audit.map_or((0, 0), |audit| (
+                    audit.issued as usize,
+                    audit.voided as usize
+                )),
+                (book.documents.len(), voided.count())
+            );
+        },
+    )
+}
+
+fn list(
+    world: &World,
+    index: usize,
+    only: Option<Shelf>,
+    after: Option<(String, (Shelf, i64))>,
+) -> Call {
+    const LIMIT: usize = 25;
+    let (cursor, last) = after.unzip();
+    let filter = only.map(Shelf::place).map(|place| Filter {
+        key: place.key,
+        label: Some(place.label),
+    });
+    let query = Query {
+        filter: filter.unwrap_or_default(),
+        limit: LIMIT,
+        after: cursor,
+        ..Query::default()
+    };
+    let listing = Listing::new(world.series[index].series.clone(), query).unwrap();
+    fold(
+        &format!("list {only:?} of series {index}"),
+        listing,
+        move |world, mut listing| {
+            let books = world.series[index]
+                .books
+                .iter()
+                .filter(|(shelf, _)| only.is_none_or(|only| only == **shelf));
+            let entries = books.flat_map(|(&shelf, book)| {
+                book.documents
+                    .iter()
+                    .map(move |(&number, entry)| ((shelf, number), entry))
+            });
+            let expected: Vec<_> = entries
+                .filter(|(address, _)| Some(*address) > last)
+                .take(LIMIT + 1)
+                .collect();
+            let (page, next) = listing.take_page();
+            assert_eq!(
+                (page.len(), next.is_some()),
+                (expected.len().min(LIMIT), expected.len() > LIMIT)
+            );
+            page.iter()
+                .zip(&expected)
+                .for_each(|(found, (_, entry))| entry.assert_is(found));
+            if let Some(next) = next {
+                let call = list(world, index, only, Some((next, expected[LIMIT - 1].0)));
+                world.submit(call);
+            }
+        },
+    )
+}
+
+/// One chunk: the scan picks, other sessions act, and the write drops what may still go.
+fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
+    let pruner = Pruner::new(
+        world.series[index].series.clone(),
+        line(shelf),
+        Date::Day(before),
+    );
+    step(
+        format!("pick {shelf:?} to prune"),
+        pruner,
+        move |world, pruner| {
+            let documents = world.series[index]
+                .books
+                .get(&shelf)
+                .into_iter()
+                .flat_map(|book| &book.documents);
+            let old = documents
+                .take(counterfoil::engine::limits::CHUNK_ITEMS)
+                .take_while(|(_, entry)| entry.day < before);
+            let picked: Vec<i64> = old.map(|(&number, _)| number).collect();
+            assert_eq!(pruner.next().is_some(), !picked.is_empty());
+            if picked.is_empty() {
+                return;
+            }
+            world.submit(step(
+                format!("prune {shelf:?}"),
+                pruner,
+                move |world, pruner| {
+                    let (book, mut pruned) = (world.series[index].book(shelf), 0);
+                    let is_unfinished = |&(queue, id): &(usize, i64)| {
+                        world.queues[queue]
+                            .state(id)
+                            .is_some_and(|state| !state.is_finished())
+                    };
+                    for number in picked {
+                        if book
+                            .documents
+                            .get(&number)
+                            .is_some_and(|entry| entry.jobs.iter().any(is_unfinished))
+                        {
+                            break;
+                        }
+                        pruned += usize::from(book.documents.remove(&number).is_some());
+                        book.gaps.insert(number, "pruned");
+                    }
+                    assert_eq!(pruner.pruned as usize, pruned);
+                    world.count("document pruned", pruned);
+                },
+            ));
+        },
+    )
+}
