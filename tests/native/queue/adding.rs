@@ -1,0 +1,118 @@
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use counterfoil::engine::key::kind;
+use counterfoil::engine::queue::*;
+
+use super::support::*;
+
+fn edit(text: &'static str, replace: bool) -> NewJob {
+    NewJob {
+        dedupe: Some("note-1".into()),
+        replace,
+        ..carrying(text)
+    }
+}
+
+fn added(id: i64, deduped: bool) -> Added {
+    Added { id, deduped }
+}
+
+fn payloads(jobs: &mut Jobs) -> Vec<&'static str> {
+    jobs.list(None)
+        .iter()
+        .map(|job| text::<Payload>(&job.payload))
+        .collect()
+}
+
+#[test]
+fn a_dedupe_key_keeps_the_first_payload() {
+    let mut jobs = Jobs::of(&[]);
+    let both = jobs.add(&[edit("first", false), edit("second", false)]);
+    assert_eq!(both, [added(1, false), added(1, true)]);
+    assert_eq!(
+        jobs.add(&[edit("third", false), plain()]),
+        [added(1, true), added(2, false)]
+    );
+    assert_eq!(payloads(&mut jobs), ["first", "payload"]);
+}
+
+#[test]
+fn replace_swaps_the_payload_and_keeps_the_place_in_line() {
+    let mut jobs = Jobs::of(&[edit("first", true), plain()]);
+    assert_eq!(jobs.add(&[edit("second", true)]), [added(1, true)]);
+    assert_eq!(payloads(&mut jobs), ["second", "payload"]);
+    assert_eq!(jobs.drain(), [1, 2]);
+}
+
+#[test]
+fn both_edits_run_if_the_first_was_running() {
+    let mut jobs = Jobs::of(&[edit("first", true)]);
+    let ticket = jobs.expect_claim(1);
+    assert_eq!(jobs.add(&[edit("second", true)]), [added(2, false)]);
+    jobs.settle(ticket, failure(true, Some(0))).unwrap();
+    jobs.work(1, COMPLETE);
+    assert_eq!(jobs.add(&[edit("third", true)]), [added(2, true)]);
+    assert_eq!(payloads(&mut jobs), ["first", "third"]);
+}
+
+#[test]
+fn cancelling_frees_a_dedupe_key() {
+    let mut jobs = Jobs::of(&[edit("first", false)]);
+    jobs.cancel(1);
+    assert_eq!(jobs.add(&[edit("second", false)]), [added(2, false)]);
+}
+
+#[test]
+fn keep_done_keeps_the_latest_to_finish_and_every_dead_job() {
+    let jobs = [plain(), plain(), plain(), plain(), ranked(1)];
+    let mut jobs = Jobs::with(|options| options.keep_done = Some(2), &jobs);
+    jobs.work(5, COMPLETE);
+    jobs.work(1, failure(false, None));
+    jobs.work(2, COMPLETE);
+    jobs.cancel(4);
+    assert!(jobs.get(5).is_none());
+    jobs.work(3, COMPLETE);
+    assert_eq!(ids(&jobs.list(None)), [1, 3, 4]);
+    assert_eq!(jobs.states(), [Dead, Done, Cancelled]);
+    assert_eq!(jobs.records(kind::PAYLOAD), 3);
+}
+
+#[test]
+fn a_forgotten_job_leaves_no_record_and_its_id_is_not_used_again() {
+    let mut jobs = Jobs::with(|options| options.keep_done = Some(0), &[]);
+    let (empty, mut uids) = (jobs.store.records.len(), BTreeSet::new());
+    for id in 1..=130 {
+        assert_eq!(jobs.add(&[plain()]), [added(id, false)]);
+        assert!(uids.insert(jobs.get(id).unwrap().uid));
+        jobs.work(id, failure(true, Some(0)));
+        jobs.work(
+            id,
+            Outcome::Complete {
+                result: Some(Rc::new("sent")),
+            },
+        );
+        assert_eq!(jobs.store.records.len(), empty);
+    }
+}
+
+#[test]
+fn a_handle_stores_its_options_once_and_leaves_the_others_alone() {
+    let mut jobs = Jobs::with(
+        |options| (options.max_attempts, options.keep_done) = (Some(3), Some(7)),
+        &[],
+    );
+    let other = Spec::new(
+        "outbox",
+        OptionsPatch {
+            max_attempts: Some(5),
+            ..OptionsPatch::default()
+        },
+    );
+    jobs.store
+        .run(move |tx| add(tx, &other, &[plain()]))
+        .unwrap();
+    jobs.add(&[plain()]);
+    let options = jobs.store.run(summaries).unwrap()[0].options;
+    assert_eq!((options.max_attempts, options.keep_done), (5, 7));
+}

@@ -1,0 +1,161 @@
+//! What the hot paths ask of IndexedDB, as (requests, read rounds).
+
+use counterfoil::engine::forecast::Forecast;
+use counterfoil::engine::key::kind;
+use counterfoil::engine::queue::*;
+
+use super::support::*;
+
+const MANY: usize = 100_000;
+
+fn cost(jobs: &Jobs) -> (usize, usize) {
+    (jobs.store.cost.requests, jobs.store.cost.read_rounds)
+}
+
+/// A worker's turn: it completes what it holds and claims as many, in one batch.
+fn turn(jobs: &mut Jobs, held: &[Ticket]) -> Vec<Ticket> {
+    let complete = |&ticket| jobs.rule(move |tx, spec| settle(tx, spec, ticket, &COMPLETE));
+    let mut rules: Vec<_> = held.iter().map(complete).collect();
+    let wanted = Wanted::First(held.len());
+    rules.push(jobs.rule(move |tx, spec| claim(tx, spec, wanted, None)));
+    let mut results = jobs.store.run_batch(&rules).unwrap();
+    assert!(results.iter().all(Result::is_ok));
+    let reply = results
+        .pop()
+        .unwrap()
+        .unwrap()
+        .downcast::<Progress<Attempt>>();
+    let Progress::Done(attempt) = *reply.unwrap() else {
+        panic!("no job was delayed");
+    };
+    attempt.claims.iter().map(|claim| claim.ticket).collect()
+}
+
+/// The cost of a claim in a tab that has read nothing yet, and of the claim after it.
+fn claim_costs(jobs: &mut Jobs, first_id: usize) -> [(usize, usize); 2] {
+    jobs.store.forecast = Forecast::default();
+    [first_id, first_id + 1].map(|id| {
+        jobs.expect_claim(id as i64);
+        cost(jobs)
+    })
+}
+
+fn usual_claim_costs() -> [(usize, usize); 2] {
+    claim_costs(&mut Jobs::of(&[plain(), plain()]), 1)
+}
+
+fn backlog(job: impl Fn(usize) -> NewJob) -> Jobs {
+    let mut jobs = Jobs::with(|options| options.keep_done = Some(i64::MAX), &[]);
+    for slice in (0..MANY).map(job).collect::<Vec<_>>().chunks(250) {
+        jobs.add(slice);
+    }
+    jobs
+}
+
+#[test]
+fn a_claim_takes_one_read_round_once_the_tab_knows_the_queue() {
+    assert_eq!(usual_claim_costs(), [(6, 2), (6, 1)]);
+}
+
+#[test]
+fn sixteen_completions_and_claims_cost_the_same_as_one() {
+    for count in [1, 16] {
+        let mut jobs = Jobs::of(&vec![plain(); 60]);
+        let held = jobs.claim(count);
+        assert_eq!(turn(&mut jobs, &held).len(), count);
+        assert_eq!(cost(&jobs), (6, 1), "{count} at once");
+    }
+}
+
+#[test]
+fn a_long_drain_stays_cheap_across_pages_and_deletions() {
+    let totals = [1, 16].map(|count| {
+        let mut jobs = Jobs::of(&vec![plain(); 1_024]);
+        let (mut held, mut requests, mut rounds) = (jobs.claim(count), 0, 0);
+        while !held.is_empty() {
+            held = turn(&mut jobs, &held);
+            requests += cost(&jobs).0;
+            rounds += cost(&jobs).1;
+        }
+        assert_eq!(jobs.counts().unfinished(), 0);
+        (requests, rounds)
+    });
+    // 1,024 turns of one job, and 64 turns of sixteen.
+    assert_eq!(totals, [(6_290, 1_024), (562, 64)]);
+}
+
+#[test]
+fn each_further_add_in_a_batch_costs_one_request() {
+    let costs = [1, 16].map(|count| {
+        let mut jobs = Jobs::of(&[plain()]);
+        let rules = vec![jobs.rule(|tx, spec| add(tx, spec, &[plain()])); count];
+        jobs.store.run_batch(&rules).unwrap();
+        cost(&jobs)
+    });
+    assert_eq!(costs, [(6, 1), (21, 1)]);
+}
+
+#[test]
+fn counts_and_an_empty_claim_read_only_the_header_and_the_root() {
+    let mut jobs = Jobs::of(&vec![delayed(Delay::ForMs(1_000)); 500]);
+    assert_eq!(jobs.counts().of(Delayed), 500);
+    assert_eq!(cost(&jobs), (2, 1));
+    jobs.wait_ms();
+    assert_eq!(cost(&jobs), (2, 1));
+}
+
+#[test]
+fn a_claim_costs_the_same_with_100_000_jobs_ready_or_done() {
+    let mut jobs = backlog(|_| plain());
+    assert_eq!(claim_costs(&mut jobs, 1), usual_claim_costs());
+    while !jobs.complete(32).is_empty() {}
+    jobs.add(&vec![plain(); 4]);
+    assert_eq!(jobs.complete(2).len(), 2);
+    assert_eq!(jobs.counts().of(Done), MANY as i64);
+    assert_eq!(claim_costs(&mut jobs, MANY + 3), usual_claim_costs());
+    assert_eq!(jobs.records(kind::SET_PAGE), 0);
+}
+
+#[test]
+fn a_claim_costs_the_same_with_100_000_jobs_delayed() {
+    // Enough different times to spill the set of due times to pages.
+    let mut jobs = backlog(|index| delayed(Delay::ForMs(HOUR_MS + index as i64 / 1_000)));
+    jobs.add(&[plain(), plain()]);
+    assert_eq!(jobs.counts().of(Delayed), MANY as i64);
+    assert!(jobs.records(kind::SET_PAGE) > 0);
+    assert_eq!(claim_costs(&mut jobs, MANY + 1), usual_claim_costs());
+}
+
+#[test]
+fn a_claim_costs_the_same_with_100_000_jobs_behind_one_group() {
+    let mut jobs = backlog(|_| grouped("a", 0));
+    jobs.expect_claim(1);
+    jobs.add(&[grouped("b", 0), grouped("c", 0)]);
+    assert_eq!(jobs.counts().of(Blocked), MANY as i64 - 1);
+    assert_eq!(claim_costs(&mut jobs, MANY + 1), usual_claim_costs());
+}
+
+#[test]
+fn stored_records_stay_flat_as_jobs_drain() {
+    let mut jobs = Jobs::of(&[]);
+    let mixed = |index: i64| NewJob {
+        dedupe: Some(index.to_string().into()),
+        ..grouped(&format!("group {}", index % 100), index % 7)
+    };
+    for _ in 0..6 {
+        jobs.add(&(0..320).map(mixed).collect::<Vec<_>>());
+        for ticket in jobs.claim(8) {
+            jobs.settle(ticket, failure(true, Some(0))).unwrap();
+        }
+        while !jobs.complete(16).is_empty() {}
+        assert_eq!(jobs.counts().unfinished(), 0);
+        let kinds = [kind::PAYLOAD, kind::GROUP, kind::DEDUPE];
+        assert_eq!(kinds.map(|kind| jobs.records(kind)), [100, 0, 0]);
+        // Beside the kept payloads: the header, the root, and a few pages and errors.
+        assert!(
+            jobs.store.records.len() <= 120,
+            "{}",
+            jobs.store.records.len()
+        );
+    }
+}

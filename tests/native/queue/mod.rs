@@ -1,0 +1,9 @@
+mod adding;
+mod claiming;
+mod cost;
+mod groups;
+mod listing;
+mod recovery;
+mod retrying;
+pub mod support;
+mod time;

@@ -1,0 +1,221 @@
+//! A queue on a store in memory.
+
+use std::rc::Rc;
+
+use counterfoil::engine::batch::{Rule, rule};
+use counterfoil::engine::memory::MemoryStore;
+pub use counterfoil::engine::queue::JobState::*;
+use counterfoil::engine::queue::{self, *};
+use counterfoil::engine::{Error, Key, Late, Record, SessionId, Step, Tx};
+
+use crate::numbering::support::store;
+
+pub const HOUR_MS: i64 = 3_600_000;
+pub const COMPLETE: Outcome = Outcome::Complete { result: None };
+
+pub struct Jobs {
+    pub store: MemoryStore,
+    pub spec: Spec,
+}
+
+pub fn plain() -> NewJob {
+    carrying("payload")
+}
+
+pub fn carrying(text: &'static str) -> NewJob {
+    NewJob {
+        value: Some(Rc::new(text)),
+        ..NewJob::default()
+    }
+}
+
+pub fn ranked(priority: i64) -> NewJob {
+    NewJob {
+        priority,
+        ..plain()
+    }
+}
+
+pub fn delayed(delay: Delay) -> NewJob {
+    NewJob { delay, ..plain() }
+}
+
+pub fn grouped(group: &str, priority: i64) -> NewJob {
+    NewJob {
+        group: Some(group.into()),
+        ..ranked(priority)
+    }
+}
+
+pub fn failure(retry: bool, delay_ms: Option<i64>) -> Outcome {
+    let failure = Failure {
+        name: "Error".into(),
+        message: "The server is down.".into(),
+    };
+    Outcome::Fail {
+        failure,
+        retry,
+        delay_ms,
+    }
+}
+
+/// The user's value beside a record.
+pub fn text<T: Record>(late: &Late) -> &'static str {
+    *late.read::<T>().unwrap().1.unwrap().downcast().unwrap()
+}
+
+pub fn ids(jobs: &[Job]) -> Vec<i64> {
+    jobs.iter().map(|job| job.id).collect()
+}
+
+impl Jobs {
+    pub fn of(jobs: &[NewJob]) -> Self {
+        Self::with(|_| {}, jobs)
+    }
+
+    pub fn with(set_options: impl Fn(&mut OptionsPatch), jobs: &[NewJob]) -> Self {
+        let mut patch = OptionsPatch::default();
+        set_options(&mut patch);
+        let mut queue = Self {
+            store: store(),
+            spec: Spec::new("outbox", patch),
+        };
+        queue.add(jobs);
+        queue
+    }
+
+    pub fn rule<R: 'static>(&self, call: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static) -> Rule {
+        let spec = self.spec.clone();
+        rule(move |tx| call(tx, &spec))
+    }
+
+    pub fn run<R: 'static>(
+        &mut self,
+        call: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static,
+    ) -> Result<R, Error> {
+        let spec = self.spec.clone();
+        self.store.run(move |tx| call(tx, &spec))
+    }
+
+    /// Repeats a call until it has caught up with the jobs that fell due.
+    pub fn caught_up<R: 'static>(
+        &mut self,
+        call: impl Fn(&mut Tx, &Spec) -> Step<Progress<R>> + Copy + 'static,
+    ) -> R {
+        for _ in 0..1_000 {
+            if let Progress::Done(reply) = self.run(call).unwrap() {
+                return reply;
+            }
+        }
+        panic!("the queue never caught up");
+    }
+
+    pub fn add(&mut self, jobs: &[NewJob]) -> Vec<Added> {
+        let jobs = jobs.to_vec();
+        self.run(move |tx, spec| queue::add(tx, spec, &jobs))
+            .unwrap()
+    }
+
+    pub fn attempt(&mut self, wanted: Wanted) -> Attempt {
+        self.caught_up(move |tx, spec| claim(tx, spec, wanted, None))
+    }
+
+    pub fn claim(&mut self, count: usize) -> Vec<Ticket> {
+        let claims = self.attempt(Wanted::First(count)).claims;
+        claims.iter().map(|claim| claim.ticket).collect()
+    }
+
+    #[track_caller]
+    pub fn expect_claim(&mut self, id: i64) -> Ticket {
+        let ticket = self.claim(1).pop();
+        assert_eq!(ticket.map(|ticket| ticket.id), Some(id));
+        ticket.unwrap()
+    }
+
+    /// Asserts that nothing can be claimed, and gives how long until that may change.
+    #[track_caller]
+    pub fn wait_ms(&mut self) -> Option<i64> {
+        let attempt = self.attempt(Wanted::First(1));
+        assert_eq!(attempt.claims.first().map(|claim| claim.job.id), None);
+        attempt.retry_in_ms
+    }
+
+    pub fn settle(&mut self, ticket: Ticket, outcome: Outcome) -> Result<(), Error> {
+        self.run(move |tx, spec| settle(tx, spec, ticket, &outcome))
+    }
+
+    /// Claims the next job, which must be `id`, and settles it.
+    #[track_caller]
+    pub fn work(&mut self, id: i64, outcome: Outcome) {
+        let ticket = self.expect_claim(id);
+        self.settle(ticket, outcome).unwrap();
+    }
+
+    /// Completes up to `count` jobs together, and gives their ids.
+    pub fn complete(&mut self, count: usize) -> Vec<i64> {
+        let tickets = self.claim(count);
+        let ids = tickets.iter().map(|ticket| ticket.id).collect();
+        self.run(move |tx, spec| {
+            tickets
+                .iter()
+                .try_for_each(|&ticket| settle(tx, spec, ticket, &COMPLETE))
+        })
+        .unwrap();
+        ids
+    }
+
+    /// Completes jobs one at a time until none is ready, and gives their order.
+    pub fn drain(&mut self) -> Vec<i64> {
+        std::iter::from_fn(|| self.complete(1).pop())
+            .take(10_000)
+            .collect()
+    }
+
+    pub fn get(&mut self, id: i64) -> Option<Job> {
+        self.caught_up(move |tx, spec| get(tx, spec, id))
+    }
+
+    pub fn counts(&mut self) -> Counts {
+        self.caught_up(counts)
+    }
+
+    pub fn list(&mut self, state: Option<JobState>) -> Vec<Job> {
+        let listing = Listing {
+            state,
+            after: None,
+            reverse: false,
+            limit: 10_000,
+        };
+        self.caught_up(move |tx, spec| list(tx, spec, listing)).jobs
+    }
+
+    /// Those of all kept jobs, by id.
+    pub fn states(&mut self) -> Vec<JobState> {
+        self.list(None).iter().map(|job| job.state).collect()
+    }
+
+    pub fn retry(&mut self, id: i64) -> bool {
+        self.run(move |tx, spec| retry(tx, spec, id)).unwrap()
+    }
+
+    pub fn cancel(&mut self, id: i64) -> bool {
+        self.run(move |tx, spec| cancel(tx, spec, id)).unwrap()
+    }
+
+    pub fn pause(&mut self, for_ms: Option<i64>) {
+        self.run(move |tx, spec| pause(tx, spec, for_ms)).unwrap();
+    }
+
+    pub fn recover(&mut self, session: SessionId, departure: Departure) {
+        self.store
+            .run(move |tx| recover(tx, session, departure))
+            .unwrap();
+    }
+
+    pub fn records(&self, kind: &str) -> usize {
+        self.store
+            .records
+            .range(Key::new(kind)..Key::new(kind).end())
+            .count()
+    }
+}
