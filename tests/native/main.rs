@@ -1,5 +1,6 @@
 //! The engine, run natively on a store in memory.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod core;
 mod numbering;
 mod queue;

@@ -1,0 +1,6 @@
+mod batches;
+mod header;
+mod set;
+mod silence;
+mod stamps;
+mod support;

@@ -1,0 +1,76 @@
+use counterfoil::engine::batch::{Rule, rule};
+use counterfoil::engine::limits::STAMPS_KEPT;
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::stamp::Verdict::{self, *};
+
+use super::support::*;
+use crate::numbering::support::store;
+
+/// Session 1 sends `call`, which lands or not. Each of `writers` repeats it before session 1 looks.
+fn verdict(store: &mut MemoryStore, call: Rule, lands: bool, writers: &[u64]) -> Verdict {
+    let rules = [call];
+    store.session = 1;
+    let (_, plan) = store.decide(&rules).unwrap();
+    let evidence = plan.evidence.clone().unwrap();
+    if lands {
+        store.commit(plan).unwrap();
+    }
+    for &writer in writers {
+        store.session = writer;
+        store.run_batch(&rules).unwrap();
+    }
+    store.run(move |tx| evidence.verdict(tx)).unwrap()
+}
+
+fn others(count: usize) -> Vec<u64> {
+    (2..).take(count).collect()
+}
+
+#[test]
+fn a_stamp_tells_whether_this_very_batch_landed() {
+    let mut store = store();
+    for (lands, expected) in [(false, NotLanded), (true, Landed), (false, NotLanded)] {
+        assert_eq!(verdict(&mut store, raising(1), lands, &[]), expected);
+    }
+}
+
+#[test]
+fn the_verdict_outlasts_any_number_of_batches_from_a_few_handles() {
+    let writers = others(STAMPS_KEPT - 1).repeat(10);
+    let mut store = store();
+    for (lands, expected) in [(false, NotLanded), (true, Landed), (false, NotLanded)] {
+        assert_eq!(verdict(&mut store, raising(1), lands, &writers), expected);
+    }
+}
+
+#[test]
+fn the_verdict_is_unknown_once_the_stamp_could_have_been_pushed_out() {
+    for lands in [false, true] {
+        assert_eq!(
+            verdict(&mut store(), raising(1), lands, &others(STAMPS_KEPT)),
+            Unknown
+        );
+    }
+}
+
+#[test]
+fn a_batch_that_writes_no_stamped_record_stamps_the_header() {
+    let unstamped = rule(|tx| {
+        tx.put(tally_key(1), ());
+        Ok(())
+    });
+    for (lands, expected) in [(false, NotLanded), (true, Landed)] {
+        assert_eq!(
+            verdict(&mut store(), unstamped.clone(), lands, &[2]),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_batch_that_only_reads_writes_no_stamp() {
+    let (_, plan) = store()
+        .decide(&[rule(|tx| tx.entry(&tally_key(1)))])
+        .unwrap();
+    assert!(plan.writes.is_empty() && plan.evidence.is_none());
+}

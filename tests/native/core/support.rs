@@ -1,0 +1,50 @@
+//! The smallest rules that read and write.
+
+use counterfoil::engine::batch::{Rule, rule};
+use counterfoil::engine::codec::{Codec, Reader};
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::{Code, Key, Record, Step, Tx};
+
+pub struct Tally(pub i64);
+
+impl Codec for Tally {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        self.0.write(bytes);
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        Self(i64::read(reader))
+    }
+}
+
+impl Record for Tally {
+    const STAMPED: bool = true;
+}
+
+pub fn tally_key(number: i64) -> Key {
+    Key::new("tally").number(number)
+}
+
+pub fn raise(tx: &mut Tx, number: i64) -> Step<i64> {
+    let raised = tx
+        .get::<Tally>(&tally_key(number))?
+        .map_or(1, |tally| tally.0 + 1);
+    tx.put(tally_key(number), Tally(raised));
+    Ok(raised)
+}
+
+pub fn raising(number: i64) -> Rule {
+    rule(move |tx| raise(tx, number))
+}
+
+pub fn replies(store: &mut MemoryStore, rules: &[Rule]) -> Vec<Result<i64, Code>> {
+    let results = store.run_batch(rules).unwrap();
+    results
+        .into_iter()
+        .map(|result| {
+            result
+                .map(|reply| *reply.downcast().unwrap())
+                .map_err(|error| error.code)
+        })
+        .collect()
+}
