@@ -16,7 +16,8 @@ use crate::session::{Channel, Message};
 use crate::store::{Connection, Loss, Source};
 
 thread_local! {
-    /// `destroy` must reach this page's handles before it resolves, which a broadcast would not.
+    /// Destroying or creating a store must reach this page's handles before the call resolves,
+    /// which a broadcast would not.
     static HANDLES: RefCell<Vec<Weak<Db>>> = const { RefCell::new(Vec::new()) };
 }
 
@@ -74,6 +75,19 @@ impl Db {
         );
     }
 
+    /// `distrust` for this page's other handles on the same database.
+    fn distrust_neighbours(self: &Rc<Self>) {
+        for handle in HANDLES
+            .with_borrow(Clone::clone)
+            .iter()
+            .filter_map(Weak::upgrade)
+        {
+            if handle.database_name == self.database_name && !Rc::ptr_eq(&handle, self) {
+                handle.distrust();
+            }
+        }
+    }
+
     /// Recovers from the sessions that are gone, and watches the other holders.
     pub(super) async fn check_sessions(self: &Rc<Self>) -> Result<(), Error> {
         let call = Call::new("open", Access::Scan, queue::sessions_to_check);
@@ -91,10 +105,10 @@ impl Db {
         self.ring_on(Notice::Header, &alarm);
         let new_id: Rc<str> = format!("{:016x}{:016x}", host::random(), host::random()).into();
         loop {
-            let new_id = new_id.clone();
+            let offered_id = new_id.clone();
             let open = move |tx: &mut Tx| {
                 let has_ballast = has_ballast(tx);
-                let opened = header::open(tx, &new_id, has_on_create)?;
+                let opened = header::open(tx, &offered_id, has_on_create)?;
                 Ok((opened, queue::sessions_to_check(tx)?, has_ballast?))
             };
             // Creating the store is no reason to write the ballast: the first real write does.
@@ -104,6 +118,11 @@ impl Db {
                 .await?
             {
                 (Opened::Admitted(pass), sessions, has_ballast) => {
+                    // A database that the app closed and then deleted sent its handles no event.
+                    if *pass.store_id == *new_id {
+                        self.distrust_neighbours();
+                        self.page.post(&Message::Notices(vec![Notice::Header]));
+                    }
                     self.pass.replace(Some(pass));
                     self.ballast.set(if has_ballast {
                         Ballast::Stored
@@ -173,15 +192,7 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     let cleared = cleared.await;
     db.end(super::db::closed());
     cleared?;
-    for handle in HANDLES
-        .with_borrow(Clone::clone)
-        .iter()
-        .filter_map(Weak::upgrade)
-    {
-        if handle.database_name == db.database_name {
-            handle.distrust();
-        }
-    }
+    db.distrust_neighbours();
     Channel::open(&db.database_name, Box::new(drop)).post(&Message::Notices(vec![Notice::Header]));
     db.connection.delete().await
 }
