@@ -4,3 +4,4 @@
 mod core;
 mod numbering;
 mod queue;
+mod storage;

@@ -1,0 +1,149 @@
+//! Each record of the fixture, damaged in turn.
+
+use std::collections::BTreeSet;
+
+use counterfoil::engine::header::{self, FORMAT};
+use counterfoil::engine::key::kind;
+use counterfoil::engine::{Code, Key, Part};
+use crc::{CRC_32_ISCSI, Crc};
+
+use super::fixture::{kind_of, load, rows};
+use super::questions::{QUESTIONS, Records, ask, open};
+
+/// Adds the checksum, as the manual describes it.
+pub fn seal(key: &Key, content: &[u8]) -> Vec<u8> {
+    static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
+    let checksum = CHECKSUM.checksum(&[key.as_bytes(), content].concat());
+    [content, &checksum.to_le_bytes()].concat()
+}
+
+/// The ranked queue's payloads are all alike, so one stands for them.
+pub fn victims(records: &Records) -> Vec<Key> {
+    let payloads = Key::new(kind::PAYLOAD).text("ranked");
+    let alike = payloads.clone().number(2)..payloads.end();
+    records
+        .keys()
+        .filter(|key| !alike.contains(key))
+        .cloned()
+        .collect()
+}
+
+#[derive(Default)]
+struct Findings {
+    /// The kind of record and the question, for each answer that was neither right nor CORRUPT.
+    wrong: BTreeSet<String>,
+    /// Records whose damage changed no answer.
+    unnoticed: Vec<Key>,
+}
+
+fn damage_each(damage: impl Fn(&mut Records, &Key)) -> Findings {
+    let whole = load(FORMAT);
+    let right = QUESTIONS.map(|(_, question)| ask(&whole, question).unwrap());
+    let mut findings = Findings::default();
+    for victim in victims(&whole) {
+        let mut records = whole.clone();
+        damage(&mut records, &victim);
+        let mut is_noticed = false;
+        for ((name, question), right) in QUESTIONS.into_iter().zip(&right) {
+            match ask(&records, question) {
+                Ok(answer) if answer == *right => continue,
+                Err(error) if error.code == Code::Corrupt => {}
+                _ => {
+                    _ = findings
+                        .wrong
+                        .insert(format!("{}: {name}", kind_of(&victim)))
+                }
+            }
+            is_noticed = true;
+        }
+        findings.unnoticed.extend((!is_noticed).then_some(victim));
+    }
+    findings
+}
+
+#[track_caller]
+fn assert_caught(damage: impl Fn(&mut Vec<u8>)) {
+    let findings = damage_each(|records, key| damage(&mut records.get_mut(key).unwrap().bytes));
+    assert_eq!(findings.wrong, BTreeSet::new());
+    for key in findings.unnoticed {
+        let is_witness = key.parts().last() == Some(&Part::Number(1));
+        // Being there is all that these say.
+        let is_unread = match &*kind_of(&key) {
+            kind::SERIES | kind::SEQUENCE => is_witness,
+            other => [kind::BALLAST, kind::FAREWELL].contains(&other),
+        };
+        assert!(is_unread, "damage to {key} went unnoticed");
+    }
+}
+
+#[test]
+fn a_flipped_bit_gives_corrupt_or_the_right_answer() {
+    assert_caught(|bytes| bytes[0] ^= 1);
+    assert_caught(|bytes| *bytes.last_mut().unwrap() ^= 0x80);
+    assert_caught(|bytes| {
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 4;
+    });
+}
+
+#[test]
+fn a_truncated_record_gives_corrupt_or_the_right_answer() {
+    assert_caught(|bytes| _ = bytes.pop());
+    assert_caught(Vec::clear);
+}
+
+#[test]
+fn records_that_swapped_places_give_corrupt_or_the_right_answer() {
+    // Neighbours are mostly of one kind, so their bodies would decode. A witness has none.
+    for distance in [1, 2] {
+        let findings = damage_each(|records, key| {
+            let others = records.keys().cycle().skip_while(|other| *other != key);
+            let other = others.clone().nth(distance).unwrap().clone();
+            let displaced = records.insert(other.clone(), records[key].clone());
+            records.insert(key.clone(), displaced.unwrap());
+        });
+        assert_eq!(findings.wrong, BTreeSet::new());
+    }
+}
+
+#[test]
+fn a_deleted_record_never_brings_a_number_back_and_hides_only_what_it_said() {
+    let findings = damage_each(|records, key| _ = records.remove(key));
+    // Nothing vouches for these records. No question about a next number or a claim is among them.
+    let hidden = [
+        "nd: audit of invoices",
+        "nd: audit of tickets",
+        "nd: find a text",
+        "nd: find an old text",
+        "nd: invoices",
+        "nd: repeat a ref",
+        "nd: tickets",
+        "nk: find a text",
+        "nr: repeat a ref",
+        "nt: find an old text",
+        "nv: audit of invoices",
+        "nv: find a text",
+        "nv: invoices",
+        "qd: add a twin",
+        "qg: add to a group",
+        "z: recover",
+    ];
+    assert_eq!(Vec::from_iter(findings.wrong), hidden);
+}
+
+#[test]
+fn a_newer_format_is_refused_and_left_untouched() {
+    let mut records = load(FORMAT);
+    let mut opened_before = open(&records).unwrap();
+    let no_stamps_then_unknown_fields = [0, FORMAT as u8 + 1, 0xff, 0xff];
+    records.get_mut(&header::key()).unwrap().bytes =
+        seal(&header::key(), &no_stamps_then_unknown_fields);
+    assert_eq!(open(&records).err().unwrap().code, Code::NewerFormat);
+
+    opened_before.records = records.clone();
+    for (name, question) in QUESTIONS {
+        let error = question(&mut opened_before).unwrap_err();
+        assert_eq!(error.code, Code::NewerFormat, "{name}");
+    }
+    assert_eq!(rows(&opened_before.records), rows(&records));
+}

@@ -1,0 +1,5 @@
+mod damage;
+mod fixture;
+mod fuzz;
+mod questions;
+mod sample;

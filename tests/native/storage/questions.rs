@@ -1,0 +1,248 @@
+//! Calls that between them need every record of the sample store. Each answer is a line of text.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use counterfoil::engine::header::{self, Opened};
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::numbering::*;
+use counterfoil::engine::queue::{self, Departure, Failure, Job, JobState, Payload, Spec, Wanted};
+use counterfoil::engine::record::Stored;
+use counterfoil::engine::{Error, Key, Part};
+
+use super::sample::*;
+use crate::numbering::support::*;
+
+pub type Records = BTreeMap<Key, Stored>;
+pub type Answer = Result<String, Error>;
+pub type Question = fn(&mut MemoryStore) -> Answer;
+
+pub const QUESTIONS: [(&str, Question); 25] = [
+    ("sequence counters", sequence_counters),
+    ("next id", |store| next_id(store, "A")),
+    ("next id of 7", |store| next_id(store, "7")),
+    ("invoices", |store| documents(store, invoices())),
+    ("tickets", |store| documents(store, tickets())),
+    ("audit of invoices", |store| audit(store, invoices())),
+    ("audit of tickets", |store| audit(store, tickets())),
+    ("find a text", |store| find(store, "inv-2026-köln-2")),
+    ("find an old text", |store| find(store, "OLD/6")),
+    ("next invoice", |store| {
+        issue(store, invoices(), invoice(None))
+    }),
+    ("next ticket", |store| {
+        issue(store, tickets(), Issue::default())
+    }),
+    ("repeat a ref", |store| {
+        issue(store, invoices(), invoice(Some("order-7")))
+    }),
+    ("misspell a key", misspell),
+    ("refill", refill),
+    ("mail", |store| jobs(store, "mail", None)),
+    ("upload", |store| jobs(store, "upload", None)),
+    ("ranked", |store| {
+        jobs(store, "ranked", Some(JobState::Ready))
+    }),
+    ("counts", counts),
+    ("claim mail", |store| claim(store, "mail")),
+    ("claim ranked", |store| claim(store, "ranked")),
+    ("claim upload", |store| claim(store, "upload")),
+    ("add a twin", |store| {
+        add(store, job("", |job| job.dedupe = Some("daily".into())))
+    }),
+    ("add to a group", |store| {
+        add(store, job("", |job| job.group = Some("customer".into())))
+    }),
+    ("cancel uploads", cancel_uploads),
+    ("recover", recover),
+];
+
+/// Opens a copy of the records in a new session, and asks there.
+pub fn ask(records: &Records, question: Question) -> Answer {
+    question(&mut open(records)?)
+}
+
+pub fn open(records: &Records) -> Result<MemoryStore, Error> {
+    let mut store = store();
+    (store.records, store.pass, store.session) = (records.clone(), None, 3);
+    match store.run(|tx| header::open(tx, "another", false))? {
+        Opened::Admitted(pass) => store.pass = Some(pass),
+        Opened::WaitFor(_) => return Err(Error::invalid("onCreate is running")),
+    }
+    Ok(store)
+}
+
+fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(lines).join("\n")
+}
+
+fn fold<F: Fold>(store: &mut MemoryStore, fold: F) -> Result<F, Error> {
+    Ok(run_fold(store, fold, |_| {})?.0)
+}
+
+fn sequence_counters(store: &mut MemoryStore) -> Answer {
+    let found = fold(store, ids().counters())?.found;
+    Ok(lines(
+        found
+            .iter()
+            .map(|line| format!("{:?} {:?}", line.parts, line.last)),
+    ))
+}
+
+fn next_id(store: &mut MemoryStore, till: &'static str) -> Answer {
+    Ok(store
+        .run(move |tx| ids().next(tx, &key(&[till])))?
+        .to_string())
+}
+
+fn show(Found { document, data }: &Found) -> String {
+    let mut line = format!("{} {} {}", document.number, document.text, document.date);
+    line.extend(document.reference.iter().map(|text| format!(" ref {text}")));
+    line.extend(
+        document
+            .voided
+            .iter()
+            .map(|void| format!(" void {}", void.reason)),
+    );
+    line.extend(text_of(data).map(|text| format!(" data {text}")));
+    line
+}
+
+fn documents(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
+    let query = Query {
+        limit: 100,
+        ..Query::default()
+    };
+    let (found, _) = fold(store, Listing::new(series, query)?)?.take_page();
+    Ok(lines(found.iter().map(show)))
+}
+
+fn audit(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
+    let counters = fold(store, series.counters(Filter::default()))?.found;
+    let mut text = String::new();
+    for audit in fold(store, Auditor::new(series, counters))?.found {
+        text += &format!(
+            "last {} issued {} voided {}",
+            audit.last, audit.issued, audit.voided
+        );
+        for gap in audit.gaps {
+            text += &format!("\n{}-{} {} {:?}", gap.from, gap.to, gap.cause, gap.reason);
+        }
+    }
+    Ok(text)
+}
+
+fn find(store: &mut MemoryStore, text: &str) -> Answer {
+    let which = Locator::Text(text.into());
+    let found = store.run(move |tx| invoices().find(tx, &which))?;
+    Ok(lines(found.iter().map(show)))
+}
+
+fn issue(store: &mut MemoryStore, series: Rc<Series>, call: Issue) -> Answer {
+    Ok(show(&store.run(move |tx| series.issue(tx, &call))?.found))
+}
+
+fn misspell(store: &mut MemoryStore) -> Answer {
+    let call = Issue {
+        key: vec![Part::Text("KÖLN".into())],
+        ..invoice(None)
+    };
+    match issue(store, invoices(), call) {
+        Err(error) if error.message.contains("too like") => Ok("refused".into()),
+        answer => answer,
+    }
+}
+
+fn refill(store: &mut MemoryStore) -> Answer {
+    let stock = store.run(|tx| tickets().stock(tx, &[], &When::default()))?;
+    let request = store.run(move |tx| tickets().begin_refill(tx, &stock.place, 1))?;
+    let size = request.map(|request| request.size);
+    Ok(format!("{} left, asked for {size:?}", stock.remaining))
+}
+
+fn show_job(job: &Job) -> Answer {
+    let (payload, value) = job.payload.read::<Payload>()?;
+    let mut line = format!("{} {}", job.id, job.state.as_str());
+    line.extend(
+        payload
+            .document
+            .iter()
+            .map(|document| format!(" {}", document.text)),
+    );
+    line.extend(text_of(&value).map(|text| format!(" {text:?}")));
+    line.extend(job.group.iter().map(|group| format!(" in {group}")));
+    line.extend(job.run_at_ms.map(|time_ms| format!(" at {time_ms}")));
+    if job.priority != 0 {
+        line += &format!(" priority {}", job.priority);
+    }
+    if (job.failures, job.crashes) != (0, 0) {
+        line += &format!(" failures {} crashes {}", job.failures, job.crashes);
+    }
+    if let Some(error) = &job.last_error {
+        let (failure, _) = error.read::<Failure>()?;
+        line += &format!(" {}: {}", failure.name, failure.message);
+    }
+    if let Some(result) = &job.result {
+        line += &format!(" gave {:?}", text_of(&result.read::<()>()?.1));
+    }
+    Ok(line)
+}
+
+fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) -> Answer {
+    let listing = queue::Listing {
+        state,
+        after: None,
+        reverse: false,
+        limit: 100,
+    };
+    let page = done(store.run(move |tx| queue::list(tx, &Spec::named(name), listing))?)?;
+    Ok(lines(
+        page.jobs
+            .iter()
+            .map(show_job)
+            .collect::<Result<Vec<_>, _>>()?,
+    ))
+}
+
+fn counts(store: &mut MemoryStore) -> Answer {
+    let counts = done(store.run(|tx| queue::counts(tx, &Spec::named("mail")))?)?;
+    Ok(format!(
+        "{:?} next at {:?}",
+        counts.by_state, counts.next_run_at_ms
+    ))
+}
+
+fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
+    let attempt =
+        store.run(move |tx| queue::claim(tx, &Spec::named(name), Wanted::First(1), None))?;
+    match done(attempt)?.claims.first() {
+        Some(claim) => Ok(format!(
+            "{} token {}",
+            show_job(&claim.job)?,
+            claim.ticket.token
+        )),
+        None => Ok("nothing".into()),
+    }
+}
+
+fn get_mail(store: &mut MemoryStore, id: i64) -> Answer {
+    let job = done(store.run(move |tx| queue::get(tx, &Spec::named("mail"), id))?)?;
+    job.as_ref().map_or(Ok("nothing".into()), show_job)
+}
+
+fn add(store: &mut MemoryStore, job: queue::NewJob) -> Answer {
+    let jobs = [job];
+    let added = store.run(move |tx| queue::add(tx, &Spec::named("mail"), &jobs))?;
+    get_mail(store, added[0].id)
+}
+
+fn cancel_uploads(store: &mut MemoryStore) -> Answer {
+    let cancel = |id| store.run(move |tx| queue::cancel(tx, &Spec::named("upload"), id));
+    let cancelled: Result<Vec<_>, _> = (1..=2).map(cancel).collect();
+    Ok(format!("{:?}", cancelled?))
+}
+
+fn recover(store: &mut MemoryStore) -> Answer {
+    store.run(|tx| queue::recover(tx, DEPARTED, Departure::Died))?;
+    get_mail(store, 4)
+}
