@@ -16,6 +16,9 @@ use crate::engine::record::damaged;
 use crate::engine::tx::Row;
 use crate::engine::{Key, Part, Record, Step, Tx};
 
+/// Far more than any real log has. An audit asks for every page at once.
+const MOST_LOG_PAGES: u32 = 1 << 20;
+
 /// Stored under `["n", series, ...key, period, 0]`.
 #[derive(Clone, Default)]
 pub(super) struct Counter {
@@ -188,6 +191,7 @@ impl Counter {
         ];
         numbers.into_iter().all(is_safe)
             && self.through >= -1
+            && self.pages <= MOST_LOG_PAGES
             && self.grants.held.iter().all(|range| range.check().is_ok())
     }
 }

@@ -108,8 +108,12 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         let (name, key) = (&*spec.name, root_key(&spec.name));
         let stored = tx.get::<Root>(&key)?;
         let is_new = stored.is_none();
-        // Starting afresh over a lost root would hand out its ids again.
-        if is_new && header::get(tx)?.definition(Kind::Queue, name).is_some() {
+        let is_damaged = match &stored {
+            Some(root) => root.last_id < 0,
+            // Starting afresh over a lost root would hand out its ids again.
+            None => header::get(tx)?.definition(Kind::Queue, name).is_some(),
+        };
+        if is_damaged {
             return Err(damaged(&key).into());
         }
         let mut root = stored.unwrap_or_default();

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use counterfoil::engine::codec::encode;
 use counterfoil::engine::header::{self, FORMAT};
 use counterfoil::engine::key::kind;
 use counterfoil::engine::{Code, Key, Part};
 use crc::{CRC_32_ISCSI, Crc};
 
 use super::fixture::{kind_of, load, rows};
-use super::questions::{QUESTIONS, Records, ask, open};
+use super::questions::{Answer, QUESTIONS, Records, ask, open};
+use crate::numbering::support::assert_fails;
 
 /// Adds the checksum, as the manual describes it.
 pub fn seal(key: &Key, content: &[u8]) -> Vec<u8> {
@@ -146,4 +148,41 @@ fn a_newer_format_is_refused_and_left_untouched() {
         assert_eq!(error.code, Code::NewerFormat, "{name}");
     }
     assert_eq!(rows(&opened_before.records), rows(&records));
+}
+
+/// Asks the fixture a question after `from` has become `to` in a record, under a good checksum.
+fn ask_with_rewritten(key: Key, from: &[u8], to: &[u8], question: &str) -> Answer {
+    let mut records = load(FORMAT);
+    let bytes = &mut records.get_mut(&key).unwrap().bytes;
+    let at = bytes
+        .windows(from.len())
+        .position(|run| run == from)
+        .unwrap();
+    *bytes = seal(
+        &key,
+        &[&bytes[..at], to, &bytes[at + from.len()..bytes.len() - 4]].concat(),
+    );
+    let (_, question) = QUESTIONS
+        .into_iter()
+        .find(|(name, _)| *name == question)
+        .unwrap();
+    ask(&records, question)
+}
+
+#[test]
+fn a_queue_whose_last_id_is_negative_is_corrupt() {
+    let root = Key::new(kind::QUEUE).text("mail");
+    // The last id, token and set page.
+    let (whole, negative) = (encode(&[8_i64, 3, 0]), encode(&[-3_i64, 3, 0]));
+    let answer = ask_with_rewritten(root, &whole, &negative, "add to a group");
+    assert_fails(answer, Code::Corrupt, "[q, mail]");
+}
+
+#[test]
+fn a_counter_with_billions_of_log_pages_is_corrupt() {
+    let counter = Key::new(kind::SERIES).text("tickets").text("").number(0);
+    // The lag, the pages, the revision and how many ranges are held.
+    let (whole, endless) = (encode(&[0_u32, 1, 0, 1]), encode(&[0, u32::MAX, 0, 1]));
+    let answer = ask_with_rewritten(counter, &whole, &endless, "audit of tickets");
+    assert_fails(answer, Code::Corrupt, "[n, tickets");
 }
