@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use idb::ObjectStore;
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbRequest, IdbRequestReadyState, IdbTransaction};
+use web_sys::{IdbRequest, IdbTransaction};
 
 use super::{STORE_NAME, failure};
 use crate::engine::{Code, Error};
@@ -155,7 +155,15 @@ impl Transaction {
     /// Returns while the transaction is active. Requests finish in order, so waiting for the last
     /// of a round is enough.
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
-        let _listeners = ["success", "error"].map(|event| self.alarm.ring_on(request, event));
+        // Not `readyState`, which WebKit sets before the event, while the transaction is inactive.
+        let is_answered = Rc::new(Cell::new(false));
+        let _listeners = ["success", "error"].map(|event| {
+            let (alarm, is_answered) = (self.alarm.clone(), is_answered.clone());
+            Listener::new(request, event, move |_| {
+                is_answered.set(true);
+                alarm.ring();
+            })
+        });
         if is_firefox() {
             let raw = self.raw.clone();
             let abort = Listener::new(request, "success", move |_| _ = raw.abort());
@@ -166,7 +174,7 @@ impl Transaction {
             if let Some(Err(error)) = self.ending() {
                 return Err(error);
             }
-            if request.ready_state() == IdbRequestReadyState::Done {
+            if is_answered.get() {
                 return Ok(());
             }
         }

@@ -384,7 +384,7 @@ browserTest("a worker settles a job whose own settlement was rolled back", async
           await job.complete("undone", { tx });
           throw new Error("thrown");
         }, patient),
-      // The handler returns while the outcome of its transaction is still open.
+      // It returns before its transaction rolls back. Completing the job would lose that work.
       leavesEarly: (job) =>
         new Promise((resolve) =>
           rolledBack(async (tx) => {
@@ -401,7 +401,12 @@ browserTest("a worker settles a job whose own settlement was rolled back", async
     const settled = await Promise.all(added.map(({ id }) => queue.settled(id)));
     return settled.map((job) => `${job.state} ${job.result ?? job.lastError.message}`);
   });
-  assert.deepEqual(settled, ["done returned", "dead thrown", "done left", "done committed"]);
+  assert.deepEqual(settled, [
+    "done returned",
+    "dead thrown",
+    "dead The transaction's body threw.",
+    "done committed",
+  ]);
 });
 
 browserTest("a claim that was lost takes its transaction's number back", async ({ newTab, store }) => {
