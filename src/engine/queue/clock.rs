@@ -20,7 +20,7 @@ impl Clock {
     /// whether the clock was rebased, and so must be stored.
     pub fn advance(&mut self, device_ms: i64, reached_ms: Option<i64>) -> bool {
         let floor_ms = self.latest_ms.max(reached_ms).unwrap_or(device_ms);
-        let behind_ms = floor_ms - self.now_ms(device_ms);
+        let behind_ms = floor_ms.saturating_sub(self.now_ms(device_ms));
         if behind_ms > SLACK_MS {
             self.offset_ms += behind_ms;
         }

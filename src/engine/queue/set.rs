@@ -74,7 +74,7 @@ impl Set {
         if !self.top.toggle(tx, pages, member, present)? {
             return Ok(false);
         }
-        self.count += if present { 1 } else { -1 };
+        self.count = self.count.wrapping_add(if present { 1 } else { -1 });
         if let Some(upper) = self.top.split() {
             let lower = std::mem::take(&mut self.top);
             let height = lower.height.saturating_add(1);
@@ -122,7 +122,7 @@ impl Member {
 
     fn plus(self, offset: i64) -> Self {
         Self {
-            id: self.id + offset,
+            id: self.id.wrapping_add(offset),
             ..self
         }
     }

@@ -186,3 +186,19 @@ fn a_counter_with_billions_of_log_pages_is_corrupt() {
     let answer = ask_with_rewritten(counter, &whole, &endless, "audit of tickets");
     assert_fails(answer, Code::Corrupt, "[n, tickets");
 }
+
+#[test]
+fn extreme_numbers_in_a_queue_overflow_nothing() {
+    let kept_set = |count: i64, first_id: i64| {
+        [encode(&count), vec![0, 1], encode(&[0, first_id, 8])].concat()
+    };
+    let clock = |latest_ms: i64| encode(&Some(latest_ms));
+    for (from, to, question) in [
+        (kept_set(8, 1), kept_set(i64::MAX, 1), "add to a group"),
+        (kept_set(8, 1), kept_set(8, i64::MAX), "mail"),
+        (clock(1_767_225_600_000), clock(i64::MIN), "claim mail"),
+    ] {
+        let answer = ask_with_rewritten(Key::new(kind::QUEUE).text("mail"), &from, &to, question);
+        assert!(answer.is_ok(), "{question}");
+    }
+}
