@@ -59,6 +59,7 @@ impl Db {
             .iter()
             .for_each(|transaction| _ = transaction.abort(error.clone()));
         self.connection.disconnect();
+        self.broadcast_gathered();
         self.page.shut();
         self.busy_timer.take();
         self.unwatch_all();

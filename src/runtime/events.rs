@@ -1,6 +1,6 @@
 //! Notices on their way to this handle's waiters and subscribers, and to the other sessions.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::rerun::Ballast;
@@ -8,6 +8,7 @@ use super::{Access, Call, Db};
 use crate::engine::Error;
 use crate::engine::header::{self, Definition};
 use crate::engine::notice::Notice;
+use crate::host::time::{self, Timer};
 use crate::host::{self, Alarm};
 use crate::session::Message;
 
@@ -19,8 +20,14 @@ pub enum Event<'a> {
 
 pub type Subscriber = Rc<dyn Fn(Event)>;
 
+/// A broadcast wakes every other tab, so news of commits in quick succession goes out together.
+const GATHER_MS: i64 = 25;
+
 #[derive(Default)]
 pub(super) struct Events {
+    gathered: RefCell<Vec<Notice>>,
+    gather_until_ms: Cell<i64>,
+    gather_timer: RefCell<Option<Timer>>,
     waiters: RefCell<Vec<(Notice, Weak<Alarm>)>>,
     subscribers: RefCell<Vec<Subscriber>>,
 }
@@ -58,9 +65,36 @@ impl Db {
         if notices.is_empty() {
             return;
         }
-        let message = Message::Notices(notices);
-        self.page.post(&message);
-        self.receive(message);
+        let is_news =
+            |notice: &Notice| matches!(notice, Notice::Changed { .. } | Notice::Settled { .. });
+        let left_ms = self.events.gather_until_ms.get() - time::steady_ms();
+        for notice in &notices {
+            notice
+                .clone()
+                .add_to(&mut self.events.gathered.borrow_mut());
+        }
+        if left_ms > 0 && notices.iter().all(is_news) {
+            let db = self.clone();
+            let start = || Timer::new(left_ms, Box::new(move |_| db.broadcast_gathered()));
+            self.events
+                .gather_timer
+                .borrow_mut()
+                .get_or_insert_with(start);
+        } else {
+            self.broadcast_gathered();
+        }
+        self.receive(Message::Notices(notices));
+    }
+
+    /// Also for a page that is about to stop, whose timer would not fire.
+    pub(super) fn broadcast_gathered(&self) {
+        let (notices, _timer) = (self.events.gathered.take(), self.events.gather_timer.take());
+        if !notices.is_empty() {
+            self.events
+                .gather_until_ms
+                .set(time::deadline_ms(GATHER_MS));
+            self.page.post(&Message::Notices(notices));
+        }
     }
 
     /// Takes out the notices that only make other sessions look, and sends them before the commit.

@@ -117,6 +117,7 @@ impl Db {
 
     /// An unfinished transaction in a sleeping page would block every other tab.
     fn interrupt(&self) {
+        self.broadcast_gathered();
         let reason = Error::new(
             Code::Aborted,
             "The page was frozen or hidden, so the transaction rolled back.",
