@@ -1,7 +1,7 @@
 // Calls a second, beside the peers. Each round runs every entry once, on a new store, so that a
 // ratio compares two runs made seconds apart.
 
-const forMs = 700;
+const forMs = 500;
 const calls = (contender, call, callers, options) => ({ contender, call, callers, options });
 const drain = (contender, callers, count, options) => ({ contender, call: "drain", callers, count, options });
 
@@ -85,11 +85,11 @@ export async function fourTabs({ newTab, rounds, record }) {
           },
           contender,
           name,
-          call === "drain" ? 600 : 0,
+          call === "drain" ? 400 : 0,
         );
         const startAtMs = Date.now() + 500;
         const entry = calls(contender, call, 1);
-        const shares = await Promise.all(tabs.map((tab) => tab.run(runInPage, entry, name, 1500, startAtMs)));
+        const shares = await Promise.all(tabs.map((tab) => tab.run(runInPage, entry, name, 1000, startAtMs)));
         const done = shares.reduce((sum, share) => sum + share.done, 0);
         if (round === 0) continue;
         const label = `${call} 4 tabs${contender === "dexie" ? " dexie" : ""}`;
