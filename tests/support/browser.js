@@ -23,7 +23,14 @@ export class Browser {
   quotaBytes;
   #launching = null;
   #tabs = new Set();
-  #removeProfile = () => rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
+  #removeProfile = () => {
+    try {
+      rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
+    } catch (error) {
+      // A dying process can still add a file, which is no test's failure.
+      console.warn(`The profile ${this.profile} was left behind: ${error.message}`);
+    }
+  };
 
   /** `name` is "chromium", "firefox" or "webkit". */
   constructor(name) {

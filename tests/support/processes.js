@@ -19,7 +19,11 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => p
 
 /** Starts a program in a process group of its own, which does not outlive this process. */
 export function startProcess(program, args, options) {
-  const child = spawn(program, args, { stdio: "ignore", ...options, detached: true });
+  return adoptProcess(spawn(program, args, { stdio: "ignore", ...options, detached: true }));
+}
+
+/** Keeps a group leader that a library started from outliving this process. */
+export function adoptProcess(child) {
   children.add(child);
   return child;
 }

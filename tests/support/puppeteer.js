@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import puppeteer from "puppeteer-core";
 import { chromiumArguments, ensureBrowserTool } from "../../scripts/tools/browsers.js";
-import { killProcess } from "./processes.js";
+import { adoptProcess, killProcess } from "./processes.js";
 import { insecureHost } from "./server.js";
 
 const launchOptions = {
@@ -40,6 +40,7 @@ export async function launchWithPuppeteer(name, profile, quotaBytes) {
     timeout: 0,
     protocolTimeout: 0,
   });
+  adoptProcess(browser.process());
   return {
     version: () => browser.version(),
     devtools: () => browser.target().createCDPSession(),
