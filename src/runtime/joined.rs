@@ -15,7 +15,7 @@ use crate::engine::batch::Rule;
 use crate::engine::limits::BATCH_CALLS;
 use crate::engine::{Code, Error};
 use crate::host::task;
-use crate::store::{Sent, Transaction};
+use crate::store::Transaction;
 
 thread_local! {
     static OPEN: RefCell<Vec<Rc<Joined>>> = const { RefCell::new(Vec::new()) };
@@ -102,7 +102,7 @@ impl Joined {
                 transaction.let_end();
                 transaction.alarm.wait().await;
             } else if self.may_commit.get() {
-                if transaction.commit_whole(&Sent::default()).await.is_err() {
+                if transaction.commit_whole().await.is_err() {
                     return transaction.ended().await;
                 }
             } else if transaction.idle().await.is_err() {

@@ -111,12 +111,9 @@ impl Transaction {
 
     /// Commits unless one of the requests made so far fails. After `commit()`, Firefox aborts only
     /// if the last one does. If an earlier one does, as on a full disk, it commits the rest.
-    /// Waiting for the last of `sent`, if there is one, spares a request.
-    pub async fn commit_whole(&self, sent: &Sent) -> Result<(), Error> {
-        match sent.0.last() {
-            _ if !is_firefox() => {}
-            Some(last) => self.answered(last).await?,
-            None => self.idle().await?,
+    pub async fn commit_whole(&self) -> Result<(), Error> {
+        if is_firefox() {
+            self.idle().await?;
         }
         self.commit();
         Ok(())
