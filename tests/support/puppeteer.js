@@ -1,5 +1,6 @@
 // The driver of Chromium and Firefox.
 
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import puppeteer from "puppeteer-core";
 import { chromiumArguments, ensureBrowserTool } from "../../scripts/tools/browsers.js";
@@ -64,6 +65,10 @@ export async function launchWithPuppeteer(name, profile, quotaBytes) {
       };
     },
     async kill() {
+      // Once Firefox has gone, Puppeteer would restore these, unawaited, under the next launch.
+      for (const backup of ["prefs.js.puppeteer", "user.js.puppeteer"]) {
+        rmSync(join(profile, "data", backup), { force: true });
+      }
       await killProcess(browser.process());
       await browser.disconnect();
     },
