@@ -16,7 +16,7 @@ impl Codec for Day {
     }
 
     fn read(reader: &mut Reader) -> Self {
-        Self::try_from(i32::read(reader)).unwrap_or_else(|_| {
+        Self::within_years(i32::read(reader)).unwrap_or_else(|| {
             reader.fail();
             Self::FIRST
         })
@@ -35,7 +35,9 @@ const DAYS_IN_400_YEARS: i32 = 146_097;
 const EPOCH_DAYS: i32 = 719_468;
 
 impl Day {
+    /// 0001-01-01.
     pub const FIRST: Self = Self(-719_162);
+    /// 9999-12-31.
     pub const LAST: Self = Self(2_932_896);
 
     /// `None` unless the day exists and its year has at most four digits.
@@ -49,7 +51,7 @@ impl Day {
 
     /// The day that a clock shows, given its reading as if it stood in UTC.
     pub fn of_clock(clock_ms: i64) -> Option<Self> {
-        Self::try_from(i32::try_from(clock_ms.div_euclid(DAY_MS)).ok()?).ok()
+        Self::within_years(i32::try_from(clock_ms.div_euclid(DAY_MS)).ok()?)
     }
 
     pub fn start_ms(self) -> i64 {
@@ -71,6 +73,7 @@ impl Day {
             year -= 1;
         }
         let day_of_year = days - days_before(year);
+        // From March on, the lengths of months repeat every five months, which are 153 days.
         let months = (5 * day_of_year + 2) / 153;
         Civil {
             year: year + i32::from(months >= 10),
@@ -81,6 +84,7 @@ impl Day {
 
     /// The ISO 8601 year and week, which are those of the week's Thursday.
     pub fn iso_week(self) -> (i32, i32) {
+        // Day 0 was a Thursday, three days after a Monday.
         let thursday = self.plus(3 - (self.0 + 3).rem_euclid(7));
         let year = thursday.civil().year;
         (year, thursday.since(Self::first_of(year, 1)) / 7 + 1)
@@ -90,19 +94,16 @@ impl Day {
         let year = year - i32::from(month < 3);
         Self(days_before(year) + (153 * ((month + 9) % 12) + 2) / 5 - EPOCH_DAYS)
     }
+
+    fn within_years(days: i32) -> Option<Self> {
+        let is_known = (Self::FIRST.0..=Self::LAST.0).contains(&days);
+        is_known.then_some(Self(days))
+    }
 }
 
+/// From 0000-03-01 to the first of March of `year`.
 fn days_before(year: i32) -> i32 {
     365 * year + year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400)
-}
-
-impl TryFrom<i32> for Day {
-    type Error = &'static str;
-
-    fn try_from(days: i32) -> Result<Self, Self::Error> {
-        let is_known = (Self::FIRST.0..=Self::LAST.0).contains(&days);
-        is_known.then_some(Self(days)).ok_or("not a day")
-    }
 }
 
 impl fmt::Display for Day {

@@ -40,7 +40,9 @@ pub(super) fn save<T: Record>(tx: &mut Tx, stem: Key, counter: T, is_new: bool) 
 
 /// A sequence or a series.
 pub(super) trait Owner {
+    /// Refuses a handle whose definition conflicts with the stored one.
     fn check(&self, tx: &mut Tx) -> Step<()>;
+    /// The last number of the counter in `row`.
     fn last(&self, row: &Row) -> Step<Option<i64>>;
 }
 
@@ -97,6 +99,7 @@ impl Fold for Counters {
                     });
                 }
             } else if !row.key.follows(&scan.lower) {
+                // A witness that does not come right after its counter.
                 return Err(damaged(&Key::from_parts(&parts).number(COUNTER)).into());
             }
             scan.lower = row.key.clone();

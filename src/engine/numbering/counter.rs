@@ -73,6 +73,7 @@ impl Series {
         }
         let through = ledger.counter.through;
         let mut skipped = vec![(through + 1, last)];
+        // Ranges that arrived late lie below `through`.
         let unused = ledger
             .counter
             .grants
@@ -163,6 +164,7 @@ impl Counter {
     /// Notes that a document now has this number.
     pub fn note(&mut self, number: i64, day: Day) {
         self.lag_days = match self.latest {
+            // The dates of the documents above this one are not at hand, so no bound is known.
             Some(_) if Some(number) < self.last => Day::LAST.since(Day::FIRST),
             Some(latest) => self.lag_days.max(latest.since(day)),
             None => 0,

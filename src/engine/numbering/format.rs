@@ -83,6 +83,7 @@ impl Format {
         for piece in &self.pieces {
             match *piece {
                 Piece::Date { unit, width } => {
+                    // A year of two digits drops its century, and nothing else reaches 100.
                     let value = unit.of(day, self.fiscal_start);
                     push_padded(
                         &mut text,

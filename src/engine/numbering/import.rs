@@ -163,6 +163,7 @@ impl Import {
         Ok(())
     }
 
+    /// Refuses a row that differs from the stored document with its number.
     fn check_repeat(
         &self,
         tx: &Tx,

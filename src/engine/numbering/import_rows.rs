@@ -11,7 +11,7 @@ use super::parse::Parsed;
 use super::series::{Place, Series};
 use super::stored::{clean_reason, compact};
 use super::typed::{fold, normalize, quote, without_spaces};
-use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::limits::{ROWS_IMPORTED, TEXT_LENGTH, check_length};
 use crate::engine::locale::Locale;
 use crate::engine::{Code, Error, Key, Opaque, Part};
 
@@ -41,8 +41,9 @@ pub struct Import {
     pub(super) rows: Vec<ReadRow>,
     /// Each row's place in `rows`, by counter and number.
     pub(super) order: BTreeMap<Key, usize>,
-    /// Each key value's place in `votes`, by its folded text.
+    /// Each key value's place in `votes`, by its folded text. One type of map keeps the wasm small.
     ballots: BTreeMap<Key, usize>,
+    /// For each value, its spellings and the weight of the rows that use each.
     votes: Vec<Vec<(Part, i64)>>,
 }
 
@@ -63,7 +64,7 @@ pub(super) struct ReadRow {
 }
 
 /// A row that is spelt as the format prints it outvotes any number of rows that are not.
-const CAREFUL_VOTE: i64 = 1 << 20;
+const CAREFUL_VOTE: i64 = ROWS_IMPORTED as i64;
 
 impl Import {
     /// `zone` comes from [`Series::zone`].
@@ -185,26 +186,8 @@ impl Import {
             && series
                 .check_reading(&printed, &place, day, number, locale)
                 .is_ok();
-        // A row with no capitals, in a format that has some, says nothing of a value's own case.
-        let was_lowered =
-            is_current && !is_careful && !given.text.bytes().any(|byte| byte.is_ascii_uppercase());
-        for (field, value) in place.key.iter().enumerate() {
-            if let Part::Text(text) = value {
-                let raised = || Part::Text(fold(text, locale));
-                let spelling = if was_lowered && !is_key_given {
-                    raised()
-                } else {
-                    value.clone()
-                };
-                self.vote(
-                    series.value_key(field, value, locale),
-                    spelling,
-                    if is_careful { CAREFUL_VOTE } else { 1 },
-                );
-            }
-        }
         let signature = format.signature(&place.key, locale);
-        Ok(ReadRow {
+        let row = ReadRow {
             position,
             given,
             place,
@@ -214,7 +197,9 @@ impl Import {
             is_current,
             is_key_given,
             is_key_unsure,
-        })
+        };
+        self.vote_on_case(&row, is_careful, locale);
+        Ok(row)
     }
 
     /// Today if the text allows it, or else the first day that it allows.
@@ -226,6 +211,7 @@ impl Import {
         }
     }
 
+    /// `None` if the series has periods and nothing in the row tells which.
     fn day_of(
         &self,
         given: &Row,
@@ -260,6 +246,24 @@ impl Import {
             key.push(clean(field, &Part::Text(text), locale)?);
         }
         Ok(key)
+    }
+
+    /// `is_careful` says that the row's text has the letter case that the format prints.
+    fn vote_on_case(&mut self, row: &ReadRow, is_careful: bool, locale: &dyn Locale) {
+        // A row with no capitals, in a format that has some, says nothing of a value's own case.
+        let has_capitals = row.given.text.bytes().any(|byte| byte.is_ascii_uppercase());
+        let was_lowered = row.is_current && !is_careful && !has_capitals && !row.is_key_given;
+        let weight = if is_careful { CAREFUL_VOTE } else { 1 };
+        for (field, value) in row.place.key.iter().enumerate() {
+            if let Part::Text(text) = value {
+                let spelling = match was_lowered {
+                    true => Part::Text(fold(text, locale)),
+                    false => value.clone(),
+                };
+                let ballot = self.series.value_key(field, value, locale);
+                self.vote(ballot, spelling, weight);
+            }
+        }
     }
 
     fn vote(&mut self, ballot: Key, spelling: Part, weight: i64) {

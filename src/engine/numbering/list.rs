@@ -1,12 +1,13 @@
 //! One page of documents. A filter skips what it excludes instead of reading through it.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::calendar::Day;
 use super::date::Date;
 use super::fold::{Fold, Mode};
 use super::key_value::prefix;
-use super::series::{Filter, Series};
+use super::series::{Filter, Place, Series};
 use super::stored::{Address, Counterfoil, Found, number_of};
 use super::typed::trim;
 use crate::engine::codec::{Codec, Reader, encode};
@@ -38,8 +39,10 @@ pub struct Listing {
 
 /// The days and the periods' labels that a query lets through, ends included.
 struct Window {
-    days: (Day, Day),
-    labels: (String, String),
+    first_day: Day,
+    last_day: Day,
+    first_label: String,
+    last_label: String,
 }
 
 impl Listing {
@@ -91,15 +94,20 @@ impl Listing {
         let day = |date: Option<Date>, default| {
             date.map_or(Ok(default), |date| date.day_in(&zone, tx.locale()))
         };
-        let days = (
-            day(self.query.from, Day::FIRST)?,
-            day(self.query.to, Day::LAST)?,
-        );
-        let mut labels = (self.series.label_of(days.0), self.series.label_of(days.1));
+        let first_day = day(self.query.from, Day::FIRST)?;
+        let last_day = day(self.query.to, Day::LAST)?;
+        let mut first_label = self.series.label_of(first_day);
+        let mut last_label = self.series.label_of(last_day);
         if let Some(label) = &self.query.filter.label {
-            labels = (labels.0.max(label.clone()), labels.1.min(label.clone()));
+            first_label = first_label.max(label.clone());
+            last_label = last_label.min(label.clone());
         }
-        Ok(Window { days, labels })
+        Ok(Window {
+            first_day,
+            last_day,
+            first_label,
+            last_label,
+        })
     }
 
     /// Moves `scan` past `row`, and past whatever that row shows to be outside the window.
@@ -111,59 +119,65 @@ impl Listing {
         let before = |stem: Key| if reverse { stem.end() } else { stem };
         let after = |stem: Key| if reverse { stem } else { stem.end() };
         let key_stem = prefix(kind::DOCUMENT, &series.name, &place.key);
-        let (low, high) = &window.labels;
-        if place.label < *low || place.label > *high {
-            let bound = match (place.label < *low) != reverse {
-                true => before(key_stem.text(if reverse { high } else { low })),
+        if !window.holds_label(&place.label) {
+            let (first, last) = (&window.first_label, &window.last_label);
+            let is_window_ahead = (place.label < *first) != reverse;
+            let bound = match is_window_ahead {
+                true => before(key_stem.text(if reverse { last } else { first })),
                 false => after(key_stem),
             };
             resume(scan, bound, false);
             return Ok(());
         }
         resume(scan, row.key.clone(), true);
-        if window.holds(day) {
+        if window.holds_day(day) {
             return Ok(());
         }
         let counter = series.open(tx, &place)?.counter;
         // Whether a document so dated proves all below it too early, or all above it too late.
-        let rules_out_lower = |day: Day| window.days.0.since(day) > counter.lag_days;
-        let rules_out_higher = |day: Day| day.since(window.days.1) > counter.lag_days;
+        let rules_out_lower = |day: Day| window.first_day.since(day) > counter.lag_days;
+        let rules_out_higher = |day: Day| day.since(window.last_day) > counter.lag_days;
         let stem = key_stem.text(&place.label);
         let is_finished = match reverse {
             true => rules_out_lower(day),
             false => rules_out_higher(day),
         };
-        if is_finished || counter.latest < Some(window.days.0) {
+        if is_finished || counter.latest < Some(window.first_day) {
             resume(scan, after(stem), false);
         } else if rules_out_lower(day) || rules_out_higher(day) {
-            let (mut low, mut high) = match reverse {
-                true => (counter.first, number),
-                false => (number + 1, counter.through + 1),
-            };
-            while high - low > FEW_ROWS as i64 {
-                let middle = low + (high - low) / 2;
-                let probe = series.documents(tx, &place, middle, 1)?;
-                let is_lower = |day| {
-                    if reverse {
-                        !rules_out_higher(day)
-                    } else {
-                        rules_out_lower(day)
-                    }
-                };
-                match probe.first() {
-                    Some(row) if is_lower(row.read::<Counterfoil>()?.day) => {
-                        low = number_of(&row.key)? + 1
-                    }
-                    _ => high = middle,
+            let start = match reverse {
+                true => {
+                    let is_low = |day| !rules_out_higher(day);
+                    self.bisect(tx, &place, counter.first..number, &is_low)?.end
                 }
-            }
-            resume(
-                scan,
-                stem.number(if reverse { high } else { low - 1 }),
-                true,
-            );
+                false => {
+                    let above = number + 1..counter.through + 1;
+                    self.bisect(tx, &place, above, &rules_out_lower)?.start - 1
+                }
+            };
+            resume(scan, stem.number(start), true);
         }
         Ok(())
+    }
+
+    /// Narrows `numbers` to a few, below which a document's day `is_low` and above which one is not.
+    fn bisect(
+        &self,
+        tx: &mut Tx,
+        place: &Place,
+        mut numbers: Range<i64>,
+        is_low: &dyn Fn(Day) -> bool,
+    ) -> Step<Range<i64>> {
+        while numbers.end - numbers.start > FEW_ROWS as i64 {
+            let middle = numbers.start + (numbers.end - numbers.start) / 2;
+            match self.series.documents(tx, place, middle, 1)?.first() {
+                Some(row) if is_low(row.read::<Counterfoil>()?.day) => {
+                    numbers.start = number_of(&row.key)? + 1;
+                }
+                _ => numbers.end = middle,
+            }
+        }
+        Ok(numbers)
     }
 }
 
@@ -177,12 +191,15 @@ impl Fold for Listing {
     fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
         let window = self.window(tx)?;
         let mut items = Vec::new();
-        let is_open = window.days.0 <= window.days.1 && window.labels.0 <= window.labels.1;
+        let is_open =
+            window.first_day <= window.last_day && window.first_label <= window.last_label;
         let Some(mut scan) = self.scan.clone().filter(|_| is_open) else {
             return Ok((items, None));
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.items.len());
-        scan.limit = wanted.clamp(if scan.limit == 0 { 1 } else { FEW_ROWS }, CHUNK_ITEMS);
+        // A first chunk may fill the page. A later one may follow rows that the filter left out.
+        let is_first_chunk = scan.limit == 0;
+        scan.limit = wanted.clamp(if is_first_chunk { 1 } else { FEW_ROWS }, CHUNK_ITEMS);
         let rows = tx.scan(scan.clone())?;
         let voids = self.series.voids(tx, &rows, scan.reverse)?;
         if let Some(last) = rows.last().filter(|_| rows.len() == scan.limit) {
@@ -190,8 +207,7 @@ impl Fold for Listing {
         }
         for row in rows.iter() {
             let (address, record) = (Address::of(&row.key)?, row.read::<Counterfoil>()?);
-            let (low, high) = &window.labels;
-            if window.holds(record.day) && (low..=high).contains(&&address.place.label) {
+            if window.holds_day(record.day) && window.holds_label(&address.place.label) {
                 let void = self.series.void_of(&voids, row)?;
                 items.push(Found {
                     document: self.series.view(&address, &record, void.as_deref()),
@@ -209,8 +225,12 @@ impl Fold for Listing {
 }
 
 impl Window {
-    fn holds(&self, day: Day) -> bool {
-        (self.days.0..=self.days.1).contains(&day)
+    fn holds_day(&self, day: Day) -> bool {
+        (self.first_day..=self.last_day).contains(&day)
+    }
+
+    fn holds_label(&self, label: &str) -> bool {
+        *self.first_label <= *label && *label <= *self.last_label
     }
 }
 

@@ -37,7 +37,7 @@ pub use issue::{Enqueue, Issue, Issued};
 pub use list::{Listing, Query};
 pub use period::Period;
 pub use prune::Pruner;
-pub use ranges::{Range, Request, Stock};
+pub use ranges::{Range, Request, Stock, usual_refill_below};
 pub use sequence::{Block, Sequence, SequenceOptions};
 pub use series::{Filter, Place, Series, SeriesOptions, When};
 pub use stored::Found;

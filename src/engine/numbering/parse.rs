@@ -152,6 +152,7 @@ impl Matcher<'_> {
             }
             Piece::Field { width, .. } => (width..=rest.len()).any(|count| take(self, count)),
             Piece::Number { width } => {
+                // After a value that ends in a digit, only the padding tells where the number begins.
                 let follows_digit = before.is_some_and(char::is_ascii_digit);
                 let any_padding = self.manner != Manner::Exact
                     && !(follows_digit

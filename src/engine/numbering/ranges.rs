@@ -48,6 +48,7 @@ pub(super) struct Grants {
 
 codec! { struct Grants { held, floor, highest, latest_size, request } }
 
+/// What one counter's ranges still hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stock {
     pub place: Place,
@@ -57,10 +58,16 @@ pub struct Stock {
     pub today: Day,
 }
 
+/// The present, in both forms in which a range can expire.
 #[derive(Clone, Copy)]
 pub(super) struct Clock {
     now_ms: i64,
     today: Day,
+}
+
+/// Unless a source says otherwise, numbers are low below half of a range, rounded up.
+pub fn usual_refill_below(size: i64) -> i64 {
+    size - size / 2
 }
 
 impl Series {
@@ -209,7 +216,10 @@ impl Ledger<'_> {
 
     fn threshold(&self) -> i64 {
         let size = self.counter.grants.latest_size;
-        self.series.refill_below.unwrap_or(size - size / 2).max(1)
+        self.series
+            .refill_below
+            .unwrap_or(usual_refill_below(size))
+            .max(1)
     }
 
     /// False for an exact repeat.
@@ -296,6 +306,7 @@ impl Counter {
         }
     }
 
+    /// Moves the counter past the lowest held numbers, `from..=to`.
     fn pass(&mut self, from: i64, to: i64, gaps: &mut Vec<Span>) {
         if from > self.through + 1 {
             gaps.push(Span::new(self.through + 1, from - 1, Cause::Elsewhere));

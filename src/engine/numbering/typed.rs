@@ -1,6 +1,10 @@
 //! Text as people type it, reduced to a form in which letter case and stray spaces do not count.
+//!
+//! Records are keyed by trimmed and folded texts, so these rules are part of the stored format.
 
 use crate::engine::locale::Locale;
+
+const QUOTED_LENGTH: usize = 100;
 
 /// Upper case, with a space only between two words.
 pub struct Typed {
@@ -86,7 +90,7 @@ pub fn normalize(text: &str, locale: &dyn Locale) -> String {
 
 /// For messages, which a long input must not swamp.
 pub fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(100).collect();
+    let shown: String = text.chars().take(QUOTED_LENGTH).collect();
     let cut = if shown.len() < text.len() { "…" } else { "" };
     format!("\"{shown}{cut}\"")
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Spec;
-use super::job::{Due, JobState, Payload, Row};
+use super::job::{Due, JobState, Payload, Row, SALT_BITS};
 use super::root::{Index, Queue, root_key};
 use super::set::Member;
 use crate::engine::codec::codec;
@@ -41,9 +41,6 @@ struct Waiting(i64);
 codec! { struct Waiting { 0 } }
 
 impl Record for Waiting {}
-
-/// Few enough bits for three stored bytes.
-const SALT_BITS: u32 = 21;
 
 pub fn add(tx: &mut Tx, spec: &Spec, jobs: &[NewJob]) -> Step<Vec<Added>> {
     let mut queue = Queue::load(tx, spec)?;
@@ -109,6 +106,7 @@ impl Queue<'_, '_> {
     }
 
     fn put_payload(&mut self, id: i64, job: &NewJob) {
+        // A replaced payload changes nothing in the root, but subscribers must hear of it.
         self.edit();
         self.tx.put_shared(
             self.job_key(kind::PAYLOAD, id),

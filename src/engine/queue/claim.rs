@@ -1,7 +1,7 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
 use super::job::{Job, JobState};
-use super::root::{Index, Queue, Running};
+use super::root::{Index, Queue, Running, UNTIL_RESUMED};
 use super::{Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
 use crate::engine::notice::Notice;
@@ -85,7 +85,8 @@ impl Queue<'_, '_> {
             return Ok(Vec::new());
         }
         if let Some(left_ms) = self.pause_left_ms() {
-            attempt.retry_in_ms = (self.root.paused_until_ms != Some(i64::MAX)).then_some(left_ms);
+            attempt.retry_in_ms =
+                (self.root.paused_until_ms != Some(UNTIL_RESUMED)).then_some(left_ms);
             return Ok(Vec::new());
         }
         attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.tx.now());

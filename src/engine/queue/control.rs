@@ -2,7 +2,7 @@
 
 use super::Spec;
 use super::job::{Due, JobState, Row};
-use super::root::{Index, Queue};
+use super::root::{Index, Queue, UNTIL_RESUMED};
 use super::set::Member;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
@@ -31,6 +31,7 @@ pub fn retry(tx: &mut Tx, spec: &Spec, id: i64) -> Step<bool> {
     queue.save(true)
 }
 
+/// Retries the next chunk of dead jobs, or of `delayed` ones.
 /// Going by id keeps a job that fails again meanwhile from being retried for ever.
 pub fn retry_some(tx: &mut Tx, spec: &Spec, delayed: bool, after: i64) -> Step<Retried> {
     let mut queue = Queue::load(tx, spec)?;
@@ -75,7 +76,9 @@ pub fn cancel(tx: &mut Tx, spec: &Spec, id: i64) -> Step<bool> {
 /// A pause never shortens one in force: a Retry-After must not end an operator's pause.
 pub fn pause(tx: &mut Tx, spec: &Spec, for_ms: Option<i64>) -> Step<()> {
     let mut queue = Queue::load(tx, spec)?;
-    let until_ms = for_ms.map_or(i64::MAX, |for_ms| queue.now_ms().saturating_add(for_ms));
+    let until_ms = for_ms.map_or(UNTIL_RESUMED, |for_ms| {
+        queue.now_ms().saturating_add(for_ms)
+    });
     queue.edit().paused_until_ms = queue.root.paused_until_ms.max(Some(until_ms));
     queue.save(())
 }

@@ -6,6 +6,7 @@ use crate::engine::codec::codec;
 use crate::engine::document::Document;
 use crate::engine::{Late, Record};
 
+/// Jobs that run together then share a request. Part of the stored format.
 pub(super) const PAGE_ROWS: i64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ codec! { struct Failure { name, message } }
 
 impl Record for Failure {}
 
-/// The rows of 64 neighbouring ids. A row is `None` once its job is forgotten.
+/// The rows of [`PAGE_ROWS`] neighbouring ids. A row is `None` once its job is forgotten.
 #[derive(Clone, Default)]
 pub(super) struct JobPage(pub Vec<Option<Rc<Row>>>);
 
@@ -149,9 +150,19 @@ impl JobState {
     }
 }
 
-/// Shaped as a version 8 UUID, which servers can keep in a uuid column.
+/// Few enough bits for three stored bytes.
+pub(super) const SALT_BITS: u32 = 21;
+
+/// Shaped as a version 8 UUID, which servers can keep in a uuid column. Servers hold on to uids, so
+/// this is part of the stored format.
 pub(super) fn uid(queue_salt: u64, row: &Row, id: i64) -> u128 {
-    let high = queue_salt & !0xf000 | 0x8000;
-    let low = ((u64::from(row.salt) << 41) ^ id as u64) & (u64::MAX >> 2) | 1 << 63;
+    const VERSION: u64 = 0x8000;
+    const VERSION_MASK: u64 = 0xf000;
+    const VARIANT: u64 = 1 << 63;
+    /// Those below the variant.
+    const FREE_BITS: u32 = 62;
+    let high = queue_salt & !VERSION_MASK | VERSION;
+    let salted_id = (u64::from(row.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;
+    let low = salted_id & ((1 << FREE_BITS) - 1) | VARIANT;
     u128::from(high) << 64 | u128::from(low)
 }

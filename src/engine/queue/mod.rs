@@ -18,7 +18,7 @@ pub use add::{Added, Delay, NewJob, add};
 pub use claim::{Attempt, Claimed, Wanted, claim};
 pub use control::{Retried, cancel, pause, resume, retry, retry_some};
 pub use job::{Failure, Job, JobState, Payload};
-pub use options::{Options, OptionsPatch, Spec};
+pub use options::{MILLION, Options, OptionsPatch, Spec};
 pub use read::{
     Counts, Cursor, Listing, Page, Summary, counts, get, is_paused, is_unfinished, list, summaries,
 };

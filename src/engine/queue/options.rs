@@ -6,6 +6,9 @@ use std::rc::Rc;
 use crate::engine::codec::codec;
 use crate::engine::limits::MAX_TIME_MS;
 
+/// Jitter is a share in millionths, because records hold no fractions.
+pub const MILLION: f64 = 1e6;
+
 /// `i64::MAX` stands for Infinity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -68,11 +71,12 @@ impl Options {
     }
 
     pub(super) fn backoff_ms(&self, failures: i64, random: u64) -> i64 {
+        // One more doubling would reach the sign bit.
         let doubled_ms = self
             .base_ms
             .saturating_mul(1 << (failures - 1).clamp(0, 62));
         let full_ms = doubled_ms.min(self.max_ms).min(MAX_TIME_MS);
-        let share = self.jitter_millionths as f64 / 1e6 * (random as f64 / u64::MAX as f64);
+        let share = self.jitter_millionths as f64 / MILLION * (random as f64 / u64::MAX as f64);
         full_ms - (full_ms as f64 * share) as i64
     }
 }

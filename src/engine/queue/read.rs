@@ -4,7 +4,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use super::job::{Job, JobState};
-use super::root::{Index, Queue, Root, root_key};
+use super::root::{Index, Queue, Root, UNTIL_RESUMED, root_key};
 use super::set::Member;
 use super::{Options, Progress, Spec};
 use crate::engine::header::{self, Kind};
@@ -39,6 +39,7 @@ pub struct Cursor(Member);
 pub struct Summary {
     pub name: String,
     pub options: Options,
+    /// Each claim's holder and job id.
     pub claims: Vec<(SessionId, i64)>,
 }
 
@@ -58,19 +59,7 @@ pub fn counts(tx: &mut Tx, spec: &Spec) -> Step<Progress<Counts>> {
     let by_state = JobState::ALL.map(|state| {
         Index::of(state).map_or(root.running.len() as i64, |index| root.set(index).count())
     });
-    let has_ready = root.set(Index::Ready).count() > 0;
-    let next_run_at_ms = match queue.pause_left_ms() {
-        None => queue.next_due_ms(),
-        Some(_) if root.paused_until_ms == Some(i64::MAX) => None,
-        Some(left_ms) => {
-            let due_ms = if has_ready {
-                Some(queue.tx.now())
-            } else {
-                queue.next_due_ms()
-            };
-            due_ms.map(|due_ms| due_ms.max(queue.tx.now() + left_ms))
-        }
-    };
+    let next_run_at_ms = queue.next_run_at_ms();
     queue.save(Progress::Done(Counts {
         by_state,
         next_run_at_ms,
@@ -128,31 +117,6 @@ pub fn summaries(tx: &mut Tx) -> Step<Vec<Summary>> {
     Ok(load_all(tx)?.into_iter().map(summary).collect())
 }
 
-/// Passes over a damaged queue, whose own calls report it, so that it cannot stop the others.
-pub(super) fn load_all(tx: &mut Tx) -> Step<Vec<(String, Rc<Root>)>> {
-    let header = header::get(tx)?;
-    header
-        .all(Kind::Queue)
-        .for_each(|queue| tx.want(&root_key(&queue.name)));
-    let mut queues = Vec::new();
-    for queue in header.all(Kind::Queue) {
-        let key = root_key(&queue.name);
-        if let Some(root) = tx.entry(&key)?.and_then(|entry| entry.read(&key).ok()) {
-            queues.push((queue.name.clone(), root));
-        }
-    }
-    Ok(queues)
-}
-
-fn caught_up<'q, 'tx>(tx: &'q mut Tx<'tx>, spec: &'q Spec) -> Step<Option<Queue<'q, 'tx>>> {
-    let mut queue = Queue::load(tx, spec)?;
-    if queue.catch_up()? {
-        Ok(Some(queue))
-    } else {
-        queue.save(None)
-    }
-}
-
 impl Counts {
     pub fn of(&self, state: JobState) -> i64 {
         self.by_state[state as usize]
@@ -192,7 +156,47 @@ impl fmt::Display for Cursor {
     }
 }
 
+/// Passes over a damaged queue, whose own calls report it, so that it cannot stop the others.
+pub(super) fn load_all(tx: &mut Tx) -> Step<Vec<(String, Rc<Root>)>> {
+    let header = header::get(tx)?;
+    header
+        .all(Kind::Queue)
+        .for_each(|queue| tx.want(&root_key(&queue.name)));
+    let mut queues = Vec::new();
+    for queue in header.all(Kind::Queue) {
+        let key = root_key(&queue.name);
+        if let Some(root) = tx.entry(&key)?.and_then(|entry| entry.read(&key).ok()) {
+            queues.push((queue.name.clone(), root));
+        }
+    }
+    Ok(queues)
+}
+
+/// `None`, with the progress saved, if more jobs fell due than one call may move.
+fn caught_up<'q, 'tx>(tx: &'q mut Tx<'tx>, spec: &'q Spec) -> Step<Option<Queue<'q, 'tx>>> {
+    let mut queue = Queue::load(tx, spec)?;
+    if queue.catch_up()? {
+        Ok(Some(queue))
+    } else {
+        queue.save(None)
+    }
+}
+
 impl Queue<'_, '_> {
+    fn next_run_at_ms(&self) -> Option<i64> {
+        let Some(left_ms) = self.pause_left_ms() else {
+            return self.next_due_ms();
+        };
+        if self.root.paused_until_ms == Some(UNTIL_RESUMED) {
+            return None;
+        }
+        let resumed_ms = self.tx.now() + left_ms;
+        match self.root.set(Index::Ready).count() {
+            0 => self.next_due_ms().map(|due_ms| due_ms.max(resumed_ms)),
+            _ => Some(resumed_ms),
+        }
+    }
+
     fn listed(&mut self, listing: Listing) -> Step<Vec<Member>> {
         let Listing {
             state,

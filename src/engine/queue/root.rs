@@ -13,9 +13,13 @@ use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
 use crate::engine::{Key, Record, SessionId, Step, Tx};
 
+/// The end of a pause that has none.
+pub(super) const UNTIL_RESUMED: i64 = i64::MAX;
+
 #[derive(Clone, Default)]
 pub(super) struct Root {
     pub options: Options,
+    /// Random, which keeps this queue's uids apart from those of every other queue and device.
     pub salt: u64,
     pub last_id: i64,
     pub last_token: i64,
@@ -23,12 +27,13 @@ pub(super) struct Root {
     /// The newest member of the `Finished` set.
     pub last_finished: Option<Member>,
     pub clock: Clock,
-    /// On the queue's clock; `i64::MAX` until resumed.
+    /// On the queue's clock, or [`UNTIL_RESUMED`].
     pub paused_until_ms: Option<i64>,
     /// In id order.
     pub running: Vec<Running>,
     /// Jobs past `keepDone` whose records wait to be deleted together.
     pub forgotten: Vec<i64>,
+    /// One for each [`Index`], in its order.
     sets: [Rc<Set>; 10],
 }
 
@@ -79,6 +84,7 @@ pub(super) struct Queue<'q, 'tx> {
     pub root: Rc<Root>,
     is_new: bool,
     is_changed: bool,
+    /// Waiting claimers are to be woken, since a job is ready or the next one falls due sooner.
     is_claimable: bool,
 }
 
@@ -104,6 +110,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         Self::load_at(tx, spec, None)
     }
 
+    /// For `reached_ms`, see [`Clock::advance`].
     pub fn load_at(tx: &'q mut Tx<'tx>, spec: &'q Spec, reached_ms: Option<i64>) -> Step<Self> {
         let (name, key) = (&*spec.name, root_key(&spec.name));
         let stored = tx.get::<Root>(&key)?;
@@ -200,6 +207,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
 
     pub fn put_row(&mut self, id: i64, row: Option<Row>) -> Step<()> {
         let (key, index) = (self.page_key(id), (id % PAGE_ROWS) as usize);
+        // A new page is known to be absent, which spares a read.
         let is_first_row = id > self.root.last_id && (index == 0 || id == 1);
         let stored = if is_first_row {
             None

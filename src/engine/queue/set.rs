@@ -9,6 +9,7 @@ use crate::engine::codec::codec;
 use crate::engine::record::damaged;
 use crate::engine::{Key, Record, Step, Tx};
 
+/// A fuller node splits. Every write to a queue rewrites the top nodes of all its sets.
 const NODE_ITEMS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -12,6 +12,11 @@ use crate::engine::record::damaged;
 
 /// While jobs keep coming, this many forgotten ones are deleted together.
 const FORGOTTEN_AT_ONCE: usize = 32;
+/// Bounds the work of one call after `keepDone` is lowered. Later writes forget the rest.
+const MOST_FORGOTTEN: usize = CHUNK_ITEMS / 2;
+/// Jobs that one call takes from each of the two due sets. Each moves through three sets, and may
+/// lie in a page of its own.
+const DUE_AT_ONCE: usize = CHUNK_ITEMS / 4;
 
 impl Queue<'_, '_> {
     /// Takes a job out of its state, and ends its claim if it has one. `enter` must follow.
@@ -92,7 +97,7 @@ impl Queue<'_, '_> {
             {
                 continue;
             }
-            let mut due = self.members(index, None, false, CHUNK_ITEMS / 4)?;
+            let mut due = self.members(index, None, false, DUE_AT_ONCE)?;
             due.retain(|member| member.rank <= now_ms);
             due.iter().for_each(|member| self.want_row(member.id));
             for Member { id, .. } in due {
@@ -119,7 +124,7 @@ impl Queue<'_, '_> {
 
     /// Hides the finished jobs beyond `keepDone` at once, and deletes their records in bulk.
     pub fn forget_old_jobs(&mut self) -> Step<()> {
-        while self.root.forgotten.len() < CHUNK_ITEMS / 2
+        while self.root.forgotten.len() < MOST_FORGOTTEN
             && self.root.set(Index::Finished).count() > self.root.options.keep_done
             && let Some(oldest) = self.root.set(Index::Finished).first()
         {
@@ -157,6 +162,7 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
+    /// Puts a job into the sets that its row calls for, or takes it out of them.
     fn index(&mut self, id: i64, row: &Row, present: bool) -> Step<()> {
         let rank = if row.state == JobState::Ready {
             -row.priority
