@@ -1,10 +1,14 @@
 //! The wasm-bindgen classes behind the package's handles. They convert, and decide nothing.
 
 mod argument;
+mod defaults;
+mod import_row;
 mod numbering_arguments;
 mod promise;
 mod queue;
 mod queue_arguments;
+mod queue_claims;
+mod range_source;
 mod reply;
 mod sequence;
 mod series;

@@ -1,20 +1,30 @@
-//! The keys, dates and definitions of sequences and series. Each definition is also written back
-//! here, for `status`.
+//! The keys, dates and definitions of sequences and series. `status` gives definitions back, so a
+//! new option belongs there too.
 
-use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
-use super::reply::{number, object};
-use crate::engine::header::{self, Kind};
+use crate::engine::Part;
 use crate::engine::limits::{
     FORMAT_LENGTH, KEY_FIELDS, MAX_SAFE_INTEGER, NAME_LENGTH, TEXT_LENGTH,
 };
 use crate::engine::numbering::key_value::{self, GivenKey};
 use crate::engine::numbering::{Date, Period, SequenceOptions, SeriesOptions, date};
-use crate::engine::{Part, Step, Tx};
 use crate::host::value::describe;
 use crate::host::zones::HostLocale;
+
+pub const SERIES_OPTIONS: &[&str] = &[
+    "by",
+    "start",
+    "max",
+    "period",
+    "fiscalYearStart",
+    "timeZone",
+    "format",
+    "maxLength",
+    "chronological",
+    "ranges",
+];
 
 pub fn key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
     key_value::whole(by, given_key(by, key)?, &HostLocale)
@@ -51,19 +61,6 @@ pub fn sequence_options(options: &Argument) -> Read<SequenceOptions> {
     })
 }
 
-pub const SERIES_OPTIONS: &[&str] = &[
-    "by",
-    "start",
-    "max",
-    "period",
-    "fiscalYearStart",
-    "timeZone",
-    "format",
-    "maxLength",
-    "chronological",
-    "ranges",
-];
-
 pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
     let name = |name: &Argument| name.raw_text(NAME_LENGTH);
     Ok(SeriesOptions {
@@ -82,50 +79,6 @@ pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
         chronological: options.flag("chronological")?,
         ranges: options.get("ranges").is_given() && options.get("ranges").value != JsValue::FALSE,
     })
-}
-
-/// The stored sequences and series, as `status` gives them.
-pub fn definitions(tx: &mut Tx) -> Step<[Array; 2]> {
-    let (header, lists) = (header::get(tx)?, [Array::new(), Array::new()]);
-    let integer = |value: Option<i64>| value.map(number);
-    let text = |value: Option<&str>| value.map(JsValue::from);
-    let flag = |is_set: bool| is_set.then_some(JsValue::TRUE);
-    for definition in header.all(Kind::Sequence) {
-        let stored: SequenceOptions = definition.read()?;
-        let options = [
-            ("start", integer(stored.start)),
-            ("step", integer(stored.step)),
-            ("min", integer(stored.min)),
-            ("max", integer(stored.max)),
-            ("cycle", flag(stored.cycle)),
-            ("cache", integer(stored.cache)),
-        ];
-        lists[0].push(&described(&definition.name, &stored.by, &options));
-    }
-    for definition in header.all(Kind::Series) {
-        let stored: SeriesOptions = definition.read()?;
-        let options = [
-            ("start", integer(stored.start)),
-            ("max", integer(stored.max)),
-            ("period", text(stored.period.map(Period::name))),
-            ("fiscalYearStart", text(stored.fiscal_year_start.as_deref())),
-            ("timeZone", text(stored.time_zone.as_deref())),
-            ("format", text(stored.format.as_deref())),
-            ("maxLength", integer(stored.max_length)),
-            ("chronological", flag(stored.chronological)),
-            ("ranges", flag(stored.ranges)),
-        ];
-        lists[1].push(&described(&definition.name, &stored.by, &options));
-    }
-    Ok(lists)
-}
-
-fn described(name: &str, by: &[String], options: &[(&str, Option<JsValue>)]) -> JsValue {
-    let mut fields = vec![("by", by.iter().map(JsValue::from).collect::<Array>().into())];
-    for (option, value) in options {
-        fields.extend(value.clone().map(|value| (*option, value)));
-    }
-    object(&[("name", name.into()), ("options", object(&fields))])
 }
 
 fn by(options: &Fields) -> Read<Vec<String>> {
@@ -155,6 +108,7 @@ fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
     Ok(given)
 }
 
+/// A fraction counts as the text that it prints as.
 fn part(value: &Argument) -> Read<Part> {
     match value
         .value

@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
+use wasm_bindgen::JsValue;
+
 use super::argument::{Argument, Fields, Read};
+use super::defaults;
 use crate::engine::Error;
 use crate::engine::limits::{
     CLAIMS_HELD, JOB_KEY_LENGTH, MAX_SAFE_INTEGER, NAME_LENGTH, PAGE_ITEMS,
 };
-use crate::engine::queue::{Cursor, Delay, JobState, Listing, NewJob, OptionsPatch};
+use crate::engine::queue::{Cursor, Delay, JobState, Listing, MILLION, NewJob, OptionsPatch};
 use crate::runtime::{Wait, WorkOptions};
 
 pub fn queue_options(options: &Argument) -> Read<OptionsPatch> {
@@ -26,7 +29,7 @@ pub fn queue_options(options: &Argument) -> Read<OptionsPatch> {
                 .as_f64()
                 .filter(|share| (0.0..=1.0).contains(share));
             share
-                .map(|share| (share * 1e6 + 0.5) as i64)
+                .map(|share| (share * MILLION + 0.5) as i64)
                 .ok_or_else(|| jitter.must_be("a number from 0 to 1"))
         })?,
     })
@@ -47,7 +50,7 @@ pub fn job_options(options: &Fields) -> Read<NewJob> {
             (Some(delay_ms), None) => Delay::ForMs(delay_ms),
             (None, Some(time_ms)) => Delay::UntilMs(time_ms),
             _ => {
-                return Err(conflict(
+                return Err(misplaced(
                     options,
                     "runAt",
                     "cannot go with delayMs. Give one of them",
@@ -60,7 +63,7 @@ pub fn job_options(options: &Fields) -> Read<NewJob> {
         ..NewJob::default()
     };
     if job.replace && job.dedupe.is_none() {
-        return Err(conflict(
+        return Err(misplaced(
             options,
             "replace",
             "needs dedupe, to tell which job to replace",
@@ -82,6 +85,11 @@ pub fn listed_job(job: &Argument) -> Read<NewJob> {
     })
 }
 
+/// Any whole number: one that no job has finds nothing, and is no error.
+pub fn job_id(id: &JsValue) -> Read<i64> {
+    Argument::new("id", id.clone()).integer(-MAX_SAFE_INTEGER)
+}
+
 pub fn wait(options: &Fields) -> Read<Wait> {
     Ok(Wait {
         wait_ms: options.read("waitMs", Argument::timeout_ms)?.unwrap_or(0),
@@ -97,7 +105,7 @@ pub fn work_options(options: &Argument) -> Read<WorkOptions> {
             .unwrap_or(1),
         timeout_ms: options
             .read("timeoutMs", Argument::timeout_ms)?
-            .unwrap_or(300_000),
+            .unwrap_or(defaults::HANDLER_TIMEOUT_MS),
         requires_online: options.flag("requireOnline")?,
         wait: wait(&options)?,
     })
@@ -120,9 +128,9 @@ pub fn listing(options: &Argument) -> Read<Listing> {
 pub fn page_limit(options: &Fields) -> Read<usize> {
     Ok(options
         .read("limit", |limit| limit.count(PAGE_ITEMS))?
-        .unwrap_or(100))
+        .unwrap_or(defaults::PAGE_ITEMS))
 }
 
-fn conflict(options: &Fields, field: &'static str, problem: &str) -> Error {
+fn misplaced(options: &Fields, field: &'static str, problem: &str) -> Error {
     Error::invalid(format!("{} {problem}.", options.get(field).name()))
 }

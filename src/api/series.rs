@@ -9,7 +9,7 @@ use super::argument::{Argument, Read};
 use super::numbering_arguments::{self, SERIES_OPTIONS, date, series_options};
 use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
-use super::series_arguments as read;
+use super::{range_source, series_arguments as read};
 use crate::engine::Part;
 use crate::engine::numbering::{Found, Issue, Series, When};
 use crate::host::zones::HostLocale;
@@ -25,6 +25,7 @@ pub struct RawSeries {
 }
 
 thread_local! {
+    /// Made once, since every issue sets them.
     static ISSUE_FIELDS: [JsValue; 2] = ["replayed".into(), "jobId".into()];
 }
 
@@ -164,7 +165,7 @@ impl RawSeries {
     pub fn new(db: Rc<Db>, name: String, options: &Argument, raw_queue: Function) -> Read<Self> {
         let options = options.fields(SERIES_OPTIONS)?;
         let series = Series::new(name, series_options(&options)?, &HostLocale)?;
-        let (series, source) = read::source(&db, series, &options.get("ranges"))?;
+        let (series, source) = range_source::read(&db, series, &options.get("ranges"))?;
         Ok(Self {
             db,
             series,

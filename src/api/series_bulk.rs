@@ -9,7 +9,7 @@ use super::promise::call;
 use super::queue_arguments::page_limit;
 use super::reply::{self, number, object};
 use super::series::{RawSeries, document};
-use super::series_arguments as read;
+use super::{import_row, series_arguments as read};
 use crate::engine::batch::rule;
 use crate::engine::limits::{CHUNK_ITEMS, CURSOR_LENGTH, ROWS_IMPORTED};
 use crate::engine::numbering::key_value::named;
@@ -101,6 +101,8 @@ impl RawSeries {
         })
     }
 
+    /// Rows are read before the write is made, so as not to hold the store meanwhile. Later calls
+    /// can therefore overtake it.
     #[wasm_bindgen(js_name = importDocuments)]
     pub fn import(&self, docs: JsValue) -> Promise {
         let this = self.clone();
@@ -112,7 +114,7 @@ impl RawSeries {
                 .iter()
                 .zip(1..)
             {
-                let row = read::row(&this.series, item)
+                let row = import_row::read(&this.series, item)
                     .map_err(|error| Import::in_row(position, error))?;
                 rows.extend(row.map(|row| (position, row)));
             }
@@ -128,7 +130,7 @@ impl RawSeries {
                 this.series.clone(),
                 zone().await?,
                 now_ms(),
-                read::is_same_data,
+                import_row::is_same_data,
                 &HostLocale,
             )?;
             for (count, (position, row)) in (1..).zip(rows) {

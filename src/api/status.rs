@@ -5,10 +5,11 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
-use super::numbering_arguments::definitions;
 use super::reply::{number, object};
-use crate::engine::SessionId;
-use crate::engine::queue::{self, Summary};
+use crate::engine::header::{self, Kind};
+use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
+use crate::engine::queue::{self, MILLION, Summary};
+use crate::engine::{SessionId, Step, Tx};
 use crate::host::task::{self, Returned};
 use crate::host::{global, property};
 use crate::runtime::{Access, Call, Db};
@@ -19,7 +20,7 @@ pub async fn status(db: Rc<Db>) -> Returned {
     let read = Call::new("status", Access::Read, |tx| {
         Ok((queue::summaries(tx)?, definitions(tx)?))
     });
-    let (queues, [sequences, series]) = db.run(read, None).await?;
+    let (queues, (sequences, series)) = db.run(read, None).await?;
     let mut sessions = vec![db.session_id()];
     let holders = queues
         .iter()
@@ -54,11 +55,59 @@ pub async fn status(db: Rc<Db>) -> Returned {
     ]))
 }
 
+/// The stored sequences, and the stored series.
+fn definitions(tx: &mut Tx) -> Step<(Array, Array)> {
+    let header = header::get(tx)?;
+    let (sequences, series) = (Array::new(), Array::new());
+    let integer = |value: Option<i64>| value.map(number);
+    let text = |value: Option<&str>| value.map(JsValue::from);
+    let flag = |is_set: bool| is_set.then_some(JsValue::TRUE);
+    for definition in header.all(Kind::Sequence) {
+        let stored: SequenceOptions = definition.read()?;
+        let options = [
+            ("start", integer(stored.start)),
+            ("step", integer(stored.step)),
+            ("min", integer(stored.min)),
+            ("max", integer(stored.max)),
+            ("cycle", flag(stored.cycle)),
+            ("cache", integer(stored.cache)),
+        ];
+        sequences.push(&definition_status(&definition.name, &stored.by, &options));
+    }
+    for definition in header.all(Kind::Series) {
+        let stored: SeriesOptions = definition.read()?;
+        let options = [
+            ("start", integer(stored.start)),
+            ("max", integer(stored.max)),
+            ("period", text(stored.period.map(Period::name))),
+            ("fiscalYearStart", text(stored.fiscal_year_start.as_deref())),
+            ("timeZone", text(stored.time_zone.as_deref())),
+            ("format", text(stored.format.as_deref())),
+            ("maxLength", integer(stored.max_length)),
+            ("chronological", flag(stored.chronological)),
+            ("ranges", flag(stored.ranges)),
+        ];
+        series.push(&definition_status(&definition.name, &stored.by, &options));
+    }
+    Ok((sequences, series))
+}
+
+fn definition_status(name: &str, by: &[String], options: &[(&str, Option<JsValue>)]) -> JsValue {
+    let mut fields = vec![("by", by.iter().map(JsValue::from).collect::<Array>().into())];
+    for (option, value) in options {
+        fields.extend(value.clone().map(|value| (*option, value)));
+    }
+    object(&[("name", name.into()), ("options", object(&fields))])
+}
+
 fn queue_status(Summary { name, options, .. }: &Summary) -> JsValue {
     let backoff = object(&[
         ("baseMs", number(options.base_ms)),
         ("maxMs", number(options.max_ms)),
-        ("jitter", (options.jitter_millionths as f64 / 1e6).into()),
+        (
+            "jitter",
+            (options.jitter_millionths as f64 / MILLION).into(),
+        ),
     ]);
     let options = object(&[
         ("maxAttempts", number(options.max_attempts)),

@@ -10,7 +10,7 @@ use super::promise::{NOTHING, call, promise};
 use super::queue::RawQueue;
 use super::sequence::RawSequence;
 use super::series::RawSeries;
-use super::{queue_arguments, reply, status};
+use super::{defaults, queue_arguments, reply, status};
 use crate::engine::Code;
 use crate::engine::header::Kind;
 use crate::engine::limits::NAME_LENGTH;
@@ -120,7 +120,8 @@ impl RawStore {
                 .fields(&["timeoutMs"])?
                 .read("timeoutMs", Argument::timeout_ms)?;
             db.check_open()?;
-            db.transaction(body, timeout_ms.unwrap_or(5_000)).await
+            let timeout_ms = timeout_ms.unwrap_or(defaults::TRANSACTION_TIMEOUT_MS);
+            db.transaction(body, timeout_ms).await
         })
     }
 
@@ -182,11 +183,11 @@ fn source(name: JsValue, fields: &Fields, this: &JsValue) -> Read<Source> {
 
 fn settings(options: &Fields) -> Read<Settings> {
     let usual = Settings::default();
-    let durability = options.read("durability", |durability| {
-        durability.choice(&["strict", "default"])
+    let is_strict = options.read("durability", |durability| {
+        Ok(durability.choice(&["strict", "default"])? == 0)
     })?;
     Ok(Settings {
-        is_strict: durability != Some(1),
+        is_strict: is_strict.unwrap_or(usual.is_strict),
         busy_timeout_ms: options
             .read("busyTimeoutMs", Argument::timeout_ms)?
             .unwrap_or(usual.busy_timeout_ms),

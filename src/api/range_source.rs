@@ -1,0 +1,76 @@
+//! The `ranges` option of a series: the app's way to fetch ranges, and its answers.
+
+use std::rc::Rc;
+
+use wasm_bindgen::JsValue;
+
+use super::argument::{Argument, Read};
+use super::defaults;
+use super::reply::{self, number, object};
+use super::series_arguments::range;
+use crate::engine::limits::PREFETCH_DAYS;
+use crate::engine::numbering::key_value::named;
+use crate::engine::numbering::{Range, Series, usual_refill_below};
+use crate::host::property;
+use crate::runtime::{Db, Source};
+
+/// Takes the series, to give it the source's threshold.
+pub fn read(
+    db: &Db,
+    mut series: Series,
+    ranges: &Argument,
+) -> Read<(Rc<Series>, Option<Rc<Source>>)> {
+    if !ranges.is_given() || ranges.value.as_bool().is_some() {
+        return Ok((Rc::new(series), None));
+    }
+    let fields = ranges.fields(&["fetch", "size", "refillBelow", "prefetchDays", "timeoutMs"])?;
+    let (fetch, this) = (fields.get("fetch").function()?, ranges.value.clone());
+    let size = fields
+        .read("size", |size| size.integer(1))?
+        .unwrap_or(defaults::RANGE_SIZE);
+    let refill_below = fields.read("refillBelow", |below| {
+        // Half of an odd size is a natural thing to pass, so a fraction is rounded up.
+        below.duration_ms().or_else(|_| below.integer(0))
+    })?;
+    series.refill_below = Some(refill_below.unwrap_or(usual_refill_below(size)));
+    let prefetch_days = fields.read("prefetchDays", |days| match days.integer(0)? {
+        0 => Ok(0),
+        _ => days.count(PREFETCH_DAYS as usize),
+    })?;
+    let (series, store_id) = (Rc::new(series), db.store_id());
+    let source = Source {
+        series: series.clone(),
+        size,
+        prefetch_days: prefetch_days.unwrap_or(defaults::PREFETCH_DAYS) as i32,
+        timeout_ms: fields
+            .read("timeoutMs", Argument::timeout_ms)?
+            .unwrap_or(defaults::FETCH_TIMEOUT_MS),
+        read_answer: answer,
+        fetch: Box::new(move |series, place, request, signal| {
+            let request = object(&[
+                ("requestId", request.id.as_str().into()),
+                ("storeId", store_id.as_str().into()),
+                ("series", series.name.as_str().into()),
+                ("key", reply::key(&named(&series.options.by, &place.key))),
+                ("period", reply::period(place)),
+                ("size", number(request.size)),
+            ]);
+            fetch.call2(&this, &request, &object(&[("signal", signal.into())]))
+        }),
+    };
+    Ok((series, Some(Rc::new(source))))
+}
+
+/// Unlike an argument, a server's answer may hold more than we know.
+fn answer(answer: &JsValue) -> Read<Range> {
+    let field = |name| (name, property(answer, name));
+    let known = object(&[field("from"), field("to"), field("expiresAt")]);
+    range(&Argument::new(
+        "The range source's answer",
+        if answer.is_object() {
+            known
+        } else {
+            answer.clone()
+        },
+    ))
+}
