@@ -75,18 +75,18 @@ impl Import {
     /// Takes rows of one counter, and keeps `position` at the row in hand.
     fn take_counter(&self, tx: &mut Tx, rows: &[&ReadRow], position: &mut usize) -> Step<i64> {
         let series = &*self.series;
-        let Some(surest) = rows.iter().find(|row| !row.is_key_unsure).or(rows.first()) else {
+        let Some(first) = rows.first() else {
             return Ok(0);
         };
-        *position = surest.position;
+        *position = first.position;
         for row in rows {
             self.lookups(tx, row)
                 .iter()
                 .for_each(|(key, _)| tx.want(key));
         }
         let place = Place {
-            key: self.spell(tx, surest)?,
-            label: surest.place.label.clone(),
+            key: self.spell(tx, self.surest(first))?,
+            label: first.place.label.clone(),
         };
         let mut ledger = series.open(tx, &place)?;
         let through = ledger.counter.through;

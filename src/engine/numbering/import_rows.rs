@@ -41,6 +41,9 @@ pub struct Import {
     pub(super) rows: Vec<ReadRow>,
     /// Each row's place in `rows`, by counter and number.
     pub(super) order: BTreeMap<Key, usize>,
+    /// By signature, the place in `rows` of the row that tells its key best: one that gives it, or
+    /// else the first whose text splits in only one way.
+    surest: BTreeMap<Key, usize>,
     /// Each key value's place in `votes`, by its folded text. One type of map keeps the wasm small.
     ballots: BTreeMap<Key, usize>,
     /// For each value, its spellings and the weight of the rows that use each.
@@ -82,6 +85,7 @@ impl Import {
             same_data,
             rows: Vec::new(),
             order: BTreeMap::new(),
+            surest: BTreeMap::new(),
             ballots: BTreeMap::new(),
             votes: Vec::new(),
         })
@@ -106,6 +110,10 @@ impl Import {
             );
             return Err(Self::in_row(position, Error::new(Code::Conflict, message)));
         }
+        let signature = Key::new(&row.signature);
+        if row.is_key_given || !row.is_key_unsure && !self.surest.contains_key(&signature) {
+            self.surest.insert(signature, self.rows.len());
+        }
         self.rows.push(row);
         Ok(())
     }
@@ -113,6 +121,12 @@ impl Import {
     pub fn in_row(position: usize, error: Error) -> Error {
         let message = format!("Import stopped at row {position}: {}", error.message);
         Error::with_cause(error.code, message, error.cause.clone())
+    }
+
+    /// The row whose key serves for all that print like `row`.
+    pub(super) fn surest<'a>(&'a self, row: &'a ReadRow) -> &'a ReadRow {
+        let index = self.surest.get(&Key::new(&row.signature));
+        index.and_then(|&index| self.rows.get(index)).unwrap_or(row)
     }
 
     /// The spelling of a value that most rows use, and upper case if they tie.

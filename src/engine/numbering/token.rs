@@ -77,13 +77,14 @@ impl Reading {
             .all(|&(unit, value)| unit.of(day, fiscal_start) == value)
     }
 
-    /// The first day that fits. A reading with no year is tried in the years round `near`.
-    pub fn first_day(&self, fiscal_start: FiscalStart, near: Day) -> Option<Day> {
+    /// The first day that fits. With no year to go by, it lies in the latest month that has such a
+    /// day on or before `latest`.
+    pub fn first_day(&self, fiscal_start: FiscalStart, latest: Day) -> Option<Day> {
         let printed_year = self.0.iter().find(|(unit, _)| unit.is_year());
-        // Seven years back always reach a leap day and a week 53.
+        // Eight years back always reach a leap day and a week 53.
         let (first_year, last_year) = match printed_year {
             Some(&(_, year)) => (year - 1, year + 1),
-            None => (near.civil().year - 7, near.civil().year),
+            None => (latest.civil().year - 8, latest.civil().year),
         };
         let months =
             (first_year * 12..(last_year + 1) * 12).map(|month| (month / 12, month % 12 + 1));
@@ -91,7 +92,7 @@ impl Reading {
         let search = |(year, month)| self.first_day_in(year, month, fiscal_start);
         match printed_year {
             Some(_) => months.find_map(search),
-            None => months.rev().find_map(search),
+            None => months.rev().filter_map(search).find(|&day| day <= latest),
         }
     }
 

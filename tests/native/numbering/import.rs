@@ -259,3 +259,39 @@ fn a_pruned_number_cannot_be_imported() {
     books.prune("2027-01-01");
     assert_fails(books.import([row("1")]), Code::Conflict, "pruned");
 }
+
+#[test]
+fn a_key_that_one_row_gives_serves_every_row_that_prints_alike() {
+    let keyed = |text, values| Row {
+        key: Some(key(values)),
+        ..row(text)
+    };
+    let mut tills = Books::new(options(&["till"], Some(Period::Year), "{till:2}/{YY}/{n}"));
+    let rows = [row("01/25/1"), row("01/26/1"), keyed("01/26/2", &["01"])];
+    assert_eq!(tills.import(rows).unwrap(), 3);
+    assert_eq!(tills.issue(&["01"]).unwrap().text, "01/26/3");
+
+    // The row with the key comes in a later step than the first row that needs it.
+    let mut pairs = Books::new(options(&["a", "b"], None, ""));
+    let rows = (1..300).map(|number| row(&format!("a-b-c-{number}")));
+    let rows = rows.chain([keyed("a-b-c-300", &["a-b", "c"])]);
+    assert_eq!(pairs.import(rows).unwrap(), 300);
+    assert_eq!(pairs.issue(&["a-b", "c"]).unwrap().number, 301);
+}
+
+#[test]
+fn an_undated_text_that_prints_no_year_is_never_dated_in_the_future() {
+    let mut books = Books::new(SeriesOptions {
+        chronological: true,
+        ..options(&[], None, "{MM}{DD}-{n}")
+    });
+    books.store.now_ms = instant_ms("2026-03-09T12:00:00Z");
+    let rows = ["0229-1", "0310-2", "1224-3", "0308-4"].map(row);
+    books.import(rows).unwrap();
+    let dates: Vec<_> = books.documents().into_iter().map(|doc| doc.date).collect();
+    assert_eq!(
+        dates,
+        ["2024-02-29", "2025-03-10", "2025-12-24", "2026-03-08"]
+    );
+    assert_eq!(books.issue(&[]).unwrap().text, "0309-5");
+}
