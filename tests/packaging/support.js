@@ -84,8 +84,13 @@ export async function createApp(files = {}, source = undefined) {
   }
   await execute(directory, "npm", "install", "--no-package-lock", "--no-audit", source ?? (await tarball()));
 
-  const toolPath = (name) =>
-    join(["esbuild", "tsc"].includes(name) ? root : tools, "node_modules/.bin", name);
+  const elsewhere = {
+    esbuild: join(root, "node_modules/.bin/esbuild"),
+    tsc: join(root, "node_modules/.bin/tsc"),
+    // The oldest release that docs/installing.md promises to work with.
+    "oldest-tsc": join(tools, "node_modules/oldest-typescript/bin/tsc"),
+  };
+  const toolPath = (name) => elsewhere[name] ?? join(tools, "node_modules/.bin", name);
   return {
     directory,
     installed: join(directory, "node_modules/counterfoil"),

@@ -101,29 +101,38 @@ browserTest(
   },
 );
 
-for (const resolution of [
-  ["nodenext", "nodenext"],
-  ["esnext", "bundler"],
-]) {
-  test(`the types accept right uses and refuse wrong ones, resolved as ${resolution[1]}`, slow, async () => {
-    const memberChecks = Object.entries(documented).map(([type, members]) => {
-      const parameters = { Counterfoil: "", QueueWorker: "", Sequence: "<never>" }[type] ?? "<never, never>";
-      const keys = `Extract<keyof import("counterfoil").${type}${parameters}, string>`;
-      return `({ ${members.map((name) => `${name}: 0`)} }) satisfies Record<${keys}, 0>;`;
-    });
-    writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
-    const options = ["--strict", "--noEmit", "--target", "es2022", "--lib", "es2022,dom", "--types", ""];
-    const [module, moduleResolution] = resolution;
-    await app.tool(
-      "tsc",
-      "types.ts",
-      "members.ts",
-      ...options,
-      "--module",
-      module,
-      "--moduleResolution",
-      moduleResolution,
+const memberChecks = Object.entries(documented).map(([type, members]) => {
+  const parameters = { Counterfoil: "", QueueWorker: "", Sequence: "<never>" }[type] ?? "<never, never>";
+  const keys = `Extract<keyof import("counterfoil").${type}${parameters}, string>`;
+  return `({ ${members.map((name) => `${name}: 0`)} }) satisfies Record<${keys}, 0>;`;
+});
+writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
+writeFileSync(join(app.directory, "worker.ts"), 'import "counterfoil"; import "counterfoil/slim";');
+
+for (const compiler of ["tsc", "oldest-tsc"]) {
+  const compile = (files, settings) => {
+    const compilerOptions = { strict: true, noEmit: true, target: "es2022", types: [], ...settings };
+    writeFileSync(join(app.directory, "tsconfig.json"), JSON.stringify({ files, compilerOptions }));
+    return app.tool(compiler);
+  };
+
+  for (const [module, moduleResolution] of [
+    ["node16", "node16"],
+    ["nodenext", "nodenext"],
+    ["esnext", "bundler"],
+  ]) {
+    test(
+      `${compiler} accepts right uses and refuses wrong ones, resolved as ${moduleResolution}`,
+      slow,
+      async () => {
+        const settings = { module, moduleResolution, lib: ["es2020", "dom"] };
+        assert.equal(await compile(["types.ts", "members.ts"], settings), "");
+      },
     );
+  }
+
+  test(`${compiler} accepts the types in a worker`, slow, async () => {
+    assert.equal(await compile(["worker.ts"], { module: "nodenext", lib: ["es2020", "webworker"] }), "");
   });
 }
 
