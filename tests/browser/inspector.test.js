@@ -84,7 +84,7 @@ browserTest("counters, audits and documents follow another tab's commits", async
 });
 
 browserTest("a session's claim leads to its job, which can be cancelled and retried", async (context) => {
-  const { app, view, fact } = await openBoth(context);
+  const { app, tab, view, fact } = await openBoth(context);
   await app.run(async () => {
     globalThis.jobs = db.queue("mail");
     await jobs.addMany([{ payload: "one" }, { payload: "two" }]);
@@ -93,6 +93,7 @@ browserTest("a session's claim leads to its job, which can be cancelled and retr
   });
   await view.press("mail #2");
   await view.shows(".counts b", ["0", "0", "0", "1", "0", "1", "0"]);
+  assert.equal(await tab.run(() => inspector.shadowRoot.activeElement?.textContent), "Queues");
   await view.press("Cancel");
   await app.waitFor(() => held.signal.aborted);
 
@@ -152,6 +153,27 @@ browserTest("looking at every view writes nothing and claims nothing", async (co
   assert.equal(await tab.run(() => writeCount), 0);
   await view.press("Cancel");
   await tab.waitFor(() => writeCount > 0);
+});
+
+browserTest("inside a closed panel it reads nothing, until the panel opens", async (context) => {
+  const { tab, view } = await openBoth(context);
+  const readsWhileClosed = await tab.run(async () => {
+    let readCount = 0;
+    const status = () => {
+      readCount++;
+      return db.status();
+    };
+    globalThis.panel = document.body.appendChild(document.createElement("details"));
+    inspector.db = null;
+    panel.append(inspector);
+    // An inspector on show starts to read as soon as it has a store.
+    inspector.db = { subscribe: (listener) => db.subscribe(listener), status };
+    await db.queue("mail").add("one");
+    return readCount;
+  });
+  assert.equal(readsWhileClosed, 0);
+  await tab.run(() => panel.setAttribute("open", ""));
+  await view.shows("caption", ["Sessions"]);
 });
 
 browserTest("an update leaves the focus where it was", async (context) => {

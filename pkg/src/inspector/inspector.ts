@@ -57,11 +57,9 @@ export class Inspector {
   async #follow(db: Counterfoil): Promise<void> {
     this.#unsubscribe = db.subscribe(() => this.#markStale());
     while (!this.#stopped) {
-      // An inspector in a background tab or a closed panel costs the app no reads.
-      const visible = !document.hidden && this.#root.host.getClientRects().length > 0;
       const place = this.#place;
       const startedMs = performance.now();
-      if (visible && (this.#stale || VIEWS[place.view]?.polls)) await this.#read(db, place);
+      if (this.#isOnShow() && (this.#stale || VIEWS[place.view]?.polls)) await this.#read(db, place);
       if (this.#stopped || place !== this.#place) continue;
 
       const restMs = Math.max(MIN_REST_MS, (performance.now() - startedMs) * REST_FACTOR);
@@ -75,6 +73,13 @@ export class Inspector {
         setTimeout(resolve, POLL_MS);
       });
     }
+  }
+
+  /** An inspector in a background tab or a closed panel costs the app no reads. */
+  #isOnShow(): boolean {
+    const { host } = this.#root;
+    // A closed <details> still gives its contents boxes, except in browsers older than checkVisibility.
+    return !document.hidden && (host.checkVisibility?.() ?? host.getClientRects().length > 0);
   }
 
   async #read(db: Counterfoil, place: Place): Promise<void> {
@@ -104,7 +109,12 @@ export class Inspector {
     const otherView = place.view !== this.#place.view;
     this.#place = place;
     this.#writeError = "";
-    if (otherView) this.#paint([note("Reading…")]);
+    if (otherView) {
+      const hadFocus = this.#root.activeElement !== null;
+      this.#paint([note("Reading…")]);
+      // The button that led here may have gone with the old view.
+      if (hadFocus) this.#root.querySelector<HTMLElement>("[aria-current=true]")?.focus();
+    }
     this.#markStale();
     this.#endRest();
   }
