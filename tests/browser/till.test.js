@@ -159,6 +159,18 @@ browserTest("a double tap, or a reload just after the commit, charges once", asy
   await till.sell(2, "Croissant");
 });
 
+browserTest("the till sells in a window that has no service workers", chromium, async ({ newTab, t }) => {
+  const site = await startSite(t);
+  const tab = await newTab();
+  await tab.page.evaluateOnNewDocument(() => delete Navigator.prototype.serviceWorker);
+  await tab.navigate(`${site.url}till/`);
+  const till = screen(tab);
+  await till.shows("#offline-ready", ["Loads only online"]);
+  await till.press("Espresso");
+  await till.press("Charge");
+  await till.shows("#receipts .badge", ["synced"]);
+});
+
 browserTest("a void's reason that holds HTML stays text", async ({ newTab, t }) => {
   const till = await openTill(newTab, await startSite(t));
   await till.sell(1, "Espresso");
@@ -229,6 +241,10 @@ browserTest("the till works by keyboard and fits a phone", chromium, async ({ ne
   const { page } = till.tab;
   await page.setViewport({ width: 340, height: 700 });
   await page.focus("#products button:last-child");
+  // Add a tart and take it out again, which leaves the focus on the tart.
+  for (const key of ["Enter", "Tab", "Enter"]) await page.keyboard.press(key);
+  await till.shows("#basket tr", []);
+  assert.equal(await till.tab.run(() => document.activeElement.name), "Lemon tart");
   for (const key of ["Enter", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await till.shows("#receipts .badge", ["synced"]);
   for (const key of ["Tab", "Tab", "Enter"]) await page.keyboard.press(key);

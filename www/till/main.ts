@@ -8,11 +8,13 @@ import { drawBasket, drawHeadOffice, drawLedger, drawProducts, PRICES_CENTS } fr
 
 type SyncRegistration = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };
 
-// Browsers refuse a service worker in some private windows. The till then works, but only loads online.
-const offlineReady: Promise<SyncRegistration | null> = navigator.serviceWorker
-  .register("service-worker.js")
-  .then(() => navigator.serviceWorker.ready)
-  .catch(() => null);
+async function installServiceWorker(): Promise<SyncRegistration> {
+  await navigator.serviceWorker.register("service-worker.js");
+  return navigator.serviceWorker.ready;
+}
+
+// Some private windows lack service workers, or refuse them. The till then works, but only loads online.
+const offlineReady = installServiceWorker().catch(() => null);
 
 async function uploadEvenIfClosed(): Promise<void> {
   // Background Sync may be switched off, and the page's own worker uploads without it.
@@ -26,12 +28,15 @@ async function runCheckout(till: Till): Promise<void> {
   drawBasket();
 
   let charging = false;
-  onPress(byId("checkout"), ({ name, value }) => {
+  onPress(byId("checkout"), (button) => {
+    const { name, value } = button;
     const priceCents = PRICES_CENTS[name];
     if (charging || priceCents === undefined) return;
     changeQuantity(name, priceCents, Number(value));
     byId("charged").textContent = "";
     drawBasket();
+    // Removing a line's last item removes its button, and the keyboard needs somewhere to be.
+    if (!button.isConnected) byId("products").querySelector<HTMLElement>(`[name="${name}"]`)?.focus();
   });
 
   onPress(byId("payment"), async () => {

@@ -37,7 +37,8 @@ export function drawBasket(): void {
     "basket",
     lines.map(({ name, quantity, priceCents }) => {
       const remove = button({ name, value: "-1", ariaLabel: `Remove one ${name}` }, "−");
-      return row(`${quantity} × ${name}`, money(quantity * priceCents), remove);
+      const drawn = row(`${quantity} × ${name}`, money(quantity * priceCents), remove);
+      return Object.assign(drawn, { id: `basket-${encodeURIComponent(name)}` });
     }),
   );
   byId("charge").textContent = `Charge ${money(totalCents)}`;
@@ -95,9 +96,10 @@ function setBadge(id: string, isWell: boolean, well: string, unwell: string): vo
 }
 
 function receiptRow({ text, data, voided }: Receipt, unsynced: boolean): HTMLElement {
+  const items = data.lines.map(({ name, quantity }) => `${quantity}\u00a0×\u00a0${name}`);
   const summary = voided
     ? element("div.muted.danger", `Void: ${voided.reason}`)
-    : element("div.muted", data.lines.map(({ name, quantity }) => `${quantity} × ${name}`).join(", "));
+    : element("div.muted", items.join(", "));
   const voidButton = button({ value: text, ariaLabel: `Void ${text}` }, "Void");
   setAvailable(voidButton, !voided);
   const drawn = row(
