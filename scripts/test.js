@@ -17,9 +17,8 @@ function pick(stages, words) {
     const path = posix.normalize(`${word.trim().replaceAll("\\", "/")}/`);
     const matches = stages.filter(({ name, group }) => `${name}/`.startsWith(path) || `${group}/` === path);
     if (matches.length > 0) return matches;
-    const choices = new Set(
-      stages.flatMap(({ name, group }) => [group ?? name, name.includes("/") ? group : name]),
-    );
+    const names = stages.flatMap(({ name, group }) => [group, name]);
+    const choices = new Set(names.filter((name) => name && !name.includes("/")));
     throw new SetupError(
       `No stage is called "${word}". Give a test file's path, or one of: ${[...choices].join(", ")}.`,
     );

@@ -80,7 +80,7 @@ type KeyAnd<F extends string, O> = [F] extends [never]
 export interface SequenceOptions<F extends string> {
   /** The fields of the key. Each distinct key counts on its own; with no fields there is one counter. */
   by?: readonly F[];
-  /** A new counter's first number. Default 1. */
+  /** A new counter's first number. Default 1, or the nearer bound if 1 is outside `min` to `max`. */
   start?: number;
   /** The distance between numbers; negative counts down. Default 1. */
   step?: number;
