@@ -3,8 +3,11 @@
 #![cfg(not(target_arch = "wasm32"))]
 
 mod call;
+mod ending;
+mod fold;
 mod queue_calls;
 mod queue_model;
+mod range_calls;
 mod sequence_calls;
 mod series_calls;
 mod series_model;

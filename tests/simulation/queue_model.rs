@@ -1,6 +1,6 @@
 //! What a queue should hold: a map of jobs, searched from end to end for every answer.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use counterfoil::engine::SessionId;
@@ -95,6 +95,13 @@ impl QueueModel {
 
     pub fn unfinished(&self) -> usize {
         self.jobs.len() - self.finished.len()
+    }
+
+    pub fn holders(&self) -> BTreeSet<SessionId> {
+        self.jobs
+            .values()
+            .filter_map(|job| Some(job.holder?.0))
+            .collect()
     }
 
     pub fn is_paused(&self) -> bool {

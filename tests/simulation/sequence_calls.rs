@@ -6,7 +6,7 @@ use counterfoil::engine::numbering::{Sequence, SequenceOptions};
 use counterfoil::engine::{Code, Part};
 
 use crate::call::{Call, assert_reply};
-use crate::series_reads::fold;
+use crate::fold::fold;
 use crate::world::World;
 
 /// Start, step, far bound, and whether it cycles.

@@ -6,10 +6,16 @@ use std::rc::Rc;
 use counterfoil::engine::Part;
 use counterfoil::engine::document::Document;
 use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{Date, Found, Period, Place, Range, Series, SeriesOptions};
+use counterfoil::engine::numbering::{
+    Date, Found, Period, Place, Range, Series, SeriesOptions, When,
+};
 
 use crate::call::unwrap;
 use crate::world::{FixedZone, World, ZONE_OFFSET_MS};
+
+/// The places in `World::series` of the series that counts by itself, and of the one with ranges.
+pub const PLAIN: usize = 0;
+pub const RANGED: usize = 1;
 
 pub struct SeriesModel {
     pub series: Rc<Series>,
@@ -159,6 +165,13 @@ impl Shelf {
         Place {
             key: vec![Part::Text(self.till.into())],
             label: format!("{}-{:02}", self.year, self.month),
+        }
+    }
+
+    pub fn when(self) -> When {
+        When {
+            date: None,
+            label: Some(self.place().label),
         }
     }
 

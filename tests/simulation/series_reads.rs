@@ -1,17 +1,16 @@
 //! The calls that read a series, and those that span several transactions.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-use counterfoil::engine::Code;
-use counterfoil::engine::Part;
+use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::{
-    Auditor, Date, Filter, Fold, Line, Listing, Mode, Pruner, Query, When,
+    Auditor, Date, Filter, Fold, Line, Listing, Pruner, Query, When,
 };
+use counterfoil::engine::{Code, Part};
 
 use crate::call::{Call, assert_reply};
+use crate::fold::{fold, step};
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, Shelf};
 use crate::world::World;
@@ -99,50 +98,6 @@ pub fn everything(world: &World) -> Vec<Call> {
         ));
     }
     calls
-}
-
-/// Runs a fold that only reads. `check` sees it if no other transaction came between its steps.
-pub fn fold<F: Fold>(title: &str, fold: F, check: impl FnOnce(&mut World, F) + 'static) -> Call {
-    continue_fold(title.into(), fold, true, Box::new(check))
-}
-
-type FoldCheck<F> = Box<dyn FnOnce(&mut World, F)>;
-
-fn continue_fold<F: Fold>(
-    title: String,
-    fold: F,
-    is_undisturbed: bool,
-    check: FoldCheck<F>,
-) -> Call {
-    step(title.clone(), fold, move |world, fold| match fold.next() {
-        Some(_) => {
-            let is_alone = world.is_alone;
-            world.submit(continue_fold(
-                title,
-                fold,
-                is_undisturbed && is_alone,
-                check,
-            ));
-        }
-        None if is_undisturbed => check(world, fold),
-        None => {}
-    })
-}
-
-fn step<F: Fold>(title: String, fold: F, then: impl FnOnce(&mut World, F) + 'static) -> Call {
-    let is_scan = fold.next() == Some(Mode::Scan);
-    let fold = Rc::new(RefCell::new(Some(fold)));
-    let shared = fold.clone();
-    let call = Call::new(
-        title,
-        move |tx| shared.borrow().as_ref().unwrap().step(tx),
-        move |world, chunk| {
-            let mut fold = fold.take().unwrap();
-            fold.absorb(chunk.unwrap());
-            then(world, fold);
-        },
-    );
-    Call { is_scan, ..call }
 }
 
 fn line(shelf: Shelf) -> Vec<Line> {
@@ -259,7 +214,7 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                 .into_iter()
                 .flat_map(|book| &book.documents);
             let old = documents
-                .take(counterfoil::engine::limits::CHUNK_ITEMS)
+                .take(CHUNK_ITEMS)
                 .take_while(|(_, entry)| entry.day < before);
             let picked: Vec<i64> = old.map(|(&number, _)| number).collect();
             assert_eq!(pruner.next().is_some(), !picked.is_empty());

@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use counterfoil::engine::SessionId;
 use counterfoil::engine::header::Kind;
-use counterfoil::engine::key::kind;
 use counterfoil::engine::locale::Locale;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::notice::Notice;
-use counterfoil::engine::queue::JobState;
 use counterfoil::engine::stamp::Verdict;
-use counterfoil::engine::{Part, SessionId};
 use fastrand::Rng;
 
 use crate::call::Call;
@@ -50,7 +48,18 @@ pub struct World {
     pub doing: String,
     last_value: u64,
     /// Each seed has its own mix, since an even one never builds a backlog or starves a worker.
-    weights: [u32; 7],
+    weights: [(Action, u32); 7],
+}
+
+#[derive(Clone, Copy)]
+enum Action {
+    Turn,
+    QueueCall,
+    SequenceCall,
+    SeriesWrite,
+    SeriesRead,
+    Tick,
+    Fault,
 }
 
 pub struct FixedZone;
@@ -68,7 +77,16 @@ impl Locale for FixedZone {
 impl World {
     pub fn new(seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
-        let weights = [40, 60, 6, 30, 8, 8, 6].map(|usual| random.u32(1..=usual));
+        let weights = [
+            (Action::Turn, 40),
+            (Action::QueueCall, 60),
+            (Action::SequenceCall, 6),
+            (Action::SeriesWrite, 30),
+            (Action::SeriesRead, 8),
+            (Action::Tick, 8),
+            (Action::Fault, 6),
+        ]
+        .map(|(action, most)| (action, random.u32(1..=most)));
         Self {
             random,
             store: MemoryStore::new(Rc::new(FixedZone)),
@@ -103,9 +121,7 @@ impl World {
         while self.steps < length {
             self.act();
         }
-        self.heal();
-        self.drain();
-        self.audit_everything();
+        self.end();
     }
 
     pub fn one_in(&mut self, count: u32) -> bool {
@@ -141,21 +157,15 @@ impl World {
 
     fn act(&mut self) {
         self.acting = self.random.usize(..self.sessions.len());
-        let mut roll = self.random.u32(..self.weights.iter().sum::<u32>());
-        let choice = self.weights.iter().position(|&weight| {
-            let is_chosen = roll < weight;
-            roll = roll.wrapping_sub(weight);
-            is_chosen
-        });
-        let call = match choice {
-            Some(5) => return self.tick(),
-            Some(6) => return self.strike(),
+        let call = match self.pick_action() {
+            Action::Tick => return self.tick(),
+            Action::Fault => return self.strike(),
             _ if self.session().is_frozen => return self.strike(),
-            Some(0) => return self.take_turn(),
-            Some(1) => queue_calls::any(self),
-            Some(2) => sequence_calls::any(self),
-            Some(3) => series_calls::any(self),
-            _ => series_reads::any(self),
+            Action::Turn => return self.take_turn(),
+            Action::QueueCall => queue_calls::any(self),
+            Action::SequenceCall => sequence_calls::any(self),
+            Action::SeriesWrite => series_calls::any(self),
+            Action::SeriesRead => series_reads::any(self),
         };
         self.submit(call);
         if self.session().pending.len() > 16 {
@@ -163,12 +173,24 @@ impl World {
         }
     }
 
+    fn pick_action(&mut self) -> Action {
+        let total: u32 = self.weights.iter().map(|(_, weight)| weight).sum();
+        let mut roll = self.random.u32(..total);
+        for (action, weight) in self.weights {
+            if roll < weight {
+                return action;
+            }
+            roll -= weight;
+        }
+        unreachable!("the roll is below the total")
+    }
+
     fn tick(&mut self) {
         let ticks = self.pick(&[1, 1, 1, 2, 5, 30]);
         self.pass_time(ticks * TICK_MS);
     }
 
-    fn pass_time(&mut self, elapsed_ms: i64) {
+    pub fn pass_time(&mut self, elapsed_ms: i64) {
         self.steady_ms += elapsed_ms;
         self.store.now_ms += elapsed_ms;
     }
@@ -210,7 +232,7 @@ impl World {
         self.sessions[self.acting] = Session::start(self);
     }
 
-    fn take_turn(&mut self) {
+    pub fn take_turn(&mut self) {
         if let Some((evidence, has_landed)) = self.session().doubt.take() {
             self.doing = "asking whether a batch landed".into();
             let verdict = self.store.run(move |tx| evidence.verdict(tx)).unwrap();
@@ -240,7 +262,7 @@ impl World {
     }
 
     /// Runs a call and those that follow from it, with no fault.
-    fn call_now(&mut self, call: Call) {
+    pub fn call_now(&mut self, call: Call) {
         let had_faults = std::mem::take(&mut self.has_faults);
         let earlier = std::mem::replace(&mut self.session().pending, vec![call]);
         self.is_alone = true;
@@ -316,80 +338,6 @@ impl World {
                     session.workers[queue].assert_awake_by(self.steady_ms + wait_ms);
                 }
             }
-        }
-    }
-
-    /// Faults stop. Whoever missed a notice looks once more, and after that only notices and
-    /// timers wake a worker.
-    fn heal(&mut self) {
-        self.has_faults = false;
-        for session in &mut self.sessions {
-            session.is_frozen = false;
-            session.wake_excused_workers();
-        }
-        // Only a new session looks for what a reload left behind.
-        let session = Session::start(self);
-        self.sessions.push(session);
-    }
-
-    fn drain(&mut self) {
-        let unfinished: usize = self.queues.iter().map(QueueModel::unfinished).sum();
-        let step_limit = self.steps + 5_000 + 100 * unfinished as u64;
-        loop {
-            assert!(self.steps < step_limit, "the work does not drain");
-            let is_busy = |index: &usize| self.sessions[*index].has_work(self);
-            let busy: Vec<_> = (0..self.sessions.len()).filter(is_busy).collect();
-            if !busy.is_empty() {
-                self.acting = self.pick(&busy);
-                self.take_turn();
-            } else if let Some(call) = self.operator_call() {
-                self.call_now(call);
-            } else if self.queues.iter().all(|model| model.unfinished() == 0) {
-                return;
-            } else {
-                self.doing = "draining".into();
-                let timers = self.sessions.iter().filter_map(Session::next_timer_ms);
-                let wait_ms =
-                    timers.min().expect("jobs remain, and every worker sleeps") - self.steady_ms;
-                self.pass_time((wait_ms + TICK_MS - 1) / TICK_MS * TICK_MS);
-            }
-        }
-    }
-
-    /// What no worker can mend by itself.
-    fn operator_call(&self) -> Option<Call> {
-        self.queues.iter().enumerate().find_map(|(queue, model)| {
-            if model.paused_until_ms == Some(i64::MAX) {
-                Some(queue_calls::resume(queue))
-            } else {
-                (model.count(JobState::Dead) > 0).then(|| queue_calls::retry_all(queue, false, 0))
-            }
-        })
-    }
-
-    fn audit_everything(&mut self) {
-        for call in [sequence_calls::everything(), series_reads::everything(self)]
-            .into_iter()
-            .flatten()
-        {
-            self.call_now(call);
-        }
-        for queue in 0..QUEUES.len() {
-            for call in [
-                queue_calls::counts(queue),
-                queue_calls::list_all(queue),
-                queue_calls::configure(self, queue, Some(0)),
-            ] {
-                self.call_now(call);
-            }
-        }
-        self.doing = "looking for records that forgotten jobs left behind".into();
-        for key in self.store.records.keys() {
-            let Part::Text(first) = &key.parts()[0] else {
-                panic!("{key}")
-            };
-            let is_of_jobs = first.starts_with(kind::QUEUE) && first != kind::QUEUE;
-            assert!(!is_of_jobs, "{key} is still stored");
         }
     }
 }
