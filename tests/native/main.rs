@@ -5,3 +5,4 @@ mod core;
 mod numbering;
 mod queue;
 mod storage;
+mod support;

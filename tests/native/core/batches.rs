@@ -6,7 +6,7 @@ use counterfoil::engine::notice::Notice;
 use counterfoil::engine::{Code, Error, Step};
 
 use super::support::*;
-use crate::numbering::support::{assert_fails, store};
+use crate::support::{assert_fails, store};
 
 #[test]
 fn a_bad_call_fails_alone_and_leaves_no_trace() {

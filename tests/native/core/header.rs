@@ -4,7 +4,7 @@ use counterfoil::engine::queue::{Departure, recover};
 use counterfoil::engine::{Code, Error, SessionId};
 
 use super::support::*;
-use crate::numbering::support::{assert_fails, store};
+use crate::support::{assert_fails, store};
 
 /// Gives the pass, or the session to wait for.
 fn open(

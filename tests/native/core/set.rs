@@ -9,7 +9,7 @@ use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::queue::set::{Member, Pages, Set};
 use fastrand::Rng;
 
-use crate::numbering::support::store;
+use crate::support::store;
 
 struct Pair {
     store: MemoryStore,

@@ -4,7 +4,7 @@ use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::stamp::Verdict::{self, *};
 
 use super::support::*;
-use crate::numbering::support::store;
+use crate::support::store;
 
 /// Session 1 sends `call`, which lands or not. Each of `writers` repeats it before session 1 looks.
 fn verdict(store: &mut MemoryStore, call: Rule, lands: bool, writers: &[u64]) -> Verdict {

@@ -23,10 +23,12 @@ fn any_number_of_next_calls_costs_three_requests() {
         Rc::new(Sequence::new("ids".into(), SequenceOptions::default()).unwrap()),
     );
     let next = rule(move |tx| sequence.next(tx, &[]));
-    for count in [1, 1, 64] {
+    // The first call also stores the definition.
+    store.run_batch(std::slice::from_ref(&next)).unwrap();
+    for count in [1, 64] {
         store.run_batch(&vec![next.clone(); count]).unwrap();
+        assert_eq!(store.cost, one_round(3), "{count} calls");
     }
-    assert_eq!(store.cost, one_round(3));
 }
 
 #[test]

@@ -1,9 +1,12 @@
 mod audit;
 mod calendar;
 mod cost;
+mod definitions;
+mod enqueue;
 mod formats;
 mod import;
 mod list;
+mod periods;
 mod ranges;
 mod sequence;
 mod series;

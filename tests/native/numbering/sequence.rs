@@ -49,15 +49,7 @@ fn each_key_counts_on_its_own() {
         store(),
         define(|options| options.by = names(&["year", "type"])).unwrap(),
     );
-    let keys = [
-        ["2016", "A"],
-        ["2016", "A"],
-        ["2016", "A"],
-        ["2016", "B"],
-        ["2016", "A"],
-        ["2017", "A"],
-    ];
-    let numbers = keys.map(|values| {
+    let numbers = FOUNDING_KEYS.map(|values| {
         let (sequence, key) = (sequence.clone(), key(&values));
         store.run(move |tx| sequence.next(tx, &key)).unwrap()
     });
@@ -152,8 +144,9 @@ fn impossible_options_are_refused() {
 #[test]
 fn a_falling_sequence_ends_at_its_bound_or_cycles() {
     let falling = |cycle| {
-        define(|o| {
-            (o.start, o.step, o.min, o.max, o.cycle) = (Some(5), Some(-3), Some(-2), Some(7), cycle)
+        define(|options| {
+            (options.start, options.step, options.cycle) = (Some(5), Some(-3), cycle);
+            (options.min, options.max) = (Some(-2), Some(7));
         })
         .unwrap()
     };

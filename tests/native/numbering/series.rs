@@ -1,50 +1,18 @@
+//! Issuing, voiding and finding documents.
+
 use std::rc::Rc;
 
 use counterfoil::engine::Code;
 use counterfoil::engine::batch::rule;
 use counterfoil::engine::numbering::*;
-use counterfoil::engine::queue::{self, Delay, JobState, Payload, Spec};
 
 use super::support::*;
-
-fn with_ref(values: &[&str], reference: &str) -> Issue {
-    Issue {
-        key: key(values),
-        reference: Some(reference.into()),
-        ..Issue::default()
-    }
-}
-
-fn upload() -> Option<Enqueue> {
-    Some(Enqueue {
-        queue: Spec::named("uploads"),
-        priority: 0,
-        delay: Delay::None,
-        group: None,
-    })
-}
-
-fn april(format: &str) -> SeriesOptions {
-    SeriesOptions {
-        fiscal_year_start: Some("04-01".into()),
-        time_zone: Some("Asia/Kolkata".into()),
-        ..options(&[], Some(Period::FiscalYear), format)
-    }
-}
 
 #[test]
 fn each_key_counts_on_its_own_and_lists_in_order() {
     let mut books = Books::new(options(&["year", "type"], None, ""));
-    let keys = [
-        ["2016", "A"],
-        ["2016", "A"],
-        ["2016", "A"],
-        ["2016", "B"],
-        ["2016", "A"],
-        ["2017", "A"],
-    ];
     assert_eq!(
-        keys.map(|key| books.issue(&key).unwrap().number),
+        FOUNDING_KEYS.map(|key| books.issue(&key).unwrap().number),
         [1, 2, 3, 1, 4, 1]
     );
     assert_eq!(
@@ -166,70 +134,6 @@ fn a_value_that_differs_only_in_case_is_refused_under_any_key() {
 }
 
 #[test]
-fn the_zone_of_the_series_picks_the_period() {
-    let time_zone = Some("Asia/Jakarta".into());
-    let mut books = Books::new(SeriesOptions {
-        time_zone,
-        ..options(&[], Some(Period::Month), "")
-    });
-    assert_eq!(
-        books.issue_on(&[], "2021-01-31T23:48:00Z").unwrap().text,
-        "2021-02-1"
-    );
-    let mut books = Books::new(april("{FY:2}-{FYEND:2}/{n}"));
-    assert_eq!(
-        books.issue_on(&[], "2025-03-31T18:29:59Z").unwrap().text,
-        "24-25/1"
-    );
-    assert_eq!(
-        books.issue_on(&[], "2025-03-31T18:30:00Z").unwrap().text,
-        "25-26/1"
-    );
-}
-
-#[test]
-fn the_zone_of_the_first_use_is_kept_when_the_device_travels() {
-    let mut books = Books::plain();
-    books.issue(&[]).unwrap();
-    books.store.locale = Rc::new(Jiff("America/Los_Angeles"));
-    books.redefine(SeriesOptions::default());
-    assert_eq!(books.issue(&[]).unwrap().date, "2026-01-01");
-}
-
-#[test]
-fn back_dating_continues_the_old_period() {
-    let mut books = Books::new(april(""));
-    let when = When {
-        date: None,
-        label: books.series.label("fy 2022", HOST).ok(),
-    };
-    books
-        .run(move |series, tx| series.advance(tx, &[], 41, &when, None))
-        .unwrap();
-    assert_eq!(books.issue_on(&[], "2023-03-31").unwrap().text, "FY2022-42");
-    assert_eq!(books.issue_on(&[], "2023-04-17").unwrap().text, "FY2023-1");
-    assert_eq!(books.issue_on(&[], "2022-04-01").unwrap().text, "FY2022-43");
-}
-
-#[test]
-fn a_week_belongs_to_its_iso_year() {
-    let mut books = Books::new(options(&[], Some(Period::Week), "{GGGG}-W{WW}/{n}"));
-    assert_eq!(
-        books.issue_on(&[], "2024-12-30").unwrap().text,
-        "2025-W01/1"
-    );
-    assert_eq!(
-        books.issue_on(&[], "2021-01-01").unwrap().text,
-        "2020-W53/1"
-    );
-    assert_fails(
-        books.series.label("2021-W53", HOST),
-        Code::InvalidArgument,
-        "such as \"2026-W09\"",
-    );
-}
-
-#[test]
 fn padding_widens_and_the_order_holds() {
     let mut books = Books::new(SeriesOptions {
         start: Some(99),
@@ -244,7 +148,7 @@ fn max_and_max_length_stop_the_counter_where_it_stands() {
     let limited = SeriesOptions {
         start: Some(9999),
         max_length: Some(16),
-        ..april("INV/{FY}-{FYEND:2}/{n}")
+        ..fiscal("INV/{FY}-{FYEND:2}/{n}")
     };
     let mut books = Books::new(limited.clone());
     assert_eq!(books.issue(&[]).unwrap().text, "INV/2025-26/9999");
@@ -309,123 +213,6 @@ fn find_forgives_padding_but_not_a_wrong_month() {
 }
 
 #[test]
-fn an_option_that_would_move_a_counter_is_a_conflict() {
-    let stored = april("{FY}/{MM}/{DD}/{n}");
-    let mut books = Books::new(stored.clone());
-    books.numbers(1);
-    let changes = [
-        (
-            "by",
-            SeriesOptions {
-                by: names(&["a"]),
-                format: None,
-                ..stored.clone()
-            },
-        ),
-        (
-            "period",
-            SeriesOptions {
-                period: Some(Period::Day),
-                ..stored.clone()
-            },
-        ),
-        (
-            "fiscalYearStart",
-            SeriesOptions {
-                fiscal_year_start: None,
-                ..stored.clone()
-            },
-        ),
-        (
-            "timeZone",
-            SeriesOptions {
-                time_zone: Some("UTC".into()),
-                ..stored.clone()
-            },
-        ),
-        (
-            "format",
-            SeriesOptions {
-                format: None,
-                ..stored.clone()
-            },
-        ),
-        (
-            "ranges",
-            SeriesOptions {
-                ranges: true,
-                ..stored.clone()
-            },
-        ),
-    ];
-    for (option, options) in changes {
-        books.redefine(options);
-        assert_fails(
-            books.run(|series, tx| series.zone(tx)),
-            Code::Conflict,
-            &format!("with {option} "),
-        );
-    }
-    books.redefine(SeriesOptions {
-        time_zone: Some(" asia/kolkata".into()),
-        start: Some(70),
-        ..stored
-    });
-    assert_eq!(books.numbers(1), [2]);
-}
-
-#[test]
-fn impossible_options_are_refused() {
-    let plain = SeriesOptions::default;
-    let cases = [
-        (
-            "timeZone must be",
-            SeriesOptions {
-                time_zone: Some("Mars/Olympus".into()),
-                ..plain()
-            },
-        ),
-        (
-            "timeZone is needed",
-            SeriesOptions {
-                ranges: true,
-                period: Some(Period::Year),
-                ..plain()
-            },
-        ),
-        (
-            "fiscalYearStart",
-            SeriesOptions {
-                fiscal_year_start: Some("02-29".into()),
-                ..plain()
-            },
-        ),
-        (
-            "start",
-            SeriesOptions {
-                start: Some(-1),
-                ..plain()
-            },
-        ),
-        (
-            "max",
-            SeriesOptions {
-                start: Some(5),
-                max: Some(4),
-                ..plain()
-            },
-        ),
-    ];
-    for (words, options) in cases {
-        assert_fails(
-            Series::new("x".into(), options, HOST).map(drop),
-            Code::InvalidArgument,
-            words,
-        );
-    }
-}
-
-#[test]
 fn a_lost_or_damaged_counter_is_corrupt_even_with_no_document_left() {
     let mut books = Books::plain();
     books.numbers(3);
@@ -434,65 +221,4 @@ fn a_lost_or_damaged_counter_is_corrupt_even_with_no_document_left() {
     assert_fails(books.issue(&[]), Code::Corrupt, "invoices");
     books.store.records.remove(&counter_key());
     assert_fails(books.issue(&[]), Code::Corrupt, "invoices");
-}
-
-#[test]
-fn a_void_is_enqueued_once_and_behind_its_issue() {
-    let mut books = Books::plain();
-    let call = Issue {
-        enqueue: upload(),
-        ..with_ref(&[], "sale")
-    };
-    assert_eq!(books.issue_with(call.clone()).unwrap().job_id, Some(1));
-    assert_eq!(books.issue_with(call).unwrap().job_id, None);
-    let voided = books.void("1", upload()).unwrap();
-    books.store.now_ms += 1;
-    assert_eq!(books.void("1", upload()).unwrap(), voided);
-    let mut job = |id| match books
-        .store
-        .run(move |tx| queue::get(tx, &Spec::named("uploads"), id))
-    {
-        Ok(queue::Progress::Done(job)) => job,
-        _ => panic!("the job cannot be read"),
-    };
-    let second = job(2).unwrap();
-    assert_eq!(second.state, JobState::Blocked);
-    assert_eq!(
-        second.payload.read::<Payload>().unwrap().0.document,
-        Some(voided)
-    );
-    assert!(job(3).is_none());
-}
-
-#[test]
-fn prune_stops_at_an_unfinished_job_even_one_added_after_its_scan() {
-    let mut books = Books::plain();
-    books.numbers(3);
-    books
-        .issue_with(Issue {
-            enqueue: upload(),
-            ..Issue::default()
-        })
-        .unwrap();
-    books.numbers(1);
-    let (pruner, series) = (books.pruner("2027-01-01"), books.series.clone());
-    let void_second = |store: &mut counterfoil::engine::memory::MemoryStore| {
-        let series = series.clone();
-        store
-            .run(move |tx| series.void(tx, &Locator::Text("2".into()), "late", upload().as_ref()))
-            .unwrap();
-    };
-    assert_eq!(
-        run_fold(&mut books.store, pruner, void_second)
-            .unwrap()
-            .0
-            .pruned,
-        1
-    );
-    books
-        .store
-        .run(|tx| queue::cancel(tx, &Spec::named("uploads"), 2))
-        .unwrap();
-    assert_eq!(books.prune("2027-01-01"), 2);
-    assert_eq!(books.texts(), ["4", "5"]);
 }

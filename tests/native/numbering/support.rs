@@ -1,52 +1,28 @@
-//! A series on a store in memory, with jiff and the standard library as its host.
+//! A series on a store in memory.
 
 use std::cell::RefCell;
-use std::fmt::Debug;
 use std::rc::Rc;
 
 use counterfoil::engine::batch::rule;
 use counterfoil::engine::document::Document;
 use counterfoil::engine::key::kind;
-use counterfoil::engine::locale::Locale;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
-use counterfoil::engine::{Code, Error, Key, Opaque, Part, Step, Tx};
+use counterfoil::engine::{Error, Key, Opaque, Part, Step, Tx};
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use proptest::test_runner::{Config, RngSeed};
-use unicode_normalization::UnicodeNormalization;
 
-/// Holds the device's zone.
-pub struct Jiff(pub &'static str);
-pub const HOST: &Jiff = &Jiff("UTC");
+pub use crate::support::*;
 
-impl Locale for Jiff {
-    fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64> {
-        let instant = Timestamp::from_millisecond(instant_ms).unwrap_or(Timestamp::MAX);
-        Some(i64::from(TimeZone::get(zone).ok()?.to_offset(instant).seconds()) * 1_000)
-    }
-
-    fn device_zone(&self) -> String {
-        self.0.into()
-    }
-
-    fn canonical_zone(&self, zone: &str) -> Option<String> {
-        Some(TimeZone::get(zone).ok()?.iana_name()?.into())
-    }
-
-    fn normalize(&self, text: &str) -> String {
-        text.nfc().collect()
-    }
-
-    fn upper_case(&self, letter: char) -> char {
-        let lower = letter.to_lowercase().to_string();
-        lower
-            .to_uppercase()
-            .parse()
-            .or(lower.parse())
-            .unwrap_or(letter)
-    }
-}
+/// The years and types of the example that the library was made for.
+pub const FOUNDING_KEYS: [[&str; 2]; 6] = [
+    ["2016", "A"],
+    ["2016", "A"],
+    ["2016", "A"],
+    ["2016", "B"],
+    ["2016", "A"],
+    ["2017", "A"],
+];
 
 pub fn seeded(cases: u32) -> Config {
     Config {
@@ -55,11 +31,6 @@ pub fn seeded(cases: u32) -> Config {
         failure_persistence: None,
         ..Config::default()
     }
-}
-
-/// Its clock stands at the start of 2026.
-pub fn store() -> MemoryStore {
-    MemoryStore::new(Rc::new(Jiff("UTC")))
 }
 
 pub fn names(names: &[&str]) -> Vec<String> {
@@ -91,18 +62,28 @@ pub fn options(by: &[&str], period: Option<Period>, format: &str) -> SeriesOptio
     }
 }
 
+/// India's fiscal year, which starts in April.
+pub fn fiscal(format: &str) -> SeriesOptions {
+    SeriesOptions {
+        fiscal_year_start: Some("04-01".into()),
+        time_zone: Some("Asia/Kolkata".into()),
+        ..options(&[], Some(Period::FiscalYear), format)
+    }
+}
+
+pub fn with_ref(values: &[&str], reference: &str) -> Issue {
+    Issue {
+        key: key(values),
+        reference: Some(reference.into()),
+        ..Issue::default()
+    }
+}
+
 pub fn row(text: &str) -> Row {
     Row {
         text: text.into(),
         ..Row::default()
     }
-}
-
-#[track_caller]
-pub fn assert_fails<T: Debug>(result: Result<T, Error>, code: Code, words: &str) {
-    let error = result.unwrap_err();
-    assert_eq!(error.code, code, "{}", error.message);
-    assert!(error.message.contains(words), "{}", error.message);
 }
 
 /// Runs a fold to its end, calling `between` after each step. Gives the requests that it made.

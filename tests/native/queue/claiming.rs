@@ -6,7 +6,7 @@ use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::*;
 
 use super::support::*;
-use crate::numbering::support::assert_fails;
+use crate::support::assert_fails;
 
 #[test]
 fn sessions_skip_what_is_done_or_locked() {

@@ -2,7 +2,7 @@ use counterfoil::engine::Code;
 use counterfoil::engine::queue::*;
 
 use super::support::*;
-use crate::numbering::support::assert_fails;
+use crate::support::assert_fails;
 
 /// Follows `next` as a caller does, through its text.
 fn pages(

@@ -3,6 +3,7 @@ mod claiming;
 mod cost;
 mod groups;
 mod listing;
+mod lost_records;
 mod recovery;
 mod retrying;
 pub mod support;

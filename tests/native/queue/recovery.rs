@@ -3,7 +3,7 @@ use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::*;
 
 use super::support::*;
-use crate::numbering::support::assert_fails;
+use crate::support::assert_fails;
 
 #[test]
 fn a_silent_holder_loses_only_its_own_job_and_is_fenced_out() {

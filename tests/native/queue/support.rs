@@ -8,7 +8,7 @@ pub use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{self, *};
 use counterfoil::engine::{Error, Key, Late, Record, SessionId, Step, Tx};
 
-use crate::numbering::support::store;
+use crate::support::store;
 
 pub const HOUR_MS: i64 = 3_600_000;
 pub const COMPLETE: Outcome = Outcome::Complete { result: None };

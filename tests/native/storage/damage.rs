@@ -10,7 +10,8 @@ use crc::{CRC_32_ISCSI, Crc};
 
 use super::fixture::{kind_of, load, rows};
 use super::questions::{Answer, QUESTIONS, Records, ask, open};
-use crate::numbering::support::assert_fails;
+use super::sample::RANKED_JOBS;
+use crate::support::assert_fails;
 
 /// Adds the checksum, as the manual describes it.
 pub fn seal(key: &Key, content: &[u8]) -> Vec<u8> {
@@ -162,11 +163,15 @@ fn ask_with_rewritten(key: Key, from: &[u8], to: &[u8], question: &str) -> Answe
         &key,
         &[&bytes[..at], to, &bytes[at + from.len()..bytes.len() - 4]].concat(),
     );
+    ask_by_name(&records, question)
+}
+
+fn ask_by_name(records: &Records, wanted: &str) -> Answer {
     let (_, question) = QUESTIONS
         .into_iter()
-        .find(|(name, _)| *name == question)
+        .find(|(name, _)| *name == wanted)
         .unwrap();
-    ask(&records, question)
+    ask(records, question)
 }
 
 #[test]
@@ -185,6 +190,22 @@ fn a_counter_with_billions_of_log_pages_is_corrupt() {
     let (whole, endless) = (encode(&[0_u32, 1, 0, 1]), encode(&[0, u32::MAX, 0, 1]));
     let answer = ask_with_rewritten(counter, &whole, &endless, "audit of tickets");
     assert_fails(answer, Code::Corrupt, "[n, tickets");
+}
+
+#[test]
+fn a_set_page_that_leads_back_to_itself_is_corrupt() {
+    let mut records = load(FORMAT);
+    let page = Key::new(kind::SET_PAGE).text("ranked").number(1);
+    // No stamps, the height of its parent, and one item: the set's first member, under page 1.
+    let branch = [vec![0, 1, 1], encode(&[-RANKED_JOBS, RANKED_JOBS, 1])].concat();
+    records.get_mut(&page).unwrap().bytes = seal(&page, &branch);
+    for question in ["ranked", "claim ranked"] {
+        assert_fails(
+            ask_by_name(&records, question),
+            Code::Corrupt,
+            &page.to_string(),
+        );
+    }
 }
 
 #[test]
