@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 import { ascending, call, oneTo, openNumbering } from "../support/numbering.js";
 
@@ -240,3 +241,101 @@ browserTest(
     assert.equal((await call(tab, "issue")).text, "2031-11");
   },
 );
+
+browserTest(
+  "an idle tab looks each hour whether a period is near or a range has expired",
+  async ({ newTab, store }) => {
+    const yearly = { period: "year", timeZone: "UTC" };
+    const [tab] = await openWithSource([await holdClock(await newTab())], store, { size: 10 }, yearly);
+    const passHourTo = async (date) => {
+      await setDate(tab, date);
+      await tab.run(async () => {
+        passTime(3_600_000);
+        // Calls are answered in order, so the look has ended when the second of these has.
+        for (let read = 0; read < 2; read++) await db.sequence("unused").last();
+      });
+    };
+    const waitForNumbersOf2031 = () => tab.waitFor(() => numbers.remaining({}, { period: "2031" }));
+    const periodsAsked = () => tab.run(() => requests.map(({ period }) => period));
+
+    await setDate(tab, "2030-12-01T12:00:00Z");
+    await call(tab, "refill");
+    assert.deepEqual(await periodsAsked(), ["2030"]);
+
+    await tab.run(() => {
+      globalThis.answer = (request) => ({ ...grantNext(request), expiresAt: "2031-06-30" });
+    });
+    await passHourTo("2030-12-29T12:00:00Z");
+    await waitForNumbersOf2031();
+    assert.deepEqual(await periodsAsked(), ["2030", "2031"]);
+
+    await tab.run(() => {
+      globalThis.answer = grantNext;
+    });
+    await passHourTo("2031-01-01T12:00:00Z");
+    await passHourTo("2031-07-01T12:00:00Z");
+    await waitForNumbersOf2031();
+    assert.deepEqual(await periodsAsked(), ["2030", "2031", "2031"]);
+    assert.equal((await call(tab, "issue")).text, "2031-21");
+  },
+);
+
+browserTest("a failed fetch is repeated as soon as the network returns", async ({ newTab, store }) => {
+  // The clock never moves, so no pause ends by itself.
+  const [tab] = await openWithSource([await holdClock(await newTab())], store, { size: 10 });
+  await tab.run(() => {
+    globalThis.answer = () => Promise.reject(new TypeError("offline"));
+  });
+  assert.equal(await call(tab, "refill"), 0);
+  await tab.run(() => {
+    globalThis.answer = grantNext;
+    dispatchEvent(new Event("online"));
+  });
+  assert.equal(await tab.waitFor(() => numbers.remaining()), 10);
+  const [failed, ...repeated] = await tab.run(() => requests);
+  assert.deepEqual(repeated, [failed]);
+});
+
+/** Whether the lock that lets one tab ask at a time has this many holders and waiters. */
+async function hasRefillLocks(count) {
+  const { held, pending } = await navigator.locks.query();
+  return [...held, ...pending].filter(({ name }) => name.includes("/refill/")).length === count;
+}
+
+for (const { state, browsers } of [{ state: "hung" }, { state: "frozen", browsers: ["chromium"] }]) {
+  browserTest(
+    `a tab that is ${state} in its turn to ask holds up the others for timeoutMs, and wastes no range`,
+    { browsers },
+    async ({ newTabs, store }) => {
+      // With its clock held, the stalled tab never gives its fetch up.
+      const tabs = await Promise.all((await newTabs(2)).map(holdClock));
+      const [stalled, other] = await openWithSource(tabs, store, { size: 10, timeoutMs: 5_000 });
+      const request = await stalled.run(
+        () =>
+          new Promise((asked) => {
+            const { promise, resolve } = Promise.withResolvers();
+            globalThis.answer = (request) => {
+              globalThis.answerLate = () => resolve(grantNext(request));
+              asked(request);
+              return promise;
+            };
+            globalThis.refilling = numbers.refill();
+          }),
+      );
+      if (state === "frozen") await stalled.freeze();
+
+      const waiting = issue(other);
+      await other.waitFor(hasRefillLocks, 2);
+      assert.deepEqual(await other.run(() => requests), []);
+      await other.run(() => passTime(5_000));
+      assert.equal(await waiting, 1);
+      assert.deepEqual(await other.run(() => requests), [request]);
+
+      if (state === "frozen") await stalled.resume();
+      await stalled.run(() => answerLate());
+      assert.deepEqual([await stalled.run(() => refilling), await issue(stalled)], [9, 2]);
+      // The request that was given up on must not keep the lock once its turn comes.
+      await other.waitFor(hasRefillLocks, 0);
+    },
+  );
+}
