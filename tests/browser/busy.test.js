@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { openIn, upTo } from "../support/faults.js";
+import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
+import { ascending, oneTo } from "../support/numbering.js";
 
 /**
  * Stops a worker's thread inside a transaction that has drawn a number, with a synchronous request
@@ -171,9 +172,6 @@ browserTest(
       return { issued, refusals, stored: (await db.series("sales").audit())[0].last };
     });
     assert.deepEqual(new Set(refusals), new Set(["BUSY"]));
-    assert.deepEqual(
-      issued.toSorted((a, b) => a - b),
-      upTo(stored),
-    );
+    assert.deepEqual(ascending(issued), oneTo(stored));
   },
 );

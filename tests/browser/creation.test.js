@@ -1,4 +1,7 @@
+// How a store begins and ends: `onCreate`, wipes and `destroy`.
+
 import assert from "node:assert/strict";
+import { exchangeAsks, holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 
 /** Opens the store with an `onCreate` that advances the counter to `last`, and says whether it ran. */
@@ -104,8 +107,10 @@ browserTest("a waiting tab takes over when the creating tab closes", async ({ ne
 browserTest("a slow but healthy onCreate is not taken over", async ({ newTabs, store }) => {
   const [creator, other] = await newTabs(2);
   await creator.run(openHalfway, store);
-  const waiting = other.run(openAt, store, 100, { unresponsiveAfterMs: 2_000 });
-  await creator.run(() => void setTimeout(proceed, 5_000));
+  await holdClock(other);
+  const waiting = other.run(openAt, store, 100, { unresponsiveAfterMs: 6_000, busyTimeoutMs: Infinity });
+  await exchangeAsks(other, creator, 18);
+  await creator.run(() => proceed());
   assert.equal((await waiting).created, false);
 });
 
@@ -145,7 +150,7 @@ const wipes = {
   "clearing site data": {
     browsers: ["chromium"],
     async wipe(tab, _, origin) {
-      await (await tab.devtools()).send("Storage.clearDataForOrigin", { origin, storageTypes: "indexeddb" });
+      await (await tab.devtools()).send("Storage.clearDataForOrigin", { origin, storageTypes: "all" });
     },
   },
 };
@@ -171,7 +176,7 @@ for (const [how, { wipe, browsers }] of Object.entries(wipes)) {
       await wipe(other, store, server.origin);
 
       assert.deepEqual(await tab.run(() => Promise.all(waits)), ["STORE_LOST", "STORE_LOST"]);
-      assert.equal(await tab.run(() => claim.signal.aborted), true);
+      assert.equal(await tab.run(() => claim.signal.reason.code), "STORE_LOST");
       const tryEverything = async () => {
         const calls = [
           cached.next(),

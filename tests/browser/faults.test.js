@@ -1,10 +1,11 @@
-// Values that fail only when written, lost connections, and wipes.
+// Failures inside IndexedDB: values that it refuses, reads that fail and connections that are lost.
 
 import assert from "node:assert/strict";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { openIn, upTo } from "../support/faults.js";
+import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
+import { oneTo } from "../support/numbering.js";
 
 browserTest(
   "a value that only IndexedDB refuses fails alone and spends no number",
@@ -104,7 +105,7 @@ browserTest("large payloads are claimed once and arrive whole", async ({ newTab,
   });
   assert.deepEqual(
     claimed,
-    upTo(10).map((id) => [id, 2_000_000]),
+    oneTo(10).map((id) => [id, 2_000_000]),
   );
 });
 
@@ -197,7 +198,7 @@ browserTest(
     assert.equal(error.code, "STORAGE");
     assert.match(error.message, /whether it landed cannot be told/);
     assert.deepEqual([retried.number, retried.replayed], [3, true]);
-    assert.deepEqual(numbers, upTo(11));
+    assert.deepEqual(numbers, oneTo(11));
   },
 );
 
@@ -241,58 +242,3 @@ browserTest(
     assert.deepEqual(results, [{ number: 1, replayed: true }, { pruned: 1 }, "CONFLICT", "CONFLICT", 2]);
   },
 );
-
-const wipes = [
-  {
-    by: "the browser",
-    browsers: ["chromium"],
-    wipe: async (tab, server) =>
-      (await tab.devtools()).send("Storage.clearDataForOrigin", {
-        origin: server.origin,
-        storageTypes: "all",
-      }),
-  },
-  {
-    by: "deleteDatabase",
-    wipe: (tab) =>
-      tab.run(async () => void (await faults.answer(indexedDB.deleteDatabase(`counterfoil:${store}`)))),
-  },
-];
-
-for (const { by, browsers, wipe } of wipes) {
-  browserTest(
-    `a wipe by ${by} fails every open tab with STORE_LOST`,
-    { browsers },
-    async ({ newTabs, store, server }) => {
-      const tabs = await newTabs(2);
-      for (const tab of tabs) {
-        await openIn(tab, store);
-        await tab.run(async () => {
-          globalThis.ids = db.sequence("ids", { cache: 100 });
-          await Promise.all([ids.next(), db.series("sales").issue(), db.queue("mail").add("letter")]);
-          globalThis.claim = await db.queue("mail").claim();
-          globalThis.waiting = faults.outcome(db.queue("empty").claim({ waitMs: Infinity }));
-          await db.queue("empty").counts();
-        });
-      }
-      await wipe(tabs[0], server);
-      for (const tab of tabs) {
-        const results = await tab.run(async () => [
-          await waiting,
-          claim.signal.reason.code,
-          ...(await faults.outcomes([ids.next(), db.series("sales").issue(), claim.complete()])),
-        ]);
-        assert.deepEqual(results, Array(5).fill("STORE_LOST"));
-      }
-      const reopened = await tabs[1].run(async () => {
-        let wasCreated = false;
-        const onCreate = () => {
-          wasCreated = true;
-        };
-        const fresh = await counterfoil.open(store, { onCreate });
-        return { wasCreated, hasNewId: fresh.id !== db.id, old: await faults.outcome(ids.next()) };
-      });
-      assert.deepEqual(reopened, { wasCreated: true, hasNewId: true, old: "STORE_LOST" });
-    },
-  );
-}

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { openIn, upTo } from "../support/faults.js";
+import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
+import { oneTo } from "../support/numbering.js";
 
 const quotaBytes = 4 * 1024 * 1024;
 
@@ -60,7 +61,7 @@ for (const writer of ["calls", "transactions"]) {
         await db.queue("upload", { keepDone: 0 }).drain(({ payload }) => void uploaded.push(payload.number));
         return { uploaded, ...(await db.series("sales").prune({ before: "2021-01-01" })) };
       });
-      assert.deepEqual(uploaded, upTo(issued));
+      assert.deepEqual(uploaded, oneTo(issued));
       assert.equal(pruned, issued);
       // Browsers give the space back in their own time.
       const next = await tab.waitFor(async () => (await faults.outcome(db.series("sales").issue())).number);

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { json } from "node:stream/consumers";
-import { openIn, upTo } from "../support/faults.js";
+import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
+import { ascending, oneTo } from "../support/numbering.js";
 
 const killCount = 50;
-const killsForEachOfTheBrowser = 10;
+const killsPerBrowserKill = 10;
 
 /** Runs in a tab until it dies, and tells the server of each write as soon as it is acknowledged. */
 function startLoad(tabId) {
@@ -100,7 +101,7 @@ browserTest(
       }
       // The kill follows hard on an acknowledgement, after a varying number of them.
       for (let report = 0; report <= (kill * 7) % 11; report++) await once(reports, tills[0].id);
-      if (kill % killsForEachOfTheBrowser === 0) {
+      if (kill % killsPerBrowserKill === 0) {
         await browser.kill();
         tills.length = 0;
       } else {
@@ -126,11 +127,7 @@ browserTest(
       assert.deepEqual(writes.filter(isLost), []);
     }
     assert.deepEqual(ledger.gaps, []);
-    assert.deepEqual(
-      ledger.receipt.toSorted((a, b) => a - b),
-      upTo(ledger.sale.length),
-      "each sale has one receipt",
-    );
+    assert.deepEqual(ascending(ledger.receipt), oneTo(ledger.sale.length), "each sale has one receipt");
     t.diagnostic(`${acknowledged.length} acknowledged writes, ${ledger.sale.length} sales`);
   },
 );

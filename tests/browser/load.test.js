@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../support/index.js";
+import { ascending, oneTo } from "../support/numbering.js";
 import { join, joinedTabs } from "../support/sessions.js";
 
 const total = 10_000;
 const tills = ["A", "B", "C"];
-const upTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
-const ascending = (numbers) => numbers.toSorted((a, b) => a - b);
 
 /** Issues every `step`th sale from `first` on, 32 at a time, each with its upload job. */
 async function issueShare(first, step, total, tills) {
@@ -81,7 +80,7 @@ browserTest(
     assert.equal(issued.length, total);
     for (const till of tills) {
       const numbers = issued.filter((document) => document.till === till).map(({ number }) => number);
-      assert.deepEqual(ascending(numbers), upTo(numbers.length));
+      assert.deepEqual(ascending(numbers), oneTo(numbers.length));
     }
     const inListOrder = issued.toSorted((a, b) => a.till.localeCompare(b.till) || a.number - b.number);
     assert.deepEqual(await tabs[2].run(storedDocuments), inListOrder);
@@ -97,7 +96,7 @@ browserTest(
       ),
     );
     const everySale = ascending([...completed, ...reports.flatMap((report) => report.completed)]);
-    assert.deepEqual(everySale, [0, ...upTo(total - 1)]);
+    assert.deepEqual(everySale, [0, ...oneTo(total - 1)]);
     assert.deepEqual(ascending(reports.flatMap(({ rescued }) => rescued)), ascending(stuck));
     assert.deepEqual(
       reports.flatMap(({ errors }) => errors),

@@ -2,6 +2,7 @@
 // `unresponsiveAfterMs`, silence never counts, so only the holder's lock or farewell can free a job.
 
 import assert from "node:assert/strict";
+import { exchangeAsks, holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 import { join, joinedTabs, pick } from "../support/sessions.js";
 
@@ -113,9 +114,12 @@ for (const method of ["claim", "drain"]) {
 }
 
 browserTest("a healthy holder keeps its job for three times unresponsiveAfterMs", async (context) => {
-  const [holder, waiter] = await joinedTabs(context, 2, { unresponsiveAfterMs: 2_000 });
+  const [holder] = await joinedTabs(context, 1);
+  const waiter = await holdClock(await context.newTab());
+  await join(waiter, context.store, { unresponsiveAfterMs: 6_000, busyTimeoutMs: Infinity });
   await holder.run(holdJob);
-  assert.equal(await waiter.run(() => jobs.claim({ waitMs: 6_000 })), null);
+  await waiter.run(startWaiting);
+  await exchangeAsks(waiter, holder, 18);
   assert.equal(await holder.run(() => codeOf(held.complete())), "resolved");
 });
 

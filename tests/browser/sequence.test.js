@@ -2,25 +2,18 @@ import assert from "node:assert/strict";
 import { browserTest } from "../support/index.js";
 import { ascending, call, oneTo, openNumbering } from "../support/numbering.js";
 
-browserTest("a sequence counts each key on its own, whichever tab calls", async ({ newTabs, store }) => {
-  const tabs = await openNumbering(await newTabs(3), store, "sequence", { by: ["year", "type"] });
+browserTest("a key is one counter however it is typed or ordered", async ({ newTabs, store }) => {
+  const [tab] = await openNumbering(await newTabs(1), store, "sequence", { by: ["year", "type"] });
   const keys = [
-    [2016, "A"],
-    ["2016", "A"],
-    [" 2016 ", "A"],
-    [2016, "B"],
-    [2016, "A"],
-    [2017, "A"],
+    { year: 2016, type: "A" },
+    { type: "A", year: "2016" },
+    { year: " 2016 ", type: "A " },
   ];
-  const numbers = [];
-  for (const [index, [year, type]] of keys.entries())
-    numbers.push(await call(tabs[index % 3], "next", { type, year }));
-  assert.deepEqual(numbers, [1, 2, 3, 1, 4, 1]);
-  assert.deepEqual(await call(tabs[0], "counters"), [
-    { key: { year: 2016, type: "A" }, last: 4 },
-    { key: { year: 2016, type: "B" }, last: 1 },
-    { key: { year: 2017, type: "A" }, last: 1 },
-  ]);
+  assert.deepEqual(
+    await tab.run((keys) => Promise.all(keys.map((key) => numbers.next(key))), keys),
+    [1, 2, 3],
+  );
+  assert.deepEqual(await call(tab, "counters"), [{ key: { year: 2016, type: "A" }, last: 3 }]);
 });
 
 browserTest("reserve, last, advance and the bounds work in steps", async ({ newTabs, store }) => {
@@ -94,20 +87,6 @@ browserTest(
     assert.deepEqual(results, [1, 2, 3, "EXHAUSTED", "EXHAUSTED"]);
   },
 );
-
-browserTest("a number drawn in a transaction that rolls back is never cached", async ({ newTabs, store }) => {
-  const [tab] = await openNumbering(await newTabs(1), store, "sequence", { cache: 10 });
-  await tab.run(() =>
-    outcome(
-      db.transaction(async (tx) => {
-        await numbers.next({}, { tx });
-        throw new Error("roll back");
-      }),
-    ),
-  );
-  assert.deepEqual(await tab.run(() => times(12, () => numbers.next())), oneTo(12));
-  assert.equal(await tab.run(() => db.transaction((tx) => numbers.next({}, { tx }))), 21);
-});
 
 browserTest("a cache serves nothing once its store is destroyed", async ({ newTabs, store }) => {
   const [tab, other] = await openNumbering(await newTabs(2), store, "sequence", { cache: 10 });

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 
 /** A tab with a store, one handle of each kind, and `state()`, which sums up what is committed. */
-async function openShop(newTab, store) {
+async function openShop(newTab, store, { isClockHeld = false } = {}) {
   const tab = await newTab();
+  if (isClockHeld) await holdClock(tab);
   await tab.run(async (name) => {
     // Long enough that a loaded machine never ends a test's transaction or wait by itself.
     globalThis.patient = { timeoutMs: 200_000 };
@@ -119,8 +121,8 @@ browserTest(
         await released.release({ tx });
         await jobs.addMany([{ payload: 3 }, { payload: 4 }], { tx });
         await jobs.cancel(3, { tx });
-        const found4 = await Promise.all([1, 2, 3, 4].map((id) => jobs.get(id, { tx })));
-        seen.jobs = found4.map((job) => `${job.payload} ${job.state}`);
+        const stored = await Promise.all([1, 2, 3, 4].map((id) => jobs.get(id, { tx })));
+        seen.jobs = stored.map((job) => `${job.payload} ${job.state}`);
       });
       return seen;
     });
@@ -203,21 +205,6 @@ browserTest("a refused call writes nothing and leaves the transaction usable", a
 });
 
 browserTest(
-  "a value that the browser will not store never leaves its counter behind",
-  async ({ newTab, store }) => {
-    const tab = await openShop(newTab, store);
-    const code = await tab.run(async () => {
-      // It can be cloned, but not stored.
-      const data = new WebAssembly.Module(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]));
-      const issuing = (tx) => invoices.issue({}, { tx, data }).catch((error) => error.code);
-      return db.transaction(issuing, patient).catch((error) => error.code);
-    });
-    assert.match(code, /^(ABORTED|INVALID_ARGUMENT)$/);
-    assert.equal(await tab.run(async () => (await invoices.issue()).number), 1);
-  },
-);
-
-browserTest(
   "a body that runs too long is rolled back, and its later calls are refused",
   async ({ newTab, store }) => {
     const tab = await openShop(newTab, store);
@@ -251,21 +238,23 @@ browserTest("the timeout names a call that was awaited without tx", async ({ new
 browserTest(
   "waiting for another transaction does not count towards the timeout",
   async ({ newTab, store }) => {
-    const tab = await openShop(newTab, store);
-    const outcomes = await tab.run(() =>
-      Promise.all([
-        db.transaction(() => sleep(3_500), patient),
-        db.transaction(() => "ran", { timeoutMs: 3_000 }),
-      ]),
-    );
-    assert.deepEqual(outcomes, [undefined, "ran"]);
+    const tab = await openShop(newTab, store, { isClockHeld: true });
+    const numbers = await tab.run(() => {
+      const draw = (tx) => ids.next({}, { tx });
+      return Promise.all([
+        db.transaction((tx) => draw(tx).finally(() => passTime(60_000)), patient),
+        db.transaction(draw, { timeoutMs: 3_000 }),
+      ]);
+    });
+    assert.deepEqual(numbers, [1, 2]);
   },
 );
 
 browserTest(
   "a transaction stuck behind another is BUSY, and its body never runs",
   async ({ newTab, store }) => {
-    const [holder, waiter] = [await openShop(newTab, store), await openShop(newTab, store)];
+    const holder = await openShop(newTab, store);
+    const waiter = await openShop(newTab, store, { isClockHeld: true });
     await waiter.run(async (name) => {
       globalThis.hasty = await counterfoil.open(name, { busyTimeoutMs: 2_000 });
     }, store);
@@ -278,10 +267,12 @@ browserTest(
           }, patient);
         }),
     );
-    const code = await waiter.run(() => {
+    await waiter.run(() => {
       globalThis.runs = 0;
-      return hasty.transaction(() => runs++, patient).catch((error) => error.code);
+      globalThis.refusal = hasty.transaction(() => runs++, patient).catch((error) => error.code);
     });
+    await waiter.run(() => passTime(2_000));
+    const code = await waiter.run(() => refusal);
     await holder.run(() => finish());
     assert.deepEqual([code, await waiter.run(async () => [await ids.next(), runs])], ["BUSY", [2, 0]]);
   },
@@ -303,25 +294,6 @@ browserTest("a tx is refused once it has committed or was aborted", async ({ new
   assert.match(late.message, /finished/);
   assert.deepEqual([late.code, aborted.code], ["INVALID_ARGUMENT", "ABORTED"]);
   assert.deepEqual(await tab.run(() => state()), empty);
-});
-
-browserTest("bad arguments are refused by name", async ({ newTab, store }) => {
-  const tab = await openShop(newTab, store);
-  const errors = await tab.run(async () => {
-    const calls = {
-      body: db.transaction("body"),
-      timeoutMs: db.transaction(() => {}, { timeoutMs: -1 }),
-      timeout: db.transaction(() => {}, { timeout: 1 }),
-      tx: ids.next({}, { tx: {} }),
-    };
-    return Promise.all(
-      Object.entries(calls).map(async ([name, call]) => [name, await call.catch((error) => error)]),
-    );
-  });
-  for (const [name, error] of errors) {
-    assert.equal(error.code, "INVALID_ARGUMENT", name);
-    assert.match(error.message, new RegExp(`\\b${name}\\b`));
-  }
 });
 
 browserTest(

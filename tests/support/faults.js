@@ -13,8 +13,3 @@ export async function openIn(context, store, options = {}) {
   );
   return context;
 }
-
-/** The numbers from 1 to `last`. */
-export function upTo(last) {
-  return Array.from({ length: last }, (_, index) => index + 1);
-}

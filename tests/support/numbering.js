@@ -23,4 +23,5 @@ export const call = (tab, method, ...args) =>
 
 export const oneTo = (last) => Array.from({ length: last }, (_, index) => index + 1);
 
+/** The numbers of a list, or of a list of lists, in order. */
 export const ascending = (numbers) => numbers.flat().sort((a, b) => a - b);

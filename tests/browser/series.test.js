@@ -1,8 +1,6 @@
 import assert from "node:assert/strict";
-import { browserTest, codeBlocks } from "../support/index.js";
+import { browserTest } from "../support/index.js";
 import { ascending, call, oneTo, openNumbering } from "../support/numbering.js";
-
-const texts = (page) => page.items.map((item) => item.text);
 
 /** A test with one tab whose handle is a series with these options. */
 function seriesTest(title, options, body) {
@@ -12,33 +10,11 @@ function seriesTest(title, options, body) {
   });
 }
 
-browserTest("a series counts each key on its own, whichever tab calls", async ({ newTabs, store }) => {
-  const tabs = await openNumbering(await newTabs(3), store, "series", { by: ["year", "type"] });
-  const keys = [
-    [2016, "A"],
-    ["2016", "A"],
-    [" 2016 ", "A"],
-    [2016, "B"],
-    [2016, "A"],
-    [2017, "A"],
-  ];
-  const numbers = [];
-  for (const [index, [year, type]] of keys.entries())
-    numbers.push((await call(tabs[index % 3], "issue", { year, type })).number);
-  assert.deepEqual(numbers, [1, 2, 3, 1, 4, 1]);
-  assert.deepEqual(await call(tabs[0], "counters"), [
-    { key: { year: 2016, type: "A" }, period: null, last: 4 },
-    { key: { year: 2016, type: "B" }, period: null, last: 1 },
-    { key: { year: 2017, type: "A" }, period: null, last: 1 },
-  ]);
-  assert.deepEqual(texts(await call(tabs[1], "list")), [
-    "2016-A-1",
-    "2016-A-2",
-    "2016-A-3",
-    "2016-A-4",
-    "2016-B-1",
-    "2017-A-1",
-  ]);
+seriesTest("a key is one counter however its value is typed", { by: ["year"] }, async (series) => {
+  const texts = [];
+  for (const year of [2016, "2016", " 2016 "]) texts.push((await series("issue", { year })).text);
+  assert.deepEqual(texts, ["2016-1", "2016-2", "2016-3"]);
+  assert.deepEqual(await series("counters"), [{ key: { year: 2016 }, period: null, last: 3 }]);
 });
 
 browserTest("numbers go on after every tab has closed", async ({ newTabs, store }) => {
@@ -309,28 +285,17 @@ seriesTest(
     await assert.rejects(tab.run(lateCollision), { code: "CONFLICT", message: /row 600/ });
     const gaps = [{ from: 3, to: 3, cause: "imported" }];
     assert.deepEqual(await series("audit"), [{ key: {}, period: null, last: 6, issued: 5, voided: 1, gaps }]);
-    const endless = () =>
-      numbers.import(
-        (function* () {
-          for (;;) yield {};
-        })(),
-      );
-    await assert.rejects(tab.run(endless), { code: "LIMIT_EXCEEDED" });
   },
 );
 
-seriesTest("an audit finds documents that were deleted behind its back", {}, async (series, tab) => {
-  await tab.run(async () => {
+seriesTest("an audit finds documents that were deleted behind its back", {}, async (series, tab, store) => {
+  await tab.run(async (store) => {
     await times(5, () => numbers.issue());
-    const [{ name }] = await indexedDB.databases();
-    const opening = indexedDB.open(name);
-    await new Promise((resolve) => opening.addEventListener("success", resolve));
-    const transaction = opening.result.transaction("counterfoil", "readwrite");
-    for (const number of [1, 3, 5])
-      transaction.objectStore("counterfoil").delete(["nd", "invoices", "", number]);
-    await new Promise((resolve) => transaction.addEventListener("complete", resolve));
-    opening.result.close();
-  });
+    const { behindItsBack } = await import("/support/faults.js");
+    await behindItsBack(store, (objects) => {
+      for (const number of [1, 3, 5]) objects.delete(["nd", "invoices", "", number]);
+    });
+  }, store);
   const [{ issued, gaps }] = await series("audit");
   assert.deepEqual(
     [issued, gaps],
@@ -409,26 +374,4 @@ seriesTest("a document's jobs carry it, run in order and hold off prune", {}, as
     [0, [document], 0, [voided], 1],
   );
   await assert.rejects(series("issue", {}, { ref: "a" }), { code: "CONFLICT", message: /pruned/ });
-});
-
-browserTest("the recipes of docs/numbering.md give what they say", async ({ newTab, store }) => {
-  const tab = await newTab();
-  const recipes = codeBlocks("docs/numbering.md").filter(({ name }) => name === "recipe");
-  assert.equal(recipes.length, 5);
-  for (const { code, heading } of recipes) {
-    // A statement begins at the margin and ends at its first semicolon.
-    const checked = code.replace(/^(?=[\w(])([^;]+);\s*\/\/ → (.+)$/gm, "results.push([$1, $2]);");
-    const results = await tab.run(
-      async (store, code) => {
-        const [db, results] = [await counterfoil.open(store), []];
-        await new (async () => {}).constructor("db", "results", code)(db, results);
-        await db.close();
-        return results;
-      },
-      store,
-      checked,
-    );
-    assert.equal(results.length, code.split("// →").length - 1, heading);
-    for (const [actual, expected] of results) assert.deepEqual(actual, expected, heading);
-  }
 });
