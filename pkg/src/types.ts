@@ -240,7 +240,7 @@ export interface Series<D, F extends string> {
   /**
    * Stores documents that were numbered elsewhere. A row needs only its `text`, unless that is in an
    * earlier format: then give its parts as well. One bad row, named in the error, rejects them all.
-   * Importing the same rows twice is harmless.
+   * Importing the same rows twice is harmless. Await it before issuing: a later call can commit first.
    */
   import(
     docs: Iterable<
