@@ -18,6 +18,8 @@ const launchOptions = {
       "network.dns.localDomains": insecureHost,
       "network.proxy.type": 0,
       "dom.security.https_first": false,
+      // The driver would otherwise record a stack for every promise, which no user pays for.
+      "javascript.options.asyncstack": false,
       // Only one tab is in front, and the others' timers would otherwise tick once a second.
       "dom.min_background_timeout_value": 4,
       "dom.min_background_timeout_value_without_budget_throttling": 4,
