@@ -17,9 +17,18 @@ pub use listener::Listener;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
-    fn fill_random(bytes: &mut [u8]);
+    fn get_random_values(bytes: &mut [u8]);
     #[wasm_bindgen(js_namespace = console, js_name = error)]
     pub fn log_error(error: &JsValue);
+}
+
+/// The most that one call of `getRandomValues` fills.
+const RANDOM_CHUNK_BYTES: usize = 65_536;
+
+pub fn fill_random(bytes: &mut [u8]) {
+    bytes
+        .chunks_mut(RANDOM_CHUNK_BYTES)
+        .for_each(get_random_values);
 }
 
 pub fn random() -> u64 {

@@ -204,7 +204,7 @@ impl Db {
         self.add_ballast(transaction, calls, provisional)?;
         self.announce_ahead(&mut provisional.notices);
         if provisional.has_ballast || provisional.write_count > 1 {
-            let sent = transaction.commit_whole().await;
+            let sent = transaction.commit_whole(Some(&provisional.sent)).await;
             sent.map_err(|error| provisional.sent.failure().unwrap_or(error))?;
         } else {
             transaction.commit();

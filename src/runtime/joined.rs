@@ -102,7 +102,7 @@ impl Joined {
                 transaction.let_end();
                 transaction.alarm.wait().await;
             } else if self.may_commit.get() {
-                if transaction.commit_whole().await.is_err() {
+                if transaction.commit_whole(None).await.is_err() {
                     return transaction.ended().await;
                 }
             } else if transaction.idle().await.is_err() {

@@ -14,8 +14,8 @@ use crate::engine::plan::{LateRead, Write};
 use crate::engine::record::Stored;
 use crate::engine::stamp::{Evidence, Verdict};
 use crate::engine::{Code, Error, Key};
-use crate::host::Alarm;
 use crate::host::time::{self, Timer};
+use crate::host::{self, Alarm};
 use crate::store::{Mode, Transaction};
 
 /// A full disk refuses any transaction that puts a record, even one that frees more than it adds.
@@ -133,9 +133,9 @@ impl Db {
         if is_due && provisional.write_count > 0 {
             // Random, or the browser would compress it to nothing.
             let mut bytes = vec![0; BALLAST_BYTES];
-            fastrand::Rng::with_seed(1).fill(&mut bytes);
+            host::fill_random(&mut bytes);
             let write = Write::Put(Key::new(kind::BALLAST), Stored { bytes, value: None });
-            transaction.send(&[], &[write])?;
+            provisional.sent.append(transaction.send(&[], &[write])?);
             provisional.has_ballast = true;
         }
         Ok(())

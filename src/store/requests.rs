@@ -111,9 +111,20 @@ impl Transaction {
 
     /// Commits unless one of the requests made so far fails. After `commit()`, Firefox aborts only
     /// if the last one does. If an earlier one does, as on a full disk, it commits the rest.
-    pub async fn commit_whole(&self) -> Result<(), Error> {
+    ///
+    /// `latest` saves a request, where nothing can have been sent after it.
+    pub async fn commit_whole(&self, latest: Option<&Sent>) -> Result<(), Error> {
         if is_firefox() {
-            self.idle().await?;
+            match latest.and_then(|sent| sent.0.last()) {
+                None => self.idle().await?,
+                Some(last) => {
+                    self.answered(last).await?;
+                    if result(last).is_err() {
+                        // Only Firefox's own abort lets the next transaction free space.
+                        return self.ended().await;
+                    }
+                }
+            }
         }
         self.commit();
         Ok(())
@@ -208,6 +219,10 @@ impl Transaction {
 }
 
 impl Sent {
+    pub fn append(&mut self, mut later: Self) {
+        self.0.append(&mut later.0);
+    }
+
     /// Hands the late reads what they found. Call it once they have been answered. A read can fail
     /// though its transaction commits, and then only its own records count as damaged.
     pub fn supply(&self, reads: &[LateRead]) {

@@ -67,7 +67,7 @@ pub async fn run<R: 'static>(
     let transaction = connection.begin(Mode::Write)?;
     let (reply, plan) = decide(&transaction, call).await?;
     let sent = transaction.send(&plan.reads, &plan.writes)?;
-    transaction.commit_whole().await?;
+    transaction.commit_whole(None).await?;
     let ended = transaction.ended().await;
     ended.map_err(|error| sent.failure().unwrap_or(error))?;
     transaction.await_reads(&sent, &plan.reads).await;
