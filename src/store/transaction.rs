@@ -40,6 +40,8 @@ pub struct Transaction {
     /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
     /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
     tripwire: Cell<Option<Listener>>,
+    /// Those of the latest round. Removing them can wait until the browser has work to do.
+    round_listeners: Cell<Option<[Listener; 2]>>,
     _listeners: [Listener; 2],
 }
 
@@ -70,6 +72,7 @@ impl Transaction {
             ending,
             is_committing: Cell::new(false),
             tripwire: Cell::new(None),
+            round_listeners: Cell::new(None),
             _listeners,
         }))
     }
@@ -109,9 +112,10 @@ impl Transaction {
     /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
     pub fn commit(&self) {
         self.is_committing.set(true);
-        self.let_end();
         // It throws only if the transaction is ending anyway, which `ended` reports.
         _ = self.raw.unchecked_ref::<Committable>().commit();
+        self.let_end();
+        self.round_listeners.take();
     }
 
     /// Says that the requests made so far are whole, so the transaction may commit by itself.
@@ -157,13 +161,14 @@ impl Transaction {
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
         // Not `readyState`, which WebKit sets before the event, while the transaction is inactive.
         let is_answered = Rc::new(Cell::new(false));
-        let _listeners = ["success", "error"].map(|event| {
+        let listeners = ["success", "error"].map(|event| {
             let (alarm, is_answered) = (self.alarm.clone(), is_answered.clone());
             Listener::new(request, event, move |_| {
                 is_answered.set(true);
                 alarm.ring();
             })
         });
+        self.round_listeners.set(Some(listeners));
         if is_firefox() {
             let raw = self.raw.clone();
             let abort = Listener::new(request, "success", move |_| _ = raw.abort());
