@@ -1,10 +1,7 @@
 // Makes the wasm small once it is compressed, which is the size that users download.
 
 import { readFileSync, writeFileSync } from "node:fs";
-import { gzipSync } from "node:zlib";
-import { joinStreams, splitStreams } from "../../pkg/src/streams.js";
 import { runPackageProgram } from "../tools/packages.js";
-import { SetupError } from "../tools/system.js";
 
 /** The standard library's ways into a panic, none of which returns. */
 const panicEntry =
@@ -64,16 +61,4 @@ function shortenLinkNames(wasm, glue) {
   }
   writeFileSync(wasm, bytes);
   writeFileSync(glue, source);
-}
-
-/** The form of a module that the default entry carries. @param {Buffer} module @param {boolean} thorough */
-export async function pack(module, thorough) {
-  const split = splitStreams(module);
-  if (!module.equals(joinStreams(split.buffer))) {
-    throw new SetupError("The wasm has an instruction that pkg/src/streams.js does not know.");
-  }
-  if (!thorough) return gzipSync(split, { level: 1 });
-  // Zopfli writes ordinary gzip, 5% smaller than zlib's best.
-  const { gzipAsync } = await import("@gfx/zopfli");
-  return gzipAsync(split, { numiterations: 15, blocksplittingmax: 0 });
 }

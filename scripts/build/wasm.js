@@ -17,7 +17,8 @@ import { join, resolve } from "node:path";
 import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
 import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
 import { fingerprint, unlessCurrent } from "./fingerprint.js";
-import { pack, shrink } from "./shrink.js";
+import { pack } from "./pack.js";
+import { shrink } from "./shrink.js";
 
 export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
@@ -36,6 +37,7 @@ export async function buildWasm(profile) {
     "Cargo.lock",
     "scripts/build/wasm.js",
     "scripts/build/shrink.js",
+    "scripts/build/pack.js",
     "pkg/src/streams.js",
   ]);
   await unlessCurrent(join(generated, "wasm.stamp"), inputs, async () => {
