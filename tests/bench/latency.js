@@ -62,20 +62,23 @@ export async function handover({ newTab, rounds, record, browser }) {
   }
 }
 
-/** In a new tab on a new origin, so nothing is cached and the store is created. */
-export async function coldStart({ newTabOnNewOrigin, rounds, record }) {
+/** In a new tab of a new origin, where the store is created, and then in a second tab, which finds it. */
+export async function coldStart({ newOrigin, rounds, record }) {
   for (let round = 0; round < rounds; round++) {
     for (const contender of ["dexie", "counterfoil"]) {
-      const tab = await newTabOnNewOrigin();
-      const ms = await tab.run(async (contender) => {
-        const { msOf, untilClock } = await import("/tests/bench/page/measure.js");
-        const contenders = await import("/tests/bench/page/contenders.js");
-        // The browser is still busy with the new tab.
-        await untilClock(Date.now() + 1000);
-        return msOf(async () => (await contenders[contender]("cold")).issue());
-      }, contender);
-      record(`cold ${contender} ms`, ms);
-      await tab.close();
+      const newTab = await newOrigin();
+      for (const visit of ["first", "later"]) {
+        const tab = await newTab();
+        const ms = await tab.run(async (contender) => {
+          const { msOf, untilClock } = await import("/tests/bench/page/measure.js");
+          const contenders = await import("/tests/bench/page/contenders.js");
+          // The browser is still busy with the new tab.
+          await untilClock(Date.now() + 1000);
+          return msOf(async () => (await contenders[contender]("cold")).issue());
+        }, contender);
+        record(`${visit} visit ${contender} ms`, ms);
+        await tab.close();
+      }
     }
   }
 }

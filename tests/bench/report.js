@@ -28,6 +28,7 @@ const atMost = (most, unit, text = "") => ({
   holds: (value) => value <= most,
 });
 const afterMany = (call, size) => ratio(`${call} after ${size} fresh`, `${call} after ${size}`);
+const overDexie = (visit) => excess(`${visit} visit counterfoil ms`, `${visit} visit dexie ms`);
 const fairShare = { text: "no tab starved", unit: "%", holds: (value) => value >= 12.5 };
 const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map((part) => part * 100);
 
@@ -61,11 +62,8 @@ const targets = [
   ["Longest pause, 64 callers", atMost(50, " ms"), plain("longest callers ms")],
   ["Longest pause, `addMany` of 100,000", atMost(50, " ms"), plain("longest addMany ms")],
   ["Longest pause, `audit` of 100,000", atMost(50, " ms"), plain("longest audit ms")],
-  [
-    "Cold import to first number, over Dexie's",
-    atMost(50, " ms"),
-    excess("cold counterfoil ms", "cold dexie ms"),
-  ],
+  ["Cold import to the first number, over Dexie's: a new store", atMost(50, " ms"), overDexie("first")],
+  ["The same, with a store that exists", atMost(50, " ms"), overDexie("later")],
 ];
 
 const rates = [
@@ -100,7 +98,7 @@ function markdown(results, head, rows) {
   const body = rows.map(({ cells, cell }) =>
     line([...cells, ...names.map((name) => cell(results[name].samples) ?? "–")]),
   );
-  return [line(header), line(header.map(() => "---")), ...body].join("\n");
+  return [line(header), `${"|---".repeat(header.length)}|`, ...body].join("\n");
 }
 
 export function table(results) {

@@ -19,6 +19,9 @@ const isolated = {
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
 
+// In UTC, Counterfoil would skip the time-zone lookups that most of its users pay for.
+process.env.TZ = "Europe/Berlin";
+
 async function bundle(module, resolveDir) {
   const { build } = await import("esbuild");
   const { outputFiles } = await build({
@@ -36,19 +39,19 @@ async function measurePart(part, browserName, files, options) {
   const { Browser } = await import("../support/browser.js");
   const { startServer } = await import("../support/server.js");
   const [browser, servers, samples] = [new Browser(browserName), [], {}];
+  /** Gives the way to open a tab there. */
   async function newOrigin() {
     const server = await startServer();
     servers.push(server);
     for (const [path, text] of Object.entries(files)) server.route(path, text, isolated);
-    return server.origin;
+    return () => browser.newTab(`${server.origin}/bench/`);
   }
   try {
-    const origin = await newOrigin();
     await part({
       ...options,
       browser,
-      newTab: () => browser.newTab(`${origin}/bench/`),
-      newTabOnNewOrigin: async () => browser.newTab(`${await newOrigin()}/bench/`),
+      newTab: await newOrigin(),
+      newOrigin,
       record: (label, value) => {
         samples[label] = [...(samples[label] ?? []), value];
       },
@@ -72,7 +75,7 @@ await main(async () => {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      rounds: { type: "string", default: "5" },
+      rounds: { type: "string", default: "9" },
       only: { type: "string", default: "" },
       write: { type: "boolean" },
     },

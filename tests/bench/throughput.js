@@ -1,7 +1,7 @@
 // Calls a second, beside the peers. Each round runs every entry once, on a new store, so that a
 // ratio compares two runs made seconds apart.
 
-const forMs = 500;
+const forMs = 400;
 const calls = (contender, call, callers, options) => ({ contender, call, callers, options });
 const drain = (contender, callers, count, options) => ({ contender, call: "drain", callers, count, options });
 
@@ -68,7 +68,8 @@ export async function oneTab(bench) {
 }
 
 export async function peers(bench) {
-  await inRounds(await bench.newTab(), bench, otherPeers, (entry) => entry.contender);
+  const rounds = Math.min(bench.rounds, 3);
+  await inRounds(await bench.newTab(), { ...bench, rounds }, otherPeers, (entry) => entry.contender);
 }
 
 export async function fourTabs({ newTab, rounds, record }) {
