@@ -370,6 +370,11 @@ impl<'a> Fields<'a> {
     }
 }
 
+/// [`Fields::admit`] for a call whose only option is `tx`.
+pub fn admit(db: &Db, options: JsValue) -> Read<Option<Rc<Joined>>> {
+    Argument::new("options", options).fields(&["tx"])?.admit(db)
+}
+
 fn list(names: &[&str]) -> String {
     let mut text = String::new();
     for name in names {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
-use super::argument::{Argument, Read};
+use super::argument::{Argument, Read, admit};
 use super::promise::{Replying, call, one_rule};
 use super::{queue_arguments as read, reply};
 use crate::engine::batch::rule;
@@ -59,7 +59,7 @@ impl RawQueue {
                 .map(read::listed_job)
                 .collect::<Read<Vec<_>>>()?
                 .into();
-            let joined = this.admit(options)?;
+            let joined = admit(&this.db, options)?;
             let name = "queue.addMany";
             // A call in steps needs a transaction of its own.
             if joined.is_some() || jobs.len() <= CHUNK_ITEMS {
@@ -87,7 +87,7 @@ impl RawQueue {
 
     pub fn get(&self, id: JsValue, options: JsValue) -> Promise {
         self.call(async move |this| {
-            let (id, joined) = (read::job_id(&id)?, this.admit(options)?);
+            let (id, joined) = (read::job_id(&id)?, admit(&this.db, options)?);
             reply::optional_job(this.db.job(&this.spec, id, joined.as_ref()).await?)
         })
     }
@@ -156,7 +156,7 @@ impl RawQueue {
         one_rule(&self.db, "queue.cancel", Access::Tidy, &|| {
             let (spec, id) = (self.spec.clone(), read::job_id(id)?);
             let cancel: Replying = Box::new(move |tx| Ok(queue::cancel(tx, &spec, id)?.into()));
-            Ok((self.admit(options.clone())?, cancel))
+            Ok((admit(&self.db, options.clone())?, cancel))
         })
     }
 
@@ -218,12 +218,6 @@ impl RawQueue {
             Call::new(name, access, move |tx| rule(tx, &spec)),
             joined.as_ref(),
         )
-    }
-
-    fn admit(&self, options: JsValue) -> Read<Option<Rc<Joined>>> {
-        Argument::new("options", options)
-            .fields(&["tx"])?
-            .admit(&self.db)
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use js_sys::{Array, Promise};
 use wasm_bindgen::prelude::*;
 
-use super::argument::{Argument, Read};
+use super::argument::{Argument, Read, admit};
 use super::numbering_arguments::{self as read, any_integer};
 use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
@@ -115,11 +115,6 @@ impl RawSequence {
             &self.sequence.options.by,
             &Argument::new("key", key.clone()),
         )?;
-        Ok((
-            key,
-            Argument::new("options", options.clone())
-                .fields(&["tx"])?
-                .admit(&self.db)?,
-        ))
+        Ok((key, admit(&self.db, options.clone())?))
     }
 }

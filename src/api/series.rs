@@ -5,7 +5,7 @@ use std::rc::Rc;
 use js_sys::{Function, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::argument::{Argument, Read};
+use super::argument::{Argument, Read, admit};
 use super::numbering_arguments::{self, SERIES_OPTIONS, date, series_options};
 use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
@@ -87,12 +87,7 @@ impl RawSeries {
                     .as_ref()
                     .map_or(JsValue::NULL, document))
             });
-            Ok((
-                Argument::new("options", options.clone())
-                    .fields(&["tx"])?
-                    .admit(&self.db)?,
-                find,
-            ))
+            Ok((admit(&self.db, options.clone())?, find))
         })
     }
 

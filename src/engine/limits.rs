@@ -54,7 +54,8 @@ pub const ZONES_KEPT: usize = 32;
 /// Keys whose cached numbers a handle keeps. Past this it gives them up, which leaves gaps.
 pub const CACHED_KEYS: usize = 10_000;
 /// The first and the longest pause after a range source has failed.
-pub const REFILL_BACKOFF_MS: (i64, i64) = (1_000, 300_000);
+pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
+pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
 /// Handles whose latest batch a record remembers.
@@ -64,6 +65,15 @@ pub const FORECAST_RECORDS: usize = 128;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
 /// commit, and a copy of each small record deleted, until it next compacts its files.
 pub const BALLAST_BYTES: usize = 1024 * 1024;
+/// A broadcast wakes every other tab, so news of commits within this time goes out together.
+pub const GATHER_MS: i64 = 25;
+/// Between tries at a lost connection, while a commit's outcome is unknown and its callers wait.
+pub const RECONNECT_PAUSE_MS: i64 = 50;
+/// Before a worker tries the store again after a failure, and between its looks at
+/// `navigator.onLine`, whose event some Web Workers never get.
+pub const WORKER_PAUSE_MS: i64 = 1_000;
+/// How often a watch on a holder's lock is renewed, and a failed recovery tried again.
+pub const WATCH_RENEWAL_MS: i64 = 1_000;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;
 

@@ -10,6 +10,9 @@ use super::stamp::{Evidence, Stamp};
 use super::tx::Slot;
 use super::{Key, Late, header};
 
+/// A job's payload, result and last error are asked for by turns, so this many runs stay open.
+const LATE_KINDS: usize = 3;
+
 #[derive(Default)]
 pub struct Plan {
     /// To be requested before the writes, which then cannot hide what an earlier call saw.
@@ -87,7 +90,7 @@ impl Plan {
                 .reads
                 .iter_mut()
                 .rev()
-                .take(3)
+                .take(LATE_KINDS)
                 .find(|read| late.key().follows(read.last()))
             {
                 Some(read) => read.0.push(late),

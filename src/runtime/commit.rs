@@ -4,13 +4,13 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Db;
+use super::ballast::Ballast;
 use super::call::{Access, Request};
-use super::rerun::Ballast;
 use crate::engine::batch::{Batch, Reply, Rule};
 use crate::engine::notice::Notice;
 use crate::engine::plan::{LateRead, Plan};
 use crate::engine::stamp::{Evidence, Stamp};
-use crate::engine::{Env, Error};
+use crate::engine::{Env, Error, header};
 use crate::host::{self, time};
 use crate::store::{Mode, Sent, Transaction};
 
@@ -77,10 +77,8 @@ impl Db {
         transaction: &Transaction,
         rules: &[Rule],
     ) -> Result<Batch, Error> {
-        let wants = self.forecast.borrow().wants(rules, &self.env());
-        let mut batch = Batch::default();
-        transaction.fetch(wants, &mut batch).await?;
-        Ok(batch)
+        let wants = || self.forecast.borrow().wants(rules, &self.env());
+        transaction.prefetch(header::key(), &wants).await
     }
 
     pub(super) async fn decide(

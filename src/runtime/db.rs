@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use super::Joined;
 use super::backlog::Backlog;
+use super::ballast::Ballast;
 use super::call::{Call, Pending, Request};
 use super::claims::Claims;
 use super::events::Events;
 use super::liveness::Liveness;
 use super::page::Page;
 use super::refill::Supplies;
-use super::rerun::Ballast;
 use super::sequence_cache::SequenceCaches;
 use crate::engine::forecast::Forecast;
 use crate::engine::header::Pass;

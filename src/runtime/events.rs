@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use super::rerun::Ballast;
+use super::ballast::Ballast;
 use super::{Access, Call, Db};
 use crate::engine::Error;
 use crate::engine::header::{self, Definition};
+use crate::engine::limits::GATHER_MS;
 use crate::engine::notice::Notice;
 use crate::host::time::{self, Timer};
 use crate::host::{self, Alarm};
@@ -19,9 +20,6 @@ pub enum Event<'a> {
 }
 
 pub type Subscriber = Rc<dyn Fn(Event)>;
-
-/// A broadcast wakes every other tab, so news of commits in quick succession goes out together.
-const GATHER_MS: i64 = 25;
 
 #[derive(Default)]
 pub(super) struct Events {

@@ -4,15 +4,13 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::{Access, Call, Db};
+use crate::engine::limits::WATCH_RENEWAL_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
 use crate::engine::silence::Silence;
 use crate::engine::{Code, Error, SessionId};
 use crate::host::{Alarm, task, time};
 use crate::session::{self, Message, farewell, locks};
-
-/// How often a watch on a lock is renewed, and a failed recovery tried again.
-const RENEW_EVERY_MS: i64 = 1_000;
 
 #[derive(Default)]
 pub(super) struct Liveness {
@@ -154,7 +152,7 @@ impl Db {
         let interval_ms = Silence::new(self.settings.unresponsive_after_ms).interval_ms();
         let (mut ask_ms, mut renew_ms) = (
             time::deadline_ms(interval_ms),
-            time::deadline_ms(RENEW_EVERY_MS),
+            time::deadline_ms(WATCH_RENEWAL_MS),
         );
         while !self.liveness.watched.borrow().is_empty() {
             alarm.wait_until(ask_ms).await;
@@ -164,13 +162,13 @@ impl Db {
             }
             ask_ms = now_ms + interval_ms;
             if now_ms >= renew_ms {
-                renew_ms = now_ms + RENEW_EVERY_MS;
+                renew_ms = now_ms + WATCH_RENEWAL_MS;
                 self.renew_watches();
             }
             for session in self.ask_all(now_ms) {
                 if let Err(error) = self.recover(session, Departure::Silent).await {
                     self.report_unless_passing(&error);
-                    ask_ms = time::deadline_ms(RENEW_EVERY_MS);
+                    ask_ms = time::deadline_ms(WATCH_RENEWAL_MS);
                 }
             }
         }

@@ -1,6 +1,7 @@
 //! Joins the engine to the store and the session: group commit, waiters, claims and workers.
 
 mod backlog;
+mod ballast;
 mod call;
 mod claimer;
 mod claims;

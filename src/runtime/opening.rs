@@ -3,13 +3,12 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use super::rerun::Ballast;
+use super::ballast::{Ballast, has_ballast};
 use super::{Access, Call, Db, Settings};
 use crate::engine::header::{self, Creation, Opened};
-use crate::engine::key::kind;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
-use crate::engine::{Code, Error, Key, Scan, Step, Tx};
+use crate::engine::{Code, Error, Tx};
 use crate::host::error::caused;
 use crate::host::{self, Alarm};
 use crate::session::{Channel, Message};
@@ -195,13 +194,4 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     db.distrust_neighbours();
     Channel::open(&db.database_name, Box::new(drop)).post(&Message::Notices(vec![Notice::Header]));
     db.connection.delete().await
-}
-
-fn has_ballast(tx: &mut Tx) -> Step<bool> {
-    Ok(!tx
-        .scan(Scan {
-            keys_only: true,
-            ..Scan::prefix(Key::new(kind::BALLAST), 1)
-        })?
-        .is_empty())
 }

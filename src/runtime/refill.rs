@@ -9,7 +9,9 @@ use web_sys::{AbortController, AbortSignal};
 
 use super::mailbox::Mailbox;
 use super::{Access, Call, Db, Pending};
-use crate::engine::limits::{REFILL_BACKOFF_MS, REFILL_RECHECK_MS};
+use crate::engine::limits::{
+    REFILL_FIRST_BACKOFF_MS, REFILL_LONGEST_BACKOFF_MS, REFILL_RECHECK_MS,
+};
 use crate::engine::notice::Notice;
 use crate::engine::numbering::calendar::Day;
 use crate::engine::numbering::{Place, Range, Request, Series, Stock, When};
@@ -157,7 +159,7 @@ impl Db {
     }
 
     async fn keep_supplied(self: Rc<Self>, supply: Rc<Supply>) {
-        let (mut backoff_ms, most_backoff_ms) = REFILL_BACKOFF_MS;
+        let mut backoff_ms = REFILL_FIRST_BACKOFF_MS;
         loop {
             let source = supply.source.borrow().clone();
             let outcome = self.fetch_range(&source, &supply).await;
@@ -170,7 +172,7 @@ impl Db {
                     if stock.wants_more
                         && stock.place.label >= source.series.label_of(stock.today) =>
                 {
-                    backoff_ms = REFILL_BACKOFF_MS.0;
+                    backoff_ms = REFILL_FIRST_BACKOFF_MS;
                     continue;
                 }
                 Ok(Ok(_)) => break,
@@ -190,7 +192,7 @@ impl Db {
                 backoff_ms - (host::random() >> 1) as i64 % (backoff_ms / 5),
             )
             .await;
-            backoff_ms = (backoff_ms * 2).min(most_backoff_ms);
+            backoff_ms = (backoff_ms * 2).min(REFILL_LONGEST_BACKOFF_MS);
         }
         supply.is_running.set(false);
         // A listener may have asked for more while it was told of an error.
@@ -270,9 +272,7 @@ impl Db {
         let controller =
             AbortController::new().map_err(|thrown| failed(Code::Unsupported, thrown))?;
         let returned = (source.fetch)(&source.series, &supply.place, request, &controller.signal());
-        let answer = Mailbox::new(supply.alarm.clone());
-        let answered = answer.clone();
-        task::spawn(async move { answered.put(task::settled(returned).await) });
+        let answer = Mailbox::of_promise(returned, supply.alarm.clone());
         let waited = self
             .wait_for(&supply.alarm, source.timeout_ms, &|| answer.is_full())
             .await;

@@ -4,31 +4,16 @@
 use std::rc::Rc;
 
 use super::Db;
-use super::call::{Access, Call, Request};
+use super::call::{Access, Request};
 use super::commit::Provisional;
 use crate::engine::batch::rule;
-use crate::engine::key::kind;
-use crate::engine::limits::BALLAST_BYTES;
-use crate::engine::notice::Notice;
-use crate::engine::plan::{LateRead, Write};
-use crate::engine::record::Stored;
+use crate::engine::limits::RECONNECT_PAUSE_MS;
+use crate::engine::plan::LateRead;
 use crate::engine::stamp::{Evidence, Verdict};
-use crate::engine::{Code, Error, Key};
+use crate::engine::{Code, Error};
+use crate::host::Alarm;
 use crate::host::time::{self, Timer};
-use crate::host::{self, Alarm};
-use crate::store::{Mode, Transaction};
-
-/// A full disk refuses any transaction that puts a record, even one that frees more than it adds.
-/// Deleting the ballast alone makes room for such clean-ups.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ballast {
-    Stored,
-    Absent,
-    /// Given up for clean-ups. New data must fit beside it again, or it would take that room.
-    Spent,
-}
-
-const RECONNECT_PAUSE_MS: i64 = 50;
+use crate::store::Mode;
 
 impl Db {
     /// For a transaction that failed with `error`. Calls run again only if it cannot have landed.
@@ -115,43 +100,6 @@ impl Db {
                                cannot be told. Only a call with a ref is safe to repeat.";
                 Err(Error::new(Code::Storage, message))
             }
-        }
-    }
-
-    /// Sends the ballast after a batch's writes, if it is due.
-    pub(super) fn add_ballast(
-        &self,
-        transaction: &Transaction,
-        calls: &[Request],
-        provisional: &mut Provisional,
-    ) -> Result<(), Error> {
-        let is_due = match self.ballast.get() {
-            Ballast::Stored => false,
-            Ballast::Absent => true,
-            Ballast::Spent => calls.iter().any(|call| call.access == Access::Write),
-        };
-        if is_due && provisional.write_count > 0 {
-            // Random, or the browser would compress it to nothing.
-            let mut bytes = vec![0; BALLAST_BYTES];
-            host::fill_random(&mut bytes);
-            let write = Write::Put(Key::new(kind::BALLAST), Stored { bytes, value: None });
-            provisional.sent.append(transaction.send(&[], &[write])?);
-            provisional.has_ballast = true;
-        }
-        Ok(())
-    }
-
-    fn spend_ballast(&self) -> Request {
-        self.ballast.set(Ballast::Spent);
-        let call = Call::new("freeing space", Access::Tidy, |tx| {
-            tx.delete(Key::new(kind::BALLAST));
-            tx.notify(Notice::BallastSpent);
-            Ok(())
-        });
-        Request {
-            is_retry: true,
-            only_deletes: true,
-            ..call.alone().0
         }
     }
 

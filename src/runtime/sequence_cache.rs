@@ -128,7 +128,7 @@ impl Cache {
         } else {
             Access::Read
         };
-        let call = Call::new("next", access, move |tx| {
+        let call = Call::new("sequence.next", access, move |tx| {
             is_empty
                 .then(|| cache.sequence.draw(tx, &cache.key, 1, count))
                 .transpose()

@@ -1,24 +1,22 @@
 //! `work` and `drain`: claiming as many jobs as there are free handlers, and settling each by what
 //! its handler does.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
 use super::claimer::Claimer;
 use super::claims::{End, Hold};
+use super::mailbox::Mailbox;
 use super::{Claim, Db, Wait};
+use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{Outcome, Spec, Wanted};
 use crate::engine::{Code, Error};
 use crate::host::task::{self, Returned};
 use crate::host::{self, Alarm, error, time, value};
 use crate::store::blames_value;
-
-/// Before trying the store again after a failure, and between looks at `navigator.onLine`, whose
-/// event some workers never get.
-const PAUSE_MS: i64 = 1_000;
 
 pub struct WorkOptions {
     pub concurrency: usize,
@@ -113,7 +111,7 @@ impl Worker {
                 }
                 self.alarm
                     .wait_until(if self.is_offline() {
-                        time::deadline_ms(PAUSE_MS)
+                        time::deadline_ms(WORKER_PAUSE_MS)
                     } else {
                         i64::MAX
                     })
@@ -144,7 +142,7 @@ impl Worker {
     }
 
     async fn pause(&self, is_cut_short: &dyn Fn() -> bool, alarm: &Rc<Alarm>) {
-        let deadline_ms = time::deadline_ms(PAUSE_MS);
+        let deadline_ms = time::deadline_ms(WORKER_PAUSE_MS);
         while !is_cut_short() && time::steady_ms() < deadline_ms {
             alarm.wait_until(deadline_ms).await;
         }
@@ -181,12 +179,7 @@ impl Worker {
         }
         self.db.ring_on(Notice::Header, &hold.alarm);
         let deadline_ms = time::deadline_ms(self.options.timeout_ms);
-        let returned = Rc::new(RefCell::new(None));
-        let (promise, slot, alarm) = ((self.handler)(claim), returned.clone(), hold.alarm.clone());
-        task::spawn(async move {
-            slot.replace(Some(task::settled(promise).await));
-            alarm.ring();
-        });
+        let returned = Mailbox::of_promise((self.handler)(claim), hold.alarm.clone());
         let returned = loop {
             match returned.take() {
                 Some(Ok(result)) => break Ok(result),

@@ -4,6 +4,7 @@ pub mod codec;
 mod connection;
 mod failure;
 mod requests;
+mod rounds;
 mod transaction;
 
 pub use connection::{Connection, Loss, Source};

@@ -1,20 +1,18 @@
-//! The engine's wants and plans as IndexedDB requests.
+//! The engine's plans as IndexedDB requests, and their commit.
 
-use idb::{CursorDirection, KeyRange, Query};
+use idb::{KeyRange, Query};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbCursorWithValue, IdbRequest, IdbRequestReadyState};
+use web_sys::{IdbRequest, IdbRequestReadyState};
 
 use super::Transaction;
-use super::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
+use super::codec::{key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
 use super::transaction::is_firefox;
-use crate::engine::batch::Batch;
 use crate::engine::key::kind;
 use crate::engine::plan::{LateRead, Write};
-use crate::engine::record::{Entry, Stored};
-use crate::engine::tx::{Row, Wants};
-use crate::engine::{Code, Error, Key, Part, Scan};
+use crate::engine::record::Stored;
+use crate::engine::{Code, Error, Key, Part};
 use crate::host::error::caused;
 use crate::host::value::not_storable;
 
@@ -23,44 +21,6 @@ use crate::host::value::not_storable;
 pub struct Sent(Vec<IdbRequest>);
 
 impl Transaction {
-    /// One round of reads. It returns while the transaction is active.
-    pub async fn fetch(&self, wants: Wants, batch: &mut Batch) -> Result<(), Error> {
-        let mut requests = Vec::<IdbRequest>::new();
-        for key in wants.keys() {
-            requests.push(self.store.get(key_to_js(key)).map_err(from_idb)?.into());
-        }
-        for scan in &wants.scans {
-            self.request_scan(scan, &mut requests).map_err(from_idb)?;
-        }
-        if let Some(last) = requests.last() {
-            self.answered(last).await?;
-        }
-        let mut requests = requests.iter();
-        for (key, request) in wants.keys().zip(&mut requests) {
-            let found = result(request)?;
-            batch.supply(
-                key.clone(),
-                (!found.is_undefined()).then(|| stored_from_js(found)),
-            );
-        }
-        for scan in wants.scans {
-            let Some(first) = requests.next() else { break };
-            let rows = match scan.reverse {
-                true => self.walk_back(first, scan.limit).await?,
-                false => rows(
-                    first,
-                    if scan.keys_only {
-                        None
-                    } else {
-                        requests.next()
-                    },
-                )?,
-            };
-            batch.supply_scan(scan, rows);
-        }
-        Ok(())
-    }
-
     /// Issues every request in one synchronous step. If one is refused, the transaction aborts,
     /// so that the others cannot commit without it.
     pub fn send(&self, reads: &[LateRead], writes: &[Write]) -> Result<Sent, Error> {
@@ -132,49 +92,6 @@ impl Transaction {
 
     pub fn clear(&self) -> Result<(), Error> {
         self.store.clear().map(drop).map_err(from_idb)
-    }
-
-    fn request_scan(&self, scan: &Scan, requests: &mut Vec<IdbRequest>) -> Result<(), idb::Error> {
-        let skips = (
-            scan.skip_start && !scan.reverse,
-            scan.skip_start && scan.reverse,
-        );
-        let range = Some(range(&scan.lower, &scan.upper, skips)?);
-        let limit = Some(scan.limit as u32);
-        if scan.reverse {
-            requests.push(
-                self.store
-                    .open_cursor(range, Some(CursorDirection::Prev))?
-                    .into(),
-            );
-            return Ok(());
-        }
-        requests.push(self.store.get_all_keys(range.clone(), limit)?.into());
-        if !scan.keys_only {
-            requests.push(self.store.get_all(range, limit)?.into());
-        }
-        Ok(())
-    }
-
-    async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Vec<Row>, Error> {
-        let mut rows = Vec::new();
-        loop {
-            let cursor: IdbCursorWithValue = result(request)?.unchecked_into();
-            if !cursor.is_object() {
-                return Ok(rows);
-            }
-            let stored = stored_from_js(cursor.value().map_err(from_browser)?);
-            let key = key_from_js(cursor.key().map_err(from_browser)?);
-            rows.push(Row {
-                key,
-                entry: Some(Entry::fetched(stored)),
-            });
-            if rows.len() >= limit {
-                return Ok(rows);
-            }
-            cursor.continue_().map_err(from_browser)?;
-            self.answered(request).await?;
-        }
     }
 
     /// Exact bounds and counts keep Chromium from stepping over deleted keys.
@@ -259,7 +176,7 @@ impl Sent {
     }
 }
 
-fn range(lower: &Key, upper: &Key, skips: (bool, bool)) -> Result<Query, idb::Error> {
+pub(super) fn range(lower: &Key, upper: &Key, skips: (bool, bool)) -> Result<Query, idb::Error> {
     Ok(KeyRange::bound(
         &key_to_js(lower),
         &key_to_js(upper),
@@ -269,23 +186,11 @@ fn range(lower: &Key, upper: &Key, skips: (bool, bool)) -> Result<Query, idb::Er
     .into())
 }
 
-fn result(request: &IdbRequest) -> Result<JsValue, Error> {
+pub(super) fn result(request: &IdbRequest) -> Result<JsValue, Error> {
     match request.error().map_err(from_browser)? {
         Some(thrown) => Err(from_browser(thrown.into())),
         None => request.result().map_err(from_browser),
     }
-}
-
-fn rows(keys: &IdbRequest, values: Option<&IdbRequest>) -> Result<Vec<Row>, Error> {
-    let keys: Array = result(keys)?.unchecked_into();
-    let values: Option<Array> = values.map(result).transpose()?.map(JsCast::unchecked_into);
-    let row = |index| Row {
-        key: key_from_js(keys.get(index)),
-        entry: values
-            .as_ref()
-            .map(|values| Entry::fetched(stored_from_js(values.get(index)))),
-    };
-    Ok((0..keys.length()).map(row).collect())
 }
 
 /// IndexedDB refuses some values that `structuredClone` takes, such as a WebAssembly.Module.
