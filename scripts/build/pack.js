@@ -25,7 +25,7 @@ function splitStreams(module) {
   /** @type {number[][]} */
   const streams = Array.from({ length: STREAM_COUNT }, () => []);
   let position = 0;
-  const recorder = new Proxy([], {
+  const recorder = new Proxy(new Uint8Array(), {
     get(_, index) {
       const stream = Math.floor(Number(index) / module.length);
       const byte = module[position++] & (stream === BODY_SIZE ? 128 : 255);
