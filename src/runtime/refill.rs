@@ -160,7 +160,12 @@ impl Db {
 
     async fn keep_supplied(self: Rc<Self>, supply: Rc<Supply>) {
         let mut backoff_ms = REFILL_FIRST_BACKOFF_MS;
+        // It listens during a fetch too, which may have begun before the network came back.
+        let is_back_online = Mailbox::new(supply.alarm.clone());
+        let told = is_back_online.clone();
+        let _listener = Listener::new(&js_sys::global(), "online", move |_| told.put(()));
         loop {
+            is_back_online.take();
             let source = supply.source.borrow().clone();
             let outcome = self.fetch_range(&source, &supply).await;
             let waiters = supply.waiters.take();
@@ -187,11 +192,9 @@ impl Db {
                 }
             }
             // Up to a fifth less, so that devices which lost the server together return apart.
-            self.back_off(
-                &supply,
-                backoff_ms - (host::random() >> 1) as i64 % (backoff_ms / 5),
-            )
-            .await;
+            let pause_ms = backoff_ms - (host::random() >> 1) as i64 % (backoff_ms / 5);
+            let is_wanted = || !supply.waiters.borrow().is_empty() || is_back_online.is_full();
+            _ = self.wait_for(&supply.alarm, pause_ms, &is_wanted).await;
             backoff_ms = (backoff_ms * 2).min(REFILL_LONGEST_BACKOFF_MS);
         }
         supply.is_running.set(false);
@@ -200,14 +203,6 @@ impl Db {
             let source = supply.source.borrow().clone();
             self.start_supply(&source, supply.place.clone());
         }
-    }
-
-    async fn back_off(&self, supply: &Supply, wait_ms: i64) {
-        let is_back_online = Mailbox::new(supply.alarm.clone());
-        let told = is_back_online.clone();
-        let _listener = Listener::new(&js_sys::global(), "online", move |_| told.put(()));
-        let is_wanted = || !supply.waiters.borrow().is_empty() || is_back_online.is_full();
-        _ = self.wait_for(&supply.alarm, wait_ms, &is_wanted).await;
     }
 
     async fn fetch_range(self: &Rc<Self>, source: &Rc<Source>, supply: &Rc<Supply>) -> Outcome {

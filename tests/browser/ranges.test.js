@@ -296,6 +296,22 @@ browserTest("a failed fetch is repeated as soon as the network returns", async (
   assert.deepEqual(repeated, [failed]);
 });
 
+browserTest(
+  "a fetch that fails after the network came back is tried again at once",
+  async ({ newTab, store }) => {
+    const [tab] = await openWithSource([await holdClock(await newTab())], store, { size: 10 });
+    await tab.run(() => {
+      globalThis.answer = () => {
+        globalThis.answer = grantNext;
+        dispatchEvent(new Event("online"));
+        throw new TypeError("The network changed");
+      };
+      return numbers.refill();
+    });
+    assert.equal(await tab.waitFor(() => numbers.remaining()), 10);
+  },
+);
+
 /** Whether the lock that lets one tab ask at a time has this many holders and waiters. */
 async function hasRefillLocks(count) {
   const { held, pending } = await navigator.locks.query();
