@@ -32,9 +32,9 @@ export async function wakeUp({ newTab, rounds, record }) {
 }
 
 /** The holder has a claim and a bare Web Lock. The other tab notes when it gets each. */
-export async function handover({ newTab, rounds, record, browser }) {
+export async function handover({ newTab, rounds, record }) {
   const heir = await newTab();
-  for (const ending of browser.name === "firefox" ? ["close"] : ["close", "crash"]) {
+  for (const ending of ["close", "crash"]) {
     for (let round = 0; round < rounds; round++) {
       const [holder, name] = [await newTab(), crypto.randomUUID()];
       await holder.run(async (name) => {

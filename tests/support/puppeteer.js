@@ -14,10 +14,15 @@ const launchOptions = {
   },
   firefox: {
     browser: "firefox",
+    // For `crashInFirefox`.
+    args: ["--remote-allow-system-access"],
     extraPrefsFirefox: {
       "network.dns.localDomains": insecureHost,
       "network.proxy.type": 0,
       "dom.security.https_first": false,
+      // A process for each tab, so that one can crash alone.
+      "dom.ipc.processCount": 64,
+      "dom.ipc.processCount.webCOOP+COEP": 64,
       // The driver would otherwise record a stack for every promise, which no user pays for.
       "javascript.options.asyncstack": false,
       // Only one tab is in front, and the others' timers would otherwise tick once a second.
@@ -58,12 +63,7 @@ export async function launchWithPuppeteer(name, profile, quotaBytes) {
         reload: () => page.reload(),
         back: () => page.goBack(),
         close: () => page.close(),
-        async crash() {
-          const devtools = await page.createCDPSession();
-          const crashed = new Promise((resolve) => page.once("error", resolve));
-          devtools.send("Page.crash").catch(() => {}); // The process dies before it can answer.
-          await crashed;
-        },
+        crash: () => (name === "firefox" ? crashInFirefox(browser, page) : crashInChromium(page)),
       };
     },
     async kill() {
@@ -75,4 +75,25 @@ export async function launchWithPuppeteer(name, profile, quotaBytes) {
       await browser.disconnect();
     },
   };
+}
+
+async function crashInChromium(page) {
+  const devtools = await page.createCDPSession();
+  const crashed = new Promise((resolve) => page.once("error", resolve));
+  devtools.send("Page.crash").catch(() => {}); // The process dies before it can answer.
+  await crashed;
+}
+
+/** WebDriver has no command for it, but Firefox's own window knows each tab's process. */
+async function crashInFirefox({ connection }, page) {
+  const windows = await connection.send("browsingContext.getTree", { "moz:scope": "chrome", maxDepth: 0 });
+  const { result } = await connection.send("script.evaluate", {
+    target: { context: windows.result.contexts[0].context },
+    awaitPromise: false,
+    expression: `ChromeUtils.importESModule("chrome://remote/content/shared/NavigableManager.sys.mjs")
+      .NavigableManager.getBrowsingContextById("${page.mainFrame()._id}").currentWindowGlobal.osPid`,
+  });
+  const processId = result.result?.value;
+  if (!(processId > 0)) throw new Error(`Firefox did not name the tab's process: ${JSON.stringify(result)}`);
+  process.kill(processId, "SIGKILL");
 }
