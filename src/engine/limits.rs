@@ -47,6 +47,8 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const BATCH_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
+/// Documents in one read of an audit. Chromium's pauses to collect the answers grow with their size.
+pub const AUDIT_CHUNK_ITEMS: usize = 96;
 /// Gaps and grants in one page of a counter's log.
 pub const SPANS_IN_PAGE: usize = 128;
 /// Time zones whose formatter is kept. An app seldom uses more than one.

@@ -8,7 +8,7 @@ use super::fold::{Fold, Mode};
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
 use super::stored::{Counterfoil, number_of};
-use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::limits::AUDIT_CHUNK_ITEMS;
 use crate::engine::record::damaged;
 use crate::engine::{Step, Tx};
 
@@ -82,10 +82,10 @@ impl Fold for Auditor {
             gaps: Vec::new(),
         };
 
-        let rows = series.documents(tx, &place, next, CHUNK_ITEMS)?;
+        let rows = series.documents(tx, &place, next, AUDIT_CHUNK_ITEMS)?;
         let voids = series.voids(tx, &rows, false)?;
         let mut holes = Vec::new();
-        let mut is_last_chunk = rows.len() < CHUNK_ITEMS;
+        let mut is_last_chunk = rows.len() < AUDIT_CHUNK_ITEMS;
         for row in rows.iter() {
             let number = number_of(&row.key)?;
             if number > counter.through {

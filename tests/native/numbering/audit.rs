@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use counterfoil::engine::limits::AUDIT_CHUNK_ITEMS;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::support::*;
+
+const CHUNK: i64 = AUDIT_CHUNK_ITEMS as i64;
 
 fn filled(count: usize) -> Books {
     let mut books = Books::plain();
@@ -18,14 +21,15 @@ fn filled(count: usize) -> Books {
 #[test]
 fn a_deleted_document_is_missing_wherever_it_stood() {
     let mut books = filled(600);
-    [1, 257, 258, 259, 600]
+    // The first chunk ends just before the second gap.
+    [1, CHUNK + 2, CHUNK + 3, CHUNK + 4, 600]
         .into_iter()
         .for_each(|number| books.lose(number));
     assert_eq!(
         books.gaps(),
         [
             (1, 1, "missing"),
-            (257, 259, "missing"),
+            (CHUNK + 2, CHUNK + 4, "missing"),
             (600, 600, "missing")
         ]
     );
@@ -96,11 +100,11 @@ fn writes_between_the_chunks_of_an_audit_make_nothing_missing() {
         .0
         .found
         .remove(0);
-    assert_eq!((audit.last, audit.issued), (1_000, 256));
+    assert_eq!((audit.last, audit.issued), (1_000, CHUNK));
     assert_eq!(
         audit.gaps,
         [Gap {
-            from: 257,
+            from: CHUNK + 1,
             to: 1_000,
             cause: "pruned",
             reason: None
