@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use counterfoil::engine::batch::rule;
+use counterfoil::engine::limits::{AUDIT_CHUNK_ITEMS, CHUNK_ITEMS};
 use counterfoil::engine::memory::Cost;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::*;
@@ -82,16 +83,16 @@ fn calls_cost_the_same_with_100_000_documents_stored() {
             "{} requests to find a day",
             books.requests
         );
-        let chunks = stored as usize / 256 + 1;
+        let chunks = |items: usize| (stored as usize + 19).div_ceil(items);
         assert_eq!(books.audit()[0].issued, i64::from(stored) + 19);
         assert!(
-            books.requests <= 6 * chunks,
+            books.requests <= 6 * chunks(AUDIT_CHUNK_ITEMS),
             "{} requests to audit",
             books.requests
         );
         assert_eq!(books.prune("2027-01-01"), i64::from(stored) + 19);
         assert!(
-            books.requests <= 12 * chunks,
+            books.requests <= 12 * chunks(CHUNK_ITEMS),
             "{} requests to prune",
             books.requests
         );
