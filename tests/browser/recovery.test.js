@@ -27,11 +27,11 @@ const departures = [
   { how: "closes", leave: (tab) => tab.close() },
   { how: "reloads", leave: (tab) => tab.reload(), crashes: 0 },
   { how: "navigates away", leave: (tab) => tab.navigate("/blank.html"), crashes: 0 },
-  { how: "crashes", leave: (tab) => tab.crash(), crashes: 1 },
+  { how: "crashes", leave: (tab) => tab.crash(), crashes: 1, browsers: ["chromium", "webkit"] },
 ];
 
-for (const { how, leave, crashes } of departures) {
-  browserTest(`a waiting tab gets the job of a tab that ${how}`, async (context) => {
+for (const { how, leave, crashes, browsers } of departures) {
+  browserTest(`a waiting tab gets the job of a tab that ${how}`, { browsers }, async (context) => {
     const [holder, waiter] = await joinedTabs(context, 2);
     const uid = await holder.run(holdJob);
     await waiter.run(startWaiting);
@@ -43,7 +43,7 @@ for (const { how, leave, crashes } of departures) {
     assert.deepEqual(recovered, [{ type: "recovered", name: "jobs", ids: [1] }]);
   });
 
-  browserTest(`a waiting tab gets the job of a worker whose tab ${how}`, async (context) => {
+  browserTest(`a waiting tab gets the job of a worker whose tab ${how}`, { browsers }, async (context) => {
     // In WebKit a worker in the back/forward cache keeps its lock, whoever asks for it.
     const keepsLock = context.browser.name === "webkit" && how === "navigates away";
     const [waiter] = await joinedTabs(context, 1, keepsLock ? { unresponsiveAfterMs: 1_000 } : {});

@@ -20,8 +20,7 @@ const launchOptions = {
       "network.dns.localDomains": insecureHost,
       "network.proxy.type": 0,
       "dom.security.https_first": false,
-      // A process for each tab, so that one can crash alone.
-      "dom.ipc.processCount": 64,
+      // A process for each of the benchmark's isolated tabs, so that one can crash alone.
       "dom.ipc.processCount.webCOOP+COEP": 64,
       // The driver would otherwise record a stack for every promise, which no user pays for.
       "javascript.options.asyncstack": false,
