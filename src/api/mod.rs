@@ -14,5 +14,6 @@ mod sequence;
 mod series;
 mod series_arguments;
 mod series_bulk;
+mod series_import;
 mod status;
 mod store;
