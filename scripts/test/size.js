@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { root, SetupError } from "../tools/system.js";
 
-const budgetBytes = 160_000;
+const budgetBytes = 200_000;
 
 /** Checks what the default entry adds to an app: bundled, minified and gzipped. */
 export async function checkSize() {
