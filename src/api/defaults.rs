@@ -4,11 +4,11 @@
 pub const TRANSACTION_TIMEOUT_MS: i64 = 5_000;
 /// Long enough for a large upload. It only frees the job of a handler that never returns.
 pub const HANDLER_TIMEOUT_MS: i64 = 300_000;
-pub const PAGE_ITEMS: usize = 100;
+pub const LIST_LIMIT: usize = 100;
 
 /// Numbers asked of a range source at once. What a wiped device had left of them is a gap.
 pub const RANGE_SIZE: i64 = 100;
 /// A device that is offline for up to a week still has numbers for a period that begins meanwhile.
-pub const PREFETCH_DAYS: usize = 7;
+pub const DAYS_FETCHED_AHEAD: usize = 7;
 /// An `issue` with no numbers left waits this long for the range source.
 pub const FETCH_TIMEOUT_MS: i64 = 10_000;

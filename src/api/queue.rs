@@ -126,10 +126,9 @@ impl RawQueue {
     }
 
     pub fn retry(&self, id: &JsValue) -> Promise {
-        one_rule(&self.db, "queue.retry", Access::Tidy, &|| {
-            let (spec, id) = (self.spec.clone(), read::job_id(id)?);
-            let retry: Replying = Box::new(move |tx| Ok(queue::retry(tx, &spec, id)?.into()));
-            self.db.check_open().map(|()| (None, retry))
+        let id = read::job_id(id).and_then(|id| self.alone(id));
+        self.one_rule("queue.retry", Access::Tidy, id, |tx, spec, id| {
+            Ok(queue::retry(tx, spec, id)?.into())
         })
     }
 
@@ -152,42 +151,40 @@ impl RawQueue {
         })
     }
 
-    pub fn cancel(&self, id: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "queue.cancel", Access::Tidy, &|| {
-            let (spec, id) = (self.spec.clone(), read::job_id(id)?);
-            let cancel: Replying = Box::new(move |tx| Ok(queue::cancel(tx, &spec, id)?.into()));
-            Ok((admit(&self.db, options.clone())?, cancel))
+    pub fn cancel(&self, id: &JsValue, options: JsValue) -> Promise {
+        let id = read::job_id(id).and_then(|id| Ok((admit(&self.db, options)?, id)));
+        self.one_rule("queue.cancel", Access::Tidy, id, |tx, spec, id| {
+            Ok(queue::cancel(tx, spec, id)?.into())
         })
     }
 
-    pub fn pause(&self, options: &JsValue) -> Promise {
-        one_rule(&self.db, "queue.pause", Access::Tidy, &|| {
-            let spec = self.spec.clone();
-            let for_ms = Argument::new("options", options.clone())
-                .fields(&["forMs"])?
-                .read("forMs", Argument::timeout_ms)?;
-            let pause: Replying =
-                Box::new(move |tx| queue::pause(tx, &spec, for_ms).map(|()| JsValue::UNDEFINED));
-            self.db.check_open().map(|()| (None, pause))
+    pub fn pause(&self, options: JsValue) -> Promise {
+        let options = Argument::new("options", options);
+        let for_ms = options
+            .fields(&["forMs"])
+            .and_then(|options| self.alone(options.read("forMs", Argument::timeout_ms)?));
+        self.one_rule("queue.pause", Access::Tidy, for_ms, |tx, spec, for_ms| {
+            queue::pause(tx, spec, for_ms).map(|()| JsValue::UNDEFINED)
         })
     }
 
     pub fn resume(&self) -> Promise {
-        one_rule(&self.db, "queue.resume", Access::Tidy, &|| {
-            let spec = self.spec.clone();
-            let resume: Replying =
-                Box::new(move |tx| queue::resume(tx, &spec).map(|()| JsValue::UNDEFINED));
-            self.db.check_open().map(|()| (None, resume))
-        })
+        self.one_rule(
+            "queue.resume",
+            Access::Tidy,
+            self.alone(()),
+            |tx, spec, ()| queue::resume(tx, spec).map(|()| JsValue::UNDEFINED),
+        )
     }
 
     #[wasm_bindgen(js_name = isPaused)]
     pub fn is_paused(&self) -> Promise {
-        one_rule(&self.db, "queue.isPaused", Access::Tidy, &|| {
-            let spec = self.spec.clone();
-            let is_paused: Replying = Box::new(move |tx| Ok(queue::is_paused(tx, &spec)?.into()));
-            self.db.check_open().map(|()| (None, is_paused))
-        })
+        self.one_rule(
+            "queue.isPaused",
+            Access::MostlyRead,
+            self.alone(()),
+            |tx, spec, ()| Ok(queue::is_paused(tx, spec)?.into()),
+        )
     }
 }
 
@@ -204,6 +201,25 @@ impl RawQueue {
     pub(super) fn wait(&self, options: JsValue, names: &[&str]) -> Read<Wait> {
         let wait = read::wait(&Argument::new("options", options).fields(names)?)?;
         self.db.check_open().map(|()| wait)
+    }
+
+    /// Admits a call that takes no `tx`.
+    fn alone<A>(&self, argument: A) -> Read<(Option<Rc<Joined>>, A)> {
+        self.db.check_open().map(|()| (None, argument))
+    }
+
+    fn one_rule<A: Copy + 'static>(
+        &self,
+        name: &'static str,
+        access: Access,
+        admitted: Read<(Option<Rc<Joined>>, A)>,
+        rule: fn(&mut Tx, &Spec, A) -> Step<JsValue>,
+    ) -> Promise {
+        one_rule(&self.db, name, access, &|| {
+            let ((joined, argument), spec) = (admitted.clone()?, self.spec.clone());
+            let rule: Replying = Box::new(move |tx| rule(tx, &spec, argument));
+            Ok((joined, rule))
+        })
     }
 
     fn run<R: 'static>(

@@ -128,7 +128,7 @@ pub fn listing(options: &Argument) -> Read<Listing> {
 pub fn page_limit(options: &Fields) -> Read<usize> {
     Ok(options
         .read("limit", |limit| limit.count(PAGE_ITEMS))?
-        .unwrap_or(defaults::PAGE_ITEMS))
+        .unwrap_or(defaults::LIST_LIMIT))
 }
 
 fn misplaced(options: &Fields, field: &'static str, problem: &str) -> Error {

@@ -41,7 +41,7 @@ pub fn read(
     let source = Source {
         series: series.clone(),
         size,
-        prefetch_days: prefetch_days.unwrap_or(defaults::PREFETCH_DAYS) as i32,
+        prefetch_days: prefetch_days.unwrap_or(defaults::DAYS_FETCHED_AHEAD) as i32,
         timeout_ms: fields
             .read("timeoutMs", Argument::timeout_ms)?
             .unwrap_or(defaults::FETCH_TIMEOUT_MS),

@@ -74,6 +74,9 @@ pub const RECONNECT_PAUSE_MS: i64 = 50;
 /// Before a worker tries the store again after a failure, and between its looks at
 /// `navigator.onLine`, whose event some Web Workers never get.
 pub const WORKER_PAUSE_MS: i64 = 1_000;
+/// The first and the longest time for which a worker passes over the jobs that it keeps releasing.
+pub const DECLINED_FIRST_MS: i64 = 1_000;
+pub const DECLINED_LONGEST_MS: i64 = 30_000;
 /// How often a watch on a holder's lock is renewed, and a failed recovery tried again.
 pub const WATCH_RENEWAL_MS: i64 = 1_000;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.

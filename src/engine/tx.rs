@@ -57,6 +57,9 @@ pub struct Row {
 #[derive(Clone)]
 pub struct Late(Rc<(Key, OnceCell<Option<Rc<Entry>>>)>);
 
+/// A rule's writes so far.
+pub struct Savepoint(Records);
+
 pub struct Tx<'a> {
     env: &'a Env<'a>,
     random: fastrand::Rng,
@@ -217,6 +220,15 @@ impl<'a> Tx<'a> {
     /// Memory must not outlive a rollback, so a rule can change it only this way.
     pub fn raise_on_commit(&mut self, flag: &Rc<Cell<bool>>) {
         self.effects.flags.push(flag.clone());
+    }
+
+    pub fn savepoint(&self) -> Savepoint {
+        Savepoint(self.effects.writes.clone())
+    }
+
+    /// Undoes writes alone, so it suits only a rule that will stop with a miss.
+    pub fn roll_back_to(&mut self, savepoint: &Savepoint) {
+        self.effects.writes = savepoint.0.clone();
     }
 
     fn written(&self, key: &Key) -> Option<&Slot> {

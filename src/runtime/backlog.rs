@@ -76,6 +76,7 @@ impl Backlog {
             let fits = match call.access {
                 Access::Hold => mode == Mode::WriteAll,
                 Access::Read => true,
+                Access::MostlyRead => mode != Mode::Delete,
                 Access::Scan => !has_write,
                 Access::Write | Access::Tidy => {
                     mode != Mode::Read && (mode != Mode::Delete || call.only_deletes)
@@ -84,7 +85,7 @@ impl Backlog {
             if !fits || call.is_alone {
                 return if fits && index == 0 { 1 } else { index };
             }
-            has_write |= call.access.writes();
+            has_write |= call.access.writes() || call.access == Access::MostlyRead;
         }
         self.calls.len().min(BATCH_CALLS)
     }

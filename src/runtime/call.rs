@@ -14,6 +14,8 @@ pub enum Access {
     Read,
     /// A read that scans, and so cannot follow a write in its batch.
     Scan,
+    /// A read that becomes `Tidy` if it turns out to write, as when a job has fallen due.
+    MostlyRead,
     Write,
     /// A write that frees space or leads to that. On a full disk it may spend the ballast.
     Tidy,
@@ -135,7 +137,7 @@ impl Request {
 
 impl Access {
     pub(super) fn writes(self) -> bool {
-        !matches!(self, Self::Read | Self::Scan)
+        !matches!(self, Self::Read | Self::Scan | Self::MostlyRead)
     }
 }
 

@@ -10,7 +10,9 @@ use super::{Access, Call, Claim, Db, Joined};
 use crate::engine::batch::{Reply, Rule, rule};
 use crate::engine::header::Kind;
 use crate::engine::notice::Notice;
-use crate::engine::queue::{self, Attempt, Failure, Job, Outcome, Payload, Progress, Spec, Wanted};
+use crate::engine::queue::{
+    self, Attempt, Declined, Failure, Job, Outcome, Payload, Progress, Spec, Wanted,
+};
 use crate::engine::{Code, Error, SessionId, Step, Tx};
 use crate::host::{Alarm, Listener, time};
 
@@ -27,6 +29,7 @@ pub(super) struct Claimer {
     /// Asked when the claim is decided, so that a worker takes no more than it can run then.
     wanted: Rc<dyn Fn() -> Wanted>,
     pub is_trailing: bool,
+    pub declined: Rc<RefCell<Declined>>,
     /// The last attempt, less its claims.
     pub last: Attempt,
     last_at_ms: Option<i64>,
@@ -127,7 +130,10 @@ impl Db {
         let rule: Rule = rule(call);
         loop {
             if let Progress::Done(reply) = self
-                .run(Call::from_rule(name, Access::Tidy, rule.clone()), joined)
+                .run(
+                    Call::from_rule(name, Access::MostlyRead, rule.clone()),
+                    joined,
+                )
                 .await?
             {
                 return Ok(reply);
@@ -166,6 +172,7 @@ impl Claimer {
             alarm,
             wanted,
             is_trailing: false,
+            declined: Rc::default(),
             last,
             last_at_ms: None,
             hears_every_change: false,
@@ -185,6 +192,10 @@ impl Claimer {
                 .holders
                 .iter()
                 .for_each(|&holder| self.db.watch(holder));
+            if attempt.is_paused {
+                // The handler that paused the queue released its job for that reason alone.
+                self.declined.take();
+            }
             (self.last, self.last_at_ms) = (attempt, Some(time::steady_ms()));
             let count = claims.len();
             claims.retain(|claim| self.is_usable(claim));
@@ -234,8 +245,11 @@ impl Claimer {
         let reached_ms = self.last_at_ms.filter(|_| self.last.retry_in_ms.is_some());
         let reached_ms = reached_ms.map(|at_ms| self.last.clock_ms + time::steady_ms() - at_ms);
         let (spec, wanted) = (self.spec.clone(), self.wanted.clone());
+        self.declined.borrow_mut().advance_to(time::steady_ms());
+        let declined = self.declined.clone();
         let call = Call::new("queue.claim", Access::Tidy, move |tx| {
-            Ok((tx.session(), queue::claim(tx, &spec, wanted(), reached_ms)?))
+            let progress = queue::claim(tx, &spec, wanted(), reached_ms, &declined.borrow())?;
+            Ok((tx.session(), progress))
         });
         let (mut request, pending) = call.split();
         request.is_trailing = self.is_trailing;

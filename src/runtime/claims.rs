@@ -1,7 +1,7 @@
 //! The claims that this session holds, and their settling. The store decides whether a claim is
 //! valid; this is for aborting signals, and for telling a worker what its handler did.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use web_sys::{AbortController, AbortSignal};
@@ -30,6 +30,8 @@ pub struct Hold {
     pub(super) end: Cell<Option<End>>,
     /// Set by a worker with `requireOnline`.
     pub(super) spares_offline_failure: Cell<bool>,
+    /// Set by a worker, to hear that its handler released the job with no delay.
+    pub(super) on_release: OnceCell<Box<dyn Fn()>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,6 +97,9 @@ impl Db {
         joined: Option<&Rc<Joined>>,
     ) -> Pending<()> {
         let hold = self.claims.find(&spec.name, ticket.token);
+        if let (Outcome::Release { delay_ms: 0 }, Some(hold)) = (&outcome, &hold) {
+            hold.on_release.get().inspect(|on_release| on_release());
+        }
         if let Outcome::Fail {
             retry: true,
             delay_ms,
@@ -143,6 +148,7 @@ impl Db {
             setback: Cell::default(),
             end: Cell::default(),
             spares_offline_failure: Cell::default(),
+            on_release: OnceCell::new(),
         });
         self.claims.held.borrow_mut().push(hold.clone());
         Some(Claim {

@@ -21,6 +21,8 @@ pub(super) type Results = Vec<Result<Reply, Error>>;
 pub(super) struct Provisional {
     pub write_count: usize,
     pub has_ballast: bool,
+    /// Nothing was sent, because a `MostlyRead` call would write in a read-only transaction.
+    pub needs_write_lock: bool,
     pub reads: Vec<LateRead>,
     pub sent: Sent,
     pub evidence: Option<Evidence>,
@@ -128,8 +130,25 @@ impl Db {
         let mut provisional = Provisional::default();
         let mut results = Vec::new();
         let mut outcome = self
-            .send_steps(&transaction, &calls, batch, &mut provisional, &mut results)
+            .send_steps(
+                &transaction,
+                mode,
+                &calls,
+                batch,
+                &mut provisional,
+                &mut results,
+            )
             .await;
+        if provisional.needs_write_lock {
+            transaction.commit();
+            let looks = calls
+                .iter_mut()
+                .filter(|call| call.access == Access::MostlyRead);
+            looks.for_each(|call| call.access = Access::Tidy);
+            self.backlog.borrow_mut().put_back(calls);
+            self.watch_for_busy();
+            return Ok(());
+        }
 
         if outcome.is_ok()
             && let Some(hold) = calls.pop_if(|call| call.access == Access::Hold)
@@ -163,6 +182,7 @@ impl Db {
     async fn send_steps(
         &self,
         transaction: &Transaction,
+        mode: Mode,
         calls: &[Request],
         mut batch: Batch,
         provisional: &mut Provisional,
@@ -186,6 +206,10 @@ impl Db {
                 .await?;
             if let (true, Some(Err(error))) = (first.has_many_replies, decided.first()) {
                 return Err(error.clone());
+            }
+            if mode == Mode::Read && !plan.writes.is_empty() {
+                provisional.needs_write_lock = true;
+                break;
             }
             results.append(&mut decided);
             provisional.send(transaction, plan)?;

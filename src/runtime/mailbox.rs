@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::host::Alarm;
-use crate::host::task::{self, Returned};
 
 pub(super) struct Mailbox<T> {
     value: RefCell<Option<T>>,
@@ -40,15 +39,5 @@ impl<T> Mailbox<T> {
                 None => self.alarm.wait().await,
             }
         }
-    }
-}
-
-impl Mailbox<Returned> {
-    /// Gets what the promise settles with. Unlike awaiting it, this lets the reader give up.
-    pub fn of_promise(promise: Returned, alarm: Rc<Alarm>) -> Rc<Self> {
-        let mailbox = Self::new(alarm);
-        let filled = mailbox.clone();
-        task::spawn(async move { filled.put(task::settled(promise).await) });
-        mailbox
     }
 }

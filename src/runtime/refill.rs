@@ -17,7 +17,7 @@ use crate::engine::numbering::calendar::Day;
 use crate::engine::numbering::{Place, Range, Request, Series, Stock, When};
 use crate::engine::{Code, Error, Key, Part};
 use crate::host::error::caused;
-use crate::host::task::{self, Returned};
+use crate::host::task::{self, Awaited, Returned};
 use crate::host::time::{deadline_ms, steady_ms};
 use crate::host::{self, Alarm, Listener};
 use crate::session::locks;
@@ -206,12 +206,16 @@ impl Db {
     }
 
     async fn fetch_range(self: &Rc<Self>, source: &Rc<Source>, supply: &Rc<Supply>) -> Outcome {
-        let lock = Mailbox::new(supply.alarm.clone());
-        let (granted, name) = (lock.clone(), self.lock_name(source, &supply.place));
         self.check_open()?;
-        task::spawn(async move { granted.put(locks::acquire(&name).await) });
-        self.wait_for(&supply.alarm, source.timeout_ms, &|| lock.is_full())
+        let name = self.lock_name(source, &supply.place);
+        let mut lock = locks::Exclusive::request(&name, &supply.alarm);
+        self.wait_for(&supply.alarm, source.timeout_ms, &|| lock.is_answered())
             .await?;
+        if !lock.is_answered() {
+            // Its holder is stuck, and would hold up each later fetch as well.
+            lock = locks::Exclusive::steal(&name, &supply.alarm);
+        }
+        let _lock = lock;
 
         let (series, place, size) = (source.series.clone(), supply.place.clone(), source.size);
         let begin = Call::new("refill", Access::Write, move |tx| {
@@ -267,9 +271,9 @@ impl Db {
         let controller =
             AbortController::new().map_err(|thrown| failed(Code::Unsupported, thrown))?;
         let returned = (source.fetch)(&source.series, &supply.place, request, &controller.signal());
-        let answer = Mailbox::of_promise(returned, supply.alarm.clone());
+        let answer = Awaited::new(returned, supply.alarm.clone());
         let waited = self
-            .wait_for(&supply.alarm, source.timeout_ms, &|| answer.is_full())
+            .wait_for(&supply.alarm, source.timeout_ms, &|| answer.is_settled())
             .await;
         match answer.take() {
             Some(Ok(answer)) => Ok((source.read_answer)(&answer)),

@@ -31,7 +31,7 @@ impl Db {
                 only.is_retry = true;
                 only.is_alone = true;
                 match error.code {
-                    Code::QuotaExceeded => only.access == Access::Tidy,
+                    Code::QuotaExceeded => matches!(only.access, Access::Tidy | Access::MostlyRead),
                     Code::Storage | Code::Aborted => true,
                     _ => false,
                 }

@@ -1,20 +1,19 @@
 //! `work` and `drain`: claiming as many jobs as there are free handlers, and settling each by what
 //! its handler does.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use wasm_bindgen::JsValue;
 
 use super::claimer::Claimer;
 use super::claims::{End, Hold};
-use super::mailbox::Mailbox;
 use super::{Claim, Db, Wait};
 use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::notice::Notice;
-use crate::engine::queue::{Outcome, Spec, Wanted};
+use crate::engine::queue::{Declined, Outcome, Spec, Wanted};
 use crate::engine::{Code, Error};
-use crate::host::task::{self, Returned};
+use crate::host::task::{self, Awaited, Returned};
 use crate::host::{self, Alarm, error, time, value};
 use crate::store::blames_value;
 
@@ -32,6 +31,7 @@ pub struct Worker {
     options: WorkOptions,
     handler: Box<dyn Fn(&Claim) -> Returned>,
     alarm: Rc<Alarm>,
+    declined: Rc<RefCell<Declined>>,
     free_slots: Cell<isize>,
     /// Jobs that are running or being settled.
     active: Cell<usize>,
@@ -54,6 +54,7 @@ impl Worker {
             options,
             handler,
             alarm: Alarm::new(),
+            declined: Rc::default(),
             active: Cell::default(),
             is_stopping: Cell::default(),
             done: Cell::default(),
@@ -99,6 +100,7 @@ impl Worker {
         let wanted = Rc::new(move || Wanted::First(worker.capacity()));
         let mut claimer = Claimer::new(&self.db, &self.spec, self.alarm.clone(), wanted);
         claimer.is_trailing = true;
+        claimer.declined = self.declined.clone();
         let _listeners = (
             self.options.wait.ring(&self.alarm),
             self.alarm.ring_on(&js_sys::global(), "online"),
@@ -130,7 +132,10 @@ impl Worker {
                 }
                 // The network went away after the check above.
                 Ok(_) if self.is_offline() => {}
-                Ok(_) => claimer.wait(i64::MAX).await,
+                Ok(_) => {
+                    let rest_ends_ms = self.declined.borrow().rest_ends_ms();
+                    claimer.wait(rest_ends_ms.unwrap_or(i64::MAX)).await
+                }
                 Err(error) if until_empty => return Err(error),
                 Err(error) => {
                     self.db.report_unless_passing(&error);
@@ -155,6 +160,12 @@ impl Worker {
             .hold
             .spares_offline_failure
             .set(self.options.requires_online);
+        let (declined, id, priority) = (self.declined.clone(), claim.job.id, claim.job.priority);
+        _ = claim.hold.on_release.set(Box::new(move || {
+            declined
+                .borrow_mut()
+                .note_release(id, priority, time::steady_ms())
+        }));
         let worker = self.clone();
         task::spawn(async move {
             let outcome = worker.handle(&claim).await;
@@ -179,7 +190,7 @@ impl Worker {
         }
         self.db.ring_on(Notice::Header, &hold.alarm);
         let deadline_ms = time::deadline_ms(self.options.timeout_ms);
-        let returned = Mailbox::of_promise((self.handler)(claim), hold.alarm.clone());
+        let returned = Awaited::new((self.handler)(claim), hold.alarm.clone());
         let returned = loop {
             match returned.take() {
                 Some(Ok(result)) => break Ok(result),

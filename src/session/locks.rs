@@ -8,7 +8,7 @@ use js_sys::{Array, Function, Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use web_sys::AbortController;
 
-use crate::host::task::{self, Returned};
+use crate::host::task::{self, Awaited, Returned};
 use crate::host::{Alarm, global, property};
 
 // web-sys gates these as unstable.
@@ -26,33 +26,71 @@ extern "C" {
     fn query(this: &LockManager) -> Result<JsValue, JsValue>;
 }
 
-/// Dropping it releases the lock.
-pub struct Held(Function);
+/// A request for a lock. Dropping it withdraws the request, or releases the lock.
+pub struct Exclusive {
+    is_granted: Rc<Cell<bool>>,
+    /// Settles early if the request is refused, as where there are no Web Locks.
+    requested: Awaited,
+    release: Function,
+    _withdrawal: Option<Watch>,
+}
 
 /// Dropping it stops watching.
 pub struct Watch(AbortController);
 
 /// Waits for the lock. `None` where there are no Web Locks.
-pub async fn acquire(name: &str) -> Option<Held> {
-    let mut release = None;
-    let released = Promise::new(&mut |resolve, _| release = Some(resolve));
-    let (alarm, is_granted) = (Alarm::new(), Rc::new(Cell::new(false)));
-    let callback = Closure::<dyn Fn() -> Promise>::new({
-        let (alarm, is_granted) = (alarm.clone(), is_granted.clone());
-        move || {
-            is_granted.set(true);
-            alarm.ring();
+pub async fn acquire(name: &str) -> Option<Exclusive> {
+    let alarm = Alarm::new();
+    let lock = Exclusive::request(name, &alarm);
+    while !lock.is_answered() {
+        alarm.wait().await;
+    }
+    lock.is_granted.get().then_some(lock)
+}
+
+impl Exclusive {
+    /// `alarm` rings when the request is answered.
+    pub fn request(name: &str, alarm: &Rc<Alarm>) -> Self {
+        let withdrawal = AbortController::new().ok().map(Watch);
+        let signal = withdrawal.as_ref().map(|watch| watch.0.signal());
+        Self::new(name, ("signal", signal.into()), withdrawal, alarm)
+    }
+
+    /// Takes the lock from its holder, ahead of those who wait.
+    pub fn steal(name: &str, alarm: &Rc<Alarm>) -> Self {
+        Self::new(name, ("steal", JsValue::TRUE), None, alarm)
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.is_granted.get() || self.requested.is_settled()
+    }
+
+    fn new(
+        name: &str,
+        option: (&str, JsValue),
+        withdrawal: Option<Watch>,
+        alarm: &Rc<Alarm>,
+    ) -> Self {
+        let mut release = JsValue::UNDEFINED.unchecked_into();
+        let released = Promise::new(&mut |resolve, _| release = resolve);
+        let is_granted = Rc::new(Cell::new(false));
+        let (granted, rung) = (is_granted.clone(), alarm.clone());
+        // Left to the garbage collector, since a grant may already be on its way when this is dropped.
+        let callback = Closure::<dyn Fn() -> Promise>::new(move || {
+            granted.set(true);
+            rung.ring();
             released.clone()
+        });
+        let options = Object::new();
+        _ = Reflect::set(&options, &option.0.into(), &option.1);
+        let requested = manager().request(name, &options, &callback.into_js_value());
+        Self {
+            is_granted,
+            requested: Awaited::new(requested, alarm.clone()),
+            release,
+            _withdrawal: withdrawal,
         }
-    });
-    let requested = manager().request(name, &Object::new(), callback.as_ref());
-    let refused = alarm.clone();
-    task::spawn(async move {
-        _ = task::settled(requested).await;
-        refused.ring();
-    });
-    alarm.wait().await;
-    release.filter(|_| is_granted.get()).map(Held)
+    }
 }
 
 /// False too where it cannot be told.
@@ -100,9 +138,9 @@ fn manager() -> LockManager {
     property(&global("navigator"), "locks").unchecked_into()
 }
 
-impl Drop for Held {
+impl Drop for Exclusive {
     fn drop(&mut self) {
-        _ = self.0.call0(&JsValue::UNDEFINED);
+        _ = self.release.call0(&JsValue::UNDEFINED);
     }
 }
 

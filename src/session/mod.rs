@@ -16,7 +16,7 @@ const HAS_LOCK: SessionId = 1;
 pub struct Session {
     pub id: SessionId,
     pub channel: Channel,
-    _lock: Option<locks::Held>,
+    _lock: Option<locks::Exclusive>,
 }
 
 impl Session {

@@ -132,11 +132,23 @@ impl QueueModel {
     }
 
     pub fn add(&mut self, new: &NewJob) -> Added {
+        let is_ahead = |job: &ModelJob| {
+            new.group.is_some() && job.group == new.group && !job.state.is_finished()
+        };
+        let last_of_group = self
+            .jobs
+            .iter()
+            .rfind(|(_, job)| is_ahead(job))
+            .map(|(&id, _)| id);
         let twin = self
             .jobs
             .iter_mut()
             .find(|(_, job)| new.dedupe.is_some() && job.dedupe == new.dedupe);
         if let Some((&id, twin)) = twin {
+            if last_of_group.is_some_and(|last| last != id) {
+                twin.dedupe = None;
+                return self.add(new);
+            }
             if new.replace {
                 (twin.payload, twin.value) = (new.payload.clone(), unwrap(&new.value));
             }
@@ -233,7 +245,13 @@ impl QueueModel {
     }
 
     pub fn assert_shows(&mut self, found: &Job) {
-        let run_at_ms = self.due_ms(self.jobs[&found.id].due);
+        let ModelJob { due, state, .. } = self.jobs[&found.id];
+        let is_shown = |&time_ms: &i64| match due {
+            _ if state == Ready => false,
+            Delay::ForMs(_) => time_ms > self.device_ms || time_ms >= found.created_ms,
+            _ => true,
+        };
+        let run_at_ms = self.due_ms(due).filter(is_shown);
         let job = self.job(found.id);
         let (payload, value) = found.payload.read::<Payload>().unwrap();
         let result = found

@@ -51,9 +51,10 @@ pub fn add(tx: &mut Tx, spec: &Spec, jobs: &[NewJob]) -> Step<Vec<Added>> {
         }
     }
     let mut added = Vec::with_capacity(jobs.len());
-    for job in jobs {
+    queue.for_each(jobs, &mut |queue, job| {
         added.push(queue.add(job)?);
-    }
+        Ok(())
+    })?;
     queue.save(added)
 }
 
@@ -70,13 +71,20 @@ impl Queue<'_, '_> {
         if let Some(dedupe) = &job.dedupe {
             let key = self.key(kind::DEDUPE).text(dedupe);
             if let Some(waiting) = self.tx.get::<Waiting>(&key)? {
-                if job.replace {
-                    self.put_payload(waiting.0, job);
+                // Folding into an earlier job would put this one ahead of the rest of its group.
+                let last = self.last_of_group(job.group.as_deref())?;
+                if last.is_none_or(|last| last == waiting.0) {
+                    if job.replace {
+                        self.put_payload(waiting.0, job);
+                    }
+                    return Ok(Added {
+                        id: waiting.0,
+                        deduped: true,
+                    });
                 }
-                return Ok(Added {
-                    id: waiting.0,
-                    deduped: true,
-                });
+                let mut earlier = self.row(waiting.0)?;
+                earlier.dedupe = None;
+                self.put_row(waiting.0, Some(earlier))?;
             }
             self.tx.put(key, Waiting(id));
         }

@@ -1,8 +1,8 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
 use super::job::{Job, JobState};
-use super::root::{Index, Queue, Running, UNTIL_RESUMED};
-use super::{Progress, Spec, Ticket};
+use super::root::{Queue, Running, UNTIL_RESUMED};
+use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
 use crate::engine::notice::Notice;
 use crate::engine::{Code, Error, SessionId, Step, Tx};
@@ -20,6 +20,7 @@ pub struct Attempt {
     pub refusal: Option<Error>,
     /// When nothing was taken: the other sessions whose death could free a job.
     pub holders: Vec<SessionId>,
+    pub is_paused: bool,
     /// How long until time alone may free a job.
     pub retry_in_ms: Option<i64>,
     /// The queue's clock. A caller that waits passes it back, plus its wait, as `reached_ms`.
@@ -36,6 +37,7 @@ pub fn claim(
     spec: &Spec,
     wanted: Wanted,
     reached_ms: Option<i64>,
+    declined: &Declined,
 ) -> Step<Progress<Attempt>> {
     let mut queue = Queue::load_at(tx, spec, reached_ms)?;
     if !queue.catch_up()? {
@@ -45,7 +47,7 @@ pub fn claim(
         clock_ms: queue.now_ms(),
         ..Attempt::default()
     };
-    let mut ids = queue.candidates(wanted, &mut attempt)?;
+    let mut ids = queue.candidates(wanted, declined, &mut attempt)?;
     let room = CLAIMS_HELD.saturating_sub(queue.root.running.len());
     if room == 0 && !ids.is_empty() {
         let message =
@@ -54,9 +56,10 @@ pub fn claim(
     }
     ids.truncate(room);
     ids.iter().for_each(|&id| queue.want_row(id));
-    for id in ids {
+    queue.for_each(&ids, &mut |queue, &id| {
         attempt.claims.push(queue.take(id)?);
-    }
+        Ok(())
+    })?;
     let session = queue.tx.session();
     if attempt.claims.is_empty() {
         for running in &queue.root.running {
@@ -76,7 +79,12 @@ impl Queue<'_, '_> {
         (left_ms > 0).then_some(left_ms)
     }
 
-    fn candidates(&mut self, wanted: Wanted, attempt: &mut Attempt) -> Step<Vec<i64>> {
+    fn candidates(
+        &mut self,
+        wanted: Wanted,
+        declined: &Declined,
+        attempt: &mut Attempt,
+    ) -> Step<Vec<i64>> {
         if let Wanted::Id(id) = wanted
             && self.root.holder(id).is_some()
         {
@@ -85,16 +93,14 @@ impl Queue<'_, '_> {
             return Ok(Vec::new());
         }
         if let Some(left_ms) = self.pause_left_ms() {
+            attempt.is_paused = true;
             attempt.retry_in_ms =
                 (self.root.paused_until_ms != Some(UNTIL_RESUMED)).then_some(left_ms);
             return Ok(Vec::new());
         }
         attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.tx.now());
         Ok(match wanted {
-            Wanted::First(count) => {
-                let first = self.members(Index::Ready, None, false, count)?;
-                first.iter().map(|member| member.id).collect()
-            }
+            Wanted::First(count) => self.first_ready(count, declined)?,
             Wanted::Id(id) => match self.find_row(id)? {
                 Some(row) if row.state == JobState::Ready => vec![id],
                 _ => Vec::new(),

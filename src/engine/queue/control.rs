@@ -37,15 +37,11 @@ pub fn retry_some(tx: &mut Tx, spec: &Spec, delayed: bool, after: i64) -> Step<R
     let mut queue = Queue::load(tx, spec)?;
     let index = if delayed { Index::Delayed } else { Index::Dead };
     let members = queue.members(index, Some(Member::unranked(after)), false, CHUNK_ITEMS)?;
-    members.iter().for_each(|member| queue.want_row(member.id));
-    for member in &members {
+    queue.for_each(&members, &mut |queue, member| {
         let row = queue.row(member.id)?;
         queue.want_group(row.group.as_deref());
-    }
-    for member in &members {
-        let row = queue.row(member.id)?;
-        queue.revive(member.id, row)?;
-    }
+        queue.revive(member.id, row)
+    })?;
     let last_id = members.get(CHUNK_ITEMS - 1).map(|last| last.id);
     queue.save(Retried {
         count: members.len(),

@@ -70,6 +70,17 @@ impl Queue<'_, '_> {
         }
     }
 
+    /// The id of the group's newest unfinished job.
+    pub fn last_of_group(&mut self, name: Option<&str>) -> Step<Option<i64>> {
+        let Some(name) = name else { return Ok(None) };
+        let Some(group) = self.tx.get::<Group>(&self.key(kind::GROUP).text(name))? else {
+            return Ok(None);
+        };
+        let prefix = self.key(kind::SET_PAGE);
+        let newest = group.unfinished.members(self.tx, &prefix, None, true, 1)?;
+        Ok(newest.first().map(|member| member.id))
+    }
+
     fn set_turn(&mut self, id: i64, has_turn: bool) -> Step<()> {
         let row = self.row(id)?;
         if row.state == JobState::Dead {

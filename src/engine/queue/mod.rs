@@ -4,6 +4,7 @@ mod add;
 mod claim;
 mod clock;
 mod control;
+mod declined;
 mod group;
 mod job;
 mod options;
@@ -17,6 +18,7 @@ mod state;
 pub use add::{Added, Delay, NewJob, add};
 pub use claim::{Attempt, Claimed, Wanted, claim};
 pub use control::{Retried, cancel, pause, resume, retry, retry_some};
+pub use declined::Declined;
 pub use job::{Failure, Job, JobState, Payload};
 pub use options::{MILLION, Options, OptionsPatch, Spec};
 pub use read::{

@@ -77,33 +77,10 @@ fn farewell_key(session: SessionId) -> Key {
 
 impl Queue<'_, '_> {
     fn take_back(mut self, claims: &[Running], departure: Departure) -> Step<()> {
-        claims.iter().for_each(|claim| self.want_row(claim.id));
-        for claim in claims {
-            let row = self.row(claim.id)?;
-            self.want_group(row.group.as_deref());
-        }
         let is_crash = departure != Departure::Left;
-        for &Running { id, .. } in claims {
-            let mut row = self.row(id)?;
-            self.leave(id, &row)?;
-            row.crashes += i64::from(is_crash);
-            let is_dead = is_crash && row.crashes >= self.root.options.max_crashes;
-            if is_dead {
-                let message = format!(
-                    "The job's session crashed or went silent {} times.",
-                    row.crashes
-                );
-                self.record_failure(
-                    id,
-                    &mut row,
-                    Failure {
-                        name: "Crashed".into(),
-                        message,
-                    },
-                );
-            }
-            self.place(id, row, is_dead.then_some(JobState::Dead))?;
-        }
+        self.for_each(claims, &mut |queue, claim| {
+            queue.requeue(claim.id, is_crash)
+        })?;
         let ids = claims.iter().map(|claim| claim.id).collect();
         let tokens = claims.iter().map(|claim| claim.token).collect();
         self.tx.notify(Notice::Recovered {
@@ -116,5 +93,23 @@ impl Queue<'_, '_> {
             cancelled: false,
         });
         self.save(())
+    }
+
+    fn requeue(&mut self, id: i64, is_crash: bool) -> Step<()> {
+        let mut row = self.row(id)?;
+        self.leave(id, &row)?;
+        row.crashes += i64::from(is_crash);
+        let is_dead = is_crash && row.crashes >= self.root.options.max_crashes;
+        if is_dead {
+            let failure = Failure {
+                name: "Crashed".into(),
+                message: format!(
+                    "The job's session crashed or went silent {} times.",
+                    row.crashes
+                ),
+            };
+            self.record_failure(id, &mut row, failure);
+        }
+        self.place(id, row, is_dead.then_some(JobState::Dead))
     }
 }

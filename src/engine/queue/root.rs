@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::clock::Clock;
-use super::job::{self, Due, Job, JobPage, PAGE_ROWS, Row};
+use super::job::{self, Due, Job, JobPage, JobState, PAGE_ROWS, Row};
 use super::set::{Member, Pages, Set};
 use super::{Options, Spec};
 use crate::engine::codec::codec;
@@ -11,7 +11,7 @@ use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
-use crate::engine::{Key, Record, SessionId, Step, Tx};
+use crate::engine::{Key, Record, SessionId, Step, Stop, Tx};
 
 /// The end of a pause that has none.
 pub(super) const UNTIL_RESUMED: i64 = i64::MAX;
@@ -156,6 +156,31 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         Ok(reply)
     }
 
+    /// Does `work` on each item. After a miss it rehearses the others, each on the queue as it was,
+    /// so that one round fetches the pages of them all.
+    pub fn for_each<T>(
+        &mut self,
+        items: &[T],
+        work: &mut dyn FnMut(&mut Self, &T) -> Step<()>,
+    ) -> Step<()> {
+        match items {
+            [] => return Ok(()),
+            [only] => return work(self, only),
+            _ => {}
+        }
+        let (root, savepoint) = (self.root.clone(), self.tx.savepoint());
+        let mut items = items.iter();
+        let outcome = items.try_for_each(|item| work(self, item));
+        if let Err(Stop::Miss) = outcome {
+            for item in items {
+                self.root = root.clone();
+                self.tx.roll_back_to(&savepoint);
+                _ = work(self, item);
+            }
+        }
+        outcome
+    }
+
     pub fn edit(&mut self) -> &mut Root {
         self.is_changed = true;
         Rc::make_mut(&mut self.root)
@@ -276,7 +301,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
             failures: row.failures,
             crashes: row.crashes,
             created_ms: row.created_ms,
-            run_at_ms: self.device_ms(row.due),
+            run_at_ms: self.run_at_ms(row),
         }
     }
 
@@ -286,6 +311,18 @@ impl<'q, 'tx> Queue<'q, 'tx> {
             Due::After(time_ms) => Some(self.root.clock.to_device_ms(time_ms)),
             Due::At(time_ms) => Some(time_ms),
         }
+    }
+
+    /// A delay that ran out while the clock was far ahead would, once that is corrected, seem to
+    /// have ended before its job was added.
+    fn run_at_ms(&self, row: &Row) -> Option<i64> {
+        let time_ms = self.device_ms(row.due)?;
+        let is_shown = match (row.state, row.due) {
+            (JobState::Ready, _) => false,
+            (_, Due::After(_)) => time_ms > self.tx.now() || time_ms >= row.created_ms,
+            _ => true,
+        };
+        is_shown.then_some(time_ms)
     }
 
     fn stored_row(&mut self, id: i64) -> Step<Option<Row>> {

@@ -100,11 +100,11 @@ impl Queue<'_, '_> {
             let mut due = self.members(index, None, false, DUE_AT_ONCE)?;
             due.retain(|member| member.rank <= now_ms);
             due.iter().for_each(|member| self.want_row(member.id));
-            for Member { id, .. } in due {
-                let row = self.row(id)?;
-                self.leave(id, &row)?;
-                self.enter(id, row, JobState::Ready)?;
-            }
+            self.for_each(&due, &mut |queue, &Member { id, .. }| {
+                let row = queue.row(id)?;
+                queue.leave(id, &row)?;
+                queue.enter(id, row, JobState::Ready)
+            })?;
         }
         Ok(self
             .next_due_ms()

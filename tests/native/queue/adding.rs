@@ -116,3 +116,35 @@ fn a_handle_stores_its_options_once_and_leaves_the_others_alone() {
     let options = jobs.store.run(summaries).unwrap()[0].options;
     assert_eq!((options.max_attempts, options.keep_done), (5, 7));
 }
+
+fn in_group(group: &str, job: NewJob) -> NewJob {
+    NewJob {
+        group: Some(group.into()),
+        ..job
+    }
+}
+
+#[test]
+fn a_job_folds_only_into_the_last_of_its_group() {
+    for replace in [true, false] {
+        let save = |text| in_group("note", edit(text, replace));
+        let mut jobs = Jobs::of(&[save("first"), in_group("note", carrying("delete"))]);
+        assert_eq!(jobs.add(&[save("second")]), [added(3, false)]);
+        assert_eq!(payloads(&mut jobs), ["first", "delete", "second"]);
+        // The key has moved on, so claiming its first holder must not free it.
+        jobs.work(1, COMPLETE);
+        assert_eq!(jobs.add(&[save("third")]), [added(3, true)]);
+        assert_eq!(jobs.drain(), [2, 3]);
+        assert_eq!(jobs.records(kind::DEDUPE), 0);
+    }
+}
+
+#[test]
+fn a_job_does_not_fold_out_of_a_group_that_it_must_follow() {
+    let mut jobs = Jobs::of(&[edit("first", true)]);
+    let save = |text| in_group("note", edit(text, true));
+    assert_eq!(jobs.add(&[save("second")]), [added(1, true)]);
+    jobs.add(&[in_group("note", carrying("delete"))]);
+    assert_eq!(jobs.add(&[save("third")]), [added(3, false)]);
+    assert_eq!(payloads(&mut jobs), ["second", "delete", "third"]);
+}

@@ -17,7 +17,7 @@ fn turn(jobs: &mut Jobs, held: &[Ticket]) -> Vec<Ticket> {
     let complete = |&ticket| jobs.rule(move |tx, spec| settle(tx, spec, ticket, &COMPLETE));
     let mut rules: Vec<_> = held.iter().map(complete).collect();
     let wanted = Wanted::First(held.len());
-    rules.push(jobs.rule(move |tx, spec| claim(tx, spec, wanted, None)));
+    rules.push(jobs.rule(move |tx, spec| claim(tx, spec, wanted, None, &Default::default())));
     let mut results = jobs.store.run_batch(&rules).unwrap();
     assert!(results.iter().all(Result::is_ok));
     let reply = results
@@ -157,5 +157,43 @@ fn stored_records_stay_flat_as_jobs_drain() {
             "{}",
             jobs.store.records.len()
         );
+    }
+}
+
+/// `count` jobs whose delays and priorities fall all over their sets.
+fn scattered(count: usize, random: &mut fastrand::Rng) -> Vec<NewJob> {
+    let job = |_| NewJob {
+        delay: Delay::ForMs(random.i64(1..HOUR_MS)),
+        ..ranked(random.i64(0..1_000))
+    };
+    (0..count).map(job).collect()
+}
+
+#[test]
+fn many_jobs_scattered_over_a_backlog_are_moved_in_a_few_read_rounds() {
+    for count in [2_000, 20_000] {
+        let (mut jobs, mut random) = (Jobs::of(&[]), fastrand::Rng::with_seed(1));
+        for slice in scattered(count, &mut random).chunks(250) {
+            jobs.add(slice);
+        }
+        jobs.store.now_ms += HOUR_MS / 2;
+        jobs.counts();
+        let mut expect_few_rounds = |what: &str, call: &dyn Fn(&mut Jobs)| {
+            jobs.store.forecast = Forecast::default();
+            call(&mut jobs);
+            let rounds = cost(&jobs).1;
+            assert!(rounds <= 12, "{what} among {count}: {rounds} rounds");
+        };
+        let added = scattered(256, &mut random);
+        expect_few_rounds("adding", &|jobs| drop(jobs.add(&added)));
+        expect_few_rounds("falling due", &|jobs| {
+            jobs.store.now_ms += HOUR_MS / 4;
+            jobs.run(counts).unwrap();
+        });
+        expect_few_rounds("retrying", &|jobs| {
+            jobs.run(|tx, spec| retry_some(tx, spec, true, 0)).unwrap();
+        });
+        expect_few_rounds("claiming", &|jobs| drop(jobs.claim(200)));
+        expect_few_rounds("recovering", &|jobs| jobs.recover(1, Departure::Died));
     }
 }

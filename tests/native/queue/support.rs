@@ -117,7 +117,7 @@ impl Jobs {
     }
 
     pub fn attempt(&mut self, wanted: Wanted) -> Attempt {
-        self.caught_up(move |tx, spec| claim(tx, spec, wanted, None))
+        self.caught_up(move |tx, spec| claim(tx, spec, wanted, None, &Default::default()))
     }
 
     pub fn claim(&mut self, count: usize) -> Vec<Ticket> {

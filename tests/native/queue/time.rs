@@ -58,7 +58,9 @@ fn time_already_waited_counts_when_the_clock_goes_back() {
     let mut jobs = Jobs::of(&[delayed(Delay::ForMs(5_000))]);
     let reached_ms = Some(jobs.attempt(Wanted::First(1)).clock_ms + 5_000);
     jobs.store.now_ms += 5_000 - 12 * HOUR_MS;
-    let attempt = jobs.caught_up(move |tx, spec| claim(tx, spec, Wanted::First(1), reached_ms));
+    let attempt = jobs.caught_up(move |tx, spec| {
+        claim(tx, spec, Wanted::First(1), reached_ms, &Default::default())
+    });
     assert_eq!(attempt.claims.len(), 1);
 }
 
@@ -101,4 +103,20 @@ fn tabs_whose_clocks_differ_a_little_do_not_hurry_a_delay() {
         jobs.add(&[delayed(Delay::ForMs(HOUR_MS))]);
     }
     assert_eq!(jobs.wait_ms(), Some(5_000));
+}
+
+#[test]
+fn a_job_that_fell_due_in_a_jump_ahead_shows_no_time_before_it_was_added() {
+    let mut jobs = Jobs::of(&[delayed(Delay::ForMs(5_000))]);
+    let true_ms = jobs.store.now_ms;
+    jobs.add(&[delayed(Delay::UntilMs(true_ms - 1))]);
+    jobs.store.now_ms += 120 * MONTH_MS;
+    jobs.add(&[plain()]);
+    jobs.store.now_ms = true_ms;
+    let ready = jobs.list(Some(Ready));
+    assert_eq!(ids(&ready), [1, 2, 3]);
+    assert!(ready.iter().all(|job| job.run_at_ms.is_none()));
+    let claims = jobs.attempt(Wanted::First(2)).claims;
+    let times: Vec<_> = claims.iter().map(|claim| claim.job.run_at_ms).collect();
+    assert_eq!(times, [None, Some(true_ms - 1)]);
 }

@@ -213,8 +213,15 @@ fn counts(store: &mut MemoryStore) -> Answer {
 }
 
 fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
-    let attempt =
-        store.run(move |tx| queue::claim(tx, &Spec::named(name), Wanted::First(1), None))?;
+    let attempt = store.run(move |tx| {
+        queue::claim(
+            tx,
+            &Spec::named(name),
+            Wanted::First(1),
+            None,
+            &Default::default(),
+        )
+    })?;
     match done(attempt)?.claims.first() {
         Some(claim) => Ok(format!(
             "{} token {}",

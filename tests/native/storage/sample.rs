@@ -171,7 +171,15 @@ fn fill_queues(store: &mut MemoryStore) -> Result<(), Error> {
     store.run(|tx| queue::cancel(tx, &Spec::named("mail"), 3))?;
 
     store.session = DEPARTED;
-    let attempt = store.run(|tx| queue::claim(tx, &Spec::named("mail"), Wanted::First(3), None))?;
+    let attempt = store.run(|tx| {
+        queue::claim(
+            tx,
+            &Spec::named("mail"),
+            Wanted::First(3),
+            None,
+            &Default::default(),
+        )
+    })?;
     let failure = Failure {
         name: "Error".into(),
         message: "No such mailbox".into(),

@@ -21,8 +21,9 @@ pub fn work(world: &mut World, queue: usize, reached_ms: Option<i64>) -> Call {
 }
 
 pub fn claim(queue: usize, wanted: Wanted, reached_ms: Option<i64>, is_worker: bool) -> Call {
-    let run =
-        move |tx: &mut Tx, spec: &Spec| caught_up(|| queue::claim(tx, spec, wanted, reached_ms));
+    let run = move |tx: &mut Tx, spec: &Spec| {
+        caught_up(|| queue::claim(tx, spec, wanted, reached_ms, &Default::default()))
+    };
     call(
         format!("claim {wanted:?}"),
         queue,
