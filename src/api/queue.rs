@@ -101,7 +101,7 @@ impl RawQueue {
                     queue::list(tx, &spec, listing)
                 })
                 .await?;
-            let items = page.jobs.iter().map(reply::job).collect::<Read<Array>>()?;
+            let items = page.jobs.iter().map(reply::listed_job).collect::<Array>();
             Ok(reply::page(items, page.next.map(|next| next.to_string())))
         })
     }

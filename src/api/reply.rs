@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use crate::engine::document::Document;
 use crate::engine::limits::MAX_TIME_MS;
 use crate::engine::numbering::Place;
-use crate::engine::queue::{Failure, Job, Payload};
+use crate::engine::queue::{Failure, Job, JobState, Payload};
 use crate::engine::{Error, Opaque, Part};
 use crate::host::value::from_opaque;
 use crate::store::codec::part_to_js;
@@ -106,8 +106,18 @@ pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
     })
 }
 
-/// Fails if the payload is damaged. Damage to the last error shows as that error.
+/// Fails if the payload or the result is damaged, unless the job is dead or cancelled: one that
+/// died of its damage must be open to inspection.
 pub fn job(job: &Job) -> Result<JsValue, Error> {
+    match damage(job) {
+        Some(error) if !matches!(job.state, JobState::Dead | JobState::Cancelled) => Err(error),
+        _ => Ok(listed_job(job)),
+    }
+}
+
+/// A damaged payload or result is left out, and `unreadable` says so. Damage to the last error
+/// shows as that error.
+pub fn listed_job(job: &Job) -> JsValue {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct View<'a> {
@@ -124,14 +134,12 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
         last_error: Option<Raw>,
         #[serde(skip_serializing_if = "Option::is_none")]
         result: Option<Raw>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        unreadable: Option<Raw>,
     }
-    let (payload, value) = job.payload.read::<Payload>()?;
-    let result = job
-        .result
-        .as_ref()
-        .map(|result| result.read::<()>())
-        .transpose()?;
-    Ok(to_js(&View {
+    let (payload, value) = job.payload.read::<Payload>().unwrap_or_default();
+    let result = job.result.as_ref().and_then(|late| late.read::<()>().ok());
+    to_js(&View {
         id: job.id as f64,
         uid: &uuid(job.uid),
         state: job.state.as_str(),
@@ -145,19 +153,28 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
         crashes: job.crashes as f64,
         created_at: Raw(date(job.created_ms)),
         run_at: Raw(optional_date(job.run_at_ms)),
-        last_error: job.last_error.as_ref().map(|late| {
-            let read = late.read::<Failure>();
-            let (name, message) = match &read {
-                Ok((failure, _)) => (failure.name.as_str(), &failure.message),
-                Err(error) => (error.code.as_str(), &error.message),
-            };
-            Raw(object(&[
-                ("name", name.into()),
-                ("message", message.into()),
-            ]))
-        }),
+        last_error: job
+            .last_error
+            .as_ref()
+            .map(|late| match late.read::<Failure>() {
+                Ok((read, _)) => failure(&read.name, &read.message),
+                Err(error) => failure(error.code.as_str(), &error.message),
+            }),
         result: result.map(|(_, value)| Raw(from_opaque(value.as_ref()))),
-    }))
+        unreadable: damage(job).map(|error| failure(error.code.as_str(), &error.message)),
+    })
+}
+
+fn damage(job: &Job) -> Option<Error> {
+    let of_result = || job.result.as_ref()?.read::<()>().err();
+    job.payload.read::<Payload>().err().or_else(of_result)
+}
+
+fn failure(name: &str, message: &str) -> Raw {
+    Raw(object(&[
+        ("name", name.into()),
+        ("message", message.into()),
+    ]))
 }
 
 pub fn optional_job(found: Option<Job>) -> Result<JsValue, JsValue> {

@@ -1,6 +1,6 @@
 //! `Series`: the calls on many documents, which work in chunks.
 
-use js_sys::{Array, Promise};
+use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Read};
@@ -12,7 +12,9 @@ use super::series::{RawSeries, document};
 use super::series_arguments as read;
 use crate::engine::limits::CURSOR_LENGTH;
 use crate::engine::numbering::key_value::named;
-use crate::engine::numbering::{Auditor, Filter, Gap, Line, Listing, Place, Pruner, Query};
+use crate::engine::numbering::{
+    Address, Auditor, Filter, Gap, Line, Listing, Place, Pruner, Query,
+};
 
 #[wasm_bindgen]
 impl RawSeries {
@@ -35,8 +37,10 @@ impl RawSeries {
                 .db
                 .fold("series.list", Listing::new(this.series.clone(), query)?)
                 .await?;
+            let unreadable = listing.borrow().unreadable();
             let (items, next) = listing.borrow_mut().take_page();
-            Ok(reply::page(items.iter().map(document).collect(), next))
+            let page = reply::page(items.iter().map(document).collect(), next);
+            Ok(this.with_unreadable(page, &unreadable))
         })
     }
 
@@ -46,7 +50,7 @@ impl RawSeries {
             let list = Array::new();
             for line in this.lines("series.counters", Filter::default()).await? {
                 if let Some(last) = line.last {
-                    list.push(&this.counter_reply(&line.place(), last, &[]));
+                    list.push(&this.place_reply(&line.place(), &[("last", number(last))]));
                 }
             }
             Ok(list.into())
@@ -67,11 +71,12 @@ impl RawSeries {
             let list = Array::new();
             for audit in &this.db.fold("series.audit", auditor).await?.borrow().found {
                 let findings = [
+                    ("last", number(audit.last)),
                     ("issued", number(audit.issued)),
                     ("voided", number(audit.voided)),
                     ("gaps", audit.gaps.iter().map(gap).collect::<Array>().into()),
                 ];
-                list.push(&this.counter_reply(&audit.place, audit.last, &findings));
+                list.push(&this.place_reply(&audit.place, &findings));
             }
             Ok(list.into())
         })
@@ -90,8 +95,10 @@ impl RawSeries {
                 this.lines("series.prune", Filter::default()).await?,
                 before,
             );
-            let pruned = this.db.fold("series.prune", pruner).await?.borrow().pruned;
-            Ok(object(&[("pruned", number(pruned))]))
+            let pruner = this.db.fold("series.prune", pruner).await?;
+            let pruner = pruner.borrow();
+            let reply = object(&[("pruned", number(pruner.pruned))]);
+            Ok(this.with_unreadable(reply, &pruner.unreadable))
         })
     }
 }
@@ -103,13 +110,20 @@ impl RawSeries {
         Ok(std::mem::take(&mut counters.borrow_mut().found))
     }
 
-    fn counter_reply(&self, place: &Place, last: i64, more: &[(&str, JsValue)]) -> JsValue {
+    /// Adds the field only where it applies.
+    fn with_unreadable(&self, reply: JsValue, addresses: &[Address]) -> JsValue {
+        if !addresses.is_empty() {
+            let parts =
+                |at: &Address| self.place_reply(&at.place, &[("number", number(at.number))]);
+            let list: Array = addresses.iter().map(parts).collect();
+            _ = Reflect::set(&reply, &"unreadable".into(), &list);
+        }
+        reply
+    }
+
+    fn place_reply(&self, place: &Place, more: &[(&str, JsValue)]) -> JsValue {
         let key = reply::key(&named(&self.series.options.by, &place.key));
-        let mut fields = vec![
-            ("key", key),
-            ("period", reply::period(place)),
-            ("last", number(last)),
-        ];
+        let mut fields = vec![("key", key), ("period", reply::period(place))];
         fields.extend_from_slice(more);
         object(&fields)
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::header::{self, Pass};
 use super::plan::Plan;
-use super::record::{Entry, Stored};
+use super::record::Entry;
 use super::stamp::Stamp;
 use super::tx::{Effects, Fetched, Records, Row, Slot, Wants};
 use super::{Env, Error, Key, Scan, Step, Stop, Tx};
@@ -25,8 +25,8 @@ pub struct Batch {
 }
 
 impl Batch {
-    pub fn supply(&mut self, key: Key, stored: Option<Stored>) {
-        let slot = stored.map_or(Slot::Absent, |stored| Slot::Present(Entry::fetched(stored)));
+    pub fn supply(&mut self, key: Key, entry: Option<Rc<Entry>>) {
+        let slot = entry.map_or(Slot::Absent, Slot::Present);
         self.fetched.records.insert(key, slot);
     }
 

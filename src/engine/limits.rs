@@ -47,8 +47,11 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const BATCH_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
-/// Documents in one read of an audit. Chromium's pauses to collect the answers grow with their size.
-pub const AUDIT_CHUNK_ITEMS: usize = 96;
+/// A chunk of `audit` or `prune` ends once its documents' `data` takes this much memory.
+pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
+/// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this
+/// is all that bounds the first read of large documents that follow small ones.
+pub const READ_ITEMS: usize = 32;
 /// Gaps and grants in one page of a counter's log.
 pub const SPANS_IN_PAGE: usize = 128;
 /// Time zones whose formatter is kept. An app seldom uses more than one.

@@ -1,4 +1,7 @@
-//! What the engine asks of the host, because the tables would not fit in the wasm.
+//! What the engine asks of the host, which has the tables that would not fit in the wasm, and holds
+//! users' values.
+
+use super::Opaque;
 
 pub trait Locale {
     /// How far the zone is ahead of UTC at that instant, or `None` for an unknown zone.
@@ -18,5 +21,10 @@ pub trait Locale {
     /// The one character that all cases of a letter share. Never asked about ASCII either.
     fn upper_case(&self, letter: char) -> char {
         letter
+    }
+
+    /// About how many bytes of memory a user's value takes.
+    fn size_of(&self, _value: &Opaque) -> usize {
+        0
     }
 }

@@ -1,6 +1,6 @@
 //! A store in memory that drives batches as the runtime does, for native tests and the simulator.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use super::forecast::Forecast;
 use super::header::{self, Opened, Pass};
 use super::locale::Locale;
 use super::notice::Notice;
-use super::plan::{Plan, Write};
+use super::plan::{LateRead, Plan, Write};
 use super::record::{Entry, Stored, damaged};
 use super::stamp::Stamp;
 use super::tx::{Row, Wants};
@@ -17,6 +17,8 @@ use super::{Env, Error, Key, Scan, SessionId, Step, Tx};
 
 pub struct MemoryStore {
     pub records: BTreeMap<Key, Stored>,
+    /// The records whose file the browser has lost. Their keys remain.
+    pub unreadable: BTreeSet<Key>,
     pub now_ms: i64,
     pub session: SessionId,
     pub locale: Rc<dyn Locale>,
@@ -42,6 +44,7 @@ impl MemoryStore {
     pub fn new(locale: Rc<dyn Locale>) -> Self {
         let mut store = Self {
             records: BTreeMap::new(),
+            unreadable: BTreeSet::new(),
             now_ms: 1_767_225_600_000,
             session: 1,
             locale,
@@ -95,11 +98,8 @@ impl MemoryStore {
             writer: self.session as u32,
             batch: self.batches,
         }));
-        for read in &plan.reads {
-            let found = self.records.range(read.first()..=read.last());
-            read.supply(found.map(|(_, stored)| stored.clone()).collect());
-        }
-        self.cost.requests += plan.reads.len() + plan.writes.len();
+        plan.reads.iter().for_each(|read| self.read_late(read));
+        self.cost.requests += plan.writes.len();
         Ok((results, plan))
     }
 
@@ -114,6 +114,7 @@ impl MemoryStore {
         for write in plan.writes {
             match write {
                 Write::Put(key, stored) | Write::Insert(key, stored) => {
+                    self.unreadable.remove(&key);
                     self.records.insert(key, stored);
                 }
                 Write::Delete(first, last) => {
@@ -135,15 +136,35 @@ impl MemoryStore {
         self.cost.read_rounds += 1;
         for key in wants.keys() {
             self.cost.requests += 1;
-            batch.supply(key.clone(), self.records.get(key).cloned());
+            batch.supply(key.clone(), self.entry(key));
         }
         for scan in wants.scans {
             let rows = self.scan(&scan);
-            self.cost.requests += match scan.reverse {
-                true => rows.len().max(1),
-                false => 1 + usize::from(!scan.keys_only),
-            };
+            let for_keys = if scan.reverse { rows.len().max(1) } else { 1 };
+            self.cost.requests += for_keys + usize::from(!scan.keys_only);
+            if rows.iter().any(Row::is_unreadable) {
+                self.cost.requests += rows.len();
+            }
             batch.supply_scan(scan, rows);
+        }
+    }
+
+    fn entry(&self, key: &Key) -> Option<Rc<Entry>> {
+        let stored = self.records.get(key)?;
+        Some(match self.unreadable.contains(key) {
+            true => Entry::unreadable(),
+            false => Entry::fetched(stored.clone()),
+        })
+    }
+
+    /// As in a browser, one unreadable record fails the whole request.
+    fn read_late(&mut self, read: &LateRead) {
+        self.cost.requests += 1;
+        let found = self.records.range(read.first()..=read.last());
+        if found.clone().any(|(key, _)| self.unreadable.contains(key)) {
+            read.singly().for_each(|single| self.read_late(&single));
+        } else {
+            read.supply(found.map(|(_, stored)| stored.clone()).collect());
         }
     }
 
@@ -153,9 +174,9 @@ impl MemoryStore {
             bound(&scan.lower, scan.skip_start && !scan.reverse),
             bound(&scan.upper, scan.skip_start && scan.reverse),
         ));
-        let row = |(key, stored): (&Key, &Stored)| Row {
+        let row = |(key, _): (&Key, &Stored)| Row {
             key: key.clone(),
-            entry: (!scan.keys_only).then(|| Entry::fetched(stored.clone())),
+            entry: self.entry(key).filter(|_| !scan.keys_only),
         };
         match scan.reverse {
             true => range.rev().take(scan.limit).map(row).collect(),

@@ -114,6 +114,12 @@ impl LateRead {
         self.0.len()
     }
 
+    /// What to ask instead if this read fails, since one unreadable record fails it whole.
+    pub fn singly(&self) -> impl Iterator<Item = Self> {
+        let several = self.0.iter().filter(|_| self.count() > 1);
+        several.map(|late| Self(vec![late.clone()]))
+    }
+
     /// Takes the values found from `first` to `last`.
     pub fn supply(&self, found: Vec<Stored>) {
         let all_there = found.len() == self.count();

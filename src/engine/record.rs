@@ -7,6 +7,7 @@ use std::rc::Rc;
 use crc::{CRC_32_ISCSI, Crc};
 
 use super::codec::{self, Codec, Reader};
+use super::locale::Locale;
 use super::stamp::Stamp;
 use super::{Code, Error, Key};
 
@@ -30,10 +31,13 @@ pub struct Stored {
 }
 
 /// A record as a transaction sees it: fetched and decoded on first use, or written by a rule.
+#[derive(Default)]
 pub struct Entry {
     bytes: Vec<u8>,
     record: OnceCell<Rc<dyn Encode>>,
     pub value: Option<Opaque>,
+    value_bytes: OnceCell<usize>,
+    is_unreadable: bool,
 }
 
 static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
@@ -42,17 +46,35 @@ impl Entry {
     pub fn fetched(stored: Stored) -> Rc<Self> {
         Rc::new(Self {
             bytes: stored.bytes,
-            record: OnceCell::new(),
             value: stored.value,
+            ..Self::default()
+        })
+    }
+
+    /// A record whose key is there, but whose file the browser has lost. It reads as damaged.
+    pub fn unreadable() -> Rc<Self> {
+        Rc::new(Self {
+            is_unreadable: true,
+            ..Self::default()
         })
     }
 
     pub(super) fn written(record: Rc<dyn Encode>, value: Option<Opaque>) -> Rc<Self> {
         Rc::new(Self {
-            bytes: Vec::new(),
             record: record.into(),
             value,
+            ..Self::default()
         })
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.is_unreadable
+    }
+
+    /// About how much memory the user's value takes.
+    pub fn value_bytes(&self, locale: &dyn Locale) -> usize {
+        let measure = || self.value.as_ref().map_or(0, |value| locale.size_of(value));
+        *self.value_bytes.get_or_init(measure)
     }
 
     pub fn read<T: Record>(&self, key: &Key) -> Result<Rc<T>, Error> {

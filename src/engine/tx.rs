@@ -41,12 +41,13 @@ pub struct Scan {
     pub upper: Key,
     /// Which bound is left out: `lower` going forwards, `upper` in reverse.
     pub skip_start: bool,
-    /// Costs a request for each row, where a forward scan costs one or two in all.
+    /// Costs a request for each key, where a forward scan costs one or two in all.
     pub reverse: bool,
     pub keys_only: bool,
     pub limit: usize,
 }
 
+#[derive(Clone)]
 pub struct Row {
     pub key: Key,
     /// `None` in a scan of keys only.
@@ -267,6 +268,10 @@ impl Scan {
 }
 
 impl Row {
+    pub fn is_unreadable(&self) -> bool {
+        self.entry.as_deref().is_some_and(Entry::is_unreadable)
+    }
+
     pub fn read<T: Record>(&self) -> Result<Rc<T>, Error> {
         self.entry
             .as_ref()

@@ -6,8 +6,11 @@ use js_sys::{JsString, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::property;
+use super::size::size_of;
 use super::time::now_ms;
-use crate::engine::limits::ZONES_KEPT;
+use super::value::from_opaque;
+use crate::engine::Opaque;
+use crate::engine::limits::{CHUNK_BYTES, ZONES_KEPT};
 use crate::engine::locale::Locale;
 
 #[wasm_bindgen]
@@ -86,6 +89,10 @@ impl Locale for HostLocale {
         // The capital of "ß" is two letters, so there the small letter stands for both.
         let single = lower.to_upper_case().as_char().or_else(|| lower.as_char());
         single.unwrap_or(letter)
+    }
+
+    fn size_of(&self, value: &Opaque) -> usize {
+        size_of(&from_opaque(Some(value)), CHUNK_BYTES)
     }
 }
 

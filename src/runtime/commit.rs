@@ -241,8 +241,22 @@ impl Db {
         transaction
             .await_reads(&provisional.sent, &provisional.reads)
             .await;
-        provisional.sent.supply(&provisional.reads);
+        let singly = provisional.sent.supply(&provisional.reads);
+        self.read_again(&singly).await;
         Ok(())
+    }
+
+    /// Makes late reads whose own transaction has ended. What fails here too counts as damaged.
+    async fn read_again(&self, reads: &[LateRead]) {
+        while !reads.is_empty()
+            && let Ok(transaction) = self.begin(Mode::Read).await
+        {
+            let outcome = transaction.read_late(reads).await;
+            transaction.commit();
+            if outcome.is_ok() || !self.is_interrupted.get() {
+                return;
+            }
+        }
     }
 }
 
@@ -262,7 +276,7 @@ impl Provisional {
     /// Waits for the last requests sent, without committing.
     pub async fn confirm(&mut self, transaction: &Transaction) -> Result<(), Error> {
         transaction.confirm(&self.sent).await?;
-        self.sent.supply(&std::mem::take(&mut self.reads));
-        Ok(())
+        let singly = self.sent.supply(&std::mem::take(&mut self.reads));
+        transaction.read_late(&singly).await
     }
 }

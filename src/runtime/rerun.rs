@@ -117,9 +117,7 @@ impl Db {
         let batch = self.prefetch(&transaction, &rules).await?;
         let (mut results, _) = self.decide(&transaction, &rules, batch, None).await?;
         // The lost connection may have taken the answers to the late reads with it.
-        let sent = transaction.send(reads, &[])?;
-        transaction.confirm(&sent).await?;
-        sent.supply(reads);
+        transaction.read_late(reads).await?;
         let verdict = results
             .pop()
             .transpose()?

@@ -6,6 +6,7 @@ mod failure;
 mod requests;
 mod rounds;
 mod transaction;
+mod unreadable;
 
 pub use connection::{Connection, Loss, Source};
 pub use failure::blames_value;

@@ -9,6 +9,7 @@ use super::Transaction;
 use super::codec::{key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
 use super::transaction::is_firefox;
+use super::unreadable;
 use crate::engine::key::kind;
 use crate::engine::plan::{LateRead, Write};
 use crate::engine::record::Stored;
@@ -18,20 +19,30 @@ use crate::host::value::not_storable;
 
 /// The requests of one plan: its late reads, then its writes.
 #[derive(Default)]
-pub struct Sent(Vec<IdbRequest>);
+pub struct Sent {
+    requests: Vec<IdbRequest>,
+    read_count: usize,
+}
 
 impl Transaction {
     /// Issues every request in one synchronous step. If one is refused, the transaction aborts,
     /// so that the others cannot commit without it.
     pub fn send(&self, reads: &[LateRead], writes: &[Write]) -> Result<Sent, Error> {
+        let mut sent = Sent {
+            requests: Vec::new(),
+            read_count: reads.len(),
+        };
+        // After `commit()` Firefox aborts if the last request fails, as a late read may.
+        let ends_with_read = is_firefox() && writes.is_empty() && !reads.is_empty();
+        let filler = ends_with_read.then_some(()).into_iter();
+        let filler = filler.map(|()| self.request_nothing());
         let reads = reads
             .iter()
             .map(|read| self.request_late(read).map_err(from_idb));
         let writes = writes.iter().map(|write| self.request_write(write));
-        let mut sent = Sent::default();
-        for request in reads.chain(writes) {
+        for request in reads.chain(writes).chain(filler) {
             match request {
-                Ok(request) => sent.0.push(request),
+                Ok(request) => sent.requests.push(request),
                 Err(error) => {
                     self.abort(error.clone());
                     return Err(error);
@@ -43,7 +54,7 @@ impl Transaction {
 
     /// Waits for what was sent, and aborts if any of it failed, even if the app would go on.
     pub async fn confirm(&self, sent: &Sent) -> Result<(), Error> {
-        let Some(last) = sent.0.last() else {
+        let Some(last) = sent.requests.last() else {
             return Ok(());
         };
         let answered = self.answered(last).await;
@@ -54,9 +65,22 @@ impl Transaction {
         Err(error)
     }
 
+    /// Makes late reads while the transaction is active, and supplies them.
+    pub async fn read_late(&self, reads: &[LateRead]) -> Result<(), Error> {
+        let mut singly;
+        let mut next = reads;
+        while !next.is_empty() {
+            let sent = self.send(next, &[])?;
+            self.confirm(&sent).await?;
+            singly = sent.supply(next);
+            next = &singly;
+        }
+        Ok(())
+    }
+
     /// Chromium may report a commit before it has answered a read of a large value.
     pub async fn await_reads(&self, sent: &Sent, reads: &[LateRead]) {
-        if let Some(last) = sent.0.iter().take(reads.len()).next_back()
+        if let Some(last) = sent.requests.iter().take(reads.len()).next_back()
             && last.ready_state() == IdbRequestReadyState::Pending
         {
             _ = self.answered(last).await;
@@ -65,8 +89,7 @@ impl Transaction {
 
     /// Keeps the transaction open for one more turn, and returns while it is active.
     pub async fn idle(&self) -> Result<(), Error> {
-        self.answered(&self.store.get(JsValue::from(0)).map_err(from_idb)?.into())
-            .await
+        self.answered(&self.request_nothing()?).await
     }
 
     /// Commits unless one of the requests made so far fails. After `commit()`, Firefox aborts only
@@ -75,7 +98,7 @@ impl Transaction {
     /// `latest` saves a request, where nothing can have been sent after it.
     pub async fn commit_whole(&self, latest: Option<&Sent>) -> Result<(), Error> {
         if is_firefox() {
-            match latest.and_then(|sent| sent.0.last()) {
+            match latest.and_then(|sent| sent.requests.last()) {
                 None => self.idle().await?,
                 Some(last) => {
                     self.answered(last).await?;
@@ -94,13 +117,17 @@ impl Transaction {
         self.store.clear().map(drop).map_err(from_idb)
     }
 
+    fn request_nothing(&self) -> Result<IdbRequest, Error> {
+        Ok(self.store.get(JsValue::from(0)).map_err(from_idb)?.into())
+    }
+
     /// Exact bounds and counts keep Chromium from stepping over deleted keys.
     fn request_late(&self, read: &LateRead) -> Result<IdbRequest, idb::Error> {
         Ok(match read.count() {
-            1 => self.store.get(key_to_js(read.first()))?.into(),
+            1 => unreadable::survive(self.store.get(key_to_js(read.first()))?),
             count => {
                 let range = range(read.first(), read.last(), (false, false))?;
-                self.store.get_all(Some(range), Some(count as u32))?.into()
+                unreadable::survive(self.store.get_all(Some(range), Some(count as u32))?)
             }
         })
     }
@@ -137,14 +164,20 @@ impl Transaction {
 
 impl Sent {
     pub fn append(&mut self, mut later: Self) {
-        self.0.append(&mut later.0);
+        self.requests.append(&mut later.requests);
     }
 
     /// Hands the late reads what they found. Call it once they have been answered. A read can fail
-    /// though its transaction commits, and then only its own records count as damaged.
-    pub fn supply(&self, reads: &[LateRead]) {
-        for (read, request) in reads.iter().zip(&self.0) {
-            let Ok(found) = result(request) else { continue };
+    /// though its transaction commits. Then this gives its records back, to be read one by one, and
+    /// only a record that fails alone counts as damaged.
+    #[must_use]
+    pub fn supply(&self, reads: &[LateRead]) -> Vec<LateRead> {
+        let mut singly = Vec::new();
+        for (read, request) in reads.iter().zip(&self.requests) {
+            let Ok(found) = result(request) else {
+                singly.extend(read.singly());
+                continue;
+            };
             let values: Vec<Stored> = match read.count() {
                 1 if found.is_undefined() => Vec::new(),
                 1 => vec![stored_from_js(found)],
@@ -156,14 +189,19 @@ impl Sent {
             };
             read.supply(values);
         }
+        singly
     }
 
     /// The failure of one of these requests, if that is why the transaction aborted.
     pub fn failure(&self) -> Option<Error> {
+        let is_survived =
+            |index, request| index < self.read_count && unreadable::may_have_met(request);
         let thrown: JsValue = self
-            .0
+            .requests
             .iter()
-            .find_map(|request| request.error().ok()?)?
+            .enumerate()
+            .filter(|&(index, request)| !is_survived(index, request))
+            .find_map(|(_, request)| request.error().ok()?)?
             .into();
         match &*failure::name(&thrown) {
             "AbortError" => None,

@@ -1,14 +1,17 @@
 //! The engine's wants as rounds of IndexedDB reads.
 
+use std::rc::Rc;
+
 use idb::CursorDirection;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{IdbCursorWithValue, IdbRequest};
+use web_sys::{IdbCursor, IdbRequest};
 
 use super::Transaction;
 use super::codec::{key_from_js, key_to_js, stored_from_js};
 use super::failure::{from_browser, from_idb};
 use super::requests::{range, result};
+use super::unreadable;
 use crate::engine::batch::Batch;
 use crate::engine::record::Entry;
 use crate::engine::tx::{Row, Wants};
@@ -39,34 +42,22 @@ impl Transaction {
                 records.push(self.request_record(key)?);
             }
         }
-        let mut requests = Vec::new();
+        let mut scans = Vec::new();
         for scan in &wants.scans {
-            self.request_scan(scan, &mut requests).map_err(from_idb)?;
+            scans.push(self.request_scan(scan).map_err(from_idb)?);
         }
-        if let Some(last) = requests
+        let last_of_scans = scans
             .last()
-            .or(records.last().map(|(_, request)| request))
-        {
+            .map(|(keys, values)| values.as_ref().unwrap_or(keys));
+        if let Some(last) = last_of_scans.or(records.last().map(|(_, request)| request)) {
             self.answered(last).await?;
         }
         for (key, request) in records {
-            let found = result(&request)?;
-            batch.supply(key, (!found.is_undefined()).then(|| stored_from_js(found)));
+            let entry = entry(&key, &request)?;
+            batch.supply(key, entry);
         }
-        let mut requests = requests.iter();
-        for scan in wants.scans {
-            let Some(first) = requests.next() else { break };
-            let rows = match scan.reverse {
-                true => self.walk_back(first, scan.limit).await?,
-                false => rows(
-                    first,
-                    if scan.keys_only {
-                        None
-                    } else {
-                        requests.next()
-                    },
-                )?,
-            };
+        for (scan, (keys, values)) in wants.scans.into_iter().zip(scans) {
+            let rows = self.finish_scan(&scan, &keys, values).await?;
             batch.supply_scan(scan, rows);
         }
         Ok(())
@@ -74,61 +65,106 @@ impl Transaction {
 
     fn request_record(&self, key: &Key) -> Result<(Key, IdbRequest), Error> {
         let request = self.store.get(key_to_js(key)).map_err(from_idb)?;
-        Ok((key.clone(), request.into()))
+        Ok((key.clone(), unreadable::survive(request)))
     }
 
-    fn request_scan(&self, scan: &Scan, requests: &mut Vec<IdbRequest>) -> Result<(), idb::Error> {
+    /// The requests for a scan's keys and its values. In reverse the values must wait for the keys:
+    /// a cursor over values cannot pass an unreadable one, and in Firefox aborts the transaction.
+    fn request_scan(&self, scan: &Scan) -> Result<(IdbRequest, Option<IdbRequest>), idb::Error> {
         let skips = (
             scan.skip_start && !scan.reverse,
             scan.skip_start && scan.reverse,
         );
         let range = Some(range(&scan.lower, &scan.upper, skips)?);
-        let limit = Some(scan.limit as u32);
         if scan.reverse {
-            requests.push(
-                self.store
-                    .open_cursor(range, Some(CursorDirection::Prev))?
-                    .into(),
-            );
-            return Ok(());
+            let cursor = self
+                .store
+                .open_key_cursor(range, Some(CursorDirection::Prev))?;
+            return Ok((cursor.into(), None));
         }
-        requests.push(self.store.get_all_keys(range.clone(), limit)?.into());
-        if !scan.keys_only {
-            requests.push(self.store.get_all(range, limit)?.into());
-        }
-        Ok(())
+        let limit = Some(scan.limit as u32);
+        let keys = self.store.get_all_keys(range.clone(), limit)?.into();
+        let values = (!scan.keys_only).then(|| self.store.get_all(range, limit));
+        Ok((keys, values.transpose()?.map(unreadable::survive)))
     }
 
-    async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Vec<Row>, Error> {
-        let mut rows = Vec::new();
-        loop {
-            let cursor: IdbCursorWithValue = result(request)?.unchecked_into();
-            if !cursor.is_object() {
-                return Ok(rows);
+    async fn finish_scan(
+        &self,
+        scan: &Scan,
+        keys: &IdbRequest,
+        mut values: Option<IdbRequest>,
+    ) -> Result<Vec<Row>, Error> {
+        let keys: Array = match scan.reverse {
+            true => self.walk_back(keys, scan.limit).await?,
+            false => result(keys)?.unchecked_into(),
+        };
+        let row = |key| Row {
+            key: key_from_js(key),
+            entry: None,
+        };
+        let mut rows: Vec<Row> = keys.iter().map(row).collect();
+        if let (Some(highest), Some(lowest)) = (rows.first(), rows.last())
+            && scan.reverse
+            && !scan.keys_only
+        {
+            let range = range(&lowest.key, &highest.key, (false, false)).map_err(from_idb)?;
+            let request = self.store.get_all(Some(range), Some(rows.len() as u32));
+            let request = values.insert(unreadable::survive(request.map_err(from_idb)?));
+            self.answered(request).await?;
+        }
+        match values {
+            None => {}
+            Some(request) if unreadable::may_have_met(&request) => {
+                self.read_singly(&mut rows).await?
             }
-            let stored = stored_from_js(cursor.value().map_err(from_browser)?);
-            let key = key_from_js(cursor.key().map_err(from_browser)?);
-            rows.push(Row {
-                key,
-                entry: Some(Entry::fetched(stored)),
-            });
-            if rows.len() >= limit {
-                return Ok(rows);
+            Some(request) => {
+                let mut values: Array = result(&request)?.unchecked_into();
+                if scan.reverse {
+                    values = values.reverse();
+                }
+                for (row, value) in rows.iter_mut().zip(values.iter()) {
+                    row.entry = Some(Entry::fetched(stored_from_js(value)));
+                }
+            }
+        }
+        Ok(rows)
+    }
+
+    async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Array, Error> {
+        let keys = Array::new();
+        loop {
+            let cursor: IdbCursor = result(request)?.unchecked_into();
+            if !cursor.is_object()
+                || keys.push(&cursor.key().map_err(from_browser)?) as usize >= limit
+            {
+                return Ok(keys);
             }
             cursor.continue_().map_err(from_browser)?;
             self.answered(request).await?;
         }
     }
+
+    /// Finds out which of the rows failed the read of them all.
+    async fn read_singly(&self, rows: &mut [Row]) -> Result<(), Error> {
+        let mut requests = Vec::new();
+        for row in &*rows {
+            requests.push(self.request_record(&row.key)?);
+        }
+        if let Some((_, last)) = requests.last() {
+            self.answered(last).await?;
+        }
+        for (row, (key, request)) in rows.iter_mut().zip(&requests) {
+            row.entry = entry(key, request)?;
+        }
+        Ok(())
+    }
 }
 
-fn rows(keys: &IdbRequest, values: Option<&IdbRequest>) -> Result<Vec<Row>, Error> {
-    let keys: Array = result(keys)?.unchecked_into();
-    let values: Option<Array> = values.map(result).transpose()?.map(JsCast::unchecked_into);
-    let row = |index| Row {
-        key: key_from_js(keys.get(index)),
-        entry: values
-            .as_ref()
-            .map(|values| Entry::fetched(stored_from_js(values.get(index)))),
-    };
-    Ok((0..keys.length()).map(row).collect())
+fn entry(key: &Key, request: &IdbRequest) -> Result<Option<Rc<Entry>>, Error> {
+    match result(request) {
+        Ok(found) if found.is_undefined() => Ok(None),
+        Ok(found) => Ok(Some(Entry::fetched(stored_from_js(found)))),
+        Err(_) if unreadable::has_met(request, key) => Ok(Some(Entry::unreadable())),
+        Err(error) => Err(error),
+    }
 }

@@ -39,7 +39,7 @@ pub struct Transaction {
     is_committing: Cell<bool>,
     /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
     /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
-    tripwire: Cell<Option<Listener>>,
+    tripwire: Cell<Option<[Listener; 2]>>,
     /// Those of the latest round. Removing them can wait until the browser has work to do.
     round_listeners: Cell<Option<[Listener; 2]>>,
     _listeners: [Listener; 2],
@@ -170,9 +170,16 @@ impl Transaction {
         });
         self.round_listeners.set(Some(listeners));
         if is_firefox() {
-            let raw = self.raw.clone();
-            let abort = Listener::new(request, "success", move |_| _ = raw.abort());
-            self.tripwire.set(Some(abort));
+            let tripwire = ["success", "error"].map(|name| {
+                let raw = self.raw.clone();
+                Listener::new(request, name, move |event| {
+                    // Any other failure aborts by itself.
+                    if name == "success" || property(&event, "defaultPrevented").is_truthy() {
+                        _ = raw.abort();
+                    }
+                })
+            });
+            self.tripwire.set(Some(tripwire));
         }
         loop {
             self.alarm.wait().await;

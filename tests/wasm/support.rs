@@ -71,7 +71,7 @@ pub async fn run<R: 'static>(
     let ended = transaction.ended().await;
     ended.map_err(|error| sent.failure().unwrap_or(error))?;
     transaction.await_reads(&sent, &plan.reads).await;
-    sent.supply(&plan.reads);
+    assert!(sent.supply(&plan.reads).is_empty());
     Ok(reply)
 }
 

@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use super::chunk::ReadLength;
 use super::control::Line;
 use super::counter::Ledger;
 use super::fold::{Fold, Mode};
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
 use super::stored::{Counterfoil, number_of};
-use crate::engine::limits::AUDIT_CHUNK_ITEMS;
 use crate::engine::record::damaged;
 use crate::engine::{Step, Tx};
+
+const UNREADABLE: &str = "The browser can no longer read this document.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Audit {
@@ -35,7 +37,24 @@ pub struct Auditor {
     lines: Vec<Line>,
     /// The numbers still to check in the current counter. Those issued since it began are left out.
     unchecked: Option<(i64, i64)>,
+    explained: Option<Rc<Explained>>,
+    read_length: ReadLength,
     pub found: Vec<Audit>,
+}
+
+/// The audit of a run of numbers, and what the next run needs.
+pub struct Checked {
+    audit: Audit,
+    unchecked: Option<(i64, i64)>,
+    explained: Option<Rc<Explained>>,
+    read_length: ReadLength,
+}
+
+/// The gaps that a counter accounts for, in order. Its log is read once for all chunks: only `prune`
+/// takes a document away, so while the revision stands, a hole that is not here is missing.
+struct Explained {
+    revision: u32,
+    gaps: Vec<Gap>,
 }
 
 impl Auditor {
@@ -46,14 +65,15 @@ impl Auditor {
             series,
             lines,
             unchecked: None,
+            explained: None,
+            read_length: ReadLength::FIRST,
             found: Vec::new(),
         }
     }
 }
 
 impl Fold for Auditor {
-    /// The audit of a run of numbers, and the numbers after it.
-    type Chunk = (Audit, (i64, i64));
+    type Chunk = Checked;
 
     fn next(&self) -> Option<Mode> {
         self.lines.last().map(|_| Mode::Scan)
@@ -82,11 +102,11 @@ impl Fold for Auditor {
             gaps: Vec::new(),
         };
 
-        let rows = series.documents(tx, &place, next, AUDIT_CHUNK_ITEMS)?;
-        let voids = series.voids(tx, &rows, false)?;
+        let chunk = series.chunk(tx, &place, next, self.read_length, &|_| false)?;
+        let voids = series.voids(tx, &chunk.rows, false)?;
         let mut holes = Vec::new();
-        let mut is_last_chunk = rows.len() < AUDIT_CHUNK_ITEMS;
-        for row in rows.iter() {
+        let mut is_last_chunk = chunk.next.is_none();
+        for row in &chunk.rows {
             let number = number_of(&row.key)?;
             if number > counter.through {
                 return Err(damaged(&row.key).into());
@@ -95,21 +115,48 @@ impl Fold for Auditor {
                 is_last_chunk = true;
                 break;
             }
+            holes.extend((next < number).then(|| Gap::missing(next, number - 1)));
+            next = number + 1;
+            if row.is_unreadable() {
+                holes.push(Gap {
+                    reason: Some(UNREADABLE.into()),
+                    ..Gap::missing(number, number)
+                });
+                continue;
+            }
             row.read::<Counterfoil>()?;
             audit.issued += 1;
             audit.voided += i64::from(series.void_of(&voids, row)?.is_some());
-            holes.extend((next < number).then_some((next, number - 1)));
-            next = number + 1;
         }
         if is_last_chunk && next <= through {
-            holes.push((next, through));
+            holes.push(Gap::missing(next, through));
             next = through + 1;
         }
-        explain(tx, &mut ledger, unlogged, &holes, &mut audit)?;
-        Ok((audit, (next, through)))
+
+        let revision = counter.revision;
+        let mut explained = self
+            .explained
+            .clone()
+            .filter(|kept| kept.revision == revision);
+        if explained.is_none() && !holes.is_empty() {
+            explained = Some(Rc::new(Explained::read(tx, &mut ledger, unlogged)?));
+        }
+        if let Some(explained) = &explained {
+            holes
+                .into_iter()
+                .for_each(|hole| explained.account_for(hole, &mut audit));
+        }
+        let unchecked = (next <= through).then_some((next, through));
+        Ok(Checked {
+            audit,
+            unchecked,
+            explained: explained.filter(|_| unchecked.is_some()),
+            read_length: chunk.read_length,
+        })
     }
 
-    fn absorb(&mut self, (chunk, (next, through)): Self::Chunk) {
+    fn absorb(&mut self, checked: Checked) {
+        let chunk = checked.audit;
         match self.found.last_mut().filter(|_| self.unchecked.is_some()) {
             Some(audit) => {
                 audit.issued += chunk.issued;
@@ -120,77 +167,75 @@ impl Fold for Auditor {
             None if chunk.issued == 0 && chunk.gaps.is_empty() => {}
             None => self.found.push(chunk),
         }
-        self.unchecked = (next <= through).then_some((next, through));
+        self.unchecked = checked.unchecked;
+        self.explained = checked.explained;
+        self.read_length = checked.read_length;
         if self.unchecked.is_none() {
             self.lines.pop();
         }
     }
 }
 
-/// Reads the log in the transaction that found the holes, so another tab's `prune` or `import`
-/// cannot make a number look missing.
-fn explain(
-    tx: &mut Tx,
-    ledger: &mut Ledger,
-    mut known: Vec<Span>,
-    holes: &[(i64, i64)],
-    audit: &mut Audit,
-) -> Step<()> {
-    let (Some(&(lowest, _)), Some(&(_, highest))) = (holes.first(), holes.last()) else {
-        return Ok(());
-    };
-    known.append(&mut ledger.log().within(tx, lowest, highest)?);
-    for range in &ledger.counter.grants.held {
-        known.push(Span::new(range.from, range.to, Cause::Elsewhere));
+impl Explained {
+    fn read(tx: &mut Tx, ledger: &mut Ledger, mut spans: Vec<Span>) -> Step<Self> {
+        spans.append(&mut ledger.log().within(tx, 0, i64::MAX)?);
+        for range in &ledger.counter.grants.held {
+            spans.push(Span::new(range.from, range.to, Cause::Elsewhere));
+        }
+        let mut gaps: Vec<Gap> = spans.into_iter().filter_map(Gap::of).collect();
+        gaps.sort_unstable_by_key(|gap| gap.from);
+        Ok(Self {
+            revision: ledger.counter.revision,
+            gaps,
+        })
     }
-    let mut spans: Vec<Gap> = Vec::new();
-    for Span {
-        from,
-        to,
-        cause,
-        reason,
-    } in known
-    {
-        let cause = match cause {
+
+    /// Adds the parts of `hole` that have a cause, and the rest as it is.
+    fn account_for(&self, mut hole: Gap, audit: &mut Audit) {
+        let first = self.gaps.partition_point(|gap| gap.to < hole.from);
+        for gap in self.gaps.iter().skip(first) {
+            // An unreadable document may have been imported into a gap since the log was read.
+            if gap.from > hole.to || hole.reason.is_some() {
+                break;
+            }
+            audit.add(Gap::missing(hole.from, gap.from - 1));
+            audit.add(Gap {
+                from: hole.from.max(gap.from),
+                to: hole.to.min(gap.to),
+                ..gap.clone()
+            });
+            hole.from = hole.from.max(hole.to.min(gap.to) + 1);
+        }
+        audit.add(hole);
+    }
+}
+
+impl Gap {
+    fn missing(from: i64, to: i64) -> Self {
+        Self {
+            from,
+            to,
+            cause: "missing",
+            reason: None,
+        }
+    }
+
+    fn of(span: Span) -> Option<Self> {
+        let cause = match span.cause {
             Cause::Advanced => "advanced",
             Cause::Imported => "imported",
             Cause::Pruned => "pruned",
             Cause::Expired => "expired",
             Cause::Elsewhere => "elsewhere",
-            Cause::Granted => continue,
+            Cause::Granted => return None,
         };
-        let lower = spans.partition_point(|span| span.from < from);
-        spans.insert(
-            lower,
-            Gap {
-                from,
-                to,
-                cause,
-                reason,
-            },
-        );
+        Some(Self {
+            from: span.from,
+            to: span.to,
+            cause,
+            reason: span.reason,
+        })
     }
-    let missing = |from, to| Gap {
-        from,
-        to,
-        cause: "missing",
-        reason: None,
-    };
-    for &(mut from, to) in holes {
-        for span in &spans {
-            if span.from <= to && from <= span.to && from <= to {
-                audit.add(missing(from, span.from - 1));
-                audit.add(Gap {
-                    from: from.max(span.from),
-                    to: to.min(span.to),
-                    ..span.clone()
-                });
-                from = to.min(span.to) + 1;
-            }
-        }
-        audit.add(missing(from, to));
-    }
-    Ok(())
 }
 
 impl Audit {

@@ -34,8 +34,12 @@ pub struct Listing {
     query: Query,
     /// What is still to be read. It looks one document past the page, to know whether it is the last.
     scan: Option<Scan>,
-    items: Vec<Found>,
+    items: Vec<Item>,
 }
+
+/// A document, or where an unreadable one lies. That takes its place in the page, so that a page
+/// costs no more when many are unreadable.
+type Item = (Address, Option<Found>);
 
 /// The days and the periods' labels that a query lets through, ends included.
 struct Window {
@@ -80,13 +84,25 @@ impl Listing {
         })
     }
 
+    /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
+    pub fn unreadable(&self) -> Vec<Address> {
+        let page = self.items.iter().take(self.query.limit);
+        page.filter(|(_, found)| found.is_none())
+            .map(|(address, _)| address.clone())
+            .collect()
+    }
+
     /// The documents, and the cursor of the next page.
     pub fn take_page(&mut self) -> (Vec<Found>, Option<String>) {
         let mut items = std::mem::take(&mut self.items);
         let has_more = items.len() > self.query.limit;
         items.truncate(self.query.limit);
-        let next = items.last().filter(|_| has_more).map(encode_cursor);
-        (items, next)
+        let last = items.last().filter(|_| has_more);
+        let next = last.map(|(address, _)| encode_cursor(&self.series.name, address));
+        (
+            items.into_iter().filter_map(|(_, found)| found).collect(),
+            next,
+        )
     }
 
     fn window(&self, tx: &mut Tx) -> Step<Window> {
@@ -113,7 +129,6 @@ impl Listing {
     /// Moves `scan` past `row`, and past whatever that row shows to be outside the window.
     fn skip(&self, tx: &mut Tx, scan: &mut Scan, row: &Row, window: &Window) -> Step<()> {
         let Address { place, number } = Address::of(&row.key)?;
-        let day = row.read::<Counterfoil>()?.day;
         let (series, reverse) = (&*self.series, scan.reverse);
         // The bound that lies before or after everything under a prefix, in the scan's direction.
         let before = |stem: Key| if reverse { stem.end() } else { stem };
@@ -130,9 +145,9 @@ impl Listing {
             return Ok(());
         }
         resume(scan, row.key.clone(), true);
-        if window.holds_day(day) {
+        let Some(day) = day_of(row)?.filter(|&day| !window.holds_day(day)) else {
             return Ok(());
-        }
+        };
         let counter = series.open(tx, &place)?.counter;
         // Whether a document so dated proves all below it too early, or all above it too late.
         let rules_out_lower = |day: Day| window.first_day.since(day) > counter.lag_days;
@@ -168,21 +183,28 @@ impl Listing {
         mut numbers: Range<i64>,
         is_low: &dyn Fn(Day) -> bool,
     ) -> Step<Range<i64>> {
-        while numbers.end - numbers.start > FEW_ROWS as i64 {
-            let middle = numbers.start + (numbers.end - numbers.start) / 2;
+        // How far unreadable documents have pushed the probe from the middle.
+        let mut shift = 0;
+        while numbers.end - numbers.start > FEW_ROWS as i64 && shift < FEW_ROWS as i64 / 2 {
+            let middle = numbers.start + (numbers.end - numbers.start) / 2 + shift;
             match self.series.documents(tx, place, middle, 1)?.first() {
+                Some(row) if row.is_unreadable() => {
+                    shift += 1;
+                    continue;
+                }
                 Some(row) if is_low(row.read::<Counterfoil>()?.day) => {
                     numbers.start = number_of(&row.key)? + 1;
                 }
                 _ => numbers.end = middle,
             }
+            shift = 0;
         }
         Ok(numbers)
     }
 }
 
 impl Fold for Listing {
-    type Chunk = (Vec<Found>, Option<Scan>);
+    type Chunk = (Vec<Item>, Option<Scan>);
 
     fn next(&self) -> Option<Mode> {
         (self.scan.is_some() && self.items.len() <= self.query.limit).then_some(Mode::Scan)
@@ -206,14 +228,20 @@ impl Fold for Listing {
             self.skip(tx, &mut scan, last, &window)?;
         }
         for row in rows.iter() {
-            let (address, record) = (Address::of(&row.key)?, row.read::<Counterfoil>()?);
-            if window.holds_day(record.day) && window.holds_label(&address.place.label) {
-                let void = self.series.void_of(&voids, row)?;
-                items.push(Found {
+            let address = Address::of(&row.key)?;
+            let is_outside = day_of(row)?.is_some_and(|day| !window.holds_day(day));
+            if is_outside || !window.holds_label(&address.place.label) {
+                continue;
+            }
+            let mut found = None;
+            if !row.is_unreadable() {
+                let (record, void) = (row.read()?, self.series.void_of(&voids, row)?);
+                found = Some(Found {
                     document: self.series.view(&address, &record, void.as_deref()),
                     data: row.entry.as_ref().and_then(|entry| entry.value.clone()),
                 });
             }
+            items.push((address, found));
         }
         Ok((items, (rows.len() == scan.limit).then_some(scan)))
     }
@@ -234,6 +262,14 @@ impl Window {
     }
 }
 
+/// `None` for an unreadable document.
+fn day_of(row: &Row) -> Result<Option<Day>, Error> {
+    match row.is_unreadable() {
+        true => Ok(None),
+        false => Ok(Some(row.read::<Counterfoil>()?.day)),
+    }
+}
+
 fn resume(scan: &mut Scan, start: Key, skip_start: bool) {
     *(if scan.reverse {
         &mut scan.upper
@@ -244,12 +280,11 @@ fn resume(scan: &mut Scan, start: Key, skip_start: bool) {
 }
 
 /// The parts of the document's key, in hexadecimal, which is safe in a URL.
-fn encode_cursor(found: &Found) -> String {
-    let document = &found.document;
-    let mut parts = vec![Part::Text(document.series.clone())];
-    parts.extend(document.key.iter().map(|(_, value)| value.clone()));
-    parts.push(Part::Text(document.period.clone().unwrap_or_default()));
-    parts.push(Part::Number(document.number));
+fn encode_cursor(series: &str, Address { place, number }: &Address) -> String {
+    let mut parts = vec![Part::Text(series.into())];
+    parts.extend_from_slice(&place.key);
+    parts.push(Part::Text(place.label.clone()));
+    parts.push(Part::Number(*number));
     let mut cursor = String::new();
     for byte in encode(&parts) {
         cursor += &format!("{byte:02x}");

@@ -2,6 +2,7 @@
 
 mod audit;
 pub mod calendar;
+mod chunk;
 mod control;
 mod counter;
 pub mod date;
@@ -40,4 +41,4 @@ pub use prune::Pruner;
 pub use ranges::{Range, Request, Stock, usual_refill_below};
 pub use sequence::{Block, Sequence, SequenceOptions};
 pub use series::{Filter, Place, Series, SeriesOptions, When};
-pub use stored::Found;
+pub use stored::{Address, Found};

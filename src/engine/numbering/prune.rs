@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::chunk::ReadLength;
 use super::control::Line;
 use super::date::Date;
 use super::fold::{Fold, Mode};
@@ -9,7 +10,7 @@ use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
 use super::stored::{Address, Counterfoil, JobId, Void, number_of};
 use crate::engine::key::kind;
-use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::tx::Row;
 use crate::engine::{Step, Tx, queue};
 
 pub struct Pruner {
@@ -20,12 +21,19 @@ pub struct Pruner {
     /// Where the next scan begins, which spares it the deleted keys.
     from: i64,
     picked: Option<Picked>,
+    read_length: ReadLength,
     pub pruned: i64,
+    /// Documents that were passed over and kept, since their dates and jobs cannot be known.
+    pub unreadable: Vec<Address>,
 }
 
 pub struct Picked {
     revision: u32,
     documents: Vec<Candidate>,
+    unreadable: Vec<Address>,
+    /// Where to scan next if all of these are dropped.
+    next: Option<i64>,
+    read_length: ReadLength,
 }
 
 struct Candidate {
@@ -53,7 +61,9 @@ impl Pruner {
             lines,
             from: 0,
             picked: None,
+            read_length: ReadLength::FIRST,
             pruned: 0,
+            unreadable: Vec::new(),
         }
     }
 
@@ -61,31 +71,35 @@ impl Pruner {
         let series = &*self.series;
         let before = self.before.day_in(&series.zone(tx)?, tx.locale())?;
         let revision = series.open(tx, place)?.counter.revision;
-        let rows = series.documents(tx, place, self.from, CHUNK_ITEMS)?;
-        let voids = series.voids(tx, &rows, false)?;
-        let mut documents = Vec::new();
-        for row in rows.iter() {
-            let record = row.read::<Counterfoil>()?;
-            if record.day >= before {
+        let is_recent = |row: &Row| {
+            row.read::<Counterfoil>()
+                .is_ok_and(|record| record.day >= before)
+        };
+        let chunk = series.chunk(tx, place, self.from, self.read_length, &is_recent)?;
+        let voids = series.voids(tx, &chunk.rows, false)?;
+        let mut picked = Picked {
+            revision,
+            documents: Vec::new(),
+            unreadable: Vec::new(),
+            next: chunk.next,
+            read_length: chunk.read_length,
+        };
+        for row in &chunk.rows {
+            if row.is_unreadable() {
+                picked.unreadable.push(Address::of(&row.key)?);
+                continue;
+            }
+            if is_recent(row) {
+                picked.next = None;
                 break;
             }
-            let (number, void) = (number_of(&row.key)?, series.void_of(&voids, row)?);
-            documents.push(Candidate {
-                number,
-                job: record.job.clone(),
-                void,
+            picked.documents.push(Candidate {
+                number: number_of(&row.key)?,
+                job: row.read::<Counterfoil>()?.job.clone(),
+                void: series.void_of(&voids, row)?,
             });
         }
-        Ok(match documents.is_empty() {
-            true => Progress::Dropped {
-                count: 0,
-                next: None,
-            },
-            false => Progress::Picked(Picked {
-                revision,
-                documents,
-            }),
-        })
+        Ok(Progress::Picked(picked))
     }
 
     fn drop_picked(&self, tx: &mut Tx, place: &Place, picked: &Picked) -> Step<Progress> {
@@ -105,7 +119,7 @@ impl Pruner {
             keys(candidate.number).iter().for_each(|key| tx.want(key));
         }
         let mut spans: Vec<Span> = Vec::new();
-        let mut next = None;
+        let mut next = picked.next;
         for Candidate { number, job, void } in &picked.documents {
             let [document_key, void_key] = keys(*number);
             let void = if is_stale {
@@ -129,7 +143,6 @@ impl Pruner {
                     None => spans.push(Span::new(*number, *number, Cause::Pruned)),
                 }
             }
-            next = (picked.documents.len() == CHUNK_ITEMS).then_some(number + 1);
         }
         let mut count = 0;
         for span in spans {
@@ -175,15 +188,22 @@ impl Fold for Pruner {
 
     fn absorb(&mut self, progress: Progress) {
         self.picked = None;
-        match progress {
-            Progress::Picked(picked) => self.picked = Some(picked),
-            Progress::Dropped { count, next } => {
-                self.pruned += count;
-                self.from = next.unwrap_or(0);
-                if next.is_none() {
-                    self.lines.pop();
+        let (count, next) = match progress {
+            Progress::Picked(mut picked) => {
+                self.read_length = picked.read_length;
+                self.unreadable.append(&mut picked.unreadable);
+                if !picked.documents.is_empty() {
+                    self.picked = Some(picked);
+                    return;
                 }
+                (0, picked.next)
             }
+            Progress::Dropped { count, next } => (count, next),
+        };
+        self.pruned += count;
+        self.from = next.unwrap_or(0);
+        if next.is_none() {
+            self.lines.pop();
         }
     }
 }

@@ -41,7 +41,7 @@ codec! { struct Void { voided, job } }
 /// Stored under `["nr", series, ref]`, and under `["nt", series, folded text]` for a text that the
 /// format would not print. It outlives its document.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Address {
+pub struct Address {
     pub place: Place,
     pub number: i64,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil::engine::limits::AUDIT_CHUNK_ITEMS;
+use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
 use proptest::collection::vec;
@@ -10,7 +10,7 @@ use proptest::prelude::*;
 
 use super::support::*;
 
-const CHUNK: i64 = AUDIT_CHUNK_ITEMS as i64;
+const CHUNK: i64 = CHUNK_ITEMS as i64;
 
 fn filled(count: usize) -> Books {
     let mut books = Books::plain();

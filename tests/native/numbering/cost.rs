@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use counterfoil::engine::batch::rule;
-use counterfoil::engine::limits::{AUDIT_CHUNK_ITEMS, CHUNK_ITEMS};
+use counterfoil::engine::limits::{CHUNK_ITEMS, READ_ITEMS};
 use counterfoil::engine::memory::Cost;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::*;
@@ -83,18 +83,41 @@ fn calls_cost_the_same_with_100_000_documents_stored() {
             "{} requests to find a day",
             books.requests
         );
-        let chunks = |items: usize| (stored as usize + 19).div_ceil(items);
+        let chunks = (stored as usize + 19).div_ceil(CHUNK_ITEMS);
+        // Two requests for each read, of which the first two are short.
+        let reading = 2 * ((stored as usize + 19).div_ceil(READ_ITEMS) + 2);
         assert_eq!(books.audit()[0].issued, i64::from(stored) + 19);
         assert!(
-            books.requests <= 6 * chunks(AUDIT_CHUNK_ITEMS),
+            books.requests <= reading + 4 * chunks,
             "{} requests to audit",
             books.requests
         );
         assert_eq!(books.prune("2027-01-01"), i64::from(stored) + 19);
         assert!(
-            books.requests <= 12 * chunks(CHUNK_ITEMS),
+            books.requests <= reading + 10 * chunks,
             "{} requests to prune",
             books.requests
         );
     }
+}
+
+#[test]
+fn an_audit_costs_in_step_with_its_separate_gaps() {
+    let requests = [2_000, 20_000].map(|count| {
+        let mut books = Books::plain();
+        let even = (1..=count).map(|index| row(&(2 * index).to_string()));
+        books.import(even).unwrap();
+        // A hole that the log does not explain must not have it read again either.
+        (100..count)
+            .step_by(100)
+            .for_each(|index| books.lose(2 * index));
+        let gaps = books.gaps();
+        let imported = gaps.iter().filter(|gap| gap.2 == "imported").count() as i64;
+        assert_eq!(
+            (imported, gaps.len() as i64 - imported),
+            (count, count / 100 - 1)
+        );
+        books.requests
+    });
+    assert!(requests[0] < 200 && requests[1] < 2_000, "{requests:?}");
 }

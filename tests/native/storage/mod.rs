@@ -3,3 +3,4 @@ mod fixture;
 mod fuzz;
 mod questions;
 mod sample;
+mod unreadable;

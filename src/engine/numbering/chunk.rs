@@ -1,0 +1,74 @@
+//! A counter's documents in chunks that are bounded by bytes as well as by count.
+//!
+//! A document cannot be read without its `data`, and nothing tells the size of that beforehand. So
+//! a chunk is made of several reads, each sized by what the one before it found.
+
+use super::series::{Place, Series};
+use super::stored::number_of;
+use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
+use crate::engine::tx::Row;
+use crate::engine::{Step, Tx};
+
+/// How many times longer a read may be than the one before it.
+const GROWTH: usize = 8;
+
+/// How many documents the next read asks for.
+#[derive(Clone, Copy)]
+pub(super) struct ReadLength(usize);
+
+pub(super) struct Chunk {
+    pub rows: Vec<Row>,
+    /// Where the next chunk begins, or `None` if this is the last.
+    pub next: Option<i64>,
+    pub read_length: ReadLength,
+}
+
+impl ReadLength {
+    pub const FIRST: Self = Self(1);
+
+    fn after(self, largest_bytes: usize) -> Self {
+        let fitting = CHUNK_BYTES / largest_bytes.max(1);
+        Self(fitting.min(self.0 * GROWTH).clamp(1, READ_ITEMS))
+    }
+}
+
+impl Series {
+    /// From the number `from` on. A read that ends with a row that `is_far_enough` is the last.
+    pub(super) fn chunk(
+        &self,
+        tx: &mut Tx,
+        place: &Place,
+        from: i64,
+        read_length: ReadLength,
+        is_far_enough: &dyn Fn(&Row) -> bool,
+    ) -> Step<Chunk> {
+        let mut chunk = Chunk {
+            rows: Vec::new(),
+            next: Some(from),
+            read_length,
+        };
+        let mut bytes = 0;
+        while let Some(from) = chunk.next
+            && chunk.rows.len() < CHUNK_ITEMS
+            && bytes < CHUNK_BYTES
+        {
+            let limit = chunk.read_length.0.min(CHUNK_ITEMS - chunk.rows.len());
+            let rows = self.documents(tx, place, from, limit)?;
+            let mut largest_bytes = 0;
+            for entry in rows.iter().filter_map(|row| row.entry.as_ref()) {
+                let value_bytes = entry.value_bytes(tx.locale()).min(CHUNK_BYTES);
+                bytes += value_bytes;
+                largest_bytes = largest_bytes.max(value_bytes);
+            }
+            chunk.next = None;
+            if let Some(last) = rows.last() {
+                chunk.read_length = chunk.read_length.after(largest_bytes);
+                if rows.len() == limit && !is_far_enough(last) {
+                    chunk.next = Some(number_of(&last.key)? + 1);
+                }
+            }
+            chunk.rows.extend_from_slice(&rows);
+        }
+        Ok(chunk)
+    }
+}

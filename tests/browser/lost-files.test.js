@@ -1,0 +1,100 @@
+// Chromium and Firefox keep a large value in a file of its own. These tests delete that file.
+
+import assert from "node:assert/strict";
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { openIn } from "../support/faults.js";
+import { Browser, browserTest } from "../support/index.js";
+
+/** Gives how many there were. */
+function deleteValueFiles(profile) {
+  const files = readdirSync(profile, { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile() && /\.indexeddb\.blob|storage.default.http.*\.files$/.test(entry.parentPath),
+  );
+  for (const { parentPath, name } of files) rmSync(join(parentPath, name));
+  return files.length;
+}
+
+browserTest(
+  "a value whose file is lost harms only its own job or document",
+  { browsers: ["chromium", "firefox"] },
+  async ({ browser: { name }, server, store, t }) => {
+    const browser = new Browser(name);
+    t.after(() => browser.close());
+    let tab = await openIn(await browser.newTab(server.origin), store);
+    await tab.run(
+      async (length) => {
+        const [sales, mail, reports] = [db.series("sales"), db.queue("mail"), db.queue("reports")];
+        for (const value of ["a", faults.noise(length), "c", "d"]) {
+          await sales.issue({}, { data: value, date: "2025-01-01" });
+          await mail.add(value);
+          await reports.add("report");
+          await (await reports.claim()).complete(value);
+        }
+        await db.close();
+      },
+      name === "firefox" ? 1_500_000 : 200_000,
+    );
+    await browser.kill();
+    // The fourth is the ballast.
+    assert.equal(deleteValueFiles(browser.profile), 4);
+    tab = await openIn(await browser.newTab(server.origin), store);
+
+    const jobs = await tab.run(async () => {
+      const [mail, reports, sent] = [db.queue("mail"), db.queue("reports"), []];
+      const shown = ({ state, payload, result, unreadable }) =>
+        `${state} ${unreadable?.name ?? result ?? payload}`;
+      const before = (await mail.list()).items.map(shown);
+      await mail.drain(({ payload }) => void sent.push(payload), { concurrency: 4 });
+      const dead = await mail.get(2);
+      return {
+        before,
+        sent,
+        dead: [shown(dead), dead.payload === undefined, dead.lastError.name],
+        listed: (await mail.list({ state: "dead" })).items.map(shown),
+        cancelled: [await mail.cancel(2), shown(await mail.get(2))],
+        results: (await reports.list()).items.map(shown),
+        lostResult: await faults.outcome(reports.settled(2)),
+        isMarked: "unreadable" in (await mail.get(1)),
+      };
+    });
+    assert.deepEqual(jobs, {
+      before: ["ready a", "ready CORRUPT", "ready c", "ready d"],
+      sent: ["a", "c", "d"],
+      dead: ["dead CORRUPT", true, "CORRUPT"],
+      listed: ["dead CORRUPT"],
+      cancelled: [true, "cancelled CORRUPT"],
+      results: ["done a", "done CORRUPT", "done c", "done d"],
+      lostResult: "CORRUPT",
+      isMarked: false,
+    });
+
+    const documents = await tab.run(async () => {
+      const [sales, ids] = [db.series("sales"), db.sequence("ids")];
+      const shown = ({ items, unreadable }) => [items.map(({ data }) => data).join(""), unreadable];
+      return {
+        forwards: shown(await sales.list()),
+        backwards: shown(await sales.list({ reverse: true })),
+        fieldsOfSoundPage: Object.keys(await sales.list({ limit: 1 })),
+        batch: await faults.outcomes([ids.next(), sales.find("2"), ids.next()]),
+        voided: await faults.outcome(sales.void("2", { reason: "lost" })),
+        joined: await faults.outcome(db.transaction((tx) => sales.find("2", { tx }))),
+        gaps: (await sales.audit())[0].gaps,
+        pruned: await sales.prune({ before: "2026-01-01" }),
+        next: (await sales.issue()).number,
+      };
+    });
+    const unreadable = [{ key: {}, period: null, number: 2 }];
+    assert.deepEqual(documents, {
+      forwards: ["acd", unreadable],
+      backwards: ["dca", unreadable],
+      fieldsOfSoundPage: ["items", "next"],
+      batch: [1, "CORRUPT", 2],
+      voided: "CORRUPT",
+      joined: "CORRUPT",
+      gaps: [{ from: 2, to: 2, cause: "missing", reason: "The browser can no longer read this document." }],
+      pruned: { pruned: 3, unreadable },
+      next: 5,
+    });
+  },
+);
