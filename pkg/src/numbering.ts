@@ -65,8 +65,8 @@ export class SeriesHandle {
     return this.#raw.advance(key, last, options);
   }
 
-  import(docs: unknown): Promise<unknown> {
-    return this.#raw.importDocuments(docs);
+  import(rows: unknown, options?: unknown): Promise<unknown> {
+    return this.#raw.importDocuments(rows, options);
   }
 
   prune(options: unknown): Promise<unknown> {

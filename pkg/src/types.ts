@@ -216,6 +216,34 @@ export interface CounterFilter<F extends string> {
   period?: string;
 }
 
+/** A spreadsheet's cell. The objects are ExcelJS's formulas, rich texts, links and errors. */
+type Cell =
+  | string
+  | number
+  | boolean
+  | Date
+  | null
+  | undefined
+  | { formula: string }
+  | { sharedFormula: string }
+  | { richText: unknown }
+  | { hyperlink: string }
+  | { error: string };
+
+/** A row of `import` whose fields have their exact names. */
+interface ImportRow<D, F extends string> {
+  text: Cell;
+  /** Also as ledgers spell it, such as "31/03/2026", "31-Mar-26" or a serial number. */
+  date?: Cell;
+  ref?: Cell;
+  data?: D;
+  /** A reason, or a flag such as true, "yes" or 0. */
+  voided?: { reason: string; at?: DocumentDate } | Cell;
+  key?: Key<F>;
+  period?: Cell;
+  number?: Cell;
+}
+
 /** Gapless numbers: each is committed together with its document. */
 export interface Series<D, F extends string> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
@@ -239,16 +267,26 @@ export interface Series<D, F extends string> {
   advance(key: Key<F>, last: number, options?: InTransaction & When & { reason?: string }): Promise<void>;
   /**
    * Stores documents that were numbered elsewhere. A row needs only its `text`, unless that is in an
-   * earlier format: then give its parts as well. One bad row, named in the error, rejects them all.
-   * Importing the same rows twice is harmless. Await it before issuing: a later call can commit first.
+   * earlier format: then give its parts as well. Rows may come straight from a CSV or xlsx reader.
+   * One bad row, named in the error, rejects them all. Importing the same rows twice is harmless.
+   * Await it before issuing: a later call can commit first.
    */
   import(
-    docs: Iterable<
-      { text: string; date?: DocumentDate; ref?: string; data?: D; voided?: { reason: string } } & Partial<
-        DocParts<F>
-      >
-    >,
-  ): Promise<{ imported: number }>;
+    rows: Iterable<ImportRow<D, F> | Record<string, Cell> | readonly unknown[] | null | undefined>,
+    options?: {
+      /** How to read 03/04/2026 when no row of the ledger settles it. */
+      dateOrder?: "DMY" | "MDY";
+      /** Writes nothing, and reports the bad rows (the first 1,000) instead of rejecting at the first. */
+      dryRun?: boolean;
+    },
+  ): Promise<{
+    /** How many documents are new. With `dryRun`, how many of the good rows would be. */
+    imported: number;
+    /** Only with `dryRun`. Rows count from 1, blank ones included. */
+    problems?: { row: number; code: ErrorCode; message: string }[];
+    /** Only with `dryRun`: where each counter that has a row would end, so that a mistyped number shows. */
+    counters?: { key: Key<F>; period: string | null; last: number }[];
+  }>;
   /**
    * Frees space by deleting from the start of each counter, up to the first document that is not
    * older than `before` or still has an unfinished job. Counters and refs are kept.

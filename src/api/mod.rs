@@ -2,6 +2,8 @@
 
 mod argument;
 mod defaults;
+mod import_cell;
+mod import_loop;
 mod import_row;
 mod numbering_arguments;
 mod promise;
@@ -10,6 +12,7 @@ mod queue_arguments;
 mod queue_claims;
 mod range_source;
 mod reply;
+mod same_data;
 mod sequence;
 mod series;
 mod series_arguments;

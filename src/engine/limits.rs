@@ -47,6 +47,12 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const BATCH_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
+/// Rows in one task that only moves or frees them.
+pub const LIGHT_CHUNK_ITEMS: usize = 16 * CHUNK_ITEMS;
+/// Cells in a row of `import` that is an array. A worksheet has no more, and ExcelJS adds one.
+pub const COLUMNS_IMPORTED: usize = 16_385;
+/// Bad rows that a dry run of `import` reports. One misnamed column makes every row bad.
+pub const PROBLEMS_REPORTED: usize = 1_000;
 /// A chunk of `audit` or `prune` ends once its documents' `data` takes this much memory.
 pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
 /// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this

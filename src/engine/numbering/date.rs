@@ -20,10 +20,14 @@ pub const ACCEPTED: &str = "a Date, an ISO timestamp with its offset such as \
 
 impl Date {
     pub fn parse(argument: &str, text: &str) -> Result<Self, Error> {
-        Cursor(trim(text).as_bytes()).date().ok_or_else(|| {
+        Self::read(text).ok_or_else(|| {
             let text = quote(text);
             Error::invalid(format!("{argument} must be {ACCEPTED}, not {text}."))
         })
+    }
+
+    pub(super) fn read(text: &str) -> Option<Self> {
+        Cursor(trim(text).as_bytes()).date()
     }
 
     pub fn day_in(self, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {

@@ -1,10 +1,12 @@
 //! The second half of an import: steps that run in order in one transaction.
 
+use std::collections::btree_map::IntoValues;
 use std::rc::Rc;
 
 use super::counter::Ledger;
 use super::date::Date;
 use super::definition::Access;
+use super::import_problems::Problems;
 use super::import_rows::{Import, ReadRow};
 use super::series::Place;
 use super::span_log::{Cause, Span};
@@ -17,27 +19,59 @@ use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::{Code, Error, Key, Part, Step, Stop, Tx};
 
 pub struct ImportStep {
-    import: Rc<Import>,
+    pub(super) import: Rc<Import>,
     /// Places in the import's rows, by counter and number.
     rows: Vec<usize>,
 }
 
+pub(super) struct Steps {
+    import: Rc<Import>,
+    order: IntoValues<Key, usize>,
+}
+
+/// What one step made of its rows.
+#[derive(Default)]
+pub(super) struct Taken {
+    pub imported: i64,
+    pub problems: Problems,
+    /// Each counter's last number afterwards.
+    pub counters: Vec<(Place, i64)>,
+}
+
 impl Import {
     /// If one step fails, none may commit.
-    pub fn steps(mut self) -> Vec<ImportStep> {
-        let order: Vec<usize> = std::mem::take(&mut self.order).values().copied().collect();
-        let import = Rc::new(self);
-        let step = |rows: &[usize]| ImportStep {
-            import: import.clone(),
-            rows: rows.into(),
-        };
-        order.chunks(CHUNK_ITEMS).map(step).collect()
+    pub fn steps(self) -> Vec<ImportStep> {
+        self.into_steps().collect()
+    }
+
+    pub(super) fn into_steps(mut self) -> Steps {
+        Steps {
+            order: std::mem::take(&mut self.order).into_values(),
+            import: Rc::new(self),
+        }
+    }
+}
+
+impl Iterator for Steps {
+    type Item = ImportStep;
+
+    fn next(&mut self) -> Option<ImportStep> {
+        let rows: Vec<usize> = self.order.by_ref().take(CHUNK_ITEMS).collect();
+        let import = self.import.clone();
+        (!rows.is_empty()).then_some(ImportStep { import, rows })
     }
 }
 
 impl ImportStep {
     /// Gives the number of new documents.
     pub fn run(&self, tx: &mut Tx) -> Step<i64> {
+        let taken = self.take(tx)?;
+        taken.problems.check()?;
+        Ok(taken.imported)
+    }
+
+    /// Writes the good rows, and lists the others.
+    pub(super) fn take(&self, tx: &mut Tx) -> Step<Taken> {
         let import = &*self.import;
         if import.series.admit(tx, Access::Write)? != import.zone {
             let message =
@@ -49,36 +83,36 @@ impl ImportStep {
             .iter()
             .filter_map(|&row| import.rows.get(row))
             .collect();
-        let (mut imported, mut has_missed) = (0, false);
+        let (mut taken, mut has_missed) = (Taken::default(), false);
         // Going on after a miss lets one round fetch for every counter.
         for rows in
             rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
         {
-            let mut position = 0;
-            match import.take_counter(tx, rows, &mut position) {
-                Ok(count) => imported += count,
-                Err(Stop::Fail(error)) if !has_missed => {
-                    return Err(Import::in_row(position, error).into());
+            match import.take_counter(tx, rows, &mut taken) {
+                Ok(()) => {}
+                Err(Stop::Fail(error)) => {
+                    for row in rows {
+                        taken.problems.add(row.position, &error);
+                    }
                 }
-                Err(_) => has_missed = true,
+                Err(Stop::Miss) => has_missed = true,
             }
         }
         if has_missed {
             Err(Stop::Miss)
         } else {
-            Ok(imported)
+            Ok(taken)
         }
     }
 }
 
 impl Import {
-    /// Takes rows of one counter, and keeps `position` at the row in hand.
-    fn take_counter(&self, tx: &mut Tx, rows: &[&ReadRow], position: &mut usize) -> Step<i64> {
+    /// Takes rows of one counter. It fails if the counter itself is at fault.
+    fn take_counter(&self, tx: &mut Tx, rows: &[&ReadRow], taken: &mut Taken) -> Step<()> {
         let series = &*self.series;
         let Some(first) = rows.first() else {
-            return Ok(0);
+            return Ok(());
         };
-        *position = first.position;
         for row in rows {
             self.lookups(tx, row)
                 .iter()
@@ -100,26 +134,64 @@ impl Import {
         }
         let (mut imported, mut page_hint) = (0, 0);
         for row in rows {
-            *position = row.position;
-            self.check_key(tx, row, &place.key)?;
-            let address = Address {
-                place: place.clone(),
-                number: row.number,
-            };
-            if row.number <= through
-                && let Some((found, record)) = series.read(tx, &address)?
-            {
-                self.check_repeat(tx, row, &found, &record)?;
-                continue;
+            match self.take_row(tx, row, &mut ledger, through, &mut page_hint) {
+                Ok(is_new) => imported += i64::from(is_new),
+                Err(Stop::Fail(error)) => taken.problems.add(row.position, &error),
+                Err(Stop::Miss) => return Err(Stop::Miss),
             }
-            ledger.make_room(tx, row, &mut page_hint)?;
-            self.write(tx, row, address)?;
-            imported += 1;
         }
+        let last = ledger.counter.last;
         if imported > 0 {
             ledger.save(tx)?;
         }
-        Ok(imported)
+        taken.imported += imported;
+        taken.counters.extend(last.map(|last| (place, last)));
+        Ok(())
+    }
+
+    /// False for a repeat. No document is stored above `through`. The checks come before the
+    /// counter moves, so that a dry run can go on after a row that is refused.
+    fn take_row(
+        &self,
+        tx: &mut Tx,
+        row: &ReadRow,
+        ledger: &mut Ledger,
+        through: i64,
+        page_hint: &mut u32,
+    ) -> Step<bool> {
+        let series = &*self.series;
+        self.check_key(tx, row, &ledger.place.key)?;
+        let address = Address {
+            place: ledger.place.clone(),
+            number: row.number,
+        };
+        if row.number <= through
+            && let Some((found, record)) = series.read(tx, &address)?
+        {
+            self.check_repeat(tx, row, &found, &record)?;
+            return Ok(false);
+        }
+        let lookups = self.lookups(tx, row);
+        for (key, name) in &lookups {
+            if let Some(owner) = tx.get::<Address>(key)?.filter(|owner| **owner != address) {
+                let counter = series.describe(&owner.place);
+                let other = format!(
+                    "number {} of the {counter}, which has the same {name}",
+                    owner.number
+                );
+                return Err(collision(row, &other).into());
+            }
+        }
+        let text = match row.is_current {
+            true => series.format.print(&address.place.key, row.day, row.number),
+            false => self.reserve_old_text(tx, row)?,
+        };
+        ledger.make_room(tx, row, page_hint)?;
+        for (key, _) in lookups {
+            tx.put(key, address.clone());
+        }
+        self.write(tx, row, &address, text);
+        Ok(true)
     }
 
     /// The row's key in the letter case that the series knows, or else that the rows elected.
@@ -189,7 +261,11 @@ impl Import {
             "has other data"
         } else if given.voided.is_some() && found.document.voided.is_none() {
             "is not void"
-        } else if !record.is_imported && given.reference.is_none() && given.data.is_none() {
+        } else if !record.is_imported
+            && given.reference.is_none()
+            && given.data.is_none()
+            && given.issued_at_ms != Some(record.issued_at_ms)
+        {
             "was issued here"
         } else {
             return Ok(());
@@ -215,34 +291,19 @@ impl Import {
         lookups
     }
 
-    fn write(&self, tx: &mut Tx, row: &ReadRow, address: Address) -> Step<()> {
+    fn write(&self, tx: &mut Tx, row: &ReadRow, address: &Address, text: String) {
         let (series, given) = (&*self.series, &row.given);
-        for (key, name) in self.lookups(tx, row) {
-            if let Some(owner) = tx.get::<Address>(&key)?.filter(|owner| **owner != address) {
-                let counter = series.describe(&owner.place);
-                let other = format!(
-                    "number {} of the {counter}, which has the same {name}",
-                    owner.number
-                );
-                return Err(collision(row, &other).into());
-            }
-            tx.put(key, address.clone());
-        }
-        let text = match row.is_current {
-            true => series.format.print(&address.place.key, row.day, row.number),
-            false => self.reserve_old_text(tx, row)?,
-        };
-        let issued_at_ms = match given.date {
+        let issued_at_ms = given.issued_at_ms.unwrap_or(match given.date {
             Some(Date::Instant(instant_ms)) => instant_ms,
             _ => tx.now(),
-        };
+        });
         if let Some(reason) = given.voided.clone() {
             let voided = Voided {
                 reason,
-                at_ms: tx.now(),
+                at_ms: given.voided_at_ms.unwrap_or(tx.now()),
             };
             tx.put(
-                series.record_key(kind::VOID, &address),
+                series.record_key(kind::VOID, address),
                 Void { voided, job: None },
             );
         }
@@ -255,11 +316,10 @@ impl Import {
             is_imported: true,
         };
         tx.insert(
-            series.record_key(kind::DOCUMENT, &address),
+            series.record_key(kind::DOCUMENT, address),
             record,
             given.data.clone(),
         );
-        Ok(())
     }
 
     /// Makes sure that the format never prints a text of an older format for another document.
@@ -272,11 +332,14 @@ impl Import {
                 true => label != row.place.label || parsed.number != row.number,
                 false => {
                     let known = series.key_signed(tx, &parsed.signature)?;
-                    tx.put(
-                        series.signature_key(&parsed.signature),
-                        Spelling(Vec::new()),
-                    );
-                    known.is_some_and(|known| !known.0.is_empty())
+                    let is_in_use = known.is_some_and(|known| !known.0.is_empty());
+                    if !is_in_use {
+                        tx.put(
+                            series.signature_key(&parsed.signature),
+                            Spelling(Vec::new()),
+                        );
+                    }
+                    is_in_use
                 }
             };
             if is_taken {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::calendar::Day;
 use super::date::Date;
+use super::import_dates::is_years_ahead;
 use super::key_value::{check_number, clean};
 use super::parse::Parsed;
 use super::series::{Place, Series};
@@ -28,16 +29,19 @@ pub struct Row {
     /// As it was typed.
     pub period: Option<String>,
     pub number: Option<i64>,
+    /// These two come with a document that `list` gave.
+    pub issued_at_ms: Option<i64>,
+    pub voided_at_ms: Option<i64>,
 }
 
 /// Whether two of the user's values are alike, which tells a repeated row from a colliding one.
-pub type SameData = fn(&Opaque, &Opaque) -> bool;
+type SameData = Box<dyn Fn(&Opaque, &Opaque) -> bool>;
 
 pub struct Import {
     pub(super) series: Rc<Series>,
     pub(super) zone: Rc<str>,
     pub(super) same_data: SameData,
-    today: Day,
+    pub(super) today: Day,
     pub(super) rows: Vec<ReadRow>,
     /// Each row's place in `rows`, by counter and number.
     pub(super) order: BTreeMap<Key, usize>,
@@ -75,14 +79,14 @@ impl Import {
         series: Rc<Series>,
         zone: Rc<str>,
         now_ms: i64,
-        same_data: SameData,
+        same_data: impl Fn(&Opaque, &Opaque) -> bool + 'static,
         locale: &dyn Locale,
     ) -> Result<Self, Error> {
         Ok(Self {
             today: Date::Instant(now_ms).day_in(&zone, locale)?,
             series,
             zone,
-            same_data,
+            same_data: Box::new(same_data),
             rows: Vec::new(),
             order: BTreeMap::new(),
             surest: BTreeMap::new(),
@@ -91,25 +95,21 @@ impl Import {
         })
     }
 
+    /// A row that is refused is left out, and the others may still follow.
     pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<(), Error> {
-        let row = self
-            .read(position, row, locale)
-            .map_err(|error| Self::in_row(position, error))?;
+        let row = self.read(position, row, locale)?;
         let order = Key::new(&row.signature)
             .text(&row.place.label)
             .number(row.number);
-        if let Some(twin) = self
-            .order
-            .insert(order, self.rows.len())
-            .and_then(|twin| self.rows.get(twin))
-        {
+        if let Some(twin) = self.order.get(&order).and_then(|&twin| self.rows.get(twin)) {
             let message = format!(
                 "{} has the same number as row {}.",
                 quote(&row.given.text),
                 twin.position
             );
-            return Err(Self::in_row(position, Error::new(Code::Conflict, message)));
+            return Err(Error::new(Code::Conflict, message));
         }
+        self.order.insert(order, self.rows.len());
         let signature = Key::new(&row.signature);
         if row.is_key_given || !row.is_key_unsure && !self.surest.contains_key(&signature) {
             self.surest.insert(signature, self.rows.len());
@@ -118,9 +118,15 @@ impl Import {
         Ok(())
     }
 
-    pub fn in_row(position: usize, error: Error) -> Error {
-        let message = format!("Import stopped at row {position}: {}", error.message);
-        Error::with_cause(error.code, message, error.cause.clone())
+    /// Each item frees one of the things that there may be as many of as rows.
+    pub(super) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
+        let maps = [self.order, self.surest, self.ballots];
+        let rows = self.rows.into_iter().map(drop);
+        let votes = self.votes.into_iter().map(drop);
+        Box::new(
+            rows.chain(votes)
+                .chain(maps.into_iter().flatten().map(drop)),
+        )
     }
 
     /// The row whose key serves for all that print like `row`.
@@ -148,6 +154,9 @@ impl Import {
         check_length("text", &given.text, TEXT_LENGTH)?;
         if given.text.is_empty() {
             return Err(Error::invalid("text must not be blank."));
+        }
+        if given.issued_at_ms.is_some() && given.date.is_none() {
+            return Err(Error::invalid("A row with issuedAt needs its date too."));
         }
         given.voided = given.voided.as_deref().map(clean_reason).transpose()?;
         let parsed = format
@@ -180,6 +189,9 @@ impl Import {
         let day = self
             .day_of(&given, text_day, locale)?
             .ok_or_else(|| unread("period or date"))?;
+        if given.date.is_none() {
+            self.check_undated(&given, parsed.as_ref(), day, locale)?;
+        }
         if given.number.is_none()
             && parsed
                 .as_ref()
@@ -214,6 +226,38 @@ impl Import {
         };
         self.vote_on_case(&row, is_careful, locale);
         Ok(row)
+    }
+
+    /// With no date to check it against, a text that a spreadsheet has damaged, or that counts
+    /// years from another era, would pass for one of another period.
+    fn check_undated(
+        &self,
+        given: &Row,
+        parsed: Option<&Parsed>,
+        day: Day,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        let (format, text) = (&self.series.format, &given.text);
+        let has_lost_zero = |parsed: &Parsed| {
+            text.bytes().all(|byte| byte.is_ascii_digit())
+                && format.parse(text, locale).is_none()
+                && format
+                    .parse(&format!("0{text}"), locale)
+                    .is_some_and(|whole| {
+                        whole.date != parsed.date && self.day_read(&whole).is_some()
+                    })
+        };
+        let cause = if is_years_ahead(day, self.today) {
+            "which lies years ahead"
+        } else if given.period.is_none() && parsed.is_some_and(has_lost_zero) {
+            "but seems to have lost a leading zero"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!(
+            "{} would be dated {day}, {cause}. Correct it, or give the row its date.",
+            quote(text)
+        )))
     }
 
     /// Today if the text allows it, or else the first day that it allows.

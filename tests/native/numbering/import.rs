@@ -3,6 +3,7 @@ use std::rc::Rc;
 use counterfoil::engine::Code;
 use counterfoil::engine::numbering::*;
 
+use super::import_support::*;
 use super::support::*;
 
 fn invoices() -> Books {
@@ -132,7 +133,7 @@ fn a_bad_row_is_named_and_nothing_is_imported() {
         ),
     ];
     for (bad, code, words) in cases {
-        let result = books.import([row("INV-2025-A-001"), bad]);
+        let result = books.import_sheet([row("INV-2025-A-001"), bad].map(undated), None);
         assert_fails(result.clone(), code, "row 2");
         assert_fails(result, code, words);
         assert_eq!(books.texts(), ["INV-2026-A-001"]);

@@ -1,0 +1,93 @@
+//! A dry run: the import's own steps, whose writes stay in memory for the later steps to see.
+
+use std::collections::BTreeMap;
+
+use super::import::{ImportStep, Taken};
+use super::import_problems::{Problem, Problems};
+use super::series::Place;
+use crate::engine::tx::{Fetched, Records, Slot, Wants};
+use crate::engine::{Env, Key, Step, Stop, Tx};
+
+#[derive(Debug)]
+pub struct Findings {
+    pub problems: Vec<Problem>,
+    /// Where each counter that has a row would end, in key order.
+    pub counters: Vec<(Place, i64)>,
+}
+
+pub(super) struct DryRun {
+    pub steps_done: usize,
+    pub imported: i64,
+    problems: Problems,
+    counters: Vec<(Place, i64)>,
+    /// Each counter's place in `counters`, by its key and period.
+    order: BTreeMap<Key, usize>,
+    writes: Records,
+}
+
+/// What a step found, and what it would have written.
+pub(super) struct Tried(Taken, Records);
+
+impl DryRun {
+    /// `problems` are those that reading the rows has found.
+    pub fn new(problems: Problems) -> Self {
+        Self {
+            steps_done: 0,
+            imported: 0,
+            problems,
+            counters: Vec::new(),
+            order: BTreeMap::new(),
+            writes: Records::new(),
+        }
+    }
+
+    /// A rule that only reads. The step runs in a `Tx` of its own, which `tx` supplies.
+    pub fn try_step(&self, tx: &mut Tx, step: &ImportStep) -> Step<Tried> {
+        let env = Env {
+            now_ms: tx.now(),
+            seed: 0,
+            session: tx.session(),
+            locale: tx.locale(),
+        };
+        let mut fetched = Fetched::default();
+        loop {
+            let mut wants = Wants::default();
+            let mut trial = Tx::new(&env, 0, &fetched, &self.writes, &mut wants);
+            match step.take(&mut trial) {
+                Err(Stop::Miss) => {}
+                taken => return Ok(Tried(taken?, trial.effects.writes)),
+            }
+            wants.keys().for_each(|key| tx.want(key));
+            for key in wants.keys() {
+                let slot = tx.entry(key)?.map_or(Slot::Absent, Slot::Present);
+                fetched.records.insert(key.clone(), slot);
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, Tried(taken, writes): Tried) {
+        self.steps_done += 1;
+        self.imported += taken.imported;
+        for Problem { row, error } in &taken.problems.0 {
+            self.problems.add(*row, error);
+        }
+        for (place, last) in taken.counters {
+            let key = Key::from_parts(&place.key).text(&place.label);
+            self.order.insert(key, self.counters.len());
+            self.counters.push((place, last));
+        }
+        // Only documents are inserted, and no later row reads one: each has a number of its own.
+        let is_read_again = |(_, slot): &(Key, Slot)| !matches!(slot, Slot::Inserted(_));
+        self.writes.extend(writes.into_iter().filter(is_read_again));
+    }
+
+    /// Also gives the records that it kept, to be freed one by one.
+    pub fn finish(self) -> (Findings, impl Iterator<Item = ()>) {
+        let counter = |&index: &usize| self.counters.get(index).cloned();
+        let findings = Findings {
+            counters: self.order.values().filter_map(counter).collect(),
+            problems: self.problems.0,
+        };
+        (findings, self.writes.into_iter().map(drop))
+    }
+}

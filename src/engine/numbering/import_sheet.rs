@@ -1,0 +1,82 @@
+//! A ledger as it was given, copied row by row when the call is made.
+
+use std::collections::VecDeque;
+
+use super::import_cells::Cell;
+use super::import_dates::{DateOrder, Dates};
+use super::import_problems::Problems;
+use super::import_rows::Row;
+use crate::engine::Error;
+
+#[derive(Clone, Copy, Default)]
+pub struct ImportOptions {
+    pub date_order: Option<DateOrder>,
+    pub is_dry_run: bool,
+}
+
+pub enum SheetRow {
+    /// Holds nothing, and its `text` is not even empty: the mark of a column that was misnamed.
+    Undefined,
+    Blank,
+    /// The cell, once the whole ledger has been seen, becomes the row's date.
+    Filled(Box<Row>, Option<Cell>),
+}
+
+pub struct Sheet {
+    pub(super) is_dry_run: bool,
+    /// The filled rows and their positions.
+    pub(super) rows: VecDeque<(usize, Box<Row>, Option<Cell>)>,
+    pub(super) dates: Dates,
+    pub(super) problems: Problems,
+    count: usize,
+    undefined_count: usize,
+}
+
+impl Sheet {
+    pub fn new(options: ImportOptions) -> Self {
+        Self {
+            is_dry_run: options.is_dry_run,
+            rows: VecDeque::new(),
+            dates: Dates::new(options.date_order),
+            problems: Problems::default(),
+            count: 0,
+            undefined_count: 0,
+        }
+    }
+
+    /// Takes the next row, or the reason why its cells could not be read.
+    pub fn push(&mut self, row: Result<SheetRow, Error>) -> Result<(), Error> {
+        self.count += 1;
+        match row {
+            Ok(SheetRow::Undefined) => self.undefined_count += 1,
+            Ok(SheetRow::Blank) => {}
+            Ok(SheetRow::Filled(row, date)) => {
+                if let Some(date) = &date {
+                    self.dates.note(self.count, date);
+                }
+                self.rows.push_back((self.count, row, date));
+            }
+            Err(error) => return self.refuse(self.count, &error),
+        }
+        Ok(())
+    }
+
+    /// Were such a ledger taken for an empty one, the series would issue its numbers again.
+    pub(super) fn check_defined(&mut self) -> Result<(), Error> {
+        if self.count == 0 || self.undefined_count < self.count {
+            return Ok(());
+        }
+        let message = "text is undefined in this row and in every other, so there is nothing to \
+                       import. Check the names of the columns, and their letter case.";
+        self.refuse(1, &Error::invalid(message))
+    }
+
+    /// Only a dry run goes on after a bad row.
+    pub(super) fn refuse(&mut self, position: usize, error: &Error) -> Result<(), Error> {
+        self.problems.add(position, error);
+        match self.is_dry_run {
+            true => Ok(()),
+            false => self.problems.check(),
+        }
+    }
+}

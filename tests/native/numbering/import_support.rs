@@ -1,0 +1,107 @@
+//! Drives a whole `import` call on a store in memory.
+
+use std::rc::Rc;
+
+use counterfoil::engine::batch::Reply;
+use counterfoil::engine::numbering::*;
+use counterfoil::engine::{Error, Opaque};
+
+use super::support::*;
+
+/// Compares numbers, and has no Blobs.
+pub struct Numbers;
+
+impl DataComparer for Numbers {
+    fn is_same(&self, own: &Opaque, stored: &Opaque) -> bool {
+        own.downcast_ref::<i32>() == stored.downcast_ref::<i32>()
+    }
+
+    fn has_unread_blobs(&self) -> bool {
+        false
+    }
+}
+
+pub const DRY_RUN: ImportOptions = ImportOptions {
+    date_order: None,
+    is_dry_run: true,
+};
+
+pub fn undated(row: Row) -> SheetRow {
+    SheetRow::Filled(Box::new(row), None)
+}
+
+pub fn dated(text: &str, date: Cell) -> SheetRow {
+    SheetRow::Filled(Box::new(row(text)), Some(date))
+}
+
+pub fn sheet(rows: impl IntoIterator<Item = SheetRow>, options: ImportOptions) -> Sheet {
+    let mut sheet = Sheet::new(options);
+    for row in rows {
+        sheet.push(Ok(row)).unwrap();
+    }
+    sheet
+}
+
+impl Books {
+    /// `on_task` is called whenever the browser's task would end, and told if Blobs are to be read.
+    pub fn drive(
+        &mut self,
+        sheet: Sheet,
+        comparer: Rc<dyn DataComparer>,
+        mut on_task: impl FnMut(bool),
+    ) -> Result<Imported, Error> {
+        let mut importer = Importer::new(self.series.clone(), sheet, comparer);
+        let (locale, mut reply) = (self.store.locale.clone(), Ok(Box::new(()) as Reply));
+        loop {
+            let task = importer.resume(reply, self.store.now_ms, &*locale);
+            on_task(matches!(task, ImportTask::CompareBlobs));
+            reply = match task {
+                ImportTask::Read(rule) => {
+                    let (mut results, plan) = self.store.decide(&[rule])?;
+                    assert!(plan.writes.is_empty() && plan.notices.is_empty());
+                    on_task(false);
+                    results.remove(0)
+                }
+                ImportTask::Write(steps) => {
+                    let before = self.store.records.clone();
+                    let replies = steps.into_iter().map(|step| {
+                        let reply = self.store.run_batch(&[step])?.remove(0);
+                        on_task(false);
+                        reply
+                    });
+                    let replies: Result<Vec<Reply>, Error> = replies.collect();
+                    if replies.is_err() {
+                        self.store.records = before;
+                    }
+                    replies.map(|replies| Box::new(replies) as Reply)
+                }
+                ImportTask::CompareBlobs => Ok(Box::new(())),
+                ImportTask::Done(outcome) => {
+                    drop(importer);
+                    on_task(false);
+                    return outcome;
+                }
+            };
+        }
+    }
+
+    pub fn import_sheet(
+        &mut self,
+        rows: impl IntoIterator<Item = SheetRow>,
+        date_order: Option<DateOrder>,
+    ) -> Result<i64, Error> {
+        let options = ImportOptions {
+            date_order,
+            is_dry_run: false,
+        };
+        Ok(self
+            .drive(sheet(rows, options), Rc::new(Numbers), drop)?
+            .count)
+    }
+
+    pub fn dry_run(&mut self, rows: impl IntoIterator<Item = SheetRow>) -> (i64, Findings) {
+        let imported = self.drive(sheet(rows, DRY_RUN), Rc::new(Numbers), drop);
+        let Imported { count, findings } = imported.unwrap();
+        (count, findings.unwrap())
+    }
+}
