@@ -1,9 +1,11 @@
 // The handles that users get. Each keeps its wasm-bindgen object private, so that nothing shows
-// but the documented API. They pass arguments on unread: Rust checks them.
+// but the documented API. They pass their parameters on unread: Rust checks them.
 
-import * as wasm from "../generated/counterfoil.js";
+import type { RawStore } from "../generated/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import { CounterfoilError } from "./error.js";
+import { refuseExtraOptions } from "./extra-arguments.js";
+import type { Wasm } from "./loader.js";
 import { duplicateRawQueue, SequenceHandle, SeriesHandle } from "./numbering.js";
 import { QueueHandle } from "./queue.js";
 import type { Counterfoil, ErrorCode, OpenOptions, Status } from "./types.js";
@@ -13,21 +15,22 @@ interface Api {
   destroy(name: string, options?: Pick<OpenOptions, "connection">): Promise<void>;
 }
 
-export function createApi(load: () => Promise<unknown>): Api {
-  async function loaded(): Promise<void> {
-    await load();
+export function createApi(load: () => Promise<Wasm>): Api {
+  async function loaded(): Promise<Wasm> {
+    const wasm = await load();
     wasm.setErrorMaker(makeError);
+    return wasm;
   }
-  return {
+  return refuseExtraOptions<Api>({
     async open(name, options) {
-      await loaded();
-      return wasm.open((raw: wasm.RawStore) => new StoreHandle(raw), name, options);
+      const wasm = await loaded();
+      return wasm.open((raw: RawStore) => new StoreHandle(raw), name, options);
     },
     async destroy(name, options) {
-      await loaded();
+      const wasm = await loaded();
       return wasm.destroy(name, options);
     },
-  };
+  });
 }
 
 function makeError(code: ErrorCode, message: string, cause: unknown): CounterfoilError {
@@ -35,9 +38,9 @@ function makeError(code: ErrorCode, message: string, cause: unknown): Counterfoi
 }
 
 class StoreHandle {
-  readonly #raw: wasm.RawStore;
+  readonly #raw: RawStore;
 
-  constructor(raw: wasm.RawStore) {
+  constructor(raw: RawStore) {
     this.#raw = raw;
   }
 
@@ -78,3 +81,5 @@ class StoreHandle {
     return this.close();
   }
 }
+
+refuseExtraOptions(StoreHandle.prototype, ["sequence", "series", "queue", "subscribe"]);

@@ -18,7 +18,13 @@ async function unpackWasm(): Promise<BufferSource> {
   return joinStreams(await new Response(inflating).arrayBuffer());
 }
 
-const api = createApi(createLoader(unpackWasm, policyAdvice));
+const api = createApi(
+  createLoader({
+    read: unpackWasm,
+    needs: ["DecompressionStream", "Response", "atob"],
+    advice: policyAdvice,
+  }),
+);
 
 /** Opens the store of this name, creating it if need be. Every tab and worker of the origin shares it. */
 export const open: (name: string, options?: OpenOptions) => Promise<Counterfoil> = api.open;

@@ -1,4 +1,5 @@
 import type { RawQueue, RawSequence, RawSeries } from "../generated/counterfoil.js";
+import { refuseExtraOptions } from "./extra-arguments.js";
 import { rawQueues } from "./queue.js";
 
 /** For `enqueue`. Rust consumes the object that it is given, so it gets one of its own. */
@@ -93,3 +94,6 @@ export class SeriesHandle {
     return this.#raw.remaining(key, options, true);
   }
 }
+
+refuseExtraOptions(SequenceHandle.prototype);
+refuseExtraOptions(SeriesHandle.prototype);

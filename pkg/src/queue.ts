@@ -1,5 +1,6 @@
 import type { RawQueue, RawWorker } from "../generated/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
+import { refuseExtraOptions } from "./extra-arguments.js";
 import type { Added, Job } from "./types.js";
 
 type AnyJob = Job<unknown>;
@@ -137,6 +138,10 @@ class WorkerHandle {
     return this.stop();
   }
 }
+
+refuseExtraOptions(QueueHandle.prototype, ["work"]);
+refuseExtraOptions(ClaimHandle.prototype);
+refuseExtraOptions(WorkerHandle.prototype);
 
 function toAdded(signedId: number): Added {
   return { id: Math.abs(signedId), deduped: signedId < 0 };

@@ -21,10 +21,11 @@ export function setWasmSource(source: WasmSource): void {
 }
 
 const api = createApi(
-  createLoader(
-    async () => wasmSource ?? new URL("./counterfoil.wasm", import.meta.url),
-    `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
-  ),
+  createLoader({
+    read: async () => wasmSource ?? new URL("./counterfoil.wasm", import.meta.url),
+    needs: [],
+    advice: `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
+  }),
 );
 
 export const open: typeof main.open = api.open;

@@ -13,15 +13,13 @@ use crate::engine::limits::{self, MAX_SAFE_INTEGER, MAX_TIME_MS};
 use crate::engine::numbering::typed::trim;
 use crate::engine::{Code, Error, Opaque};
 use crate::host::error::caused;
-use crate::host::{property, value};
+use crate::host::{property, realm, value};
 use crate::runtime::{Db, Joined};
 
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(catch, js_namespace = Object, js_name = keys)]
     fn own_keys(object: &JsValue) -> Result<Array, JsValue>;
-    #[wasm_bindgen(catch, js_namespace = ["Object", "prototype", "toString"], js_name = call)]
-    fn type_tag(object: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, js_namespace = ["Date", "prototype", "getTime"], js_name = call)]
     fn time_of(date: &JsValue) -> Result<f64, JsValue>;
     #[wasm_bindgen(thread_local_v2, js_namespace = Object, js_name = prototype)]
@@ -34,6 +32,9 @@ extern "C" {
     #[wasm_bindgen(method, getter, catch)]
     fn value(this: &IteratorStep) -> Result<JsValue, JsValue>;
 }
+
+/// The most code points that NFC joins into one, as for U+1F82.
+const MOST_COMPOSED: usize = 4;
 
 pub struct Argument<'a> {
     pub value: JsValue,
@@ -97,7 +98,7 @@ impl<'a> Argument<'a> {
         }
         let prototype = Reflect::get_prototype_of(&self.value).map(JsValue::from);
         let is_plain = prototype.is_ok_and(|found| PLAIN_PROTOTYPE.with(|plain| found == *plain));
-        if !is_plain && !type_tag(&self.value).is_ok_and(|tag| tag == "[object Object]") {
+        if !is_plain && !realm::has_tag(&self.value, "[object Object]") {
             return Err(self.must_be("an object"));
         }
         fields.values.resize(names.len(), JsValue::UNDEFINED);
@@ -162,7 +163,7 @@ impl<'a> Argument<'a> {
     pub fn label(&self, limit: usize) -> Read<String> {
         let accepted = "text that is not empty";
         let label = match self.value.dyn_ref::<JsString>() {
-            Some(text) => self.copy_text(&text.trim().normalize("NFC"), limit)?,
+            Some(text) => self.copy_normalized(&text.trim(), limit)?,
             None => self
                 .whole_number()
                 .ok_or_else(|| self.must_be(accepted))?
@@ -264,8 +265,7 @@ impl<'a> Argument<'a> {
 
     pub fn signal(&self) -> Read<AbortSignal> {
         // A proxy or a copy of one passes `instanceof`, and then throws at every touch.
-        self.value
-            .dyn_ref()
+        realm::cast(&self.value, "[object AbortSignal]")
             .filter(|_| !property(&self.value, "aborted").is_undefined())
             .cloned()
             .ok_or_else(|| self.must_be("an AbortSignal"))
@@ -290,6 +290,17 @@ impl<'a> Argument<'a> {
         (-MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER)
             .contains(&number)
             .then_some(number)
+    }
+
+    /// Normalising a run of combining marks takes quadratic time, so text that cannot shrink to
+    /// `limit` is refused as it stands.
+    fn copy_normalized(&self, text: &JsString, limit: usize) -> Read<String> {
+        let may_fit =
+            text.length() as usize <= limit || self.copy_text(text, MOST_COMPOSED * limit).is_ok();
+        match may_fit {
+            true => self.copy_text(&text.normalize("NFC"), limit),
+            false => self.copy_text(text, limit),
+        }
     }
 
     fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
@@ -362,9 +373,10 @@ impl<'a> Fields<'a> {
             return db.check_open().map(|()| None);
         }
         // The idb library's proxy passes for an IDBTransaction, but its requests are promises.
-        let raw = tx.value.dyn_ref::<IdbTransaction>().filter(|raw| {
-            property(raw, "mode").is_string() && property(raw, "done").is_undefined()
-        });
+        let raw =
+            realm::cast::<IdbTransaction>(&tx.value, "[object IDBTransaction]").filter(|raw| {
+                property(raw, "mode").is_string() && property(raw, "done").is_undefined()
+            });
         let accepted = "an IDBTransaction, such as Dexie's tx.idbtrans or idb's unwrap(tx)";
         db.join(raw.ok_or_else(|| tx.must_be(accepted))?).map(Some)
     }

@@ -40,6 +40,9 @@ pub const RANGES_HELD: usize = 1_000;
 pub const PREFETCH_DAYS: i64 = 366;
 /// A cursor spells out a key: at most eight digits for each character.
 pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
+/// Objects within objects in `data`, a payload or a result. Chromium rebuilds a value by recursion,
+/// and gives null past about 1,050 arrays in a worker, which must read whatever a tab has stored.
+pub const VALUE_DEPTH: usize = 1_000;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 

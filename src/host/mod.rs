@@ -3,6 +3,7 @@
 mod alarm;
 pub mod error;
 mod listener;
+pub mod realm;
 pub mod size;
 pub mod task;
 pub mod time;

@@ -6,16 +6,23 @@ use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 
 use super::error::caused;
+use crate::engine::limits::VALUE_DEPTH;
 use crate::engine::{Code, Error, Opaque};
 
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(catch, js_name = structuredClone)]
     fn structured_clone(value: &JsValue) -> Result<JsValue, JsValue>;
-    #[wasm_bindgen(catch, js_name = String)]
-    fn to_string(value: &JsValue) -> Result<JsString, JsValue>;
     #[wasm_bindgen(catch, js_namespace = JSON, js_name = stringify)]
     pub fn to_json(value: &JsValue) -> Result<JsValue, JsValue>;
+}
+
+#[wasm_bindgen(module = "/src/host/value.js")]
+extern "C" {
+    #[wasm_bindgen(catch, js_name = isDeeperThan)]
+    fn is_deeper_than(value: &JsValue, limit: usize) -> Result<bool, JsValue>;
+    #[wasm_bindgen(catch)]
+    fn sketch(value: &JsValue, length: u32) -> Result<JsString, JsValue>;
 }
 
 const DESCRIPTION_LENGTH: u32 = 80;
@@ -25,11 +32,19 @@ pub fn copy(value: &JsValue, name: &dyn Fn() -> String) -> Result<Option<Opaque>
     if value.is_undefined() {
         return Ok(None);
     }
-    let copy = if value.is_string() {
-        Ok(value.clone())
-    } else {
-        structured_clone(value)
-    };
+    if value.is_string() || value.is_null() {
+        return Ok(Some(Rc::new(value.clone())));
+    }
+    let copy = structured_clone(value).and_then(|copy| match copy.is_null() {
+        // Chromium gives null, and throws nothing, when it runs out of stack in rebuilding a value.
+        true => Err("The browser could not copy it.".into()),
+        false => Ok(copy),
+    });
+    // The copy is measured where there is one, so that the value's getters run only once.
+    if is_deeper_than(copy.as_ref().unwrap_or(value), VALUE_DEPTH).unwrap_or(false) {
+        let message = format!("{} is nested more than {VALUE_DEPTH} deep.", name());
+        return Err(Error::new(Code::LimitExceeded, message));
+    }
     Ok(Some(Rc::new(
         copy.map_err(|thrown| not_storable(&name(), thrown))?,
     )))
@@ -52,17 +67,11 @@ pub fn describe(value: &JsValue) -> String {
     if value.is_function() {
         return "a function".into();
     }
-    let json = (value.is_string() || value.is_object())
-        .then(|| to_json(value).ok())
-        .flatten();
-    let json = json.and_then(|json| json.dyn_into::<JsString>().ok());
-    // JSON says too little of a Map, an invalid Date and their like.
-    let json = json.filter(|json| *json != "{}" && *json != "null");
-    match json.or_else(|| to_string(value).ok()) {
-        Some(text) if text.length() > DESCRIPTION_LENGTH => {
+    match sketch(value, DESCRIPTION_LENGTH) {
+        Ok(text) if text.length() > DESCRIPTION_LENGTH => {
             String::from(text.slice(0, DESCRIPTION_LENGTH)) + "…"
         }
-        Some(text) => text.into(),
-        None => "an object".into(),
+        Ok(text) => text.into(),
+        Err(_) => "an object".into(),
     }
 }

@@ -8,7 +8,7 @@ use crate::engine::SessionId;
 use crate::engine::codec::{codec, decode, encode};
 use crate::engine::notice::Notice;
 
-use crate::host::Listener;
+use crate::host::{Listener, realm};
 
 /// Tabs of different releases share the channel, so variants are only ever added, at the end.
 #[derive(Debug, PartialEq)]
@@ -67,11 +67,7 @@ impl Ports {
             _ = sender.post_message(&data(event))
         });
         let deliver = Listener::new(&receiver, "message", move |event| {
-            let bytes = data(event)
-                .dyn_ref()
-                .map(Uint8Array::to_vec)
-                .unwrap_or_default();
-            if let Some(message) = decode(&bytes) {
+            if let Some(message) = decode(&realm::bytes(&data(event))) {
                 on_message(message);
             }
         });

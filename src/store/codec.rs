@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::engine::record::Stored;
 use crate::engine::{Key, Opaque, Part};
+use crate::host::realm;
 use crate::host::value::from_opaque;
 
 pub fn key_to_js(key: &Key) -> JsValue {
@@ -55,9 +56,6 @@ pub fn stored_from_js(stored: JsValue) -> Stored {
         Ok(_) => (JsValue::UNDEFINED, None),
         Err(bytes) => (bytes, None),
     };
-    let bytes = bytes
-        .dyn_ref::<Uint8Array>()
-        .map(Uint8Array::to_vec)
-        .unwrap_or_default();
+    let bytes = realm::bytes(&bytes);
     Stored { bytes, value }
 }

@@ -13,7 +13,7 @@ use super::{Mode, STORE_NAME, Transaction};
 use crate::engine::{Code, Error, header};
 use crate::host::error::caused;
 use crate::host::value::describe;
-use crate::host::{Alarm, Listener, property, task};
+use crate::host::{Alarm, Listener, property, realm, task};
 
 #[wasm_bindgen]
 extern "C" {
@@ -232,20 +232,18 @@ async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
 
 async fn ask_app(connect: &Function) -> Result<IdbDatabase, Error> {
     let answer = task::settled(connect.call0(&JsValue::UNDEFINED)).await;
-    let answer =
-        answer.map_err(|thrown| caused(Code::Storage, "options.connection failed.", thrown))?;
+    let answer = answer.map_err(|thrown| match failure::is_denial(&thrown) {
+        true => from_browser(thrown),
+        false => caused(Code::Storage, "options.connection failed.", thrown),
+    })?;
     // The idb library's proxy passes for an IDBDatabase, but its transactions are not plain ones.
-    let database = answer.dyn_into::<IdbDatabase>().and_then(|database| {
-        match property(&database, "getAllFromIndex").is_function() {
-            true => Err(database.into()),
-            false => Ok(database),
-        }
-    });
-    database.map_err(|other| {
+    let database = realm::cast::<IdbDatabase>(&answer, "[object IDBDatabase]")
+        .filter(|database| !property(database, "getAllFromIndex").is_function());
+    database.cloned().ok_or_else(|| {
         Error::invalid(format!(
             "options.connection must give an open IDBDatabase, such as Dexie's backendDB() or \
              idb's unwrap(db), not {}.",
-            describe(&other)
+            describe(&answer)
         ))
     })
 }

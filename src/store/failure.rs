@@ -22,14 +22,20 @@ pub fn from_browser(thrown: JsValue) -> Error {
             "options.tx is no longer active. Await each call, and await nothing else inside the \
              transaction, or use db.transaction, which stays open.",
         ),
-        "SecurityError" => (
+        _ if is_denial(&thrown) => (
             Code::Unsupported,
-            "The browser denies IndexedDB to this page.",
+            "The browser denies IndexedDB to this page. Allow cookies and site data for it.",
         ),
         "ConstraintError" | "AbortError" => (Code::Aborted, "The transaction rolled back."),
         _ => (Code::Storage, "The browser's storage failed."),
     };
     caused(code, message, thrown)
+}
+
+/// With site data blocked, Chromium gives an UnknownError that only its message tells from others.
+pub fn is_denial(thrown: &JsValue) -> bool {
+    let message = property(thrown, "message").as_string().unwrap_or_default();
+    name(thrown) == "SecurityError" || message.contains("denied permission to access the database")
 }
 
 /// Whether the value to be written is what failed. Chromium gives a DataError for a deleted File.

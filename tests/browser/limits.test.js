@@ -52,6 +52,7 @@ const uses = {
     () =>
       db.series("ranged", { ranges: { prefetchDays: size, fetch: () => ({ from: 1, to: 100 }) } }).issue(),
   ],
+  VALUE_DEPTH: [() => db.queue("mail").add(Array.from({ length: size }).reduce((inner) => [inner], 1))],
   PAGE_ITEMS: [() => db.series("sales").list({ limit: size }), () => db.queue("mail").list({ limit: size })],
   CLAIMS_HELD: [
     () => db.queue("empty").claimMany(size),

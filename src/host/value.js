@@ -1,0 +1,63 @@
+// Walks over users' values. They are JavaScript because a walk from Rust would cross the boundary
+// several times for each part of the value.
+
+/** Such as "[object Map]", whichever realm the object is from. @param {unknown} value */
+const tagOf = (value) => Object.prototype.toString.call(value);
+
+/** What a structured clone of `object` would hold. @param {any} object @returns {unknown[]} */
+function partsOf(object) {
+  if (ArrayBuffer.isView(object)) return [];
+  switch (tagOf(object)) {
+    case "[object Map]":
+      return [...object].flat();
+    case "[object Set]":
+      return [...object];
+    case "[object Error]":
+      return [object.cause, object.errors];
+    default:
+      return Object.values(object);
+  }
+}
+
+/**
+ * Whether objects nest more than `limit` deep. Like a structured clone, it enters each object only
+ * where it first meets it, so cycles and shared parts add nothing.
+ * @param {unknown} value @param {number} limit
+ */
+export function isDeeperThan(value, limit) {
+  const entered = new Set();
+  const pending = [value];
+  const depths = [1];
+  while (pending.length > 0) {
+    const object = pending.pop();
+    const depth = /** @type {number} */ (depths.pop());
+    if (entered.has(object)) continue;
+    if (depth > limit) return true;
+    entered.add(object);
+    for (const part of partsOf(object).reverse()) {
+      if (typeof part !== "object" || part === null) continue;
+      pending.push(part);
+      depths.push(depth + 1);
+    }
+  }
+  return false;
+}
+
+/**
+ * Text for a message, right in its first `length` characters. It reads no more of `value` than
+ * those need, however large the value is.
+ * @param {unknown} value @param {number} length @returns {string}
+ */
+export function sketch(value, length) {
+  if (ArrayBuffer.isView(value)) return tagOf(value);
+  if (typeof value !== "string" && typeof value !== "object") return String(value);
+  let partsLeft = length;
+  const json = JSON.stringify(value, (_, part) => {
+    if (partsLeft-- < 0) return undefined;
+    if (typeof part === "string" || Array.isArray(part)) return part.slice(0, length);
+    if (typeof part === "bigint") return `${part}n`;
+    return ArrayBuffer.isView(part) ? tagOf(part) : part;
+  });
+  // JSON says too little of a Map, an invalid Date and their like.
+  return json === undefined || json === "{}" || json === "null" ? String(value) : json;
+}
