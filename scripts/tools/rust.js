@@ -66,7 +66,7 @@ export function ensureWasmBindgen() {
   if (isReady()) return;
 
   progress(`Building wasm-bindgen ${version} into ${prefix}. This takes a few minutes, once`);
-  const args = ["install", "wasm-bindgen-cli", "--version", version, "--root", prefix, "--force"];
+  const args = ["install", "wasm-bindgen-cli", "--version", version, "--locked", "--root", prefix, "--force"];
   // The tool runs for a second or two, so optimising it fully would cost more time than it saves.
   if (!attempt("cargo", args, { env: { CARGO_PROFILE_RELEASE_OPT_LEVEL: "1" } })) {
     throw new SetupError(
