@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage } from "../build/index.js";
-import { ensureBrowsers } from "../tools/browsers.js";
 import { runPackageProgram } from "../tools/packages.js";
 import { ensureRust, ensureRustLinters, wasmTarget } from "../tools/rust.js";
 import { root, run } from "../tools/system.js";
@@ -13,7 +12,7 @@ import { runWasmTests } from "./wasm.js";
  * @property {string} name
  * @property {string} [group] A word that picks this stage and its like.
  * @property {boolean} [needsBuild]
- * @property {() => unknown} run Throws on failure.
+ * @property {() => unknown} [run] Throws on failure. A stage without it is the test file of that name.
  */
 
 /** @param {string[]} args */
@@ -31,12 +30,6 @@ function checkTypes() {
   for (const project of findFiles(".", /^tsconfig(\.worker)?\.json$/)) {
     if (!project.startsWith("tests/")) runPackageProgram("typescript", "tsc", ["--project", project]);
   }
-}
-
-/** Each file has the machine to itself, since most start several browsers. @param {string} file */
-async function runTestFile(file) {
-  await ensureBrowsers();
-  run(process.execPath, ["--test-reporter=spec", file]);
 }
 
 /** @param {string} directory @param {RegExp} pattern @returns {string[]} */
@@ -75,7 +68,6 @@ export function listStages({ quick }) {
       name: file,
       group: file.split("/")[1],
       needsBuild: true,
-      run: () => runTestFile(file),
     })),
   ];
 }

@@ -32,7 +32,8 @@ export async function wakeUp({ newTab, rounds, record }) {
 }
 
 /** The holder has a claim and a bare Web Lock. The other tab notes when it gets each. */
-export async function handover({ newTab, rounds, record }) {
+export async function handover({ browser, newTab, rounds, record }) {
+  browser.killsTabs = true;
   const heir = await newTab();
   for (const ending of ["close", "crash"]) {
     for (let round = 0; round < rounds; round++) {

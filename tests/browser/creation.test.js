@@ -1,7 +1,8 @@
 // How a store begins and ends: `onCreate`, wipes and `destroy`.
 
 import assert from "node:assert/strict";
-import { exchangeAsks, holdClock } from "../support/clock.js";
+import { exchangeAsks } from "../support/asks.js";
+import { holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 
 /** Opens the store with an `onCreate` that advances the counter to `last`, and says whether it ran. */

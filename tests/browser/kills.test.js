@@ -4,18 +4,26 @@ import { json } from "node:stream/consumers";
 import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
 import { ascending, oneTo } from "../support/numbering.js";
+import { scaled } from "../support/scale.js";
 
-const killCount = 50;
-const killsPerBrowserKill = 10;
+const killCount = scaled({ short: 10, full: 50 });
+const killsPerBrowserKill = scaled({ short: 5, full: 10 });
 
-/** Runs in a tab until it dies, and tells the server of each write as soon as it is acknowledged. */
+/** Runs in a tab until it dies, and tells the server of each write that is acknowledged. */
 function startLoad(tabId) {
-  let unsent = [];
-  const send = () => {
-    fetch("/acknowledged", { method: "POST", body: JSON.stringify({ tabId, writes: unsent }) });
-    unsent = [];
+  const unsent = [];
+  let isSending = false;
+  // One report at a time. A request for each write piles up by the thousand, and stalls all of Firefox.
+  const tell = async (write) => {
+    unsent.push(write);
+    if (isSending) return;
+    isSending = true;
+    while (unsent.length > 0) {
+      const body = JSON.stringify({ tabId, writes: unsent.splice(0) });
+      await fetch("/acknowledged", { method: "POST", body });
+    }
+    isSending = false;
   };
-  const tell = (write) => unsent.push(write) === 1 && queueMicrotask(send);
   const repeat = async (kind, write) => {
     for (;;)
       tell(
@@ -78,8 +86,8 @@ async function readLedger() {
 }
 
 browserTest(
-  "50 kills under load lose no acknowledged write and repeat no number",
-  { timeout: 900_000 },
+  `${killCount} kills under load lose no acknowledged write and repeat no number`,
+  { killsTabs: true, timeout: 900_000 },
   async ({ newTab, store, server, browser, t }) => {
     const acknowledged = [];
     const reports = new EventEmitter();
@@ -106,8 +114,8 @@ browserTest(
         tills.length = 0;
       } else {
         const { tab } = tills.shift();
-        // In Firefox a run with real crashes can hang, for a cause that is not yet known.
-        if (browser.name !== "firefox") await tab.crash();
+        // Firefox stops a closing tab's script wherever it stands, which is a death of its own kind.
+        if (browser.name !== "firefox" || kill % 3 !== 0) await tab.crash();
         await tab.close();
       }
     }
@@ -133,14 +141,14 @@ browserTest(
 );
 
 const deaths = [
-  { of: "a renderer crash", browsers: ["chromium", "webkit"], kill: (tab) => tab.crash() },
+  { of: "a renderer crash", kill: (tab) => tab.crash() },
   { of: "SIGKILL of the browser", kill: (_, browser) => browser.kill() },
 ];
 
-for (const { of, browsers, kill } of deaths) {
+for (const { of, kill } of deaths) {
   browserTest(
     `${of} keeps what committed, undoes what did not, and frees the claim`,
-    { browsers },
+    { killsTabs: true },
     async ({ newTab, store, browser }) => {
       const victim = await openIn(await newTab(), store);
       const before = await victim.run(async () => {
@@ -183,6 +191,7 @@ const interruptedWrites = {
 for (const [what, write] of Object.entries(interruptedWrites)) {
   browserTest(
     `a tab that is closed between the requests of ${what} stores all of it or none`,
+    { killsTabs: true },
     async ({ newTab, store, server }) => {
       const survivor = await openIn(await newTab(), store, { busyTimeoutMs: 300_000 });
       const victim = await openIn(await newTab(), store);

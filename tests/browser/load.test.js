@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../support/index.js";
 import { ascending, oneTo } from "../support/numbering.js";
+import { scaled } from "../support/scale.js";
 import { join, joinedTabs } from "../support/sessions.js";
 
-const total = 10_000;
+const total = scaled({ short: 2_000, full: 10_000 });
 const tills = ["A", "B", "C"];
 
 /** Issues every `step`th sale from `first` on, 32 at a time, each with its upload job. */
@@ -64,7 +65,7 @@ function startWorking() {
 }
 
 browserTest(
-  "4 tabs and 2 workers issue 10,000 documents, then complete each one's job once although a holder is killed",
+  `4 tabs and 2 workers issue ${total.toLocaleString("en")} documents, then complete each one's job once although a holder is killed`,
   { timeout: 900_000 },
   async (context) => {
     const options = { busyTimeoutMs: Infinity };

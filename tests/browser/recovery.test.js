@@ -2,11 +2,13 @@
 // `unresponsiveAfterMs`, silence never counts, so only the holder's lock or farewell can free a job.
 
 import assert from "node:assert/strict";
-import { exchangeAsks, holdClock } from "../support/clock.js";
+import { exchangeAsks } from "../support/asks.js";
+import { holdClock } from "../support/clock.js";
 import { browserTest } from "../support/index.js";
 import { join, joinedTabs, pick } from "../support/sessions.js";
 
 const chromium = { browsers: ["chromium"] };
+const killsTabs = { killsTabs: true };
 
 /** Claims a new job, as the global `held`. */
 async function holdJob() {
@@ -27,11 +29,11 @@ const departures = [
   { how: "closes", leave: (tab) => tab.close() },
   { how: "reloads", leave: (tab) => tab.reload(), crashes: 0 },
   { how: "navigates away", leave: (tab) => tab.navigate("/blank.html"), crashes: 0 },
-  { how: "crashes", leave: (tab) => tab.crash(), crashes: 1, browsers: ["chromium", "webkit"] },
+  { how: "crashes", leave: (tab) => tab.crash(), crashes: 1 },
 ];
 
-for (const { how, leave, crashes, browsers } of departures) {
-  browserTest(`a waiting tab gets the job of a tab that ${how}`, { browsers }, async (context) => {
+for (const { how, leave, crashes } of departures) {
+  browserTest(`a waiting tab gets the job of a tab that ${how}`, killsTabs, async (context) => {
     const [holder, waiter] = await joinedTabs(context, 2);
     const uid = await holder.run(holdJob);
     await waiter.run(startWaiting);
@@ -43,7 +45,7 @@ for (const { how, leave, crashes, browsers } of departures) {
     assert.deepEqual(recovered, [{ type: "recovered", name: "jobs", ids: [1] }]);
   });
 
-  browserTest(`a waiting tab gets the job of a worker whose tab ${how}`, { browsers }, async (context) => {
+  browserTest(`a waiting tab gets the job of a worker whose tab ${how}`, killsTabs, async (context) => {
     // In WebKit a worker in the back/forward cache keeps its lock, whoever asks for it.
     const keepsLock = context.browser.name === "webkit" && how === "navigates away";
     const [waiter] = await joinedTabs(context, 1, keepsLock ? { unresponsiveAfterMs: 1_000 } : {});

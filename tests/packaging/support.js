@@ -2,17 +2,18 @@
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { fingerprint } from "../../scripts/build/fingerprint.js";
-import { ensurePackages } from "../../scripts/tools/packages.js";
-import { cacheDirectory, root } from "../../scripts/tools/system.js";
+import { ensurePackagingTools } from "../../scripts/tools/packaging.js";
+import { root } from "../../scripts/tools/system.js";
 import { killProcess, startProcess } from "../support/processes.js";
+import { scratchDirectory } from "../support/scratch.js";
 import { freePort } from "../support/server.js";
 import { expected } from "./main-job.js";
+
+export { scratchDirectory };
 
 export const slow = { timeout: 1_200_000 };
 /** For what a bundler does to the package, which is the same in any browser. */
@@ -38,18 +39,6 @@ export async function execute(cwd, program, ...args) {
   }
 }
 
-const scratchDirectories = [];
-process.on("exit", () => {
-  for (const directory of scratchDirectories) rmSync(directory, { recursive: true, force: true });
-});
-
-/** A directory that goes when this process does. */
-export function scratchDirectory(parent = tmpdir()) {
-  const directory = mkdtempSync(join(parent, "counterfoil-app-"));
-  scratchDirectories.push(directory);
-  return directory;
-}
-
 /** Packs a checkout, and gives the tarball's path. */
 export async function pack(checkout, ...options) {
   const destination = scratchDirectory();
@@ -64,17 +53,9 @@ export function tarball() {
   return packing;
 }
 
-/** Installs the bundlers once, in a directory where the apps inside it find them. */
-function ensureTools() {
-  const tools = join(cacheDirectory, `packaging-${fingerprint("", ["tests/packaging/tools"])}`);
-  cpSync(join(root, "tests/packaging/tools"), tools, { recursive: true });
-  ensurePackages(tools);
-  return tools;
-}
-
 /** An app that has these files, main-job.js, and the package from `source` or else the tarball. */
 export async function createApp(files = {}, source = undefined) {
-  const tools = ensureTools();
+  const tools = ensurePackagingTools();
   const directory = scratchDirectory(tools);
   cpSync(join(root, "tests/packaging/main-job.js"), join(directory, "main-job.js"));
   const manifest = JSON.stringify({ name: "app", private: true, type: "module" });

@@ -3,10 +3,11 @@
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { browserTest } from "../support/index.js";
+import { scaled } from "../support/scale.js";
 import { startCluster } from "./support/cluster.js";
 import { newPlay, playAct, randomRound, recordDeath, sessionCount } from "./support/interleavings.js";
 
-const roundCount = 20;
+const roundCount = scaled({ short: 4, full: 20 });
 const interleavingsEachRound = 50;
 
 /** A claim is an open transaction on a connection of its own, and a session is the connections that it holds. */
@@ -154,8 +155,8 @@ async function playInTabs(tabs, kill, store, { deaths, interleavings }) {
 }
 
 browserTest(
-  "1,000 interleavings agree with SKIP LOCKED and NOWAIT",
-  { browsers: ["chromium"], timeout: 900_000 },
+  `${(roundCount * interleavingsEachRound).toLocaleString("en")} interleavings agree with SKIP LOCKED and NOWAIT`,
+  { browsers: ["chromium"], killsTabs: true, timeout: 900_000 },
   async ({ newTab, newTabs, t }) => {
     const cluster = await startCluster({ fsync: "off" });
     t.after(() => cluster.stop());

@@ -3,13 +3,16 @@ import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { rangeEndpoint } from "../../docs/examples/range-endpoint.js";
 import { browserTest } from "../support/index.js";
+import { scaled } from "../support/scale.js";
 import { startCluster } from "./support/cluster.js";
 import { listen } from "./support/grants.js";
 import { seededRandom } from "./support/random.js";
 
 const storeCount = 10;
-const documentsEach = 1_000;
-const rangeSize = 50;
+// Both sizes ask for as many ranges, and so meet as many faults.
+const documentsEach = scaled({ short: 200, full: 1_000 });
+const rangeSize = documentsEach / 20;
+const documentsBeforeWipe = (documentsEach * 41) / 100;
 const restartAtRequests = [50, 130];
 
 /** A network that loses, delays and repeats what passes through it to `endpointUrl`, and counts how. */
@@ -87,13 +90,13 @@ browserTest(
     const tabs = await newTabs(2);
     const run = (index, count) => tabs[index % tabs.length].run(runTill, `till ${index}`, count, rangeSize);
     async function runWiped() {
-      const before = await run(0, 410);
+      const before = await run(0, documentsBeforeWipe);
       await tabs[1].run(async () => (await import("idb")).deleteDB("counterfoil:till 0"));
       await assert.rejects(
         tabs[0].run(() => tills["till 0"].issue()),
         { code: "STORE_LOST" },
       );
-      return [before, await run(0, documentsEach - 410)];
+      return [before, await run(0, documentsEach - documentsBeforeWipe)];
     }
     const others = Array.from({ length: storeCount - 1 }, (_, index) => run(index + 1, documentsEach));
     const stores = (await Promise.all([runWiped(), ...others])).flat();

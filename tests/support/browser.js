@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { launchWithPuppeteer } from "./puppeteer.js";
 import { Tab } from "./tab.js";
 import { launchWebKit } from "./webkit.js";
@@ -17,11 +18,17 @@ function finishesInTime(promise) {
   return Promise.race([fulfilled, sleep(closeTimeoutMs, false, { ref: false })]);
 }
 
-/** A browser with a profile on disk. It starts with its first tab, and again with the first after `kill`. */
+/**
+ * A browser with a profile on disk. It starts with its first tab, and again with the first after `kill`.
+ * If its settings or TZ change while it has no tab, the next tab starts it on an empty profile.
+ */
 export class Browser {
-  /** Each origin's storage quota from the next launch on. Chromium takes its own through DevTools. */
+  /** Each origin's storage quota. Chromium takes its own through DevTools. */
   quotaBytes;
+  /** Whether tabs can crash, and a closed tab's process ends at once. Firefox needs another launch for that. */
+  killsTabs = false;
   #launching = null;
+  #launchedWith;
   #tabs = new Set();
   #removeProfile = () => {
     try {
@@ -39,12 +46,30 @@ export class Browser {
     process.once("exit", this.#removeProfile);
   }
 
+  /** What this engine can take only at its launch. */
+  #launchSettings() {
+    return {
+      quotaBytes: this.name === "chromium" ? undefined : this.quotaBytes,
+      killsTabs: this.name === "firefox" && this.killsTabs,
+      timeZone: process.env.TZ,
+    };
+  }
+
   #driver() {
-    this.#launching ??=
-      this.name === "webkit"
-        ? launchWebKit(this.profile, this.quotaBytes)
-        : launchWithPuppeteer(this.name, this.profile, this.quotaBytes);
+    const settings = this.#launchSettings();
+    const isOutdated = this.#launchedWith && !isDeepStrictEqual(settings, this.#launchedWith);
+    if (!this.#launching || (isOutdated && this.#tabs.size === 0)) {
+      this.#launching = this.#launch(settings, isOutdated);
+      this.#launchedWith = settings;
+    }
     return this.#launching;
+  }
+
+  async #launch(settings, onEmptyProfile) {
+    if (onEmptyProfile) await this.eraseProfile();
+    return this.name === "webkit"
+      ? launchWebKit(this.profile, settings)
+      : launchWithPuppeteer(this.name, this.profile, settings);
   }
 
   async newTab(url) {
@@ -73,11 +98,11 @@ export class Browser {
 
   /** SIGKILL for all of the browser's processes. The profile stays. */
   async kill() {
-    const driver = await this.#launching?.catch(() => null);
+    const launching = this.#launching;
     this.#launching = null;
     for (const tab of this.#tabs) tab.abandon();
     this.#tabs.clear();
-    await driver?.kill();
+    await (await launching?.catch(() => null))?.kill();
   }
 
   /** Ends the browser, so that the next tab starts it with nothing stored. */

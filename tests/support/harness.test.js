@@ -100,7 +100,7 @@ browserTest("a tab can freeze and go offline", { browsers: ["chromium"] }, async
   );
 });
 
-browserTest("a crash takes one tab alone", { browsers: ["chromium", "webkit"] }, async ({ newTabs }) => {
+browserTest("a crash takes one tab alone", { killsTabs: true }, async ({ newTabs }) => {
   const [tab, other] = await newTabs(2);
   await tab.run(holdLock);
   await tab.crash();

@@ -5,32 +5,33 @@ import { after, test } from "node:test";
 import { selectedBrowsers } from "../../scripts/tools/browsers.js";
 import { Browser } from "./browser.js";
 import { startServer } from "./server.js";
+import { closeSharedBrowsers, sharedBrowser } from "./shared-browsers.js";
 
 export { root } from "../../scripts/tools/system.js";
 export { codeBlock, codeBlocks } from "./markdown.js";
 export { Browser, selectedBrowsers, startServer };
 
-/** One for each engine, launched by the first test of the file that needs it. */
-const running = new Map();
-after(() => Promise.all([...running.values()].map((browser) => browser.close())));
+after(closeSharedBrowsers);
 
 /**
  * Declares a test once for each selected browser. Each run has a server, and so an origin, of its
  * own, and its tabs are closed afterwards.
  *
- * Options: `browsers` narrows the list, `timeout` is in ms, and the rest go to node:test.
+ * Options: `browsers` narrows the list, `killsTabs` is for a test that crashes a tab or closes one in
+ * mid-script, `timeout` is in ms, and the rest go to node:test.
  * The body gets `{ newTab, newTabs, store, server, browser, t }`, where `store` is an unused name.
  */
 export function browserTest(title, ...rest) {
   const body = rest.pop();
-  const { browsers = selectedBrowsers(), timeout = 300_000, ...options } = rest[0] ?? {};
+  const { browsers = selectedBrowsers(), killsTabs = false, timeout = 300_000, ...options } = rest[0] ?? {};
   for (const name of selectedBrowsers().filter((selected) => browsers.includes(selected))) {
     test(`${title} [${name}]`, { timeout, ...options }, async (t) => {
-      if (!running.has(name)) running.set(name, new Browser(name));
-      const browser = running.get(name);
+      const browser = Object.assign(sharedBrowser(name), { killsTabs, quotaBytes: undefined });
       const server = await startServer();
+      let hasPassed = false;
       t.after(async () => {
-        await browser.closeTabs();
+        // A failure may have left the browser stuck, which must not fail the tests that follow.
+        await (hasPassed ? browser.closeTabs() : browser.kill());
         await server.close();
       });
       const newTab = (address = "/") => browser.newTab(new URL(address, server.origin).href);
@@ -40,6 +41,7 @@ export function browserTest(title, ...rest) {
         return tabs;
       };
       await body({ newTab, newTabs, store: `store-${randomUUID()}`, server, browser, t });
+      hasPassed = true;
     });
   }
 }

@@ -14,14 +14,20 @@ const launchOptions = {
   },
   firefox: {
     browser: "firefox",
-    // For `crashInFirefox`.
-    args: ["--remote-allow-system-access"],
     extraPrefsFirefox: {
       "network.dns.localDomains": insecureHost,
       "network.proxy.type": 0,
       "dom.security.https_first": false,
-      // A process for each of the benchmark's isolated tabs, so that one can crash alone.
+      // The benchmark's isolated tabs would otherwise share a process.
       "dom.ipc.processCount.webCOOP+COEP": 64,
+      // Starting a process for each tab, and the work around a tab that no test sees, would double its cost.
+      "dom.ipc.keepProcessesAlive.web": 8,
+      "dom.ipc.processPrelaunch.enabled": false,
+      "browser.newtab.preload": false,
+      "browser.pagethumbnails.capturing_disabled": true,
+      "browser.sessionstore.max_tabs_undo": 0,
+      "places.history.enabled": false,
+      "ui.prefersReducedMotion": 1,
       // The driver would otherwise record a stack for every promise, which no user pays for.
       "javascript.options.asyncstack": false,
       // Only one tab is in front, and the others' timers would otherwise tick once a second.
@@ -32,11 +38,20 @@ const launchOptions = {
   },
 };
 
-export async function launchWithPuppeteer(name, profile, quotaBytes) {
+/** Each tab gets a process that ends with it, and `crashInFirefox` gets access to Firefox's own window. */
+const firefoxKillOptions = {
+  args: ["--remote-allow-system-access"],
+  extraPrefsFirefox: { "dom.ipc.processCount": 64, "dom.ipc.keepProcessesAlive.web": 0 },
+};
+
+export async function launchWithPuppeteer(name, profile, { quotaBytes, killsTabs }) {
+  const killOptions = name === "firefox" && killsTabs ? firefoxKillOptions : {};
   const browser = await puppeteer.launch({
     ...launchOptions[name],
+    ...killOptions,
     extraPrefsFirefox: {
       ...launchOptions[name].extraPrefsFirefox,
+      ...killOptions.extraPrefsFirefox,
       "dom.quotaManager.temporaryStorage.fixedLimit": quotaBytes ? quotaBytes / 1024 : -1,
     },
     executablePath: await ensureBrowserTool(name),
@@ -62,7 +77,11 @@ export async function launchWithPuppeteer(name, profile, quotaBytes) {
         reload: () => page.reload(),
         back: () => page.goBack(),
         close: () => page.close(),
-        crash: () => (name === "firefox" ? crashInFirefox(browser, page) : crashInChromium(page)),
+        crash() {
+          if (name === "chromium") return crashInChromium(page);
+          if (!killsTabs) throw new Error("To crash a tab in Firefox, give the test { killsTabs: true }");
+          return crashInFirefox(browser, page);
+        },
       };
     },
     async kill() {

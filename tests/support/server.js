@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join, sep } from "node:path";
 import { root } from "../../scripts/tools/system.js";
+import { onUnusedPort } from "./ports.js";
 
 /** Chromium and Firefox resolve this to loopback, yet treat it as insecure: it has no Web Locks. */
 export const insecureHost = "shop.test";
@@ -30,7 +31,11 @@ function send(response, path, body, headers) {
  * A loopback server. It starts with the test page at /, an empty one at /blank.html, the package
  * under /dist/, and /node_modules/ and /tests/ from the checkout.
  */
-export async function startServer() {
+export function startServer() {
+  return onUnusedPort(startOnAnyPort);
+}
+
+async function startOnAnyPort() {
   const routes = new Map();
   const mounts = [];
 

@@ -1,26 +1,28 @@
 // Drives the demo pages and the inspector as a person would: by what they show.
 
 import assert from "node:assert/strict";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { buildSite, serveSite } from "../../scripts/site.js";
+import { onUnusedPort } from "./ports.js";
+import { scratchDirectory } from "./scratch.js";
 
 const PATIENCE_MS = 60_000;
 
 let building;
-after(async () => building && rm(await building, { recursive: true }));
 
-/** Serves the site until the test ends. It is built once for each test file. */
+async function build() {
+  const folder = scratchDirectory();
+  await buildSite(folder);
+  return folder;
+}
+
+/** Serves the site until the test ends. It is built once for each process. */
 export async function startSite(t, options) {
-  building ??= mkdtemp(join(tmpdir(), "counterfoil-site-")).then(async (folder) => {
-    await buildSite(folder);
-    return folder;
-  });
-  const site = await serveSite({ folder: await building, ...options });
+  building ??= build();
+  const folder = await building;
+  const serve = () => serveSite({ folder, ...options });
+  const site = await (options?.port ? serve() : onUnusedPort(serve));
   t.after(() => site.close());
   return site;
 }

@@ -97,7 +97,7 @@ export class Tab extends Context {
     await this.#driver.close();
   }
 
-  /** Kills the tab's process, so that no `pagehide` or other handler runs. In Firefox, for the benchmark only. */
+  /** Kills the tab's process, so that no `pagehide` or other handler runs. Needs the option `killsTabs`. */
   async crash() {
     this.interruptCalls();
     await this.#driver.crash();

@@ -1,0 +1,41 @@
+// The long repetitions. `npm test` runs the same tests, with the same assertions, at a smaller size.
+
+import { buildPackage } from "../build/index.js";
+import { run, SetupError } from "../tools/system.js";
+import { runTestFiles } from "./files.js";
+
+/** @typedef {import("./stages.js").Stage} Stage */
+
+/**
+ * Runs the tests of a file whose titles match, at their full size.
+ * @param {string} file @param {string} titlePattern @param {Record<string, string>} [env]
+ */
+async function soak(file, titlePattern, env) {
+  const [result] = await runTestFiles([file], { titlePattern, env: { SOAK: "1", ...env } });
+  if (result.outcome !== "passed") throw new SetupError(result.failures.join("\n\n"));
+  if (result.testsPassed === 0) throw new SetupError(`No test of ${file} ran in the selected browsers.`);
+}
+
+/** @param {Record<string, string>} [env] */
+const soakKills = (env) => soak("tests/browser/kills.test.js", "kills under load", env);
+
+/** Every soak, after the build that most need. @param {{ quick?: boolean }} options @returns {Stage[]} */
+export function listSoaks({ quick }) {
+  const inBrowsers = [
+    { name: "load", run: () => soak("tests/browser/load.test.js", "documents") },
+    { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
+    { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
+    { name: "kills", run: () => soakKills() },
+    ...Array.from({ length: 10 }, (_, index) => ({
+      name: `firefox-crashes/${index + 1}`,
+      group: "firefox-crashes",
+      run: () => soakKills({ BROWSERS: "firefox" }),
+    })),
+  ];
+  return [
+    { name: "simulation", run: () => run(process.execPath, ["scripts/simulate.js"]) },
+    { name: "fuzz", run: () => run(process.execPath, ["scripts/fuzz.js"]) },
+    { name: "build", run: () => buildPackage({ quick }) },
+    ...inBrowsers.map((stage) => ({ ...stage, needsBuild: true })),
+  ];
+}

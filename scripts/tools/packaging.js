@@ -1,0 +1,16 @@
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { fingerprint } from "../build/fingerprint.js";
+import { ensurePackages } from "./packages.js";
+import { cacheDirectory, root } from "./system.js";
+
+const manifests = "tests/packaging/tools";
+
+/** Installs the bundlers and package checkers once, and gives their directory. Apps inside it find them. */
+export function ensurePackagingTools() {
+  const tools = join(cacheDirectory, `packaging-${fingerprint("", [manifests])}`);
+  // Never overwritten, since another process may be reading them.
+  cpSync(join(root, manifests), tools, { recursive: true, force: false });
+  ensurePackages(tools);
+  return tools;
+}
