@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { ensureBrowsers } from "../tools/browsers.js";
+import { ensurePackages } from "../tools/packages.js";
 import { ensurePackagingTools } from "../tools/packaging.js";
 import { ensurePostgres } from "../tools/postgres.js";
 import { root, SetupError } from "../tools/system.js";
@@ -43,8 +44,10 @@ export async function runTestFiles(files, options = {}) {
 /** Ahead of the workers, two of which would otherwise install the same tool at once. @param {string[]} files */
 async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
-  if (files.some((file) => file.startsWith("tests/postgres/"))) ensurePostgres();
-  if (files.some((file) => file.startsWith("tests/packaging/"))) ensurePackagingTools();
+  const directories = new Set(files.map((file) => file.split("/")[1]));
+  if (directories.has("postgres")) ensurePostgres();
+  if (directories.has("packaging")) ensurePackagingTools();
+  if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));
 }
 
 /**
