@@ -74,23 +74,45 @@ browserTest("a 401 holds the uploads until the user has signed in again", async 
   assert.equal((await tab.run(() => jobs.get(1))).failures, 0);
 });
 
-browserTest("a 429 holds the uploads for its Retry-After, in seconds or as a date", async (context) => {
-  let retryAt;
-  const requests = serveReceipts(context.server, [
-    answer(429, { "Retry-After": "1" }),
-    (response) => {
-      retryAt = new Date(Date.now() + 1_500).toUTCString();
-      answer(429, { "Retry-After": retryAt })(response);
-    },
-  ]);
-  const job = await (await uploadingTab(context, 2)).run(() => jobs.settled(1));
-  assert.deepEqual(pick(job, "state", "failures"), { state: "done", failures: 0 });
+browserTest(
+  "a 429 holds the uploads for its Retry-After, in seconds or by the server's clock",
+  async (context) => {
+    const yearsAgo = (second) => new Date(Date.UTC(2020, 0, 1, 0, 0, second)).toUTCString();
+    serveReceipts(context.server, [
+      answer(429, { "Retry-After": "90" }),
+      answer(429, { Date: yearsAgo(0), "Retry-After": yearsAgo(120) }),
+      answer(429),
+    ]);
+    const [tab] = await joinedTabs(context, 1);
+    const seen = await tab.run(async () => {
+      const { uploader } = await import("/upload.js");
+      const pausesMs = [];
+      await fill({});
+      jobs.work(uploader({ pause: ({ forMs }) => pausesMs.push(forMs) }, {}));
+      const { state, failures } = await jobs.settled(1);
+      return { pausesMs, state, failures };
+    });
+    assert.deepEqual(seen, { pausesMs: [90_000, 120_000, 5_000], state: "done", failures: 0 });
+  },
+);
+
+browserTest("no upload leaves before the Retry-After of a 429 has passed", async (context) => {
+  const requests = serveReceipts(context.server, [answer(429, { "Retry-After": "1" })]);
+  await (await uploadingTab(context, 2)).run(() => jobs.settled(1));
   assert.ok(requests[1].at - requests[0].at >= 990);
-  assert.ok(requests[2].at >= Date.parse(retryAt) - 10);
 });
 
-browserTest("a 409 keeps its job for a person to look at, and the others go on", async (context) => {
-  serveReceipts(context.server, [answer(409, {}, "Receipt 1 exists")]);
+browserTest(
+  "a 409 says that the first try is still running, so the upload is tried again",
+  async (context) => {
+    serveReceipts(context.server, [answer(409)]);
+    const job = await (await uploadingTab(context, 1)).run(() => jobs.settled(1));
+    assert.deepEqual(pick(job, "state", "failures"), { state: "done", failures: 1 });
+  },
+);
+
+browserTest("a 422 keeps its job for a person to look at, and the others go on", async (context) => {
+  serveReceipts(context.server, [answer(422, {}, "Receipt 1 exists")]);
   const tab = await uploadingTab(context, 2);
   const [refused, next] = await tab.run(() => Promise.all([jobs.settled(1), jobs.settled(2)]));
   assert.deepEqual(

@@ -25,7 +25,7 @@ browserTest("the README's example uploads its invoice, again after a failure", a
   assert.equal(text, `INV-${date.slice(0, 4)}-A-00001`);
   assert.deepEqual([job.state, job.failures], ["done", 1]);
   const sent = uploads.map(({ uid, invoice }) => [uid, invoice.text, invoice.data]);
-  assert.deepEqual(sent, Array(2).fill([job.uid, text, { total: 1250 }]));
+  assert.deepEqual(sent, Array(2).fill([`"${job.uid}"`, text, { total: 1250 }]));
 });
 
 test("every link between the docs leads to a file and a heading", () => {

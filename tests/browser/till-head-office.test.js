@@ -13,10 +13,10 @@ const receipt = {
 async function startHeadOffice(t) {
   const url = `${(await startSite(t)).url}till/api/receipts`;
   return {
-    async post(key, body) {
+    async post(key, body, header = `"${key}"`) {
       const response = await fetch(url, {
         method: "POST",
-        headers: { "Idempotency-Key": key },
+        headers: { "Idempotency-Key": header },
         body: typeof body === "string" ? body : JSON.stringify(body),
       });
       return response.status;
@@ -30,8 +30,21 @@ test("head office stores a repeat once, and refuses a number that belongs to ano
   assert.equal(await post("a", receipt), 200);
   assert.equal(await post("a", receipt), 200);
   assert.equal(await post("b", { ...receipt, voided: { reason: "Dropped" } }), 200);
-  assert.equal(await post("c", { ...receipt, ref: "basket-2" }), 409);
+  assert.equal(await post("c", { ...receipt, ref: "basket-2" }), 422);
   assert.deepEqual(await storedKeys(), ["a", "b"]);
+});
+
+test("head office refuses a key that is used again for another upload", async (t) => {
+  const { post } = await startHeadOffice(t);
+  assert.equal(await post("a", receipt), 200);
+  assert.equal(await post("a", { ...receipt, text: "T1-2", ref: "basket-2" }), 422);
+  assert.equal(await post("a", { ...receipt, data: { totalCents: 999 } }), 422);
+});
+
+test("head office takes a key with and without its quotes as one", async (t) => {
+  const { post, storedKeys } = await startHeadOffice(t);
+  assert.deepEqual([await post("a", receipt, "a"), await post("a", receipt)], [200, 200]);
+  assert.deepEqual(await storedKeys(), ["a"]);
 });
 
 test("head office stores nothing from a malformed upload", async (t) => {

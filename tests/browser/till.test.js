@@ -103,6 +103,19 @@ browserTest("a lost answer, a 500 and a login page are retried under one key", a
   assert.deepEqual(await till.arrivals(), [[till.receipt(1), 240]]);
 });
 
+browserTest(
+  "an upload that is still in progress is tried again, under a quoted key",
+  async ({ newTab, t }) => {
+    const { headOffice, keys } = watchedHeadOffice(
+      (response, attempt) => attempt === 1 && response.writeHead(409).end(),
+    );
+    const till = await openTill(newTab, await startSite(t, { headOffice }));
+    await till.sell(1, "Espresso");
+    await eventually(till.arrivals, [[till.receipt(1), 240]]);
+    assert.match(keys[0], /^"[\da-f-]{36}"$/);
+  },
+);
+
 browserTest("a refused upload is kept and shown, and holds up the rest", async ({ newTab, t }) => {
   const { headOffice } = watchedHeadOffice(
     (response, attempt) => attempt === 1 && response.writeHead(422).end("<b>Closed</b>"),

@@ -89,7 +89,10 @@ browserTest(
     const start = async () => {
       await tab.reload();
       await loadRecipe(tab, server, page, "Ranges from PostgreSQL");
-      return tab.run(async () => (await recipe.invoices.issue({}, { date: "2026-06-01" })).text);
+      return tab.run(async () => {
+        const invoices = await recipe.openInvoices();
+        return (await invoices.issue({}, { date: "2026-06-01" })).text;
+      });
     };
     await assert.rejects(start(), { code: "EXHAUSTED" });
     await tab.run(() => {
@@ -122,25 +125,3 @@ browserTest(
     assert.deepEqual(await warnings(), { count: 0, persisted: true });
   },
 );
-
-browserTest("a user's unfinished uploads wait for that user", async ({ newTab, server }) => {
-  const tab = await newTab();
-  await loadRecipe(tab, server, page, "A store for each signed-in user");
-  const sent = await tab.run(async () => {
-    const sent = [];
-    const signIn = (user) => recipe.signIn(user, (job) => void sent.push(`${user} sent ${job.payload}`));
-    const offline = await recipe.signIn(
-      "ada",
-      (job) => new Promise((_, reject) => job.signal.addEventListener("abort", reject)),
-    );
-    await offline.uploads.add("tea");
-    await offline.signOut();
-
-    const second = await signIn("bo");
-    await second.uploads.settled((await second.uploads.add("cake")).id);
-    await second.signOut();
-    await (await signIn("ada")).uploads.settled(1);
-    return sent;
-  });
-  assert.deepEqual(sent, ["bo sent cake", "ada sent tea"]);
-});

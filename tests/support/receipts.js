@@ -11,10 +11,11 @@ export function serveReceipts(server, mishaps) {
   const requests = [];
   server.route("/upload.js", codeBlock("docs/queues.md", "upload.js"));
   server.route("/api/receipts", async (request, response) => {
-    const uid = request.headers["idempotency-key"];
+    // As the header's draft has it, anything but a quoted string is malformed.
+    const uid = /^"(.+)"$/.exec(request.headers["idempotency-key"])?.[1];
     const { text } = await json(request);
     const mishap = mishaps[requests.length];
-    requests.push({ uid, text, at: Date.now() });
+    requests.push({ uid, text, at: Date.now(), headers: request.headers });
     if (mishap) mishap(response);
     else response.end(JSON.stringify({ uid }));
   });

@@ -1,6 +1,8 @@
 // The server's half of the till, for Node. It keeps uploads in memory; a real one authenticates the
 // till, and stores each upload in one transaction, under unique indexes on its key and its receipt.
+// It also answers 409 to a repeat that comes while the first try is still being stored.
 import { json } from "node:stream/consumers";
+import { isDeepStrictEqual } from "node:util";
 
 const MAX_BODY_BYTES = 100_000;
 
@@ -27,15 +29,19 @@ export function createHeadOffice() {
       return [413, `Send a Content-Length of at most ${MAX_BODY_BYTES}.`];
     }
 
-    const upload = parseUpload(request.headers["idempotency-key"], await json(request).catch(() => null));
+    // A till that has not loaded its update yet may still send the key without quotes.
+    const uid = String(request.headers["idempotency-key"] ?? "").replace(/^"(.*)"$/, "$1");
+    const upload = parseUpload(uid, await json(request).catch(() => null));
     if (!upload) return [400, "Send a receipt as JSON, with an Idempotency-Key header."];
-    // A repeat gets the first answer again, and changes nothing.
-    if (!uploads.has(upload.uid)) {
-      if ((refs.get(upload.text) ?? upload.ref) !== upload.ref)
-        return [409, `${upload.text} belongs to another sale.`];
-      refs.set(upload.text, upload.ref);
-      uploads.set(upload.uid, upload);
+    if (!isDeepStrictEqual(uploads.get(uid) ?? upload, upload)) {
+      return [422, "This Idempotency-Key belongs to another upload."];
     }
+    if ((refs.get(upload.text) ?? upload.ref) !== upload.ref) {
+      return [422, `${upload.text} belongs to another sale.`];
+    }
+    // A repeat gets the first answer again, and changes nothing.
+    refs.set(upload.text, upload.ref);
+    uploads.set(uid, upload);
     return [200, { stored: upload.uid }];
   }
 
@@ -48,13 +54,13 @@ export function createHeadOffice() {
 }
 
 /**
- * @param {unknown} uid
+ * @param {string} uid
  * @param {unknown} body
  * @returns {Upload | null}
  */
 function parseUpload(uid, body) {
   const { key, text, ref, voided, data } = Object(body);
   const isComplete = [key?.till, text, ref].every((value) => typeof value === "string");
-  if (typeof uid !== "string" || !uid || !isComplete || !Number.isSafeInteger(data?.totalCents)) return null;
+  if (!uid || !isComplete || !Number.isSafeInteger(data?.totalCents)) return null;
   return { uid, till: key.till, text, ref, voided: Boolean(voided), totalCents: data.totalCents };
 }

@@ -14,6 +14,7 @@ export async function openTill() {
 
   // Wiped storage counts from 1 again, but it also has a new id. With the code taken from that id,
   // it is a new till, and cannot reprint a number that the old one gave to a customer.
+  // A copied or restored store keeps its id, and so would reprint them. Head office refuses those.
   const code = `T${db.id.replaceAll("-", "").slice(0, 8).toUpperCase()}`;
 
   const receipts = db.series<Sale, "till">("receipts", {
