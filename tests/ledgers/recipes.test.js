@@ -85,5 +85,7 @@ recipeTest("the xlsx recipe checks a file and then imports it", "importXlsx", as
   ];
   assert.deepEqual(await importFile(await workbookOf(table)), imported);
   const withTotal = await workbookOf([...table, [], ["Total", null, null, null, 20.5]]);
-  assertStoppedAt(await importFile(withTotal), [6], /"Total" does not fit/);
+  assertStoppedAt(await importFile(withTotal), [6, 6], /"Total" does not fit/);
+  const withError = await workbookOf([...table, ["INV-004", { error: "#REF!" }, false, "Zoë", 1]]);
+  assertStoppedAt(await importFile(withError), [5], /date is empty/);
 });

@@ -64,7 +64,7 @@ fn busiest_task(size: usize, is_dry_run: bool, last_text: &str) -> (usize, usize
 
 #[test]
 fn no_task_of_an_import_grows_with_the_ledger() {
-    // A dry run, a row that cannot be read, and one that collides in the store.
+    // The last row cannot be read ("Total"), or collides in the store ("1").
     let cases = [
         (250_000, false, "Total"),
         (25_000, false, "Total"),
