@@ -1,5 +1,14 @@
 -- Grants ranges of numbers, so that many devices can share one Counterfoil series.
 -- For PostgreSQL 14 or later, in a UTF8 database. Running this file again keeps the data.
+--
+-- A role that does not own the schema needs these, with its own name for your_role:
+--   GRANT USAGE ON SCHEMA counterfoil TO your_role;
+--   GRANT SELECT, INSERT, UPDATE ON counterfoil.counters TO your_role;
+--   GRANT SELECT, INSERT ON counterfoil.grants, counterfoil.signatures TO your_role;
+--
+-- Call the functions under READ COMMITTED, the default. Under REPEATABLE READ or SERIALIZABLE, the
+-- later of two overlapping grants on one counter fails with SQLSTATE 40001 and takes no numbers.
+-- Repeat it, as a device does by itself.
 
 CREATE SCHEMA IF NOT EXISTS counterfoil;
 
@@ -9,10 +18,25 @@ LANGUAGE sql IMMUTABLE
 RETURN normalize(btrim(value, E' \t\n\u000b\f\r\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005'
   '\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff'), NFC);
 
--- Values that read alike must share a counter, or two devices would print the same text. That
--- includes letter case, since documents are found in any case. ICU folds it the same way whatever
--- the database's locale.
-CREATE OR REPLACE FUNCTION counterfoil.clean_key(key jsonb) RETURNS jsonb
+-- Values that read alike must share a counter, or two devices would print the same text. This
+-- folds all that a device folds, and leading zeros too, since a format may pad a value with them.
+CREATE OR REPLACE FUNCTION counterfoil.fold_value(value text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+  -- Letter by letter and through the capital, which both of Greek's small sigmas share. ICU does it
+  -- the same way whatever the database's locale.
+  SELECT string_agg(CASE WHEN length(upper(small)) = 1 THEN lower(upper(small)) ELSE small END, '' ORDER BY place)
+  INTO value
+  FROM string_to_table(normalize(value, NFC), NULL) WITH ORDINALITY AS letters (letter, place),
+    lower(letter COLLATE "und-x-icu") AS small;
+  value := regexp_replace(value, '[\u2010-\u2014\u2212]', '-', 'g');
+  value := regexp_replace(value, '[\t-\r \u0085\u00a0\u1680\u2000-\u200b\u2028\u2029\u202f\u205f\u3000\ufeff]+', ' ', 'g');
+  -- A space counts only between two characters that are not ASCII punctuation.
+  value := regexp_replace(btrim(value), ' ?([!-/:-@[-`{-~]) ?', E'\\1', 'g');
+  RETURN normalize(regexp_replace(value, '^[0 ]+(?=.)', ''), NFC);
+END $$;
+
+CREATE OR REPLACE FUNCTION counterfoil.fold_key(key jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
   field record;
@@ -24,10 +48,10 @@ BEGIN
       'key must be a JSON object of at most 1800 bytes, such as {"type": "A"} or {}';
   END IF;
   FOR field IN SELECT * FROM jsonb_each(key) LOOP
-    printed := CASE jsonb_typeof(field.value)
+    printed := counterfoil.fold_value(CASE jsonb_typeof(field.value)
       WHEN 'number' THEN trim_scale(field.value::numeric)::text
-      WHEN 'string' THEN counterfoil.clean_text(lower((field.value #>> '{}') COLLATE "und-x-icu"))
-    END;
+      WHEN 'string' THEN field.value #>> '{}'
+    END);
     IF coalesce(printed, '') = '' THEN
       RAISE invalid_parameter_value USING MESSAGE =
         format('key.%s must be a number or text that is not blank, not %s', field.key, field.value);
@@ -65,7 +89,7 @@ END $$;
 -- The control table. Its checks stop a hand-written row that no request would ever match.
 CREATE TABLE IF NOT EXISTS counterfoil.counters (
   series text CHECK (series = counterfoil.clean_text(series)),
-  key jsonb CHECK (key = counterfoil.clean_key(key)),
+  key jsonb CONSTRAINT key_is_folded CHECK (key = counterfoil.fold_key(key)),
   period text CHECK (period = counterfoil.clean_period(period)),
   last bigint NOT NULL CHECK (last BETWEEN 0 AND 9007199254740991),
   PRIMARY KEY (series, key, period)
@@ -82,6 +106,66 @@ CREATE TABLE IF NOT EXISTS counterfoil.grants (
   last bigint NOT NULL,
   granted_at timestamptz NOT NULL DEFAULT now()
 );
+
+-- The one key that may print a certain way, where two could.
+CREATE TABLE IF NOT EXISTS counterfoil.signatures (
+  series text,
+  signature_hash bytea,
+  key jsonb NOT NULL,
+  PRIMARY KEY (series, signature_hash)
+);
+
+-- Counters whose keys were folded less, by an earlier version of this file, move to their folded
+-- keys, and those that meet there go on from the highest. The functions below fold through
+-- clean_key, which changes in this same statement: were it to change alone, a counter that had not
+-- moved would start again at 1.
+DO $upgrade$
+DECLARE
+  merged record;
+BEGIN
+  IF NOT EXISTS (
+    SELECT FROM pg_constraint WHERE conrelid = 'counterfoil.counters'::regclass AND conname = 'key_is_folded'
+  ) THEN
+    ALTER TABLE counterfoil.counters DROP CONSTRAINT IF EXISTS counters_key_check;
+    FOR merged IN
+      SELECT series, period, jsonb_agg(key ORDER BY key) AS keys FROM counterfoil.counters
+      GROUP BY series, counterfoil.fold_key(key), period HAVING count(*) > 1
+    LOOP
+      RAISE WARNING 'In series %, period "%", the keys % now share a counter', merged.series, merged.period, merged.keys
+      USING HINT = 'If their format prints them alike, the ranges granted so far overlap. See counterfoil.grants.';
+    END LOOP;
+    WITH moved AS (DELETE FROM counterfoil.counters WHERE key <> counterfoil.fold_key(key) RETURNING *)
+    INSERT INTO counterfoil.counters AS c
+    SELECT series, counterfoil.fold_key(key), period, max(last) FROM moved GROUP BY 1, 2, 3
+    ON CONFLICT (series, key, period) DO UPDATE SET last = greatest(c.last, excluded.last);
+    -- This also refuses a request that still folds the earlier way.
+    ALTER TABLE counterfoil.counters ADD CONSTRAINT key_is_folded CHECK (key = counterfoil.fold_key(key));
+  END IF;
+  CREATE OR REPLACE FUNCTION counterfoil.clean_key(key jsonb) RETURNS jsonb
+  LANGUAGE sql IMMUTABLE AS 'SELECT counterfoil.fold_key(key)';
+END $upgrade$;
+
+-- Call it before grant_range for a request that has a signature. Keys such as ("a-b", "c") and
+-- ("a", "b-c") may print alike, which only a device can tell. The first to ask keeps its way.
+CREATE OR REPLACE FUNCTION counterfoil.claim_signature(series text, key jsonb, signature text) RETURNS void
+LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+DECLARE
+  hash bytea := sha256(convert_to(signature, 'UTF8'));
+  holder jsonb;
+BEGIN
+  series := counterfoil.clean_name('series', series);
+  key := counterfoil.clean_key(key);
+  IF coalesce(signature, '') = '' THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'signature must be text that is not empty';
+  END IF;
+  INSERT INTO counterfoil.signatures VALUES (series, hash, key) ON CONFLICT DO NOTHING;
+  SELECT s.key INTO STRICT holder FROM counterfoil.signatures s WHERE (s.series, s.signature_hash) = (series, hash);
+  IF holder <> key THEN
+    RAISE unique_violation USING MESSAGE =
+      format('key %s prints like another key of series %L, which is in use', key, series);
+  END IF;
+END $$;
 
 -- Grants the next `size` numbers; both ends are included. A repeated request gets its first answer.
 CREATE OR REPLACE FUNCTION counterfoil.grant_range(
@@ -115,7 +199,8 @@ BEGIN
   -- Under the lock, so that a retry which overlaps its original sees it.
   SELECT * INTO earlier FROM counterfoil.grants g WHERE g.request_id = request_id;
   IF FOUND THEN
-    IF (earlier.store_id, earlier.series, earlier.key, earlier.period) <> (store_id, series, key, period) THEN
+    IF (earlier.store_id, earlier.series, counterfoil.clean_key(earlier.key), earlier.period)
+      <> (store_id, series, key, period) THEN
       RAISE unique_violation USING MESSAGE =
         format('requestId %L was already used for another store, series, key or period', request_id);
     END IF;

@@ -29,11 +29,19 @@ export function rangeEndpoint(pool, authorize) {
     // YOUR AUTHENTICATION GOES HERE: who is calling, and may they draw from this series and key?
     if (!(await authorize(request, asked))) return [403, { error: "not allowed" }];
 
+    const key = JSON.stringify(asked.key);
+    if (asked.signature !== undefined) {
+      await pool.query("SELECT counterfoil.claim_signature($1, $2, $3)", [
+        asked.series,
+        key,
+        asked.signature,
+      ]);
+    }
     const { rows } = await pool.query("SELECT * FROM counterfoil.grant_range($1, $2, $3, $4, $5, $6)", [
       asked.requestId,
       asked.storeId,
       asked.series,
-      JSON.stringify(asked.key),
+      key,
       asked.period,
       asked.size,
     ]);

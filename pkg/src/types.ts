@@ -344,6 +344,11 @@ export interface RangeRequest {
   period: string | null;
   /** How many numbers are wanted. */
   size: number;
+  /**
+   * Only where another key could print the same texts, as ("a-b", "c") and ("a", "b-c") do. The
+   * server must grant ranges to just one of the keys of a series that share a signature.
+   */
+  signature?: string;
 }
 
 /**

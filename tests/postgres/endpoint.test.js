@@ -45,6 +45,23 @@ test("a request id used for another key is a conflict", async () => {
   assert.match(error, /already used/);
 });
 
+test("of two keys that print alike, only the first to ask is granted numbers", async () => {
+  const [first, second] = [
+    { shop: "a-b", till: "c" },
+    { shop: "a", till: "b-c" },
+  ].map((key) => ({ key, signature: "A-B-C-#" }));
+  assert.deepEqual(await ask(first), { status: 200, from: 1, to: 10 });
+  const { status, error } = await ask({ ...second, period: "2027" });
+  assert.equal(status, 409);
+  assert.match(error, /prints like another key/);
+  assert.deepEqual(await ask({ ...first, key: { shop: "A-B", till: "C" } }), {
+    status: 200,
+    from: 11,
+    to: 20,
+  });
+  assert.deepEqual(await ask({ ...second, series: "credit" }), { status: 200, from: 1, to: 10 });
+});
+
 test("a caller that is not authorised gets nothing", async () => {
   assert.deepEqual(await ask({}, { headers: {} }), { status: 403, error: "not allowed" });
   assert.deepEqual(await counters(), []);
@@ -63,6 +80,7 @@ test("a bad request is refused and changes nothing", async () => {
     { key: { type: "\ud800" } },
     { key: { type: "nul\0" } },
     { period: { year: 2026 } },
+    { signature: null },
     ...[undefined, 0, 1.5, "many", 2 ** 40].map((size) => ({ size })),
   ];
   for (const fields of bad) assert.equal((await ask(fields)).status, 400, JSON.stringify(fields));
@@ -73,7 +91,8 @@ test("quotes, backslashes and SQL in names stay text", async () => {
   const text = `o'brien "\\ %s $1'); select 1; -- 請求書`;
   const fields = { requestId: text, storeId: text, series: text, key: { [text]: text } };
   assert.deepEqual(await ask(fields), { status: 200, from: 1, to: 10 });
-  assert.deepEqual(await counters(), [{ series: text, key: { [text]: text } }]);
+  const folded = `o'brien"\\%s$1');select 1;--請求書`;
+  assert.deepEqual(await counters(), [{ series: text, key: { [text]: folded } }]);
 });
 
 test("a database failure is logged, and the caller is told only to retry", async (t) => {

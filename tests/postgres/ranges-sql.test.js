@@ -20,12 +20,12 @@ const advance = async (...values) =>
   (await rowsOf("SELECT counterfoil.advance($1, $2, $3, $4)::float", values))[0].advance;
 
 /** Starts `second` while the grant `first` is uncommitted, and ends `first` once `second` waits for it. */
-async function overlap(first, second, ending = "COMMIT") {
+async function overlap(first, second, ending = "COMMIT", waiter = pool) {
   const holder = await cluster.connect();
   try {
     await holder.query("BEGIN");
     const held = await grant(holder, first);
-    const waiting = grant(pool, second).catch((error) => error.code);
+    const waiting = grant(waiter, second).catch((error) => error.code);
     while ((await rowsOf("SELECT FROM pg_locks WHERE NOT granted")).length === 0);
     await holder.query(ending);
     return [held, await waiting];
@@ -114,6 +114,14 @@ test("key values that read alike share a counter", async () => {
   const spellings = [
     [{ year: 2016 }, { year: "2016" }, { year: " 2016\t" }, { year: "\u00a02016\ufeff" }],
     [{ shop: "caf\u00e9" }, { shop: "cafe\u0301" }, { shop: "CAF\u00c9" }],
+    [{ shop: 1 }, { shop: "01" }, { shop: "0001" }],
+    [{ shop: 0 }, { shop: "00" }],
+    [{ shop: "A" }, { shop: "0a" }],
+    [{ shop: -5 }, { shop: "0-5" }, { shop: "\u22125" }],
+    [{ shop: "n-1" }, { shop: "n\u20131" }, { shop: "n \u2010 1" }, { shop: "n-\u200b1" }],
+    [{ shop: "x y" }, { shop: "x \t y" }, { shop: "x\u00a0y" }, { shop: "\u0085x\u200by" }],
+    [{ shop: "\u03bf\u03c2" }, { shop: "\u03bf\u03c3" }, { shop: "\u039f\u03a3" }],
+    [{ shop: "is" }, { shop: "\u0131\u017f" }],
     [
       { year: 1, type: "A" },
       { type: "A", year: 1 },
@@ -127,11 +135,65 @@ test("key values that read alike share a counter", async () => {
   assert.equal(await advance("invoice", '{"year": 2016.0}', null, 0), 4);
 });
 
-test("key values that read differently do not", async () => {
+test("every letter folds like each that a device takes for it, and stays so when folded again", async () => {
+  const single = (text) => ([...text].length === 1 ? text : undefined);
+  const onDevice = (letter) =>
+    single(letter.toLowerCase().toUpperCase()) ?? single(letter.toLowerCase()) ?? letter;
+  const letters = Array.from({ length: 0xd7ff }, (_, index) => String.fromCodePoint(index + 1)).filter(
+    (letter) => letter === letter.normalize() && onDevice(letter) !== letter,
+  );
+  const rows = await rowsOf(
+    `SELECT letter, folded = counterfoil.fold_value(twin) AND folded = counterfoil.fold_value(folded) AS alike
+     FROM unnest($1::text[], $2::text[]) AS pairs (letter, twin), counterfoil.fold_value(letter) AS folded
+     -- The server's Unicode may be older, and not know a letter.
+     WHERE (letter || twin) COLLATE "und-x-icu" ~ '^[[:graph:]]+$'`,
+    [letters, letters.map(onDevice)],
+  );
+  assert.ok(rows.length > 1_000);
+  assert.deepEqual(
+    rows.filter(({ alike }) => !alike),
+    [],
+  );
+});
+
+test("a role that does not own the schema works with the grants that the file lists", async () => {
+  await pool.query("CREATE ROLE till");
+  const till = await cluster.connect();
+  try {
+    await till.query("SET ROLE till");
+    await assert.rejects(grant(till, {}), { code: "42501" });
+    for (const [line] of rangesSql.matchAll(/GRANT .* TO your_role;/g)) {
+      await pool.query(line.replace("your_role", "till"));
+    }
+    await till.query("SELECT counterfoil.advance('invoice', '{}', NULL, 5)");
+    await till.query("SELECT counterfoil.claim_signature('invoice', '{}', '#')");
+    assert.deepEqual(await grant(till, {}), [6, 15]);
+  } finally {
+    await till.end();
+  }
+});
+
+test("above READ COMMITTED an overlapping grant fails with 40001, and its repeat goes on", async () => {
+  for (const [series, level] of [
+    ["invoice", "repeatable\\ read"],
+    ["credit", "serializable"],
+  ]) {
+    const strict = cluster.pool({ options: `-c default_transaction_isolation=${level}`, maxUses: 1 });
+    for (const from of [1, 21]) {
+      const second = { series, requestId: `${series} ${from}` };
+      assert.deepEqual(await overlap({ series }, second, "COMMIT", strict), [[from, from + 9], "40001"]);
+      assert.deepEqual(await grant(strict, second), [from + 10, from + 19]);
+    }
+  }
+});
+
+test("key values that read differently have counters of their own", async () => {
   const keys = [
     { a: 1, b: 11 },
     { a: 11, b: 1 },
-    { a: "01", b: 11 },
+    { a: 10, b: 11 },
+    { a: "stra\u00dfe" },
+    { a: "strasse" },
     { a: "v" },
     { a: "vv" },
     { a: "x y" },
