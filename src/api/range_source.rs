@@ -12,6 +12,7 @@ use crate::engine::limits::PREFETCH_DAYS;
 use crate::engine::numbering::key_value::named;
 use crate::engine::numbering::{Range, Series, usual_refill_below};
 use crate::host::property;
+use crate::host::zones::HostLocale;
 use crate::runtime::{Db, Source};
 
 /// Takes the series, to give it the source's threshold.
@@ -47,15 +48,21 @@ pub fn read(
             .unwrap_or(defaults::FETCH_TIMEOUT_MS),
         read_answer: answer,
         fetch: Box::new(move |series, place, request, signal| {
-            let request = object(&[
+            let mut fields = vec![
                 ("requestId", request.id.as_str().into()),
                 ("storeId", store_id.as_str().into()),
                 ("series", series.name.as_str().into()),
                 ("key", reply::key(&named(&series.options.by, &place.key))),
                 ("period", reply::period(place)),
                 ("size", number(request.size)),
-            ]);
-            fetch.call2(&this, &request, &object(&[("signal", signal.into())]))
+            ];
+            let signature = series.contested_signature(&place.key, &HostLocale);
+            fields.extend(signature.map(|signature| ("signature", signature.into())));
+            fetch.call2(
+                &this,
+                &object(&fields),
+                &object(&[("signal", signal.into())]),
+            )
         }),
     };
     Ok((series, Some(Rc::new(source))))

@@ -47,13 +47,18 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
         "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
         "replayed", "jobId",
     ])?;
-    if fields.get("ref").is_given() && !fields.get("number").is_given() {
-        return reference(&fields.get("ref")).map(Locator::Ref);
-    }
-    Ok(Locator::Parts {
-        number: fields.get("number").integer(0)?,
-        key: read::key(&series.options.by, &fields.get("key"))?,
-        label: label(series, &fields)?,
+    let parts = match fields.get("ref").is_given() && !fields.get("number").is_given() {
+        true => Locator::Ref(reference(&fields.get("ref"))?),
+        false => Locator::Parts {
+            number: fields.get("number").integer(0)?,
+            key: read::key(&series.options.by, &fields.get("key"))?,
+            label: label(series, &fields)?,
+        },
+    };
+    Ok(Locator::Whole {
+        parts: Box::new(parts),
+        series: fields.read("series", |name| name.label(NAME_LENGTH))?,
+        text: fields.read("text", text)?,
     })
 }
 

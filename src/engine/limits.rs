@@ -61,6 +61,10 @@ pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
 /// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this
 /// is all that bounds the first read of large documents that follow small ones.
 pub const READ_ITEMS: usize = 32;
+/// Counters of one series, and blocks of numbers in each, whose dates a handle remembers for `list`.
+/// That covers half a million documents or more of each counter, in 128 KB.
+pub const DATED_COUNTERS: usize = 32;
+pub const DATED_BLOCKS: usize = 4_096;
 /// Gaps and grants in one page of a counter's log.
 pub const SPANS_IN_PAGE: usize = 128;
 /// Time zones whose formatter is kept. An app seldom uses more than one.

@@ -8,7 +8,7 @@ pub trait Locale {
     fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64>;
     fn device_zone(&self) -> String;
 
-    /// The one name that all names of a zone share, or `None` for an unknown zone.
+    /// The host's own name for a zone, or `None` for an unknown zone.
     fn canonical_zone(&self, zone: &str) -> Option<String> {
         self.offset_ms(zone, 0).map(|_| zone.into())
     }
@@ -27,4 +27,19 @@ pub trait Locale {
     fn size_of(&self, _value: &Opaque) -> usize {
         0
     }
+}
+
+/// Whether two names mean one zone. Some hosts give a name back as it was given, Asia/Calcutta
+/// beside Asia/Kolkata, so the offsets decide. Local mean time, which held before standard time,
+/// differs from town to town and so tells apart even zones whose rules agree today.
+pub fn is_same_zone(locale: &dyn Locale, one: &str, other: &str) -> bool {
+    const HALF_YEAR_MS: i64 = 15_778_476_000;
+    const IN_1800: i64 = -340;
+    const IN_2040: i64 = 140;
+    let offsets_agree = |half_years: i64| {
+        let offset_ms = |zone| locale.offset_ms(zone, half_years * HALF_YEAR_MS);
+        offset_ms(one) == offset_ms(other)
+    };
+    locale.canonical_zone(one) == locale.canonical_zone(other)
+        || offsets_agree(IN_1800) && (0..=IN_2040).all(offsets_agree)
 }

@@ -174,6 +174,11 @@ impl Counter {
         self.through = self.through.max(number);
     }
 
+    /// False for good once a number below the last has been given a document.
+    pub fn is_lag_known(&self) -> bool {
+        self.lag_days < Day::LAST.since(Day::FIRST)
+    }
+
     /// Gives up the numbers to `last` in the held ranges that begin at `from` or later.
     pub fn drop_held(&mut self, from: i64, last: i64) {
         self.grants.held.retain_mut(|range: &mut Range| {

@@ -5,8 +5,9 @@ use super::definition::Access;
 use super::issue::{Enqueue, add_job};
 use super::key_value::check_number;
 use super::parse::Parsed;
+use super::plain::spellings;
 use super::series::{Place, Series, When};
-use super::stored::{Address, Found, Void, clean_reason};
+use super::stored::{Address, Found, Void, clean_reason, compact};
 use super::typed::{quote, trim};
 use crate::engine::document::Voided;
 use crate::engine::key::kind;
@@ -24,6 +25,12 @@ pub enum Locator {
         key: Vec<Part>,
         label: Option<String>,
         number: i64,
+    },
+    /// A whole document. Its parts alone would also fit a document of another series.
+    Whole {
+        parts: Box<Locator>,
+        series: Option<String>,
+        text: Option<String>,
     },
 }
 
@@ -74,6 +81,22 @@ impl Series {
         self.zone(tx)?;
         let address = match which {
             Locator::Text(text) => return self.locate_text(tx, trim(text)),
+            Locator::Whole {
+                parts,
+                series,
+                text,
+            } => {
+                if series.as_ref().is_some_and(|series| *series != self.name) {
+                    return Ok(None);
+                }
+                let locale = tx.locale();
+                let has_text = |found: &Found| {
+                    let is_same =
+                        |text| compact(text, locale) == compact(&found.document.text, locale);
+                    text.as_deref().is_none_or(is_same)
+                };
+                return Ok(self.locate(tx, parts)?.filter(|(_, found)| has_text(found)));
+            }
             Locator::Ref(reference) => tx.get(&self.ref_key(reference))?.as_deref().cloned(),
             Locator::Parts { key, label, number } => {
                 check_number("number", *number, 0)?;
@@ -99,10 +122,32 @@ impl Series {
         if let Some(located) = self.locate_parsed(tx, self.format.parse(text, tx.locale()))? {
             return Ok(Some(located));
         }
-        match tx.get::<Address>(&old_text)? {
-            Some(address) => self.locate_address(tx, Some(Address::clone(&address)), None),
-            None => self.locate_parsed(tx, self.format.parse_typed(text, tx.locale())),
+        if let Some(address) = tx.get::<Address>(&old_text)? {
+            return self.locate_address(tx, Some(Address::clone(&address)), None);
         }
+        match self.locate_parsed(tx, self.format.parse_typed(text, tx.locale()))? {
+            None => self.locate_plain(tx, text),
+            located => Ok(located),
+        }
+    }
+
+    /// The last resort, since a stored text may itself hold other digits or invisible marks.
+    fn locate_plain(&self, tx: &mut Tx, text: &str) -> Step<Located> {
+        let spellings = spellings(text);
+        for spelling in &spellings {
+            if let Some(address) = tx.get::<Address>(&self.old_text_key(spelling, tx.locale()))? {
+                return self.locate_address(tx, Some(Address::clone(&address)), None);
+            }
+        }
+        for spelling in &spellings {
+            // A key that is known as it was typed is never taken for its plain twin.
+            if let Some(parsed) = self.format.parse_plain(spelling, tx.locale())
+                && self.key_signed(tx, &parsed.signature)?.is_some()
+            {
+                return self.locate_parsed(tx, Some(parsed));
+            }
+        }
+        Ok(None)
     }
 
     fn locate_parsed(&self, tx: &mut Tx, parsed: Option<Parsed>) -> Step<Located> {
@@ -142,10 +187,20 @@ impl Series {
 
     fn not_found(&self, tx: &Tx, which: &Locator) -> Error {
         let wanted = match which {
-            Locator::Text(text) if self.format.parse_typed(text, tx.locale()).is_none() => {
+            Locator::Text(text) if self.format.parse_any(text, tx.locale()).is_none() => {
                 format!("{}, which does not fit its format", quote(text))
             }
-            Locator::Text(text) => quote(text),
+            Locator::Whole {
+                series: Some(series),
+                ..
+            } if *series != self.name => {
+                format!("that belongs to the series {}", quote(series))
+            }
+            Locator::Text(text)
+            | Locator::Whole {
+                text: Some(text), ..
+            } => quote(text),
+            Locator::Whole { parts, .. } => return self.not_found(tx, parts),
             Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
             Locator::Parts { number, .. } => format!("number {number} under that key and period"),
         };

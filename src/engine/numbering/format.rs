@@ -202,7 +202,7 @@ fn read(source: &str, by: &[String], locale: &dyn Locale) -> Result<Vec<Piece>, 
     Ok(pieces)
 }
 
-fn literal(text: String, locale: &dyn Locale) -> Piece {
+pub(super) fn literal(text: String, locale: &dyn Locale) -> Piece {
     let folded = Typed::new(&text, locale).chars;
     Piece::Literal { text, folded }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::calendar::Day;
 use super::counter::Ledger;
 use super::date::Date;
+use super::dates_seen::Stretch;
 use super::definition::Access;
 use super::key_value::describe;
 use super::ranges::Stock;
@@ -72,7 +73,10 @@ impl Series {
         }
         let mut ledger = self.open(tx, &place)?;
         let mut gaps = Vec::new();
+        let before = Stretch::closed(&ledger.counter);
         let (number, text) = ledger.draw(tx, day, &mut gaps)?;
+        self.dates_seen
+            .note_issue(tx, &place, before, &ledger.counter);
         for gap in gaps {
             ledger.log().append(tx, gap)?;
         }

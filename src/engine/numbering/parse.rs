@@ -1,7 +1,7 @@
 //! Reads a printed text back. A text has one reading, and `issue` prints only texts whose reading
 //! is their own document, so no two documents share a text.
 
-use super::format::{BLANK, Format, Piece};
+use super::format::{BLANK, Format, Piece, literal};
 use super::token::{FIRST_SHORT_YEAR, Reading};
 use super::typed::{Typed, fold, is_word, without_spaces};
 use crate::engine::limits::{MAX_SAFE_INTEGER, PADDING_WIDTH};
@@ -35,8 +35,46 @@ impl Format {
 
     /// Like `parse`, and failing that with any padding and with spaces anywhere.
     pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
-        let typed = Typed::new(text, locale);
-        let compact = Typed::new(&without_spaces(text), locale);
+        self.read_loosely(Typed::new, text, locale)
+    }
+
+    /// Like `parse_typed`, with digits of any script, full-width forms and invisible marks, in the
+    /// text or in the format. Key values stay as they were typed.
+    pub(super) fn parse_plain(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        let mut format = self.clone();
+        for piece in &mut format.pieces {
+            if let Piece::Literal { text, folded } = piece {
+                *folded = Typed::plain(text, locale).chars;
+            }
+        }
+        format.read_loosely(Typed::plain, text, locale)
+    }
+
+    pub(super) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        self.parse_typed(text, locale)
+            .or_else(|| self.parse_plain(text, locale))
+    }
+
+    /// Whether a signature splits into key values in one way only.
+    pub(super) fn has_one_split(&self, signature: &str, locale: &dyn Locale) -> bool {
+        let mut format = self.clone();
+        for piece in &mut format.pieces {
+            if let Piece::Date { .. } | Piece::Number { .. } = piece {
+                *piece = literal(BLANK.into(), locale);
+            }
+        }
+        let parsed = format.parse(signature, locale);
+        parsed.is_some_and(|parsed| !format.splits_otherwise(signature, &parsed, locale))
+    }
+
+    fn read_loosely(
+        &self,
+        fold: fn(&str, &dyn Locale) -> Typed,
+        text: &str,
+        locale: &dyn Locale,
+    ) -> Option<Parsed> {
+        let typed = fold(text, locale);
+        let compact = fold(&without_spaces(text), locale);
         let attempts = [
             (&typed, Manner::Exact),
             (&compact, Manner::Exact),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::calendar::Day;
 use super::control::{Counters, Line};
 use super::date::{Date, parse_month_day, unknown_zone};
+use super::dates_seen::DatesSeen;
 use super::definition::{Access, changed};
 use super::format::Format;
 use super::key_value::{check_fields, check_number, describe, list, prefix};
@@ -16,7 +17,7 @@ use crate::engine::codec::codec;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
-use crate::engine::locale::Locale;
+use crate::engine::locale::{Locale, is_same_zone};
 use crate::engine::{Error, Key, Part, Step, Tx};
 
 /// A series' definition in the header, where `time_zone` is always set.
@@ -48,6 +49,7 @@ pub struct Series {
     pub refill_below: Option<i64>,
     pub(super) format: Format,
     pub(super) labels: Format,
+    pub(super) dates_seen: DatesSeen,
     /// A stored definition that is known to equal this one, and its time zone.
     agreed: RefCell<Option<(Vec<u8>, Rc<str>)>>,
 }
@@ -110,6 +112,7 @@ impl Series {
             options,
             refill_below: None,
             format,
+            dates_seen: DatesSeen::default(),
             agreed: RefCell::default(),
         })
     }
@@ -133,12 +136,19 @@ impl Series {
         Counters::new(self.clone(), prefix, filter.label)
     }
 
+    /// The signature of a key whose texts another key could print too, as ("a-b", "c") and
+    /// ("a", "b-c") do. One store refuses the second of them; between stores, the server must.
+    pub fn contested_signature(&self, key: &[Part], locale: &dyn Locale) -> Option<String> {
+        let signature = self.format.signature(key, locale);
+        (key.len() > 1 && !self.format.has_one_split(&signature, locale)).then_some(signature)
+    }
+
     pub(super) fn first_day_of(&self, label: &str, locale: &dyn Locale) -> Result<Day, Error> {
         check_length("period", label, limits::NAME_LENGTH)?;
         let parsed = self
             .options
             .period
-            .and_then(|_| self.labels.parse_typed(label, locale));
+            .and_then(|_| self.labels.parse_any(label, locale));
         let day =
             parsed.and_then(|parsed| parsed.date.first_day(self.labels.fiscal_start, Day::LAST));
         day.ok_or_else(|| {
@@ -247,7 +257,8 @@ impl Series {
         let own = &self.options;
         let format = define_format(stored, locale)?;
         let shown = |text: &Option<String>| text.as_deref().map_or("left out".into(), quote);
-        let zone = |options: &SeriesOptions| locale.canonical_zone(options.time_zone.as_ref()?);
+        let stored_zone = stored.time_zone.as_deref().unwrap_or_default();
+        let is_other_zone = |zone: &str| !is_same_zone(locale, zone, stored_zone);
         let (option, value) = if stored.by != own.by {
             ("by", list(&stored.by))
         } else if stored.period != own.period {
@@ -257,7 +268,7 @@ impl Series {
             )
         } else if format.fiscal_start != self.format.fiscal_start {
             ("fiscalYearStart", shown(&stored.fiscal_year_start))
-        } else if own.time_zone.is_some() && zone(stored) != zone(own) {
+        } else if own.time_zone.as_deref().is_some_and(is_other_zone) {
             ("timeZone", shown(&stored.time_zone))
         } else if format != self.format {
             ("format", shown(&stored.format))

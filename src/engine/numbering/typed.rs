@@ -2,6 +2,7 @@
 //!
 //! Records are keyed by trimmed and folded texts, so these rules are part of the stored format.
 
+use super::plain::plain;
 use crate::engine::locale::Locale;
 
 const QUOTED_LENGTH: usize = 100;
@@ -16,11 +17,21 @@ pub struct Typed {
 
 impl Typed {
     pub fn new(text: &str, locale: &dyn Locale) -> Self {
+        Self::through(Some, text, locale)
+    }
+
+    /// With each character in its plain form. `original` still gives what was typed.
+    pub(super) fn plain(text: &str, locale: &dyn Locale) -> Self {
+        Self::through(plain, text, locale)
+    }
+
+    fn through(map: fn(char) -> Option<char>, text: &str, locale: &dyn Locale) -> Self {
         let source = normalize(text, locale);
         let mut chars = Vec::with_capacity(source.len());
         let mut offsets = Vec::with_capacity(source.len());
         let mut space_at = None;
         for (offset, typed) in source.char_indices() {
+            let Some(typed) = map(typed) else { continue };
             if is_space(typed) {
                 space_at = space_at.or(Some(offset));
                 continue;

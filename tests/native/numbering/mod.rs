@@ -1,4 +1,5 @@
 mod audit;
+mod backdated;
 mod calendar;
 mod cost;
 mod definitions;
@@ -11,9 +12,11 @@ mod import_support;
 mod import_tasks;
 mod large_data;
 mod list;
+mod locating;
 mod periods;
 mod ranges;
 mod sequence;
 mod series;
 pub mod support;
 mod unreadable;
+mod zones;

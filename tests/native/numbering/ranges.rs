@@ -227,3 +227,27 @@ fn a_counter_stays_small_however_many_ranges_it_has_seen() {
         1_000
     );
 }
+
+#[test]
+fn only_a_key_that_another_could_print_like_has_a_contested_signature() {
+    let contested = |format, values: [&str; 2]| {
+        let series = Books::new(options(&["a", "b"], None, format)).series;
+        series.contested_signature(&key(&values), HOST)
+    };
+    for (format, one, other) in [
+        ("{a}-{b}-{n}", ["x-y", "z"], ["X", "y\u{2013}z"]),
+        ("{a} {b}/{n}", ["x y", "z"], ["x", "y z"]),
+        ("{n}/{a}X{b}", ["1X2", "3"], ["1", "2x3"]),
+        ("{a:2}{b:2}-{n}", ["123", "45"], ["12", "345"]),
+    ] {
+        assert!(contested(format, one).is_some(), "{format}");
+        assert_eq!(contested(format, one), contested(format, other), "{format}");
+    }
+    for (format, values) in [
+        ("{a}-{b}-{n}", ["x", "z"]),
+        ("{a}/{b}/{YYYY}/{n}", ["x-y", "z"]),
+        ("{a:2}{b:2}-{n}", ["1", "45"]),
+    ] {
+        assert_eq!(contested(format, values), None, "{format}");
+    }
+}
