@@ -67,6 +67,7 @@ test("a new store works under Jest with the documented jsdom, and bare jsdom is 
     "store.test.js": storeTests,
     "bare.test.js": bareTest,
   };
-  const jest = ["--experimental-vm-modules", join(tools, "node_modules/jest/bin/jest.js")];
+  // A test that fails leaves its store open, and Jest would wait for that for ever.
+  const jest = ["--experimental-vm-modules", join(tools, "node_modules/jest/bin/jest.js"), "--forceExit"];
   assert.deepEqual(await runIn(files, ...jest, "--json", "--runInBand", "--no-cache"), [3, 0]);
 });
