@@ -31,10 +31,11 @@ pub struct Listing {
     /// What is still to be read. It looks one document past the page, to know whether it is the last.
     scan: Option<Scan>,
     items: Vec<Item>,
+    /// Only these count towards the limit, since a short page tells an app that it is the last.
+    readable_count: usize,
 }
 
-/// A document, or where an unreadable one lies. That takes its place in the page, so that a page
-/// costs no more when many are unreadable.
+/// A document, or where an unreadable one lies.
 type Item = (Address, Option<Found>);
 
 impl Listing {
@@ -69,12 +70,13 @@ impl Listing {
             query,
             scan: Some(scan),
             items: Vec::new(),
+            readable_count: 0,
         })
     }
 
     /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
     pub fn unreadable(&self) -> Vec<Address> {
-        let page = self.items.iter().take(self.query.limit);
+        let page = self.items.iter().take(self.page_length());
         page.filter(|(_, found)| found.is_none())
             .map(|(address, _)| address.clone())
             .collect()
@@ -82,9 +84,9 @@ impl Listing {
 
     /// The documents, and the cursor of the next page.
     pub fn take_page(&mut self) -> (Vec<Found>, Option<String>) {
-        let mut items = std::mem::take(&mut self.items);
-        let has_more = items.len() > self.query.limit;
-        items.truncate(self.query.limit);
+        let has_more = self.readable_count > self.query.limit;
+        self.items.truncate(self.page_length());
+        let items = std::mem::take(&mut self.items);
         let last = items.last().filter(|_| has_more);
         let next = last.map(|(address, _)| encode_cursor(&self.series.name, address));
         (
@@ -92,13 +94,26 @@ impl Listing {
             next,
         )
     }
+
+    /// How many items belong to the page. One that is not the last ends with a readable document.
+    fn page_length(&self) -> usize {
+        if self.readable_count <= self.query.limit {
+            return self.items.len();
+        }
+        let numbered = self.items.iter().zip(1..);
+        let readable = numbered.filter(|((_, found), _)| found.is_some());
+        readable
+            .take(self.query.limit)
+            .last()
+            .map_or(0, |(_, length)| length)
+    }
 }
 
 impl Fold for Listing {
     type Chunk = (Vec<Item>, Option<Scan>, Option<(Place, Block)>);
 
     fn next(&self) -> Option<Mode> {
-        (self.scan.is_some() && self.items.len() <= self.query.limit).then_some(Mode::Scan)
+        (self.scan.is_some() && self.readable_count <= self.query.limit).then_some(Mode::Scan)
     }
 
     fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
@@ -107,7 +122,7 @@ impl Fold for Listing {
         let Some(mut scan) = self.scan.clone().filter(|_| !window.is_empty()) else {
             return Ok((Vec::new(), None, None));
         };
-        let wanted = (self.query.limit + 1).saturating_sub(self.items.len());
+        let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
         // A first chunk may fill the page. A later one may follow rows that the filter left out.
         let is_first_chunk = scan.limit == 0;
         scan.limit = wanted.clamp(if is_first_chunk { 1 } else { FEW_ROWS }, CHUNK_ITEMS);
@@ -140,6 +155,7 @@ impl Fold for Listing {
     }
 
     fn absorb(&mut self, (mut items, scan, block): Self::Chunk) {
+        self.readable_count += items.iter().filter(|(_, found)| found.is_some()).count();
         self.items.append(&mut items);
         self.scan = scan;
         if let Some((place, block)) = block {

@@ -54,8 +54,8 @@ fn pages(books: &mut Books, mut query: Query) -> Vec<(Vec<i64>, Vec<i64>)> {
 }
 
 #[test]
-fn a_list_names_each_unreadable_document_on_one_page() {
-    let mut books = books_without(5, [2, 3]);
+fn a_list_fills_its_pages_and_names_each_unreadable_document_on_one_of_them() {
+    let mut books = books_without(8, [2, 4, 5, 8]);
     let query = |reverse| Query {
         limit: 2,
         reverse,
@@ -63,15 +63,11 @@ fn a_list_names_each_unreadable_document_on_one_page() {
     };
     assert_eq!(
         pages(&mut books, query(false)),
-        [(vec![1], vec![2]), (vec![4], vec![3]), (vec![5], vec![])]
+        [(vec![1, 3], vec![2]), (vec![6, 7], vec![4, 5, 8])]
     );
     assert_eq!(
         pages(&mut books, query(true)),
-        [
-            (vec![5, 4], vec![]),
-            (vec![], vec![3, 2]),
-            (vec![1], vec![])
-        ]
+        [(vec![7, 6], vec![8]), (vec![3, 1], vec![5, 4, 2])]
     );
 }
 
