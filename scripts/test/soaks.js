@@ -22,6 +22,7 @@ const soakKills = (env) => soak("tests/browser/kills.test.js", "kills under load
 /** Every soak, after the build that most need. @param {{ quick?: boolean }} options @returns {Stage[]} */
 export function listSoaks({ quick }) {
   const inBrowsers = [
+    { name: "bulk", run: () => soak("tests/browser/limits.test.js", "greatest size") },
     { name: "load", run: () => soak("tests/browser/load.test.js", "documents") },
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },

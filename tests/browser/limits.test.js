@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
 import { readLimits } from "../support/limits.js";
+import { scaled } from "../support/scale.js";
 
 const limits = readLimits();
 
@@ -131,28 +132,32 @@ browserTest(
   },
 );
 
+const percent = scaled({ short: 10, full: 100 });
+const [jobCount, rowCount] = [limits.JOBS_ADDED, limits.ROWS_IMPORTED].map(
+  (limit) => (limit * percent) / 100,
+);
+
 browserTest(
-  "an addMany and an import of the greatest size commit",
+  `an addMany and an import of ${percent}% of the greatest size commit`,
   { browsers: ["chromium"], timeout: 900_000 },
   async ({ newTab, store }) => {
     const tab = await openIn(await newTab(), store);
-    const results = await tab.run(async ({ JOBS_ADDED, ROWS_IMPORTED }) => {
-      const added = await db.queue("mail").addMany(Array(JOBS_ADDED).fill({ payload: 1 }));
-      const rows = Array.from({ length: ROWS_IMPORTED }, (_, index) => ({ text: String(index + 1) }));
-      const { imported } = await db.series("sales").import(rows);
-      return [
-        added.at(-1).id,
-        (await db.queue("mail").counts()).ready,
-        imported,
-        (await db.series("sales").issue()).number,
-      ];
-    }, limits);
-    assert.deepEqual(results, [
-      limits.JOBS_ADDED,
-      limits.JOBS_ADDED,
-      limits.ROWS_IMPORTED,
-      limits.ROWS_IMPORTED + 1,
-    ]);
+    const results = await tab.run(
+      async (jobCount, rowCount) => {
+        const added = await db.queue("mail").addMany(Array(jobCount).fill({ payload: 1 }));
+        const rows = Array.from({ length: rowCount }, (_, index) => ({ text: String(index + 1) }));
+        const { imported } = await db.series("sales").import(rows);
+        return [
+          added.at(-1).id,
+          (await db.queue("mail").counts()).ready,
+          imported,
+          (await db.series("sales").issue()).number,
+        ];
+      },
+      jobCount,
+      rowCount,
+    );
+    assert.deepEqual(results, [jobCount, jobCount, rowCount, rowCount + 1]);
   },
 );
 
