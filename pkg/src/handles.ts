@@ -1,14 +1,23 @@
-// The handles that users get. Each keeps its wasm-bindgen object private, so that nothing shows
-// but the documented API. They pass their parameters on unread: Rust checks them.
+// The handles that users get. Each keeps its side of the wasm private, so that nothing shows but
+// the documented API.
 
-import type { RawStore } from "../generated/counterfoil.js";
+import type { Target } from "../generated/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
-import { CounterfoilError } from "./error.js";
-import { refuseExtraOptions } from "./extra-arguments.js";
+import { Driver, type Remote } from "./driver.js";
 import type { Wasm } from "./loader.js";
-import { duplicateRawQueue, SequenceHandle, SeriesHandle } from "./numbering.js";
-import { QueueHandle } from "./queue.js";
-import type { Counterfoil, ErrorCode, OpenOptions, Status } from "./types.js";
+import { SequenceHandle, SeriesHandle } from "./numbering.js";
+import { QueueHandle, targetOfQueue } from "./queue.js";
+import type {
+  Counterfoil,
+  OpenOptions,
+  Queue,
+  QueueOptions,
+  Sequence,
+  SequenceOptions,
+  Series,
+  SeriesOptions,
+  Status,
+} from "./types.js";
 
 interface Api {
   open(name: string, options?: OpenOptions): Promise<Counterfoil>;
@@ -16,70 +25,69 @@ interface Api {
 }
 
 export function createApi(load: () => Promise<Wasm>): Api {
-  async function loaded(): Promise<Wasm> {
+  let root: Remote | undefined;
+  async function loadRoot(): Promise<Remote> {
     const wasm = await load();
-    wasm.setErrorMaker(makeError);
-    return wasm;
+    root ??= new Driver(wasm).root();
+    return root;
   }
-  return refuseExtraOptions<Api>({
-    async open(name, options) {
-      const wasm = await loaded();
-      return wasm.open((raw: RawStore) => new StoreHandle(raw), name, options);
+  return {
+    async open(...given) {
+      const root = await loadRoot();
+      const wrap = (target: Target, id: string): Counterfoil => new StoreHandle(root.adopt(target), id);
+      return root.call("open", [wrap, ...given]);
     },
-    async destroy(name, options) {
-      const wasm = await loaded();
-      return wasm.destroy(name, options);
+    async destroy(...given) {
+      return (await loadRoot()).call("destroy", given);
     },
-  });
+  };
 }
 
-function makeError(code: ErrorCode, message: string, cause: unknown): CounterfoilError {
-  return new CounterfoilError(code, message, cause === undefined ? undefined : { cause });
-}
+class StoreHandle implements Counterfoil {
+  readonly #remote: Remote;
+  readonly #id: string;
 
-class StoreHandle {
-  readonly #raw: RawStore;
-
-  constructor(raw: RawStore) {
-    this.#raw = raw;
+  constructor(remote: Remote, id: string) {
+    this.#remote = remote;
+    this.#id = id;
   }
 
   get id(): string {
-    return this.#raw.id;
+    return this.#id;
   }
 
-  sequence(name: unknown, options?: unknown): SequenceHandle {
-    return new SequenceHandle(this.#raw.sequence(name, options));
+  sequence<const F extends string>(...given: [name: string, options?: SequenceOptions<F>]): Sequence<F> {
+    return new SequenceHandle(this.#remote.create("db.sequence", given));
   }
 
-  series(name: unknown, options?: unknown): SeriesHandle {
-    return new SeriesHandle(this.#raw.series(duplicateRawQueue, name, options));
+  series<D, const F extends string>(...given: [name: string, options?: SeriesOptions<F>]): Series<D, F> {
+    return new SeriesHandle(this.#remote.create("db.series", [targetOfQueue, ...given]));
   }
 
-  queue(name: unknown, options?: unknown): QueueHandle {
-    return new QueueHandle(this.#raw.queue(name, options));
+  queue<P, R>(...given: [name: string, options?: QueueOptions]): Queue<P, R> {
+    return new QueueHandle(this.#remote.create("db.queue", given));
   }
 
-  transaction(body: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.transaction(body, options);
+  transaction<T>(
+    ...given: [body: (tx: IDBTransaction) => T | Promise<T>, options?: { timeoutMs?: number }]
+  ): Promise<T> {
+    return this.#remote.call("db.transaction", given);
   }
 
-  subscribe(listener: unknown): () => void {
-    const subscription = this.#raw.subscribe(listener);
-    return () => subscription.end();
+  subscribe(...given: Parameters<Counterfoil["subscribe"]>): () => void {
+    const subscription = this.#remote.create("db.subscribe", given);
+    return () => subscription.callNow("unsubscribe", []);
   }
 
-  status(): Promise<Status> {
-    return this.#raw.status();
+  status(...given: []): Promise<Status> {
+    return this.#remote.call("db.status", given);
   }
 
-  close(): Promise<void> {
-    return this.#raw.close();
+  close(...given: []): Promise<void> {
+    return this.#remote.call("db.close", given);
   }
 
   [asyncDispose](): Promise<void> {
     return this.close();
   }
 }
-
-refuseExtraOptions(StoreHandle.prototype, ["sequence", "series", "queue", "subscribe"]);

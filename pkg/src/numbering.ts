@@ -1,99 +1,90 @@
-import type { RawQueue, RawSequence, RawSeries } from "../generated/counterfoil.js";
-import { refuseExtraOptions } from "./extra-arguments.js";
-import { rawQueues } from "./queue.js";
+import type { Remote } from "./driver.js";
+import type { Sequence, Series } from "./types.js";
 
-/** For `enqueue`. Rust consumes the object that it is given, so it gets one of its own. */
-export function duplicateRawQueue(handle: object): RawQueue | undefined {
-  return rawQueues.get(handle)?.duplicate();
-}
+export class SequenceHandle<F extends string> implements Sequence<F> {
+  readonly #remote: Remote;
 
-export class SequenceHandle {
-  readonly #raw: RawSequence;
-
-  constructor(raw: RawSequence) {
-    this.#raw = raw;
+  constructor(remote: Remote) {
+    this.#remote = remote;
   }
 
-  next(key?: unknown, options?: unknown): Promise<number> {
-    return this.#raw.next(key, options);
+  next(...given: Parameters<Sequence<F>["next"]>): ReturnType<Sequence<F>["next"]> {
+    return this.#remote.call("sequence.next", given);
   }
 
-  reserve(key: unknown, count: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.reserve(key, count, options);
+  reserve(...given: Parameters<Sequence<F>["reserve"]>): ReturnType<Sequence<F>["reserve"]> {
+    return this.#remote.call("sequence.reserve", given);
   }
 
-  last(key?: unknown, options?: unknown): Promise<number | null> {
-    return this.#raw.last(key, options);
+  last(...given: Parameters<Sequence<F>["last"]>): ReturnType<Sequence<F>["last"]> {
+    return this.#remote.call("sequence.last", given);
   }
 
-  advance(key: unknown, last: unknown, options?: unknown): Promise<void> {
-    return this.#raw.advance(key, last, options);
+  advance(...given: Parameters<Sequence<F>["advance"]>): ReturnType<Sequence<F>["advance"]> {
+    return this.#remote.call("sequence.advance", given);
   }
 
-  counters(): Promise<unknown> {
-    return this.#raw.counters();
+  counters(...given: Parameters<Sequence<F>["counters"]>): ReturnType<Sequence<F>["counters"]> {
+    return this.#remote.call("sequence.counters", given);
   }
 }
 
-export class SeriesHandle {
-  readonly #raw: RawSeries;
+export class SeriesHandle<D, F extends string> implements Series<D, F> {
+  readonly #remote: Remote;
 
-  constructor(raw: RawSeries) {
-    this.#raw = raw;
+  constructor(remote: Remote) {
+    this.#remote = remote;
   }
 
-  issue(key?: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.issue(key, options);
+  issue(...given: Parameters<Series<D, F>["issue"]>): ReturnType<Series<D, F>["issue"]> {
+    return this.#remote.call("series.issue", given);
   }
 
-  peek(key?: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.peek(key, options);
+  peek(...given: Parameters<Series<D, F>["peek"]>): ReturnType<Series<D, F>["peek"]> {
+    return this.#remote.call("series.peek", given);
   }
 
-  find(which: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.find(which, options);
+  find(...given: Parameters<Series<D, F>["find"]>): ReturnType<Series<D, F>["find"]> {
+    return this.#remote.call("series.find", given);
   }
 
-  list(options?: unknown): Promise<unknown> {
-    return this.#raw.list(options);
+  list(...given: Parameters<Series<D, F>["list"]>): ReturnType<Series<D, F>["list"]> {
+    return this.#remote.call("series.list", given);
   }
 
-  void(which: unknown, options: unknown): Promise<unknown> {
-    return this.#raw.voidDocument(which, options);
+  void(...given: Parameters<Series<D, F>["void"]>): ReturnType<Series<D, F>["void"]> {
+    return this.#remote.call("series.void", given);
   }
 
-  advance(key: unknown, last: unknown, options?: unknown): Promise<void> {
-    return this.#raw.advance(key, last, options);
+  advance(...given: Parameters<Series<D, F>["advance"]>): ReturnType<Series<D, F>["advance"]> {
+    return this.#remote.call("series.advance", given);
   }
 
-  import(rows: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.importDocuments(rows, options);
+  import(...given: Parameters<Series<D, F>["import"]>): ReturnType<Series<D, F>["import"]> {
+    return this.#remote.call("series.import", given);
   }
 
-  prune(options: unknown): Promise<unknown> {
-    return this.#raw.prune(options);
+  prune(...given: Parameters<Series<D, F>["prune"]>): ReturnType<Series<D, F>["prune"]> {
+    return this.#remote.call("series.prune", given);
   }
 
-  counters(): Promise<unknown> {
-    return this.#raw.counters();
+  counters(...given: Parameters<Series<D, F>["counters"]>): ReturnType<Series<D, F>["counters"]> {
+    return this.#remote.call("series.counters", given);
   }
 
-  audit(options?: unknown): Promise<unknown> {
-    return this.#raw.audit(options);
+  audit(...given: Parameters<Series<D, F>["audit"]>): ReturnType<Series<D, F>["audit"]> {
+    return this.#remote.call("series.audit", given);
   }
 
-  grant(key: unknown, range: unknown, options?: unknown): Promise<void> {
-    return this.#raw.grant(key, range, options);
+  grant(...given: Parameters<Series<D, F>["grant"]>): ReturnType<Series<D, F>["grant"]> {
+    return this.#remote.call("series.grant", given);
   }
 
-  remaining(key?: unknown, options?: unknown): Promise<number> {
-    return this.#raw.remaining(key, options, false);
+  remaining(...given: Parameters<Series<D, F>["remaining"]>): ReturnType<Series<D, F>["remaining"]> {
+    return this.#remote.call("series.remaining", given);
   }
 
-  refill(key?: unknown, options?: unknown): Promise<number> {
-    return this.#raw.remaining(key, options, true);
+  refill(...given: Parameters<Series<D, F>["refill"]>): ReturnType<Series<D, F>["refill"]> {
+    return this.#remote.call("series.refill", given);
   }
 }
-
-refuseExtraOptions(SequenceHandle.prototype);
-refuseExtraOptions(SeriesHandle.prototype);

@@ -1,104 +1,103 @@
-import type { RawQueue, RawWorker } from "../generated/counterfoil.js";
+import type { Target } from "../generated/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
-import { refuseExtraOptions } from "./extra-arguments.js";
-import type { Added, Job } from "./types.js";
+import type { Remote } from "./driver.js";
+import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 
-type AnyJob = Job<unknown>;
+const remotes: WeakMap<object, Remote> = new WeakMap();
 
-/** The wasm side of each handle, for `enqueue`, which may be given one in place of a name. */
-export const rawQueues: WeakMap<object, RawQueue> = new WeakMap();
+/** For `enqueue`, which may be given a queue's handle in place of its name. */
+export function targetOfQueue(handle: object): Target | undefined {
+  return remotes.get(handle)?.duplicateTarget();
+}
 
-export class QueueHandle {
-  readonly #raw: RawQueue;
-  readonly #wrap = (job: AnyJob, token: number, signal: AbortSignal): ClaimHandle =>
-    new ClaimHandle(this.#raw, job, token, signal);
+export class QueueHandle<P, R> implements Queue<P, R> {
+  readonly #remote: Remote;
+  readonly #wrap = (job: Job<P, R>, token: number, signal: AbortSignal): Claim<P, R> =>
+    Object.assign(new ClaimHandle<P, R>(this.#remote, job.id, token, signal), job);
 
-  constructor(raw: RawQueue) {
-    this.#raw = raw;
-    rawQueues.set(this, raw);
+  constructor(remote: Remote) {
+    this.#remote = remote;
+    remotes.set(this, remote);
   }
 
-  add(payload: unknown, options?: unknown): Promise<Added> {
-    return this.#raw.add(payload, options).then(toAdded);
+  add(...given: Parameters<Queue<P, R>["add"]>): Promise<Added> {
+    return this.#remote.call<number>("queue.add", given).then(toAdded);
   }
 
-  addMany(jobs: unknown, options?: unknown): Promise<Added[]> {
-    return this.#raw.addMany(jobs, options).then((ids: number[]) => ids.map(toAdded));
+  addMany(...given: Parameters<Queue<P, R>["addMany"]>): Promise<Added[]> {
+    return this.#remote.call<number[]>("queue.addMany", given).then((ids) => ids.map(toAdded));
   }
 
-  claim(options?: unknown): Promise<ClaimHandle | null> {
-    return this.#raw.claimMany(this.#wrap, 1, options).then(firstOrNull);
+  claim(...given: Parameters<Queue<P, R>["claim"]>): Promise<Claim<P, R> | null> {
+    return this.#remote.call<Claim<P, R>[]>("queue.claimMany", [this.#wrap, 1, ...given]).then(firstOrNull);
   }
 
-  claimMany(max: unknown, options?: unknown): Promise<ClaimHandle[]> {
-    return this.#raw.claimMany(this.#wrap, max, options);
+  claimMany(...given: Parameters<Queue<P, R>["claimMany"]>): Promise<Claim<P, R>[]> {
+    return this.#remote.call("queue.claimMany", [this.#wrap, ...given]);
   }
 
-  claimById(id: unknown, options?: unknown): Promise<ClaimHandle | null> {
-    return this.#raw.claimById(this.#wrap, id, options).then(firstOrNull);
+  claimById(...given: Parameters<Queue<P, R>["claimById"]>): Promise<Claim<P, R> | null> {
+    return this.#remote.call<Claim<P, R>[]>("queue.claimById", [this.#wrap, ...given]).then(firstOrNull);
   }
 
-  work(handler: unknown, options?: unknown): WorkerHandle {
-    return new WorkerHandle(this.#raw.work(this.#wrap, handler, options));
+  work(...given: Parameters<Queue<P, R>["work"]>): QueueWorker {
+    return new WorkerHandle(this.#remote.create("queue.work", [this.#wrap, ...given]));
   }
 
-  drain(handler: unknown, options?: unknown): Promise<unknown> {
-    return this.#raw.drain(this.#wrap, handler, options);
+  drain(...given: Parameters<Queue<P, R>["drain"]>): ReturnType<Queue<P, R>["drain"]> {
+    return this.#remote.call("queue.drain", [this.#wrap, ...given]);
   }
 
-  get(id: unknown, options?: unknown): Promise<AnyJob | null> {
-    return this.#raw.get(id, options);
+  get(...given: Parameters<Queue<P, R>["get"]>): ReturnType<Queue<P, R>["get"]> {
+    return this.#remote.call("queue.get", given);
   }
 
-  list(options?: unknown): Promise<unknown> {
-    return this.#raw.list(options);
+  list(...given: Parameters<Queue<P, R>["list"]>): ReturnType<Queue<P, R>["list"]> {
+    return this.#remote.call("queue.list", given);
   }
 
-  counts(): Promise<unknown> {
-    return this.#raw.counts();
+  counts(...given: Parameters<Queue<P, R>["counts"]>): ReturnType<Queue<P, R>["counts"]> {
+    return this.#remote.call("queue.counts", given);
   }
 
-  settled(id: unknown, options?: unknown): Promise<AnyJob | null> {
-    return this.#raw.settled(id, options);
+  settled(...given: Parameters<Queue<P, R>["settled"]>): ReturnType<Queue<P, R>["settled"]> {
+    return this.#remote.call("queue.settled", given);
   }
 
-  retry(id: unknown): Promise<boolean> {
-    return this.#raw.retry(id);
+  retry(...given: Parameters<Queue<P, R>["retry"]>): ReturnType<Queue<P, R>["retry"]> {
+    return this.#remote.call("queue.retry", given);
   }
 
-  retryAll(state?: unknown): Promise<number> {
-    return this.#raw.retryAll(state);
+  retryAll(...given: Parameters<Queue<P, R>["retryAll"]>): ReturnType<Queue<P, R>["retryAll"]> {
+    return this.#remote.call("queue.retryAll", given);
   }
 
-  cancel(id: unknown, options?: unknown): Promise<boolean> {
-    return this.#raw.cancel(id, options);
+  cancel(...given: Parameters<Queue<P, R>["cancel"]>): ReturnType<Queue<P, R>["cancel"]> {
+    return this.#remote.call("queue.cancel", given);
   }
 
-  pause(options?: unknown): Promise<void> {
-    return this.#raw.pause(options);
+  pause(...given: Parameters<Queue<P, R>["pause"]>): ReturnType<Queue<P, R>["pause"]> {
+    return this.#remote.call("queue.pause", given);
   }
 
-  resume(): Promise<void> {
-    return this.#raw.resume();
+  resume(...given: Parameters<Queue<P, R>["resume"]>): ReturnType<Queue<P, R>["resume"]> {
+    return this.#remote.call("queue.resume", given);
   }
 
-  isPaused(): Promise<boolean> {
-    return this.#raw.isPaused();
+  isPaused(...given: Parameters<Queue<P, R>["isPaused"]>): ReturnType<Queue<P, R>["isPaused"]> {
+    return this.#remote.call("queue.isPaused", given);
   }
 }
 
-/** Its own properties are the job's alone, so it can be spread, cloned or logged like a job. */
-class ClaimHandle {
-  readonly #queue: RawQueue;
-  readonly #id: number;
-  readonly #token: number;
+/** It has no properties of its own but its job's, so it can be spread, cloned or logged like a job. */
+class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
+  readonly #queue: Remote;
+  readonly #ticket: [id: number, token: number];
   readonly #signal: AbortSignal;
 
-  constructor(queue: RawQueue, job: AnyJob, token: number, signal: AbortSignal) {
-    Object.assign(this, job);
+  constructor(queue: Remote, id: number, token: number, signal: AbortSignal) {
     this.#queue = queue;
-    this.#id = job.id;
-    this.#token = token;
+    this.#ticket = [id, token];
     this.#signal = signal;
   }
 
@@ -106,32 +105,35 @@ class ClaimHandle {
     return this.#signal;
   }
 
-  complete(result?: unknown, options?: unknown): Promise<void> {
-    return this.#queue.complete(this.#id, this.#token, result, options);
+  complete(...given: Parameters<Claim<P, R>["complete"]>): Promise<void> {
+    return this.#queue.call("claim.complete", [...this.#ticket, ...given]);
   }
 
-  fail(error: unknown, options?: unknown): Promise<void> {
-    return this.#queue.fail(this.#id, this.#token, error, options);
+  fail(...given: Parameters<Claim<P, R>["fail"]>): Promise<void> {
+    return this.#queue.call("claim.fail", [...this.#ticket, ...given]);
   }
 
-  release(options?: unknown): Promise<void> {
-    return this.#queue.release(this.#id, this.#token, options);
+  release(...given: Parameters<Claim<P, R>["release"]>): Promise<void> {
+    return this.#queue.call("claim.release", [...this.#ticket, ...given]);
   }
 
   [asyncDispose](): Promise<void> {
-    return this.#queue.dispose(this.#id, this.#token);
+    return this.#queue.call("claim.dispose", this.#ticket);
   }
 }
 
-class WorkerHandle {
-  readonly #raw: RawWorker;
+class WorkerHandle implements QueueWorker {
+  readonly #remote: Remote;
+  readonly #stopped: Promise<void>;
 
-  constructor(raw: RawWorker) {
-    this.#raw = raw;
+  constructor(remote: Remote) {
+    this.#remote = remote;
+    this.#stopped = remote.call("worker.run", []);
   }
 
-  stop(): Promise<void> {
-    return this.#raw.stop();
+  async stop(...given: []): Promise<void> {
+    this.#remote.callNow("worker.stop", given);
+    await this.#stopped;
   }
 
   [asyncDispose](): Promise<void> {
@@ -139,14 +141,10 @@ class WorkerHandle {
   }
 }
 
-refuseExtraOptions(QueueHandle.prototype, ["work"]);
-refuseExtraOptions(ClaimHandle.prototype);
-refuseExtraOptions(WorkerHandle.prototype);
-
 function toAdded(signedId: number): Added {
   return { id: Math.abs(signedId), deduped: signedId < 0 };
 }
 
-function firstOrNull(claims: ClaimHandle[]): ClaimHandle | null {
-  return claims[0] ?? null;
+function firstOrNull<T>(items: T[]): T | null {
+  return items[0] ?? null;
 }

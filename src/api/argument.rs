@@ -3,8 +3,6 @@
 //! wasm-bindgen's own conversions wrap integers and replace lone surrogates, and serde cannot see
 //! an unknown field. Every touch of a user's object here survives a getter or proxy that throws.
 
-use std::rc::Rc;
-
 use js_sys::{Array, Function, JsString, Reflect, Symbol};
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbTransaction};
@@ -12,9 +10,9 @@ use web_sys::{AbortSignal, IdbTransaction};
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, MAX_TIME_MS};
 use crate::engine::numbering::typed::trim;
 use crate::engine::{Code, Error, Opaque};
-use crate::host::error::caused;
-use crate::host::{property, realm, value};
-use crate::runtime::{Db, Joined};
+use crate::platform::Signal;
+use crate::platform::error::caused;
+use crate::platform::{property, realm, value};
 
 #[wasm_bindgen]
 extern "C" {
@@ -263,12 +261,27 @@ impl<'a> Argument<'a> {
             .ok_or_else(|| self.must_be("a function"))
     }
 
-    pub fn signal(&self) -> Read<AbortSignal> {
+    pub fn signal(&self) -> Read<Signal> {
         // A proxy or a copy of one passes `instanceof`, and then throws at every touch.
-        realm::cast(&self.value, "[object AbortSignal]")
+        realm::cast::<AbortSignal>(&self.value, "[object AbortSignal]")
             .filter(|_| !property(&self.value, "aborted").is_undefined())
-            .cloned()
+            .map(|signal| Signal(signal.clone()))
             .ok_or_else(|| self.must_be("an AbortSignal"))
+    }
+
+    pub fn transaction(&self) -> Read<IdbTransaction> {
+        // The idb library's proxy passes for an IDBTransaction, but its requests are promises.
+        realm::cast::<IdbTransaction>(&self.value, "[object IDBTransaction]")
+            .filter(|raw| property(raw, "mode").is_string() && property(raw, "done").is_undefined())
+            .cloned()
+            .ok_or_else(|| {
+                self.must_be("an IDBTransaction, such as Dexie's tx.idbtrans or idb's unwrap(tx)")
+            })
+    }
+
+    /// The name of an object's first field, if it has one that can be read.
+    pub fn first_field(&self) -> Option<JsValue> {
+        own_keys(&self.value).ok()?.iter().next()
     }
 
     /// A user's value, copied now.
@@ -366,25 +379,10 @@ impl<'a> Fields<'a> {
         Ok(self.read(name, Argument::boolean)?.unwrap_or(false))
     }
 
-    /// Admits a call to the store: in the transaction that `tx` names, or else if it is still open.
-    pub fn admit(&self, db: &Db) -> Read<Option<Rc<Joined>>> {
-        let tx = self.get("tx");
-        if !tx.is_given() {
-            return db.check_open().map(|()| None);
-        }
-        // The idb library's proxy passes for an IDBTransaction, but its requests are promises.
-        let raw =
-            realm::cast::<IdbTransaction>(&tx.value, "[object IDBTransaction]").filter(|raw| {
-                property(raw, "mode").is_string() && property(raw, "done").is_undefined()
-            });
-        let accepted = "an IDBTransaction, such as Dexie's tx.idbtrans or idb's unwrap(tx)";
-        db.join(raw.ok_or_else(|| tx.must_be(accepted))?).map(Some)
+    /// The object itself, as the `this` of the callbacks in it.
+    pub fn object(&self) -> &JsValue {
+        &self.object.value
     }
-}
-
-/// [`Fields::admit`] for a call whose only option is `tx`.
-pub fn admit(db: &Db, options: JsValue) -> Read<Option<Rc<Joined>>> {
-    Argument::new("options", options).fields(&["tx"])?.admit(db)
 }
 
 fn list(names: &[&str]) -> String {

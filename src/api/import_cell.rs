@@ -1,6 +1,7 @@
 //! One cell of a ledger, as the libraries that read CSV and xlsx give it.
 
-use js_sys::{Array, JsString, Reflect};
+use crate::platform::value::is_plain;
+use js_sys::{Array, JsString};
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Read};
@@ -8,8 +9,8 @@ use crate::engine::Error;
 use crate::engine::limits::{NAME_LENGTH, TEXT_LENGTH};
 use crate::engine::numbering::Cell;
 use crate::engine::numbering::typed::trim;
-use crate::host::property;
-use crate::host::value::describe;
+use crate::platform::property;
+use crate::platform::value::describe;
 
 #[wasm_bindgen]
 extern "C" {
@@ -84,12 +85,4 @@ pub fn has_only_blanks(object: &JsValue) -> bool {
 
 pub fn is_array(value: &JsValue) -> bool {
     is_array_or_throw(value).unwrap_or(false)
-}
-
-/// An object that is no instance of a class, in whichever realm it was made.
-pub fn is_plain(value: &JsValue) -> bool {
-    let prototype = |value: &JsValue| Reflect::get_prototype_of(value).map(JsValue::from);
-    value.is_object()
-        && prototype(value)
-            .is_ok_and(|own| own.is_null() || prototype(&own).is_ok_and(|next| next.is_null()))
 }

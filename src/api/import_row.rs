@@ -10,8 +10,8 @@ use super::series_arguments::{reason, reference, text};
 use crate::engine::limits::{COLUMNS_IMPORTED, NAME_LENGTH};
 use crate::engine::numbering::{Column, Date, Row, Series, SheetRow};
 use crate::engine::{Code, Error};
-use crate::host::error::caused;
-use crate::host::value::describe;
+use crate::platform::error::caused;
+use crate::platform::value::describe;
 
 #[wasm_bindgen]
 extern "C" {

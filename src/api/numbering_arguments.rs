@@ -10,21 +10,8 @@ use crate::engine::limits::{
 };
 use crate::engine::numbering::key_value::{self, GivenKey};
 use crate::engine::numbering::{Date, Period, SequenceOptions, SeriesOptions, date};
-use crate::host::value::describe;
-use crate::host::zones::HostLocale;
-
-pub const SERIES_OPTIONS: &[&str] = &[
-    "by",
-    "start",
-    "max",
-    "period",
-    "fiscalYearStart",
-    "timeZone",
-    "format",
-    "maxLength",
-    "chronological",
-    "ranges",
-];
+use crate::platform::value::describe;
+use crate::platform::zones::HostLocale;
 
 pub fn key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
     key_value::whole(by, given_key(by, key)?, &HostLocale)
@@ -48,14 +35,13 @@ pub fn any_integer(number: &Argument) -> Read<i64> {
     number.integer(-MAX_SAFE_INTEGER)
 }
 
-pub fn sequence_options(options: &Argument) -> Read<SequenceOptions> {
-    let options = options.fields(&["by", "start", "step", "min", "max", "cycle", "cache"])?;
+pub fn sequence_options(options: &Fields) -> Read<SequenceOptions> {
     Ok(SequenceOptions {
-        by: by(&options)?,
+        by: by(options)?,
         start: options.read("start", any_integer)?,
         step: options.read("step", any_integer)?,
-        min: bound(&options, "min", f64::NEG_INFINITY)?,
-        max: bound(&options, "max", f64::INFINITY)?,
+        min: bound(options, "min", f64::NEG_INFINITY)?,
+        max: bound(options, "max", f64::INFINITY)?,
         cycle: options.flag("cycle")?,
         cache: options.read("cache", |cache| cache.integer(1))?,
     })

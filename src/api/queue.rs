@@ -1,241 +1,174 @@
-//! `Queue`: adding jobs, looking at them, and what an operator does.
+//! `Queue`: adding jobs, looking at them, and what an operator does. Its subject is a [`Spec`].
 
-use std::rc::Rc;
+use js_sys::Array;
+use wasm_bindgen::JsValue;
 
-use js_sys::{Array, Promise};
-use wasm_bindgen::prelude::*;
-
-use super::argument::{Argument, Read, admit};
-use super::promise::{Replying, call, one_rule};
+use super::argument::Argument;
+use super::method::{Body, Method, NO_OPTIONS, Options, rule, task};
 use super::{queue_arguments as read, reply};
-use crate::engine::batch::rule;
-use crate::engine::limits::{CHUNK_ITEMS, JOBS_ADDED};
 use crate::engine::queue::{self, Added, JobState, NewJob, Spec};
-use crate::engine::{Step, Tx};
-use crate::host::task::Returned;
-use crate::runtime::{Access, Call, Db, Joined, Pending, Wait};
+use crate::runtime::commit::Access;
 
-#[wasm_bindgen]
-#[derive(Clone)]
-pub struct RawQueue {
-    pub(super) db: Rc<Db>,
-    pub(super) spec: Spec,
-}
+pub const METHODS: &[Method] = &[
+    ADD, ADD_MANY, GET, LIST, COUNTS, SETTLED, RETRY, RETRY_ALL, CANCEL, PAUSE, RESUME, IS_PAUSED,
+];
 
-#[wasm_bindgen]
-impl RawQueue {
-    /// For `enqueue`: reading a `RawQueue` from a `JsValue` uses it up.
-    pub fn duplicate(&self) -> Self {
-        self.clone()
-    }
-
-    /// Gives the id, negated if the job was deduplicated.
-    pub fn add(&self, payload: JsValue, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let options = Argument::new("options", options);
-            let options = options.fields(&[
-                "priority", "delayMs", "runAt", "group", "dedupe", "replace", "tx",
-            ])?;
-            let job = [NewJob {
-                value: Argument::new("payload", payload).copy()?,
-                ..read::job_options(&options)?
-            }];
-            let joined = options.admit(&this.db)?;
-            let added = this.run("queue.add", Access::Write, joined, move |tx, spec| {
-                queue::add(tx, spec, &job)
-            });
+/// Gives the id, negated if the job was deduplicated.
+const ADD: Method = Method {
+    name: "queue.add",
+    parameters: &["payload"],
+    options: Options::Always(&[
+        "priority", "delayMs", "runAt", "group", "dedupe", "replace", "tx",
+    ]),
+    body: Body::Task(|given| {
+        let (handle, spec, joined) = given.parts::<Spec>()?;
+        let job = NewJob {
+            value: given.argument("payload").copy()?,
+            ..read::job_options(&given.options)?
+        };
+        task(async move {
+            let added = handle
+                .queues
+                .add(ADD.name, &spec, [job].into(), joined.as_ref());
             Ok(added.await?.first().map(signed_id).unwrap_or_default())
         })
-    }
+    }),
+};
 
-    /// Gives ids as `add` does.
-    #[wasm_bindgen(js_name = addMany)]
-    pub fn add_many(&self, jobs: JsValue, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let jobs = Argument::new("jobs", jobs);
-            let jobs: Rc<[NewJob]> = jobs
-                .items(JOBS_ADDED)?
-                .iter()
-                .map(read::listed_job)
-                .collect::<Read<Vec<_>>>()?
-                .into();
-            let joined = admit(&this.db, options)?;
-            let name = "queue.addMany";
-            // A call in steps needs a transaction of its own.
-            if joined.is_some() || jobs.len() <= CHUNK_ITEMS {
-                let added = this.run(name, Access::Write, joined, move |tx, spec| {
-                    queue::add(tx, spec, &jobs)
-                });
-                return Ok(added.await?.iter().map(signed_id).collect::<Array>().into());
-            }
-            let step = |start: usize| {
-                let (jobs, spec, end) = (
-                    jobs.clone(),
-                    this.spec.clone(),
-                    jobs.len().min(start + CHUNK_ITEMS),
-                );
-                rule(move |tx| queue::add(tx, &spec, &jobs[start..end]))
-            };
-            let steps = (0..jobs.len()).step_by(CHUNK_ITEMS).map(step).collect();
-            let replies = this.db.run(Call::in_steps(name, steps), None).await?;
-            let added = replies
-                .iter()
-                .filter_map(|reply| reply.downcast_ref::<Vec<Added>>());
-            Ok(added.flatten().map(signed_id).collect::<Array>().into())
+/// Gives ids as `add` does.
+const ADD_MANY: Method = Method {
+    name: "queue.addMany",
+    parameters: &["jobs"],
+    options: Options::Always(&["tx"]),
+    body: Body::Task(|given| {
+        let (handle, spec, joined) = given.parts::<Spec>()?;
+        let jobs = read::listed_jobs(&given.argument("jobs"))?;
+        task(async move {
+            let added = handle
+                .queues
+                .add(ADD_MANY.name, &spec, jobs.into(), joined.as_ref());
+            Ok(added.await?.iter().map(signed_id).collect::<Array>().into())
         })
-    }
+    }),
+};
 
-    pub fn get(&self, id: JsValue, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let (id, joined) = (read::job_id(&id)?, admit(&this.db, options)?);
-            reply::optional_job(this.db.job(&this.spec, id, joined.as_ref()).await?)
-        })
-    }
+const GET: Method = Method {
+    name: "queue.get",
+    parameters: &["id"],
+    options: Options::Always(&["tx"]),
+    body: Body::Task(|given| {
+        let ((handle, spec, joined), id) = (given.parts::<Spec>()?, read::job_id(given)?);
+        task(
+            async move { reply::optional_job(handle.queues.get(&spec, id, joined.as_ref()).await?) },
+        )
+    }),
+};
 
-    pub fn list(&self, options: JsValue) -> Promise {
-        self.call(async move |Self { db, spec }| {
-            let listing = read::listing(&Argument::new("options", options))?;
-            db.check_open()?;
-            let page = db
-                .caught_up("queue.list", None, move |tx| {
-                    queue::list(tx, &spec, listing)
-                })
-                .await?;
-            let items = page.jobs.iter().map(reply::listed_job).collect::<Array>();
+const LIST: Method = Method {
+    name: "queue.list",
+    parameters: &[],
+    options: Options::Always(&["state", "limit", "after", "reverse"]),
+    body: Body::Task(|given| {
+        let ((handle, spec, _), listing) = (given.parts::<Spec>()?, read::listing(&given.options)?);
+        task(async move {
+            let page = handle.queues.list(&spec, listing).await?;
+            let items = page.jobs.iter().map(reply::listed_job).collect();
             Ok(reply::page(items, page.next.map(|next| next.to_string())))
         })
-    }
+    }),
+};
 
-    pub fn counts(&self) -> Promise {
-        self.call(async move |Self { db, spec }| {
-            db.check_open()?;
-            let counts = db.counts(&spec).await?;
-            let mut fields = Vec::from(
-                JobState::ALL.map(|state| (state.as_str(), reply::number(counts.of(state)))),
-            );
+const COUNTS: Method = Method {
+    name: "queue.counts",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Task(|given| {
+        let (handle, spec, _) = given.parts::<Spec>()?;
+        task(async move {
+            let counts = handle.queues.counts(&spec).await?;
+            let by_state =
+                JobState::ALL.map(|state| (state.as_str(), reply::number(counts.of(state))));
+            let mut fields = Vec::from(by_state);
             fields.push(("unfinished", reply::number(counts.unfinished())));
             Ok(reply::object(&fields))
         })
-    }
+    }),
+};
 
-    pub fn settled(&self, id: JsValue, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let (id, wait) = (read::job_id(&id)?, this.wait(options, &["signal"])?);
-            reply::optional_job(this.db.settled(&this.spec, id, wait).await?)
-        })
-    }
+const SETTLED: Method = Method {
+    name: "queue.settled",
+    parameters: &["id"],
+    options: Options::Always(&["signal"]),
+    body: Body::Task(|given| {
+        let (handle, spec, _) = given.parts::<Spec>()?;
+        let (id, wait) = (read::job_id(given)?, read::wait(&given.options)?);
+        task(async move { reply::optional_job(handle.queues.settled(&spec, id, wait).await?) })
+    }),
+};
 
-    pub fn retry(&self, id: &JsValue) -> Promise {
-        let id = read::job_id(id).and_then(|id| self.alone(id));
-        self.one_rule("queue.retry", Access::Tidy, id, |tx, spec, id| {
-            Ok(queue::retry(tx, spec, id)?.into())
-        })
-    }
+const RETRY: Method = Method {
+    name: "queue.retry",
+    parameters: &["id"],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Upkeep, |given| {
+        let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
+        rule(move |tx| Ok(queue::retry(tx, &spec, id)?.into()))
+    }),
+};
 
-    #[wasm_bindgen(js_name = retryAll)]
-    pub fn retry_all(&self, state: JsValue) -> Promise {
-        self.call(async move |this| {
-            let state = Argument::new("state", state);
-            let delayed = state.is_given() && state.choice(&["dead", "delayed"])? == 1;
-            this.db.check_open()?;
-            let (mut count, mut next) = (0, Some(0));
-            while let Some(after) = next {
-                let retry =
-                    move |tx: &mut Tx, spec: &Spec| queue::retry_some(tx, spec, delayed, after);
-                let retried = this
-                    .run("queue.retryAll", Access::Tidy, None, retry)
-                    .await?;
-                (count, next) = (count + retried.count, retried.last_id);
-            }
-            Ok(count.into())
-        })
-    }
+const RETRY_ALL: Method = Method {
+    name: "queue.retryAll",
+    parameters: &["state"],
+    options: NO_OPTIONS,
+    body: Body::Task(|given| {
+        let ((handle, spec, _), state) = (given.parts::<Spec>()?, given.argument("state"));
+        let delayed = state.is_given() && state.choice(&["dead", "delayed"])? == 1;
+        task(async move { Ok(handle.queues.retry_all(&spec, delayed).await?.into()) })
+    }),
+};
 
-    pub fn cancel(&self, id: &JsValue, options: JsValue) -> Promise {
-        let id = read::job_id(id).and_then(|id| Ok((admit(&self.db, options)?, id)));
-        self.one_rule("queue.cancel", Access::Tidy, id, |tx, spec, id| {
-            Ok(queue::cancel(tx, spec, id)?.into())
-        })
-    }
+const CANCEL: Method = Method {
+    name: "queue.cancel",
+    parameters: &["id"],
+    options: Options::Always(&["tx"]),
+    body: Body::Rule(Access::Upkeep, |given| {
+        let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
+        rule(move |tx| Ok(queue::cancel(tx, &spec, id)?.into()))
+    }),
+};
 
-    pub fn pause(&self, options: JsValue) -> Promise {
-        let options = Argument::new("options", options);
-        let for_ms = options
-            .fields(&["forMs"])
-            .and_then(|options| self.alone(options.read("forMs", Argument::timeout_ms)?));
-        self.one_rule("queue.pause", Access::Tidy, for_ms, |tx, spec, for_ms| {
-            queue::pause(tx, spec, for_ms).map(|()| JsValue::UNDEFINED)
-        })
-    }
+const PAUSE: Method = Method {
+    name: "queue.pause",
+    parameters: &[],
+    options: Options::Always(&["forMs"]),
+    body: Body::Rule(Access::Upkeep, |given| {
+        let (spec, for_ms) = (
+            given.subject::<Spec>()?,
+            given.options.read("forMs", Argument::timeout_ms)?,
+        );
+        rule(move |tx| queue::pause(tx, &spec, for_ms).map(|()| JsValue::UNDEFINED))
+    }),
+};
 
-    pub fn resume(&self) -> Promise {
-        self.one_rule(
-            "queue.resume",
-            Access::Tidy,
-            self.alone(()),
-            |tx, spec, ()| queue::resume(tx, spec).map(|()| JsValue::UNDEFINED),
-        )
-    }
+const RESUME: Method = Method {
+    name: "queue.resume",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Upkeep, |given| {
+        let spec = given.subject::<Spec>()?;
+        rule(move |tx| queue::resume(tx, &spec).map(|()| JsValue::UNDEFINED))
+    }),
+};
 
-    #[wasm_bindgen(js_name = isPaused)]
-    pub fn is_paused(&self) -> Promise {
-        self.one_rule(
-            "queue.isPaused",
-            Access::MostlyRead,
-            self.alone(()),
-            |tx, spec, ()| Ok(queue::is_paused(tx, spec)?.into()),
-        )
-    }
-}
-
-impl RawQueue {
-    pub(super) fn new(db: Rc<Db>, spec: Spec) -> Self {
-        Self { db, spec }
-    }
-
-    pub(super) fn call(&self, body: impl AsyncFnOnce(Self) -> Returned + 'static) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move { body(this).await })
-    }
-
-    pub(super) fn wait(&self, options: JsValue, names: &[&str]) -> Read<Wait> {
-        let wait = read::wait(&Argument::new("options", options).fields(names)?)?;
-        self.db.check_open().map(|()| wait)
-    }
-
-    /// Admits a call that takes no `tx`.
-    fn alone<A>(&self, argument: A) -> Read<(Option<Rc<Joined>>, A)> {
-        self.db.check_open().map(|()| (None, argument))
-    }
-
-    fn one_rule<A: Copy + 'static>(
-        &self,
-        name: &'static str,
-        access: Access,
-        admitted: Read<(Option<Rc<Joined>>, A)>,
-        rule: fn(&mut Tx, &Spec, A) -> Step<JsValue>,
-    ) -> Promise {
-        one_rule(&self.db, name, access, &|| {
-            let ((joined, argument), spec) = (admitted.clone()?, self.spec.clone());
-            let rule: Replying = Box::new(move |tx| rule(tx, &spec, argument));
-            Ok((joined, rule))
-        })
-    }
-
-    fn run<R: 'static>(
-        &self,
-        name: &'static str,
-        access: Access,
-        joined: Option<Rc<Joined>>,
-        rule: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static,
-    ) -> Pending<R> {
-        let spec = self.spec.clone();
-        self.db.run(
-            Call::new(name, access, move |tx| rule(tx, &spec)),
-            joined.as_ref(),
-        )
-    }
-}
+const IS_PAUSED: Method = Method {
+    name: "queue.isPaused",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::MostlyRead, |given| {
+        let spec = given.subject::<Spec>()?;
+        rule(move |tx| Ok(queue::is_paused(tx, &spec)?.into()))
+    }),
+};
 
 /// A number crosses to JavaScript far faster than an object, which matters for 100,000 of them.
 fn signed_id(added: &Added) -> JsValue {

@@ -2,19 +2,17 @@
 
 use std::rc::Rc;
 
-use wasm_bindgen::JsValue;
-
 use super::argument::{Argument, Fields, Read};
 use super::defaults;
+use super::method::Given;
 use crate::engine::Error;
 use crate::engine::limits::{
-    CLAIMS_HELD, JOB_KEY_LENGTH, MAX_SAFE_INTEGER, NAME_LENGTH, PAGE_ITEMS,
+    CLAIMS_HELD, JOB_KEY_LENGTH, JOBS_ADDED, MAX_SAFE_INTEGER, NAME_LENGTH, PAGE_ITEMS,
 };
 use crate::engine::queue::{Cursor, Delay, JobState, Listing, MILLION, NewJob, OptionsPatch};
-use crate::runtime::{Wait, WorkOptions};
+use crate::runtime::queue::{Wait, WorkOptions};
 
-pub fn queue_options(options: &Argument) -> Read<OptionsPatch> {
-    let options = options.fields(&["maxAttempts", "maxCrashes", "backoff", "keepDone"])?;
+pub fn queue_options(options: &Fields) -> Read<OptionsPatch> {
     let backoff = options.get("backoff");
     let backoff = backoff.fields(&["baseMs", "maxMs", "jitter"])?;
     Ok(OptionsPatch {
@@ -72,7 +70,11 @@ pub fn job_options(options: &Fields) -> Read<NewJob> {
     Ok(job)
 }
 
-pub fn listed_job(job: &Argument) -> Read<NewJob> {
+pub fn listed_jobs(jobs: &Argument) -> Read<Vec<NewJob>> {
+    jobs.items(JOBS_ADDED)?.iter().map(listed_job).collect()
+}
+
+fn listed_job(job: &Argument) -> Read<NewJob> {
     if !job.is_given() {
         return Err(job.must_be("an object with a payload"));
     }
@@ -86,8 +88,8 @@ pub fn listed_job(job: &Argument) -> Read<NewJob> {
 }
 
 /// Any whole number: one that no job has finds nothing, and is no error.
-pub fn job_id(id: &JsValue) -> Read<i64> {
-    Argument::new("id", id.clone()).integer(-MAX_SAFE_INTEGER)
+pub fn job_id(given: &Given) -> Read<i64> {
+    given.argument("id").integer(-MAX_SAFE_INTEGER)
 }
 
 pub fn wait(options: &Fields) -> Read<Wait> {
@@ -97,8 +99,7 @@ pub fn wait(options: &Fields) -> Read<Wait> {
     })
 }
 
-pub fn work_options(options: &Argument) -> Read<WorkOptions> {
-    let options = options.fields(&["concurrency", "timeoutMs", "requireOnline", "signal"])?;
+pub fn work_options(options: &Fields) -> Read<WorkOptions> {
     Ok(WorkOptions {
         concurrency: options
             .read("concurrency", |count| count.count(CLAIMS_HELD))?
@@ -107,12 +108,11 @@ pub fn work_options(options: &Argument) -> Read<WorkOptions> {
             .read("timeoutMs", Argument::timeout_ms)?
             .unwrap_or(defaults::HANDLER_TIMEOUT_MS),
         requires_online: options.flag("requireOnline")?,
-        wait: wait(&options)?,
+        wait: wait(options)?,
     })
 }
 
-pub fn listing(options: &Argument) -> Read<Listing> {
-    let options = options.fields(&["state", "limit", "after", "reverse"])?;
+pub fn listing(options: &Fields) -> Read<Listing> {
     let state =
         |state: &Argument| Ok(JobState::ALL[state.choice(&JobState::ALL.map(JobState::as_str))?]);
     Ok(Listing {
@@ -121,7 +121,7 @@ pub fn listing(options: &Argument) -> Read<Listing> {
             Cursor::parse(&after.raw_text(NAME_LENGTH)?)
         })?,
         reverse: options.flag("reverse")?,
-        limit: page_limit(&options)?,
+        limit: page_limit(options)?,
     })
 }
 

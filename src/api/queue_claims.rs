@@ -1,120 +1,157 @@
 //! `Queue`: its claims and its workers.
 //!
-//! Methods that give claims take `wrap`: `(job, token, signal) => Claim`.
+//! The package passes some parameters of its own. `wrap` is `(job, token, signal) => Claim`, and a
+//! claim's methods are called on its queue with its `id` and `token`.
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Promise};
-use wasm_bindgen::prelude::*;
+use js_sys::{Array, Function};
+use wasm_bindgen::JsValue;
 
-use super::argument::{Argument, Fields, Read};
-use super::promise::{NOTHING, call, promise};
-use super::queue::RawQueue;
+use super::argument::{Argument, Read};
+use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, Options, Target, Task, task};
 use super::{queue_arguments as read, reply};
-use crate::engine::Code;
 use crate::engine::limits::CLAIMS_HELD;
-use crate::engine::queue::{Outcome, Ticket, Wanted};
-use crate::host::error::failure;
-use crate::host::task::Returned;
-use crate::runtime::{Claim, Worker};
+use crate::engine::queue::{Outcome, Spec, Ticket, Wanted};
+use crate::platform::error::failure;
+use crate::platform::task::Returned;
+use crate::runtime::queue::{Claim, Worker};
 
-#[wasm_bindgen]
-pub struct RawWorker {
-    worker: Rc<Worker>,
-    stopped: Promise,
-}
+pub const METHODS: &[Method] = &[
+    CLAIM_MANY,
+    CLAIM_BY_ID,
+    COMPLETE,
+    FAIL,
+    RELEASE,
+    DISPOSE,
+    WORK,
+    RUN,
+    STOP,
+    DRAIN,
+];
 
-#[wasm_bindgen]
-impl RawQueue {
-    /// Gives an array of claims.
-    #[wasm_bindgen(js_name = claimMany)]
-    pub fn claim_many(&self, wrap: Function, max: JsValue, options: JsValue) -> Promise {
-        self.claim(
-            wrap,
-            Argument::new("max", max)
-                .count(CLAIMS_HELD)
-                .map(Wanted::First),
-            options,
+const WAIT_OPTIONS: Options = Options::Always(&["waitMs", "signal"]);
+const WORK_OPTIONS: Options =
+    Options::Always(&["concurrency", "timeoutMs", "requireOnline", "signal"]);
+
+const CLAIM_MANY: Method = Method {
+    name: "queue.claimMany",
+    parameters: &["wrap", "max"],
+    options: WAIT_OPTIONS,
+    body: Body::Task(|given| {
+        claim(
+            given,
+            Wanted::First(given.argument("max").count(CLAIMS_HELD)?),
         )
-    }
+    }),
+};
 
-    /// Gives an array of at most one claim.
-    #[wasm_bindgen(js_name = claimById)]
-    pub fn claim_by_id(&self, wrap: Function, id: JsValue, options: JsValue) -> Promise {
-        self.claim(wrap, read::job_id(&id).map(Wanted::Id), options)
-    }
+/// Gives an array of at most one claim.
+const CLAIM_BY_ID: Method = Method {
+    name: "queue.claimById",
+    parameters: &["wrap", "id"],
+    options: WAIT_OPTIONS,
+    body: Body::Task(|given| claim(given, Wanted::Id(read::job_id(given)?))),
+};
 
-    pub fn complete(&self, id: f64, token: f64, result: JsValue, options: JsValue) -> Promise {
-        let outcome = |_: &Fields| {
-            Ok(Outcome::Complete {
-                result: Argument::new("result", result.clone()).copy()?,
-            })
+const COMPLETE: Method = Method {
+    name: "claim.complete",
+    parameters: &["id", "token", "result"],
+    options: Options::Always(&["tx"]),
+    body: Body::Task(|given| {
+        let result = given.argument("result").copy()?;
+        settle(given, Outcome::Complete { result })
+    }),
+};
+
+const FAIL: Method = Method {
+    name: "claim.fail",
+    parameters: &["id", "token", "error"],
+    options: Options::Always(&["retry", "delayMs", "tx"]),
+    body: Body::Task(|given| {
+        let outcome = Outcome::Fail {
+            failure: failure(&given.argument("error").value),
+            retry: given
+                .options
+                .read("retry", Argument::boolean)?
+                .unwrap_or(true),
+            delay_ms: given.options.read("delayMs", Argument::duration_ms)?,
         };
-        self.settle(ticket(id, token), options, &["tx"], &outcome)
-    }
+        settle(given, outcome)
+    }),
+};
 
-    pub fn fail(&self, id: f64, token: f64, error: JsValue, options: JsValue) -> Promise {
-        self.settle(
-            ticket(id, token),
-            options,
-            &["retry", "delayMs", "tx"],
-            &|options| {
-                Ok(Outcome::Fail {
-                    failure: failure(&error),
-                    retry: options.read("retry", Argument::boolean)?.unwrap_or(true),
-                    delay_ms: options.read("delayMs", Argument::duration_ms)?,
-                })
-            },
-        )
-    }
+const RELEASE: Method = Method {
+    name: "claim.release",
+    parameters: &["id", "token"],
+    options: Options::Always(&["delayMs", "tx"]),
+    body: Body::Task(|given| {
+        let delay_ms = given
+            .options
+            .read("delayMs", Argument::duration_ms)?
+            .unwrap_or(0);
+        settle(given, Outcome::Release { delay_ms })
+    }),
+};
 
-    pub fn release(&self, id: f64, token: f64, options: JsValue) -> Promise {
-        self.settle(ticket(id, token), options, &["delayMs", "tx"], &|options| {
-            Ok(Outcome::Release {
-                delay_ms: options.read("delayMs", Argument::duration_ms)?.unwrap_or(0),
-            })
-        })
-    }
-
-    /// Releases the claim unless it has ended, and then does not mind that it has.
-    pub fn dispose(&self, id: f64, token: f64) -> Promise {
-        self.call(async move |this| {
-            let ticket = ticket(id, token);
-            if this.db.check_open().is_err() || !this.db.is_unsettled(&this.spec, ticket) {
-                return NOTHING;
-            }
-            match this
-                .db
-                .settle(&this.spec, ticket, Outcome::Release { delay_ms: 0 }, None)
-                .await
-            {
-                Err(error) if error.code != Code::ClaimLost => Err(error.into()),
-                _ => NOTHING,
-            }
-        })
-    }
-
-    pub fn work(
-        &self,
-        wrap: Function,
-        handler: JsValue,
-        options: JsValue,
-    ) -> Result<RawWorker, JsValue> {
-        let worker = self.worker(wrap, handler, options)?;
-        let running = worker.clone();
-        let stopped = promise(async move {
-            // It ends only because it was told to, or because the store did, which says so itself.
-            _ = running.run(false).await;
+const DISPOSE: Method = Method {
+    name: "claim.dispose",
+    parameters: &["id", "token"],
+    options: NO_OPTIONS,
+    body: Body::Unguarded(|given| {
+        let ((handle, spec, _), ticket) = (given.parts::<Spec>()?, ticket(given)?);
+        task(async move {
+            handle.queues.claims.dispose(&spec, ticket).await?;
             NOTHING
-        });
-        Ok(RawWorker { worker, stopped })
-    }
+        })
+    }),
+};
 
-    pub fn drain(&self, wrap: Function, handler: JsValue, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let worker = this.worker(wrap, handler, options)?;
+/// Gives a worker that has yet to run.
+const WORK: Method = Method {
+    name: "queue.work",
+    parameters: &["wrap", "handler"],
+    options: WORK_OPTIONS,
+    body: Body::Now(|given| {
+        let (handle, worker) = (given.handle()?, worker(given)?);
+        handle.life.check_open()?;
+        Ok(Target::of(&handle, worker))
+    }),
+};
+
+const RUN: Method = Method {
+    name: "worker.run",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Unguarded(|given| {
+        let worker = given.subject::<Rc<Worker>>()?;
+        task(async move {
+            // It ends only because it was told to, or because the store did, which says so itself.
+            _ = worker.run(false).await;
+            NOTHING
+        })
+    }),
+};
+
+const STOP: Method = Method {
+    name: "worker.stop",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Now(|given| {
+        given.subject::<Rc<Worker>>()?.stop();
+        NOTHING
+    }),
+};
+
+const DRAIN: Method = Method {
+    name: "queue.drain",
+    parameters: &["wrap", "handler"],
+    options: WORK_OPTIONS,
+    body: Body::Task(|given| {
+        let ((handle, spec, _), worker) = (given.parts::<Spec>()?, worker(given)?);
+        task(async move {
             worker.run(true).await?;
-            let counts = this.db.counts(&this.spec).await?;
+            let counts = handle.queues.counts(&spec).await?;
             Ok(reply::object(&[
                 ("done", worker.done.get().into()),
                 ("failed", worker.failed.get().into()),
@@ -122,75 +159,58 @@ impl RawQueue {
                 ("nextRunAt", reply::optional_date(counts.next_run_at_ms)),
             ]))
         })
-    }
+    }),
+};
+
+fn claim(given: &Given, wanted: Wanted) -> Read<Task> {
+    let (handle, spec, _) = given.parts::<Spec>()?;
+    let (wrap, wait) = (
+        given.argument("wrap").function()?,
+        read::wait(&given.options)?,
+    );
+    task(async move {
+        let claims = handle.queues.claim(&spec, wanted, wait).await?;
+        let wrapped = claims.iter().map(|claim| wrap_claim(&wrap, claim));
+        Ok(wrapped.collect::<Result<Array, _>>()?.into())
+    })
 }
 
-#[wasm_bindgen]
-impl RawWorker {
-    pub fn stop(&self) -> Promise {
-        self.worker.stop();
-        self.stopped.clone()
-    }
+fn settle(given: &Given, outcome: Outcome) -> Read<Task> {
+    let ((handle, spec, joined), ticket) = (given.parts::<Spec>()?, ticket(given)?);
+    task(async move {
+        handle
+            .queues
+            .claims
+            .settle(&spec, ticket, outcome, joined.as_ref())
+            .await?;
+        NOTHING
+    })
 }
 
-impl RawQueue {
-    fn claim(&self, wrap: Function, wanted: Read<Wanted>, options: JsValue) -> Promise {
-        self.call(async move |this| {
-            let (wanted, wait) = (wanted?, this.wait(options, &["waitMs", "signal"])?);
-            let claims = this.db.claim(&this.spec, wanted, wait).await?;
-            Ok(claims
-                .iter()
-                .map(|claim| wrap_claim(&wrap, claim))
-                .collect::<Result<Array, _>>()?
-                .into())
-        })
-    }
-
-    fn settle(
-        &self,
-        ticket: Ticket,
-        options: JsValue,
-        names: &[&str],
-        outcome: &dyn Fn(&Fields) -> Read<Outcome>,
-    ) -> Promise {
-        let options = Argument::new("options", options);
-        let made = options.fields(names).and_then(|options| {
-            let outcome = outcome(&options)?;
-            Ok(self.db.settle(
-                &self.spec,
-                ticket,
-                outcome,
-                options.admit(&self.db)?.as_ref(),
-            ))
-        });
-        call(&self.db, async move {
-            made?.await?;
-            NOTHING
-        })
-    }
-
-    fn worker(&self, wrap: Function, handler: JsValue, options: JsValue) -> Read<Rc<Worker>> {
-        let handler = Argument::new("handler", handler).function()?;
-        let options = read::work_options(&Argument::new("options", options))?;
-        self.db.check_open()?;
-        let handle =
-            move |claim: &Claim| handler.call1(&JsValue::UNDEFINED, &wrap_claim(&wrap, claim)?);
-        Ok(Worker::new(&self.db, &self.spec, options, Box::new(handle)))
-    }
+fn worker(given: &Given) -> Read<Rc<Worker>> {
+    let (handle, spec, _) = given.parts::<Spec>()?;
+    let (wrap, handler) = (
+        given.argument("wrap").function()?,
+        given.argument("handler").function()?,
+    );
+    let handler =
+        move |claim: &Rc<Claim>| handler.call1(&JsValue::UNDEFINED, &wrap_claim(&wrap, claim)?);
+    Ok(Worker::new(
+        &handle.queues,
+        &spec,
+        read::work_options(&given.options)?,
+        Box::new(handler),
+    ))
 }
 
-fn wrap_claim(wrap: &Function, Claim { job, hold }: &Claim) -> Returned {
-    wrap.call3(
-        &JsValue::UNDEFINED,
-        &reply::job(job)?,
-        &reply::number(hold.ticket.token),
-        &hold.signal(),
-    )
+fn wrap_claim(wrap: &Function, claim: &Claim) -> Returned {
+    let (job, token) = (reply::job(&claim.job)?, reply::number(claim.ticket.token));
+    wrap.call3(&JsValue::UNDEFINED, &job, &token, &claim.signal().0)
 }
 
-fn ticket(id: f64, token: f64) -> Ticket {
-    Ticket {
-        id: id as i64,
-        token: token as i64,
-    }
+fn ticket(given: &Given) -> Read<Ticket> {
+    Ok(Ticket {
+        id: read::job_id(given)?,
+        token: given.argument("token").integer(0)?,
+    })
 }

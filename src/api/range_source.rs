@@ -11,13 +11,14 @@ use super::series_arguments::range;
 use crate::engine::limits::PREFETCH_DAYS;
 use crate::engine::numbering::key_value::named;
 use crate::engine::numbering::{Range, Series, usual_refill_below};
-use crate::host::property;
-use crate::host::zones::HostLocale;
-use crate::runtime::{Db, Source};
+use crate::platform::property;
+use crate::platform::zones::HostLocale;
+use crate::runtime::Handle;
+use crate::runtime::numbering::Source;
 
 /// Takes the series, to give it the source's threshold.
 pub fn read(
-    db: &Db,
+    handle: &Handle,
     mut series: Series,
     ranges: &Argument,
 ) -> Read<(Rc<Series>, Option<Rc<Source>>)> {
@@ -38,7 +39,7 @@ pub fn read(
         0 => Ok(0),
         _ => days.count(PREFETCH_DAYS as usize),
     })?;
-    let (series, store_id) = (Rc::new(series), db.store_id());
+    let (series, store_id) = (Rc::new(series), handle.committer.store_id());
     let source = Source {
         series: series.clone(),
         size,
@@ -61,7 +62,7 @@ pub fn read(
             fetch.call2(
                 &this,
                 &object(&fields),
-                &object(&[("signal", signal.into())]),
+                &object(&[("signal", signal.0.into())]),
             )
         }),
     };

@@ -10,8 +10,8 @@ use crate::engine::limits::MAX_TIME_MS;
 use crate::engine::numbering::Place;
 use crate::engine::queue::{Failure, Job, JobState, Payload};
 use crate::engine::{Error, Opaque, Part};
-use crate::host::value::from_opaque;
-use crate::store::codec::part_to_js;
+use crate::platform::store::codec::part_to_js;
+use crate::platform::value::from_opaque;
 
 /// Goes into a serialised reply as it is.
 #[derive(Serialize)]

@@ -6,9 +6,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::engine::Opaque;
 use crate::engine::numbering::DataComparer;
-use crate::host::property;
-use crate::host::task::settled;
-use crate::host::value::from_opaque;
+use crate::platform::property;
+use crate::platform::task::settled;
+use crate::platform::value::from_opaque;
 
 #[wasm_bindgen]
 extern "C" {

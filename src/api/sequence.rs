@@ -1,98 +1,111 @@
-//! `Sequence`.
+//! `Sequence`. Its subject is a [`Sequence`].
 
 use std::rc::Rc;
 
-use js_sys::{Array, Promise};
-use wasm_bindgen::prelude::*;
+use js_sys::Array;
+use wasm_bindgen::JsValue;
 
-use super::argument::{Argument, Read, admit};
+use super::argument::Read;
+use super::method::{Body, Given, Method, NO_OPTIONS, Options, Target, rule, task};
 use super::numbering_arguments::{self as read, any_integer};
-use super::promise::{Replying, call, one_rule};
 use super::reply::{self, number, object};
 use crate::engine::Part;
+use crate::engine::limits::NAME_LENGTH;
 use crate::engine::numbering::Sequence;
 use crate::engine::numbering::key_value::named;
-use crate::runtime::{Access, Call, Db, Drawn, Joined};
+use crate::runtime::commit::{Access, Call};
+use crate::runtime::numbering::{Drawn, fold};
 
-#[wasm_bindgen]
-#[derive(Clone)]
-pub struct RawSequence {
-    db: Rc<Db>,
-    sequence: Rc<Sequence>,
-}
+pub const METHODS: &[Method] = &[DEFINE, NEXT, RESERVE, LAST, ADVANCE, COUNTERS];
 
-#[wasm_bindgen]
-impl RawSequence {
-    pub fn next(&self, key: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let (key, joined) = this.admit(&key, &options)?;
-            let Self { db, sequence } = this;
+const DEFINE: Method = Method {
+    name: "db.sequence",
+    parameters: &["name"],
+    options: Options::Always(&["by", "start", "step", "min", "max", "cycle", "cache"]),
+    body: Body::Now(|given| {
+        let name = given.argument("name").label(NAME_LENGTH)?;
+        let sequence = Sequence::new(name, read::sequence_options(&given.options)?)?;
+        Ok(Target::of(&given.handle()?, sequence))
+    }),
+};
+
+const NEXT: Method = Method {
+    name: "sequence.next",
+    parameters: &["key"],
+    options: Options::Always(&["tx"]),
+    body: Body::Task(|given| {
+        let ((sequence, key), handle, joined) =
+            (counter(given)?, given.handle()?, given.joined.clone());
+        task(async move {
             let is_cached = joined.is_none() && sequence.options.cache > Some(1);
-            Ok(number(
-                match is_cached.then(|| db.next_cached(&sequence, &key)).flatten() {
-                    Some(Drawn::Now(next)) => next,
-                    Some(Drawn::Later(next)) => next.await?,
-                    None => {
-                        let next = Call::new("sequence.next", Access::Write, move |tx| {
-                            sequence.next(tx, &key)
-                        });
-                        db.run(next, joined.as_ref()).await?
-                    }
-                },
-            ))
+            let cached = is_cached.then(|| handle.sequence_caches.next(&sequence, &key));
+            Ok(number(match cached.flatten() {
+                Some(Drawn::Now(next)) => next,
+                Some(Drawn::Later(next)) => next.await?,
+                None => {
+                    let next =
+                        Call::new(NEXT.name, Access::Write, move |tx| sequence.next(tx, &key));
+                    handle.committer.run_in(joined.as_ref(), next).await?
+                }
+            }))
         })
-    }
+    }),
+};
 
-    pub fn reserve(&self, key: &JsValue, count: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "sequence.reserve", Access::Write, &|| {
-            let count = Argument::new("count", count.clone()).integer(1)?;
-            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
-            let reserve: Replying = Box::new(move |tx| {
-                let block = sequence.draw(tx, &key, count, count)?;
-                Ok(object(&[
-                    ("from", number(block.from)),
-                    ("to", number(block.to())),
-                ]))
-            });
-            Ok((joined, reserve))
+const RESERVE: Method = Method {
+    name: "sequence.reserve",
+    parameters: &["key", "count"],
+    options: Options::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (count, (sequence, key)) = (given.argument("count").integer(1)?, counter(given)?);
+        rule(move |tx| {
+            let block = sequence.draw(tx, &key, count, count)?;
+            Ok(object(&[
+                ("from", number(block.from)),
+                ("to", number(block.to())),
+            ]))
         })
-    }
+    }),
+};
 
-    pub fn last(&self, key: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "sequence.last", Access::Read, &|| {
-            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
-            let last: Replying =
-                Box::new(move |tx| Ok(sequence.last(tx, &key)?.map_or(JsValue::NULL, number)));
-            Ok((joined, last))
+const LAST: Method = Method {
+    name: "sequence.last",
+    parameters: &["key"],
+    options: Options::Always(&["tx"]),
+    body: Body::Rule(Access::Read, |given| {
+        let (sequence, key) = counter(given)?;
+        rule(move |tx| Ok(sequence.last(tx, &key)?.map_or(JsValue::NULL, number)))
+    }),
+};
+
+const ADVANCE: Method = Method {
+    name: "sequence.advance",
+    parameters: &["key", "last"],
+    options: Options::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (last, (sequence, key)) = (any_integer(&given.argument("last"))?, counter(given)?);
+        given
+            .handle()?
+            .sequence_caches
+            .advance(&sequence, &key, last);
+        rule(move |tx| {
+            sequence
+                .advance(tx, &key, last)
+                .map(|()| JsValue::UNDEFINED)
         })
-    }
+    }),
+};
 
-    pub fn advance(&self, key: &JsValue, last: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "sequence.advance", Access::Write, &|| {
-            let last = any_integer(&Argument::new("last", last.clone()))?;
-            let ((key, joined), sequence) = (self.admit(key, options)?, self.sequence.clone());
-            self.db.advance_cache(&sequence, &key, last);
-            let advance: Replying = Box::new(move |tx| {
-                sequence
-                    .advance(tx, &key, last)
-                    .map(|()| JsValue::UNDEFINED)
-            });
-            Ok((joined, advance))
-        })
-    }
-
-    pub fn counters(&self) -> Promise {
-        let Self { db, sequence } = self.clone();
-        call(&self.db, async move {
-            db.check_open()?;
+const COUNTERS: Method = Method {
+    name: "sequence.counters",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Task(|given| {
+        let (handle, sequence, _) = given.parts::<Sequence>()?;
+        task(async move {
+            let counters = fold(&handle.committer, COUNTERS.name, sequence.counters()).await?;
             let list = Array::new();
-            for line in &db
-                .fold("sequence.counters", sequence.counters())
-                .await?
-                .borrow()
-                .found
-            {
+            for line in &counters.borrow().found {
                 let key = reply::key(&named(&sequence.options.by, &line.parts));
                 list.push(&object(&[
                     ("key", key),
@@ -101,20 +114,11 @@ impl RawSequence {
             }
             Ok(list.into())
         })
-    }
-}
+    }),
+};
 
-impl RawSequence {
-    pub fn new(db: Rc<Db>, name: String, options: &Argument) -> Read<Self> {
-        let sequence = Rc::new(Sequence::new(name, read::sequence_options(options)?)?);
-        Ok(Self { db, sequence })
-    }
-
-    fn admit(&self, key: &JsValue, options: &JsValue) -> Read<(Vec<Part>, Option<Rc<Joined>>)> {
-        let key = read::key(
-            &self.sequence.options.by,
-            &Argument::new("key", key.clone()),
-        )?;
-        Ok((key, admit(&self.db, options.clone())?))
-    }
+fn counter(given: &Given) -> Read<(Rc<Sequence>, Vec<Part>)> {
+    let sequence = given.subject::<Sequence>()?;
+    let key = read::key(&sequence.options.by, &given.argument("key"))?;
+    Ok((sequence, key))
 }

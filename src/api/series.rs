@@ -2,26 +2,31 @@
 
 use std::rc::Rc;
 
-use js_sys::{Function, Promise, Reflect};
-use wasm_bindgen::prelude::*;
+use js_sys::{Function, Reflect};
+use wasm_bindgen::JsValue;
 
-use super::argument::{Argument, Read, admit};
-use super::numbering_arguments::{self, SERIES_OPTIONS, date, series_options};
-use super::promise::{Replying, call, one_rule};
+use super::argument::Read;
+use super::method::{Body, Given, Method, Options, Target, Task, rule, task};
+use super::numbering_arguments::{self, date, series_options};
 use super::reply::{self, number, object};
 use super::{range_source, series_arguments as read};
 use crate::engine::Part;
-use crate::engine::numbering::{Found, Issue, Series, When};
-use crate::host::zones::HostLocale;
-use crate::runtime::{Access, Db, Source};
+use crate::engine::limits::NAME_LENGTH;
+use crate::engine::numbering::{Enqueue, Found, Issue, Series};
+use crate::platform::zones::HostLocale;
+use crate::runtime::commit::Access;
+use crate::runtime::numbering::{self, Source};
 
-#[wasm_bindgen]
-#[derive(Clone)]
-pub struct RawSeries {
-    pub(super) db: Rc<Db>,
-    pub(super) series: Rc<Series>,
+pub const METHODS: &[Method] = &[
+    DEFINE, ISSUE, PEEK, FIND, VOID, ADVANCE, GRANT, REMAINING, REFILL,
+];
+
+/// The subject of a series' methods.
+struct Subject {
+    series: Rc<Series>,
     source: Option<Rc<Source>>,
-    raw_queue: Rc<Function>,
+    /// Gives a new `Target` for a queue's handle.
+    target_of: Function,
 }
 
 thread_local! {
@@ -29,26 +34,58 @@ thread_local! {
     static ISSUE_FIELDS: [JsValue; 2] = ["replayed".into(), "jobId".into()];
 }
 
-#[wasm_bindgen]
-impl RawSeries {
-    pub fn issue(&self, key: JsValue, options: JsValue) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let options = Argument::new("options", options);
-            let options = options.fields(&["data", "date", "ref", "enqueue", "tx"])?;
-            let issue = Issue {
-                key: this.key(&key)?,
-                date: options.read("date", date)?,
-                reference: options.read("ref", read::reference)?,
-                enqueue: read::enqueue(&this.db, &this.raw_queue, &options)?,
-                data: options.get("data").copy()?,
-            };
-            let (db, joined) = (&this.db, options.admit(&this.db)?);
-            let issued = match &this.source {
+const DEFINE: Method = Method {
+    name: "db.series",
+    parameters: &["targetOf", "name"],
+    options: Options::Always(&[
+        "by",
+        "start",
+        "max",
+        "period",
+        "fiscalYearStart",
+        "timeZone",
+        "format",
+        "maxLength",
+        "chronological",
+        "ranges",
+    ]),
+    body: Body::Now(|given| {
+        let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);
+        let series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
+        let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
+        let target_of = given.argument("targetOf").function()?;
+        Ok(Target::of(
+            &handle,
+            Subject {
+                series,
+                source,
+                target_of,
+            },
+        ))
+    }),
+};
+
+const ISSUE: Method = Method {
+    name: "series.issue",
+    parameters: &["key"],
+    options: Options::Always(&["data", "date", "ref", "enqueue", "tx"]),
+    body: Body::Task(|given| {
+        let ((handle, subject, joined), options) = (given.parts::<Subject>()?, &given.options);
+        let issue = Rc::new(Issue {
+            key: key(given)?,
+            date: options.read("date", date)?,
+            reference: options.read("ref", read::reference)?,
+            enqueue: enqueue(given)?,
+            data: options.get("data").copy()?,
+        });
+        task(async move {
+            let issued = match &subject.source {
                 // Boxed, so that a series with no source does not carry this future's state.
-                Some(source) => Box::pin(db.issue_supplied(source, issue, joined)).await?,
+                Some(source) => {
+                    Box::pin(handle.supplies.issue(source, issue, joined.as_ref())).await?
+                }
                 None => {
-                    db.issue(&this.series, Rc::new(issue), joined.as_ref())
+                    numbering::issue(&handle.committer, &subject.series, issue, joined.as_ref())
                         .await?
                 }
             };
@@ -59,130 +96,140 @@ impl RawSeries {
             })?;
             Ok(reply)
         })
-    }
+    }),
+};
 
-    pub fn peek(&self, key: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "series.peek", Access::Read, &|| {
-            let options = Argument::new("options", options.clone());
-            let options = options.fields(&["date", "tx"])?;
-            let (series, key, date) = (
-                self.series.clone(),
-                self.key(key)?,
-                options.read("date", date)?,
-            );
-            let peek: Replying = Box::new(move |tx| {
-                let (next, text) = series.peek(tx, &key, date)?;
-                Ok(object(&[("number", number(next)), ("text", text.into())]))
-            });
-            Ok((options.admit(&self.db)?, peek))
+const PEEK: Method = Method {
+    name: "series.peek",
+    parameters: &["key"],
+    options: Options::Always(&["date", "tx"]),
+    body: Body::Rule(Access::Read, |given| {
+        let (series, key, date) = (
+            series(given)?,
+            key(given)?,
+            given.options.read("date", date)?,
+        );
+        rule(move |tx| {
+            let (next, text) = series.peek(tx, &key, date)?;
+            Ok(object(&[("number", number(next)), ("text", text.into())]))
         })
-    }
+    }),
+};
 
-    pub fn find(&self, which: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "series.find", Access::Read, &|| {
-            let (series, which) = (self.series.clone(), read::locator(&self.series, which)?);
-            let find: Replying = Box::new(move |tx| {
-                Ok(series
-                    .find(tx, &which)?
-                    .as_ref()
-                    .map_or(JsValue::NULL, document))
-            });
-            Ok((admit(&self.db, options.clone())?, find))
+const FIND: Method = Method {
+    name: "series.find",
+    parameters: &["which"],
+    options: Options::Always(&["tx"]),
+    body: Body::Rule(Access::Read, |given| {
+        let series = series(given)?;
+        let which = read::locator(&series, &given.argument("which").value)?;
+        rule(move |tx| {
+            Ok(series
+                .find(tx, &which)?
+                .as_ref()
+                .map_or(JsValue::NULL, document))
         })
-    }
+    }),
+};
 
-    #[wasm_bindgen(js_name = voidDocument)]
-    pub fn void(&self, which: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "series.void", Access::Write, &|| {
-            let (series, which) = (self.series.clone(), read::locator(&self.series, which)?);
-            let options = Argument::new("options", options.clone());
-            let options = options.fields(&["reason", "enqueue", "tx"])?;
-            let reason = read::reason(&options.get("reason"))?;
-            let enqueue = read::enqueue(&self.db, &self.raw_queue, &options)?;
-            let void: Replying = Box::new(move |tx| {
-                Ok(document(&series.void(
-                    tx,
-                    &which,
-                    &reason,
-                    enqueue.as_ref(),
-                )?))
-            });
-            Ok((options.admit(&self.db)?, void))
+const VOID: Method = Method {
+    name: "series.void",
+    parameters: &["which"],
+    options: Options::Always(&["reason", "enqueue", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let series = series(given)?;
+        let which = read::locator(&series, &given.argument("which").value)?;
+        let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
+        rule(move |tx| {
+            Ok(document(&series.void(
+                tx,
+                &which,
+                &reason,
+                enqueue.as_ref(),
+            )?))
         })
-    }
+    }),
+};
 
-    pub fn advance(&self, key: &JsValue, last: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "series.advance", Access::Write, &|| {
-            let (series, key) = (self.series.clone(), self.key(key)?);
-            let last = Argument::new("last", last.clone()).integer(0)?;
-            let options = Argument::new("options", options.clone());
-            let options = options.fields(&["date", "period", "reason", "tx"])?;
-            let (when, reason) = (
-                read::when(&series, &options)?,
-                options.read("reason", read::reason)?,
-            );
-            let advance: Replying = Box::new(move |tx| {
-                series.advance(tx, &key, last, &when, reason.as_deref())?;
-                Ok(JsValue::UNDEFINED)
-            });
-            Ok((options.admit(&self.db)?, advance))
+const ADVANCE: Method = Method {
+    name: "series.advance",
+    parameters: &["key", "last"],
+    options: Options::Always(&["date", "period", "reason", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (series, key, last) = (
+            series(given)?,
+            key(given)?,
+            given.argument("last").integer(0)?,
+        );
+        let when = read::when(&series, &given.options)?;
+        let reason = given.options.read("reason", read::reason)?;
+        rule(move |tx| {
+            series.advance(tx, &key, last, &when, reason.as_deref())?;
+            Ok(JsValue::UNDEFINED)
         })
-    }
+    }),
+};
 
-    pub fn grant(&self, key: &JsValue, range: &JsValue, options: &JsValue) -> Promise {
-        one_rule(&self.db, "series.grant", Access::Write, &|| {
-            let range = read::range(&Argument::new("range", range.clone()))?;
-            let (series, (key, when)) = (self.series.clone(), self.counter(key, options)?);
-            let grant: Replying = Box::new(move |tx| {
-                series
-                    .grant(tx, &key, range, &when)
-                    .map(|()| JsValue::UNDEFINED)
-            });
-            Ok((None, grant))
-        })
-    }
+const WHEN_OPTIONS: Options = Options::Always(&["date", "period"]);
 
-    /// `remaining`, or with `refills` set, `refill`.
-    pub fn remaining(&self, key: JsValue, options: JsValue, refills: bool) -> Promise {
-        let this = self.clone();
-        call(&self.db, async move {
-            let (key, when) = this.counter(&key, &options)?;
-            let mut stock = this.db.read_stock(&this.series, &key, when).await?;
-            if let Some(source) = this.source.as_ref().filter(|_| refills) {
-                stock = this.db.top_up(source, stock).await?;
-            }
-            Ok(number(stock.remaining))
+const GRANT: Method = Method {
+    name: "series.grant",
+    parameters: &["key", "range"],
+    options: WHEN_OPTIONS,
+    body: Body::Rule(Access::Write, |given| {
+        let (series, range) = (series(given)?, read::range(&given.argument("range"))?);
+        let (when, key) = (read::when(&series, &given.options)?, key(given)?);
+        rule(move |tx| {
+            series
+                .grant(tx, &key, range, &when)
+                .map(|()| JsValue::UNDEFINED)
         })
-    }
+    }),
+};
+
+const REMAINING: Method = Method {
+    name: "series.remaining",
+    parameters: &["key"],
+    options: WHEN_OPTIONS,
+    body: Body::Task(|given| remaining(given, None)),
+};
+
+const REFILL: Method = Method {
+    name: "series.refill",
+    parameters: &["key"],
+    options: WHEN_OPTIONS,
+    body: Body::Task(|given| remaining(given, given.subject::<Subject>()?.source.clone())),
+};
+
+/// Tops up from `source` first, if there is one.
+fn remaining(given: &Given, source: Option<Rc<Source>>) -> Read<Task> {
+    let (handle, series) = (given.handle()?, series(given)?);
+    let (when, key) = (read::when(&series, &given.options)?, key(given)?);
+    task(async move {
+        let mut stock = handle.supplies.read_stock(&series, &key, when).await?;
+        if let Some(source) = source {
+            stock = handle.supplies.top_up(&source, stock).await?;
+        }
+        Ok(number(stock.remaining))
+    })
 }
 
-impl RawSeries {
-    pub fn new(db: Rc<Db>, name: String, options: &Argument, raw_queue: Function) -> Read<Self> {
-        let options = options.fields(SERIES_OPTIONS)?;
-        let series = Series::new(name, series_options(&options)?, &HostLocale)?;
-        let (series, source) = range_source::read(&db, series, &options.get("ranges"))?;
-        Ok(Self {
-            db,
-            series,
-            source,
-            raw_queue: Rc::new(raw_queue),
-        })
-    }
-
-    fn key(&self, key: &JsValue) -> Read<Vec<Part>> {
-        numbering_arguments::key(&self.series.options.by, &Argument::new("key", key.clone()))
-    }
-
-    fn counter(&self, key: &JsValue, options: &JsValue) -> Read<(Vec<Part>, When)> {
-        let when = read::when(
-            &self.series,
-            &Argument::new("options", options.clone()).fields(&["date", "period"])?,
-        )?;
-        self.db.check_open()?;
-        Ok((self.key(key)?, when))
-    }
+pub fn series(given: &Given) -> Read<Rc<Series>> {
+    Ok(given.subject::<Subject>()?.series.clone())
 }
 
-pub(super) fn document(found: &Found) -> JsValue {
+pub fn document(found: &Found) -> JsValue {
     reply::document(&found.document, found.data.as_ref())
+}
+
+fn key(given: &Given) -> Read<Vec<Part>> {
+    numbering_arguments::key(&series(given)?.options.by, &given.argument("key"))
+}
+
+fn enqueue(given: &Given) -> Read<Option<Enqueue>> {
+    read::enqueue(
+        &*given.handle()?,
+        &given.subject::<Subject>()?.target_of,
+        &given.options,
+    )
 }

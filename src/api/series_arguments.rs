@@ -5,15 +5,15 @@ use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
+use super::method::Target;
 use super::numbering_arguments::{self as read, date};
-use super::queue::RawQueue;
 use super::queue_arguments::job_options;
 use crate::engine::Error;
 use crate::engine::limits::{NAME_LENGTH, REASON_LENGTH, REF_LENGTH, TEXT_LENGTH};
 use crate::engine::numbering::{Enqueue, Filter, Locator, Range, Series, When};
 use crate::engine::queue::Spec;
-use crate::host::zones::HostLocale;
-use crate::runtime::Db;
+use crate::platform::zones::HostLocale;
+use crate::runtime::Handle;
 
 pub fn reference(reference: &Argument) -> Read<String> {
     Series::reference(&reference.label(REF_LENGTH)?, &HostLocale)
@@ -63,7 +63,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
 }
 
 /// A queue, its name, or an object with either and the job's options.
-pub fn enqueue(db: &Db, raw_queue: &Function, options: &Fields) -> Read<Option<Enqueue>> {
+pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<Option<Enqueue>> {
     let enqueue = options.get("enqueue");
     if !enqueue.is_given() {
         return Ok(None);
@@ -74,17 +74,24 @@ pub fn enqueue(db: &Db, raw_queue: &Function, options: &Fields) -> Read<Option<E
                 .label(NAME_LENGTH)
                 .map(|name| Some(Spec::named(&name)));
         }
-        let raw = raw_queue
+        let target = target_of
             .call1(&JsValue::UNDEFINED, &queue.value)
             .ok()
             .filter(JsValue::is_object);
-        match raw.and_then(|raw| RawQueue::try_from_js_value(raw).ok()) {
-            Some(raw) if raw.db.database_name != db.database_name => Err(Error::invalid(format!(
+        let Some(target) = target.and_then(|target| Target::try_from_js_value(target).ok()) else {
+            return Ok(None);
+        };
+        let database_name = target
+            .handle
+            .as_ref()
+            .map(|handle| &handle.session.database_name);
+        if database_name != Some(&handle.session.database_name) {
+            return Err(Error::invalid(format!(
                 "{} is a queue of another store.",
                 queue.name()
-            ))),
-            raw => Ok(raw.map(|raw| raw.spec)),
+            )));
         }
+        Ok(Some(Spec::clone(&*target.subject()?)))
     };
     let (queue, job) = match spec(&enqueue)? {
         Some(queue) => (queue, Default::default()),

@@ -10,27 +10,23 @@ use crate::engine::header::{self, Kind};
 use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
 use crate::engine::queue::{self, MILLION, Summary};
 use crate::engine::{SessionId, Step, Tx};
-use crate::host::task::{self, Returned};
-use crate::host::{global, property};
-use crate::runtime::{Access, Call, Db};
-use crate::session;
+use crate::platform::task::{self, Returned};
+use crate::platform::{global, property};
+use crate::runtime::commit::{Access, Call};
+use crate::runtime::{Handle, session};
 
-pub async fn status(db: Rc<Db>) -> Returned {
-    db.check_open()?;
+pub async fn status(handle: Rc<Handle>) -> Returned {
     let read = Call::new("status", Access::Read, |tx| {
         Ok((queue::summaries(tx)?, definitions(tx)?))
     });
-    let (queues, (sequences, series)) = db.run(read, None).await?;
-    let mut sessions = vec![db.session_id()];
+    let (queues, (sequences, series)) = handle.committer.run(read).await?;
+    let own = handle.session.id();
+    let mut sessions = vec![own];
     let holders = queues
         .iter()
         .flat_map(|queue| &queue.claims)
         .map(|&(session, _)| session);
-    for session in session::living(&db.database_name)
-        .await
-        .into_iter()
-        .chain(holders)
-    {
+    for session in handle.session.living().await.into_iter().chain(holders) {
         if !sessions.contains(&session) {
             sessions.push(session);
         }
@@ -46,11 +42,11 @@ pub async fn status(db: Rc<Db>) -> Returned {
             "sessions",
             sessions
                 .iter()
-                .map(|&id| session_status(&db, id, &queues))
+                .map(|&id| session_status(own, id, &queues))
                 .collect::<Array>()
                 .into(),
         ),
-        ("webLocks", session::has_lock(db.session_id()).into()),
+        ("webLocks", session::has_lock(own).into()),
         ("persisted", is_persisted().await.into()),
     ]))
 }
@@ -118,7 +114,7 @@ fn queue_status(Summary { name, options, .. }: &Summary) -> JsValue {
     object(&[("name", name.into()), ("options", options)])
 }
 
-fn session_status(db: &Db, session: SessionId, queues: &[Summary]) -> JsValue {
+fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsValue {
     let claims = Array::new();
     for queue in queues {
         for &(_, id) in queue
@@ -134,7 +130,7 @@ fn session_status(db: &Db, session: SessionId, queues: &[Summary]) -> JsValue {
     }
     object(&[
         ("id", format!("{session:013x}").into()),
-        ("self", (session == db.session_id()).into()),
+        ("self", (session == own).into()),
         ("claims", claims.into()),
     ])
 }

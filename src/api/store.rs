@@ -1,184 +1,193 @@
 //! `open`, `destroy` and the `Counterfoil` handle.
 
+use std::cell::OnceCell;
 use std::rc::{Rc, Weak};
 
-use js_sys::{Array, Function, Promise};
-use wasm_bindgen::prelude::*;
+use js_sys::{Array, Function};
+use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Fields, Read};
-use super::promise::{NOTHING, call, promise};
-use super::queue::RawQueue;
-use super::sequence::RawSequence;
-use super::series::RawSeries;
+use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, Options, Target, task};
 use super::{defaults, queue_arguments, reply, status};
 use crate::engine::Code;
 use crate::engine::header::Kind;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::notice::Notice;
 use crate::engine::queue::Spec;
-use crate::host::error::caused;
-use crate::host::{self, task};
-use crate::runtime::{self, Db, Event, Settings};
-use crate::store::Source;
+use crate::platform;
+use crate::platform::error::caused;
+use crate::platform::store::{RawTransaction, Source};
+use crate::runtime::{self, Event, Handle, Settings, commit};
 
-#[wasm_bindgen]
-pub struct RawStore {
-    db: Rc<Db>,
-}
+pub const METHODS: &[Method] = &[
+    OPEN,
+    DESTROY,
+    QUEUE,
+    TRANSACTION,
+    SUBSCRIBE,
+    UNSUBSCRIBE,
+    STATUS,
+    CLOSE,
+];
 
-#[wasm_bindgen]
-pub struct RawSubscription {
-    db: Rc<Db>,
-    subscriber: Weak<dyn Fn(Event)>,
-}
-
-/// `wrap` makes the package's handle from a `RawStore`.
-#[wasm_bindgen]
-pub fn open(wrap: Function, name: JsValue, options: JsValue) -> Promise {
-    promise(async move {
-        let options = Argument::new("options", options);
-        let names = [
-            "durability",
-            "busyTimeoutMs",
-            "unresponsiveAfterMs",
-            "onCreate",
-            "connection",
-        ];
-        let fields = options.fields(&names)?;
-        let (source, settings) = (source(name, &fields, &options.value)?, settings(&fields)?);
-        let on_create = fields.read("onCreate", Argument::function)?;
-        let db = Db::open(source, settings, on_create.is_some()).await?;
-        let handle = wrap.call1(&JsValue::UNDEFINED, &RawStore { db: db.clone() }.into())?;
-        if let Some(on_create) = on_create.filter(|_| db.is_creator()) {
-            let created = match task::settled(on_create.call1(&options.value, &handle)).await {
-                Ok(_) => db.finish_creation().await.map_err(JsValue::from),
-                Err(thrown) => Err(thrown),
+/// `wrap` is `(target, id) => Counterfoil`.
+const OPEN: Method = Method {
+    name: "open",
+    parameters: &["wrap", "name"],
+    options: Options::Always(&[
+        "durability",
+        "busyTimeoutMs",
+        "unresponsiveAfterMs",
+        "onCreate",
+        "connection",
+    ]),
+    body: Body::Unguarded(|given| {
+        let (source, settings) = (source(given)?, settings(&given.options)?);
+        let (wrap, on_create) = (
+            given.argument("wrap").function()?,
+            callback(given, "onCreate")?,
+        );
+        task(async move {
+            // `onCreate` gets the very object that `open` gives.
+            let wrapped = OnceCell::new();
+            let wrap = |handle: &Rc<Handle>| {
+                let id = handle.committer.store_id().into();
+                let make = || wrap.call2(&JsValue::UNDEFINED, &Target::of(handle, ()), &id);
+                wrapped.get_or_init(make).clone()
             };
-            if let Err(error) = created {
-                db.close().await;
-                return Err(error);
-            }
-        }
-        Ok(handle)
-    })
-}
-
-#[wasm_bindgen]
-pub fn destroy(name: JsValue, options: JsValue) -> Promise {
-    promise(async move {
-        let options = Argument::new("options", options);
-        let source = source(name, &options.fields(&["connection"])?, &options.value)?;
-        runtime::destroy(source).await?;
-        NOTHING
-    })
-}
-
-#[wasm_bindgen]
-impl RawStore {
-    #[wasm_bindgen(getter)]
-    pub fn id(&self) -> String {
-        self.db.store_id()
-    }
-
-    pub fn sequence(&self, name: JsValue, options: JsValue) -> Result<RawSequence, JsValue> {
-        let name = Argument::new("name", name).label(NAME_LENGTH)?;
-        Ok(RawSequence::new(
-            self.db.clone(),
-            name,
-            &Argument::new("options", options),
-        )?)
-    }
-
-    /// `raw_queue` gives a new `RawQueue` for a queue's handle.
-    pub fn series(
-        &self,
-        raw_queue: Function,
-        name: JsValue,
-        options: JsValue,
-    ) -> Result<RawSeries, JsValue> {
-        let name = Argument::new("name", name).label(NAME_LENGTH)?;
-        Ok(RawSeries::new(
-            self.db.clone(),
-            name,
-            &Argument::new("options", options),
-            raw_queue,
-        )?)
-    }
-
-    pub fn queue(&self, name: JsValue, options: JsValue) -> Result<RawQueue, JsValue> {
-        let name = Argument::new("name", name).label(NAME_LENGTH)?;
-        let patch = queue_arguments::queue_options(&Argument::new("options", options))?;
-        Ok(RawQueue::new(self.db.clone(), Spec::new(&name, patch)))
-    }
-
-    pub fn transaction(&self, body: JsValue, options: JsValue) -> Promise {
-        let db = self.db.clone();
-        call(&self.db, async move {
-            let body = Argument::new("body", body).function()?;
-            let options = Argument::new("options", options);
-            let timeout_ms = options
-                .fields(&["timeoutMs"])?
-                .read("timeoutMs", Argument::timeout_ms)?;
-            db.check_open()?;
-            let timeout_ms = timeout_ms.unwrap_or(defaults::TRANSACTION_TIMEOUT_MS);
-            db.transaction(body, timeout_ms).await
+            let on_create = on_create.map(|on_create| {
+                move |handle: &Rc<Handle>| on_create.call1(&JsValue::UNDEFINED, &wrap(handle)?)
+            });
+            wrap(
+                &runtime::open(
+                    source,
+                    settings,
+                    on_create.as_ref().map(|on_create| on_create as _),
+                )
+                .await?,
+            )
         })
-    }
+    }),
+};
 
-    pub fn subscribe(&self, listener: JsValue) -> Result<RawSubscription, JsValue> {
-        let listener = Argument::new("listener", listener).function()?;
-        let db = Rc::downgrade(&self.db);
-        let subscriber: Rc<dyn Fn(Event)> = Rc::new(move |event| {
-            let Some(change) = change(event) else { return };
-            let Err(thrown) = listener.call1(&JsValue::UNDEFINED, &change) else {
-                return;
-            };
-            host::log_error(&thrown);
-            // Telling of a failure to hear of a failure would never end.
-            if let (Event::Notice(_), Some(db)) = (event, db.upgrade()) {
-                db.report(&caused(
-                    Code::InvalidArgument,
-                    "A listener given to subscribe threw.",
-                    thrown,
-                ));
-            }
-        });
-        let subscription = RawSubscription {
-            db: self.db.clone(),
-            subscriber: Rc::downgrade(&subscriber),
-        };
-        if self.db.check_open().is_ok() {
-            self.db.subscribe(subscriber);
-        }
-        Ok(subscription)
-    }
-
-    pub fn status(&self) -> Promise {
-        call(&self.db, status::status(self.db.clone()))
-    }
-
-    pub fn close(&self) -> Promise {
-        let db = self.db.clone();
-        promise(async move {
-            db.close().await;
+const DESTROY: Method = Method {
+    name: "destroy",
+    parameters: &["name"],
+    options: Options::Always(&["connection"]),
+    body: Body::Unguarded(|given| {
+        let source = source(given)?;
+        task(async move {
+            runtime::destroy(source).await?;
             NOTHING
         })
-    }
+    }),
+};
+
+const QUEUE: Method = Method {
+    name: "db.queue",
+    parameters: &["name"],
+    options: Options::Always(&["maxAttempts", "maxCrashes", "backoff", "keepDone"]),
+    body: Body::Now(|given| {
+        let name = given.argument("name").label(NAME_LENGTH)?;
+        let spec = Spec::new(&name, queue_arguments::queue_options(&given.options)?);
+        Ok(Target::of(&given.handle()?, spec))
+    }),
+};
+
+const TRANSACTION: Method = Method {
+    name: "db.transaction",
+    parameters: &["body"],
+    options: Options::Always(&["timeoutMs"]),
+    body: Body::Task(|given| {
+        let (handle, body) = (given.handle()?, given.argument("body").function()?);
+        let timeout_ms = given.options.read("timeoutMs", Argument::timeout_ms)?;
+        let timeout_ms = timeout_ms.unwrap_or(defaults::TRANSACTION_TIMEOUT_MS);
+        let body = move |raw: &RawTransaction| body.call1(&JsValue::UNDEFINED, raw);
+        task(async move { commit::transaction(&handle.committer, &body, timeout_ms).await })
+    }),
+};
+
+type Subscription = Weak<dyn Fn(Event)>;
+
+const SUBSCRIBE: Method = Method {
+    name: "db.subscribe",
+    parameters: &["listener"],
+    options: NO_OPTIONS,
+    body: Body::Now(|given| {
+        let handle = given.handle()?;
+        let subscriber = subscriber(
+            Rc::downgrade(&handle),
+            given.argument("listener").function()?,
+        );
+        let subscription: Subscription = Rc::downgrade(&subscriber);
+        if handle.life.is_open() {
+            handle.life.events.subscribe(subscriber);
+        }
+        Ok(Target::of(&handle, subscription))
+    }),
+};
+
+const UNSUBSCRIBE: Method = Method {
+    name: "unsubscribe",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Now(|given| {
+        given
+            .handle()?
+            .life
+            .events
+            .unsubscribe(&*given.subject::<Subscription>()?);
+        NOTHING
+    }),
+};
+
+const STATUS: Method = Method {
+    name: "db.status",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Task(|given| task(status::status(given.handle()?))),
+};
+
+const CLOSE: Method = Method {
+    name: "db.close",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Unguarded(|given| {
+        let handle = given.handle()?;
+        task(async move {
+            handle.close().await;
+            NOTHING
+        })
+    }),
+};
+
+fn subscriber(handle: Weak<Handle>, listener: Function) -> Rc<dyn Fn(Event)> {
+    Rc::new(move |event| {
+        let Some(change) = change(event) else { return };
+        let Err(thrown) = listener.call1(&JsValue::UNDEFINED, &change) else {
+            return;
+        };
+        platform::log_error(&thrown);
+        // Telling of a failure to hear of a failure would never end.
+        if let (Event::Notice(_), Some(handle)) = (event, handle.upgrade()) {
+            let message = "A listener given to subscribe threw.";
+            handle
+                .life
+                .events
+                .report(&caused(Code::InvalidArgument, message, thrown));
+        }
+    })
 }
 
-#[wasm_bindgen]
-impl RawSubscription {
-    pub fn end(&self) {
-        self.db.unsubscribe(&self.subscriber);
-    }
+/// An option that is a function, with the options as its `this`.
+fn callback(given: &Given, name: &'static str) -> Read<Option<Function>> {
+    let callback = given.options.read(name, Argument::function)?;
+    Ok(callback.map(|callback| callback.bind0(given.options.object())))
 }
 
-fn source(name: JsValue, fields: &Fields, this: &JsValue) -> Read<Source> {
-    let name = Argument::new("name", name).label(NAME_LENGTH)?;
-    let connection = fields.read("connection", Argument::function)?;
-    Ok(connection.map_or(Source::Own(name), |connect| {
-        Source::App(connect.bind0(this))
-    }))
+fn source(given: &Given) -> Read<Source> {
+    let name = given.argument("name").label(NAME_LENGTH)?;
+    Ok(callback(given, "connection")?.map_or(Source::Own(name), Source::App))
 }
 
 fn settings(options: &Fields) -> Read<Settings> {

@@ -7,7 +7,7 @@ use super::header::{self, Pass};
 use super::plan::Plan;
 use super::record::Entry;
 use super::stamp::Stamp;
-use super::tx::{Effects, Fetched, Records, Row, Slot, Wants};
+use super::tx::{Answer, Effects, Fetched, Records, Row, Slot, Wants};
 use super::{Env, Error, Key, Scan, Step, Stop, Tx};
 
 pub type Reply = Box<dyn Any>;
@@ -22,6 +22,8 @@ pub struct Batch {
     pub(super) fetched: Fetched,
     pub(super) effects: Effects,
     results: Vec<Result<Reply, Error>>,
+    /// Those of the first call that is undecided.
+    answers: Vec<Answer>,
 }
 
 impl Batch {
@@ -32,6 +34,15 @@ impl Batch {
 
     pub fn supply_scan(&mut self, scan: Scan, rows: Vec<Row>) {
         self.fetched.scans.push((scan, rows.into()));
+    }
+
+    pub fn answer(&mut self, answer: Answer) {
+        self.answers.push(answer);
+    }
+
+    /// Whether it can finish here, with some calls decided and the app asked nothing for the others.
+    pub fn may_stop(&self) -> bool {
+        !self.results.is_empty() && self.answers.is_empty()
     }
 
     /// Decides as many calls as it can, and gives what to supply next, or `None` when all are
@@ -55,6 +66,7 @@ impl Batch {
         }
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
             let mut tx = Tx::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
+            tx.answers = &self.answers;
             match rule(&mut tx) {
                 Ok(reply) => {
                     let effects = tx.effects;
@@ -62,17 +74,19 @@ impl Batch {
                     self.results.push(Ok(reply));
                 }
                 Err(Stop::Fail(error)) => self.results.push(Err(error)),
+                Err(Stop::Miss) if wants.question.is_some() => return Ok(Some(wants)),
                 Err(Stop::Miss) => {
                     let (later, writes) = (&rules[index + 1..], &self.effects.writes);
                     rehearse(later, env, &self.fetched, writes, &mut wants, false);
                     return Ok(Some(wants));
                 }
             }
+            self.answers.clear();
         }
         Ok(None)
     }
 
-    /// Each call's result, and what to send to the store. With a stamp, the plan has evidence.
+    /// The result of each call that is decided, and what to send to the store. With a stamp, the plan has evidence.
     pub fn finish(mut self, stamp: Option<Stamp>) -> (Vec<Result<Reply, Error>>, Plan) {
         (std::mem::take(&mut self.results), Plan::new(self, stamp))
     }

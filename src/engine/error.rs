@@ -15,6 +15,8 @@ pub struct Details {
     pub message: String,
     /// The browser's own failure, if one lies behind this.
     pub cause: Option<Opaque>,
+    /// The call's writes may have landed all the same.
+    pub may_have_committed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +55,16 @@ impl Error {
             code,
             message,
             cause,
+            may_have_committed: false,
+        }))
+    }
+
+    pub fn in_doubt(message: &str) -> Self {
+        Self(Rc::new(Details {
+            code: Code::Storage,
+            message: message.into(),
+            cause: None,
+            may_have_committed: true,
         }))
     }
 }
@@ -69,6 +81,11 @@ impl Code {
     /// Whether a handle that meets this can never use its store again.
     pub fn is_final(self) -> bool {
         matches!(self, Self::StoreLost | Self::NewerFormat)
+    }
+
+    /// Whether the same call may fare better later, with nothing changed by the app.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::Busy | Self::Storage | Self::QuotaExceeded)
     }
 
     /// The spelling of `CounterfoilError.code`.

@@ -85,6 +85,17 @@ pub const FORECAST_RECORDS: usize = 128;
 pub const BALLAST_BYTES: usize = 1024 * 1024;
 /// A broadcast wakes every other tab, so news of commits within this time goes out together.
 pub const GATHER_MS: i64 = 25;
+/// How often a tab looks whether news that another owes it has come. After three looks it assumes it.
+pub const OWED_NEWS_MS: i64 = 500;
+/// A waiter looks at the store this often with no wake-up, in case one was lost.
+pub const LOOK_AGAIN_MS: i64 = 60_000;
+/// An idle worker that is not first in line looks at a new job between these times after it, unless
+/// it hears that the job is gone.
+pub const STANDBY_SHORTEST_MS: i64 = 300;
+pub const STANDBY_LONGEST_MS: i64 = 1_000;
+/// Once a batch has held the store this long, its other calls that would ask the app wait for the
+/// next transaction, so that other tabs get their turn.
+pub const ASKING_MS: i64 = 100;
 /// Between tries at a lost connection, while a commit's outcome is unknown and its callers wait.
 pub const RECONNECT_PAUSE_MS: i64 = 50;
 /// Before a worker tries the store again after a failure, and between its looks at

@@ -1,4 +1,5 @@
-//! A store in memory that drives batches as the runtime does, for native tests and the simulator.
+//! A store in memory that drives batches as the runtime does, for the native tests of rules.
+//! The simulated platform keeps its records in one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
@@ -132,7 +133,7 @@ impl MemoryStore {
         Ok(())
     }
 
-    fn fetch(&mut self, wants: Wants, batch: &mut Batch) {
+    pub fn fetch(&mut self, wants: Wants, batch: &mut Batch) {
         self.cost.read_rounds += 1;
         for key in wants.keys() {
             self.cost.requests += 1;

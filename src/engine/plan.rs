@@ -24,6 +24,7 @@ pub struct Plan {
     pub flags: Vec<Rc<Cell<bool>>>,
 }
 
+#[derive(Clone)]
 pub enum Write {
     Put(Key, Stored),
     /// Fails the transaction if the key is taken.
@@ -33,6 +34,7 @@ pub enum Write {
 }
 
 /// Records under neighbouring keys, in order. Never empty.
+#[derive(Clone)]
 pub struct LateRead(Vec<Late>);
 
 impl Plan {

@@ -4,6 +4,7 @@ pub struct Silence {
     limit_ms: i64,
     unanswered_ms: i64,
     last_ask_ms: Option<i64>,
+    was_last_gap_long: bool,
 }
 
 impl Silence {
@@ -12,6 +13,7 @@ impl Silence {
             limit_ms,
             unanswered_ms: 0,
             last_ask_ms: None,
+            was_last_gap_long: false,
         }
     }
 
@@ -29,8 +31,15 @@ impl Silence {
     pub fn ask(&mut self, now_ms: i64) -> bool {
         let is_silent = self.unanswered_ms >= self.limit_ms;
         if let Some(last_ask_ms) = self.last_ask_ms.replace(now_ms) {
-            // A longer gap is the asker's own absence: asleep, frozen or throttled.
-            self.unanswered_ms += (now_ms - last_ask_ms).clamp(0, 2 * self.interval_ms());
+            // One long gap is the asker's own absence, asleep or frozen. Several in a row are the
+            // throttled timers of a hidden tab, which hears answers all the while.
+            let (gap_ms, usual_ms) = ((now_ms - last_ask_ms).max(0), 2 * self.interval_ms());
+            let is_throttled = std::mem::replace(&mut self.was_last_gap_long, gap_ms > usual_ms);
+            self.unanswered_ms += if is_throttled {
+                gap_ms
+            } else {
+                gap_ms.min(usual_ms)
+            };
         }
         is_silent
     }

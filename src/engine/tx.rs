@@ -12,9 +12,12 @@ use super::{Error, Key, Opaque, Record};
 pub type SessionId = u64;
 pub type Step<T> = Result<T, Stop>;
 
+/// What the app said to a rule's question, or why it said nothing.
+pub type Answer = Result<Opaque, Error>;
+
 #[derive(Debug)]
 pub enum Stop {
-    /// A record is needed that has not been fetched. The rule will run again.
+    /// A record is needed that has not been fetched, or an answer that has not been given. The rule will run again.
     Miss,
     Fail(Error),
 }
@@ -72,6 +75,8 @@ pub struct Tx<'a> {
     pub(super) wants: &'a mut Wants,
     /// Set while forecasting, when a remembered record must be fetched all the same.
     pub(super) wants_every_read: bool,
+    /// To the questions that the rule asked in its earlier runs, and has yet to ask in this one.
+    pub(super) answers: &'a [Answer],
 }
 
 /// Keys to fetch in one round. The map's values are unused: sharing the type keeps the wasm small.
@@ -79,6 +84,8 @@ pub struct Tx<'a> {
 pub struct Wants {
     pub(super) keys: Records,
     pub scans: Vec<Scan>,
+    /// If there is one, it comes alone.
+    pub question: Option<Opaque>,
 }
 
 #[derive(Clone)]
@@ -125,6 +132,7 @@ impl<'a> Tx<'a> {
             effects,
             wants,
             wants_every_read: false,
+            answers: &[],
         }
     }
 
@@ -188,6 +196,20 @@ impl<'a> Tx<'a> {
         }
         if !self.wants.scans.contains(&scan) {
             self.wants.scans.push(scan);
+        }
+        Err(Stop::Miss)
+    }
+
+    /// Stops the rule until whoever drives it has put `question` to the app. The rule then runs again
+    /// on the same records, time and seed, and so asks the same. A rehearsal ends here.
+    pub fn ask(&mut self, question: Opaque) -> Step<Opaque> {
+        if let Some(answer) = self.answers.split_off_first() {
+            return Ok(answer.clone()?);
+        }
+        // What it wants is fetched first.
+        if self.rehearsed_on.is_none() && self.wants.keys.is_empty() && self.wants.scans.is_empty()
+        {
+            self.wants.question = Some(question);
         }
         Err(Stop::Miss)
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::host::Alarm;
+use crate::platform::Alarm;
 
 pub(super) struct Mailbox<T> {
     value: RefCell<Option<T>>,

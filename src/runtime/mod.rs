@@ -1,34 +1,31 @@
-//! Joins the engine to the store and the session: group commit, waiters, claims and workers.
+//! Joins the engine to the platform: group commit, waiters, claims and workers.
+//!
+//! It is made of parts that each own their state. Imports point one way, down this list; a part
+//! reaches those above it only through a callback that `handle` gives it.
+//!
+//! 1. `opening`, `handle`
+//! 2. `queue`, `numbering`
+//! 3. `liveness`, `expected_news`
+//! 4. `commit`
+//! 5. `news`, `session`
+//! 6. `life`, `events`, `message`, `mailbox`, `settings`
 
-mod backlog;
-mod ballast;
-mod call;
-mod claimer;
-mod claims;
-mod closing;
-mod commit;
-mod db;
+pub mod commit;
 mod events;
-mod fold;
-mod issuing;
-mod joined;
-mod liveness;
+mod expected_news;
+mod handle;
+mod life;
+pub mod liveness;
 mod mailbox;
+pub mod message;
+mod news;
+pub mod numbering;
 mod opening;
-mod page;
-mod refill;
-mod rerun;
-mod sequence_cache;
-mod transaction;
-mod worker;
+pub mod queue;
+pub mod session;
+mod settings;
 
-pub use call::{Access, Call, Pending};
-pub use claimer::Wait;
-pub use claims::Claim;
-pub use db::{Db, Settings};
 pub use events::Event;
-pub use joined::Joined;
-pub use opening::destroy;
-pub use refill::Source;
-pub use sequence_cache::Drawn;
-pub use worker::{WorkOptions, Worker};
+pub use handle::Handle;
+pub use opening::{destroy, open};
+pub use settings::Settings;

@@ -1,197 +1,209 @@
-//! Opening and destroying a store, `onCreate`, and noticing that a store is gone.
+//! Opening and destroying a store, and its `onCreate`.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use super::ballast::{Ballast, has_ballast};
-use super::{Access, Call, Db, Settings};
+use super::commit::{Access, Call, has_ballast};
+use super::life::closed;
+use super::message::{self, Message};
+use super::{Handle, Settings};
 use crate::engine::header::{self, Creation, Opened};
+use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
-use crate::engine::{Code, Error, Tx};
-use crate::host::error::caused;
-use crate::host::{self, Alarm};
-use crate::session::{Channel, Message};
-use crate::store::{Connection, Loss, Source};
+use crate::engine::{Code, Error, SessionId, Tx};
+use crate::platform::channel::Channel;
+use crate::platform::store::{Connection, Source};
+use crate::platform::task::{self, Returned};
+use crate::platform::{self, Alarm, Value, tab_local, time};
 
-thread_local! {
-    /// Destroying or creating a store must reach this page's handles before the call resolves,
-    /// which a broadcast would not.
-    static HANDLES: RefCell<Vec<Weak<Db>>> = const { RefCell::new(Vec::new()) };
+/// This tab's handles. Destroying or creating a store must reach them before the call resolves,
+/// which a broadcast would not.
+#[derive(Default)]
+struct Neighbours {
+    handles: RefCell<Vec<Weak<Handle>>>,
+    /// The sessions whose `onCreate` is running.
+    creating: RefCell<Vec<SessionId>>,
 }
 
-impl Db {
-    pub async fn open(
-        source: Source,
-        settings: Settings,
-        has_on_create: bool,
-    ) -> Result<Rc<Self>, Error> {
-        let db = Self::unopened(source, settings).await?;
-        let weak = Rc::downgrade(&db);
-        HANDLES.with_borrow_mut(|handles| {
-            handles.retain(|handle| handle.strong_count() > 0);
-            handles.push(weak.clone());
-        });
-        db.connection.on_loss(Box::new(move |loss| {
-            weak.upgrade().iter().for_each(|db| db.on_loss(loss))
-        }));
-        db.begin_session().await;
-        match db.enter(has_on_create).await {
-            Ok(()) => Ok(db),
-            Err(error) => {
-                db.end(error.clone());
-                Err(error)
-            }
-        }
-    }
+tab_local!(NEIGHBOURS: Neighbours);
 
-    /// Whether this handle must run `onCreate`, and then call `finish_creation` or `close`.
-    pub fn is_creator(&self) -> bool {
-        self.pass
-            .borrow()
-            .as_ref()
-            .is_some_and(|pass| pass.creator.is_some())
-    }
+/// Calls the app's `onCreate`.
+pub type OnCreate<'a> = &'a dyn Fn(&Rc<Handle>) -> Returned;
 
-    pub async fn finish_creation(self: &Rc<Self>) -> Result<(), Error> {
-        let finish = |tx: &mut Tx| header::end_creation(tx, tx.session(), Creation::Finished);
-        let mut call = Call::new("open", Access::Write, finish);
-        let db = self.clone();
-        call.0.on_end = Some(Box::new(move |ending| {
-            if let (Ok(()), Some(pass)) = (ending, &mut *db.pass.borrow_mut()) {
-                pass.creator = None;
-            }
-        }));
-        self.run(call, None).await
+/// Fails with a coded error, or with what `on_create` threw.
+pub async fn open(
+    source: Source,
+    settings: Settings,
+    on_create: Option<OnCreate<'_>>,
+) -> Result<Rc<Handle>, Value> {
+    let may_be_inside = NEIGHBOURS.with(Neighbours::creating);
+    let handle = unopened(source, settings).await?;
+    NEIGHBOURS.with(|neighbours| neighbours.add(&handle));
+    handle.committer.watch_connection();
+    handle.begin_session().await;
+    let entry = Entrance {
+        handle: &handle,
+        has_on_create: on_create.is_some(),
+        may_be_inside,
+        deadline_ms: time::deadline_ms(settings.busy_timeout_ms),
+    };
+    if let Err(error) = entry.enter().await {
+        handle.life.end(error.clone());
+        return Err(error.into());
     }
-
-    /// Stops memory from answering for the store, and reads the header again.
-    pub(super) fn distrust(self: &Rc<Self>) {
-        self.is_trusted.set(false);
-        self.run(
-            Call::new("checking the store", Access::Read, |_| Ok(())),
-            None,
-        );
+    if let Some(on_create) = on_create.filter(|_| handle.committer.is_creator())
+        && let Err(thrown) = create(&handle, on_create).await
+    {
+        handle.close().await;
+        return Err(thrown);
     }
-
-    /// `distrust` for this page's other handles on the same database.
-    fn distrust_neighbours(self: &Rc<Self>) {
-        for handle in HANDLES
-            .with_borrow(Clone::clone)
-            .iter()
-            .filter_map(Weak::upgrade)
-        {
-            if handle.database_name == self.database_name && !Rc::ptr_eq(&handle, self) {
-                handle.distrust();
-            }
-        }
-    }
-
-    /// Recovers from the sessions that are gone, and watches the other holders.
-    pub(super) async fn check_sessions(self: &Rc<Self>) -> Result<(), Error> {
-        let call = Call::new("open", Access::Scan, queue::sessions_to_check);
-        self.settle_sessions(self.run(call, None).await?).await
-    }
-
-    async fn unopened(source: Source, settings: Settings) -> Result<Rc<Self>, Error> {
-        let connection = Connection::new(source, settings.is_strict);
-        let database_name = connection.database_name().await?;
-        Ok(Self::new(connection, database_name, settings))
-    }
-
-    async fn enter(self: &Rc<Self>, has_on_create: bool) -> Result<(), Error> {
-        let alarm = Alarm::new();
-        self.ring_on(Notice::Header, &alarm);
-        let new_id: Rc<str> = format!("{:016x}{:016x}", host::random(), host::random()).into();
-        loop {
-            let offered_id = new_id.clone();
-            let open = move |tx: &mut Tx| {
-                let has_ballast = has_ballast(tx);
-                let opened = header::open(tx, &offered_id, has_on_create)?;
-                Ok((opened, queue::sessions_to_check(tx)?, has_ballast?))
-            };
-            // Creating the store is no reason to write the ballast: the first real write does.
-            self.ballast.set(Ballast::Stored);
-            match self
-                .run(Call::new("open", Access::Tidy, open).alone(), None)
-                .await?
-            {
-                (Opened::Admitted(pass), sessions, has_ballast) => {
-                    // A database that the app closed and then deleted sent its handles no event.
-                    if *pass.store_id == *new_id {
-                        self.distrust_neighbours();
-                        self.page.post(&Message::Notices(vec![Notice::Header]));
-                    }
-                    self.pass.replace(Some(pass));
-                    self.ballast.set(if has_ballast {
-                        Ballast::Stored
-                    } else {
-                        Ballast::Absent
-                    });
-                    if let Err(error) = self.settle_sessions(sessions).await {
-                        self.report_unless_passing(&error);
-                    }
-                    return self.check_open();
-                }
-                (Opened::WaitFor(creator), sessions, _) if sessions.contains(&(creator, true)) => {
-                    self.recover(creator, Departure::Left).await?;
-                }
-                (Opened::WaitFor(creator), ..) => {
-                    self.watch(creator);
-                    alarm.wait().await;
-                }
-            }
-        }
-    }
-
-    async fn settle_sessions(self: &Rc<Self>, sessions: Vec<(u64, bool)>) -> Result<(), Error> {
-        sessions
-            .iter()
-            .for_each(|&(session, _)| self.watch(session));
-        for (session, said_farewell) in sessions {
-            if said_farewell {
-                self.recover(session, Departure::Left).await?;
-            } else {
-                self.probe(&[session]).await?;
-            }
-        }
-        Ok(())
-    }
-
-    fn on_loss(self: &Rc<Self>, loss: Loss) {
-        match loss {
-            Loss::Deleted => self.end(header::lost()),
-            // Asking the app for its database in the middle of an upgrade could block that upgrade.
-            Loss::Upgraded => self.is_trusted.set(false),
-            Loss::Closed => {
-                let reason = caused(
-                    Code::Storage,
-                    "The connection to IndexedDB was lost.",
-                    "closed".into(),
-                );
-                self.in_flight
-                    .borrow()
-                    .iter()
-                    .for_each(|transaction| transaction.abandon(reason.clone()));
-                self.distrust();
-            }
-        }
-    }
+    Ok(handle)
 }
 
 /// Empties the store first: that can be undone if it is BUSY, where deleting a database cannot.
 pub async fn destroy(source: Source) -> Result<(), Error> {
-    let db = Db::unopened(source, Settings::default()).await?;
+    let connection = Connection::new(source, true, Settings::default().busy_timeout_ms);
+    let database_name = connection.database_name().await?;
+    let handle = Handle::new(connection.clone(), database_name, Settings::default());
     let cleared = async {
-        let transaction = db.borrow_transaction("destroy").await?;
+        let transaction = handle.committer.borrow_transaction("destroy").await?;
         transaction.clear()?;
         transaction.commit();
         transaction.ended().await
     };
     let cleared = cleared.await;
-    db.end(super::db::closed());
+    handle.life.end(closed());
     cleared?;
-    db.distrust_neighbours();
-    Channel::open(&db.database_name, Box::new(drop)).post(&Message::Notices(vec![Notice::Header]));
-    db.connection.delete().await
+    distrust_neighbours(&handle);
+    Channel::open(&handle.session.database_name, Box::new(|_| {}))
+        .post(&message::encode(&header_changed()));
+    connection.delete().await
+}
+
+async fn unopened(source: Source, settings: Settings) -> Result<Rc<Handle>, Error> {
+    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
+    let database_name = connection.database_name().await?;
+    Ok(Handle::new(connection, database_name, settings))
+}
+
+async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Value> {
+    let session = handle.session.id();
+    NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, true));
+    let returned = task::settled(on_create(handle)).await;
+    NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, false));
+    returned?;
+    let finish = |tx: &mut Tx| header::end_creation(tx, tx.session(), Creation::Finished);
+    let committer = handle.committer.clone();
+    let call = Call::new("open", Access::Write, finish).on_end(move |ending| {
+        if ending.is_ok() {
+            committer.end_creation();
+        }
+    });
+    Ok(handle.committer.run(call).await?)
+}
+
+fn distrust_neighbours(handle: &Rc<Handle>) {
+    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
+    for other in handles.iter().filter_map(Weak::upgrade) {
+        if other.session.database_name == handle.session.database_name
+            && !Rc::ptr_eq(&other, handle)
+        {
+            other.committer.distrust();
+        }
+    }
+}
+
+fn header_changed() -> [Message; 1] {
+    [Message::Notices(vec![Notice::Header])]
+}
+
+/// One `open` on its way in.
+struct Entrance<'a> {
+    handle: &'a Rc<Handle>,
+    has_on_create: bool,
+    /// This tab's sessions whose `onCreate` was running when `open` was called. If it was called from
+    /// inside one of them, which cannot be told, each would wait for the other.
+    may_be_inside: Vec<SessionId>,
+    /// The end of the wait for those.
+    deadline_ms: i64,
+}
+
+impl Entrance<'_> {
+    async fn enter(&self) -> Result<(), Error> {
+        let Handle {
+            life,
+            committer,
+            liveness,
+            session,
+            ..
+        } = &**self.handle;
+        let alarm = Alarm::new();
+        life.events.ring_on(Some(Notice::Header), &alarm);
+        let new_id: Rc<str> =
+            format!("{:016x}{:016x}", platform::random(), platform::random()).into();
+        loop {
+            let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
+            let open = move |tx: &mut Tx| {
+                let has_ballast = has_ballast(tx);
+                let opened = header::open(tx, &offered_id, has_on_create)?;
+                Ok((opened, queue::sessions_to_check(tx)?, has_ballast?))
+            };
+            match committer
+                .run(Call::new("open", Access::Upkeep, open).alone())
+                .await?
+            {
+                (Opened::Admitted(pass), sessions, has_ballast) => {
+                    // A database that the app closed and then deleted sent its handles no event.
+                    if *pass.store_id == *new_id {
+                        distrust_neighbours(self.handle);
+                        session.post(&header_changed());
+                    }
+                    committer.admit(pass, has_ballast);
+                    if let Err(error) = liveness.check(sessions).await {
+                        life.report_setback(&error);
+                    }
+                    return life.check_open();
+                }
+                (Opened::WaitFor(creator), sessions, _) if sessions.contains(&(creator, true)) => {
+                    liveness.recover(creator, Departure::Left).await?;
+                }
+                (Opened::WaitFor(creator), ..) => {
+                    liveness.watch(creator);
+                    alarm.wait_until(self.end_of_wait_ms(creator)?).await;
+                }
+            }
+        }
+    }
+
+    fn end_of_wait_ms(&self, creator: SessionId) -> Result<i64, Error> {
+        let look_again_ms = time::deadline_ms(LOOK_AGAIN_MS);
+        if !self.may_be_inside.contains(&creator) {
+            return Ok(look_again_ms);
+        }
+        if time::steady_ms() < self.deadline_ms {
+            return Ok(look_again_ms.min(self.deadline_ms));
+        }
+        let message = "open waited busyTimeoutMs for this store's onCreate, which is running in this \
+                       same tab. Inside onCreate, use the handle that it is given.";
+        Err(Error::new(Code::Busy, message))
+    }
+}
+
+impl Neighbours {
+    fn add(&self, handle: &Rc<Handle>) {
+        let mut handles = self.handles.borrow_mut();
+        handles.retain(|handle| handle.strong_count() > 0);
+        handles.push(Rc::downgrade(handle));
+    }
+
+    fn creating(&self) -> Vec<SessionId> {
+        self.creating.borrow().clone()
+    }
+
+    fn set_creating(&self, session: SessionId, is_creating: bool) {
+        let mut creating = self.creating.borrow_mut();
+        creating.retain(|&other| other != session);
+        creating.extend(is_creating.then_some(session));
+    }
 }

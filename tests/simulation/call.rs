@@ -1,22 +1,25 @@
-//! A call: a rule for the engine, and the auditor's check of its reply.
+//! A call that is one rule, with the check of its reply.
 
+use std::cell::Cell;
 use std::fmt::Debug;
 use std::rc::Rc;
 
 use counterfoil::engine::batch::{Reply, Rule, rule};
 use counterfoil::engine::{Code, Error, Opaque, Step, Tx};
+use counterfoil::runtime::commit::{self, Access, Operation};
 
 use crate::world::World;
 
-/// Runs only once the call's batch has landed, in call order.
+/// Runs only once the call has landed, in the order of commits.
 type Check = Box<dyn FnOnce(&mut World, Result<Reply, Error>)>;
+/// Lets the runtime copy a reply of any type.
+pub type Shared = Rc<Cell<Option<Reply>>>;
 
 pub struct Call {
     pub title: String,
-    pub rule: Rule,
-    pub check: Check,
-    /// A scan sees no write of its own batch, so it goes alone.
-    pub is_scan: bool,
+    pub access: Access,
+    rule: Rule,
+    pub check: Cell<Option<Check>>,
 }
 
 impl Call {
@@ -25,21 +28,30 @@ impl Call {
         run: impl Fn(&mut Tx) -> Step<R> + 'static,
         check: impl FnOnce(&mut World, Result<R, Error>) + 'static,
     ) -> Self {
+        let check: Check =
+            Box::new(|world, result| check(world, result.map(|reply| *reply.downcast().unwrap())));
         Self {
             title,
+            access: Access::Write,
             rule: rule(run),
-            check: Box::new(|world, result| {
-                check(world, result.map(|reply| *reply.downcast().unwrap()));
-            }),
-            is_scan: false,
+            check: Cell::new(Some(check)),
         }
     }
 
-    pub fn scan(self) -> Self {
-        Self {
-            is_scan: true,
-            ..self
-        }
+    pub fn with(self, access: Access) -> Self {
+        Self { access, ..self }
+    }
+
+    pub fn for_runtime(self) -> commit::Call<Shared> {
+        commit::Call::of("simulated call", self.access, self)
+    }
+}
+
+impl Operation for Call {
+    type Reply = Shared;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Shared> {
+        Ok(Rc::new(Cell::new(Some((self.rule)(tx)?))))
     }
 }
 

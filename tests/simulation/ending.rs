@@ -1,89 +1,60 @@
-//! The end of a run: faults stop, the work must drain, and the store must match the models.
+//! The end of a run: all work must drain, and the store must match the models.
 
 use counterfoil::engine::Part;
 use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::JobState;
+use counterfoil::platform::control;
 
-use crate::call::Call;
 use crate::queue_calls::{self, QUEUES};
-use crate::queue_model::QueueModel;
-use crate::session::Session;
-use crate::world::{TICK_MS, World};
-use crate::{sequence_calls, series_reads};
+use crate::world::World;
+use crate::{app, sequence_calls, series_reads};
+
+/// A job that is due later than this is there by a jump of the clock, and an operator hurries it.
+const LONGEST_WAIT_MS: i64 = 40_000;
 
 impl World {
     pub fn end(&mut self) {
-        self.heal();
-        self.drain();
+        for queue in 0..QUEUES.len() {
+            self.drain(queue);
+        }
         self.audit_everything();
     }
 
-    /// Faults stop. Whoever missed a notice looks once more, and after that only notices and
-    /// timers wake a worker.
-    fn heal(&mut self) {
-        self.has_faults = false;
-        for session in &mut self.sessions {
-            session.is_frozen = false;
-            session.wake_excused_workers();
+    fn drain(&mut self, queue: usize) {
+        let app = self.apps[0].clone();
+        if !self.apps.iter().any(|app| app.works_on(queue)) {
+            app::start_worker(self, &app, queue);
         }
-        // Only a new session looks for what a reload left behind.
-        let session = Session::start(self);
-        self.sessions.push(session);
-    }
-
-    fn drain(&mut self) {
-        let unfinished: usize = self.queues.iter().map(QueueModel::unfinished).sum();
-        let step_limit = self.steps + 5_000 + 100 * unfinished as u64;
-        loop {
-            assert!(self.steps < step_limit, "the work does not drain");
-            let is_busy = |index: &usize| self.sessions[*index].has_work(self);
-            let busy: Vec<_> = (0..self.sessions.len()).filter(is_busy).collect();
-            if !busy.is_empty() {
-                self.acting = self.pick(&busy);
-                self.take_turn();
-            } else if let Some(call) = self.operator_call() {
-                self.call_now(call);
-            } else if self.queues.iter().all(|model| model.unfinished() == 0) {
-                return;
-            } else {
-                self.doing = "draining".into();
-                let timers = self.sessions.iter().filter_map(Session::next_timer_ms);
-                let wait_ms =
-                    timers.min().expect("jobs remain, and every worker sleeps") - self.steady_ms;
-                self.pass_time((wait_ms + TICK_MS - 1) / TICK_MS * TICK_MS);
+        for _ in 0..self.queues[queue].unfinished() + 100 {
+            self.calm();
+            let model = &self.queues[queue];
+            match model.claimable_in_ms(self.now_ms) {
+                _ if model.unfinished() == 0 => return,
+                _ if model.count(JobState::Dead) > 0 => queue_calls::retry_all(&app, queue, false),
+                Some(wait_ms) if wait_ms <= LONGEST_WAIT_MS => self.pass_time(wait_ms),
+                _ => {
+                    app.submit(queue_calls::resume(queue));
+                    queue_calls::retry_all(&app, queue, true);
+                }
             }
         }
-    }
-
-    /// What no worker can mend by itself.
-    fn operator_call(&self) -> Option<Call> {
-        self.queues.iter().enumerate().find_map(|(queue, model)| {
-            if model.paused_until_ms == Some(i64::MAX) {
-                Some(queue_calls::resume(queue))
-            } else {
-                (model.count(JobState::Dead) > 0).then(|| queue_calls::retry_all(queue, false, 0))
-            }
-        })
+        panic!("the work does not drain");
     }
 
     fn audit_everything(&mut self) {
-        for call in [sequence_calls::everything(), series_reads::everything(self)]
-            .into_iter()
-            .flatten()
-        {
+        let app = self.apps[0].clone();
+        sequence_calls::everything(self, &app);
+        series_reads::everything(self, &app);
+        self.calm();
+        for queue in 0..QUEUES.len() {
+            queue_calls::counts(&app, queue);
+            queue_calls::list_all(&app, queue);
+            self.calm();
+            let call = queue_calls::configure(self, queue, Some(0));
             self.call_now(call);
         }
-        for queue in 0..QUEUES.len() {
-            for call in [
-                queue_calls::counts(queue),
-                queue_calls::list_all(queue),
-                queue_calls::configure(self, queue, Some(0)),
-            ] {
-                self.call_now(call);
-            }
-        }
         self.doing = "looking for records that forgotten jobs left behind".into();
-        for key in self.store.records.keys() {
+        for key in control::records().keys() {
             let Part::Text(first) = &key.parts()[0] else {
                 panic!("{key}")
             };

@@ -1,54 +1,62 @@
-//! A fold as a chain of calls, between which other sessions may act.
+//! Calls that span several transactions, between which other sessions may act.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use counterfoil::engine::Tx;
 use counterfoil::engine::numbering::{Fold, Mode};
+use counterfoil::runtime::commit::Access;
+use counterfoil::runtime::numbering;
 
+use crate::app::App;
 use crate::call::Call;
+use crate::range_calls::EXPIRY_GRID_MS;
 use crate::world::World;
 
-/// Runs a fold that only reads. `check` sees it if no other transaction came between its steps.
-pub fn fold<F: Fold>(title: &str, fold: F, check: impl FnOnce(&mut World, F) + 'static) -> Call {
-    continue_fold(title.into(), fold, true, Box::new(check))
-}
-
-type FoldCheck<F> = Box<dyn FnOnce(&mut World, F)>;
-
-fn continue_fold<F: Fold>(
+/// Runs a fold that only reads. `check` sees it if no number changed and no range expired meanwhile.
+pub fn fold<F: Fold>(
+    world: &World,
+    app: &Rc<App>,
     title: String,
     fold: F,
-    is_undisturbed: bool,
-    check: FoldCheck<F>,
-) -> Call {
-    step(title.clone(), fold, move |world, fold| match fold.next() {
-        Some(_) => {
-            let is_alone = world.is_alone;
-            world.submit(continue_fold(
-                title,
-                fold,
-                is_undisturbed && is_alone,
-                check,
-            ));
-        }
-        None if is_undisturbed => check(world, fold),
-        None => {}
-    })
+    check: impl FnOnce(&mut World, F) + 'static,
+) {
+    let version = |world: &World| (world.numbering_commits, world.now_ms / EXPIRY_GRID_MS);
+    let before = version(world);
+    app.call(title.clone(), async move |app, handle| {
+        let Ok(fold) = numbering::fold(&handle.committer, "fold", fold).await else {
+            return;
+        };
+        app.report(move |world| {
+            if version(world) == before {
+                world.doing = title;
+                world.count("fold checked", 1);
+                check(world, Rc::into_inner(fold).unwrap().into_inner());
+            }
+        });
+    });
 }
 
-/// Runs one step, and hands the fold to `then`.
+/// Runs one chunk, and hands the fold to `then`.
 pub fn step<F: Fold>(title: String, fold: F, then: impl FnOnce(&mut World, F) + 'static) -> Call {
     let is_scan = fold.next() == Some(Mode::Scan);
     let fold = Rc::new(RefCell::new(Some(fold)));
     let shared = fold.clone();
-    let call = Call::new(
-        title,
-        move |tx| shared.borrow().as_ref().unwrap().step(tx),
-        move |world, chunk| {
-            let mut fold = fold.take().unwrap();
-            fold.absorb(chunk.unwrap());
-            then(world, fold);
-        },
-    );
-    Call { is_scan, ..call }
+    let run = move |tx: &mut Tx| {
+        shared
+            .borrow()
+            .as_ref()
+            .map(|fold| fold.step(tx))
+            .transpose()
+    };
+    let call = Call::new(title, run, move |world, chunk| {
+        let mut fold = fold.take().unwrap();
+        fold.absorb(chunk.unwrap().unwrap());
+        then(world, fold);
+    });
+    call.with(if is_scan {
+        Access::Scan
+    } else {
+        Access::Upkeep
+    })
 }

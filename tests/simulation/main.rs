@@ -1,10 +1,15 @@
-//! A deterministic simulator. Sessions make random calls on the real engine while faults strike,
-//! and simple models predict every reply. `npm run simulate` runs more of it.
+//! A deterministic simulator. Apps in several tabs use the real runtime on the simulated platform
+//! while faults strike, and simple models predict the reply of every call that lands. Each storm is
+//! followed by a calm, in which nothing may be left waiting. `npm run simulate` runs more of it.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod app;
+mod auditor;
 mod call;
+mod calm;
 mod ending;
 mod fold;
+mod import_calls;
 mod queue_calls;
 mod queue_model;
 mod range_calls;
@@ -12,14 +17,49 @@ mod sequence_calls;
 mod series_calls;
 mod series_model;
 mod series_reads;
-mod session;
+mod storm;
 mod world;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use counterfoil::platform::control;
 use world::{Tally, World};
 
 const FIXED_STEPS: u64 = 40_000;
+
+/// A run in which one of these never happened would prove little.
+const EXPECTED: &[&str] = &[
+    "app asked",
+    "app's transaction committed",
+    "back/forward cache",
+    "backoff ended",
+    "cached number",
+    "clock jump",
+    "close",
+    "crash",
+    "death at commit",
+    "document imported",
+    "document pruned",
+    "document replayed",
+    "failed request",
+    "freeze",
+    "full disk",
+    "job completed",
+    "job deduped",
+    "job recovered",
+    "lost connection",
+    "lost message",
+    "range refilled",
+    "refused: Busy",
+    "reload",
+    "throttle",
+    "transaction committed",
+    "transaction rolled back",
+    "ClaimLost",
+    "Conflict",
+    "Exhausted",
+    "Locked",
+];
 
 #[test]
 fn promises_hold_under_faults() {
@@ -43,54 +83,36 @@ fn promises_hold_under_faults() {
         "{total_steps} steps passed, on seeds {first_seed} to {}: {tally:#?}",
         seed - 1
     );
-
-    // A run in which these never happened would prove little.
     if first_seed == 1 && steps >= FIXED_STEPS {
-        for event in [
-            "abort",
-            "clock jump",
-            "crash",
-            "doubt: landed",
-            "doubt: not landed",
-            "freeze",
-            "lost notice",
-            "job completed",
-            "job recovered",
-            "job deduped",
-            "document pruned",
-            "document imported",
-            "document replayed",
-            "range refilled",
-            "ClaimLost",
-            "Conflict",
-            "Exhausted",
-            "Locked",
-        ] {
-            assert!(tally.contains_key(event), "never happened: {event}");
+        for event in EXPECTED {
+            assert!(tally.contains_key(*event), "never happened: {event}");
         }
     }
 }
 
 #[test]
 fn a_seed_always_gives_the_same_run() {
-    let stored = |world: World| {
-        let records = world.store.records.into_iter();
+    let run = || {
+        let world = simulate(1, 0);
+        let records = control::records().into_iter();
         let bytes: Vec<_> = records.map(|(key, stored)| (key, stored.bytes)).collect();
-        (world.steps, bytes)
+        (world.steps, world.tally, bytes)
     };
-    assert!(stored(simulate(1, 0)) == stored(simulate(1, 0)));
+    assert!(run() == run());
 }
 
 fn simulate(seed: u64, earlier_steps: u64) -> World {
     let mut world = World::new(seed);
     if catch_unwind(AssertUnwindSafe(|| world.run())).is_err() {
-        panic!(
+        eprintln!(
             "Seed {seed} failed at its step {} (step {} of this run), in: {}\n\
              Repeat it with `npm run simulate -- --seed {seed} --steps 1`.",
             world.steps,
             earlier_steps + world.steps,
             world.doing
         );
+        // The device stopped in mid-event, so dropping it would only bury this in more panics.
+        std::process::exit(1);
     }
     world
 }

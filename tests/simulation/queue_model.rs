@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use counterfoil::engine::SessionId;
 use counterfoil::engine::queue::JobState::{self, *};
-use counterfoil::engine::queue::{Added, Delay, Failure, Job, NewJob, Options, Payload, Ticket};
+use counterfoil::engine::queue::{
+    Added, Delay, Failure, Job, NewJob, Options, Payload, Progress, Ticket,
+};
 
 use crate::call::unwrap;
 
@@ -17,13 +19,22 @@ pub struct QueueModel {
     pub paused_until_ms: Option<i64>,
     /// Oldest first.
     finished: VecDeque<i64>,
-    last_token: i64,
+    pub last_token: i64,
+    /// The tokens of the claims that a handler has run.
+    run: BTreeSet<i64>,
     device_ms: i64,
     /// The queue's clock less the device's.
     offset_ms: i64,
     /// The queue's clock never goes back beyond its last write.
     written_ms: Option<i64>,
+    /// What the present call would store there.
+    floor_ms: Option<i64>,
 }
+
+/// How far the clock may fall behind before it is put right.
+const SLACK_MS: i64 = 1_000;
+/// The jobs that one call makes ready, of those with a delay and of those with a time.
+const DUE_AT_ONCE: usize = 64;
 
 #[derive(Debug)]
 pub struct ModelJob {
@@ -41,6 +52,19 @@ pub struct ModelJob {
     pub result: Option<u64>,
     pub error: Option<String>,
     uid: Option<u128>,
+    backoff_ends_ms: Option<i64>,
+}
+
+impl ModelJob {
+    pub fn note_backoff(&mut self) {
+        if let Delay::ForMs(time_ms) = self.due {
+            self.backoff_ends_ms = Some(time_ms);
+        }
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        matches!(self.due, Delay::ForMs(time_ms) if self.backoff_ends_ms == Some(time_ms))
+    }
 }
 
 impl QueueModel {
@@ -48,14 +72,23 @@ impl QueueModel {
     pub fn at(&mut self, device_ms: i64, reached_ms: Option<i64>) -> &mut Self {
         self.device_ms = device_ms;
         let floor_ms = self.written_ms.max(reached_ms).unwrap_or(device_ms);
-        if floor_ms > self.now_ms() {
+        self.floor_ms = Some(floor_ms);
+        if floor_ms > self.now_ms() + SLACK_MS {
             self.offset_ms = floor_ms - device_ms;
         }
         self
     }
 
     pub fn note_write(&mut self, device_ms: i64) {
-        self.written_ms = Some(device_ms + self.offset_ms);
+        self.written_ms = self.written_ms.max(Some(device_ms + self.offset_ms));
+    }
+
+    pub fn note_run(&mut self, ticket: Ticket) {
+        assert!(
+            ticket.token <= self.last_token,
+            "a handler runs before its claim has landed"
+        );
+        assert!(self.run.insert(ticket.token), "a claim runs twice");
     }
 
     pub fn now_ms(&self) -> i64 {
@@ -172,6 +205,7 @@ impl QueueModel {
             result: None,
             error: None,
             uid: None,
+            backoff_ends_ms: None,
         };
         self.jobs.insert(self.last_id, job);
         self.move_to(self.last_id, Blocked);
@@ -181,16 +215,34 @@ impl QueueModel {
         }
     }
 
-    pub fn make_due_jobs_ready(&mut self) -> &mut Self {
-        for id in self.ids(Some(Delayed)) {
-            self.job(id).state = self.waiting_state(id);
+    /// Makes due jobs ready, and gives the reply of a call that had no more to move.
+    pub fn catch_up<R>(&mut self, progress: Progress<R>) -> Option<R> {
+        let mut due = [Vec::new(), Vec::new()];
+        for (&id, job) in self.jobs.iter().filter(|(_, job)| job.state == Delayed) {
+            let due_ms = self
+                .due_ms(job.due)
+                .filter(|&due_ms| due_ms <= self.device_ms);
+            due[usize::from(matches!(job.due, Delay::UntilMs(_)))]
+                .extend(due_ms.map(|due_ms| (due_ms, id)));
         }
-        self
+        for jobs in &mut due {
+            jobs.sort_unstable();
+            for &(_, id) in jobs.iter().take(DUE_AT_ONCE) {
+                self.job(id).state = Ready;
+                self.written_ms = self.floor_ms;
+            }
+        }
+        match (progress, due.iter().all(|jobs| jobs.len() <= DUE_AT_ONCE)) {
+            (Progress::Done(reply), true) => Some(reply),
+            (Progress::CatchingUp, false) => None,
+            _ => panic!("the call has caught up too soon or too late"),
+        }
     }
 
     pub fn take(&mut self, ticket: Ticket, session: SessionId) {
         assert!(ticket.token > self.last_token, "a token repeats");
         self.last_token = ticket.token;
+        self.written_ms = self.floor_ms;
         let job = self.job(ticket.id);
         assert_eq!(job.holder, None, "a job has two claims");
         (job.state, job.dedupe, job.holder) = (Running, None, Some((session, ticket.token)));

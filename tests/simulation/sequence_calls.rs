@@ -1,45 +1,73 @@
 //! Calls on sequences. The model is the last number of each key.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use counterfoil::engine::numbering::{Sequence, SequenceOptions};
-use counterfoil::engine::{Code, Part};
+use counterfoil::engine::numbering::{Block, Sequence, SequenceOptions};
+use counterfoil::engine::{Code, Error, Part, Tx};
+use counterfoil::platform::{Value, task};
+use counterfoil::runtime::commit::{Access, ask};
+use counterfoil::runtime::numbering::{Draw, Drawn};
 
+use crate::app::{App, sleep};
 use crate::call::{Call, assert_reply};
 use crate::fold::fold;
 use crate::world::World;
 
 /// Start, step, far bound, and whether it cycles.
-const SHAPES: [(i64, i64, i64, bool); 4] = [
+const SHAPES: [(i64, i64, i64, bool); 5] = [
     (1, 1, 1 << 40, false),
     (10, 3, 100, false),
     (5, -2, -1_000, false),
     (1, 1, 7, true),
+    (1, 1, 1 << 40, false),
 ];
+const CACHED: usize = 4;
 
-pub fn any(world: &mut World) -> Call {
-    let (shape, key) = (world.random.usize(..SHAPES.len()), world.random.i64(1..=2));
-    let (start, step, bound, cycles) = SHAPES[shape];
-    let (sequence, slot, parts) = (sequence(shape), (shape, key), [Part::Number(key)]);
-    let title = format!("sequence {shape}, key {key}");
-    // A number's place in the sequence, counted from zero.
-    let place = move |number: i64| ((number - start) * step.signum()).div_euclid(step.abs());
+/// A shape and a key.
+type Slot = (usize, i64);
+
+#[derive(Default)]
+pub struct SequenceModel {
+    last: BTreeMap<Slot, i64>,
+    /// Each key and number that a cache has drawn and not yet given out.
+    cached: BTreeSet<(i64, i64)>,
+}
+
+pub fn any(world: &mut World, app: &Rc<App>) {
+    match world.random.u32(..12) {
+        0 => {
+            let shape = world.random.usize(..SHAPES.len());
+            counters(world, app, shape);
+        }
+        1..5 => next_cached(app, world.random.i64(1..=2)),
+        _ => app.submit(any_rule(world)),
+    }
+}
+
+pub fn any_rule(world: &mut World) -> Call {
+    let slot = (world.random.usize(..SHAPES.len()), world.random.i64(1..=2));
+    let (start, step, ..) = SHAPES[slot.0];
+    let (sequence, key, title) = (
+        sequence(slot.0),
+        [Part::Number(slot.1)],
+        format!("sequence {slot:?}"),
+    );
     match world.random.u32(..10) {
         0 => Call::new(
             title + ": last",
-            move |tx| sequence.last(tx, &parts),
-            move |world, last| {
-                assert_reply(last, Ok(world.sequences.get(&slot).copied()));
-            },
-        ),
+            move |tx| sequence.last(tx, &key),
+            move |world, last| assert_reply(last, Ok(world.sequences.last.get(&slot).copied())),
+        )
+        .with(Access::Read),
         1 => {
             let last = start + step.signum() * world.random.i64(0..40);
             Call::new(
                 title + ": advance",
-                move |tx| sequence.advance(tx, &parts, last),
+                move |tx| sequence.advance(tx, &key, last),
                 move |world, reply| {
                     reply.unwrap();
-                    let known = world.sequences.entry(slot).or_insert(last);
+                    let known = world.sequences.last.entry(slot).or_insert(last);
                     *known = if step > 0 {
                         last.max(*known)
                     } else {
@@ -48,51 +76,138 @@ pub fn any(world: &mut World) -> Call {
                 },
             )
         }
-        2 => counters(shape),
+        2 | 3 => draw_and_ask(world, slot),
         _ => {
             let (fewest, most) = world.pick(&[(1, 1), (1, 1), (1, 1), (4, 4), (1, 5)]);
             Call::new(
                 title + ": draw",
-                move |tx| sequence.draw(tx, &parts, fewest, most),
-                move |world, block| {
-                    let mut next = world
-                        .sequences
-                        .get(&slot)
-                        .map_or(0, |&last| place(last) + 1);
-                    if cycles && next + fewest - 1 > place(bound) {
-                        next = 0;
-                    }
-                    let count = most.min(place(bound) - next + 1);
-                    let ends = (start + next * step, start + (next + count - 1) * step);
-                    let expected = if count < fewest {
-                        Err(Code::Exhausted)
-                    } else {
-                        Ok(ends)
-                    };
-                    assert_reply(block.map(|block| (block.from, block.to())), expected);
-                    if expected.is_ok() {
-                        world.sequences.insert(slot, ends.1);
-                    }
-                },
+                move |tx| sequence.draw(tx, &key, fewest, most),
+                move |world, block| check_draw(world, slot, (fewest, most), block),
             )
         }
     }
 }
 
-pub fn everything() -> Vec<Call> {
-    (0..SHAPES.len()).map(counters).collect()
+pub fn everything(world: &World, app: &Rc<App>) {
+    (0..SHAPES.len()).for_each(|shape| counters(world, app, shape));
 }
 
-fn counters(shape: usize) -> Call {
+pub fn check_cache_draw(world: &mut World, draw: &Draw, reply: Result<Option<Block>, Error>) {
+    let (Some(block), [Part::Number(key)]) = (reply.unwrap(), &draw.key[..]) else {
+        return assert_eq!(draw.most, 0);
+    };
+    check_draw(world, (CACHED, *key), (1, draw.most), Ok(block));
+    world
+        .sequences
+        .cached
+        .extend((block.from..=block.to()).map(|number| (*key, number)));
+}
+
+/// Shows the app its number before the commit, as a chain's link will. A throw or a timeout must
+/// spend nothing.
+fn draw_and_ask(world: &mut World, (_, key): Slot) -> Call {
+    const TIMEOUT_MS: i64 = 200;
+    let (sequence, wait_ms, throws) = (
+        sequence(0),
+        world.pick(&[0, 0, 10, 80, 5_000]),
+        world.one_in(5),
+    );
+    let run = move |tx: &mut Tx| {
+        let block = sequence.draw(tx, &[Part::Number(key)], 1, 1)?;
+        let echo = move || {
+            Ok(task::promise(async move {
+                sleep(wait_ms).await;
+                if throws {
+                    Err(Value::Undefined)
+                } else {
+                    Ok(Value::Number(block.from as u64))
+                }
+            }))
+        };
+        let echoed = ask(tx, "echo", TIMEOUT_MS, echo)?.map_err(|_| Error::invalid("It threw."))?;
+        Ok((block, echoed))
+    };
+    Call::new("draw and ask".into(), run, move |world, reply| {
+        world.count("app asked", 1);
+        match reply {
+            Ok((block, echoed)) => {
+                assert!(matches!(echoed, Value::Number(number) if number as i64 == block.from));
+                check_draw(world, (0, key), (1, 1), Ok(block));
+            }
+            // A throttled or frozen tab can run out of time with any answer.
+            Err(error) => assert!(throws || error.code == Code::Timeout, "{error:?}"),
+        }
+    })
+}
+
+fn next_cached(app: &Rc<App>, key: i64) {
+    app.call("next, cached".into(), async move |app, handle| {
+        let number = match handle
+            .sequence_caches
+            .next(&sequence(CACHED), &[Part::Number(key)])
+            .unwrap()
+        {
+            Drawn::Now(number) => Ok(number),
+            Drawn::Later(number) => number.await,
+        };
+        let Ok(number) = number else { return };
+        app.report(move |world| {
+            world.doing = format!("giving out the cached number {number}");
+            assert!(
+                world.sequences.cached.remove(&(key, number)),
+                "it is not committed, or was given before"
+            );
+            world.count("cached number", 1);
+        });
+    });
+}
+
+fn check_draw(
+    world: &mut World,
+    slot: Slot,
+    (fewest, most): (i64, i64),
+    block: Result<Block, Error>,
+) {
+    let (start, step, bound, cycles) = SHAPES[slot.0];
+    // A number's place in the sequence, counted from zero.
+    let place = |number: i64| ((number - start) * step.signum()).div_euclid(step.abs());
+    let mut next = world
+        .sequences
+        .last
+        .get(&slot)
+        .map_or(0, |&last| place(last) + 1);
+    if cycles && next + fewest - 1 > place(bound) {
+        next = 0;
+    }
+    let count = most.min(place(bound) - next + 1);
+    let ends = (start + next * step, start + (next + count - 1) * step);
+    let expected = if count < fewest {
+        Err(Code::Exhausted)
+    } else {
+        Ok(ends)
+    };
+    assert_reply(block.map(|block| (block.from, block.to())), expected);
+    if expected.is_ok() {
+        world.sequences.last.insert(slot, ends.1);
+    }
+}
+
+fn counters(world: &World, app: &Rc<App>, shape: usize) {
     fold(
-        "sequence counters",
+        world,
+        app,
+        "sequence counters".into(),
         sequence(shape).counters(),
         move |world, counters| {
             let found = counters
                 .found
                 .iter()
                 .map(|line| (line.parts.clone(), line.last.unwrap()));
-            let known = world.sequences.iter().filter(|(slot, _)| slot.0 == shape);
+            let known = world
+                .sequences
+                .last
+                .iter()
+                .filter(|(slot, _)| slot.0 == shape);
             let expected = known.map(|(slot, &last)| (vec![Part::Number(slot.1)], last));
             assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
         },
@@ -108,7 +223,7 @@ fn sequence(shape: usize) -> Rc<Sequence> {
         min: (step < 0).then_some(bound),
         max: (step > 0).then_some(bound),
         cycle,
-        cache: None,
+        cache: (shape == CACHED).then_some(4),
     };
     Rc::new(Sequence::new(format!("shape {shape}"), options).unwrap())
 }

@@ -1,28 +1,29 @@
 //! The calls that write to a series.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::document::Voided;
-use counterfoil::engine::numbering::{Date, Enqueue, Import, Issue, Locator, Row};
+use counterfoil::engine::numbering::{Date, Enqueue, Issue, Issued, Locator};
 use counterfoil::engine::queue::{NewJob, Payload, Spec};
-use counterfoil::engine::{Code, Opaque, Step};
+use counterfoil::engine::{Code, Error};
+use counterfoil::runtime::numbering::{self, IssueOne};
 
-use crate::call::{Call, assert_reply, wrap};
+use crate::app::App;
+use crate::call::{Call, assert_reply, unwrap, wrap};
 use crate::queue_calls::{self, QUEUES};
-use crate::range_calls;
-use crate::series_model::{PLAIN, RANGED, Shelf, day_at};
-use crate::world::{FixedZone, World};
+use crate::series_model::{PLAIN, RANGED, Shelf, day_at, till_of};
+use crate::world::World;
+use crate::{import_calls, range_calls};
 
-pub fn any(world: &mut World) -> Call {
+pub fn any(world: &mut World, app: &Rc<App>) {
     let index = world.pick(&[PLAIN, PLAIN, RANGED]);
     match world.random.u32(..20) {
-        0..11 => issue(world, index),
-        11..14 => void(world, index),
-        14 => advance(world),
-        15..17 => import(world),
-        17 => range_calls::grant_by_hand(world),
-        _ => range_calls::begin_refill(world),
+        0..12 => issue(world, app, index),
+        12..15 => app.submit(void(world, index)),
+        15 => app.submit(advance(world)),
+        16..18 => import_calls::import(world, app),
+        18 => app.submit(range_calls::grant_by_hand(world)),
+        _ => range_calls::refill(world, app),
     }
 }
 
@@ -63,7 +64,7 @@ fn reference(world: &mut World) -> String {
     format!("order-{}", world.random.u64(..=world.steps / 10))
 }
 
-fn enqueue(world: &mut World) -> Option<(usize, Enqueue)> {
+fn enqueue(world: &mut World) -> Option<Enqueue> {
     let (queue, job) = (
         world.random.usize(..QUEUES.len()),
         queue_calls::new_job(world),
@@ -80,24 +81,22 @@ fn enqueue(world: &mut World) -> Option<(usize, Enqueue)> {
         delay,
         group,
     };
-    world.one_in(2).then_some((queue, enqueue))
+    world.one_in(2).then_some(enqueue)
 }
 
 fn expect_job(
     world: &mut World,
     index: usize,
     address: (Shelf, i64),
-    enqueue: Option<(usize, Enqueue)>,
+    enqueue: Option<Enqueue>,
 ) -> Option<i64> {
-    let (
+    let Enqueue {
         queue,
-        Enqueue {
-            priority,
-            delay,
-            group,
-            ..
-        },
-    ) = enqueue?;
+        priority,
+        delay,
+        group,
+    } = enqueue?;
+    let queue = queue_calls::index_of(&queue.name);
     let entry = world.series[index].entry(address).unwrap();
     let document = entry.document.clone();
     let job = NewJob {
@@ -121,53 +120,77 @@ fn expect_job(
     Some(id)
 }
 
-fn issue(world: &mut World, index: usize) -> Call {
-    let ((shelf, day), data, enqueue) = (Shelf::any(world), world.new_value(), enqueue(world));
-    let day = (!world.one_in(4)).then_some(day);
-    let reference = world.one_in(2).then(|| reference(world));
-    let call = Issue {
+pub fn new_issue(world: &mut World) -> Issue {
+    let (shelf, day) = Shelf::any(world);
+    Issue {
         key: shelf.place().key,
-        date: day.map(Date::Day),
-        reference: reference.clone(),
-        data: wrap(data),
-        enqueue: enqueue.clone().map(|(_, enqueue)| enqueue),
-    };
-    let series = world.series[index].series.clone();
-    let title = format!("{}: issue {shelf:?} {reference:?}", series.name);
-    Call::new(
-        title,
-        move |tx| series.issue(tx, &call),
-        move |world, issued| {
-            let (model, now_ms) = (&mut world.series[index], world.store.now_ms);
-            if let Some(&first) = reference
-                .as_ref()
-                .and_then(|reference| model.refs.get(reference))
-            {
-                let Some(entry) = model.entry(first).filter(|_| first.0.till == shelf.till) else {
-                    return assert_reply(issued.map(drop), Err(Code::Conflict));
-                };
-                let issued = issued.unwrap();
-                entry.assert_is(&issued.found);
-                assert_eq!((issued.replayed, issued.job_id), (true, None));
-                return world.count("document replayed", 1);
-            }
-            let day = day.unwrap_or(day_at(now_ms));
-            let shelf = Shelf::of(shelf.till, day);
-            let Some(number) = model.next_number(shelf, now_ms) else {
-                return assert_reply(issued.map(drop), Err(Code::Exhausted));
+        date: (!world.one_in(4)).then_some(Date::Day(day)),
+        reference: world.one_in(2).then(|| reference(world)),
+        data: wrap(world.new_value()),
+        enqueue: enqueue(world),
+    }
+}
+
+fn issue(world: &mut World, app: &Rc<App>, index: usize) {
+    let (issue, series) = (
+        Rc::new(new_issue(world)),
+        world.series[index].series.clone(),
+    );
+    let source = (index == RANGED && !world.one_in(3)).then(|| range_calls::source(world));
+    app.call(
+        format!("issue in {}", series.name),
+        async move |app, handle| {
+            let value = unwrap(&issue.data);
+            let issued = match source {
+                Some(source) => handle.supplies.issue(&source, issue, None).await,
+                None => numbering::issue(&handle.committer, &series, issue, None).await,
             };
-            let issued = issued.unwrap();
-            let mut entry = model.new_entry(shelf, number, day, data, now_ms);
-            entry.document.reference = reference;
-            entry.assert_is(&issued.found);
-            model.book(shelf).drop_expired(now_ms);
-            model.book(shelf).unused.remove(&number);
-            model.store(shelf, number, entry);
-            let job_id = expect_job(world, index, (shelf, number), enqueue);
-            assert_eq!((issued.replayed, issued.job_id), (false, job_id));
-            world.count("document issued", 1);
+            app.report(move |world| {
+                world.check_receipt(value, issued.map(|issued| !issued.replayed))
+            });
         },
-    )
+    );
+}
+
+pub fn check_issue(
+    world: &mut World,
+    IssueOne { series, issue }: &IssueOne,
+    issued: Result<Issued, Error>,
+) {
+    let index = if series.options.ranges { RANGED } else { PLAIN };
+    let (model, now_ms, till) = (&mut world.series[index], world.now_ms, till_of(&issue.key));
+    if let Some(&first) = issue
+        .reference
+        .as_ref()
+        .and_then(|reference| model.refs.get(reference))
+    {
+        let Some(entry) = model.entry(first).filter(|_| first.0.till == till) else {
+            return assert_reply(issued.map(drop), Err(Code::Conflict));
+        };
+        let issued = issued.unwrap();
+        entry.assert_is(&issued.found);
+        assert_eq!((issued.replayed, issued.job_id), (true, None));
+        return world.count("document replayed", 1);
+    }
+    let day = match issue.date {
+        Some(Date::Day(day)) => day,
+        _ => day_at(now_ms),
+    };
+    let (shelf, data) = (Shelf::of(till, day), unwrap(&issue.data));
+    let Some(number) = model.next_number(shelf, now_ms) else {
+        return assert_reply(issued.map(drop), Err(Code::Exhausted));
+    };
+    let issued = issued.unwrap();
+    let mut entry = model.new_entry(shelf, number, day, data, now_ms);
+    entry.document.reference = issue.reference.clone();
+    entry.assert_is(&issued.found);
+    model.book(shelf).drop_expired(now_ms);
+    model.book(shelf).unused.remove(&number);
+    model.store(shelf, number, entry);
+    let job_id = expect_job(world, index, (shelf, number), issue.enqueue.clone());
+    assert_eq!((issued.replayed, issued.job_id), (false, job_id));
+    world.receipts.note_landed(data);
+    world.count("document issued", 1);
 }
 
 fn void(world: &mut World, index: usize) -> Call {
@@ -176,11 +199,7 @@ fn void(world: &mut World, index: usize) -> Call {
         world.series[index].series.clone(),
         world.new_value().to_string(),
     );
-    let sent = (
-        which.0.clone(),
-        reason.clone(),
-        enqueue.clone().map(|(_, enqueue)| enqueue),
-    );
+    let sent = (which.0.clone(), reason.clone(), enqueue.clone());
     let title = format!("{}: void {:?}", series.name, which.0);
     Call::new(
         title,
@@ -193,7 +212,7 @@ fn void(world: &mut World, index: usize) -> Call {
             let is_first = entry.document.voided.is_none();
             entry.document.voided.get_or_insert(Voided {
                 reason,
-                at_ms: world.store.now_ms,
+                at_ms: world.now_ms,
             });
             entry.assert_is(&found.unwrap());
             expect_job(world, index, address.unwrap(), enqueue.filter(|_| is_first));
@@ -202,7 +221,7 @@ fn void(world: &mut World, index: usize) -> Call {
 }
 
 /// A number close to the counter's last, on either side.
-fn nearby(world: &mut World, shelf: Shelf) -> i64 {
+pub fn nearby(world: &mut World, shelf: Shelf) -> i64 {
     let through = world.series[PLAIN]
         .books
         .get(&shelf)
@@ -219,61 +238,6 @@ fn advance(world: &mut World) -> Call {
         move |world, reply| {
             reply.unwrap();
             world.series[PLAIN].book(shelf).pass(last, "advanced");
-        },
-    )
-}
-
-fn import(world: &mut World) -> Call {
-    let mut rows = BTreeMap::new();
-    for _ in 0..world.pick(&[1, 2, 4]) {
-        let (shelf, day) = Shelf::any(world);
-        rows.insert((shelf, nearby(world, shelf)), day);
-    }
-    let series = world.series[PLAIN].series.clone();
-    let same = |a: &Opaque, b: &Opaque| a.downcast_ref::<u64>() == b.downcast_ref();
-    let mut import = Import::new(
-        series,
-        "Asia/Jakarta".into(),
-        world.store.now_ms,
-        same,
-        &FixedZone,
-    )
-    .unwrap();
-    for (position, (&(shelf, number), &day)) in rows.iter().rev().enumerate() {
-        let row = Row {
-            text: shelf.text(number),
-            date: Some(Date::Day(day)),
-            data: wrap(0),
-            ..Row::default()
-        };
-        import.push(position + 1, row, &FixedZone).unwrap();
-    }
-    let steps = import.steps();
-    Call::new(
-        format!("import {rows:?}"),
-        move |tx| steps.iter().map(|step| step.run(tx)).sum::<Step<i64>>(),
-        move |world, imported| {
-            let model = &mut world.series[PLAIN];
-            let collides = rows.iter().any(|((shelf, number), day)| {
-                model.books.get(shelf).is_some_and(|book| {
-                    book.gaps.get(number) == Some(&"pruned")
-                        || book
-                            .documents
-                            .get(number)
-                            .is_some_and(|entry| !entry.is_imported || entry.day != *day)
-                })
-            });
-            if collides {
-                return assert_reply(imported, Err(Code::Conflict));
-            }
-            rows.retain(|&address, _| model.entry(address).is_none());
-            assert_reply(imported, Ok(rows.len() as i64));
-            for (&(shelf, number), &day) in &rows {
-                let mut entry = model.new_entry(shelf, number, day, 0, world.store.now_ms);
-                entry.is_imported = true;
-                model.store(shelf, number, entry);
-            }
-            world.count("document imported", rows.len());
         },
     )
 }

@@ -11,7 +11,8 @@ use counterfoil::engine::numbering::{
 };
 
 use crate::call::unwrap;
-use crate::world::{FixedZone, World, ZONE_OFFSET_MS};
+use crate::world::World;
+use counterfoil::platform::zones::{HostLocale, OFFSET_MS};
 
 /// The places in `World::series` of the series that counts by itself, and of the one with ranges.
 pub const PLAIN: usize = 0;
@@ -21,8 +22,6 @@ pub struct SeriesModel {
     pub series: Rc<Series>,
     pub books: BTreeMap<Shelf, Book>,
     pub refs: BTreeMap<String, (Shelf, i64)>,
-    /// The server's side: the range that each request was given.
-    pub answers: BTreeMap<String, Range>,
 }
 
 /// Names a counter.
@@ -66,10 +65,9 @@ impl SeriesModel {
         };
         let name = if ranges { "receipts" } else { "invoices" };
         Self {
-            series: Rc::new(Series::new(name.into(), options, &FixedZone).unwrap()),
+            series: Rc::new(Series::new(name.into(), options, &HostLocale).unwrap()),
             books: BTreeMap::new(),
             refs: BTreeMap::new(),
-            answers: BTreeMap::new(),
         }
     }
 
@@ -150,10 +148,19 @@ impl Shelf {
         }
     }
 
+    pub fn at(place: &Place) -> Self {
+        let (year, month) = place.label.split_once('-').unwrap();
+        Self {
+            till: till_of(&place.key),
+            year: year.parse().unwrap(),
+            month: month.parse().unwrap(),
+        }
+    }
+
     /// A counter and a day in it: mostly today, and often one of a few days that stay in use.
     pub fn any(world: &mut World) -> (Self, Day) {
         let day = match world.one_in(3) {
-            true => day_at(world.store.now_ms),
+            true => day_at(world.now_ms),
             false => Day::new(2026, 1, 1)
                 .unwrap()
                 .plus(world.pick(&[-1, 0, 1, 5, 20])),
@@ -219,8 +226,15 @@ impl Entry {
     }
 }
 
+pub fn till_of(key: &[Part]) -> &'static str {
+    ["A", "B-2"]
+        .into_iter()
+        .find(|till| key == [Part::Text(till.to_string())])
+        .unwrap()
+}
+
 pub fn day_at(device_ms: i64) -> Day {
-    Day::of_clock(device_ms + ZONE_OFFSET_MS).unwrap()
+    Day::of_clock(device_ms + OFFSET_MS).unwrap()
 }
 
 pub fn has_expired(expires: Option<Date>, now_ms: i64) -> bool {

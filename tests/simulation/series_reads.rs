@@ -1,6 +1,7 @@
 //! The calls that read a series, and those that span several transactions.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::numbering::calendar::Day;
@@ -9,16 +10,18 @@ use counterfoil::engine::numbering::{
 };
 use counterfoil::engine::{Code, Part};
 
+use crate::app::App;
 use crate::call::{Call, assert_reply};
 use crate::fold::{fold, step};
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, Shelf};
 use crate::world::World;
+use counterfoil::runtime::commit::Access;
 
-pub fn any(world: &mut World) -> Call {
+pub fn any(world: &mut World, app: &Rc<App>) {
     let index = world.random.usize(..2);
     let ((shelf, day), series) = (Shelf::any(world), world.series[index].series.clone());
-    match world.random.u32(..12) {
+    let read = match world.random.u32(..12) {
         0..3 => {
             let which = locate(world, index);
             let sent = which.0.clone();
@@ -39,7 +42,7 @@ pub fn any(world: &mut World) -> Call {
             format!("peek {shelf:?}"),
             move |tx| series.peek(tx, &shelf.place().key, Some(Date::Day(day))),
             move |world, peeked| {
-                let number = world.series[index].next_number(shelf, world.store.now_ms);
+                let number = world.series[index].next_number(shelf, world.now_ms);
                 assert_reply(
                     peeked,
                     number
@@ -65,7 +68,7 @@ pub fn any(world: &mut World) -> Call {
                 let usable = model
                     .books
                     .get(&shelf)
-                    .map_or(0, |book| book.usable(world.store.now_ms).count());
+                    .map_or(0, |book| book.usable(world.now_ms).count());
                 let expected = model.series.options.ranges.then_some(usable as i64);
                 assert_reply(
                     stock.map(|stock| stock.remaining),
@@ -73,19 +76,24 @@ pub fn any(world: &mut World) -> Call {
                 );
             },
         ),
-        5..8 => audit(world, index, shelf),
-        8..10 => list(world, index, Some(shelf), None),
-        _ => prune(world, index, shelf, day),
-    }
+        5..8 => return audit(world, app, index, shelf),
+        8..10 => return list(world, app, index, Some(shelf), None),
+        _ => return app.submit(prune(world, index, shelf, day)),
+    };
+    app.submit(read.with(Access::Read));
 }
 
-pub fn everything(world: &World) -> Vec<Call> {
-    let mut calls = Vec::new();
+pub fn everything(world: &World, app: &Rc<App>) {
     for (index, model) in world.series.iter().enumerate() {
-        calls.extend(model.books.keys().map(|&shelf| audit(world, index, shelf)));
-        calls.push(list(world, index, None, None));
-        calls.push(fold(
-            "counters",
+        model
+            .books
+            .keys()
+            .for_each(|&shelf| audit(world, app, index, shelf));
+        list(world, app, index, None, None);
+        fold(
+            world,
+            app,
+            "counters".into(),
             model.series.counters(Filter::default()),
             move |world, counters| {
                 let shelves = world.series[index].books.keys();
@@ -95,9 +103,8 @@ pub fn everything(world: &World) -> Vec<Call> {
                     shelves.map(|shelf| shelf.place()).collect::<Vec<_>>()
                 );
             },
-        ));
+        );
     }
-    calls
 }
 
 fn line(shelf: Shelf) -> Vec<Line> {
@@ -108,10 +115,12 @@ fn line(shelf: Shelf) -> Vec<Line> {
     }]
 }
 
-fn audit(world: &World, index: usize, shelf: Shelf) -> Call {
+fn audit(world: &World, app: &Rc<App>, index: usize, shelf: Shelf) {
     let auditor = Auditor::new(world.series[index].series.clone(), line(shelf));
     fold(
-        &format!("audit {shelf:?} of series {index}"),
+        world,
+        app,
+        format!("audit {shelf:?} of series {index}"),
         auditor,
         move |world, auditor| {
             let empty = Book::default();
@@ -123,7 +132,7 @@ fn audit(world: &World, index: usize, shelf: Shelf) -> Call {
                 through: book.through,
                 ..Book::default()
             };
-            ahead.drop_expired(world.store.now_ms);
+            ahead.drop_expired(world.now_ms);
             let voided = book
                 .documents
                 .values()
@@ -147,10 +156,11 @@ fn audit(world: &World, index: usize, shelf: Shelf) -> Call {
 
 fn list(
     world: &World,
+    app: &Rc<App>,
     index: usize,
     only: Option<Shelf>,
     after: Option<(String, (Shelf, i64))>,
-) -> Call {
+) {
     const LIMIT: usize = 25;
     let (cursor, last) = after.unzip();
     let filter = only.map(Shelf::place).map(|place| Filter {
@@ -165,7 +175,9 @@ fn list(
     };
     let listing = Listing::new(world.series[index].series.clone(), query).unwrap();
     fold(
-        &format!("list {only:?} of series {index}"),
+        world,
+        app,
+        format!("list {only:?} of series {index}"),
         listing,
         move |world, mut listing| {
             let books = world.series[index]
@@ -190,8 +202,14 @@ fn list(
                 .zip(&expected)
                 .for_each(|(found, (_, entry))| entry.assert_is(found));
             if let Some(next) = next {
-                let call = list(world, index, only, Some((next, expected[LIMIT - 1].0)));
-                world.submit(call);
+                let app = world.acting.clone().unwrap();
+                list(
+                    world,
+                    &app,
+                    index,
+                    only,
+                    Some((next, expected[LIMIT - 1].0)),
+                );
             }
         },
     )

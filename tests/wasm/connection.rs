@@ -1,5 +1,5 @@
 use counterfoil::engine::Code;
-use counterfoil::store::{Loss, Mode};
+use counterfoil::platform::store::{Loss, Mode};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::support::{Inbox, connect, note, store_with, unused_name};

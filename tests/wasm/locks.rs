@@ -1,8 +1,7 @@
 use std::rc::Rc;
 
-use counterfoil::host::task;
-use counterfoil::session::locks::{Watch, acquire, held_names, is_free, watch};
-use counterfoil::session::{self, Session};
+use counterfoil::platform::locks::{Watch, acquire, held_names, is_free, watch};
+use counterfoil::platform::task;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::support::{Inbox, unused_name};
@@ -52,16 +51,4 @@ async fn a_freed_lock_wakes_every_watcher_that_still_watches() {
     );
     assert!(is_free(&name).await);
     assert!(woken.is_empty());
-}
-
-#[wasm_bindgen_test]
-async fn a_session_holds_its_lock_for_as_long_as_it_lives() {
-    let (database, woken) = (unused_name(), Inbox::new());
-    let session = Session::begin(&database, Box::new(drop)).await;
-    assert!(session::has_lock(session.id));
-    assert_eq!(session::living(&database).await, [session.id]);
-    let _watch = watch_as(&session::lock_name(&database, session.id), "ended", &woken);
-    drop(session);
-    woken.next().await;
-    assert!(session::living(&database).await.is_empty());
 }

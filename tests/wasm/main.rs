@@ -1,10 +1,11 @@
-//! The store and the session, run in a real browser.
+//! The browser's platform, run in a real browser.
 #![cfg(target_arch = "wasm32")]
 
 mod channel;
 mod connection;
 mod locks;
 mod records;
+mod runtime;
 mod support;
 mod transactions;
 

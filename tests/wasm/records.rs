@@ -1,9 +1,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::{Code, Key, Part, Scan, Tx};
-use counterfoil::host::value::from_opaque;
-use counterfoil::store::Connection;
-use counterfoil::store::codec::{key_from_js, key_to_js};
+use counterfoil::platform::store::Connection;
+use counterfoil::platform::store::codec::{key_from_js, key_to_js};
+use counterfoil::platform::value::from_opaque;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 

@@ -7,9 +7,9 @@ use counterfoil::engine::batch::{Batch, rule};
 use counterfoil::engine::codec::{Codec, Reader};
 use counterfoil::engine::plan::Plan;
 use counterfoil::engine::{Env, Error, Key, Record, Step, Tx};
-use counterfoil::host::zones::HostLocale;
-use counterfoil::host::{self, Alarm};
-use counterfoil::store::{Connection, Mode, Source, Transaction};
+use counterfoil::platform::store::{Connection, Mode, Source, Transaction};
+use counterfoil::platform::zones::HostLocale;
+use counterfoil::platform::{self, Alarm};
 
 #[derive(Debug, PartialEq)]
 pub struct Note(pub i64);
@@ -27,7 +27,7 @@ impl Codec for Note {
 impl Record for Note {}
 
 pub fn unused_name() -> String {
-    format!("test-{}", host::random())
+    format!("test-{}", platform::random())
 }
 
 pub fn key(number: i64) -> Key {
@@ -35,7 +35,7 @@ pub fn key(number: i64) -> Key {
 }
 
 pub async fn connect(name: &str) -> Rc<Connection> {
-    let connection = Connection::new(Source::Own(name.into()), true);
+    let connection = Connection::new(Source::Own(name.into()), true, i64::MAX);
     connection.connect().await.unwrap();
     connection
 }

@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use counterfoil::engine::{Code, Error, Step, Tx};
-use counterfoil::store::{Mode, Transaction};
+use counterfoil::platform::store::{Mode, Transaction};
 use js_sys::Object;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;

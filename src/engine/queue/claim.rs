@@ -1,7 +1,7 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
 use super::job::{Job, JobState};
-use super::root::{Queue, Running, UNTIL_RESUMED};
+use super::root::{Index, Queue, Running, UNTIL_RESUMED};
 use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
 use crate::engine::notice::Notice;
@@ -13,7 +13,7 @@ pub enum Wanted {
     Id(i64),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Attempt {
     pub claims: Vec<Claimed>,
     /// Why nothing was taken, if that is an error for a caller who waits no longer.
@@ -21,12 +21,15 @@ pub struct Attempt {
     /// When nothing was taken: the other sessions whose death could free a job.
     pub holders: Vec<SessionId>,
     pub is_paused: bool,
+    /// Whether another claim would get a job.
+    pub leaves_claimable: bool,
     /// How long until time alone may free a job.
     pub retry_in_ms: Option<i64>,
     /// The queue's clock. A caller that waits passes it back, plus its wait, as `reached_ms`.
     pub clock_ms: i64,
 }
 
+#[derive(Clone)]
 pub struct Claimed {
     pub job: Job,
     pub ticket: Ticket,
@@ -60,6 +63,7 @@ pub fn claim(
         attempt.claims.push(queue.take(id)?);
         Ok(())
     })?;
+    attempt.leaves_claimable = !attempt.is_paused && queue.root.set(Index::Ready).count() > 0;
     let session = queue.tx.session();
     if attempt.claims.is_empty() {
         for running in &queue.root.running {

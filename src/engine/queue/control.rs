@@ -9,7 +9,7 @@ use crate::engine::notice::Notice;
 use crate::engine::{Step, Tx};
 
 /// One chunk of `retryAll`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Retried {
     pub count: usize,
     /// Pass it as `after` for the next chunk. `None` at the end.
@@ -47,6 +47,36 @@ pub fn retry_some(tx: &mut Tx, spec: &Spec, delayed: bool, after: i64) -> Step<R
         count: members.len(),
         last_id,
     })
+}
+
+/// Makes ready those of the next chunk of delayed jobs that wait out a backoff. Their failures still
+/// count, and a delay that the app chose stands.
+pub fn end_backoffs(tx: &mut Tx, spec: &Spec, after: i64) -> Step<Retried> {
+    let mut queue = Queue::load(tx, spec)?;
+    let members = queue.members(
+        Index::Delayed,
+        Some(Member::unranked(after)),
+        false,
+        CHUNK_ITEMS,
+    )?;
+    let mut count = 0;
+    queue.for_each(&members, &mut |queue, member| {
+        let row = queue.row(member.id)?;
+        if !row.is_backing_off() {
+            return Ok(());
+        }
+        count += 1;
+        queue.leave(member.id, &row)?;
+        queue.schedule(
+            member.id,
+            Row {
+                due: Due::Now,
+                ..row
+            },
+        )
+    })?;
+    let last_id = members.get(CHUNK_ITEMS - 1).map(|last| last.id);
+    queue.save(Retried { count, last_id })
 }
 
 pub fn cancel(tx: &mut Tx, spec: &Spec, id: i64) -> Step<bool> {

@@ -1,6 +1,8 @@
 //! The jobs that one worker passes over, because its handler keeps releasing them. They stay ready
 //! for every other worker, whose handler may know what to do with them.
 
+use std::rc::Rc;
+
 use super::root::{Index, Queue};
 use super::set::Member;
 use crate::engine::Step;
@@ -11,7 +13,7 @@ use crate::engine::limits::{CHUNK_ITEMS, CLAIMS_HELD, DECLINED_FIRST_MS, DECLINE
 pub struct Declined {
     /// These get one more run at once, since a single release is no sign of a loop.
     released: Vec<i64>,
-    passed_over: Vec<i64>,
+    passed_over: Rc<Vec<i64>>,
     /// The last of `passed_over` in the order of claiming.
     furthest: Option<Member>,
     latest_release_ms: i64,
@@ -22,13 +24,17 @@ pub struct Declined {
 impl Declined {
     pub fn note_release(&mut self, id: i64, priority: i64, now_ms: i64) {
         if !insert(&mut self.released, id) {
-            insert(&mut self.passed_over, id);
+            insert(Rc::make_mut(&mut self.passed_over), id);
             self.furthest = self.furthest.max(Some(Member {
                 rank: -priority,
                 id,
             }));
             self.latest_release_ms = now_ms;
         }
+    }
+
+    pub fn passed_over(&self) -> Rc<Vec<i64>> {
+        self.passed_over.clone()
     }
 
     /// When the jobs that are passed over get another run.
@@ -41,7 +47,7 @@ impl Declined {
         match self.rest_ends_ms() {
             Some(end_ms) if end_ms <= now_ms => {
                 *self = Self {
-                    released: std::mem::take(&mut self.passed_over),
+                    released: self.passed_over.to_vec(),
                     rests: self.rests + 1,
                     ..Self::default()
                 }

@@ -93,7 +93,8 @@ pub(super) struct Row {
     pub due: Due,
     pub has_error: bool,
     pub has_result: bool,
-    /// The job's place among the finished ones, once it is done or cancelled.
+    /// The job's place among the finished ones, once it is done or cancelled. Until then, see
+    /// [`Row::note_backoff`].
     pub finish_rank: i64,
     /// Keeps uids apart even when a restored backup hands out an id again.
     pub salt: u32,
@@ -116,6 +117,20 @@ pub(super) enum Due {
 }
 
 codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
+
+impl Row {
+    /// Marks the present delay as a backoff, by repeating its time in a field that an unfinished job
+    /// has no other use for. The first release ignores that, and any new delay stops matching it.
+    pub fn note_backoff(&mut self) {
+        if let Due::After(time_ms) = self.due {
+            self.finish_rank = time_ms;
+        }
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        matches!(self.due, Due::After(time_ms) if time_ms == self.finish_rank)
+    }
+}
 
 impl JobState {
     pub const ALL: [Self; 7] = [

@@ -17,7 +17,7 @@ mod state;
 
 pub use add::{Added, Delay, NewJob, add};
 pub use claim::{Attempt, Claimed, Wanted, claim};
-pub use control::{Retried, cancel, pause, resume, retry, retry_some};
+pub use control::{Retried, cancel, end_backoffs, pause, resume, retry, retry_some};
 pub use declined::Declined;
 pub use job::{Failure, Job, JobState, Payload};
 pub use options::{MILLION, Options, OptionsPatch, Spec};
@@ -28,7 +28,7 @@ pub use recover::{Departure, farewell, recover, sessions_to_check};
 pub use settle::{Outcome, Ticket, settle};
 
 /// The reply of a rule that first makes due jobs ready.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Progress<T> {
     Done(T),
     /// More jobs fell due than one call may move. Commit this and call again.

@@ -11,7 +11,7 @@ use crate::engine::header::{self, Kind};
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::{Error, SessionId, Step, Tx};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counts {
     /// In the order of [`JobState::ALL`].
     pub by_state: [i64; 7],
@@ -27,6 +27,7 @@ pub struct Listing {
     pub limit: usize,
 }
 
+#[derive(Clone)]
 pub struct Page {
     pub jobs: Vec<Job>,
     pub next: Option<Cursor>,

@@ -29,6 +29,10 @@ pub enum Outcome {
     },
 }
 
+impl Outcome {
+    pub const RELEASE: Self = Self::Release { delay_ms: 0 };
+}
+
 impl Ticket {
     pub fn lost(self, why: &str) -> Error {
         Error::new(
@@ -77,6 +81,9 @@ pub fn settle(tx: &mut Tx, spec: &Spec, ticket: Ticket, outcome: &Outcome) -> St
             } else {
                 delay_ms.unwrap_or(backoff_ms)
             });
+            if delay_ms.is_none() {
+                row.note_backoff();
+            }
             is_dead.then_some(JobState::Dead)
         }
         Outcome::Release { delay_ms } => {

@@ -31,9 +31,9 @@ fn an_asker_that_slept_does_not_count_its_own_absence() {
 }
 
 #[test]
-fn an_asker_throttled_to_a_timer_a_minute_still_finds_silence() {
+fn an_asker_throttled_to_a_timer_a_minute_finds_silence_within_a_few_of_them() {
     assert_eq!(
         silent_at_ms(&mut Silence::new(30_000), 0, 60_000),
-        16 * 60_000
+        3 * 60_000
     );
 }

@@ -1,11 +1,16 @@
 //! What an operator does to a queue: cancel, retry, pause and change its options.
 
-use counterfoil::engine::Tx;
+use std::rc::Rc;
+
+use counterfoil::engine::Error;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{self, Delay, Options, OptionsPatch, Spec};
+use counterfoil::engine::queue::{self, Delay, Options, OptionsPatch, Retried, Spec};
+use counterfoil::runtime::commit::Access;
+use counterfoil::runtime::queue::{Hurry, RetrySome};
 
-use super::{QUEUES, call, model};
+use super::{QUEUES, call, index_of, model};
+use crate::app::{App, spec};
 use crate::call::Call;
 use crate::world::World;
 
@@ -47,25 +52,39 @@ pub fn retry(queue: usize, id: i64) -> Call {
     )
 }
 
-pub fn retry_all(queue: usize, delayed: bool, after: i64) -> Call {
-    let run = move |tx: &mut Tx, spec: &Spec| queue::retry_some(tx, spec, delayed, after);
-    call(
-        format!("retry all after {after}"),
-        queue,
-        run,
-        move |world, retried| {
-            let model = model(world, queue);
-            let mut ids = model.ids(Some(if delayed { Delayed } else { Dead }));
-            ids.retain(|&id| id > after);
-            assert!(retried.last_id.is_some() || ids.len() < CHUNK_ITEMS);
-            ids.truncate(CHUNK_ITEMS);
-            assert_eq!(retried.count, ids.len());
-            ids.into_iter().for_each(|id| model.revive(id));
-            if let Some(last_id) = retried.last_id {
-                world.submit(retry_all(queue, delayed, last_id));
-            }
-        },
-    )
+pub fn retry_all(app: &Rc<App>, queue: usize, delayed: bool) {
+    app.call("retry all".into(), async move |_, handle| {
+        _ = handle.queues.retry_all(&spec(queue), delayed).await
+    });
+}
+
+pub fn check_retry_some(world: &mut World, retry: &RetrySome, reply: Result<Retried, Error>) {
+    let (model, retried) = (model(world, index_of(&retry.spec.name)), reply.unwrap());
+    let ids = next_chunk(
+        model.ids(Some(if retry.delayed { Delayed } else { Dead })),
+        retry.after,
+        &retried,
+    );
+    assert_eq!(retried.count, ids.len());
+    ids.into_iter().for_each(|id| model.revive(id));
+}
+
+pub fn check_hurry(world: &mut World, hurry: &Hurry, reply: Result<Retried, Error>) {
+    let (model, retried) = (model(world, index_of(&hurry.spec.name)), reply.unwrap());
+    let mut ids = next_chunk(model.ids(Some(Delayed)), hurry.after, &retried);
+    ids.retain(|&id| model.jobs[&id].is_backing_off());
+    assert_eq!(retried.count, ids.len());
+    for id in ids {
+        (model.job(id).due, model.job(id).state) = (Delay::None, Ready);
+    }
+    world.count("backoff ended", retried.count);
+}
+
+fn next_chunk(mut ids: Vec<i64>, after: i64, retried: &Retried) -> Vec<i64> {
+    ids.retain(|&id| id > after);
+    assert_eq!(retried.last_id, ids.get(CHUNK_ITEMS - 1).copied());
+    ids.truncate(CHUNK_ITEMS);
+    ids
 }
 
 pub fn pause(queue: usize, for_ms: Option<i64>) -> Call {
@@ -119,4 +138,5 @@ pub fn configure(world: &mut World, queue: usize, keep_done: Option<i64>) -> Cal
             assert_eq!(is_paused, model.is_paused());
         },
     )
+    .with(Access::MostlyRead)
 }

@@ -6,15 +6,18 @@ mod control;
 mod reads;
 mod recovery;
 
-use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{Listing, Progress, Spec, Ticket, Wanted};
-use counterfoil::engine::{Code, Error, Step, Tx};
+use std::rc::Rc;
+
+use counterfoil::engine::queue::{JobState, Listing, Spec, Ticket, Wanted};
+use counterfoil::engine::{Step, Tx};
+use counterfoil::runtime::commit::Access;
 
 pub use self::adding::*;
 pub use self::claims::*;
 pub use self::control::*;
 pub use self::reads::*;
 pub use self::recovery::*;
+use crate::app::{App, spec};
 use crate::call::Call;
 use crate::queue_model::QueueModel;
 use crate::world::World;
@@ -22,61 +25,54 @@ use crate::world::World;
 pub const QUEUES: [&str; 2] = ["uploads", "mail"];
 const DELAYS_MS: [i64; 5] = [0, 1, 4_000, 9_999, 600_000];
 
-pub fn any(world: &mut World) -> Call {
+pub fn any(world: &mut World, app: &Rc<App>) {
     let queue = world.pick(&[0, 0, 0, 1]);
-    let last_id = world.queues[queue].last_id;
-    let reach = world.pick(&[4, 20, last_id + 1]);
-    let id = last_id + 1 - world.random.i64(0..=reach);
-    match world.random.u32(..100) {
-        0..30 => add(world, queue),
-        30..38 => claim(
-            queue,
-            Wanted::First(world.pick(&[1, 1, 5, 40])),
-            None,
-            false,
-        ),
-        38..52 => claim(queue, Wanted::Id(id), None, false),
-        52..62 => cancel(queue, id),
-        62..72 => retry(queue, id),
-        72..74 => retry_all(queue, world.one_in(2), 0),
-        74..76 => pause(queue, world.pick(&[None, Some(3_000), Some(20_000)])),
-        76..81 => resume(queue),
-        81..86 => get(queue, id),
-        86..92 => counts(queue),
+    let id = some_id(world, queue);
+    match world.random.u32(..110) {
+        0..30 => add(world, app, queue),
+        30..38 => {
+            let count = world.pick(&[1, 1, 5, 40]);
+            claim(world, app, queue, Wanted::First(count));
+        }
+        38..48 => claim(world, app, queue, Wanted::Id(id)),
+        48..52 => app.settle_kept_claims(),
+        52..62 => app.submit(cancel(queue, id)),
+        62..72 => app.submit(retry(queue, id)),
+        72..74 => retry_all(app, queue, world.one_in(2)),
+        74..76 => app.submit(pause(queue, world.pick(&[None, Some(3_000), Some(20_000)]))),
+        76..81 => app.submit(resume(queue)),
+        81..86 => get(app, queue, id),
+        86..92 => counts(app, queue),
         92..97 => {
-            let state = world.pick(&[
-                None,
-                Some(Ready),
-                Some(Ready),
-                Some(Blocked),
-                Some(Delayed),
-                Some(Running),
-                Some(Done),
-                Some(Dead),
-                Some(Cancelled),
-            ]);
-            list(
-                queue,
-                Listing {
-                    state,
-                    after: None,
-                    reverse: world.one_in(2),
-                    limit: world.pick(&[3, 20, 100]),
-                },
-                None,
-            )
+            let listing = Listing {
+                state: (!world.one_in(8)).then(|| world.pick(&JobState::ALL)),
+                after: None,
+                reverse: world.one_in(2),
+                limit: world.pick(&[3, 20, 100]),
+            };
+            list(app, queue, listing);
         }
-        97 => configure(world, queue, None),
+        97 => app.submit(configure(world, queue, None)),
         // A ticket that is not the holder's.
-        _ => {
-            let ticket = Ticket { id, token: -1 };
-            settle(world, queue, ticket)
-        }
+        98..100 => settle(app, queue, Ticket { id, token: -1 }),
+        _ => await_settling(app, queue, id),
     }
 }
 
+/// Mostly that of a recent job.
+pub fn some_id(world: &mut World, queue: usize) -> i64 {
+    let last_id = world.queues[queue].last_id;
+    let reach = world.pick(&[4, 20, last_id + 1]);
+    last_id + 1 - world.random.i64(0..=reach)
+}
+
+pub fn index_of(name: &str) -> usize {
+    QUEUES.iter().position(|known| *known == name).unwrap()
+}
+
+/// Begins a call that succeeded.
 pub fn model(world: &mut World, queue: usize) -> &mut QueueModel {
-    world.queues[queue].at(world.store.now_ms, None)
+    world.queues[queue].at(world.now_ms, None)
 }
 
 /// A call on a queue that must succeed.
@@ -86,20 +82,12 @@ fn call<R: 'static>(
     run: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static,
     check: impl FnOnce(&mut World, R) + 'static,
 ) -> Call {
-    let spec = Spec::named(QUEUES[queue]);
+    let spec = spec(queue);
+    let title = format!("{}: {title}", spec.name);
     Call::new(
-        format!("{}: {title}", spec.name),
+        title,
         move |tx| run(tx, &spec),
         move |world, reply| check(world, reply.unwrap()),
     )
-}
-
-/// Bounded, because a forecast's stale records may never catch up.
-fn caught_up<T>(mut rule: impl FnMut() -> Step<Progress<T>>) -> Step<T> {
-    for _ in 0..32 {
-        if let Progress::Done(reply) = rule()? {
-            return Ok(reply);
-        }
-    }
-    Err(Error::new(Code::Timeout, "The queue never caught up.").into())
+    .with(Access::Upkeep)
 }

@@ -1,88 +1,135 @@
 //! Reading a queue.
 
-use counterfoil::engine::Tx;
-use counterfoil::engine::queue::{self, Cursor, JobState, Listing, Spec};
+use std::rc::Rc;
 
-use super::{call, caught_up, model};
-use crate::call::Call;
+use counterfoil::engine::Error;
+use counterfoil::engine::queue::{Counts, Cursor, Job, JobState, Listing, Page, Progress};
+use counterfoil::runtime::queue::{Count, Get, List, Wait};
 
-pub fn get(queue: usize, id: i64) -> Call {
-    call(
-        format!("get {id}"),
-        queue,
-        move |tx, spec| caught_up(|| queue::get(tx, spec, id)),
-        move |world, job| {
-            let model = model(world, queue).make_due_jobs_ready();
-            assert_eq!(job.is_some(), model.state(id).is_some());
-            job.inspect(|job| model.assert_shows(job));
-        },
-    )
+use super::{index_of, model};
+use crate::app::{App, any_of, spec};
+use crate::world::World;
+
+pub fn get(app: &Rc<App>, queue: usize, id: i64) {
+    app.call(format!("get {id}"), async move |_, handle| {
+        _ = handle.queues.get(&spec(queue), id, None).await
+    });
 }
 
-pub fn counts(queue: usize) -> Call {
-    call(
-        "counts".into(),
-        queue,
-        |tx, spec| caught_up(|| queue::counts(tx, spec)),
-        move |world, counts| {
-            let model = model(world, queue).make_due_jobs_ready();
-            assert_eq!(
-                counts.by_state,
-                JobState::ALL.map(|state| model.count(state) as i64)
-            );
-        },
-    )
+pub fn counts(app: &Rc<App>, queue: usize) {
+    app.call("counts".into(), async move |_, handle| {
+        _ = handle.queues.counts(&spec(queue)).await
+    });
 }
 
-pub fn list_all(queue: usize) -> Call {
-    list(
-        queue,
-        Listing {
-            state: None,
-            after: None,
-            reverse: false,
-            limit: 64,
+pub fn await_settling(app: &Rc<App>, queue: usize, id: i64) {
+    // A job that is retried again at once may be dead too briefly to be seen.
+    let is_due = move |world: &World| {
+        world.queues[queue]
+            .state(id)
+            .is_none_or(JobState::is_settled)
+    };
+    app.call_and_wait(
+        format!("settled {id}"),
+        Box::new(is_due),
+        async move |_, handle| {
+            if let Ok(Some(job)) = handle
+                .queues
+                .settled(&spec(queue), id, Wait::default())
+                .await
+            {
+                assert!(job.state.is_settled());
+            }
         },
-        None,
-    )
+    );
 }
 
-/// Goes on to the last page, while other calls change the queue between pages.
-pub fn list(queue: usize, listing: Listing, after: Option<(i64, i64)>) -> Call {
-    let run = move |tx: &mut Tx, spec: &Spec| caught_up(|| queue::list(tx, spec, listing));
-    call(format!("{listing:?}"), queue, run, move |world, page| {
-        let model = model(world, queue).make_due_jobs_ready();
-        let place = |id: i64| (model.rank(listing.state, &model.jobs[&id]), id);
-        let mut places: Vec<_> = model.ids(listing.state).into_iter().map(place).collect();
-        places.retain(|&place| {
-            after.is_none_or(|after| {
-                if listing.reverse {
-                    place < after
-                } else {
-                    place > after
-                }
-            })
-        });
-        if listing.reverse {
-            places.reverse();
+pub fn list_all(app: &Rc<App>, queue: usize) {
+    let listing = Listing {
+        state: None,
+        after: None,
+        reverse: false,
+        limit: 64,
+    };
+    list(app, queue, listing);
+}
+
+/// Goes on towards the last page, while other calls change the queue between pages.
+pub fn list(app: &Rc<App>, queue: usize, mut listing: Listing) {
+    app.call(format!("{listing:?}"), async move |app, handle| {
+        while let Ok(Page {
+            next: Some(next), ..
+        }) = handle.queues.list(&spec(queue), listing).await
+            && (!app.is_stormy() || any_of(&[true, false]))
+            && listing.limit > 3
+        {
+            listing.after = Some(Cursor::parse(&next.to_string()).unwrap());
         }
-        assert_eq!(page.next.is_some(), places.len() > listing.limit);
-        places.truncate(listing.limit);
+    });
+}
+
+pub fn check_get(world: &mut World, get: &Get, reply: Result<Progress<Option<Job>>, Error>) {
+    let model = model(world, index_of(&get.spec.name));
+    if let Some(job) = model.catch_up(reply.unwrap()) {
+        assert_eq!(job.is_some(), model.state(get.id).is_some());
+        job.inspect(|job| model.assert_shows(job));
+    }
+}
+
+pub fn check_counts(
+    world: &mut World,
+    Count(spec): &Count,
+    reply: Result<Progress<Counts>, Error>,
+) {
+    let model = model(world, index_of(&spec.name));
+    if let Some(counts) = model.catch_up(reply.unwrap()) {
         assert_eq!(
-            page.jobs
-                .iter()
-                .map(|job| place(job.id))
-                .collect::<Vec<_>>(),
-            places
+            counts.by_state,
+            JobState::ALL.map(|state| model.count(state) as i64)
         );
-        page.jobs.iter().for_each(|job| model.assert_shows(job));
-        if let Some(next) = page.next.filter(|_| !world.has_faults || world.one_in(2)) {
-            let after = Some(Cursor::parse(&next.to_string()).unwrap());
-            world.submit(list(
-                queue,
-                Listing { after, ..listing },
-                places.last().copied(),
-            ));
-        }
-    })
+    }
+}
+
+pub fn check_list(
+    world: &mut World,
+    List { spec, listing }: &List,
+    reply: Result<Progress<Page>, Error>,
+) {
+    let model = model(world, index_of(&spec.name));
+    let Some(page) = model.catch_up(reply.unwrap()) else {
+        return;
+    };
+    let place = |id: i64| (model.rank(listing.state, &model.jobs[&id]), id);
+    let mut places: Vec<_> = model.ids(listing.state).into_iter().map(place).collect();
+    if let Some(after) = listing.after.map(place_of) {
+        places.retain(|&place| {
+            if listing.reverse {
+                place < after
+            } else {
+                place > after
+            }
+        });
+    }
+    if listing.reverse {
+        places.reverse();
+    }
+    let last = places
+        .get(listing.limit - 1)
+        .filter(|_| places.len() > listing.limit);
+    assert_eq!(page.next.map(place_of), last.copied());
+    places.truncate(listing.limit);
+    assert_eq!(
+        page.jobs
+            .iter()
+            .map(|job| place(job.id))
+            .collect::<Vec<_>>(),
+        places
+    );
+    page.jobs.iter().for_each(|job| model.assert_shows(job));
+}
+
+fn place_of(cursor: Cursor) -> (i64, i64) {
+    let text = cursor.to_string();
+    let (rank, id) = text.trim_start_matches("job:").split_once(':').unwrap();
+    (rank.parse().unwrap(), id.parse().unwrap())
 }

@@ -1,67 +1,47 @@
-//! Finding the sessions that have gone, and taking their jobs back.
+//! Taking back the jobs of the sessions that have gone.
 
-use std::collections::BTreeSet;
-
-use counterfoil::engine::SessionId;
+use counterfoil::engine::queue::Departure;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{self, Departure};
+use counterfoil::engine::{Error, SessionId};
+use counterfoil::runtime::liveness::{Farewell, Recover};
 
 use super::{QUEUES, model};
-use crate::call::Call;
-use crate::queue_model::QueueModel;
+use crate::world::World;
 
-pub fn farewell(session: SessionId) -> Call {
-    Call::new(
-        "farewell".into(),
-        move |tx| queue::farewell(tx, session),
-        move |world, reply| {
-            reply.unwrap();
-            world.farewells.insert(session);
-        },
-    )
+pub fn check_farewell(world: &mut World, Farewell(session): &Farewell, reply: Result<(), Error>) {
+    reply.unwrap();
+    world.farewells.insert(*session);
 }
 
-pub fn look_around() -> Call {
-    Call::new(
-        "sessions to check".into(),
-        queue::sessions_to_check,
-        |world, reply| {
-            let found: BTreeSet<_> = reply
-                .unwrap()
-                .into_iter()
-                .map(|(session, _)| session)
-                .collect();
-            let holders = world.queues.iter().flat_map(QueueModel::holders);
-            assert_eq!(found, holders.chain(world.farewells.clone()).collect());
-            world.session().watched.extend(found);
-        },
-    )
-    .scan()
-}
-
-pub fn recover(session: SessionId, departure: Departure) -> Call {
-    let title = format!("recover {session}, {departure:?}");
-    Call::new(
-        title,
-        move |tx| queue::recover(tx, session, departure),
-        move |world, reply| {
-            reply.unwrap();
-            let is_crash = !world.farewells.remove(&session);
-            for queue in 0..QUEUES.len() {
-                for id in world.queues[queue].ids(Some(Running)) {
-                    if world.queues[queue].job(id).holder.unwrap().0 != session {
-                        continue;
-                    }
-                    let model = model(world, queue);
-                    model.job(id).crashes += i64::from(is_crash);
-                    let is_dead = is_crash && model.job(id).crashes >= model.options.max_crashes;
-                    if is_dead {
-                        model.job(id).error = Some("Crashed".into());
-                    }
-                    model.move_to(id, if is_dead { Dead } else { Blocked });
-                    world.count("job recovered", 1);
-                }
+pub fn check_recover(
+    world: &mut World,
+    recover: &Recover,
+    reply: Result<Departure, Error>,
+    by: SessionId,
+) {
+    let (session, departure) = (recover.session, reply.unwrap());
+    let is_crash = !world.farewells.remove(&session) && departure != Departure::Left;
+    let living = world.apps.iter().find(|app| app.session() == Some(session));
+    if let Some(app) = living.filter(|_| is_crash && session != by) {
+        let may_seem_silent = app.has_been_absent.get() || world.climate.faults.lost_message > 0;
+        assert!(
+            may_seem_silent,
+            "a healthy session is taken for {departure:?}"
+        );
+    }
+    for queue in 0..QUEUES.len() {
+        for id in world.queues[queue].ids(Some(Running)) {
+            if world.queues[queue].job(id).holder.unwrap().0 != session {
+                continue;
             }
-        },
-    )
+            let model = model(world, queue);
+            model.job(id).crashes += i64::from(is_crash);
+            let is_dead = is_crash && model.job(id).crashes >= model.options.max_crashes;
+            if is_dead {
+                model.job(id).error = Some("Crashed".into());
+            }
+            model.move_to(id, if is_dead { Dead } else { Blocked });
+            world.count("job recovered", 1);
+        }
+    }
 }

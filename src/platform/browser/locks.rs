@@ -1,0 +1,151 @@
+//! Web Locks. Owners lock exclusively. Watchers and probes share, so that they never hide a free
+//! lock from each other, and a frozen watcher that inherits one blocks nobody.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use js_sys::{Array, Function, Object, Promise, Reflect};
+use wasm_bindgen::prelude::*;
+use web_sys::AbortController;
+
+use crate::platform::task::{self, Awaited, Returned};
+use crate::platform::{Alarm, global, property};
+
+// web-sys gates these as unstable.
+#[wasm_bindgen]
+extern "C" {
+    type LockManager;
+    #[wasm_bindgen(method, catch)]
+    fn request(
+        this: &LockManager,
+        name: &str,
+        options: &Object,
+        callback: &JsValue,
+    ) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(method, catch)]
+    fn query(this: &LockManager) -> Result<JsValue, JsValue>;
+}
+
+/// A request for a lock. Dropping it withdraws the request, or releases the lock.
+pub struct Exclusive {
+    is_granted: Rc<Cell<bool>>,
+    /// Settles early if the request is refused, as where there are no Web Locks.
+    requested: Awaited,
+    release: Function,
+    _withdrawal: Option<Watch>,
+}
+
+/// Dropping it stops watching.
+pub struct Watch(AbortController);
+
+/// Waits for the lock. `None` where there are no Web Locks.
+pub async fn acquire(name: &str) -> Option<Exclusive> {
+    let alarm = Alarm::new();
+    let lock = Exclusive::request(name, &alarm);
+    while !lock.is_answered() {
+        alarm.wait().await;
+    }
+    lock.is_granted.get().then_some(lock)
+}
+
+impl Exclusive {
+    /// `alarm` rings when the request is answered.
+    pub fn request(name: &str, alarm: &Rc<Alarm>) -> Self {
+        let withdrawal = AbortController::new().ok().map(Watch);
+        let signal = withdrawal.as_ref().map(|watch| watch.0.signal());
+        Self::new(name, ("signal", signal.into()), withdrawal, alarm)
+    }
+
+    /// Takes the lock from its holder, ahead of those who wait.
+    pub fn steal(name: &str, alarm: &Rc<Alarm>) -> Self {
+        Self::new(name, ("steal", JsValue::TRUE), None, alarm)
+    }
+
+    pub fn is_answered(&self) -> bool {
+        self.is_granted.get() || self.requested.is_settled()
+    }
+
+    fn new(
+        name: &str,
+        option: (&str, JsValue),
+        withdrawal: Option<Watch>,
+        alarm: &Rc<Alarm>,
+    ) -> Self {
+        let mut release = JsValue::UNDEFINED.unchecked_into();
+        let released = Promise::new(&mut |resolve, _| release = resolve);
+        let is_granted = Rc::new(Cell::new(false));
+        let (granted, rung) = (is_granted.clone(), alarm.clone());
+        // Left to the garbage collector, since a grant may already be on its way when this is dropped.
+        let callback = Closure::<dyn Fn() -> Promise>::new(move || {
+            granted.set(true);
+            rung.ring();
+            released.clone()
+        });
+        let options = Object::new();
+        _ = Reflect::set(&options, &option.0.into(), &option.1);
+        let requested = manager().request(name, &options, &callback.into_js_value());
+        Self {
+            is_granted,
+            requested: Awaited::new(requested, alarm.clone()),
+            release,
+            _withdrawal: withdrawal,
+        }
+    }
+}
+
+/// False too where it cannot be told.
+pub async fn is_free(name: &str) -> bool {
+    task::settled(share(name, "ifAvailable", &JsValue::TRUE))
+        .await
+        .is_ok_and(|had| had.is_truthy())
+}
+
+pub fn watch(name: &str, on_free: Box<dyn FnOnce()>) -> Option<Watch> {
+    let controller = AbortController::new().ok()?;
+    let requested = share(name, "signal", &controller.signal());
+    task::spawn(async move {
+        if task::settled(requested).await.is_ok() {
+            on_free();
+        }
+    });
+    Some(Watch(controller))
+}
+
+/// Those held exclusively.
+pub async fn held_names() -> Vec<String> {
+    let snapshot = task::settled(manager().query()).await.unwrap_or_default();
+    let held = property(&snapshot, "held")
+        .dyn_into::<Array>()
+        .unwrap_or_default();
+    let owned = held
+        .iter()
+        .filter(|lock| property(lock, "mode") == "exclusive");
+    owned
+        .filter_map(|lock| property(&lock, "name").as_string())
+        .collect()
+}
+
+/// Takes a shared lock and lets it go at once. The promise tells whether it was had.
+fn share(name: &str, option: &str, value: &JsValue) -> Returned {
+    let options = Object::new();
+    Reflect::set(&options, &"mode".into(), &"shared".into())?;
+    Reflect::set(&options, &option.into(), value)?;
+    manager().request(name, &options, &global("Boolean"))
+}
+
+/// `undefined` outside secure contexts, where every request then fails.
+fn manager() -> LockManager {
+    property(&global("navigator"), "locks").unchecked_into()
+}
+
+impl Drop for Exclusive {
+    fn drop(&mut self) {
+        _ = self.release.call0(&JsValue::UNDEFINED);
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}

@@ -1,0 +1,76 @@
+//! The platform of a tab or worker.
+
+pub mod channel;
+pub mod error;
+pub mod farewell;
+pub mod lifecycle;
+mod listener;
+pub mod locks;
+pub mod realm;
+mod signal;
+pub mod size;
+pub mod store;
+pub mod task;
+pub mod time;
+pub mod value;
+pub mod zones;
+
+use js_sys::Reflect;
+use wasm_bindgen::prelude::*;
+
+pub use listener::Listener;
+pub use signal::{Aborter, Signal};
+
+/// Anything that the app gives or gets.
+pub type Value = JsValue;
+
+/// Declares a static of which each tab has its own, made by `Default`.
+macro_rules! tab_local {
+    ($name:ident: $kind:ty) => {
+        thread_local!(static $name: $kind = Default::default());
+    };
+}
+pub(crate) use tab_local;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues)]
+    fn get_random_values(bytes: &mut [u8]);
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    pub fn log_error(error: &JsValue);
+}
+
+/// The most that one call of `getRandomValues` fills.
+const RANDOM_CHUNK_BYTES: usize = 65_536;
+
+/// Bytes that nothing can compress.
+pub fn noise(length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    bytes
+        .chunks_mut(RANDOM_CHUNK_BYTES)
+        .for_each(get_random_values);
+    bytes
+}
+
+pub fn random() -> u64 {
+    let mut bytes = [0; 8];
+    get_random_values(&mut bytes);
+    u64::from_le_bytes(bytes)
+}
+
+/// `undefined` where the object is missing or its getter throws.
+pub fn property(object: &JsValue, name: &str) -> JsValue {
+    Reflect::get(object, &name.into()).unwrap_or_default()
+}
+
+pub fn global(name: &str) -> JsValue {
+    property(&js_sys::global(), name)
+}
+
+pub fn is_online() -> bool {
+    property(&global("navigator"), "onLine") != JsValue::FALSE
+}
+
+pub fn on_online(callback: Box<dyn Fn()>) -> Listener {
+    Listener::new(&js_sys::global(), "online", move |_| callback())
+}

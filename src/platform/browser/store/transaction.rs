@@ -1,0 +1,193 @@
+//! One IndexedDB transaction, ours or the app's, and how it ended.
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use idb::ObjectStore;
+use wasm_bindgen::prelude::*;
+use web_sys::{IdbRequest, IdbTransaction};
+
+use super::{STORE_NAME, failure, finished};
+use crate::engine::{Code, Error};
+use crate::platform::{Alarm, Listener, global, property};
+
+#[wasm_bindgen]
+extern "C" {
+    type Committable;
+    // web-sys marks its own binding as deprecated.
+    #[wasm_bindgen(method, catch)]
+    fn commit(this: &Committable) -> Result<(), JsValue>;
+}
+
+/// Only one task at a time may wait on it.
+pub struct Transaction {
+    pub raw: IdbTransaction,
+    /// Also rings when the transaction ends.
+    pub alarm: Rc<Alarm>,
+    pub(super) store: ObjectStore,
+    ending: Rc<OnceCell<Result<(), Error>>>,
+    is_committing: Cell<bool>,
+    /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
+    /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
+    tripwire: Cell<Option<[Listener; 2]>>,
+    /// Those of the latest round. Removing them can wait until the browser has work to do.
+    round_listeners: Cell<Option<[Listener; 2]>>,
+    _listeners: [Listener; 2],
+}
+
+impl Transaction {
+    /// Fails with what the browser threw if `raw` has finished or lacks our object store.
+    pub(super) fn new(raw: IdbTransaction) -> Result<Rc<Self>, JsValue> {
+        let store = idb::Transaction::from(raw.clone()).object_store(STORE_NAME);
+        let store = store.map_err(failure::thrown)?;
+        let (alarm, ending) = (Alarm::new(), Rc::new(OnceCell::new()));
+        let listen = |event, is_complete| {
+            let (alarm, ending, transaction) = (alarm.clone(), ending.clone(), raw.clone());
+            Listener::new(&raw, event, move |_| {
+                ending.get_or_init(|| {
+                    if is_complete {
+                        Ok(())
+                    } else {
+                        Err(abort_cause(&transaction))
+                    }
+                });
+                alarm.ring();
+            })
+        };
+        let _listeners = [listen("complete", true), listen("abort", false)];
+        Ok(Rc::new(Self {
+            raw,
+            alarm,
+            store,
+            ending,
+            is_committing: Cell::new(false),
+            tripwire: Cell::new(None),
+            round_listeners: Cell::new(None),
+            _listeners,
+        }))
+    }
+
+    /// Joins the app's transaction, or says what to change about it.
+    pub fn join(raw: &IdbTransaction) -> Result<Rc<Self>, Error> {
+        if property(raw, "mode") == "readonly" {
+            return Err(Error::invalid(
+                "options.tx is readonly. Open it as \"readwrite\".",
+            ));
+        }
+        if Self::only_deletes(raw) {
+            return Err(Error::new(Code::QuotaExceeded, failure::STORAGE_IS_FULL));
+        }
+        Self::new(raw.clone()).map_err(|thrown| match &*failure::name(&thrown) {
+            "NotFoundError" => Error::invalid(
+                "options.tx does not cover the \"counterfoil\" object store. Add it to the \
+                 transaction's stores.",
+            ),
+            _ if raw.error().is_some() => abort_cause(raw),
+            _ => finished(),
+        })
+    }
+
+    /// Firefox makes the first transaction after a full disk a "cleanup", which refuses puts.
+    pub(super) fn only_deletes(raw: &IdbTransaction) -> bool {
+        property(raw, "mode") == "cleanup"
+    }
+
+    /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
+    pub fn commit(&self) {
+        self.is_committing.set(true);
+        // It throws only if the transaction is ending anyway, which `ended` reports.
+        _ = self.raw.unchecked_ref::<Committable>().commit();
+        self.let_end();
+        self.round_listeners.take();
+    }
+
+    /// Says that the requests made so far are whole, so the transaction may commit by itself.
+    pub fn let_end(&self) {
+        self.tripwire.take();
+    }
+
+    pub fn is_committing(&self) -> bool {
+        self.is_committing.get()
+    }
+
+    /// True if nothing will be written. It does not wait for the event, which Firefox holds back
+    /// while the transaction is queued.
+    pub fn abort(&self, reason: Error) -> bool {
+        let is_aborted = !self.is_committing() && self.raw.abort().is_ok();
+        if is_aborted {
+            self.abandon(reason);
+        }
+        is_aborted
+    }
+
+    /// Stops waiting for an ending that may never be reported.
+    pub fn abandon(&self, reason: Error) {
+        self.ending.get_or_init(|| Err(reason));
+        self.alarm.ring();
+    }
+
+    pub fn ending(&self) -> Option<Result<(), Error>> {
+        self.ending.get().cloned()
+    }
+
+    pub async fn ended(&self) -> Result<(), Error> {
+        loop {
+            if let Some(ending) = self.ending() {
+                return ending;
+            }
+            self.alarm.wait().await;
+        }
+    }
+
+    /// Returns while the transaction is active. Requests finish in order, so waiting for the last
+    /// of a round is enough.
+    pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
+        // Not `readyState`, which WebKit sets before the event, while the transaction is inactive.
+        let is_answered = Rc::new(Cell::new(false));
+        let listeners = ["success", "error"].map(|event| {
+            let (alarm, is_answered) = (self.alarm.clone(), is_answered.clone());
+            Listener::new(request, event, move |_| {
+                is_answered.set(true);
+                alarm.ring();
+            })
+        });
+        self.round_listeners.set(Some(listeners));
+        if is_firefox() {
+            let tripwire = ["success", "error"].map(|name| {
+                let raw = self.raw.clone();
+                Listener::new(request, name, move |event| {
+                    // Any other failure aborts by itself.
+                    if name == "success" || property(&event, "defaultPrevented").is_truthy() {
+                        _ = raw.abort();
+                    }
+                })
+            });
+            self.tripwire.set(Some(tripwire));
+        }
+        loop {
+            self.alarm.wait().await;
+            if let Some(Err(error)) = self.ending() {
+                return Err(error);
+            }
+            if is_answered.get() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// No other browser has `InternalError`, and unlike the user agent it is never disguised.
+pub(super) fn is_firefox() -> bool {
+    thread_local!(static IS_FIREFOX: bool = global("InternalError").is_function());
+    IS_FIREFOX.with(bool::clone)
+}
+
+fn abort_cause(raw: &IdbTransaction) -> Error {
+    match raw.error() {
+        Some(thrown) => failure::from_browser(thrown.into()),
+        None => Error::new(
+            Code::Aborted,
+            "The transaction was aborted, and rolled back.",
+        ),
+    }
+}

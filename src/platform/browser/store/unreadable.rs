@@ -1,0 +1,58 @@
+//! Chromium and Firefox keep a large value in a file of its own, which a disk cleaner may delete.
+//! The key remains, and every read that covers the record fails.
+//!
+//! Chromium also aborts a transaction that has seen such a failure, unless `commit()` came first.
+//! The runtime then runs its calls again one by one, as after any abort.
+
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, IdbRequest};
+
+use super::failure;
+use super::transaction::is_firefox;
+use crate::engine::key::kind;
+use crate::engine::{Key, Part};
+use crate::platform::property;
+
+/// The one name that means nothing else.
+const FILE_IS_LOST: &str = "NotReadableError";
+
+thread_local! {
+    static ON_ERROR: Closure<dyn Fn(Event)> = Closure::new(|event: Event| {
+        if may_have_met(property(&event, "target").unchecked_ref()) {
+            event.prevent_default();
+            event.stop_propagation();
+        }
+    });
+}
+
+/// Keeps a read that meets an unreadable record from aborting its transaction, and from reaching
+/// the app's own error listeners.
+pub(super) fn survive(request: impl Into<IdbRequest>) -> IdbRequest {
+    let request: IdbRequest = request.into();
+    ON_ERROR.with(|listener| request.set_onerror(Some(listener.as_ref().unchecked_ref())));
+    request
+}
+
+/// Whether an answered read failed as it would on an unreadable record.
+pub(super) fn may_have_met(request: &IdbRequest) -> bool {
+    match error_name(request).as_deref() {
+        // Chromium gave the last two before version 132. Its UnknownError is a passing failure.
+        Some(FILE_IS_LOST | "NotFoundError" | "DataError") => true,
+        Some("UnknownError") => is_firefox(),
+        _ => false,
+    }
+}
+
+/// Whether the read of `key` alone shows it to be unreadable. The vaguer names count only for a
+/// record that can hold a user's value, so that a failing disk is not called a damaged store.
+pub(super) fn has_met(request: &IdbRequest, key: &Key) -> bool {
+    let holds_value = || {
+        matches!(key.parts().first(), Some(Part::Text(kind))
+            if [kind::DOCUMENT, kind::PAYLOAD, kind::RESULT].contains(&kind.as_str()))
+    };
+    may_have_met(request) && (error_name(request).as_deref() == Some(FILE_IS_LOST) || holds_value())
+}
+
+fn error_name(request: &IdbRequest) -> Option<String> {
+    Some(failure::name(&request.error().ok()??.into()))
+}

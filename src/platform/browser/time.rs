@@ -1,0 +1,55 @@
+//! Clocks and timers.
+
+use js_sys::Function;
+use wasm_bindgen::prelude::*;
+
+use crate::engine::limits::TIMER_MS;
+
+#[wasm_bindgen]
+extern "C" {
+    // Node's handle is an object, not a number.
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &Function, delay_ms: i32) -> JsValue;
+    #[wasm_bindgen(js_name = clearTimeout)]
+    fn clear_timeout(handle: &JsValue);
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn performance_now() -> f64;
+}
+
+/// The device's clock, which may jump.
+pub fn now_ms() -> i64 {
+    js_sys::Date::now() as i64
+}
+
+/// For measuring waits.
+pub fn steady_ms() -> i64 {
+    performance_now() as i64
+}
+
+/// A time on the steady clock. `i64::MAX` never comes.
+pub fn deadline_ms(wait_ms: i64) -> i64 {
+    steady_ms().saturating_add(wait_ms)
+}
+
+/// Dropping it cancels it. It fires after a minute at the latest, so check the time on waking.
+pub struct Timer {
+    handle: JsValue,
+    _callback: Closure<dyn Fn()>,
+}
+
+impl Timer {
+    pub fn new(delay_ms: i64, callback: Box<dyn Fn()>) -> Self {
+        let callback = Closure::wrap(callback);
+        let delay_ms = delay_ms.clamp(0, TIMER_MS) as i32;
+        Self {
+            handle: set_timeout(callback.as_ref().unchecked_ref(), delay_ms),
+            _callback: callback,
+        }
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        clear_timeout(&self.handle);
+    }
+}

@@ -1,0 +1,37 @@
+//! IndexedDB. Its transactions queue, go inactive between events and commit by themselves.
+
+mod connection;
+mod database;
+mod transaction;
+mod witness;
+
+pub(super) use connection::end_connections;
+pub use connection::{Connection, Source};
+pub(super) use database::abandon_transactions;
+pub use database::{RawTransaction, begin_for_app, records};
+pub use transaction::{Sent, Transaction};
+pub use witness::{Landed, Witness, Witnessed, take_landed};
+
+use crate::engine::{Code, Error};
+pub use crate::platform::kinds::{Loss, Mode};
+
+const DATABASE_NAME: &str = "simulated";
+
+pub fn database_of(_raw: &RawTransaction) -> String {
+    DATABASE_NAME.into()
+}
+
+/// The simulated transaction knows that by itself.
+pub fn note_rollback(_raw: &RawTransaction) {}
+
+pub fn has_rolled_back(raw: &RawTransaction) -> bool {
+    raw.has_rolled_back()
+}
+
+pub fn finished() -> Error {
+    Error::invalid("options.tx has finished.")
+}
+
+pub fn blames_value(error: &Error) -> bool {
+    error.code == Code::InvalidArgument
+}

@@ -1,0 +1,93 @@
+//! Shows the simulator's model each call that lands, in the order of commits.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::Transaction;
+use super::transaction::{Found, supply};
+use crate::engine::batch::Reply;
+use crate::engine::notice::Notice;
+use crate::engine::plan::{LateRead, Plan};
+use crate::engine::{Env, Error, SessionId};
+use crate::platform::simulated::schedule::{Tab, device, tab};
+
+/// A call's operation, and how to copy its reply. A call that is a closure has neither.
+#[derive(Clone, Default)]
+pub struct Witness(Option<(Rc<dyn Any>, CopyReply)>);
+
+type CopyReply = fn(&Reply) -> Reply;
+
+/// One batch of a transaction that has committed.
+pub struct Landed {
+    pub tab: Rc<Tab>,
+    pub session: SessionId,
+    /// The device's clock when it was decided.
+    pub now_ms: i64,
+    pub calls: Vec<Witnessed>,
+    pub notices: Vec<Notice>,
+    /// Its late reads and what they found. The model needs them even if the tab dies first.
+    pub(super) reads: (Vec<LateRead>, Found),
+}
+
+pub struct Witnessed {
+    pub operation: Rc<dyn Any>,
+    pub reply: Result<Reply, Error>,
+}
+
+#[derive(Default)]
+struct Unseen(RefCell<Vec<Landed>>);
+
+impl Witness {
+    pub fn of<O: Any, R: Any + Clone>(operation: &Rc<O>) -> Self {
+        let copy = |reply: &Reply| -> Reply {
+            Box::new(
+                reply
+                    .downcast_ref::<R>()
+                    .expect("an operation replies with its own type")
+                    .clone(),
+            )
+        };
+        Self(Some((operation.clone(), copy)))
+    }
+}
+
+impl Transaction {
+    /// It counts once its plan has been sent and the transaction has committed.
+    pub fn witness<'a>(
+        &self,
+        calls: impl Iterator<Item = (&'a Witness, &'a Result<Reply, Error>)>,
+        plan: &Plan,
+        env: &Env,
+    ) {
+        let witnessed = |(witness, reply): (&Witness, &Result<Reply, Error>)| {
+            let (operation, copy) = witness.0.clone()?;
+            let reply = reply.as_ref().map(copy).map_err(Error::clone);
+            Some(Witnessed { operation, reply })
+        };
+        self.decided.set(Some(Landed {
+            tab: tab(),
+            session: env.session,
+            now_ms: env.now_ms,
+            calls: calls.filter_map(witnessed).collect(),
+            notices: plan.notices.clone(),
+            reads: Default::default(),
+        }));
+    }
+}
+
+pub(super) fn publish(batches: Vec<Landed>) {
+    for Landed {
+        reads: (reads, found),
+        ..
+    } in &batches
+    {
+        supply(reads, &found.borrow());
+    }
+    device().shared::<Unseen>().0.borrow_mut().extend(batches);
+}
+
+/// Those since this was last asked.
+pub fn take_landed() -> Vec<Landed> {
+    device().shared::<Unseen>().0.take()
+}

@@ -1,0 +1,180 @@
+//! Calls that have not yet entered a transaction, in call order. Only these can get BUSY, so it
+//! always means that nothing was written.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::call::{self, Access, Company, Request};
+use crate::engine::batch::Rule;
+use crate::engine::limits::BATCH_CALLS;
+use crate::engine::{Code, Error};
+use crate::platform::store::Mode;
+use crate::platform::time::{self, Timer};
+use crate::runtime::session::Session;
+
+pub(super) struct Backlog {
+    session: Rc<Session>,
+    busy_timeout_ms: i64,
+    calls: RefCell<VecDeque<Request>>,
+    /// The wait for BUSY restarts whenever one of our own batches gets the store.
+    progress_ms: Cell<i64>,
+    busy_timer: RefCell<Option<Timer>>,
+}
+
+impl Backlog {
+    pub fn new(session: &Rc<Session>, busy_timeout_ms: i64) -> Rc<Self> {
+        Rc::new(Self {
+            session: session.clone(),
+            busy_timeout_ms,
+            calls: RefCell::default(),
+            progress_ms: Cell::default(),
+            busy_timer: RefCell::default(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.calls.borrow().is_empty()
+    }
+
+    pub fn push(self: &Rc<Self>, mut call: Request) {
+        call.since_ms = time::steady_ms();
+        self.calls.borrow_mut().push_back(call);
+        self.watch_for_busy();
+    }
+
+    /// Puts calls ahead of the others, to run again.
+    pub fn put_back(self: &Rc<Self>, calls: Vec<Request>) {
+        for call in calls.into_iter().rev() {
+            self.calls.borrow_mut().push_front(call);
+        }
+        self.watch_for_busy();
+    }
+
+    pub fn reject_all(&self, error: &Error) {
+        self.busy_timer.take();
+        call::reject(self.calls.take(), error);
+    }
+
+    pub fn restart_busy_wait(self: &Rc<Self>) {
+        self.progress_ms.set(time::steady_ms());
+        self.watch_for_busy();
+    }
+
+    /// Each name once.
+    pub fn names(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for call in &*self.calls.borrow() {
+            if !names.contains(&call.name) {
+                names.push(call.name);
+            }
+        }
+        names
+    }
+
+    /// The transaction that the next batch needs.
+    pub fn mode(&self) -> Mode {
+        let calls = self.calls.borrow();
+        let mut batch = calls.iter().take(self.batch_size(Mode::Write));
+        match calls.front().map(|call| call.access) {
+            Some(Access::Borrow) => Mode::WriteAll,
+            Some(Access::Delete) => Mode::Delete,
+            _ if batch.any(|call| call.access.writes()) => Mode::Write,
+            _ => Mode::Read,
+        }
+    }
+
+    /// The first rule of each call that `take_batch` would take now.
+    pub fn rules(&self, mode: Mode) -> Vec<Rule> {
+        let (calls, size) = (self.calls.borrow(), self.batch_size(mode));
+        let batch = |is_trailing| {
+            let batch = calls.iter().take(size);
+            batch.filter(move |call| (call.company == Company::Trailing) == is_trailing)
+        };
+        let firsts = batch(false)
+            .chain(batch(true))
+            .filter_map(|call| call.chunks.first());
+        firsts.map(|chunk| chunk.rule.clone()).collect()
+    }
+
+    pub fn take_batch(&self, mode: Mode) -> Vec<Request> {
+        self.progress_ms.set(time::steady_ms());
+        let (mut batch, mut trailing) = (Vec::new(), Vec::new());
+        for _ in 0..self.batch_size(mode) {
+            match self.calls.borrow_mut().pop_front() {
+                Some(call) if call.company == Company::Trailing => trailing.push(call),
+                call => batch.extend(call),
+            }
+        }
+        batch.append(&mut trailing);
+        batch
+    }
+
+    fn batch_size(&self, mode: Mode) -> usize {
+        let (calls, mut may_write) = (self.calls.borrow(), false);
+        for (index, call) in calls.iter().take(BATCH_CALLS).enumerate() {
+            let fits = match call.access {
+                Access::Read => true,
+                Access::Scan => !may_write,
+                Access::MostlyRead => mode != Mode::Delete,
+                Access::Write | Access::Upkeep => matches!(mode, Mode::Write | Mode::WriteAll),
+                Access::Delete => mode != Mode::Read,
+                Access::Borrow => mode == Mode::WriteAll,
+            };
+            if !fits || call.is_alone() {
+                return if fits && index == 0 { 1 } else { index };
+            }
+            may_write |= !matches!(call.access, Access::Read | Access::Scan);
+        }
+        calls.len().min(BATCH_CALLS)
+    }
+
+    /// How much longer the oldest call may wait.
+    fn patience_ms(&self) -> Option<i64> {
+        let since_ms = self
+            .calls
+            .borrow()
+            .front()?
+            .since_ms
+            .max(self.progress_ms.get());
+        Some(
+            self.busy_timeout_ms
+                .saturating_sub(time::steady_ms() - since_ms),
+        )
+    }
+
+    fn watch_for_busy(self: &Rc<Self>) {
+        if self.busy_timer.borrow().is_none()
+            && let Some(patience_ms) = self.patience_ms()
+        {
+            let backlog = self.clone();
+            let timer = Timer::new(
+                patience_ms,
+                Box::new(move || backlog.reject_blocked_calls()),
+            );
+            self.busy_timer.replace(Some(timer));
+        }
+    }
+
+    fn reject_blocked_calls(self: &Rc<Self>) {
+        let _timer = self.busy_timer.take();
+        if !self.session.is_awake() {
+            return;
+        }
+        while self
+            .patience_ms()
+            .is_some_and(|patience_ms| patience_ms <= 0)
+        {
+            let Some(call) = self.calls.borrow_mut().pop_front() else {
+                break;
+            };
+            let message = format!(
+                "{} waited {} ms behind another transaction. Nothing was written, so it is safe to \
+                 try again.",
+                call.name, self.busy_timeout_ms
+            );
+            call.finish(Err(Error::new(Code::Busy, message)));
+        }
+        self.watch_for_busy();
+    }
+}

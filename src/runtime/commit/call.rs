@@ -1,0 +1,250 @@
+//! A call on its way to a transaction, and the future of its reply.
+
+use std::cell::Cell;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+
+use crate::engine::batch::{Reply, Rule, rule};
+use crate::engine::{Code, Error, Step, Tx};
+use crate::platform::store::{Transaction, Witness};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// A read that scans, and so cannot follow a write in its batch.
+    Scan,
+    /// A read that becomes `Upkeep` if it turns out to write, as when a job has fallen due.
+    MostlyRead,
+    Write,
+    /// A write that frees space or leads to that. On a full disk it may spend the ballast.
+    Upkeep,
+    /// A write that puts nothing, not even a stamp, and so commits on a full disk.
+    Delete,
+    /// Its reply is the open transaction itself, over all of the database's object stores.
+    Borrow,
+}
+
+/// A rule with its arguments, for the calls that the runtime makes by itself. Unlike a closure, it
+/// tells the simulator's model what was asked.
+pub trait Operation: 'static {
+    type Reply: Clone + 'static;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply>;
+}
+
+/// Which other calls a call shares its transaction with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Company {
+    Any,
+    /// It runs last in its batch. A worker's claim does, to find what its own settling has freed.
+    Trailing,
+    Alone,
+    /// Alone, and in chunks that each give a reply.
+    Chunked,
+}
+
+type OnReply = Box<dyn FnOnce(&mut Result<Reply, Error>)>;
+pub(super) type OnEnd = Box<dyn FnOnce(Result<(), Error>)>;
+
+/// A call whose reply is an `R`.
+pub struct Call<R>(pub(super) Request, PhantomData<R>);
+
+/// A call of any type.
+pub(super) struct Request {
+    /// As the caller knows it, for messages.
+    pub name: &'static str,
+    pub access: Access,
+    pub company: Company,
+    /// One, unless the call is `Chunked`.
+    pub chunks: Vec<Chunk>,
+    pub has_failed_alone: bool,
+    pub since_ms: i64,
+    on_reply: Option<OnReply>,
+    slot: Rc<Slot>,
+    pub on_end: Option<OnEnd>,
+}
+
+#[derive(Clone)]
+pub(super) struct Chunk {
+    pub rule: Rule,
+    pub witness: Witness,
+}
+
+/// The call has been made whether or not this is awaited.
+pub struct Pending<R>(Rc<Slot>, PhantomData<fn() -> R>);
+
+#[derive(Default)]
+struct Slot {
+    reply: Cell<Option<Result<Reply, Error>>>,
+    waker: Cell<Option<Waker>>,
+}
+
+impl<R: 'static> Call<R> {
+    pub fn new(
+        name: &'static str,
+        access: Access,
+        call: impl Fn(&mut Tx) -> Step<R> + 'static,
+    ) -> Self {
+        Self::from_rule(name, access, rule(call))
+    }
+
+    pub fn of(name: &'static str, access: Access, operation: impl Operation<Reply = R>) -> Self {
+        Self(
+            Request::new(name, access, vec![Chunk::of(operation)]),
+            PhantomData,
+        )
+    }
+
+    fn from_rule(name: &'static str, access: Access, rule: Rule) -> Self {
+        let witness = Witness::default();
+        Self(
+            Request::new(name, access, vec![Chunk { rule, witness }]),
+            PhantomData,
+        )
+    }
+
+    pub fn alone(mut self) -> Self {
+        self.0.company = Company::Alone;
+        self
+    }
+
+    pub fn trailing(mut self) -> Self {
+        self.0.company = Company::Trailing;
+        self
+    }
+
+    /// `on_end` learns whether the call's writes are final. In a joined transaction that is after
+    /// the reply.
+    pub fn on_end(mut self, on_end: impl FnOnce(Result<(), Error>) + 'static) -> Self {
+        self.0.on_end = Some(Box::new(on_end));
+        self
+    }
+
+    /// `inspect` runs in the task that learns of the commit, before any notice or other task can.
+    pub fn on_reply(mut self, inspect: impl FnOnce(Option<&mut R>) + 'static) -> Self {
+        self.0.on_reply = Some(Box::new(move |reply| {
+            inspect(reply.as_mut().ok().and_then(|reply| reply.downcast_mut()))
+        }));
+        self
+    }
+
+    pub(super) fn split(self) -> (Request, Pending<R>) {
+        let pending = Pending(self.0.slot.clone(), PhantomData);
+        (self.0, pending)
+    }
+}
+
+impl Call<Rc<Transaction>> {
+    /// Its rule only checks the header. The pump replies with the transaction.
+    pub(super) fn borrowing(name: &'static str) -> Self {
+        Self::from_rule(name, Access::Borrow, rule(|_| Ok(())))
+    }
+}
+
+impl Call<Vec<Reply>> {
+    /// A write too large for one task. Its chunks run in one transaction of their own, all or
+    /// nothing, and each gives a reply. It cannot join a transaction.
+    pub fn in_chunks(name: &'static str, chunks: impl Iterator<Item = impl Operation>) -> Self {
+        let mut request = Request::new(name, Access::Write, chunks.map(Chunk::of).collect());
+        request.company = Company::Chunked;
+        Self(request, PhantomData)
+    }
+}
+
+impl Chunk {
+    fn of<O: Operation>(operation: O) -> Self {
+        let operation = Rc::new(operation);
+        Self {
+            witness: Witness::of::<O, O::Reply>(&operation),
+            rule: rule(move |tx| operation.decide(tx)),
+        }
+    }
+}
+
+impl Request {
+    fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Self {
+        Self {
+            name,
+            access,
+            company: match access {
+                Access::Borrow | Access::Delete => Company::Alone,
+                _ => Company::Any,
+            },
+            chunks,
+            has_failed_alone: false,
+            since_ms: 0,
+            on_reply: None,
+            slot: Rc::default(),
+            on_end: None,
+        }
+    }
+
+    pub fn is_alone(&self) -> bool {
+        matches!(self.company, Company::Alone | Company::Chunked)
+    }
+
+    pub fn finish(self, mut reply: Result<Reply, Error>) {
+        if let Some(on_end) = self.on_end {
+            on_end(reply.as_ref().map(drop).map_err(Error::clone));
+        }
+        if let Some(on_reply) = self.on_reply {
+            on_reply(&mut reply);
+        }
+        self.slot.fill(reply);
+    }
+}
+
+/// The chunk at `index` of each call that has one.
+pub(super) fn chunks_at(calls: &[Request], index: usize) -> Vec<Chunk> {
+    calls
+        .iter()
+        .filter_map(|call| call.chunks.get(index).cloned())
+        .collect()
+}
+
+pub(super) fn reject(calls: impl IntoIterator<Item = Request>, error: &Error) {
+    calls
+        .into_iter()
+        .for_each(|call| call.finish(Err(error.clone())));
+}
+
+impl Access {
+    pub(super) fn writes(self) -> bool {
+        !matches!(self, Self::Read | Self::Scan | Self::MostlyRead)
+    }
+}
+
+impl<R: 'static> Future for Pending<R> {
+    type Output = Result<R, Error>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
+        self.0.poll(context).map(downcast)
+    }
+}
+
+impl Slot {
+    fn fill(&self, reply: Result<Reply, Error>) {
+        self.reply.set(Some(reply));
+        if let Some(waker) = self.waker.take() {
+            waker.wake();
+        }
+    }
+
+    fn poll(&self, context: &Context) -> Poll<Result<Reply, Error>> {
+        let reply = self.reply.take();
+        if reply.is_none() {
+            self.waker.set(Some(context.waker().clone()));
+        }
+        reply.map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+fn downcast<R: 'static>(reply: Result<Reply, Error>) -> Result<R, Error> {
+    Ok(*reply?.downcast().map_err(|_| wrong_type())?)
+}
+
+fn wrong_type() -> Error {
+    Error::new(Code::Corrupt, "A call's reply had the wrong type.")
+}

@@ -1,0 +1,139 @@
+//! Runs a batch's rules on a transaction: it fetches what they miss and answers what they ask.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::asking;
+use super::call::Chunk;
+use crate::engine::batch::{Batch, Reply, Rule};
+use crate::engine::forecast::Forecast;
+use crate::engine::header::{self, Pass};
+use crate::engine::plan::Plan;
+use crate::engine::stamp::Stamp;
+use crate::engine::{Env, Error};
+use crate::platform::store::Transaction;
+use crate::platform::zones::HostLocale;
+use crate::platform::{self, time};
+use crate::runtime::session::Session;
+
+pub(super) type Results = Vec<Result<Reply, Error>>;
+
+pub(super) struct Decider {
+    session: Rc<Session>,
+    /// `None` until `open` has been admitted.
+    pub pass: RefCell<Option<Pass>>,
+    /// False from a hint that the store may be gone until its header has been read again.
+    pub is_trusted: Cell<bool>,
+    forecast: RefCell<Forecast>,
+    last_stamp: Cell<Stamp>,
+}
+
+/// How a batch is to be decided.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    pub stamp: Option<Stamp>,
+    /// After this time on the steady clock, a call that would ask the app is left undecided, with
+    /// those behind it. The first call is always decided.
+    pub asking_deadline_ms: i64,
+}
+
+impl Terms {
+    pub fn whole(stamp: Option<Stamp>) -> Self {
+        let asking_deadline_ms = i64::MAX;
+        Self {
+            stamp,
+            asking_deadline_ms,
+        }
+    }
+}
+
+impl Decider {
+    pub fn new(session: &Rc<Session>) -> Self {
+        let writer = platform::random() as u32;
+        Self {
+            session: session.clone(),
+            pass: RefCell::default(),
+            is_trusted: Cell::default(),
+            forecast: RefCell::default(),
+            last_stamp: Cell::new(Stamp { writer, batch: 0 }),
+        }
+    }
+
+    pub fn next_stamp(&self) -> Stamp {
+        self.last_stamp.update(|last| Stamp {
+            batch: last.batch.wrapping_add(1),
+            ..last
+        });
+        self.last_stamp.get()
+    }
+
+    /// The first round of reads.
+    pub async fn prefetch(
+        &self,
+        transaction: &Transaction,
+        rules: &[Rule],
+    ) -> Result<Batch, Error> {
+        let wants = || self.forecast.borrow().wants(rules, &self.env(0));
+        transaction.prefetch(header::key(), &wants).await
+    }
+
+    /// Gives the results of the calls that it decided, which are the first ones. It returns while
+    /// the transaction is active.
+    pub async fn decide(
+        &self,
+        transaction: &Transaction,
+        chunks: &[Chunk],
+        mut batch: Batch,
+        terms: Terms,
+    ) -> Result<(Results, Plan), Error> {
+        let (rules, env) = (rules_of(chunks), self.env(platform::random()));
+        loop {
+            let wants = batch.advance(&rules, self.pass.borrow().as_ref(), &env)?;
+            let Some(mut wants) = wants else { break };
+            match wants.question.take() {
+                None => transaction.fetch(wants, &mut batch).await?,
+                Some(_) if batch.may_stop() && time::steady_ms() >= terms.asking_deadline_ms => {
+                    break;
+                }
+                Some(question) => batch.answer(asking::answer(transaction, question).await?),
+            }
+        }
+        self.is_trusted.set(true);
+        self.forecast.borrow_mut().learn(&batch);
+        Ok(finish(transaction, chunks, batch, terms.stamp, &env))
+    }
+
+    /// The plan of rules that read nothing.
+    pub fn decide_blindly(&self, transaction: &Transaction, chunks: &[Chunk]) -> Plan {
+        let (mut batch, env) = (Batch::default(), self.env(0));
+        let wants = batch.advance(&rules_of(chunks), None, &env);
+        debug_assert!(matches!(wants, Ok(None)), "a blind write must read nothing");
+        finish(transaction, chunks, batch, None, &env).1
+    }
+
+    fn env(&self, seed: u64) -> Env<'static> {
+        Env {
+            now_ms: time::now_ms(),
+            seed,
+            session: self.session.id(),
+            locale: &HostLocale,
+        }
+    }
+}
+
+pub(super) fn rules_of(chunks: &[Chunk]) -> Vec<Rule> {
+    chunks.iter().map(|chunk| chunk.rule.clone()).collect()
+}
+
+fn finish(
+    transaction: &Transaction,
+    chunks: &[Chunk],
+    batch: Batch,
+    stamp: Option<Stamp>,
+    env: &Env,
+) -> (Results, Plan) {
+    let (results, plan) = batch.finish(stamp);
+    let witnesses = chunks.iter().map(|chunk| &chunk.witness);
+    transaction.witness(witnesses.zip(&results), &plan, env);
+    (results, plan)
+}

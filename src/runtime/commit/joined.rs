@@ -1,0 +1,247 @@
+//! Calls that were given `tx`. They run one batch at a time for each transaction, across handles,
+//! or two of them would read the same counter.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::call::{self, OnEnd, Request, chunks_at};
+use super::decider::{Results, Terms, rules_of};
+use super::provisional::Provisional;
+use super::pump::Pump;
+use crate::engine::limits::BATCH_CALLS;
+use crate::engine::stamp::Evidence;
+use crate::engine::{Code, Error};
+use crate::platform::store::{self, RawTransaction, Transaction};
+use crate::platform::{tab_local, task};
+use crate::runtime::news::Forthcoming;
+
+tab_local!(UNDER_WAY: RefCell<Vec<Rc<Joined>>>);
+
+/// Who keeps the transaction open and commits it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    App,
+    /// `db.transaction`, while its body runs.
+    Body,
+    /// `db.transaction`, whose body has returned.
+    Finishing,
+}
+
+pub struct Joined {
+    pub(super) transaction: Rc<Transaction>,
+    pub(super) owner: Cell<Owner>,
+    calls: RefCell<VecDeque<(Rc<Pump>, Request)>>,
+    sent: RefCell<Vec<SentBatch>>,
+    endings: RefCell<Vec<OnEnd>>,
+}
+
+/// To be published if the transaction commits.
+struct SentBatch {
+    pump: Rc<Pump>,
+    provisional: Provisional,
+    forthcoming: Option<Forthcoming>,
+}
+
+impl Joined {
+    pub(super) fn find_or_serve(
+        raw: &RawTransaction,
+        database_name: &str,
+    ) -> Result<Rc<Self>, Error> {
+        let database = store::database_of(raw);
+        if database != database_name {
+            return Err(Error::invalid(format!(
+                "options.tx belongs to the database \"{database}\", which does not hold this store. \
+                 Use db.transaction, or open Counterfoil inside that database with `connection`."
+            )));
+        }
+        if store::has_rolled_back(raw) {
+            return Err(rolled_back());
+        }
+        let is_same = |joined: &&Rc<Self>| joined.transaction.raw == *raw;
+        if let Some(joined) = UNDER_WAY.with(|all| all.borrow().iter().find(is_same).cloned()) {
+            return Ok(joined);
+        }
+        let joined = Self::register(Transaction::join(raw)?, Owner::App);
+        let served = joined.clone();
+        task::spawn(async move { served.publish(served.serve().await) });
+        Ok(joined)
+    }
+
+    pub(super) fn register(transaction: Rc<Transaction>, owner: Owner) -> Rc<Self> {
+        let joined = Rc::new(Self {
+            transaction,
+            owner: Cell::new(owner),
+            calls: RefCell::default(),
+            sent: RefCell::default(),
+            endings: RefCell::default(),
+        });
+        UNDER_WAY.with(|all| all.borrow_mut().push(joined.clone()));
+        joined
+    }
+
+    pub(super) fn submit(&self, pump: &Rc<Pump>, request: Request) {
+        match self.transaction.ending() {
+            Some(Err(_)) => request.finish(Err(rolled_back())),
+            None if !self.transaction.is_committing() => {
+                self.calls.borrow_mut().push_back((pump.clone(), request));
+                self.transaction.alarm.ring();
+            }
+            _ => request.finish(Err(store::finished())),
+        }
+    }
+
+    /// Runs calls until the transaction ends, and gives how it did.
+    pub(super) async fn serve(&self) -> Result<(), Error> {
+        let transaction = &self.transaction;
+        loop {
+            if let Some(ending) = transaction.ending() {
+                return ending;
+            }
+            if let Some((pump, calls)) = self.next_batch() {
+                self.run_batch(pump, calls).await;
+            } else if self.owner.get() == Owner::App || transaction.is_committing() {
+                transaction.let_end();
+                transaction.alarm.wait().await;
+            } else if self.owner.get() == Owner::Finishing {
+                self.announce_ahead();
+                if transaction.commit_whole(None).await.is_err() {
+                    return transaction.ended().await;
+                }
+            } else if transaction.idle().await.is_err() {
+                // Calls made after a timer run from this request's callback, when requests are allowed.
+                return transaction.ended().await;
+            }
+        }
+    }
+
+    /// A later batch's stamp replaces an earlier one's, so only the last is evidence.
+    pub(super) fn evidence(&self) -> Option<Evidence> {
+        let sent = self.sent.borrow();
+        sent.iter()
+            .rev()
+            .find_map(|batch| batch.provisional.evidence.clone())
+    }
+
+    /// Memory must not outlive a rollback, so nothing is published before this.
+    pub(super) fn publish(&self, ending: Result<(), Error>) {
+        UNDER_WAY.with(|all| {
+            all.borrow_mut()
+                .retain(|joined| !std::ptr::eq(&**joined, self))
+        });
+        let refusal = match ending {
+            Ok(()) => store::finished(),
+            Err(_) => {
+                store::note_rollback(&self.transaction.raw);
+                rolled_back()
+            }
+        };
+        call::reject(
+            self.calls.take().into_iter().map(|(_, call)| call),
+            &refusal,
+        );
+        self.endings
+            .take()
+            .into_iter()
+            .for_each(|on_end| on_end(ending.clone()));
+        if ending.is_ok() {
+            self.announce_ahead();
+        }
+        for SentBatch {
+            pump,
+            provisional,
+            forthcoming,
+        } in self.sent.take()
+        {
+            if ending.is_ok() {
+                pump.remember(&provisional);
+            }
+            if let Some(forthcoming) = forthcoming {
+                pump.news.announce(forthcoming, ending.is_ok());
+            }
+        }
+    }
+
+    /// For the batches that have not been announced yet.
+    fn announce_ahead(&self) {
+        let mut sent = self.sent.take();
+        for batch in sent
+            .iter_mut()
+            .rev()
+            .take_while(|batch| batch.forthcoming.is_none())
+        {
+            let notices = std::mem::take(&mut batch.provisional.notices);
+            batch.forthcoming = Some(batch.pump.news.announce_ahead(notices));
+        }
+        self.sent.replace(sent);
+    }
+
+    fn next_batch(&self) -> Option<(Rc<Pump>, Vec<Request>)> {
+        let mut calls = self.calls.borrow_mut();
+        let pump = calls.front()?.0.clone();
+        let of_one_handle = calls
+            .iter()
+            .take_while(|(other, _)| Rc::ptr_eq(other, &pump));
+        let count = of_one_handle.take(BATCH_CALLS).count();
+        Some((pump, calls.drain(..count).map(|(_, call)| call).collect()))
+    }
+
+    async fn run_batch(&self, pump: Rc<Pump>, calls: Vec<Request>) {
+        let results = match self.send(&pump, &calls).await {
+            Ok(results) => results,
+            Err(error) if error.code == Code::Timeout => {
+                return call::reject(calls, &rolled_back());
+            }
+            Err(error) => {
+                if error.code.is_final() {
+                    pump.distrust();
+                }
+                return call::reject(calls, &error);
+            }
+        };
+        if self.owner.get() == Owner::App {
+            // The app may commit and leave as soon as it has its reply.
+            self.announce_ahead();
+        }
+        for (mut call, result) in calls.into_iter().zip(results) {
+            if result.is_ok() {
+                self.endings.borrow_mut().extend(call.on_end.take());
+            }
+            call.finish(result);
+        }
+    }
+
+    async fn send(&self, pump: &Rc<Pump>, calls: &[Request]) -> Result<Results, Error> {
+        let (transaction, decider, chunks) =
+            (&self.transaction, &pump.decider, chunks_at(calls, 0));
+        let batch = decider.prefetch(transaction, &rules_of(&chunks)).await?;
+        let stamp = (self.owner.get() != Owner::App).then(|| decider.next_stamp());
+        let (results, plan) = decider
+            .decide(transaction, &chunks, batch, Terms::whole(stamp))
+            .await?;
+        let mut provisional = Provisional::default();
+        provisional.send(transaction, plan)?;
+        if !self
+            .sent
+            .borrow()
+            .iter()
+            .any(|batch| batch.provisional.has_ballast)
+        {
+            pump.ballast.add(transaction, calls, &mut provisional)?;
+        }
+        provisional.confirm(transaction).await?;
+        self.sent.borrow_mut().push(SentBatch {
+            pump: pump.clone(),
+            provisional,
+            forthcoming: None,
+        });
+        Ok(results)
+    }
+}
+
+fn rolled_back() -> Error {
+    Error::new(
+        Code::Aborted,
+        "The transaction has rolled back, so this call wrote nothing.",
+    )
+}

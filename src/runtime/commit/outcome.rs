@@ -1,0 +1,107 @@
+//! How a commit ended, and finding that out when its answer was lost with the connection.
+
+use super::call::{Access, Call};
+use super::decider::{Decider, Terms, rules_of};
+use super::line::Line;
+use crate::engine::limits::RECONNECT_PAUSE_MS;
+use crate::engine::plan::LateRead;
+use crate::engine::stamp::{Evidence, Verdict};
+use crate::engine::{Code, Error};
+use crate::platform::Alarm;
+use crate::platform::store::Mode;
+use crate::platform::time::{self, Timer};
+
+#[derive(Clone)]
+pub(super) enum Outcome {
+    Committed,
+    RolledBack(Error),
+    /// It may have landed all the same, so its calls must not run again.
+    Unknown,
+}
+
+impl Outcome {
+    pub fn into_result(self) -> Result<(), Error> {
+        match self {
+            Self::Committed => Ok(()),
+            Self::RolledBack(error) => Err(error),
+            Self::Unknown => Err(Self::doubt()),
+        }
+    }
+
+    pub fn doubt() -> Error {
+        Error::in_doubt(
+            "The connection was lost during the commit, and whether it landed cannot be told. Only \
+             a call with a ref is safe to repeat.",
+        )
+    }
+}
+
+/// Looks for a batch's stamp.
+pub(super) struct Inquiry<'a> {
+    pub line: &'a Line,
+    pub decider: &'a Decider,
+    pub timeout_ms: i64,
+    pub evidence: &'a Evidence,
+    /// Made again, since the lost connection may have taken their answers with it.
+    pub reads: &'a [LateRead],
+}
+
+impl Inquiry<'_> {
+    /// For a transaction that failed with `error` after its commit was sent.
+    pub async fn outcome(&self, error: Error) -> Outcome {
+        let deadline_ms = time::deadline_ms(self.timeout_ms);
+        loop {
+            match self.read_verdict().await {
+                Ok(Verdict::Landed) => return Outcome::Committed,
+                Ok(Verdict::NotLanded) => return Outcome::RolledBack(error),
+                Ok(Verdict::Unknown) => return Outcome::Unknown,
+                Err(error) if error.code == Code::StoreLost => return Outcome::RolledBack(error),
+                Err(error)
+                    if matches!(error.code, Code::Closed | Code::NewerFormat)
+                        || time::steady_ms() >= deadline_ms =>
+                {
+                    return Outcome::Unknown;
+                }
+                Err(error) => {
+                    reconnect_after(self.line, self.decider, &error);
+                    Alarm::new()
+                        .wait_until(time::deadline_ms(RECONNECT_PAUSE_MS))
+                        .await;
+                }
+            }
+        }
+    }
+
+    async fn read_verdict(&self) -> Result<Verdict, Error> {
+        let transaction = self.line.begin(Mode::Read).await?;
+        let blocked = transaction.clone();
+        let give_up = move || _ = blocked.abort(Error::new(Code::Busy, ""));
+        let _timer = Timer::new(self.timeout_ms, Box::new(give_up));
+        let evidence = self.evidence.clone();
+        let chunks = Call::new("", Access::Read, move |tx| evidence.verdict(tx))
+            .0
+            .chunks;
+        let batch = self
+            .decider
+            .prefetch(&transaction, &rules_of(&chunks))
+            .await?;
+        let (mut results, _) = self
+            .decider
+            .decide(&transaction, &chunks, batch, Terms::whole(None))
+            .await?;
+        transaction.read_late(self.reads).await?;
+        let verdict = results
+            .pop()
+            .transpose()?
+            .and_then(|reply| reply.downcast().ok());
+        Ok(verdict.map_or(Verdict::Unknown, |verdict| *verdict))
+    }
+}
+
+/// Safari's connections can fail every request without ever saying that they closed.
+pub(super) fn reconnect_after(line: &Line, decider: &Decider, error: &Error) {
+    if error.code == Code::Storage {
+        decider.is_trusted.set(false);
+        line.connection.disconnect();
+    }
+}

@@ -1,0 +1,44 @@
+//! What a transaction has been sent. None of it may be seen before the commit.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use crate::engine::Error;
+use crate::engine::notice::Notice;
+use crate::engine::plan::{LateRead, Plan};
+use crate::engine::stamp::Evidence;
+use crate::platform::store::{Sent, Transaction};
+
+#[derive(Default)]
+pub(super) struct Provisional {
+    pub write_count: usize,
+    pub has_ballast: bool,
+    /// Those of the latest plan.
+    pub reads: Vec<LateRead>,
+    pub sent: Sent,
+    pub evidence: Option<Evidence>,
+    pub notices: Vec<Notice>,
+    pub flags: Vec<Rc<Cell<bool>>>,
+}
+
+impl Provisional {
+    pub fn send(&mut self, transaction: &Transaction, plan: Plan) -> Result<(), Error> {
+        self.sent = transaction.send(&plan.reads, &plan.writes)?;
+        self.write_count += plan.writes.len();
+        self.reads = plan.reads;
+        // A later plan's stamp is the same as an earlier one's, so only the first is evidence.
+        self.evidence = self.evidence.take().or(plan.evidence);
+        self.flags.extend(plan.flags);
+        for notice in plan.notices {
+            notice.add_to(&mut self.notices);
+        }
+        Ok(())
+    }
+
+    /// Waits for the last requests sent, without committing.
+    pub async fn confirm(&mut self, transaction: &Transaction) -> Result<(), Error> {
+        transaction.confirm(&self.sent).await?;
+        let singly = self.sent.supply(&std::mem::take(&mut self.reads));
+        transaction.read_late(&singly).await
+    }
+}

@@ -1,0 +1,18 @@
+//! Which calls run again after their transaction rolled back, so that one bad call fails alone.
+
+use super::call::{Access, Company, Request};
+use crate::engine::{Code, Error};
+
+/// Whether the calls run again. If so, it readies them for that.
+pub(super) fn prepare(calls: &mut [Request], error: &Error) -> bool {
+    for call in calls.iter_mut().filter(|call| !call.is_alone()) {
+        call.company = Company::Alone;
+    }
+    let [only] = calls else { return true };
+    let may_pass = match error.code {
+        Code::QuotaExceeded => matches!(only.access, Access::Upkeep | Access::MostlyRead),
+        Code::Storage | Code::Aborted => true,
+        _ => false,
+    };
+    !std::mem::replace(&mut only.has_failed_alone, true) && may_pass
+}

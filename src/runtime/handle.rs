@@ -1,0 +1,217 @@
+//! One open handle on a store. It holds the runtime's parts, passes each event to those that it
+//! concerns, and closes them.
+
+use std::rc::Rc;
+
+use super::Settings;
+use super::commit::Committer;
+use super::expected_news::ExpectedNews;
+use super::life::{Life, closed};
+use super::liveness::Liveness;
+use super::message::{Broadcast, Message};
+use super::news::News;
+use super::numbering::{SequenceCaches, Supplies};
+use super::queue::Queues;
+use super::session::{Change, Session};
+use crate::engine::notice::Notice;
+use crate::engine::queue::Departure;
+use crate::engine::{Code, Error};
+use crate::platform::store::Connection;
+use crate::platform::task;
+
+/// The callbacks that it gives its parts keep it alive until it ends.
+pub struct Handle {
+    pub life: Rc<Life>,
+    pub session: Rc<Session>,
+    pub committer: Rc<Committer>,
+    pub queues: Rc<Queues>,
+    pub sequence_caches: SequenceCaches,
+    pub supplies: Rc<Supplies>,
+    pub(super) liveness: Rc<Liveness>,
+    news: Rc<News>,
+    expected_news: Rc<ExpectedNews>,
+}
+
+impl Handle {
+    pub(super) fn new(
+        connection: Rc<Connection>,
+        database_name: String,
+        settings: Settings,
+    ) -> Rc<Self> {
+        let (life, session) = (Life::new(), Session::new(database_name));
+        let news = News::new(&life, &session);
+        let committer =
+            Committer::new(&life, &session, &news, connection, settings.busy_timeout_ms);
+        let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
+        let handle = Rc::new(Self {
+            queues: Queues::new(&life, &session, &news, &committer, &liveness),
+            sequence_caches: SequenceCaches::new(&committer),
+            supplies: Supplies::new(&life, &session, &committer),
+            expected_news: ExpectedNews::new(&life, &committer),
+            life,
+            session,
+            committer,
+            liveness,
+            news,
+        });
+        let (ended, noticing) = (handle.clone(), handle.clone());
+        handle
+            .life
+            .on_end(Box::new(move |error| ended.on_end(error)));
+        handle
+            .life
+            .events
+            .on_notice(Rc::new(move |notice| noticing.on_notice(notice)));
+        handle
+    }
+
+    pub(super) async fn begin_session(self: &Rc<Self>) {
+        let handle = self.clone();
+        self.session
+            .begin(Rc::new(move |change| handle.on_session_change(change)))
+            .await;
+    }
+
+    /// Never fails: what cannot be released here, the other sessions take back.
+    pub async fn close(&self) {
+        let (life, alarm) = (&self.life, self.life.events.alarm());
+        let is_first = life.begin_closing();
+        if is_first {
+            self.liveness.unwatch_all();
+            self.queues.claims.abort_signals(&closed());
+            life.events.ring_all();
+        }
+        while life.ending().is_none() && (!is_first || life.has_open_calls()) {
+            alarm.wait().await;
+        }
+        // Workers' calls are awaited by no caller.
+        self.committer.flush().await;
+        if self.committer.is_creator() || !self.queues.claims.is_empty() {
+            let released = self
+                .liveness
+                .recover(self.session.id(), Departure::Left)
+                .await;
+            if released.is_err_and(|error| !error.code.is_final()) {
+                self.liveness.say_farewell();
+            }
+        }
+        life.end(closed());
+    }
+
+    fn on_end(&self, error: &Error) {
+        self.committer.end(error);
+        self.news.broadcast_gathered();
+        self.session.end();
+        self.liveness.unwatch_all();
+        self.queues.claims.lose_all(error);
+    }
+
+    fn on_notice(&self, notice: &Notice) {
+        match notice {
+            Notice::Holding { session } => self.liveness.watch(*session),
+            // One of this handle's own, which costs its workers no other tab's time.
+            Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
+            Notice::Revoked { .. } => self.queues.claims.revoke(notice),
+            Notice::BallastSpent => self.committer.note_ballast_spent(),
+            Notice::Header => self.committer.distrust(),
+            _ => {}
+        }
+    }
+
+    fn on_session_change(self: &Rc<Self>, change: Change) {
+        match change {
+            Change::Heard(broadcast) => self.hear(broadcast),
+            Change::Freezing => self.stop_for_now(),
+            Change::Resumed => self.wake(),
+            Change::Leaving => {
+                self.stop_for_now();
+                if self.may_hold_something() {
+                    self.liveness.say_farewell();
+                }
+            }
+            Change::Left => {
+                self.liveness.unwatch_all();
+                let message = "The claim was given back when the page was left.";
+                self.queues
+                    .claims
+                    .lose_all(&Error::new(Code::ClaimLost, message));
+            }
+            Change::Rejoined { earlier } => {
+                self.liveness.recover_soon(earlier, Departure::Left);
+                self.wake();
+                self.catch_up();
+            }
+        }
+    }
+
+    fn hear(self: &Rc<Self>, broadcast: Broadcast) {
+        for message in broadcast.messages {
+            match message {
+                Message::Notices(notices) => {
+                    notices.iter().for_each(|notice| self.hear_notice(notice))
+                }
+                Message::Ask(session)
+                    if session == self.session.id() && self.session.is_awake() =>
+                {
+                    let is_holding = self.may_hold_something();
+                    self.session.post(&[Message::Answer {
+                        session,
+                        is_holding,
+                    }]);
+                }
+                Message::Ask(_) => {}
+                Message::Answer {
+                    session,
+                    is_holding,
+                } => self.liveness.hear_answer(session, is_holding),
+                Message::Left(session) => self.liveness.recover_soon(session, Departure::Left),
+                Message::Owes { session, notices } => self.expected_news.note(session, notices),
+                Message::Emptied { queue, retry_in_ms } => {
+                    self.queues.standbys.hear_emptied(&queue, retry_in_ms)
+                }
+            }
+        }
+        if broadcast.hides_notices {
+            self.catch_up();
+        }
+    }
+
+    fn hear_notice(&self, notice: &Notice) {
+        let Notice::Claimable { queue } = notice else {
+            return self.life.events.deliver(notice);
+        };
+        self.queues.standbys.wake_first(queue);
+        self.life.events.ring(notice);
+    }
+
+    /// After a time in which anything may have changed unheard.
+    fn catch_up(self: &Rc<Self>) {
+        let handle = self.clone();
+        task::spawn(async move {
+            let look = async || {
+                handle.expected_news.assume_everything().await?;
+                handle.liveness.check_all().await
+            };
+            handle.life.persist(look).await;
+        });
+    }
+
+    fn may_hold_something(&self) -> bool {
+        self.committer.may_be_creator()
+            || self.committer.is_in_flight()
+            || !self.queues.claims.is_empty()
+    }
+
+    /// An unfinished transaction in a sleeping page would block every other tab.
+    fn stop_for_now(&self) {
+        self.news.broadcast_gathered();
+        self.committer.interrupt();
+        self.queues.standbys.step_all_out();
+    }
+
+    fn wake(&self) {
+        self.liveness.restart_silence();
+        self.committer.wake();
+        self.life.events.ring_all();
+    }
+}

@@ -1,0 +1,62 @@
+//! Runs a long job one short transaction at a time.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::engine::batch::Reply;
+use crate::engine::numbering::{Fold, Mode};
+use crate::engine::{Error, Step, Tx};
+use crate::runtime::commit::{Access, Call, Committer};
+
+/// A fold of any type, so that the wasm holds one copy of the loop.
+trait AnyFold {
+    fn next(&self) -> Option<Mode>;
+    fn step(&self, tx: &mut Tx) -> Step<Reply>;
+    fn absorb(&self, chunk: Reply);
+}
+
+/// Gives the fold back when it is done.
+pub async fn fold<F: Fold>(
+    committer: &Committer,
+    name: &'static str,
+    fold: F,
+) -> Result<Rc<RefCell<F>>, Error> {
+    let fold = Rc::new(RefCell::new(fold));
+    run(committer, name, fold.clone()).await.map(|()| fold)
+}
+
+async fn run(
+    committer: &Committer,
+    name: &'static str,
+    fold: Rc<dyn AnyFold>,
+) -> Result<(), Error> {
+    while let Some(mode) = fold.next() {
+        let access = match mode {
+            Mode::Scan => Access::Scan,
+            Mode::Write => Access::Upkeep,
+        };
+        let reading = fold.clone();
+        fold.absorb(
+            committer
+                .run(Call::new(name, access, move |tx| reading.step(tx)))
+                .await?,
+        );
+    }
+    Ok(())
+}
+
+impl<F: Fold> AnyFold for RefCell<F> {
+    fn next(&self) -> Option<Mode> {
+        self.borrow().next()
+    }
+
+    fn step(&self, tx: &mut Tx) -> Step<Reply> {
+        Ok(Box::new(self.borrow().step(tx)?))
+    }
+
+    fn absorb(&self, chunk: Reply) {
+        if let Ok(chunk) = chunk.downcast() {
+            self.borrow_mut().absorb(*chunk);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! `issue`, and what it waits for when its series has a range source.
+
+use std::rc::Rc;
+
+use super::{Source, Supplies};
+use crate::engine::numbering::{Issue, Issued, Series, When};
+use crate::engine::{Code, Error, Step, Tx};
+use crate::platform::task;
+use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
+
+pub struct IssueOne {
+    pub series: Rc<Series>,
+    pub issue: Rc<Issue>,
+}
+
+impl Operation for IssueOne {
+    type Reply = Issued;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Issued> {
+        self.series.issue(tx, &self.issue)
+    }
+}
+
+pub fn issue(
+    committer: &Committer,
+    series: &Rc<Series>,
+    issue: Rc<Issue>,
+    joined: Option<&Rc<Joined>>,
+) -> Pending<Issued> {
+    let series = series.clone();
+    committer.run_in(
+        joined,
+        Call::of("series.issue", Access::Write, IssueOne { series, issue }),
+    )
+}
+
+impl Supplies {
+    /// With nothing left it waits for a fetch, and for another if other calls took what that brought.
+    pub async fn issue(
+        self: &Rc<Self>,
+        source: &Rc<Source>,
+        call: Rc<Issue>,
+        joined: Option<&Rc<Joined>>,
+    ) -> Result<Issued, Error> {
+        loop {
+            let exhausted = match issue(&self.committer, &source.series, call.clone(), joined).await
+            {
+                Err(error) if error.code == Code::Exhausted => error,
+                issued => {
+                    if let Ok(Issued {
+                        stock: Some(stock), ..
+                    }) = &issued
+                    {
+                        self.keep_up(source, stock);
+                    }
+                    return issued;
+                }
+            };
+            let when = When {
+                date: call.date,
+                label: None,
+            };
+            let stock = self.read_stock(&source.series, &call.key, when);
+            if joined.is_some() {
+                // The read waits for the caller's transaction, so the caller must not wait for it.
+                let (supplies, source) = (self.clone(), source.clone());
+                task::spawn(async move {
+                    stock
+                        .await
+                        .iter()
+                        .for_each(|stock| supplies.keep_up(&source, stock))
+                });
+                return Err(exhausted);
+            }
+            let stock = stock.await?;
+            if stock.remaining > 0 {
+                continue;
+            }
+            match self.refill(source, stock.place).await? {
+                Ok(stock) if stock.remaining > 0 => {}
+                Ok(_) => return Err(exhausted),
+                Err(failure) => {
+                    let message = format!("{} {}", exhausted.message, failure.message);
+                    return Err(Error::with_cause(
+                        exhausted.code,
+                        message,
+                        failure.cause.clone(),
+                    ));
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! Sequences and series as callers meet them: caches, range sources, and the calls that take
+//! several turns.
+
+mod fold;
+mod importing;
+mod issuing;
+mod refill;
+mod sequence_cache;
+mod supplies;
+
+pub use fold::fold;
+pub use importing::{WriteRows, import};
+pub use issuing::{IssueOne, issue};
+pub use refill::{AbandonRefill, BeginRefill, FinishRefill, Source};
+pub use sequence_cache::{Draw, Drawn, SequenceCaches};
+pub use supplies::Supplies;

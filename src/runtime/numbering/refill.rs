@@ -1,0 +1,185 @@
+//! One fetch of a range. The stored request makes a repeat harmless, so the lock that lets one tab
+//! ask at a time only spares the server, and nobody waits long for it.
+
+use std::rc::Rc;
+
+use crate::engine::numbering::{Place, Range, Request, Series, Stock, When};
+use crate::engine::{Code, Error, Key, Step, Tx};
+use crate::platform::error::caused;
+use crate::platform::task::{Awaited, Returned};
+use crate::platform::{Aborter, Alarm, Signal, Value, locks};
+use crate::runtime::commit::{Access, Call, Committer, Operation};
+use crate::runtime::life::Life;
+use crate::runtime::session::Session;
+
+pub type Fetch = Box<dyn Fn(&Series, &Place, &Request, Signal) -> Returned>;
+
+/// A series with the app's way to get ranges for it.
+pub struct Source {
+    pub series: Rc<Series>,
+    pub size: i64,
+    pub prefetch_days: i32,
+    pub timeout_ms: i64,
+    pub fetch: Fetch,
+    pub read_answer: fn(&Value) -> Result<Range, Error>,
+}
+
+/// The inner error is the source's, and worth another try. The outer one is the store's.
+pub type Outcome = Result<Result<Stock, Error>, Error>;
+
+pub struct BeginRefill {
+    pub series: Rc<Series>,
+    pub place: Place,
+    size: i64,
+}
+
+impl Operation for BeginRefill {
+    type Reply = (Option<Request>, Stock);
+
+    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
+        let Self {
+            series,
+            place,
+            size,
+        } = self;
+        let when = When {
+            date: None,
+            label: place.period(),
+        };
+        Ok((
+            series.begin_refill(tx, place, *size)?,
+            series.stock(tx, &place.key, &when)?,
+        ))
+    }
+}
+
+#[derive(Clone)]
+pub struct FinishRefill {
+    pub series: Rc<Series>,
+    pub place: Place,
+    pub request: Request,
+    pub range: Range,
+}
+
+impl Operation for FinishRefill {
+    type Reply = Stock;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Stock> {
+        self.series
+            .finish_refill(tx, &self.place, &self.request, self.range)
+    }
+}
+
+/// For the answer that was refused.
+pub struct AbandonRefill(pub FinishRefill);
+
+impl Operation for AbandonRefill {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx) -> Step<()> {
+        self.0
+            .series
+            .abandon_refill(tx, &self.0.place, &self.0.request)
+    }
+}
+
+pub(super) struct Refill<'a> {
+    pub life: &'a Life,
+    pub session: &'a Session,
+    pub committer: &'a Committer,
+    pub source: &'a Source,
+    pub place: &'a Place,
+    /// It must also ring when the handle closes.
+    pub alarm: &'a Rc<Alarm>,
+}
+
+impl Refill<'_> {
+    pub async fn run(&self) -> Outcome {
+        let _turn = self.take_turn().await?;
+        let (series, place) = (self.source.series.clone(), self.place.clone());
+        let begin = BeginRefill {
+            series: series.clone(),
+            place: place.clone(),
+            size: self.source.size,
+        };
+        let (request, before) = self.write(begin).await?;
+        let Some(request) = request else {
+            return Ok(Ok(before));
+        };
+        let finish = match self.ask(&request).await? {
+            Ok(range) => FinishRefill {
+                series,
+                place,
+                request,
+                range,
+            },
+            Err(error) => return Ok(Err(error)),
+        };
+        match self.write(finish.clone()).await {
+            Err(error) if error.code == Code::Conflict => {
+                self.write(AbandonRefill(finish)).await?;
+                Ok(Err(error))
+            }
+            finished => finished.map(Ok),
+        }
+    }
+
+    fn write<O: Operation>(&self, operation: O) -> impl Future<Output = Result<O::Reply, Error>> {
+        self.committer
+            .run(Call::of("refill", Access::Write, operation))
+    }
+
+    /// Two counters whose names are cut to the same lock only wait for each other.
+    async fn take_turn(&self) -> Result<locks::Exclusive, Error> {
+        self.life.check_open()?;
+        let stem = Key::new(&self.source.series.name).text(&self.place.label);
+        let counter = self.place.key.iter().fold(stem, Key::part);
+        let name = self.session.lock_name(&format!("refill/{counter}"));
+        let lock = locks::Exclusive::request(&name, self.alarm);
+        self.life
+            .wait_for(self.alarm, self.source.timeout_ms, &|| lock.is_answered())
+            .await?;
+        Ok(match lock.is_answered() {
+            true => lock,
+            // Its holder is stuck, and would hold up each later fetch as well.
+            false => locks::Exclusive::steal(&name, self.alarm),
+        })
+    }
+
+    async fn ask(&self, request: &Request) -> Result<Result<Range, Error>, Error> {
+        self.life.check_open()?;
+        let Source {
+            series,
+            fetch,
+            timeout_ms,
+            read_answer,
+            ..
+        } = self.source;
+        let aborter = Aborter::default();
+        let answer = Awaited::new(
+            fetch(series, self.place, request, aborter.signal()),
+            self.alarm.clone(),
+        );
+        let waited = self
+            .life
+            .wait_for(self.alarm, *timeout_ms, &|| answer.is_settled())
+            .await;
+        let culprit = format!("The range source of \"{}\"", series.name);
+        match answer.take() {
+            Some(Ok(answer)) => Ok(read_answer(&answer)),
+            Some(Err(thrown)) => Ok(Err(caused(
+                Code::Exhausted,
+                &format!("{culprit} failed."),
+                thrown,
+            ))),
+            None => {
+                let timeout = Error::new(
+                    Code::Timeout,
+                    format!("{culprit} gave no answer in {timeout_ms} ms."),
+                );
+                aborter.abort(waited.clone().err().unwrap_or(timeout.clone()).into());
+                waited.map(|()| Err(timeout))
+            }
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Keeps each counter of a series with a range source supplied, in the background.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::refill::{Outcome, Refill, Source};
+use crate::engine::limits::{
+    REFILL_FIRST_BACKOFF_MS, REFILL_LONGEST_BACKOFF_MS, REFILL_RECHECK_MS,
+};
+use crate::engine::numbering::calendar::Day;
+use crate::engine::numbering::{Place, Series, Stock, When};
+use crate::engine::{Error, Part};
+use crate::platform::{self, Alarm, task};
+use crate::runtime::commit::{Access, Call, Committer, Pending};
+use crate::runtime::life::Life;
+use crate::runtime::mailbox::Mailbox;
+use crate::runtime::session::Session;
+
+pub struct Supplies {
+    life: Rc<Life>,
+    session: Rc<Session>,
+    pub(super) committer: Rc<Committer>,
+    /// One for each counter that this handle has had to think about.
+    all: RefCell<Vec<Rc<Supply>>>,
+}
+
+struct Supply {
+    place: Place,
+    /// That of the handle which was used last.
+    source: RefCell<Rc<Source>>,
+    is_running: Cell<bool>,
+    waiters: RefCell<Vec<Rc<Mailbox<Outcome>>>>,
+    alarm: Rc<Alarm>,
+    /// The day on which the periods after this one were last seen to.
+    looked_ahead: Cell<Option<Day>>,
+}
+
+impl Supplies {
+    pub(in crate::runtime) fn new(
+        life: &Rc<Life>,
+        session: &Rc<Session>,
+        committer: &Rc<Committer>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            life: life.clone(),
+            session: session.clone(),
+            committer: committer.clone(),
+            all: RefCell::default(),
+        })
+    }
+
+    pub fn read_stock(&self, series: &Rc<Series>, key: &[Part], when: When) -> Pending<Stock> {
+        let (series, key) = (series.clone(), key.to_vec());
+        self.committer
+            .run(Call::new("remaining", Access::Read, move |tx| {
+                series.stock(tx, &key, &when)
+            }))
+    }
+
+    /// Fetches for this counter if it is low, and then for the periods that begin soon. A source's
+    /// failure goes to the subscribers, as it does in the background.
+    pub async fn top_up(
+        self: &Rc<Self>,
+        source: &Rc<Source>,
+        mut stock: Stock,
+    ) -> Result<Stock, Error> {
+        let mut is_answering = true;
+        if stock.wants_more {
+            match self.refill(source, stock.place.clone()).await? {
+                Ok(refilled) => stock = refilled,
+                Err(_) => is_answering = false,
+            }
+        }
+        for place in places_ahead(source, &stock) {
+            is_answering = is_answering && self.refill(source, place).await?.is_ok();
+        }
+        self.keep_up(source, &stock);
+        Ok(stock)
+    }
+
+    /// Fetches now, whatever the backoff, unless numbers are no longer low.
+    pub(super) fn refill(
+        self: &Rc<Self>,
+        source: &Rc<Source>,
+        place: Place,
+    ) -> impl Future<Output = Outcome> + use<> {
+        let (supply, mailbox) = (self.start(source, place), Mailbox::new(Alarm::new()));
+        supply.waiters.borrow_mut().push(mailbox.clone());
+        supply.alarm.ring();
+        mailbox.receive()
+    }
+
+    /// Starts whatever background work this stock calls for. A past period gets none.
+    pub(super) fn keep_up(self: &Rc<Self>, source: &Rc<Source>, stock: &Stock) {
+        if is_low(source, stock) {
+            self.start(source, stock.place.clone());
+        }
+        let (key, label) = (stock.place.key.clone(), source.series.label_of(stock.today));
+        let today = self.find_or_add(source, Place { key, label });
+        let looked_ahead = today.looked_ahead.replace(Some(stock.today));
+        if looked_ahead != Some(stock.today) {
+            for place in places_ahead(source, stock) {
+                self.start(source, place);
+            }
+        }
+        if looked_ahead.is_none() {
+            task::spawn(self.clone().recheck(today));
+        }
+    }
+
+    /// An idle tab too must notice that a range has expired or that the next period is near.
+    /// It ends with its period, whose successor then has its own.
+    async fn recheck(self: Rc<Self>, supply: Rc<Supply>) {
+        let alarm = self.life.events.alarm();
+        while self
+            .life
+            .wait_for(&alarm, REFILL_RECHECK_MS, &|| false)
+            .await
+            .is_ok()
+        {
+            let source = supply.source.borrow().clone();
+            if let Ok(stock) = self
+                .read_stock(&source.series, &supply.place.key, When::default())
+                .await
+            {
+                self.keep_up(&source, &stock);
+                if stock.place != supply.place {
+                    break;
+                }
+            }
+        }
+        supply.looked_ahead.take();
+    }
+
+    fn find_or_add(&self, source: &Rc<Source>, place: Place) -> Rc<Supply> {
+        let mut all = self.all.borrow_mut();
+        let is_same = |supply: &&Rc<Supply>| {
+            supply.place == place && supply.source.borrow().series.name == source.series.name
+        };
+        if let Some(supply) = all.iter().find(is_same) {
+            supply.source.replace(source.clone());
+            return supply.clone();
+        }
+        // One that no task holds has nothing to remember.
+        all.retain(|supply| Rc::strong_count(supply) > 1);
+        let supply = Rc::new(Supply {
+            place,
+            source: RefCell::new(source.clone()),
+            is_running: Cell::default(),
+            waiters: RefCell::default(),
+            alarm: self.life.events.alarm(),
+            looked_ahead: Cell::default(),
+        });
+        all.push(supply.clone());
+        supply
+    }
+
+    fn start(self: &Rc<Self>, source: &Rc<Source>, place: Place) -> Rc<Supply> {
+        let supply = self.find_or_add(source, place);
+        if !supply.is_running.replace(true) {
+            task::spawn(self.clone().keep_supplied(supply.clone()));
+        }
+        supply
+    }
+
+    async fn keep_supplied(self: Rc<Self>, supply: Rc<Supply>) {
+        let mut backoff_ms = REFILL_FIRST_BACKOFF_MS;
+        // It listens during a fetch too, which may have begun before the network came back.
+        let is_back_online = Mailbox::new(supply.alarm.clone());
+        let told = is_back_online.clone();
+        let _listener = platform::on_online(Box::new(move || told.put(())));
+        loop {
+            is_back_online.take();
+            let source = supply.source.borrow().clone();
+            let outcome = self.refill_once(&source, &supply).await;
+            let waiters = supply.waiters.take();
+            waiters
+                .iter()
+                .for_each(|waiter| waiter.put(outcome.clone()));
+            match outcome {
+                Ok(Ok(stock)) if is_low(&source, &stock) => {
+                    backoff_ms = REFILL_FIRST_BACKOFF_MS;
+                    continue;
+                }
+                Ok(Ok(_)) => break,
+                Ok(Err(error)) => self.life.events.report(&error),
+                Err(error) => {
+                    if waiters.is_empty() && self.life.is_open() {
+                        self.life.events.report(&error);
+                    }
+                    if !error.code.may_pass() {
+                        break;
+                    }
+                }
+            }
+            // Up to a fifth less, so that devices which lost the server together return apart.
+            let pause_ms = backoff_ms - (platform::random() >> 1) as i64 % (backoff_ms / 5);
+            let is_wanted = || !supply.waiters.borrow().is_empty() || is_back_online.is_full();
+            _ = self
+                .life
+                .wait_for(&supply.alarm, pause_ms, &is_wanted)
+                .await;
+            backoff_ms = (backoff_ms * 2).min(REFILL_LONGEST_BACKOFF_MS);
+        }
+        supply.is_running.set(false);
+        // A listener may have asked for more while it was told of an error.
+        if !supply.waiters.borrow().is_empty() {
+            let source = supply.source.borrow().clone();
+            self.start(&source, supply.place.clone());
+        }
+    }
+
+    async fn refill_once(&self, source: &Source, supply: &Supply) -> Outcome {
+        let refill = Refill {
+            life: &self.life,
+            session: &self.session,
+            committer: &self.committer,
+            source,
+            place: &supply.place,
+            alarm: &supply.alarm,
+        };
+        refill.run().await
+    }
+}
+
+fn is_low(source: &Source, stock: &Stock) -> bool {
+    stock.wants_more && stock.place.label >= source.series.label_of(stock.today)
+}
+
+/// The same key's counters in the periods that begin soon.
+fn places_ahead(source: &Source, stock: &Stock) -> Vec<Place> {
+    let labels = source
+        .series
+        .labels_ahead(stock.today, source.prefetch_days);
+    let place = |label| Place {
+        key: stock.place.key.clone(),
+        label,
+    };
+    labels.into_iter().map(place).collect()
+}

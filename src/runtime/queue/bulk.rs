@@ -1,0 +1,121 @@
+//! The calls on any number of jobs, which work in chunks so that no task is long.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::Queues;
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::queue::{self, Added, NewJob, Retried, Spec};
+use crate::engine::{Error, Step, Tx};
+use crate::runtime::commit::{Access, Call, Joined, Operation};
+
+pub struct Add {
+    pub spec: Spec,
+    all: Rc<[NewJob]>,
+    part: Range<usize>,
+}
+
+impl Add {
+    pub fn jobs(&self) -> &[NewJob] {
+        &self.all[self.part.clone()]
+    }
+}
+
+impl Operation for Add {
+    type Reply = Vec<Added>;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Vec<Added>> {
+        queue::add(tx, &self.spec, self.jobs())
+    }
+}
+
+pub struct RetrySome {
+    pub spec: Spec,
+    pub delayed: bool,
+    pub after: i64,
+}
+
+impl Operation for RetrySome {
+    type Reply = Retried;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Retried> {
+        queue::retry_some(tx, &self.spec, self.delayed, self.after)
+    }
+}
+
+pub struct Hurry {
+    pub spec: Spec,
+    pub after: i64,
+}
+
+impl Operation for Hurry {
+    type Reply = Retried;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Retried> {
+        queue::end_backoffs(tx, &self.spec, self.after)
+    }
+}
+
+impl Queues {
+    /// Adds every job in one commit, or none.
+    pub async fn add(
+        &self,
+        name: &'static str,
+        spec: &Spec,
+        jobs: Rc<[NewJob]>,
+        joined: Option<&Rc<Joined>>,
+    ) -> Result<Vec<Added>, Error> {
+        let add = |part| Add {
+            spec: spec.clone(),
+            all: jobs.clone(),
+            part,
+        };
+        // A call in chunks needs a transaction of its own.
+        if joined.is_some() || jobs.len() <= CHUNK_ITEMS {
+            let call = Call::of(name, Access::Write, add(0..jobs.len()));
+            return self.committer.run_in(joined, call).await;
+        }
+        let starts = (0..jobs.len()).step_by(CHUNK_ITEMS);
+        let chunks = starts.map(|start| add(start..jobs.len().min(start + CHUNK_ITEMS)));
+        let replies = self.committer.run(Call::in_chunks(name, chunks)).await?;
+        let added = replies
+            .iter()
+            .filter_map(|reply| reply.downcast_ref::<Vec<Added>>());
+        Ok(added.flatten().copied().collect())
+    }
+
+    /// Retries all dead jobs, or all `delayed` ones, and counts them.
+    pub async fn retry_all(&self, spec: &Spec, delayed: bool) -> Result<usize, Error> {
+        self.by_id(&|after| {
+            let spec = spec.clone();
+            Call::of(
+                "queue.retryAll",
+                Access::Upkeep,
+                RetrySome {
+                    spec,
+                    delayed,
+                    after,
+                },
+            )
+        })
+        .await
+    }
+
+    /// Makes ready the jobs that wait out a backoff.
+    pub(super) async fn end_backoffs(&self, spec: &Spec) -> Result<usize, Error> {
+        self.by_id(&|after| {
+            let spec = spec.clone();
+            Call::of("queue.work", Access::Upkeep, Hurry { spec, after })
+        })
+        .await
+    }
+
+    async fn by_id(&self, chunk_after: &dyn Fn(i64) -> Call<Retried>) -> Result<usize, Error> {
+        let (mut count, mut next) = (0, Some(0));
+        while let Some(after) = next {
+            let retried = self.committer.run(chunk_after(after)).await?;
+            (count, next) = (count + retried.count, retried.last_id);
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,252 @@
+//! Taking claims and waiting for them: the one loop behind `claim`, `work` and `drain`.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::{Claim, Queues, Wait};
+use crate::engine::header::Kind;
+use crate::engine::limits::LOOK_AGAIN_MS;
+use crate::engine::notice::Notice;
+use crate::engine::queue::{
+    self, Attempt, Declined, Failure, Outcome, Payload, Progress, Spec, Wanted,
+};
+use crate::engine::{Code, Error, SessionId, Step, Tx};
+use crate::platform::{Alarm, Value, task, time};
+use crate::runtime::commit::{Access, Call, Operation};
+
+/// One attempt to claim.
+#[derive(Clone)]
+pub struct Take {
+    pub spec: Spec,
+    /// Asked when the claim is decided, so that a worker takes no more than it can run then.
+    wanted: Rc<dyn Fn() -> Wanted>,
+    pub reached_ms: Option<i64>,
+    declined: Rc<RefCell<Declined>>,
+}
+
+#[derive(Clone)]
+pub struct Taken {
+    pub session: SessionId,
+    pub wanted: Wanted,
+    pub declined: Rc<Vec<i64>>,
+    pub progress: Progress<Attempt>,
+}
+
+impl Operation for Take {
+    type Reply = Taken;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Taken> {
+        let (wanted, declined) = ((self.wanted)(), self.declined.borrow());
+        let progress = queue::claim(tx, &self.spec, wanted, self.reached_ms, &declined)?;
+        Ok(Taken {
+            session: tx.session(),
+            wanted,
+            declined: declined.passed_over(),
+            progress,
+        })
+    }
+}
+
+pub(super) struct Claimer {
+    queues: Rc<Queues>,
+    take: Take,
+    alarm: Rc<Alarm>,
+    /// That of a worker runs after the settlements of its batch.
+    is_trailing: bool,
+    /// The last attempt, less its claims.
+    pub last: Attempt,
+    last_at_ms: Option<i64>,
+    hears_every_change: bool,
+}
+
+impl Queues {
+    /// Fails with a coded error or with the signal's reason.
+    pub async fn claim(
+        self: &Rc<Self>,
+        spec: &Spec,
+        wanted: Wanted,
+        wait: Wait,
+    ) -> Result<Vec<Rc<Claim>>, Value> {
+        // Even a claim that is given back at once would have ended its job's deduplication.
+        let asked = wait.clone();
+        let still_wanted = move || asked.check().map_or(Wanted::First(0), |()| wanted);
+        let (alarm, queue) = (Alarm::new(), spec.name.to_string());
+        self.life
+            .events
+            .ring_on(Some(Notice::Claimable { queue }), &alarm);
+        let _listener = wait.ring_on_abort(&alarm);
+        let mut claimer = Claimer::new(self, spec, alarm, Rc::new(still_wanted), None);
+        let deadline_ms = time::deadline_ms(wait.wait_ms);
+        loop {
+            wait.check()?;
+            let claims = claimer.attempt().await;
+            if let Err(reason) = wait.check() {
+                claimer.give_back(claims.unwrap_or_default()).await;
+                return Err(reason);
+            }
+            let may_wait = time::steady_ms() < deadline_ms;
+            match claims {
+                Ok(claims) if !claims.is_empty() => return Ok(claims),
+                Ok(_) => {}
+                // Only the first look is one that the caller asked for.
+                Err(error) if may_wait && claimer.last_at_ms.is_some() && error.code.may_pass() => {
+                }
+                Err(error) => return Err(error.into()),
+            }
+            // A claim by id waits for the job's holder, and for nothing else.
+            if may_wait && (matches!(wanted, Wanted::First(_)) || claimer.last.refusal.is_some()) {
+                self.life.check_open()?;
+                claimer.wait(deadline_ms).await;
+                self.life.check_open()?;
+            } else if !self.liveness.probe(&claimer.last.holders).await? {
+                return claimer
+                    .last
+                    .refusal
+                    .map_or(Ok(Vec::new()), |refusal| Err(refusal.into()));
+            }
+        }
+    }
+}
+
+impl Claimer {
+    /// A worker gives the jobs that it has `declined`.
+    pub fn new(
+        queues: &Rc<Queues>,
+        spec: &Spec,
+        alarm: Rc<Alarm>,
+        wanted: Rc<dyn Fn() -> Wanted>,
+        declined: Option<Rc<RefCell<Declined>>>,
+    ) -> Self {
+        Self {
+            queues: queues.clone(),
+            is_trailing: declined.is_some(),
+            take: Take {
+                spec: spec.clone(),
+                wanted,
+                reached_ms: None,
+                declined: declined.unwrap_or_default(),
+            },
+            alarm,
+            last: Attempt::default(),
+            last_at_ms: None,
+            hears_every_change: false,
+        }
+    }
+
+    pub async fn attempt(&mut self) -> Result<Vec<Rc<Claim>>, Error> {
+        loop {
+            let Some((attempt, mut claims)) = self.submit().await? else {
+                continue;
+            };
+            attempt
+                .holders
+                .iter()
+                .for_each(|&holder| self.queues.liveness.watch(holder));
+            if attempt.is_paused {
+                // The handler that paused the queue released its job for that reason alone.
+                self.take.declined.take();
+            }
+            (self.last, self.last_at_ms) = (attempt, Some(time::steady_ms()));
+            let count = claims.len();
+            claims.retain(|claim| self.is_usable(claim));
+            if count == 0 || !claims.is_empty() {
+                return Ok(claims);
+            }
+        }
+    }
+
+    /// Until another attempt may fare better, or a wake-up may have been lost. It does no IndexedDB work.
+    pub async fn wait(&mut self, deadline_ms: i64) {
+        if self.last.refusal.is_some() && !std::mem::replace(&mut self.hears_every_change, true) {
+            // Any settlement may lift a refusal. One may have been missed, so look once more.
+            let (kind, name) = (Kind::Queue, self.take.spec.name.to_string());
+            return self
+                .queues
+                .life
+                .events
+                .ring_on(Some(Notice::Changed { kind, name }), &self.alarm);
+        }
+        let retry_ms = self.last.retry_in_ms.zip(self.last_at_ms);
+        let retry_ms = retry_ms.map_or(i64::MAX, |(in_ms, at_ms)| at_ms.saturating_add(in_ms));
+        let rest_ends_ms = self
+            .take
+            .declined
+            .borrow()
+            .rest_ends_ms()
+            .unwrap_or(i64::MAX);
+        let ends_ms = [deadline_ms, retry_ms, rest_ends_ms];
+        let end_ms = ends_ms
+            .into_iter()
+            .fold(time::deadline_ms(LOOK_AGAIN_MS), i64::min);
+        self.alarm.wait_until(end_ms).await;
+    }
+
+    pub async fn give_back(&self, claims: Vec<Rc<Claim>>) {
+        let release = |claim| self.queues.claims.settle_for_good(claim, Outcome::RELEASE);
+        for released in claims.iter().map(release).collect::<Vec<_>>() {
+            if let Err(error) = released.await {
+                self.queues.life.report_setback(&error);
+            }
+        }
+    }
+
+    /// `None` means try again.
+    async fn submit(&mut self) -> Result<Option<(Attempt, Vec<Rc<Claim>>)>, Error> {
+        // Our own steady clock shows how far the queue's has come, whatever the device's says.
+        let reached_ms = self.last_at_ms.filter(|_| self.last.retry_in_ms.is_some());
+        self.take.reached_ms =
+            reached_ms.map(|at_ms| self.last.clock_ms + time::steady_ms() - at_ms);
+        self.take
+            .declined
+            .borrow_mut()
+            .advance_to(time::steady_ms());
+
+        let claims = Rc::new(RefCell::new(Vec::new()));
+        let (queues, spec, held) = (self.queues.clone(), self.take.spec.clone(), claims.clone());
+        let hold = move |taken: Option<&mut Taken>| {
+            let claimed = match taken {
+                // Claims that committed for a session that has left go back with its others.
+                Some(taken)
+                    if taken.session != queues.session.id() || queues.session.has_left() =>
+                {
+                    taken.progress = Progress::CatchingUp;
+                    Vec::new()
+                }
+                Some(Taken {
+                    progress: Progress::Done(attempt),
+                    ..
+                }) => std::mem::take(&mut attempt.claims),
+                _ => Vec::new(),
+            };
+            held.replace(queues.claims.end_attempt(&spec, claimed));
+        };
+        let mut call = Call::of("queue.claim", Access::Upkeep, self.take.clone()).on_reply(hold);
+        if self.is_trailing {
+            call = call.trailing();
+        }
+        self.queues.claims.begin_attempt();
+        Ok(match self.queues.committer.run(call).await?.progress {
+            Progress::Done(attempt) => Some((attempt, claims.take())),
+            Progress::CatchingUp => None,
+        })
+    }
+
+    /// A job whose payload is damaged is made dead, or it would stop the queue.
+    fn is_usable(&self, claim: &Rc<Claim>) -> bool {
+        let Err(error) = claim.job.payload.read::<Payload>() else {
+            return true;
+        };
+        let outcome = Outcome::Fail {
+            failure: Failure {
+                name: Code::Corrupt.as_str().into(),
+                message: error.message.clone(),
+            },
+            retry: false,
+            delay_ms: None,
+        };
+        let buried = self.queues.claims.settle_for_good(claim, outcome);
+        task::spawn(async move { _ = buried.await });
+        self.queues.life.events.report(&error);
+        false
+    }
+}

@@ -1,0 +1,298 @@
+//! The claims that this session holds, and their settling. The store decides whether a claim is
+//! valid; this is for aborting signals, and for telling a worker what its handler did.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+use crate::engine::limits::WORKER_PAUSE_MS;
+use crate::engine::notice::Notice;
+use crate::engine::queue::{self, Claimed, Job, Outcome, Spec, Ticket};
+use crate::engine::{Code, Error, Step, Tx};
+use crate::platform::{Aborter, Alarm, Signal, task};
+use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
+use crate::runtime::life::Life;
+use crate::runtime::news::News;
+
+pub struct Claim {
+    pub job: Job,
+    pub ticket: Ticket,
+    pub(super) spec: Spec,
+    aborter: Aborter,
+    /// Rings when the state changes.
+    pub(super) alarm: Rc<Alarm>,
+    pub(super) state: RefCell<State>,
+    /// Set by a worker, which sees each outcome that its handler chooses and may change it.
+    pub(super) review: OnceCell<Box<dyn Fn(Outcome) -> Outcome>>,
+}
+
+pub(super) enum State {
+    /// `setback` is why the latest settlement did not commit.
+    Held {
+        setback: Option<Error>,
+    },
+    /// This many settlements are on their way, or in a transaction that has not ended.
+    Settling(u32),
+    Ended(End),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Done,
+    Failed,
+    Released,
+    Lost,
+}
+
+pub struct Settle {
+    pub spec: Spec,
+    pub ticket: Ticket,
+    pub outcome: Outcome,
+}
+
+impl Operation for Settle {
+    type Reply = ();
+
+    fn decide(&self, tx: &mut Tx) -> Step<()> {
+        queue::settle(tx, &self.spec, self.ticket, &self.outcome)
+    }
+}
+
+pub struct Claims {
+    life: Rc<Life>,
+    news: Rc<News>,
+    committer: Rc<Committer>,
+    held: RefCell<Vec<Rc<Claim>>>,
+    attempts_under_way: Cell<usize>,
+    /// Heard during an attempt, and so perhaps ahead of the claims that they revoke.
+    early_revocations: RefCell<Vec<Notice>>,
+}
+
+impl Claim {
+    pub fn signal(&self) -> Signal {
+        self.aborter.signal()
+    }
+
+    pub(super) fn abort(&self, reason: Error) {
+        self.aborter.abort(reason.into());
+    }
+
+    pub(super) fn end(&self) -> Option<End> {
+        match *self.state.borrow() {
+            State::Ended(end) => Some(end),
+            _ => None,
+        }
+    }
+
+    pub(super) fn is_settling(&self) -> bool {
+        matches!(*self.state.borrow(), State::Settling(_))
+    }
+
+    pub(super) fn take_setback(&self) -> Option<Error> {
+        match &mut *self.state.borrow_mut() {
+            State::Held { setback } => setback.take(),
+            _ => None,
+        }
+    }
+}
+
+impl Claims {
+    pub(in crate::runtime) fn new(
+        life: &Rc<Life>,
+        news: &Rc<News>,
+        committer: &Rc<Committer>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            life: life.clone(),
+            news: news.clone(),
+            committer: committer.clone(),
+            held: RefCell::default(),
+            attempts_under_way: Cell::default(),
+            early_revocations: RefCell::default(),
+        })
+    }
+
+    pub fn settle(
+        self: &Rc<Self>,
+        spec: &Spec,
+        ticket: Ticket,
+        mut outcome: Outcome,
+        joined: Option<&Rc<Joined>>,
+    ) -> Pending<()> {
+        let claim = self.find(&spec.name, ticket.token);
+        if let Some(review) = claim.as_ref().and_then(|claim| claim.review.get()) {
+            outcome = review(outcome);
+        }
+        let (name, end) = match outcome {
+            Outcome::Complete { .. } => ("claim.complete", End::Done),
+            Outcome::Fail { .. } => ("claim.fail", End::Failed),
+            Outcome::Release { .. } => ("claim.release", End::Released),
+        };
+        let spec = spec.clone();
+        let mut call = Call::of(
+            name,
+            Access::Upkeep,
+            Settle {
+                spec,
+                ticket,
+                outcome,
+            },
+        );
+        if let Some(claim) = claim {
+            claim.state.replace_with(|state| match state {
+                State::Settling(count) => State::Settling(*count + 1),
+                _ => State::Settling(1),
+            });
+            let claims = self.clone();
+            call = call.on_end(move |ending| claims.after_settling(&claim, end, ending));
+        }
+        self.committer.run_in(joined, call)
+    }
+
+    /// Releases the claim unless it has ended, and then does not mind that it has.
+    pub async fn dispose(self: &Rc<Self>, spec: &Spec, ticket: Ticket) -> Result<(), Error> {
+        let Some(claim) = self
+            .find(&spec.name, ticket.token)
+            .filter(|_| self.life.is_open())
+        else {
+            return Ok(());
+        };
+        match self.settle_for_good(&claim, Outcome::RELEASE).await {
+            Err(error) if error.code != Code::ClaimLost => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a claim that nobody else will settle. The future gives how the first try fared. If that
+    /// fails, more follow until the claim ends, or its job would be running for as long as this tab lives.
+    pub(super) fn settle_for_good(
+        self: &Rc<Self>,
+        claim: &Rc<Claim>,
+        outcome: Outcome,
+    ) -> impl Future<Output = Result<(), Error>> + use<> {
+        let first = self.settle(&claim.spec, claim.ticket, outcome.clone(), None);
+        let (claims, claim) = (self.clone(), claim.clone());
+        async move {
+            let Err(error) = first.await else {
+                return Ok(());
+            };
+            task::spawn(async move {
+                let alarm = claims.life.events.alarm();
+                while claims
+                    .life
+                    .wait_for(&alarm, WORKER_PAUSE_MS, &|| false)
+                    .await
+                    .is_ok()
+                    && claim.end().is_none()
+                {
+                    _ = claims
+                        .settle(&claim.spec, claim.ticket, outcome.clone(), None)
+                        .await;
+                }
+            });
+            Err(error)
+        }
+    }
+
+    pub(in crate::runtime) fn is_empty(&self) -> bool {
+        self.held.borrow().is_empty()
+    }
+
+    pub(super) fn begin_attempt(&self) {
+        self.attempts_under_way.update(|count| count + 1);
+    }
+
+    /// Holds what the attempt took. Call it as its commit is learnt of, so that no revocation slips past.
+    pub(super) fn end_attempt(&self, spec: &Spec, taken: Vec<Claimed>) -> Vec<Rc<Claim>> {
+        let hold = |Claimed { job, ticket }| {
+            Rc::new(Claim {
+                job,
+                ticket,
+                spec: spec.clone(),
+                aborter: Aborter::default(),
+                alarm: Alarm::new(),
+                state: RefCell::new(State::Held { setback: None }),
+                review: OnceCell::new(),
+            })
+        };
+        let claims: Vec<_> = taken.into_iter().map(hold).collect();
+        self.held.borrow_mut().extend(claims.iter().cloned());
+        self.news.is_known_holder.set(!self.is_empty());
+        self.attempts_under_way.update(|count| count - 1);
+        self.early_revocations
+            .take()
+            .iter()
+            .for_each(|notice| self.revoke(notice));
+        claims
+    }
+
+    pub(in crate::runtime) fn revoke(&self, notice: &Notice) {
+        let Notice::Revoked {
+            queue,
+            tokens,
+            cancelled,
+        } = notice
+        else {
+            return;
+        };
+        if self.attempts_under_way.get() > 0 {
+            self.early_revocations.borrow_mut().push(notice.clone());
+        }
+        let why = match cancelled {
+            true => "the job was cancelled",
+            false => "this tab went silent",
+        };
+        for claim in tokens.iter().filter_map(|&token| self.find(queue, token)) {
+            self.lose(&claim, claim.ticket.lost(why));
+        }
+    }
+
+    /// The claims stay valid, so settlements already made still count.
+    pub(in crate::runtime) fn abort_signals(&self, reason: &Error) {
+        let held = self.held.borrow().clone();
+        held.iter().for_each(|claim| claim.abort(reason.clone()));
+    }
+
+    pub(in crate::runtime) fn lose_all(&self, reason: &Error) {
+        self.held
+            .take()
+            .iter()
+            .for_each(|claim| self.lose(claim, reason.clone()));
+    }
+
+    fn find(&self, queue: &str, token: i64) -> Option<Rc<Claim>> {
+        let is_it = |claim: &&Rc<Claim>| claim.ticket.token == token && *claim.spec.name == *queue;
+        self.held.borrow().iter().find(is_it).cloned()
+    }
+
+    fn end(&self, claim: &Rc<Claim>, end: End) {
+        self.held
+            .borrow_mut()
+            .retain(|other| !Rc::ptr_eq(other, claim));
+        self.news.is_known_holder.set(!self.is_empty());
+        claim.state.replace(State::Ended(end));
+        claim.alarm.ring();
+    }
+
+    fn lose(&self, claim: &Rc<Claim>, reason: Error) {
+        if claim.end().is_none() {
+            self.end(claim, End::Lost);
+            claim.abort(reason);
+        }
+    }
+
+    fn after_settling(&self, claim: &Rc<Claim>, end: End, ending: Result<(), Error>) {
+        let State::Settling(count) = *claim.state.borrow() else {
+            return;
+        };
+        match ending {
+            Ok(()) => self.end(claim, end),
+            // Behind a settlement that may yet roll back, the claim is not lost for sure.
+            Err(_) if count > 1 => drop(claim.state.replace(State::Settling(count - 1))),
+            Err(error) if error.code == Code::ClaimLost => self.lose(claim, error),
+            Err(error) => drop(claim.state.replace(State::Held {
+                setback: Some(error),
+            })),
+        }
+        claim.alarm.ring();
+    }
+}

@@ -1,0 +1,109 @@
+//! Looking at jobs, and waiting for one to settle.
+
+use std::rc::Rc;
+
+use super::{Queues, Wait};
+use crate::engine::limits::LOOK_AGAIN_MS;
+use crate::engine::notice::Notice;
+use crate::engine::queue::{self, Counts, Job, Listing, Page, Progress, Spec};
+use crate::engine::{Error, Step, Tx};
+use crate::platform::{Alarm, Value, time};
+use crate::runtime::commit::{Access, Call, Joined, Operation};
+
+#[derive(Clone)]
+pub struct Get {
+    pub spec: Spec,
+    pub id: i64,
+}
+
+impl Operation for Get {
+    type Reply = Progress<Option<Job>>;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
+        queue::get(tx, &self.spec, self.id)
+    }
+}
+
+#[derive(Clone)]
+pub struct Count(pub Spec);
+
+impl Operation for Count {
+    type Reply = Progress<Counts>;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
+        queue::counts(tx, &self.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct List {
+    pub spec: Spec,
+    pub listing: Listing,
+}
+
+impl Operation for List {
+    type Reply = Progress<Page>;
+
+    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
+        queue::list(tx, &self.spec, self.listing)
+    }
+}
+
+impl Queues {
+    pub async fn get(
+        &self,
+        spec: &Spec,
+        id: i64,
+        joined: Option<&Rc<Joined>>,
+    ) -> Result<Option<Job>, Error> {
+        let spec = spec.clone();
+        self.caught_up("queue.get", joined, Get { spec, id }).await
+    }
+
+    pub async fn counts(&self, spec: &Spec) -> Result<Counts, Error> {
+        self.caught_up("queue.counts", None, Count(spec.clone()))
+            .await
+    }
+
+    pub async fn list(&self, spec: &Spec, listing: Listing) -> Result<Page, Error> {
+        let spec = spec.clone();
+        self.caught_up("queue.list", None, List { spec, listing })
+            .await
+    }
+
+    /// Fails with a coded error or with the signal's reason.
+    pub async fn settled(&self, spec: &Spec, id: i64, wait: Wait) -> Result<Option<Job>, Value> {
+        let (alarm, queue) = (Alarm::new(), spec.name.to_string());
+        let _listener = wait.ring_on_abort(&alarm);
+        self.life
+            .events
+            .ring_on(Some(Notice::Settled { queue, id }), &alarm);
+        let mut is_first_look = true;
+        loop {
+            wait.check()?;
+            match self.get(spec, id, None).await {
+                Ok(job) if job.as_ref().is_none_or(|job| job.state.is_settled()) => return Ok(job),
+                Err(error) if is_first_look || !error.code.may_pass() => return Err(error.into()),
+                _ => is_first_look = false,
+            }
+            self.life.check_open()?;
+            alarm.wait_until(time::deadline_ms(LOOK_AGAIN_MS)).await;
+            self.life.check_open()?;
+        }
+    }
+
+    /// Repeats a look until it has made every due job ready.
+    async fn caught_up<R: 'static>(
+        &self,
+        name: &'static str,
+        joined: Option<&Rc<Joined>>,
+        look: impl Operation<Reply = Progress<R>> + Clone,
+    ) -> Result<R, Error> {
+        loop {
+            let call = Call::of(name, Access::MostlyRead, look.clone());
+            if let Progress::Done(reply) = self.committer.run_in(joined, call).await? {
+                return Ok(reply);
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Queues as callers meet them: claims, waits, workers, and the calls that take several turns.
+
+mod bulk;
+mod claimer;
+mod claims;
+mod connectivity;
+mod looking;
+mod run;
+mod standby;
+mod wait;
+mod worker;
+
+use std::rc::Rc;
+
+pub use bulk::{Add, Hurry, RetrySome};
+pub use claimer::{Take, Taken};
+pub use claims::{Claim, Claims, Settle};
+pub use looking::{Count, Get, List};
+pub use wait::Wait;
+pub use worker::{Handler, WorkOptions, Worker};
+
+use super::commit::Committer;
+use super::life::Life;
+use super::liveness::Liveness;
+use super::news::News;
+use super::session::Session;
+use standby::Standbys;
+
+/// What the calls on all of a handle's queues share. It has no state but that of its parts.
+pub struct Queues {
+    pub claims: Rc<Claims>,
+    pub(super) standbys: Standbys,
+    life: Rc<Life>,
+    session: Rc<Session>,
+    committer: Rc<Committer>,
+    liveness: Rc<Liveness>,
+}
+
+impl Queues {
+    pub(super) fn new(
+        life: &Rc<Life>,
+        session: &Rc<Session>,
+        news: &Rc<News>,
+        committer: &Rc<Committer>,
+        liveness: &Rc<Liveness>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            claims: Claims::new(life, news, committer),
+            standbys: Standbys::new(session),
+            life: life.clone(),
+            session: session.clone(),
+            committer: committer.clone(),
+            liveness: liveness.clone(),
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! `work` and `drain`: claiming as many jobs as there are free handlers.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::claimer::Claimer;
+use super::claims::End;
+use super::connectivity::Connectivity;
+use super::run::{Run, Slots};
+use super::standby::Standby;
+use super::{Claim, Queues, Wait};
+use crate::engine::Error;
+use crate::engine::limits::WORKER_PAUSE_MS;
+use crate::engine::queue::{Declined, Outcome, Spec, Wanted};
+use crate::platform::task::{self, Returned};
+use crate::platform::{self, Alarm, Value, time};
+
+pub struct WorkOptions {
+    pub concurrency: usize,
+    pub timeout_ms: i64,
+    pub requires_online: bool,
+    /// Its signal stops the worker.
+    pub wait: Wait,
+}
+
+pub type Handler = Box<dyn Fn(&Rc<Claim>) -> Returned>;
+
+pub struct Worker {
+    queues: Rc<Queues>,
+    spec: Spec,
+    options: WorkOptions,
+    handler: Handler,
+    alarm: Rc<Alarm>,
+    slots: Slots,
+    declined: Rc<RefCell<Declined>>,
+    /// Only with `requireOnline`.
+    connectivity: Option<Rc<Connectivity>>,
+    /// Jobs that are running or being settled.
+    active: Cell<usize>,
+    is_stopping: Cell<bool>,
+    pub done: Cell<u32>,
+    pub failed: Cell<u32>,
+}
+
+impl Worker {
+    pub fn new(
+        queues: &Rc<Queues>,
+        spec: &Spec,
+        options: WorkOptions,
+        handler: Handler,
+    ) -> Rc<Self> {
+        let alarm = queues.life.events.alarm();
+        Rc::new(Self {
+            queues: queues.clone(),
+            spec: spec.clone(),
+            slots: Slots::new(options.concurrency, &alarm),
+            connectivity: options.requires_online.then(|| Connectivity::new(&alarm)),
+            options,
+            handler,
+            alarm,
+            declined: Rc::default(),
+            active: Cell::default(),
+            is_stopping: Cell::default(),
+            done: Cell::default(),
+            failed: Cell::default(),
+        })
+    }
+
+    pub fn stop(&self) {
+        self.is_stopping.set(true);
+        self.alarm.ring();
+    }
+
+    /// Ends once every job that it started has been settled.
+    pub async fn run(self: &Rc<Self>, until_empty: bool) -> Result<(), Value> {
+        let outcome = self.dispatch(until_empty).await;
+        self.poll_network(false);
+        while self.active.get() > 0 {
+            self.alarm.wait().await;
+        }
+        outcome?;
+        self.options.wait.check()
+    }
+
+    fn should_stop(&self) -> bool {
+        self.is_stopping.get() || self.options.wait.check().is_err() || !self.queues.life.is_open()
+    }
+
+    fn is_offline(&self) -> bool {
+        self.connectivity
+            .as_ref()
+            .is_some_and(|network| network.is_offline())
+    }
+
+    fn poll_network(&self, is_polling: bool) {
+        self.connectivity
+            .iter()
+            .for_each(|network| network.set_polling(is_polling));
+    }
+
+    fn capacity(&self) -> usize {
+        match self.should_stop() || self.is_offline() {
+            true => 0,
+            false => self.slots.free(),
+        }
+    }
+
+    async fn dispatch(self: &Rc<Self>, until_empty: bool) -> Result<(), Error> {
+        let (queues, worker) = (&self.queues, self.clone());
+        let wanted = Rc::new(move || Wanted::First(worker.capacity()));
+        let declined = Some(self.declined.clone());
+        let mut claimer = Claimer::new(queues, &self.spec, self.alarm.clone(), wanted, declined);
+        let standby = queues.standbys.add(&self.spec.name, &self.alarm);
+        let _listener = self.options.wait.ring_on_abort(&self.alarm);
+        while !self.should_stop() {
+            let may_finish = until_empty && self.active.get() == 0;
+            if self.capacity() == 0 {
+                if may_finish {
+                    break;
+                }
+                standby.step_out();
+                self.poll_network(self.is_offline());
+                self.alarm.wait().await;
+                continue;
+            }
+            match self.look(&mut claimer, &standby).await {
+                Ok(claims) if self.should_stop() => claimer.give_back(claims).await,
+                Ok(claims) if !claims.is_empty() => {
+                    claims.into_iter().for_each(|claim| self.start(claim))
+                }
+                Ok(_) if may_finish => {
+                    if !queues.liveness.probe(&claimer.last.holders).await? {
+                        break;
+                    }
+                }
+                // The network went away after the check above.
+                Ok(_) if self.is_offline() => {}
+                Ok(_) => {
+                    if !until_empty {
+                        standby.line_up();
+                    }
+                    self.poll_network(claimer.last.retry_in_ms.is_some());
+                    claimer.wait(i64::MAX).await;
+                }
+                Err(error) if until_empty => return Err(error),
+                Err(error) => {
+                    standby.step_out();
+                    queues.life.report_setback(&error);
+                    _ = queues
+                        .life
+                        .wait_for(&self.alarm, WORKER_PAUSE_MS, &|| self.should_stop())
+                        .await;
+                }
+            }
+        }
+        queues.life.check_open()
+    }
+
+    async fn look(
+        &self,
+        claimer: &mut Claimer,
+        standby: &Standby,
+    ) -> Result<Vec<Rc<Claim>>, Error> {
+        if let Some(network) = self
+            .connectivity
+            .as_ref()
+            .filter(|network| network.is_back())
+        {
+            // `onLine` stays true on a network that leads nowhere, so its failures counted.
+            self.queues.end_backoffs(&self.spec).await?;
+            network.acknowledge();
+        }
+        let is_awaited = standby.begin_look();
+        let claims = claimer.attempt().await?;
+        if is_awaited && claims.is_empty() && !claimer.last.leaves_claimable {
+            standby.tell_emptied(claimer.last.retry_in_ms);
+        }
+        Ok(claims)
+    }
+
+    fn start(self: &Rc<Self>, claim: Rc<Claim>) {
+        self.slots.take();
+        self.active.update(|count| count + 1);
+        _ = claim.review.set(self.review_of(&claim));
+        let worker = self.clone();
+        task::spawn(async move {
+            let run = Run {
+                life: &worker.queues.life,
+                claims: &worker.queues.claims,
+                slots: &worker.slots,
+                claim: &claim,
+            };
+            run.finish(&*worker.handler, worker.options.timeout_ms)
+                .await;
+            match claim.end() {
+                Some(End::Done) => worker.done.update(|count| count.saturating_add(1)),
+                Some(End::Failed) => worker.failed.update(|count| count.saturating_add(1)),
+                _ => {}
+            }
+            worker.active.update(|count| count - 1);
+            if worker.active.get() == 0 {
+                worker.alarm.ring();
+            }
+        });
+    }
+
+    /// Notes the jobs that the handler declines, and spares it the failures that happen offline.
+    fn review_of(&self, claim: &Claim) -> Box<dyn Fn(Outcome) -> Outcome> {
+        let (declined, requires_online) = (self.declined.clone(), self.options.requires_online);
+        let (id, priority) = (claim.job.id, claim.job.priority);
+        Box::new(move |outcome| match outcome {
+            Outcome::Release { delay_ms: 0 } => {
+                declined
+                    .borrow_mut()
+                    .note_release(id, priority, time::steady_ms());
+                outcome
+            }
+            Outcome::Fail {
+                retry: true,
+                delay_ms,
+                ..
+            } if requires_online && !platform::is_online() => {
+                let delay_ms = delay_ms.unwrap_or(0);
+                Outcome::Release { delay_ms }
+            }
+            _ => outcome,
+        })
+    }
+}
