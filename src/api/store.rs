@@ -221,6 +221,7 @@ fn change(event: Event) -> Option<JsValue> {
                 Kind::Sequence => "sequence",
                 Kind::Series => "series",
                 Kind::Queue => "queue",
+                Kind::Unknown(_) => return None,
             };
             named(kind, name, &[])
         }

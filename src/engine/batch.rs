@@ -67,7 +67,11 @@ impl Batch {
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
             let mut tx = Tx::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
             tx.answers = &self.answers;
-            match rule(&mut tx) {
+            let mut outcome = rule(&mut tx);
+            if pass.is_some() && outcome.is_ok() {
+                outcome = header::cover_new_records(&mut tx).and(outcome);
+            }
+            match outcome {
                 Ok(reply) => {
                     let effects = tx.effects;
                     self.effects.merge(effects);

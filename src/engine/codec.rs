@@ -27,15 +27,19 @@ pub fn decode<T: Codec>(bytes: &[u8]) -> Option<T> {
 }
 
 /// Implements [`Codec`]. The order of the fields and the variants' numbers are the stored format.
+/// A field after `except` is left for the struct's holder to write and read.
 macro_rules! codec {
-    (struct $name:ident { $($field:tt),* $(,)? }) => {
+    (struct $name:ident { $($field:tt),* $(,)? } $(except $other:ident)?) => {
         impl $crate::engine::codec::Codec for $name {
             fn write(&self, bytes: &mut Vec<u8>) {
                 $($crate::engine::codec::Codec::write(&self.$field, bytes);)*
             }
 
             fn read(reader: &mut $crate::engine::codec::Reader) -> Self {
-                Self { $($field: $crate::engine::codec::Codec::read(reader)),* }
+                Self {
+                    $($field: $crate::engine::codec::Codec::read(reader),)*
+                    $($other: Default::default(),)?
+                }
             }
         }
     };
@@ -98,7 +102,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Every item takes a byte or more, so damage cannot ask for more room than the record has.
-    fn length(&mut self) -> usize {
+    pub(super) fn length(&mut self) -> usize {
         let length = self.varint();
         self.check(length, self.0.map_or(0, <[u8]>::len) as u64) as usize
     }
@@ -117,7 +121,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn at_most(&mut self, most: u64) -> u64 {
+    pub(super) fn at_most(&mut self, most: u64) -> u64 {
         let number = self.varint();
         self.check(number, most)
     }

@@ -2,13 +2,18 @@
 
 use std::rc::Rc;
 
-use super::codec::{Codec, codec, decode, encode};
+use super::additions::Additions;
+use super::codec::{Codec, Reader, codec, decode, encode};
+use super::feature::{Binds, Build, Feature};
 use super::key::kind;
 use super::notice::Notice;
 use super::record::damaged;
 use super::{Code, Error, Key, Record, Scan, SessionId, Step, Tx, limits};
 
-pub const FORMAT: u32 = 1;
+/// A store has this format until it uses something newer, so the first release can still open it.
+pub const FIRST_FORMAT: u32 = 1;
+/// The highest that this build reads.
+pub const FORMAT: u32 = 2;
 
 #[derive(Clone)]
 pub struct Header {
@@ -40,7 +45,7 @@ codec! { enum Creation { 0 => Finished, 1 => RunningIn(value), 2 => Abandoned } 
 pub struct Definition {
     pub kind: Kind,
     pub name: String,
-    /// Decoded only by the calls that need it.
+    /// The options, then their additions. Decoded only by the calls that need it.
     body: Vec<u8>,
 }
 
@@ -51,9 +56,30 @@ pub enum Kind {
     Sequence,
     Series,
     Queue,
+    /// A later release's, which is kept and passed over.
+    Unknown(u32),
 }
 
-codec! { enum Kind { 0 => Sequence, 1 => Series, 2 => Queue } }
+impl Codec for Kind {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        let number = match *self {
+            Self::Sequence => 0,
+            Self::Series => 1,
+            Self::Queue => 2,
+            Self::Unknown(number) => number,
+        };
+        number.write(bytes);
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        match u32::read(reader) {
+            0 => Self::Sequence,
+            1 => Self::Series,
+            2 => Self::Queue,
+            number => Self::Unknown(number),
+        }
+    }
+}
 
 /// What a handle must find in the header before any of its calls runs.
 #[derive(Clone, Debug)]
@@ -61,6 +87,7 @@ pub struct Pass {
     pub store_id: String,
     /// Set while the handle runs `onCreate`.
     pub creator: Option<SessionId>,
+    pub build: Build,
 }
 
 pub enum Opened {
@@ -87,6 +114,7 @@ pub fn admit(tx: &mut Tx, pass: &Pass) -> Step<()> {
     if header.store_id != pass.store_id {
         return Err(lost().into());
     }
+    check_features(tx, pass.build)?;
     if pass
         .creator
         .is_some_and(|creator| header.creation != Creation::RunningIn(creator))
@@ -100,7 +128,12 @@ pub fn admit(tx: &mut Tx, pass: &Pass) -> Step<()> {
 
 /// The only rule that creates a store. It scans before it writes, so it must be alone in its batch.
 pub fn open(tx: &mut Tx, new_store_id: &str, has_on_create: bool) -> Step<Opened> {
+    open_as(tx, Build::THIS, new_store_id, has_on_create)
+}
+
+pub fn open_as(tx: &mut Tx, build: Build, new_store_id: &str, has_on_create: bool) -> Step<Opened> {
     let found = find(tx)?;
+    check_features(tx, build)?;
     let mut header = match &found {
         Some(header) => Header::clone(header),
         None => create(tx, new_store_id, has_on_create)?,
@@ -113,6 +146,7 @@ pub fn open(tx: &mut Tx, new_store_id: &str, has_on_create: bool) -> Step<Opened
     let pass = Pass {
         store_id: header.store_id.clone(),
         creator,
+        build,
     };
     if found.is_none() || creator.is_some() {
         header.creation = creator.map_or(header.creation, Creation::RunningIn);
@@ -137,16 +171,50 @@ pub fn end_creation(tx: &mut Tx, session: SessionId, outcome: Creation) -> Step<
     Ok(())
 }
 
-/// Stores or replaces a definition.
-pub fn define<T: Codec>(tx: &mut Tx, kind: Kind, name: &str, body: &T) -> Step<()> {
-    store_definition(
-        tx,
-        Definition {
-            kind,
-            name: name.into(),
-            body: encode(body),
-        },
-    )
+/// Stores a definition, or replaces its options and keeps its additions.
+pub fn define<T: Codec>(tx: &mut Tx, kind: Kind, name: &str, options: &T) -> Step<()> {
+    let additions = match get(tx)?.definition(kind, name) {
+        Some(stored) => stored.additions::<T>()?,
+        None => Additions::default(),
+    };
+    define_with(tx, kind, name, options, &additions)
+}
+
+/// `additions` must have begun as those of the stored definition, if there is one.
+pub fn define_with<T: Codec>(
+    tx: &mut Tx,
+    kind: Kind,
+    name: &str,
+    options: &T,
+    additions: &Additions,
+) -> Step<()> {
+    let mut body = encode(options);
+    additions.write_if_any(&mut body);
+    let name = name.into();
+    store_definition(tx, Definition { kind, name, body })
+}
+
+/// Raises the format, and shuts out the builds that `feature` binds and that do not know it.
+pub fn use_feature(tx: &mut Tx, feature: Feature) -> Step<()> {
+    raise_format(tx)?;
+    let mut binding = binding_features(tx)?;
+    if feature.binds() != Binds::Nobody && !binding.contains(&feature) {
+        binding.push(feature);
+        let (header, mut additions) = (get(tx)?, tx.additions_under(&key()));
+        additions.insert(Feature::BINDING, encode(&binding));
+        tx.write(key(), header, None, additions);
+        tx.notify(Notice::Header);
+    }
+    Ok(())
+}
+
+/// Follows every rule, so that none can write a new kind of record into a store of format 1.
+pub(super) fn cover_new_records(tx: &mut Tx) -> Step<()> {
+    let mut writes = tx.effects.writes.iter();
+    if writes.any(|(key, slot)| !key.is_of_first_format() && slot.entry().is_some()) {
+        raise_format(tx)?;
+    }
+    Ok(())
 }
 
 impl Header {
@@ -168,7 +236,14 @@ impl Definition {
         decode(&self.body).ok_or_else(|| damaged(&key()))
     }
 
-    /// For comparing with a handle's own encoded definition, which is cheaper than decoding.
+    /// `T` is the type of its options.
+    pub fn additions<T: Codec>(&self) -> Result<Additions, Error> {
+        let mut reader = Reader::new(&self.body);
+        T::read(&mut reader);
+        Additions::read_to_end(&mut reader).ok_or_else(|| damaged(&key()))
+    }
+
+    /// They begin with the encoded options. Comparing those is cheaper than decoding.
     pub fn bytes(&self) -> &[u8] {
         &self.body
     }
@@ -182,14 +257,44 @@ fn find(tx: &mut Tx) -> Step<Option<Rc<Header>>> {
     if !entry.is_decoded() {
         let format: u32 = entry.decode_start(&key)?;
         if format > FORMAT {
-            let message = format!(
-                "The store has format {format}, and this version of Counterfoil reads format \
-                 {FORMAT}. Reload the page to get the newer version."
-            );
-            return Err(Error::new(Code::NewerFormat, message).into());
+            return Err(too_new("format", format).into());
         }
     }
     Ok(Some(entry.read(&key)?))
+}
+
+fn too_new(noun: &str, number: u32) -> Error {
+    let message = format!(
+        "The store has {noun} {number}, which this version of Counterfoil does not know. Reload \
+         the page to get the newer version."
+    );
+    Error::new(Code::NewerFormat, message)
+}
+
+/// The header must have been read.
+fn binding_features(tx: &Tx) -> Result<Vec<Feature>, Error> {
+    let key = key();
+    let listed = tx.additions_under(&key).get(Feature::BINDING, &key)?;
+    Ok(listed.unwrap_or_default())
+}
+
+fn check_features(tx: &Tx, build: Build) -> Result<(), Error> {
+    let binding = binding_features(tx)?;
+    match binding.into_iter().find(|&feature| build.lacks(feature)) {
+        Some(feature) => Err(too_new("feature", feature.number())),
+        None => Ok(()),
+    }
+}
+
+fn raise_format(tx: &mut Tx) -> Step<()> {
+    let header = get(tx)?;
+    if header.format < FORMAT {
+        let mut raised = Header::clone(&header);
+        raised.format = FORMAT;
+        tx.put(key(), raised);
+        tx.notify(Notice::Header);
+    }
+    Ok(())
 }
 
 fn create(tx: &mut Tx, store_id: &str, has_on_create: bool) -> Step<Header> {
@@ -212,7 +317,7 @@ fn create(tx: &mut Tx, store_id: &str, has_on_create: bool) -> Step<Header> {
         Creation::Finished
     };
     Ok(Header {
-        format: FORMAT,
+        format: FIRST_FORMAT,
         store_id: store_id.into(),
         creation,
         definitions: Vec::new(),
@@ -220,6 +325,9 @@ fn create(tx: &mut Tx, store_id: &str, has_on_create: bool) -> Step<Header> {
 }
 
 fn store_definition(tx: &mut Tx, definition: Definition) -> Step<()> {
+    if !matches!(definition.kind, Kind::Sequence | Kind::Series | Kind::Queue) {
+        raise_format(tx)?;
+    }
     let mut header = Header::clone(&*get(tx)?);
     let is_same =
         |known: &&mut Definition| known.kind == definition.kind && known.name == definition.name;

@@ -28,6 +28,30 @@ pub mod kind {
     pub const DEDUPE: &str = "qd";
     /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
     pub const FAREWELL: &str = "z";
+
+    /// This list never grows: writing any other kind raises the store's format.
+    pub(super) const OF_FIRST_FORMAT: [&str; 20] = [
+        BALLAST,
+        HEADER,
+        SERIES,
+        DOCUMENT,
+        VALUE_SPELLING,
+        KEY_SPELLING,
+        SPAN_LOG,
+        REF,
+        OLD_TEXT,
+        VOID,
+        SEQUENCE,
+        QUEUE,
+        JOB_PAGE,
+        SET_PAGE,
+        PAYLOAD,
+        RESULT,
+        LAST_ERROR,
+        GROUP,
+        DEDUPE,
+        FAREWELL,
+    ];
 }
 
 /// Orders like IndexedDB, so a scan's bounds can be compared here.
@@ -113,6 +137,15 @@ impl Key {
         self.0.len() == previous.0.len()
             && self.0.get(stem) == previous.0.get(stem)
             && numbers.is_some_and(|(number, before)| before.checked_add(1) == Some(number))
+    }
+
+    pub(super) fn is_of_first_format(&self) -> bool {
+        // Kinds are ASCII, so packing raised each letter by one.
+        let packed = self.0.iter().skip(1).take_while(|&&byte| byte != 0);
+        let letters = packed.map(|byte| byte - 1);
+        kind::OF_FIRST_FORMAT
+            .iter()
+            .any(|kind| kind.bytes().eq(letters.clone()))
     }
 
     pub fn as_bytes(&self) -> &[u8] {

@@ -3,10 +3,12 @@
 //! A rule is a function of a [`Tx`]. It stops with a miss when it needs a record that has not been
 //! fetched; the [`batch`] fetches what was missed and runs it again.
 
+pub mod additions;
 pub mod batch;
 pub mod codec;
 pub mod document;
 pub mod error;
+pub mod feature;
 pub mod forecast;
 pub mod header;
 pub mod key;

@@ -33,7 +33,7 @@ pub enum Notice {
         key: Vec<(String, Part)>,
         remaining: i64,
     },
-    /// The header changed hands or was deleted.
+    /// The header changed hands, was deleted, or now shuts out older builds.
     Header,
     /// The space set aside for a full disk was given up.
     BallastSpent,

@@ -1,4 +1,4 @@
-//! How a record becomes bytes and back: stamps, then the record, then a checksum.
+//! How a record becomes bytes and back: stamps, the record, its additions, then a checksum.
 
 use std::any::Any;
 use std::cell::OnceCell;
@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use crc::{CRC_32_ISCSI, Crc};
 
+use super::additions::Additions;
 use super::codec::{self, Codec, Reader};
 use super::locale::Locale;
 use super::stamp::Stamp;
@@ -35,6 +36,8 @@ pub struct Stored {
 pub struct Entry {
     bytes: Vec<u8>,
     record: OnceCell<Rc<dyn Encode>>,
+    /// Set with `record`, whose end is their start.
+    additions: OnceCell<Additions>,
     pub value: Option<Opaque>,
     value_bytes: OnceCell<usize>,
     is_unreadable: bool,
@@ -59,9 +62,14 @@ impl Entry {
         })
     }
 
-    pub(super) fn written(record: Rc<dyn Encode>, value: Option<Opaque>) -> Rc<Self> {
+    pub(super) fn written(
+        record: Rc<dyn Encode>,
+        value: Option<Opaque>,
+        additions: Additions,
+    ) -> Rc<Self> {
         Rc::new(Self {
             record: record.into(),
+            additions: additions.into(),
             value,
             ..Self::default()
         })
@@ -80,6 +88,16 @@ impl Entry {
     pub fn read<T: Record>(&self, key: &Key) -> Result<Rc<T>, Error> {
         let record = self.decoded(key, |reader| Rc::new(T::read(reader)))?;
         record.downcast().map_err(|_| damaged(key))
+    }
+
+    pub fn additions<T: Record>(&self, key: &Key) -> Result<Additions, Error> {
+        self.read::<T>(key)?;
+        Ok(self.decoded_additions())
+    }
+
+    /// Empty until the record has been read.
+    pub(super) fn decoded_additions(&self) -> Additions {
+        self.additions.get().cloned().unwrap_or_default()
     }
 
     /// Decodes only as much of a fetched record as `T` covers.
@@ -112,6 +130,9 @@ impl Entry {
         if let Some(record) = self.record.get() {
             record.append_to(&mut bytes);
         }
+        if let Some(additions) = self.additions.get() {
+            additions.write_if_any(&mut bytes);
+        }
         bytes.extend_from_slice(&checksum(key, &bytes));
         Stored {
             bytes,
@@ -129,7 +150,8 @@ impl Entry {
         }
         let mut reader = Reader::new(self.body(key).ok_or_else(|| damaged(key))?);
         let record = decode(&mut reader);
-        reader.rest().ok_or_else(|| damaged(key))?;
+        let additions = Additions::read_to_end(&mut reader).ok_or_else(|| damaged(key))?;
+        _ = self.additions.set(additions);
         _ = self.record.set(record.clone());
         Ok(record)
     }

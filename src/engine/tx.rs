@@ -4,10 +4,13 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::additions::Additions;
+use super::codec::{Codec, encode};
+use super::feature::Feature;
 use super::locale::Locale;
 use super::notice::Notice;
-use super::record::{Entry, damaged};
-use super::{Error, Key, Opaque, Record};
+use super::record::{Encode, Entry, damaged};
+use super::{Error, Key, Opaque, Record, header};
 
 pub type SessionId = u64;
 pub type Step<T> = Result<T, Stop>;
@@ -214,21 +217,57 @@ impl<'a> Tx<'a> {
         Err(Stop::Miss)
     }
 
+    /// Keeps the additions of the record that was read under `key`.
     pub fn put<T: Record>(&mut self, key: Key, record: T) {
         self.put_shared(key, Rc::new(record), None);
     }
 
     pub fn put_shared<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
-        self.effects
-            .writes
-            .insert(key, Slot::Present(Entry::written(record, value)));
+        let additions = self.additions_under(&key);
+        self.write(key, record, value, additions);
+    }
+
+    /// Writes over a record unread. Its additions go with it, since they spoke of what it held.
+    pub fn replace<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
+        self.write(key, record, value, Additions::default());
+    }
+
+    /// The additions of a record whose absence means damage.
+    pub fn additions<T: Record>(&mut self, key: &Key) -> Step<Additions> {
+        let entry = self.entry(key)?.ok_or_else(|| damaged(key))?;
+        Ok(entry.additions::<T>(key)?)
+    }
+
+    /// Sets or removes an addition of a record that is stored, or has just been written.
+    pub fn set_addition<T: Record>(
+        &mut self,
+        key: &Key,
+        feature: Feature,
+        value: Option<&impl Codec>,
+    ) -> Step<()> {
+        // First, since the record may be the header itself.
+        if value.is_some() {
+            header::use_feature(self, feature)?;
+        }
+        let entry = self.entry(key)?.ok_or_else(|| damaged(key))?;
+        let mut additions = entry.additions::<T>(key)?;
+        match value {
+            Some(value) => additions.insert(feature, encode(value)),
+            None => additions.remove(feature),
+        }
+        let entry = Entry::written(entry.read::<T>(key)?, entry.value.clone(), additions);
+        let slot = match self.written(key) {
+            Some(Slot::Inserted(_)) => Slot::Inserted(entry),
+            _ => Slot::Present(entry),
+        };
+        self.effects.writes.insert(key.clone(), slot);
+        Ok(())
     }
 
     /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
     pub fn insert<T: Record>(&mut self, key: Key, record: T, value: Option<Opaque>) {
-        self.effects
-            .writes
-            .insert(key, Slot::Inserted(Entry::written(Rc::new(record), value)));
+        let entry = Entry::written(Rc::new(record), value, Additions::default());
+        self.effects.writes.insert(key, Slot::Inserted(entry));
     }
 
     /// Keys whose last numbers run on are deleted by one request.
@@ -252,6 +291,24 @@ impl<'a> Tx<'a> {
     /// Undoes writes alone, so it suits only a rule that will stop with a miss.
     pub fn roll_back_to(&mut self, savepoint: &Savepoint) {
         self.effects.writes = savepoint.0.clone();
+    }
+
+    pub(super) fn write(
+        &mut self,
+        key: Key,
+        record: Rc<dyn Encode>,
+        value: Option<Opaque>,
+        additions: Additions,
+    ) {
+        let entry = Entry::written(record, value, additions);
+        self.effects.writes.insert(key, Slot::Present(entry));
+    }
+
+    pub(super) fn additions_under(&self, key: &Key) -> Additions {
+        let slot = self.written(key).or_else(|| self.fetched.records.get(key));
+        slot.and_then(Slot::entry)
+            .map(|entry| entry.decoded_additions())
+            .unwrap_or_default()
     }
 
     fn written(&self, key: &Key) -> Option<&Slot> {

@@ -158,7 +158,7 @@ browserTest(
     assert.equal(claimed, 1);
     await tab.run(
       (bytes) => faults.behindItsBack(store, (objects) => void objects.put(bytes, ["h"])),
-      headerOfFormat(2),
+      headerOfFormat(3),
     );
     const before = await tab.run(() => faults.fingerprint(store));
     const codes = await tab.run(async () => {

@@ -207,7 +207,7 @@ impl Sequence {
 
     fn admit(&self, tx: &mut Tx, access: Access) -> Step<()> {
         if let Some(definition) = header::get(tx)?.definition(Kind::Sequence, &self.name) {
-            if definition.bytes() == self.encoded {
+            if definition.bytes().starts_with(&self.encoded) {
                 return Ok(());
             }
             let stored: SequenceOptions = definition.read()?;

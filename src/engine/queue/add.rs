@@ -6,6 +6,7 @@ use super::Spec;
 use super::job::{Due, JobState, Payload, Row, SALT_BITS};
 use super::root::{Index, Queue, root_key};
 use super::set::Member;
+use crate::engine::additions::Additions;
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::{Opaque, Record, Step, Tx};
@@ -105,6 +106,7 @@ impl Queue<'_, '_> {
             has_result: false,
             finish_rank: 0,
             salt: (self.tx.random() >> (u64::BITS - SALT_BITS)) as u32,
+            additions: Additions::default(),
         };
         self.place(id, row, None)?;
         self.edit().last_id = id;
@@ -116,7 +118,7 @@ impl Queue<'_, '_> {
     fn put_payload(&mut self, id: i64, job: &NewJob) {
         // A replaced payload changes nothing in the root, but subscribers must hear of it.
         self.edit();
-        self.tx.put_shared(
+        self.tx.replace(
             self.job_key(kind::PAYLOAD, id),
             job.payload.clone(),
             job.value.clone(),

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::engine::codec::codec;
+use crate::engine::additions::Additions;
+use crate::engine::codec::{Codec, Reader, codec};
 use crate::engine::document::Document;
 use crate::engine::{Late, Record};
 
@@ -76,7 +77,41 @@ impl Record for Failure {}
 #[derive(Clone, Default)]
 pub(super) struct JobPage(pub Vec<Option<Rc<Row>>>);
 
-codec! { struct JobPage { 0 } }
+/// The byte before each job of a page.
+const FORGOTTEN: u64 = 0;
+const PLAIN: u64 = 1;
+const WITH_ADDITIONS: u64 = 2;
+
+impl Codec for JobPage {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        (self.0.len() as u64).write(bytes);
+        for row in &self.0 {
+            let Some(row) = row else {
+                FORGOTTEN.write(bytes);
+                continue;
+            };
+            let is_plain = row.additions.is_empty();
+            (if is_plain { PLAIN } else { WITH_ADDITIONS }).write(bytes);
+            row.write(bytes);
+            row.additions.write_if_any(bytes);
+        }
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        let length = reader.length();
+        let read_row = |_| {
+            let shape = reader.at_most(WITH_ADDITIONS);
+            (shape != FORGOTTEN).then(|| {
+                let mut row = Row::read(reader);
+                if shape == WITH_ADDITIONS {
+                    row.additions = Additions::read(reader);
+                }
+                Rc::new(row)
+            })
+        };
+        Self((0..length).map(read_row).collect())
+    }
+}
 
 impl Record for JobPage {}
 
@@ -98,13 +133,14 @@ pub(super) struct Row {
     pub finish_rank: i64,
     /// Keeps uids apart even when a restored backup hands out an id again.
     pub salt: u32,
+    pub additions: Additions,
 }
 
 codec! {
     struct Row {
         state, priority, group, dedupe, failures, crashes, created_ms, due, has_error,
         has_result, finish_rank, salt,
-    }
+    } except additions
 }
 
 #[derive(Clone, Copy)]

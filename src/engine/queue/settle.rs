@@ -62,7 +62,7 @@ pub fn settle(tx: &mut Tx, spec: &Spec, ticket: Ticket, outcome: &Outcome) -> St
             if row.has_result {
                 queue
                     .tx
-                    .put_shared(queue.job_key(kind::RESULT, id), Rc::new(()), result.clone());
+                    .replace(queue.job_key(kind::RESULT, id), Rc::new(()), result.clone());
             }
             Some(JobState::Done)
         }

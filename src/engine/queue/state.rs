@@ -1,5 +1,7 @@
 //! Moves a job between states. Every move goes through here, so rows and sets always agree.
 
+use std::rc::Rc;
+
 use super::Failure;
 use super::job::{Due, JobState, Row};
 use super::root::{Index, Queue};
@@ -113,7 +115,8 @@ impl Queue<'_, '_> {
 
     pub fn record_failure(&mut self, id: i64, row: &mut Row, failure: Failure) {
         row.has_error = true;
-        self.tx.put(self.job_key(kind::LAST_ERROR, id), failure);
+        let key = self.job_key(kind::LAST_ERROR, id);
+        self.tx.replace(key, Rc::new(failure), None);
     }
 
     pub fn free_dedupe_key(&mut self, row: &mut Row) {

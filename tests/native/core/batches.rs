@@ -126,6 +126,6 @@ fn a_hole_among_late_reads_gives_no_record_to_the_wrong_call() {
     assert_fails(
         missing.read::<Tally>().map(drop),
         Code::Corrupt,
-        "[tally, 2]",
+        "[s, tally, 2]",
     );
 }

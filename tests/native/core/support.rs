@@ -2,6 +2,7 @@
 
 use counterfoil::engine::batch::{Rule, rule};
 use counterfoil::engine::codec::{Codec, Reader};
+use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::{Code, Key, Record, Step, Tx};
 
@@ -22,7 +23,7 @@ impl Record for Tally {
 }
 
 pub fn tally_key(number: i64) -> Key {
-    Key::new("tally").number(number)
+    Key::new(kind::SEQUENCE).text("tally").number(number)
 }
 
 pub fn raise(tx: &mut Tx, number: i64) -> Step<i64> {

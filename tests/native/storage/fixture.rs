@@ -1,9 +1,9 @@
 //! The stored format stays what the fixture holds.
 
 use std::collections::BTreeSet;
-use std::{env, fs};
+use std::fs;
 
-use counterfoil::engine::header::FORMAT;
+use counterfoil::engine::header::FIRST_FORMAT;
 use counterfoil::engine::record::Stored;
 use counterfoil::engine::{Key, Part};
 use serde_json::{Value, json};
@@ -68,10 +68,7 @@ pub fn kind_of(key: &Key) -> String {
 #[test]
 fn the_engine_writes_the_bytes_of_the_fixture() {
     let written = rows(&sample().records);
-    if env::var_os("WRITE_FIXTURE").is_some() {
-        fs::write(path(FORMAT), format!("[\n{}\n]\n", written.join(",\n"))).unwrap();
-    }
-    let kept = rows(&load(FORMAT));
+    let kept = rows(&load(FIRST_FORMAT));
     for (written, kept) in written.iter().zip(&kept) {
         assert_eq!(written, kept, "the layout has changed: see docs/storage.md");
     }
@@ -91,7 +88,7 @@ fn the_fixture_and_the_manual_hold_every_kind_of_record() {
             )
         })
         .collect();
-    assert_eq!(declared, load(FORMAT).keys().map(kind_of).collect());
+    assert_eq!(declared, load(FIRST_FORMAT).keys().map(kind_of).collect());
     let manual = include_str!("../../../docs/storage.md");
     for kind in declared {
         assert!(

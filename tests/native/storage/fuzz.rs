@@ -5,7 +5,7 @@ use std::env;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use counterfoil::engine::header::FORMAT;
+use counterfoil::engine::header::FIRST_FORMAT;
 use counterfoil::engine::key::kind;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::format::Format;
@@ -16,7 +16,8 @@ use fastrand::Rng;
 
 use super::damage::{seal, victims};
 use super::fixture::{kind_of, load};
-use super::questions::{QUESTIONS, ask, open};
+use super::future::grown;
+use super::questions::{QUESTIONS, Records, ask, open};
 use super::sample::{done, invoices};
 use crate::numbering::support::*;
 
@@ -229,7 +230,7 @@ fn a_period_label_is_refused_or_becomes_one_that_reads_as_itself() {
 
 #[test]
 fn a_queue_cursor_is_refused_or_lists_in_order() {
-    let mut store = open(&load(FORMAT)).unwrap();
+    let mut store = open(&load(FIRST_FORMAT)).unwrap();
     let seeds = [
         "job:-30:30",
         "job:0:4",
@@ -256,7 +257,7 @@ fn a_queue_cursor_is_refused_or_lists_in_order() {
 
 #[test]
 fn a_series_cursor_is_refused_or_lists_in_order() {
-    let (mut store, series) = (open(&load(FORMAT)).unwrap(), invoices());
+    let (mut store, series) = (open(&load(FIRST_FORMAT)).unwrap(), invoices());
     let mut list = |after, reverse| {
         let query = Query {
             limit: 2,
@@ -287,8 +288,17 @@ fn mutate_bytes(rng: &mut Rng, bytes: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_record_with_a_valid_checksum_and_any_body_gives_an_answer_or_an_error() {
-    let whole = load(FORMAT);
-    let mut keys = victims(&whole);
+    fuzz_records("records", &load(FIRST_FORMAT));
+}
+
+#[test]
+fn a_record_with_any_additions_gives_an_answer_or_an_error() {
+    let old = load(FIRST_FORMAT);
+    fuzz_records("records with additions", &grown(&old, &old));
+}
+
+fn fuzz_records(name: &str, whole: &Records) {
+    let mut keys = victims(whole);
     keys.retain(|key| kind_of(key) != kind::BALLAST);
     // Only the questions that read a record can be upset by it.
     let readers = |key| {
@@ -315,7 +325,7 @@ fn a_record_with_a_valid_checksum_and_any_body_gives_an_answer_or_an_error() {
             mutate_bytes(rng, &bytes[..bytes.len() - 4]),
         )
     };
-    fuzz("records", 4_000, make, |(index, _, _, content)| {
+    fuzz(name, 4_000, make, |(index, _, _, content)| {
         let (key, (_, question)) = targets[*index];
         let mut records = whole.clone();
         records.get_mut(key).unwrap().bytes = seal(key, content);

@@ -1,6 +1,9 @@
 mod damage;
 mod fixture;
+mod future;
 mod fuzz;
+mod keeping;
 mod questions;
+mod raising;
 mod sample;
 mod unreadable;

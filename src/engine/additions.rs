@@ -1,0 +1,60 @@
+//! The fields that a record, a job or a definition has beyond those of format 1. They stay bytes
+//! until they are asked for, so a build keeps those that it does not know.
+
+use super::codec::{Codec, Reader, codec, decode, encode};
+use super::feature::Feature;
+use super::record::damaged;
+use super::{Error, Key, Step, Tx, header};
+
+/// At most one for each feature.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Additions(Vec<(Feature, Vec<u8>)>);
+
+codec! { struct Additions { 0 } }
+
+impl Additions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `holder` is the record to blame for damage.
+    pub fn get<T: Codec>(&self, feature: Feature, holder: &Key) -> Result<Option<T>, Error> {
+        let found = self.0.iter().find(|(known, _)| *known == feature);
+        found
+            .map(|(_, bytes)| decode(bytes).ok_or_else(|| damaged(holder)))
+            .transpose()
+    }
+
+    /// It takes the transaction so that no addition can be made without the header saying so.
+    pub fn set(&mut self, tx: &mut Tx, feature: Feature, value: &impl Codec) -> Step<()> {
+        header::use_feature(tx, feature)?;
+        self.insert(feature, encode(value));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, feature: Feature) {
+        self.0.retain(|(known, _)| *known != feature);
+    }
+
+    pub(super) fn insert(&mut self, feature: Feature, bytes: Vec<u8>) {
+        self.remove(feature);
+        let index = self.0.partition_point(|(known, _)| *known < feature);
+        self.0.insert(index, (feature, bytes));
+    }
+
+    /// Having none takes no bytes, which leaves those of format 1.
+    pub(super) fn write_if_any(&self, bytes: &mut Vec<u8>) {
+        if !self.is_empty() {
+            self.write(bytes);
+        }
+    }
+
+    /// Reads all that is left.
+    pub(super) fn read_to_end(reader: &mut Reader) -> Option<Self> {
+        if reader.rest()?.is_empty() {
+            return Some(Self::default());
+        }
+        let additions = Self::read(reader);
+        reader.rest()?.is_empty().then_some(additions)
+    }
+}

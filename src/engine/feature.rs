@@ -1,0 +1,67 @@
+//! Features: what a store uses beyond format 1, and which builds must know of it.
+
+use super::codec::codec;
+
+/// Its number is part of the stored format, and tells even a build that has never heard of it
+/// whom it binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Feature(u32);
+
+codec! { struct Feature { 0 } }
+
+/// The builds that must know a feature to use a store that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binds {
+    /// It is enough to keep its bytes.
+    Nobody = 0,
+    /// Those with sequences and series.
+    Numbering = 1,
+    Everyone = 2,
+}
+
+/// The low part of a feature's number is its [`Binds`].
+const BINDS_VALUES: u32 = 4;
+
+/// What a build of Counterfoil can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Build {
+    pub has_numbering: bool,
+    pub features: &'static [Feature],
+}
+
+impl Feature {
+    /// In the header, it lists the store's features that bind somebody.
+    pub(super) const BINDING: Self = Self::new(0, Binds::Nobody);
+
+    pub const fn new(serial: u32, binds: Binds) -> Self {
+        Self(serial * BINDS_VALUES + binds as u32)
+    }
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    pub(super) fn binds(self) -> Binds {
+        match self.0 % BINDS_VALUES {
+            0 => Binds::Nobody,
+            1 => Binds::Numbering,
+            _ => Binds::Everyone,
+        }
+    }
+}
+
+impl Build {
+    pub const THIS: Self = Self {
+        has_numbering: true,
+        features: &[],
+    };
+
+    pub(super) fn lacks(self, feature: Feature) -> bool {
+        let is_bound = match feature.binds() {
+            Binds::Nobody => false,
+            Binds::Numbering => self.has_numbering,
+            Binds::Everyone => true,
+        };
+        is_bound && !self.features.contains(&feature)
+    }
+}

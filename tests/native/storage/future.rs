@@ -1,0 +1,94 @@
+//! A store as a later release might leave it, made byte by byte as the manual describes.
+
+use counterfoil::engine::codec::{Codec, Reader, encode};
+use counterfoil::engine::header::Creation;
+use counterfoil::engine::key::kind;
+use counterfoil::engine::record::Stored;
+use counterfoil::engine::{Key, header};
+
+use super::damage::seal;
+use super::fixture::kind_of;
+use super::questions::Records;
+
+type Stamps = Vec<(u32, u32)>;
+/// The kind, the name and the body of each.
+type Definitions = Vec<(u32, (String, Vec<u8>))>;
+
+/// Two that bind nobody. They name their holder, so that a mix-up shows.
+pub fn additions(holder: &str) -> Vec<u8> {
+    encode(&vec![(4_u32, holder.as_bytes().to_vec()), (4_000, vec![])])
+}
+
+/// All but the checksum.
+pub fn content<'a>(records: &'a Records, key: &Key) -> &'a [u8] {
+    records[key].bytes.split_last_chunk::<4>().unwrap().0
+}
+
+/// Gives additions to each record, job and definition of `records` that `old` has too, and adds a
+/// new kind of definition and of record.
+pub fn grown(records: &Records, old: &Records) -> Records {
+    let mut grown = records.clone();
+    for (key, stored) in &mut grown {
+        if !old.contains_key(key) || kind_of(key) == kind::BALLAST {
+            continue;
+        }
+        let (now, before) = (content(records, key), content(old, key));
+        let content = match &*kind_of(key) {
+            kind::HEADER => grow_header(now, before),
+            kind::JOB_PAGE => grow_jobs(now, before),
+            _ => now.to_vec(),
+        };
+        stored.bytes = seal(key, &[content, additions(&key.to_string())].concat());
+    }
+    let link = Key::new("c").text("receipts").number(1);
+    let bytes = seal(&link, &[0, 0xff, 0xff]);
+    grown.insert(link, Stored { bytes, value: None });
+    grown
+}
+
+pub fn format_of(records: &Records) -> u32 {
+    let mut reader = Reader::new(content(records, &header::key()));
+    <(Stamps, u32)>::read(&mut reader).1
+}
+
+fn grow_header(now: &[u8], before: &[u8]) -> Vec<u8> {
+    let read =
+        |bytes| <((Stamps, u32), ((String, Creation), Definitions))>::read(&mut Reader::new(bytes));
+    let ((stamps, _), (identity, mut definitions)) = read(now);
+    let (_, (_, old_definitions)) = read(before);
+    for (_, (name, body)) in &mut definitions[..old_definitions.len()] {
+        body.extend(additions(name));
+    }
+    // It shares a queue's name, and must not pass for that queue.
+    definitions.insert(0, (300, ("mail".into(), vec![0xff; 3])));
+    encode(&((stamps, 2_u32), (identity, definitions)))
+}
+
+fn grow_jobs(now: &[u8], before: &[u8]) -> Vec<u8> {
+    let (jobs, old_count) = (jobs_of(now), jobs_of(before).len());
+    let mut bytes = encode(&[0, jobs.len() as u32]);
+    for (index, job) in jobs.into_iter().enumerate() {
+        bytes.extend(match job {
+            None => vec![0],
+            Some(job) if index >= old_count => [&[1], job].concat(),
+            Some(job) => [&[2], job, &additions(&index.to_string())].concat(),
+        });
+    }
+    bytes
+}
+
+fn jobs_of(content: &[u8]) -> Vec<Option<&[u8]>> {
+    let reader = &mut Reader::new(content);
+    let (_, count) = <(Stamps, u32)>::read(reader);
+    let read_job = |_| {
+        bool::read(reader).then(|| {
+            let start = reader.rest().unwrap();
+            <([u64; 2], ([Option<String>; 2], [i64; 3]))>::read(reader);
+            let has_due_time = u8::read(reader) != 0;
+            has_due_time.then(|| i64::read(reader));
+            <[u64; 4]>::read(reader);
+            &start[..start.len() - reader.rest().unwrap().len()]
+        })
+    };
+    (0..count).map(read_job).collect()
+}

@@ -1,0 +1,204 @@
+//! What this build does not know, it keeps.
+
+use std::collections::BTreeSet;
+
+use counterfoil::engine::header::{self, Creation, FIRST_FORMAT, Header};
+use counterfoil::engine::key::kind;
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::numbering::*;
+use counterfoil::engine::queue::{self, Failure, OptionsPatch, Outcome, Spec, Wanted};
+use counterfoil::engine::{Code, Error, Key, Tx};
+
+use super::damage::seal;
+use super::fixture::{kind_of, load, rows};
+use super::future::{additions, content, format_of, grown};
+use super::questions::{QUESTIONS, Question, Records, ask, open};
+use super::sample::*;
+use crate::numbering::support::*;
+use crate::support::assert_fails;
+
+/// The writes that [`QUESTIONS`] leave out.
+const CHANGES: [(&str, Question); 12] = [
+    ("change a sequence's options", |store| {
+        let options = SequenceOptions {
+            by: names(&["till"]),
+            step: Some(5),
+            ..SequenceOptions::default()
+        };
+        let ids = Sequence::new("ids".into(), options)?;
+        said(store.run(move |tx| ids.advance(tx, &key(&["A"]), 500)))
+    }),
+    ("change a series' options", |store| {
+        let options = SeriesOptions {
+            max: Some(500),
+            ..invoices().options.clone()
+        };
+        let invoices = Series::new("invoices".into(), options, HOST)?;
+        said(store.run(move |tx| invoices.issue(tx, &invoice(None))))
+    }),
+    ("change a queue's options and forget jobs", |store| {
+        let patch = OptionsPatch {
+            keep_done: Some(0),
+            ..OptionsPatch::default()
+        };
+        store.run(|tx| queue::cancel(tx, &mail(), 6))?;
+        store.run(|tx| queue::cancel(tx, &mail(), 5))?;
+        store.run(|tx| queue::cancel(tx, &mail(), 4))?;
+        said(store.run(move |tx| queue::pause(tx, &Spec::new("mail", patch), None)))
+    }),
+    ("define a queue", |store| {
+        said(store.run(|tx| queue::pause(tx, &Spec::named("new"), None)))
+    }),
+    ("end onCreate", |store| {
+        said(store.run(|tx| {
+            let mut running = Header::clone(&*header::get(tx)?);
+            running.creation = Creation::RunningIn(3);
+            tx.put(header::key(), running);
+            header::end_creation(tx, 3, Creation::Abandoned)
+        }))
+    }),
+    ("void and advance", |store| {
+        let first = Locator::Text("INV-2026-Köln-001".into());
+        store.run(move |tx| invoices().void(tx, &first, "mistake", None))?;
+        let (shop, today) = (key(&["Köln"]), When::default());
+        said(store.run(move |tx| invoices().advance(tx, &shop, 20, &today, None)))
+    }),
+    ("import into a gap", |store| {
+        let zone = store.run(|tx| invoices().zone(tx))?;
+        let mut import = Import::new(invoices(), zone, store.now_ms, |_, _| true, HOST)?;
+        let skipped = Row {
+            date: date("2026-03-31"),
+            ..row("INV-2026-Köln-004")
+        };
+        import.push(1, skipped, HOST)?;
+        let steps = import.steps();
+        said(store.run(move |tx| steps.iter().try_for_each(|step| step.run(tx).map(drop))))
+    }),
+    ("prune", |store| {
+        let lines = run_fold(store, tickets().counters(Filter::default()), |_| {})?
+            .0
+            .found;
+        let pruner = Pruner::new(tickets(), lines, date("2027-01-01").unwrap());
+        said(run_fold(store, pruner, |_| {}))
+    }),
+    ("retry", |store| {
+        store.run(|tx| queue::retry(tx, &mail(), 3))?;
+        said(store.run(|tx| queue::retry_some(tx, &mail(), false, 0)))
+    }),
+    ("fall due", |store| {
+        store.now_ms *= 3;
+        said(store.run(|tx| queue::counts(tx, &mail())))
+    }),
+    ("fail, then complete", |store| {
+        settle_next(store, failed())?;
+        said(settle_next(store, Outcome::Complete { result: value("") }))
+    }),
+    ("pass a dedupe key on", |store| {
+        let twin = [job("", |job| {
+            (job.dedupe, job.group) = (Some("daily".into()), Some("customer".into()));
+        })];
+        said(store.run(move |tx| queue::add(tx, &mail(), &twin)))
+    }),
+];
+
+fn said<T>(result: Result<T, Error>) -> Result<String, Error> {
+    result.map(|_| String::new())
+}
+
+fn mail() -> Spec {
+    Spec::named("mail")
+}
+
+fn failed() -> Outcome {
+    Outcome::Fail {
+        failure: Failure {
+            name: "Error".into(),
+            message: "Again".into(),
+        },
+        retry: true,
+        delay_ms: Some(0),
+    }
+}
+
+fn settle_next(store: &mut MemoryStore, outcome: Outcome) -> Result<(), Error> {
+    let claim =
+        |tx: &mut Tx| queue::claim(tx, &mail(), Wanted::First(1), None, &Default::default());
+    let ticket = done(store.run(claim)?)?.claims[0].ticket;
+    store.run(move |tx| queue::settle(tx, &mail(), ticket, &outcome))
+}
+
+fn future() -> Records {
+    let old = load(FIRST_FORMAT);
+    grown(&old, &old)
+}
+
+#[test]
+fn every_rule_keeps_unknown_fields_and_kinds_at_no_cost() {
+    let (old, future) = (load(FIRST_FORMAT), future());
+    let mut rewritten = BTreeSet::new();
+    for (name, call) in QUESTIONS.into_iter().chain(CHANGES) {
+        let [mut plain, mut later] = [&old, &future].map(|records| open(records).unwrap());
+        let answers = [&mut plain, &mut later].map(|store| call(store).expect(name));
+        assert_eq!(answers[0], answers[1], "{name}");
+        assert_eq!(plain.cost, later.cost, "{name}");
+        assert_eq!(format_of(&plain.records), FIRST_FORMAT, "{name}");
+        let (expected, found) = (rows(&grown(&plain.records, &old)), rows(&later.records));
+        assert_eq!(expected.len(), found.len(), "{name}");
+        for (expected, found) in expected.iter().zip(&found) {
+            assert_eq!(expected, found, "{name}");
+        }
+        for (key, stored) in &plain.records {
+            let is_changed = old.get(key).is_some_and(|old| old.bytes != stored.bytes);
+            rewritten.extend(is_changed.then(|| kind_of(key)));
+        }
+    }
+    // The other kinds are written once, or replaced whole.
+    let kinds = ["h", "n", "nl", "q", "qd", "qg", "qj", "qs", "s"];
+    assert_eq!(Vec::from_iter(rewritten), kinds);
+}
+
+#[test]
+fn a_header_that_is_written_only_for_its_stamp_keeps_its_additions() {
+    let mut store = open(&future()).unwrap();
+    let before = content(&store.records, &header::key()).to_vec();
+    store.run(|tx| queue::farewell(tx, 5)).unwrap();
+    let after = content(&store.records, &header::key());
+    assert!(after != before && after.ends_with(&additions(&header::key().to_string())));
+}
+
+#[test]
+fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
+    let mut store = open(&future()).unwrap();
+    let (payload, error) = (
+        Key::new(kind::PAYLOAD).text("mail").number(6),
+        Key::new(kind::LAST_ERROR).text("mail").number(2),
+    );
+    let twin = [job("newer", |job| {
+        (job.dedupe, job.replace) = (Some("daily".into()), true);
+    })];
+    let read = payload.clone();
+    let replace = move |tx: &mut Tx| {
+        assert!(!tx.additions::<queue::Payload>(&read)?.is_empty());
+        queue::add(tx, &mail(), &twin)
+    };
+    store.run(replace).unwrap();
+    store.run(|tx| queue::retry(tx, &mail(), 2)).unwrap();
+    settle_next(&mut store, failed()).unwrap();
+    for key in [payload, error] {
+        assert!(!content(&store.records, &key).ends_with(&additions(&key.to_string())));
+    }
+}
+
+#[test]
+fn additions_that_are_cut_or_followed_by_more_are_corrupt() {
+    let counter = Key::new(kind::SEQUENCE).text("ids").text("A").number(0);
+    let next: Question = |store| said(store.run(|tx| ids().next(tx, &key(&["A"]))));
+    for key in [counter, header::key()] {
+        let mut records = future();
+        let whole = content(&records, &key).to_vec();
+        for damaged in [&whole[..whole.len() - 1], &[&whole[..], &[0]].concat()] {
+            records.get_mut(&key).unwrap().bytes = seal(&key, damaged);
+            assert_fails(ask(&records, next), Code::Corrupt, &key.to_string());
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The first use of a feature raises the format, and shuts out only the builds that it binds.
+
+use counterfoil::engine::batch::rule;
+use counterfoil::engine::codec::encode;
+use counterfoil::engine::feature::{Binds, Build, Feature};
+use counterfoil::engine::header::{self, FIRST_FORMAT, Header, Kind, Opened};
+use counterfoil::engine::key::kind;
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::notice::Notice;
+use counterfoil::engine::queue::Failure;
+use counterfoil::engine::{Code, Error, Key, Step, Tx};
+
+use super::damage::seal;
+use super::fixture::{load, rows};
+use super::future::{content, format_of};
+use super::questions::{QUESTIONS, Records, ask, open};
+use crate::support::assert_fails;
+
+const HINT: Feature = Feature::new(900, Binds::Nobody);
+const CLOSING: Feature = Feature::new(901, Binds::Numbering);
+const PARENTS: Feature = Feature::new(902, Binds::Everyone);
+
+const QUEUE_ONLY: Build = Build {
+    has_numbering: false,
+    ..Build::THIS
+};
+const LATER: Build = Build {
+    has_numbering: true,
+    features: &[HINT, CLOSING, PARENTS],
+};
+
+type Use = fn(&mut Tx, Feature) -> Step<()>;
+
+const FIELDS: [Use; 4] = [
+    |tx, feature| tx.set_addition::<Failure>(&error_key(), feature, Some(&7_i64)),
+    |tx, feature| tx.set_addition::<Header>(&header::key(), feature, Some(&7_i64)),
+    |tx, feature| {
+        let header = header::get(tx)?;
+        let mail = header.definition(Kind::Queue, "mail").unwrap();
+        let mut additions = mail.additions::<()>()?;
+        additions.set(tx, feature, &7_i64)?;
+        header::define_with(tx, Kind::Queue, "mail", &(), &additions)
+    },
+    header::use_feature,
+];
+
+const KINDS: [Use; 2] = [
+    |tx, _| header::define(tx, Kind::Unknown(3), "receipts", &()),
+    |tx, _| {
+        tx.put(Key::new("qx").number(1), ());
+        Ok(())
+    },
+];
+
+fn error_key() -> Key {
+    Key::new(kind::LAST_ERROR).text("mail").number(2)
+}
+
+fn open_as(build: Build, records: &Records) -> Result<MemoryStore, Error> {
+    let mut store = open(&load(FIRST_FORMAT))?;
+    (store.records, store.pass) = (records.clone(), None);
+    if let Opened::Admitted(pass) = store.run(move |tx| header::open_as(tx, build, "", false))? {
+        store.pass = Some(pass);
+    }
+    Ok(store)
+}
+
+fn later() -> MemoryStore {
+    open_as(LATER, &load(FIRST_FORMAT)).unwrap()
+}
+
+#[test]
+fn a_new_field_or_kind_raises_the_format_in_its_commit_and_rewrites_nothing_else() {
+    let old = load(FIRST_FORMAT);
+    for write in FIELDS.into_iter().chain(KINDS) {
+        let mut store = later();
+        store.run(move |tx| write(tx, HINT)).unwrap();
+        assert_eq!(format_of(&store.records), 2);
+        assert_eq!(store.notices, [Notice::Header]);
+        for (key, stored) in &old {
+            let may_change = [header::key(), error_key()].contains(key);
+            assert!(may_change || store.records[key].bytes == stored.bytes);
+        }
+        store.run(move |tx| write(tx, HINT)).unwrap();
+        assert_eq!(store.notices, []);
+    }
+}
+
+#[test]
+fn a_call_that_fails_or_is_aborted_raises_nothing() {
+    for write in FIELDS.into_iter().chain(KINDS) {
+        let mut store = later();
+        store.decide(&[rule(move |tx| write(tx, PARENTS))]).unwrap();
+        let failing = rule::<()>(move |tx| {
+            write(tx, PARENTS)?;
+            Err(Error::invalid("No.").into())
+        });
+        assert!(store.run_batch(&[failing]).unwrap()[0].is_err());
+        store.run(header::get).unwrap();
+        assert_eq!(rows(&store.records), rows(&load(FIRST_FORMAT)));
+    }
+}
+
+#[test]
+fn a_feature_shuts_out_the_builds_that_it_binds_and_no_others() {
+    let cases = [
+        (HINT, [true, true, true]),
+        (CLOSING, [false, true, true]),
+        (PARENTS, [false, false, true]),
+    ];
+    let (_, claim) = QUESTIONS
+        .into_iter()
+        .find(|(name, _)| *name == "claim mail")
+        .unwrap();
+    for (feature, admitted) in cases {
+        for write in FIELDS {
+            let mut writer = later();
+            writer.run(move |tx| write(tx, feature)).unwrap();
+            for (build, is_admitted) in [Build::THIS, QUEUE_ONLY, LATER].into_iter().zip(admitted) {
+                let mut opened_before = open_as(build, &load(FIRST_FORMAT)).unwrap();
+                opened_before.records = writer.records.clone();
+                let opened_after = open_as(build, &writer.records).map(drop);
+                for outcome in [opened_after, claim(&mut opened_before).map(drop)] {
+                    match is_admitted {
+                        true => outcome.unwrap(),
+                        false => assert_fails(outcome, Code::NewerFormat, "Reload"),
+                    }
+                }
+                assert_eq!(
+                    rows(&opened_before.records) != rows(&writer.records),
+                    is_admitted
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_build_without_numbering_leaves_the_others_shut_out() {
+    let mut writer = later();
+    writer.run(|tx| header::use_feature(tx, CLOSING)).unwrap();
+    let mut store = open_as(QUEUE_ONLY, &writer.records).unwrap();
+    store
+        .run(|tx| header::define(tx, Kind::Queue, "new", &()))
+        .unwrap();
+    assert_fails(
+        open(&store.records).map(drop),
+        Code::NewerFormat,
+        "feature 3605",
+    );
+}
+
+#[test]
+fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() {
+    let (mut store, old) = (later(), load(FIRST_FORMAT));
+    let mut set = |feature, value: Option<i64>| {
+        let call = move |tx: &mut Tx| {
+            tx.set_addition::<Failure>(&error_key(), feature, value.as_ref())?;
+            Ok(tx
+                .additions::<Failure>(&error_key())?
+                .get(feature, &error_key())?)
+        };
+        assert_eq!(store.run(call).unwrap(), value);
+        content(&store.records, &error_key())[content(&old, &error_key()).len()..].to_vec()
+    };
+    set(PARENTS, Some(5));
+    set(HINT, Some(2));
+    let both = vec![(3_600_u32, vec![4_u8]), (3_610, vec![2])];
+    assert_eq!(set(PARENTS, Some(1)), encode(&both));
+    set(HINT, None);
+    assert_eq!(set(PARENTS, None), [0_u8; 0]);
+    let binding = vec![(0_u32, encode(&vec![3_610_u32]))];
+    assert!(content(&store.records, &header::key()).ends_with(&encode(&binding)));
+}
+
+#[test]
+fn a_record_that_must_be_new_still_must_once_it_has_an_addition() {
+    let inserted = later().run(|tx| {
+        tx.insert(error_key(), (), None);
+        tx.set_addition::<()>(&error_key(), HINT, Some(&true))
+    });
+    assert_fails(inserted, Code::Corrupt, "[qe, mail, 2]");
+}
+
+#[test]
+fn a_list_of_features_that_is_damaged_or_binds_in_an_unknown_way_admits_nobody() {
+    let mut records = load(FIRST_FORMAT);
+    let (key, plain) = (header::key(), content(&records, &header::key()).to_vec());
+    for (listed, code) in [([2, 4], Code::Corrupt), ([1, 7], Code::NewerFormat)] {
+        let bytes = [&plain[..], &[1, 0, 2], &listed].concat();
+        records.get_mut(&key).unwrap().bytes = seal(&key, &bytes);
+        assert_eq!(ask(&records, QUESTIONS[1].1).unwrap_err().code, code);
+        assert_eq!(open_as(QUEUE_ONLY, &records).err().unwrap().code, code);
+    }
+}
