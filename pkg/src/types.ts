@@ -13,7 +13,10 @@ export interface OpenOptions {
    * "default" leaves that to the browser, and a power cut may then undo the latest writes.
    */
   durability?: "strict" | "default";
-  /** The longest that a call queues behind another transaction before it rejects with BUSY. Default 10_000. */
+  /**
+   * The longest that a call queues behind another transaction before it rejects with BUSY. Default 10_000.
+   * It also bounds the wait for `connection`, and for an `onCreate` that is running in the same tab.
+   */
   busyTimeoutMs?: number;
   /** The silence after which a session that still exists, such as a frozen tab, loses its claims. Default 30_000. */
   unresponsiveAfterMs?: number;
@@ -206,7 +209,10 @@ export interface DocParts<F extends string> {
   number: number;
 }
 
-/** A document's text, in which case and stray spaces are forgiven; or its ref; or its parts. */
+/**
+ * A document's text, in which case, stray spaces and other scripts' digits are forgiven; or its ref; or
+ * its parts. A whole document must be of this series and have its text.
+ */
 export type DocLocator<F extends string> = string | { ref: string } | DocParts<F>;
 
 /** Narrows a call to some counters. */
@@ -244,6 +250,11 @@ interface ImportRow<D, F extends string> {
   number?: Cell;
 }
 
+type Unreadable<F extends string> = {
+  /** Absent unless the call met documents whose file the browser has lost. */
+  unreadable?: { key: Key<F>; period: string | null; number: number }[];
+};
+
 /** Gapless numbers: each is committed together with its document. */
 export interface Series<D, F extends string> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
@@ -257,7 +268,9 @@ export interface Series<D, F extends string> {
   /** The document, or null if there is none. */
   find(which: DocLocator<F>, options?: InTransaction): Promise<Doc<D, F> | null>;
   /** Documents sorted by key, period and number. `from` and `to` are the first and last day wanted. */
-  list(options?: Paging & CounterFilter<F> & { from?: string; to?: string }): Promise<Page<Doc<D, F>>>;
+  list(
+    options?: Paging & CounterFilter<F> & { from?: string; to?: string },
+  ): Promise<Page<Doc<D, F>> & Unreadable<F>>;
   /** Marks a document void. It stays stored, and its number stays used. */
   void(
     which: DocLocator<F>,
@@ -291,7 +304,7 @@ export interface Series<D, F extends string> {
    * Frees space by deleting from the start of each counter, up to the first document that is not
    * older than `before` or still has an unfinished job. Counters and refs are kept.
    */
-  prune(options: { before: DocumentDate }): Promise<{ pruned: number }>;
+  prune(options: { before: DocumentDate }): Promise<{ pruned: number } & Unreadable<F>>;
   /** Every counter, with how far it has got. */
   counters(): Promise<{ key: Key<F>; period: string | null; last: number }[]>;
   /** Reads the documents of each counter, and accounts for every number that has none. */
@@ -392,7 +405,7 @@ export interface AddOptions {
   runAt?: Date;
   /** Jobs of one group run singly, in the order added. Those behind a failing or dead job stay "blocked". */
   group?: string;
-  /** Adds nothing if a job with the same key is still waiting for its first claim. */
+  /** Adds nothing if a job with the same key is still waiting for its first claim, and is last in `group`. */
   dedupe?: string;
   /** When `dedupe` finds such a job, overwrite its payload. */
   replace?: boolean;
@@ -420,6 +433,8 @@ export interface Job<P, R = unknown> {
   lastError: { name: string; message: string } | null;
   /** What a done job was completed with. */
   result?: R;
+  /** Set when the payload or result cannot be read, and so is undefined. */
+  unreadable?: { name: string; message: string };
 }
 
 /** A job that this session holds. Once the hold is gone, each method rejects with CLAIM_LOST and does nothing. */
@@ -501,7 +516,7 @@ export interface WorkOptions {
   concurrency?: number;
   /** The time after which a running handler's job fails. Default 300_000. */
   timeoutMs?: number;
-  /** Rests while `navigator.onLine` is false, and does not count failures that happen then. */
+  /** Rests while `navigator.onLine` is false, and does not count failures that happen then. Backoffs end on its return. */
   requireOnline?: boolean;
   /** Stops the worker. */
   signal?: AbortSignal;

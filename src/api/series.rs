@@ -51,7 +51,8 @@ const DEFINE: Method = Method {
     ]),
     body: Body::Now(|given| {
         let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);
-        let series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
+        let mut series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
+        handle.date_memories.share_with(&mut series);
         let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
         let target_of = given.argument("targetOf").function()?;
         Ok(Target::of(

@@ -64,6 +64,8 @@ pub const READ_ITEMS: usize = 32;
 /// Counters of one series, and blocks of numbers in each, whose dates a handle remembers for `list`.
 /// That covers half a million documents or more of each counter, in 128 KB.
 pub const DATED_COUNTERS: usize = 32;
+/// Series whose dates a handle remembers for `series` handles that are yet to be made.
+pub const DATED_SERIES: usize = 64;
 pub const DATED_BLOCKS: usize = 4_096;
 /// Gaps and grants in one page of a counter's log.
 pub const SPANS_IN_PAGE: usize = 128;

@@ -10,7 +10,7 @@ use super::life::{Life, closed};
 use super::liveness::Liveness;
 use super::message::{Broadcast, Message};
 use super::news::News;
-use super::numbering::{SequenceCaches, Supplies};
+use super::numbering::{DateMemories, SequenceCaches, Supplies};
 use super::queue::Queues;
 use super::session::{Change, Session};
 use crate::engine::notice::Notice;
@@ -26,6 +26,7 @@ pub struct Handle {
     pub committer: Rc<Committer>,
     pub queues: Rc<Queues>,
     pub sequence_caches: SequenceCaches,
+    pub date_memories: DateMemories,
     pub supplies: Rc<Supplies>,
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
@@ -46,6 +47,7 @@ impl Handle {
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
             sequence_caches: SequenceCaches::new(&committer),
+            date_memories: DateMemories::default(),
             supplies: Supplies::new(&life, &session, &committer),
             expected_news: ExpectedNews::new(&life, &committer),
             life,

@@ -1,8 +1,9 @@
-//! The engine, run natively on a store in memory.
+//! The engine on a store in memory, and the runtime on the simulated platform.
 #![cfg(not(target_arch = "wasm32"))]
 
 mod core;
 mod numbering;
 mod queue;
+mod runtime;
 mod storage;
 mod support;

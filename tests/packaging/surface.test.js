@@ -93,9 +93,11 @@ browserTest(
     }, store);
 
     for (const [type, names] of visible) {
-      // A claim is on a job that has no result yet.
+      // A claim is on a job that has no result yet, and neither job is damaged.
       const listed = (members) =>
-        members.filter((name) => name !== "constructor" && `${type}.${name}` !== "Claim.result");
+        members.filter(
+          (name) => !["constructor", "unreadable"].includes(name) && `${type}.${name}` !== "Claim.result",
+        );
       assert.deepEqual(listed(names).sort(), listed(documented[type]), type);
     }
   },

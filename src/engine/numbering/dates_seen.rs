@@ -34,8 +34,8 @@ pub struct Block {
 }
 
 /// The counter that was learnt about last comes last.
-#[derive(Default)]
-pub(super) struct DatesSeen(RefCell<Vec<Seen>>);
+#[derive(Clone, Default)]
+pub struct DatesSeen(Rc<RefCell<Vec<Seen>>>);
 
 struct Seen {
     place: Place,
@@ -52,7 +52,7 @@ struct BeforeJump {
 }
 
 impl Stretch {
-    pub fn whole(counter: &Counter) -> Self {
+    pub(super) fn whole(counter: &Counter) -> Self {
         Self {
             from: counter.first,
             to: counter.through,
@@ -62,7 +62,7 @@ impl Stretch {
     }
 
     /// The numbers that cannot get a document without the counter's lag becoming unknown.
-    pub fn closed(counter: &Counter) -> Self {
+    pub(super) fn closed(counter: &Counter) -> Self {
         Self {
             to: counter.last.unwrap_or(0) - 1,
             ..Self::whole(counter)
@@ -71,7 +71,7 @@ impl Stretch {
 }
 
 impl DatesSeen {
-    pub fn note_issue(&self, tx: &mut Tx, place: &Place, before: Stretch, after: &Counter) {
+    pub(super) fn note_issue(&self, tx: &mut Tx, place: &Place, before: Stretch, after: &Counter) {
         let jump_days = after.lag_days - before.lag_days;
         if jump_days == 0 {
             return;
@@ -94,12 +94,12 @@ impl DatesSeen {
     }
 
     /// For a block that was read from committed documents.
-    pub fn note_block(&self, place: &Place, block: Block) {
+    pub(super) fn note_block(&self, place: &Place, block: Block) {
         self.change(place, &mut |seen| seen.add(block));
     }
 
     /// The stretch around `number` whose lag is least.
-    pub fn stretch(&self, place: &Place, counter: &Counter, number: i64) -> Stretch {
+    pub(super) fn stretch(&self, place: &Place, counter: &Counter, number: i64) -> Stretch {
         let all = self.0.borrow();
         let seen = all.iter().find(|seen| seen.place == *place);
         let kept = seen.and_then(|seen| seen.before_jump.as_ref());
@@ -109,7 +109,7 @@ impl DatesSeen {
             .unwrap_or(Stretch::whole(counter))
     }
 
-    pub fn block(&self, place: &Place, counter: &Counter, number: i64) -> Option<Block> {
+    pub(super) fn block(&self, place: &Place, counter: &Counter, number: i64) -> Option<Block> {
         let all = self.0.borrow();
         let blocks = &all.iter().find(|seen| seen.place == *place)?.blocks;
         let block = *blocks.get(blocks.partition_point(|block| block.to < number))?;

@@ -40,6 +40,7 @@ mod window;
 pub use audit::{Audit, Auditor, Gap};
 pub use control::{Counters, Line};
 pub use date::Date;
+pub use dates_seen::DatesSeen;
 pub use find::Locator;
 pub use fold::{Fold, Mode};
 pub use import::ImportStep;

@@ -49,7 +49,7 @@ pub struct Series {
     pub refill_below: Option<i64>,
     pub(super) format: Format,
     pub(super) labels: Format,
-    pub(super) dates_seen: DatesSeen,
+    pub dates_seen: DatesSeen,
     /// A stored definition that is known to equal this one, and its time zone.
     agreed: RefCell<Option<(Vec<u8>, Rc<str>)>>,
 }

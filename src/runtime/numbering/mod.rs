@@ -1,6 +1,7 @@
 //! Sequences and series as callers meet them: caches, range sources, and the calls that take
 //! several turns.
 
+mod date_memories;
 mod fold;
 mod importing;
 mod issuing;
@@ -8,6 +9,7 @@ mod refill;
 mod sequence_cache;
 mod supplies;
 
+pub use date_memories::DateMemories;
 pub use fold::fold;
 pub use importing::{WriteRows, import};
 pub use issuing::{IssueOne, issue};

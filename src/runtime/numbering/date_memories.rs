@@ -1,0 +1,23 @@
+//! What this handle has learnt about each series' dates. All `series` handles of one name share it,
+//! so making one for each call wastes nothing.
+
+use std::cell::RefCell;
+
+use crate::engine::limits::DATED_SERIES;
+use crate::engine::numbering::{DatesSeen, Series};
+
+/// The series that was defined last comes last.
+#[derive(Default)]
+pub struct DateMemories(RefCell<Vec<(String, DatesSeen)>>);
+
+impl DateMemories {
+    pub fn share_with(&self, series: &mut Series) {
+        let mut all = self.0.borrow_mut();
+        match all.iter().position(|(name, _)| *name == series.name) {
+            Some(index) => series.dates_seen = all.remove(index).1,
+            None if all.len() == DATED_SERIES => drop(all.remove(0)),
+            None => {}
+        }
+        all.push((series.name.clone(), series.dates_seen.clone()));
+    }
+}
