@@ -59,11 +59,12 @@ impl Error {
         }))
     }
 
-    pub fn in_doubt(message: &str) -> Self {
+    /// The same failure, of a call whose writes may have landed.
+    pub fn in_doubt(&self) -> Self {
         Self(Rc::new(Details {
-            code: Code::Storage,
-            message: message.into(),
-            cause: None,
+            code: self.code,
+            message: self.message.clone(),
+            cause: self.cause.clone(),
             may_have_committed: true,
         }))
     }

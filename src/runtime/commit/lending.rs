@@ -35,10 +35,14 @@ pub async fn transaction(
     let mut ending = joined.serve().await;
     alarm.ring();
     if let (Err(error), true) = (&ending, transaction.is_committing()) {
-        let outcome = pump
-            .find_outcome(joined.evidence().as_ref(), &[], error.clone())
-            .await;
-        ending = outcome.into_result();
+        ending = match joined.evidence() {
+            // The app's own writes leave no stamp to look for.
+            None if error.code == Code::Storage => Err(error.in_doubt()),
+            evidence => pump
+                .find_outcome(evidence.as_ref(), &[], error.clone())
+                .await
+                .into_result(),
+        };
     }
     joined.publish(ending.clone());
     pump.end_loan();

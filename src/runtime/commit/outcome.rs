@@ -29,10 +29,9 @@ impl Outcome {
     }
 
     pub fn doubt() -> Error {
-        Error::in_doubt(
-            "The connection was lost during the commit, and whether it landed cannot be told. Only \
-             a call with a ref is safe to repeat.",
-        )
+        let message = "The connection was lost during the commit, and whether it landed cannot be \
+                       told. Only a call with a ref is safe to repeat.";
+        Error::new(Code::Storage, message).in_doubt()
     }
 }
 
