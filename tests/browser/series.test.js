@@ -209,7 +209,7 @@ seriesTest("bad options and arguments are refused by name", {}, async (series, t
     [["list", { after: "x" }], /after/],
     [["list", { period: "2026" }], /period/],
     [["prune", {}], /before/],
-    [["import", "1"], /docs/],
+    [["import", "1"], /rows/],
     [["remaining"], /without ranges/],
   ];
   for (const [args, message] of calls)

@@ -1,5 +1,6 @@
 mod batches;
 mod header;
+mod messages;
 mod set;
 mod silence;
 mod stamps;
