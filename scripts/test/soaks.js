@@ -1,8 +1,9 @@
-// The long repetitions. `npm test` runs the same tests, with the same assertions, at a smaller size.
+// The long repetitions. `npm test` runs most of the same tests, with the same assertions, at a smaller size.
 
 import { buildPackage } from "../build/index.js";
 import { run, SetupError } from "../tools/system.js";
 import { runTestFiles } from "./files.js";
+import { runReleasedTests } from "./released-tests.js";
 
 /** @typedef {import("./stages.js").Stage} Stage */
 
@@ -27,6 +28,7 @@ export function listSoaks({ quick }) {
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
     { name: "kills", run: () => soakKills() },
+    { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({
       name: `firefox-crashes/${index + 1}`,
       group: "firefox-crashes",
