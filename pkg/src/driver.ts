@@ -1,45 +1,95 @@
 // The one way into the wasm. Arguments pass through unread: Rust checks them.
 
-import type { Target } from "../generated/counterfoil.js";
+import type { Target } from "../generated/full/counterfoil.js";
+import type { Bindings } from "../generated/full/factory.js";
 import { CounterfoilError } from "./error.js";
-import type { Wasm } from "./loader.js";
+import type { Guard } from "./guard.js";
+import { type Holdings, letGo } from "./holdings.js";
 import type { ErrorCode } from "./types.js";
+
+/** The methods that only end something. A crash has done that for them, so they succeed. */
+const endings = new Set(["db.close", "unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
 
 /** One instance of the wasm, and the promises that it has yet to settle. */
 export class Driver {
-  readonly #wasm: Wasm;
+  /** What `open` and `destroy` are called on. */
+  readonly root: Remote;
+  readonly #wasm: Bindings;
+  readonly #guard: Guard;
   readonly #numbers: Map<string, number>;
-  readonly #pending = new Set<(reason: unknown) => void>();
+  /** Each with the name of its method. */
+  readonly #pending = new Map<Settle, string>();
 
-  constructor(wasm: Wasm) {
+  constructor(wasm: Bindings, guard: Guard) {
     this.#wasm = wasm;
+    this.#guard = guard;
     this.#numbers = new Map(wasm.methodNames().map((name: string, number) => [name, number]));
+    this.root = new Remote(this, wasm.Target.root());
     wasm.setErrorMaker(makeError);
+    const holdings: Holdings = wasm.holdings();
+    guard.onCrash = () => {
+      letGo(holdings, wasm.Holding, this.#closed());
+      for (const [settle, method] of this.#pending) {
+        if (endings.has(method)) settle(true, undefined);
+        else settle(false, this.#inDoubt());
+      }
+    };
   }
 
-  /** The one on which `open` and `destroy` are called. */
-  root(): Remote {
-    return new Remote(this, this.#wasm.Target.root());
+  get hasCrashed(): boolean {
+    return this.#guard.hasCrashed;
   }
 
-  callNow<T>(target: Target, method: string, given: unknown[], settle?: Settle): T {
-    return this.#wasm.call(target, this.#numbers.get(method) ?? -1, given, settle);
+  callNow<T>(target: Target, method: string, given: unknown[]): T {
+    const result = this.#enter(target, method, given);
+    if (!this.hasCrashed) return result as T;
+    if (endings.has(method)) return undefined as T;
+    throw this.#closed();
   }
 
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
     return new Promise((resolve, reject) => {
+      if (this.hasCrashed) return resolve(this.callNow(target, method, given));
       const settle: Settle = (isFulfilled, value) => {
-        this.#pending.delete(reject);
         if (isFulfilled) resolve(value as T);
         else reject(value);
+        this.#pending.delete(settle);
       };
-      this.#pending.add(reject);
+      this.#pending.set(settle, method);
       try {
-        this.callNow(target, method, given, settle);
+        this.#enter(target, method, given, settle);
       } catch (error) {
         settle(false, error);
       }
     });
+  }
+
+  /** Throws only what a living instance refuses the call with. */
+  #enter(target: Target, method: string, given: unknown[], settle?: Settle): unknown {
+    try {
+      return this.#wasm.call(target, this.#numbers.get(method) ?? -1, given, settle);
+    } catch (error) {
+      if (!this.#guard.hasCrashed) throw error;
+      return undefined;
+    }
+  }
+
+  #closed(): CounterfoilError {
+    return makeError("CLOSED", this.#crashMessage("so this handle has ended"), this.#guard.cause, false);
+  }
+
+  /** Nothing that the instance knew can be trusted, so any call under way may have written. */
+  #inDoubt(): CounterfoilError {
+    return makeError(
+      "STORAGE",
+      this.#crashMessage("and this call may have committed"),
+      this.#guard.cause,
+      true,
+    );
+  }
+
+  #crashMessage(consequence: string): string {
+    return `Counterfoil's WebAssembly crashed (${String(this.#guard.cause)}), ${consequence}. Call open again.`;
   }
 }
 
@@ -73,9 +123,12 @@ export class Remote {
     return new Remote(this.#driver, target);
   }
 
-  /** Rust uses up a target that it gets as an argument, so it gets one of its own. */
-  duplicateTarget(): Target {
-    return this.#target.duplicate();
+  /**
+   * Rust uses up a target that it gets as an argument, so it gets one of its own. A target means
+   * nothing to another instance than its own.
+   */
+  duplicateTargetFor(receiver: Remote): Target | undefined {
+    return receiver.#driver === this.#driver ? this.#target.duplicate() : undefined;
   }
 }
 

@@ -1,40 +1,27 @@
 // The handles that users get. Each keeps its side of the wasm private, so that nothing shows but
 // the documented API.
 
-import type { Target } from "../generated/counterfoil.js";
+import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
-import { Driver, type Remote } from "./driver.js";
-import type { Wasm } from "./loader.js";
-import { SequenceHandle, SeriesHandle } from "./numbering.js";
-import { QueueHandle, targetOfQueue } from "./queue.js";
-import type {
-  Counterfoil,
-  OpenOptions,
-  Queue,
-  QueueOptions,
-  Sequence,
-  SequenceOptions,
-  Series,
-  SeriesOptions,
-  Status,
-} from "./types.js";
+import type { Remote } from "./driver.js";
+import { createLoader, type Source } from "./loader.js";
+import { QueueHandle } from "./queue.js";
+import type { Queue, QueueOptions } from "./types.js";
 
-interface Api {
-  open(name: string, options?: OpenOptions): Promise<Counterfoil>;
-  destroy(name: string, options?: Pick<OpenOptions, "connection">): Promise<void>;
+interface Api<Store> {
+  open(name: string, options?: object): Promise<Store>;
+  destroy(name: string, options?: object): Promise<void>;
 }
 
-export function createApi(load: () => Promise<Wasm>): Api {
-  let root: Remote | undefined;
-  async function loadRoot(): Promise<Remote> {
-    const wasm = await load();
-    root ??= new Driver(wasm).root();
-    return root;
-  }
+export function createApi<Store>(
+  source: Source,
+  makeStore: (remote: Remote, id: string) => Store,
+): Api<Store> {
+  const loadRoot = createLoader(source);
   return {
     async open(...given) {
       const root = await loadRoot();
-      const wrap = (target: Target, id: string): Counterfoil => new StoreHandle(root.adopt(target), id);
+      const wrap = (target: Target, id: string): Store => makeStore(root.adopt(target), id);
       return root.call("open", [wrap, ...given]);
     },
     async destroy(...given) {
@@ -43,25 +30,20 @@ export function createApi(load: () => Promise<Wasm>): Api {
   };
 }
 
-class StoreHandle implements Counterfoil {
+/** What a store has in every entry. `C` and `S` are that entry's `Change` and `Status`. */
+export class StoreHandle<C, S> {
   readonly #remote: Remote;
   readonly #id: string;
+  readonly #withNumbering: boolean;
 
-  constructor(remote: Remote, id: string) {
+  constructor(remote: Remote, id: string, { withNumbering }: { withNumbering: boolean }) {
     this.#remote = remote;
     this.#id = id;
+    this.#withNumbering = withNumbering;
   }
 
   get id(): string {
     return this.#id;
-  }
-
-  sequence<const F extends string>(...given: [name: string, options?: SequenceOptions<F>]): Sequence<F> {
-    return new SequenceHandle(this.#remote.create("db.sequence", given));
-  }
-
-  series<D, const F extends string>(...given: [name: string, options?: SeriesOptions<F>]): Series<D, F> {
-    return new SeriesHandle(this.#remote.create("db.series", [targetOfQueue, ...given]));
   }
 
   queue<P, R>(...given: [name: string, options?: QueueOptions]): Queue<P, R> {
@@ -74,13 +56,13 @@ class StoreHandle implements Counterfoil {
     return this.#remote.call("db.transaction", given);
   }
 
-  subscribe(...given: Parameters<Counterfoil["subscribe"]>): () => void {
-    const subscription = this.#remote.create("db.subscribe", given);
+  subscribe(...given: [listener: (event: C) => void]): () => void {
+    const subscription = this.#remote.create("db.subscribe", [this.#withNumbering, ...given]);
     return () => subscription.callNow("unsubscribe", []);
   }
 
-  status(...given: []): Promise<Status> {
-    return this.#remote.call("db.status", given);
+  status(...given: []): Promise<S> {
+    return this.#remote.call("db.status", [this.#withNumbering, ...given]);
   }
 
   close(...given: []): Promise<void> {

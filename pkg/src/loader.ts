@@ -1,11 +1,13 @@
-import type * as bindings from "../generated/counterfoil.js";
+import type { InitInput } from "../generated/full/counterfoil.js";
+import type { instantiate } from "../generated/full/factory.js";
+import { Driver, type Remote } from "./driver.js";
 import { CounterfoilError } from "./error.js";
-
-export type Wasm = typeof bindings;
+import { Guard } from "./guard.js";
 
 /** Where an entry gets its wasm. */
-interface Source {
-  read(): Promise<bindings.InitInput>;
+export interface Source {
+  instantiate: typeof instantiate;
+  read(): Promise<InitInput>;
   /** The globals that `read` uses. */
   needs: string[];
   /** What to try if the wasm does not load. */
@@ -22,35 +24,43 @@ const engineNeeds = [
 ];
 
 /**
- * Gives a function that compiles the wasm once, however many callers ask at the same time.
- * A failure is not remembered, so the next call tries again.
+ * Gives a function that starts the wasm once, however many callers ask at the same time, and once
+ * more after each crash. A failure is not remembered, so the next call tries again.
  */
-export function createLoader(source: Source): () => Promise<Wasm> {
-  let loading: Promise<Wasm> | undefined;
-  return () => {
-    loading ??= load(source).catch((error: unknown) => {
-      loading = undefined;
-      throw error;
+export function createLoader(source: Source): () => Promise<Remote> {
+  let compiled: WebAssembly.Module | undefined;
+  let driver: Driver | undefined;
+  let starting: Promise<Driver> | undefined;
+
+  async function start(): Promise<Driver> {
+    checkGlobals(source.needs);
+    try {
+      const guard = new Guard();
+      const { module, bindings } = await source.instantiate(compiled ?? (await source.read()), guard);
+      compiled = module;
+      if (guard.hasCrashed) throw guard.cause;
+      driver = new Driver(bindings, guard);
+      return driver;
+    } catch (cause) {
+      const message = `Counterfoil's WebAssembly could not be loaded (${String(cause)}). ${source.advice}`;
+      throw new CounterfoilError("UNSUPPORTED", message, { cause });
+    }
+  }
+
+  return async () => {
+    if (driver && !driver.hasCrashed) return driver.root;
+    starting ??= start().finally(() => {
+      starting = undefined;
     });
-    return loading;
+    return (await starting).root;
   };
 }
 
-async function load({ read, needs, advice }: Source): Promise<Wasm> {
+function checkGlobals(needs: string[]): void {
   const missing = [...engineNeeds, ...needs].filter((name) => !Reflect.get(globalThis, name));
   if (missing.length > 0) {
     const remedy = "Update the browser. Under a test runner, add Node's own to the globals.";
     throw new CounterfoilError("UNSUPPORTED", `There is no ${missing.join(" or ")} here. ${remedy}`);
-  }
-  try {
-    // The bindings use TextDecoder as soon as they run, which must be after the check above.
-    // The build inlines them, so no import() is left for a service worker to refuse.
-    const wasm = await import("../generated/counterfoil.js");
-    await wasm.default({ module_or_path: await read() });
-    return wasm;
-  } catch (cause) {
-    const message = `Counterfoil's WebAssembly could not be loaded (${String(cause)}). ${advice}`;
-    throw new CounterfoilError("UNSUPPORTED", message, { cause });
   }
 }
 

@@ -1,7 +1,35 @@
 import type { Remote } from "./driver.js";
-import type { Sequence, Series } from "./types.js";
+import { StoreHandle } from "./handles.js";
+import { targetOfQueue } from "./queue.js";
+import type {
+  Change,
+  Counterfoil,
+  Sequence,
+  SequenceOptions,
+  Series,
+  SeriesOptions,
+  Status,
+} from "./types.js";
 
-export class SequenceHandle<F extends string> implements Sequence<F> {
+export class NumberingStoreHandle extends StoreHandle<Change, Status> implements Counterfoil {
+  readonly #remote: Remote;
+
+  constructor(remote: Remote, id: string) {
+    super(remote, id, { withNumbering: true });
+    this.#remote = remote;
+  }
+
+  sequence<const F extends string>(...given: [name: string, options?: SequenceOptions<F>]): Sequence<F> {
+    return new SequenceHandle(this.#remote.create("db.sequence", given));
+  }
+
+  series<D, const F extends string>(...given: [name: string, options?: SeriesOptions<F>]): Series<D, F> {
+    const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
+    return new SeriesHandle(this.#remote.create("db.series", [targetOf, ...given]));
+  }
+}
+
+class SequenceHandle<F extends string> implements Sequence<F> {
   readonly #remote: Remote;
 
   constructor(remote: Remote) {
@@ -29,7 +57,7 @@ export class SequenceHandle<F extends string> implements Sequence<F> {
   }
 }
 
-export class SeriesHandle<D, F extends string> implements Series<D, F> {
+class SeriesHandle<D, F extends string> implements Series<D, F> {
   readonly #remote: Remote;
 
   constructor(remote: Remote) {

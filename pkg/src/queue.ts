@@ -1,4 +1,4 @@
-import type { Target } from "../generated/counterfoil.js";
+import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import type { Remote } from "./driver.js";
 import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
@@ -6,8 +6,8 @@ import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 const remotes: WeakMap<object, Remote> = new WeakMap();
 
 /** For `enqueue`, which may be given a queue's handle in place of its name. */
-export function targetOfQueue(handle: object): Target | undefined {
-  return remotes.get(handle)?.duplicateTarget();
+export function targetOfQueue(handle: object, receiver: Remote): Target | undefined {
+  return remotes.get(handle)?.duplicateTargetFor(receiver);
 }
 
 export class QueueHandle<P, R> implements Queue<P, R> {

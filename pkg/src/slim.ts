@@ -1,8 +1,10 @@
 // The entry whose wasm is a file of its own, which browsers compile as it downloads and cache apart.
 
+import { instantiate } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
 import type * as main from "./index.js";
-import { createLoader, policyAdvice } from "./loader.js";
+import { policyAdvice } from "./loader.js";
+import { NumberingStoreHandle } from "./numbering.js";
 
 export { CounterfoilError } from "./error.js";
 export type * from "./types.js";
@@ -21,11 +23,13 @@ export function setWasmSource(source: WasmSource): void {
 }
 
 const api = createApi(
-  createLoader({
+  {
+    instantiate,
     read: async () => wasmSource ?? new URL("./counterfoil.wasm", import.meta.url),
     needs: [],
     advice: `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
-  }),
+  },
+  (remote, id) => new NumberingStoreHandle(remote, id),
 );
 
 export const open: typeof main.open = api.open;

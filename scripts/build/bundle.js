@@ -14,6 +14,7 @@ const dist = join(root, "pkg", "dist");
 const entries = [
   { entryPoints: { index: "pkg/src/index.ts" } },
   { entryPoints: { slim: "pkg/src/slim.ts" } },
+  { entryPoints: { queue: "pkg/src/queue-entry.ts" } },
   {
     entryPoints: { "counterfoil.global": "pkg/src/index.ts" },
     format: "iife",
@@ -23,7 +24,7 @@ const entries = [
   },
   { entryPoints: { inspector: "pkg/src/inspector/index.ts" } },
 ];
-const publicDeclarations = ["index.d.ts", "slim.d.ts", "inspector/index.d.ts"];
+const publicDeclarations = ["index.d.ts", "slim.d.ts", "queue-entry.d.ts", "inspector/index.d.ts"];
 
 /** Brings pkg/dist up to date. @param {string} wasmFingerprint */
 export async function bundle(wasmFingerprint) {
@@ -35,7 +36,7 @@ export async function bundle(wasmFingerprint) {
     rmSync(stamp, { force: true });
     rmSync(dist, { recursive: true, force: true });
     await Promise.all(entries.map(bundleEntry));
-    cpSync(join(generated, "counterfoil_bg.wasm"), join(dist, "counterfoil.wasm"));
+    cpSync(join(generated, "full", "counterfoil_bg.wasm"), join(dist, "counterfoil.wasm"));
     runPackageProgram("typescript", "tsc", ["--project", "pkg/tsconfig.declarations.json"]);
     for (const file of publicDeclarations) copyDeclarations(file);
   });

@@ -4,8 +4,11 @@ import { buildWasm } from "./wasm.js";
 /** Builds pkg/dist, installing what it lacks and skipping each step whose inputs are unchanged. */
 export async function buildPackage({ quick = false } = {}) {
   ensurePackages();
-  const wasmFingerprint = await buildWasm(quick ? "quick" : "release");
+  const profile = quick ? "quick" : "release";
+  const full = await buildWasm("full", { profile, hasNumbering: true });
+  // A quick build compiles once: the queue entry behaves the same on the full wasm.
+  const queue = await buildWasm("queue", { profile, hasNumbering: quick });
   // Imported late: on a fresh clone, esbuild has only just been installed.
   const { bundle } = await import("./bundle.js");
-  await bundle(wasmFingerprint);
+  await bundle(`${full} ${queue}`);
 }

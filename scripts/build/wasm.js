@@ -16,6 +16,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
 import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
+import { factoryDeclarations, toFactory } from "./factory.js";
 import { fingerprint, unlessCurrent } from "./fingerprint.js";
 import { pack } from "./pack.js";
 import { shrink } from "./shrink.js";
@@ -24,35 +25,40 @@ export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
 const buildsKept = 30;
 
+/** @typedef {{ profile: "release" | "quick", hasNumbering: boolean }} Recipe */
+
 /**
- * Brings pkg/generated up to date, and gives the fingerprint of its sources. Builds are kept by
+ * Brings a directory of pkg/generated up to date, and gives the fingerprint of its sources. Builds are kept by
  * that fingerprint, so switching branches or profiles, or installing from git, compiles nothing twice.
- * @param {"release" | "quick"} profile
+ * @param {string} name @param {Recipe} recipe
  */
-export async function buildWasm(profile) {
+export async function buildWasm(name, recipe) {
+  const directory = join(generated, name);
   const binaryen = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies.binaryen;
-  const inputs = fingerprint(`${profile} ${binaryen}`, [
+  const inputs = fingerprint(`${JSON.stringify(recipe)} ${binaryen}`, [
     "src",
     "Cargo.toml",
     "Cargo.lock",
     "scripts/build/wasm.js",
+    "scripts/build/factory.js",
     "scripts/build/shrink.js",
     "scripts/build/pack.js",
     "pkg/src/streams.js",
   ]);
-  await unlessCurrent(join(generated, "wasm.stamp"), inputs, async () => {
+  await unlessCurrent(join(directory, "wasm.stamp"), inputs, async () => {
     const build = join(builds, inputs);
-    if (!existsSync(build)) await compileInto(build, profile);
-    rmSync(generated, { recursive: true, force: true });
-    cpSync(build, generated, { recursive: true });
+    if (!existsSync(build)) await compileInto(build, recipe);
+    rmSync(directory, { recursive: true, force: true });
+    cpSync(build, directory, { recursive: true });
   });
   return inputs;
 }
 
-/** @param {string} build @param {"release" | "quick"} profile */
-async function compileInto(build, profile) {
+/** @param {string} build @param {Recipe} recipe */
+async function compileInto(build, recipe) {
+  const { profile } = recipe;
   ensureWasmBindgen();
-  const compiled = runCargo(profile);
+  const compiled = runCargo(recipe);
 
   mkdirSync(builds, { recursive: true });
   dropOldBuilds();
@@ -60,18 +66,21 @@ async function compileInto(build, profile) {
   const draft = mkdtempSync(join(builds, "draft-"));
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
   const wasm = join(draft, "counterfoil_bg.wasm");
+  const glue = join(draft, "counterfoil.js");
   if (profile === "release") {
     progress("Shrinking the wasm");
-    await shrink(wasm, join(draft, "counterfoil.js"));
+    await shrink(wasm, glue);
   }
+  writeFileSync(join(draft, "factory.js"), toFactory(readFileSync(glue, "utf8")));
+  writeFileSync(join(draft, "factory.d.ts"), factoryDeclarations);
   writeFileSync(`${wasm}.gz`, await pack(readFileSync(wasm), profile === "release"));
   if (existsSync(build)) rmSync(draft, { recursive: true });
   else renameSync(draft, build);
 }
 
-/** Gives the path of the compiled module. @param {"release" | "quick"} profile */
-function runCargo(profile) {
-  progress(`Compiling the wasm (${profile})`);
+/** Gives the path of the compiled module. @param {Recipe} recipe */
+function runCargo({ profile, hasNumbering }) {
+  progress(`Compiling the wasm (${profile}${hasNumbering ? "" : ", without numbering"})`);
   // Panic locations hold source paths, which must not tell where the package was built.
   const flags = [
     `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
@@ -79,9 +88,8 @@ function runCargo(profile) {
   ];
   const env = profile === "release" ? { CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") } : {};
   // Asked for the cdylib alone, because cargo skips link-time optimisation when it also builds an rlib.
-  run("cargo", ["rustc", "--lib", "--crate-type", "cdylib", "--target", wasmTarget, "--profile", profile], {
-    env,
-  });
+  const command = ["rustc", "--lib", "--crate-type", "cdylib", "--target", wasmTarget, "--profile", profile];
+  run("cargo", hasNumbering ? command : [...command, "--no-default-features"], { env });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", wasmTarget, profile, "counterfoil.wasm");
 }
 

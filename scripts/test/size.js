@@ -1,20 +1,27 @@
 import { gzipSync } from "node:zlib";
 import { root, SetupError } from "../tools/system.js";
 
-const budgetBytes = 200_000;
+const entries = [
+  { name: "default", file: "index.js", budgetBytes: 200_000 },
+  { name: "queue", file: "queue.js", budgetBytes: 115_000 },
+];
 
-/** Checks what the default entry adds to an app: bundled, minified and gzipped. */
+/** Checks what each entry adds to an app: bundled, minified and gzipped. */
 export async function checkSize() {
   const { build } = await import("esbuild");
-  const { outputFiles } = await build({
-    stdin: { contents: 'export * from "./pkg/dist/index.js";', resolveDir: root },
-    bundle: true,
-    minify: true,
-    format: "esm",
-    write: false,
-  });
-  const sizeBytes = gzipSync(outputFiles[0].contents, { level: 9 }).length;
-  const report = `The default entry is ${(sizeBytes / 1000).toFixed(1)} KB gzipped; its budget is ${budgetBytes / 1000} KB.`;
-  if (sizeBytes > budgetBytes) throw new SetupError(report);
-  console.log(report);
+  const excesses = [];
+  for (const { name, file, budgetBytes } of entries) {
+    const { outputFiles } = await build({
+      stdin: { contents: `export * from "./pkg/dist/${file}";`, resolveDir: root },
+      bundle: true,
+      minify: true,
+      format: "esm",
+      write: false,
+    });
+    const sizeBytes = gzipSync(outputFiles[0].contents, { level: 9 }).length;
+    const report = `The ${name} entry is ${(sizeBytes / 1000).toFixed(1)} KB gzipped; its budget is ${budgetBytes / 1000} KB.`;
+    if (sizeBytes > budgetBytes) excesses.push(report);
+    else console.log(report);
+  }
+  if (excesses.length > 0) throw new SetupError(excesses.join("\n"));
 }

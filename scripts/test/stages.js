@@ -59,6 +59,12 @@ export function listStages({ quick }) {
       group: "lint",
       run: () => runLinter(["clippy", "--target", wasmTarget, "--lib", "--test", "wasm", ...denyWarnings]),
     },
+    {
+      name: "clippy-queue",
+      group: "lint",
+      run: () =>
+        runLinter(["clippy", "--target", wasmTarget, "--lib", "--no-default-features", ...denyWarnings]),
+    },
     { name: "native", run: runNativeTests },
     { name: "wasm", run: runWasmTests },
     { name: "build", run: () => buildPackage({ quick }) },

@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{AbortSignal, IdbTransaction};
 
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, MAX_TIME_MS};
-use crate::engine::numbering::typed::trim;
+use crate::engine::spaces::trim;
 use crate::engine::{Code, Error, Opaque};
 use crate::platform::Signal;
 use crate::platform::error::caused;

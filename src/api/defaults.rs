@@ -7,8 +7,11 @@ pub const HANDLER_TIMEOUT_MS: i64 = 300_000;
 pub const LIST_LIMIT: usize = 100;
 
 /// Numbers asked of a range source at once. What a wiped device had left of them is a gap.
+#[cfg(feature = "numbering")]
 pub const RANGE_SIZE: i64 = 100;
 /// A device that is offline for up to a week still has numbers for a period that begins meanwhile.
+#[cfg(feature = "numbering")]
 pub const DAYS_FETCHED_AHEAD: usize = 7;
 /// An `issue` with no numbers left waits this long for the range source.
+#[cfg(feature = "numbering")]
 pub const FETCH_TIMEOUT_MS: i64 = 10_000;

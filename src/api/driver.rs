@@ -60,7 +60,11 @@ fn start(target: &Target, mut task: Task, is_guarded: bool, settle: Option<Funct
     let finish = move |returned: Returned| {
         let is_fulfilled = returned.is_ok().into();
         let (Ok(value) | Err(value)) = returned;
-        settle.inspect(|settle| _ = settle.call2(&JsValue::UNDEFINED, &is_fulfilled, &value));
+        let settled = settle.map(|settle| settle.call2(&JsValue::UNDEFINED, &is_fulfilled, &value));
+        if let Some(Err(overflow)) = settled {
+            // Ending the instance is the one way left to settle the promise.
+            wasm_bindgen::throw_val(overflow);
+        }
         drop(open_call);
     };
     match task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -3,20 +3,30 @@
 mod argument;
 mod defaults;
 mod driver;
+#[cfg(feature = "numbering")]
 mod import_cell;
+#[cfg(feature = "numbering")]
 mod import_row;
 mod method;
+#[cfg(feature = "numbering")]
 mod numbering_arguments;
 mod queue;
 mod queue_arguments;
 mod queue_claims;
+#[cfg(feature = "numbering")]
 mod range_source;
 mod reply;
+#[cfg(feature = "numbering")]
 mod same_data;
+#[cfg(feature = "numbering")]
 mod sequence;
+#[cfg(feature = "numbering")]
 mod series;
+#[cfg(feature = "numbering")]
 mod series_arguments;
+#[cfg(feature = "numbering")]
 mod series_bulk;
+#[cfg(feature = "numbering")]
 mod series_import;
 mod status;
 mod store;
@@ -29,9 +39,13 @@ fn methods() -> impl Iterator<Item = &'static Method> {
         store::METHODS,
         queue::METHODS,
         queue_claims::METHODS,
+        #[cfg(feature = "numbering")]
         sequence::METHODS,
+        #[cfg(feature = "numbering")]
         series::METHODS,
+        #[cfg(feature = "numbering")]
         series_bulk::METHODS,
+        #[cfg(feature = "numbering")]
         series_import::METHODS,
     ];
     tables.into_iter().flatten()

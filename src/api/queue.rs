@@ -42,7 +42,7 @@ const ADD_MANY: Method = Method {
     options: Options::Always(&["tx"]),
     body: Body::Task(|given| {
         let (handle, spec, joined) = given.parts::<Spec>()?;
-        let jobs = read::listed_jobs(&given.argument("jobs"))?;
+        let jobs = read::listed_jobs(&given.argument("jobs"), &spec.name, joined.is_some())?;
         task(async move {
             let added = handle
                 .queues

@@ -7,7 +7,8 @@ use super::defaults;
 use super::method::Given;
 use crate::engine::Error;
 use crate::engine::limits::{
-    CLAIMS_HELD, JOB_KEY_LENGTH, JOBS_ADDED, MAX_SAFE_INTEGER, NAME_LENGTH, PAGE_ITEMS,
+    CLAIMS_HELD, CallText, JOB_KEY_LENGTH, JOBS_ADDED, JOINED_RECORD_BYTES, MAX_SAFE_INTEGER,
+    NAME_LENGTH, PAGE_ITEMS,
 };
 use crate::engine::queue::{Cursor, Delay, JobState, Listing, MILLION, NewJob, OptionsPatch};
 use crate::runtime::queue::{Wait, WorkOptions};
@@ -70,8 +71,16 @@ pub fn job_options(options: &Fields) -> Read<NewJob> {
     Ok(job)
 }
 
-pub fn listed_jobs(jobs: &Argument) -> Read<Vec<NewJob>> {
-    jobs.items(JOBS_ADDED)?.iter().map(listed_job).collect()
+pub fn listed_jobs(jobs: &Argument, queue: &str, is_joined: bool) -> Read<Vec<NewJob>> {
+    let mut text = CallText::new("jobs", queue);
+    let record_bytes = if is_joined { JOINED_RECORD_BYTES } else { 0 };
+    let read = |job| {
+        let job = listed_job(job)?;
+        let keys = job.group.iter().chain(&job.dedupe);
+        text.add_item(record_bytes + keys.map(|key| record_bytes + key.len()).sum::<usize>())?;
+        Ok(job)
+    };
+    jobs.items(JOBS_ADDED)?.iter().map(read).collect()
 }
 
 fn listed_job(job: &Argument) -> Read<NewJob> {

@@ -7,6 +7,7 @@ use wasm_bindgen::JsValue;
 
 use crate::engine::document::Document;
 use crate::engine::limits::MAX_TIME_MS;
+#[cfg(feature = "numbering")]
 use crate::engine::numbering::Place;
 use crate::engine::queue::{Failure, Job, JobState, Payload};
 use crate::engine::{Error, Opaque, Part};
@@ -65,6 +66,7 @@ pub fn key(fields: &[(String, Part)]) -> JsValue {
     object(&fields)
 }
 
+#[cfg(feature = "numbering")]
 pub fn period(place: &Place) -> JsValue {
     place.period().map_or(JsValue::NULL, JsValue::from)
 }

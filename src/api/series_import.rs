@@ -12,9 +12,9 @@ use super::reply::{number, object};
 use super::same_data::Comparer;
 use super::series::series;
 use super::series_bulk::place_reply;
-use crate::engine::limits::ROWS_IMPORTED;
+use crate::engine::limits::{CallText, ROWS_IMPORTED};
 use crate::engine::numbering::{
-    DateOrder, ImportOptions, Imported, Importer, Place, Problem, Series, Sheet,
+    DateOrder, ImportOptions, Imported, Importer, Place, Problem, Series, Sheet, SheetRow,
 };
 use crate::runtime::numbering;
 
@@ -32,8 +32,11 @@ const IMPORT: Method = Method {
             Sheet::new(import_options(&given.options)?),
             RowReader::new(&series),
         );
+        let mut text = CallText::new("rows", &series.name);
         for row in given.argument("rows").items(ROWS_IMPORTED)? {
-            sheet.push(reader.read(row.value))?;
+            let row = reader.read(row.value);
+            text.add_item(row.as_ref().map_or(0, SheetRow::text_bytes))?;
+            sheet.push(row)?;
         }
         let comparer = Rc::new(Comparer::default());
         let importer = Importer::new(series.clone(), sheet, comparer.clone());

@@ -6,7 +6,9 @@ use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
 use super::reply::{number, object};
+#[cfg(feature = "numbering")]
 use crate::engine::header::{self, Kind};
+#[cfg(feature = "numbering")]
 use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
 use crate::engine::queue::{self, MILLION, Summary};
 use crate::engine::{SessionId, Step, Tx};
@@ -15,11 +17,14 @@ use crate::platform::{global, property};
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::{Handle, session};
 
-pub async fn status(handle: Rc<Handle>) -> Returned {
-    let read = Call::new("status", Access::Read, |tx| {
-        Ok((queue::summaries(tx)?, definitions(tx)?))
+pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
+    let read = Call::new("status", Access::Read, move |tx| {
+        Ok((
+            queue::summaries(tx)?,
+            with_numbering.then(|| definitions(tx)).transpose()?,
+        ))
     });
-    let (queues, (sequences, series)) = handle.committer.run(read).await?;
+    let (queues, definitions) = handle.committer.run(read).await?;
     let own = handle.session.id();
     let mut sessions = vec![own];
     let holders = queues
@@ -31,9 +36,11 @@ pub async fn status(handle: Rc<Handle>) -> Returned {
             sessions.push(session);
         }
     }
-    Ok(object(&[
-        ("sequences", sequences.into()),
-        ("series", series.into()),
+    let mut fields = Vec::new();
+    if let Some((sequences, series)) = definitions {
+        fields.extend([("sequences", sequences.into()), ("series", series.into())]);
+    }
+    fields.extend([
         (
             "queues",
             queues.iter().map(queue_status).collect::<Array>().into(),
@@ -48,10 +55,17 @@ pub async fn status(handle: Rc<Handle>) -> Returned {
         ),
         ("webLocks", session::has_lock(own).into()),
         ("persisted", is_persisted().await.into()),
-    ]))
+    ]);
+    Ok(object(&fields))
+}
+
+#[cfg(not(feature = "numbering"))]
+fn definitions(_: &mut Tx) -> Step<(Array, Array)> {
+    Ok(Default::default())
 }
 
 /// The stored sequences, and the stored series.
+#[cfg(feature = "numbering")]
 fn definitions(tx: &mut Tx) -> Step<(Array, Array)> {
     let header = header::get(tx)?;
     let (sequences, series) = (Array::new(), Array::new());
@@ -88,6 +102,7 @@ fn definitions(tx: &mut Tx) -> Step<(Array, Array)> {
     Ok((sequences, series))
 }
 
+#[cfg(feature = "numbering")]
 fn definition_status(name: &str, by: &[String], options: &[(&str, Option<JsValue>)]) -> JsValue {
     let mut fields = vec![("by", by.iter().map(JsValue::from).collect::<Array>().into())];
     for (option, value) in options {

@@ -14,9 +14,9 @@ use crate::engine::header::Kind;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::notice::Notice;
 use crate::engine::queue::Spec;
-use crate::platform;
 use crate::platform::error::caused;
 use crate::platform::store::{RawTransaction, Source};
+use crate::platform::{self, Held, Holding};
 use crate::runtime::{self, Event, Handle, Settings, commit};
 
 pub const METHODS: &[Method] = &[
@@ -111,13 +111,14 @@ type Subscription = Weak<dyn Fn(Event)>;
 
 const SUBSCRIBE: Method = Method {
     name: "db.subscribe",
-    parameters: &["listener"],
+    parameters: &["withNumbering", "listener"],
     options: NO_OPTIONS,
     body: Body::Now(|given| {
         let handle = given.handle()?;
         let subscriber = subscriber(
             Rc::downgrade(&handle),
             given.argument("listener").function()?,
+            with_numbering(given),
         );
         let subscription: Subscription = Rc::downgrade(&subscriber);
         if handle.life.is_open() {
@@ -143,9 +144,9 @@ const UNSUBSCRIBE: Method = Method {
 
 const STATUS: Method = Method {
     name: "db.status",
-    parameters: &[],
+    parameters: &["withNumbering"],
     options: NO_OPTIONS,
-    body: Body::Task(|given| task(status::status(given.handle()?))),
+    body: Body::Task(|given| task(status::status(given.handle()?, with_numbering(given)))),
 };
 
 const CLOSE: Method = Method {
@@ -161,9 +162,18 @@ const CLOSE: Method = Method {
     }),
 };
 
-fn subscriber(handle: Weak<Handle>, listener: Function) -> Rc<dyn Fn(Event)> {
+/// The queue entry tells nothing of sequences and series, even where a quick build lends it this wasm.
+fn with_numbering(given: &Given) -> bool {
+    cfg!(feature = "numbering") && given.argument("withNumbering").value.is_truthy()
+}
+
+fn subscriber(handle: Weak<Handle>, listener: Function, with_numbering: bool) -> Rc<dyn Fn(Event)> {
+    let held = Held::new(Holding::Subscriber, &listener);
     Rc::new(move |event| {
-        let Some(change) = change(event) else { return };
+        let _held = &held;
+        let Some(change) = change(event, with_numbering) else {
+            return;
+        };
         let Err(thrown) = listener.call1(&JsValue::UNDEFINED, &change) else {
             return;
         };
@@ -206,7 +216,7 @@ fn settings(options: &Fields) -> Read<Settings> {
     })
 }
 
-fn change(event: Event) -> Option<JsValue> {
+fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
     let named = |kind: &str, name: &str, more: &[(&str, JsValue)]| {
         let mut fields = vec![("type", kind.into()), ("name", name.into())];
         fields.extend_from_slice(more);
@@ -216,6 +226,13 @@ fn change(event: Event) -> Option<JsValue> {
         Event::Error(error) => {
             reply::object(&[("type", "error".into()), ("error", error.clone().into())])
         }
+        Event::Notice(
+            Notice::Changed {
+                kind: Kind::Sequence | Kind::Series,
+                ..
+            }
+            | Notice::RangeLow { .. },
+        ) if !with_numbering => return None,
         Event::Notice(Notice::Changed { kind, name }) => {
             let kind = match kind {
                 Kind::Sequence => "sequence",

@@ -34,6 +34,9 @@ pub const REF_LENGTH: usize = 2_048;
 pub const REASON_LENGTH: usize = 4_096;
 /// Rows in one `import`, which holds the store's one write lock until it ends.
 pub const ROWS_IMPORTED: usize = 250_000;
+/// Bytes of text in one `addMany` or `import`. The wasm holds them until the commit, and must stay
+/// under the 256 MB that a phone may allow it. Values never enter it.
+pub const CALL_TEXT_BYTES: usize = 32_000_000;
 /// Unused ranges of one counter: every issue rewrites their list.
 pub const RANGES_HELD: usize = 1_000;
 /// How far ahead a range source fetches. A daily series asks once for each of these days.
@@ -50,6 +53,9 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const BATCH_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
+/// With `tx`, `addMany` decides all its jobs at once, which takes about seven times their text. So
+/// each job and each key, which is a record, counts this much more towards `CALL_TEXT_BYTES`.
+pub const JOINED_RECORD_BYTES: usize = 100;
 /// Rows in one task that only moves or frees them.
 pub const LIGHT_CHUNK_ITEMS: usize = 16 * CHUNK_ITEMS;
 /// Cells in a row of `import` that is an array. A worksheet has no more, and ExcelJS adds one.
@@ -110,6 +116,36 @@ pub const DECLINED_LONGEST_MS: i64 = 30_000;
 pub const WATCH_RENEWAL_MS: i64 = 1_000;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;
+
+/// Adds up the text of a call's jobs or rows as they are read.
+pub struct CallText {
+    argument: &'static str,
+    /// The name of the queue or series, which is in the key of each record.
+    name_bytes: usize,
+    total_bytes: usize,
+}
+
+impl CallText {
+    pub fn new(argument: &'static str, name: &str) -> Self {
+        Self {
+            argument,
+            name_bytes: name.len(),
+            total_bytes: 0,
+        }
+    }
+
+    pub fn add_item(&mut self, text_bytes: usize) -> Result<(), Error> {
+        self.total_bytes += self.name_bytes + text_bytes;
+        if self.total_bytes <= CALL_TEXT_BYTES {
+            return Ok(());
+        }
+        let message = format!(
+            "{} holds more than {CALL_TEXT_BYTES} bytes of keys and texts. Split it.",
+            self.argument
+        );
+        Err(Error::new(Code::LimitExceeded, message))
+    }
+}
 
 pub fn check_length(argument: &str, text: &str, limit: usize) -> Result<(), Error> {
     if text.len() <= limit || text.chars().nth(limit).is_none() {

@@ -17,11 +17,13 @@ pub mod locale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod memory;
 pub mod notice;
+#[cfg(feature = "numbering")]
 pub mod numbering;
 pub mod plan;
 pub mod queue;
 pub mod record;
 pub mod silence;
+pub mod spaces;
 pub mod stamp;
 pub mod tx;
 

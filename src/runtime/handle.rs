@@ -10,6 +10,7 @@ use super::life::{Life, closed};
 use super::liveness::Liveness;
 use super::message::{Broadcast, Message};
 use super::news::News;
+#[cfg(feature = "numbering")]
 use super::numbering::{DateMemories, SequenceCaches, Supplies};
 use super::queue::Queues;
 use super::session::{Change, Session};
@@ -25,8 +26,11 @@ pub struct Handle {
     pub session: Rc<Session>,
     pub committer: Rc<Committer>,
     pub queues: Rc<Queues>,
+    #[cfg(feature = "numbering")]
     pub sequence_caches: SequenceCaches,
+    #[cfg(feature = "numbering")]
     pub date_memories: DateMemories,
+    #[cfg(feature = "numbering")]
     pub supplies: Rc<Supplies>,
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
@@ -46,8 +50,11 @@ impl Handle {
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
+            #[cfg(feature = "numbering")]
             sequence_caches: SequenceCaches::new(&committer),
+            #[cfg(feature = "numbering")]
             date_memories: DateMemories::default(),
+            #[cfg(feature = "numbering")]
             supplies: Supplies::new(&life, &session, &committer),
             expected_news: ExpectedNews::new(&life, &committer),
             life,

@@ -19,6 +19,7 @@ pub mod liveness;
 mod mailbox;
 pub mod message;
 mod news;
+#[cfg(feature = "numbering")]
 pub mod numbering;
 mod opening;
 pub mod queue;

@@ -132,20 +132,66 @@ browserTest(
   },
 );
 
+browserTest(
+  "a call is read no further than the limit on its text, and writes nothing",
+  { browsers: ["chromium"] },
+  async ({ newTab, store }) => {
+    const tab = await openIn(await newTab(), store);
+    const results = await tab.run(async () => {
+      // With its name, each item has 4,000 bytes.
+      const [name, key] = ["four", "é".repeat(1_998)];
+      const feed = async (consume, fields) => {
+        let count = 0;
+        const item = Object.defineProperty({ ...fields }, "text" in fields ? "data" : "payload", {
+          enumerable: true,
+          get: () => ++count,
+        });
+        return [await faults.outcome(consume(Array(10_000).fill(item)).then(() => "works")), count];
+      };
+      const before = await faults.fingerprint(store);
+      const [queue, series] = [db.queue(name), db.series(name)];
+      return {
+        addMany: await feed((jobs) => queue.addMany(jobs), { group: key }),
+        joined: await feed((jobs) => db.transaction((tx) => queue.addMany(jobs, { tx })), { dedupe: key }),
+        import: await feed((rows) => series.import(rows, { dryRun: true }), {
+          text: "10",
+          ref: key.slice(1),
+        }),
+        isUntouched: before === (await faults.fingerprint(store)),
+      };
+    });
+    const refusedAt = (itemBytes) => ["LIMIT_EXCEEDED", Math.floor(limits.CALL_TEXT_BYTES / itemBytes) + 1];
+    assert.deepEqual(results, {
+      addMany: refusedAt(4_000),
+      joined: refusedAt(4_200),
+      import: refusedAt(4_000),
+      isUntouched: true,
+    });
+  },
+);
+
 const percent = scaled({ short: 10, full: 100 });
 const [jobCount, rowCount] = [limits.JOBS_ADDED, limits.ROWS_IMPORTED].map(
   (limit) => (limit * percent) / 100,
 );
 
 browserTest(
-  `an addMany and an import of ${percent}% of the greatest size commit`,
+  `an addMany and an import of ${percent}% of the greatest size commit, in that share of 256 MB`,
   { browsers: ["chromium"], timeout: 900_000 },
   async ({ newTab, store }) => {
-    const tab = await openIn(await newTab(), store);
+    const tab = await newTab();
+    await tab.run(async () => (await import("/support/memory.js")).watchMemory());
+    await openIn(tab, store);
     const results = await tab.run(
       async (jobCount, rowCount) => {
-        const added = await db.queue("mail").addMany(Array(jobCount).fill({ payload: 1 }));
-        const rows = Array.from({ length: rowCount }, (_, index) => ({ text: String(index + 1) }));
+        // Each item has nearly its share of the limit on text.
+        const key = (index) => String(index).padStart(116, "k");
+        const jobs = Array.from({ length: jobCount }, (_, index) => ({ payload: 1, dedupe: key(index) }));
+        const added = await db.queue("mail").addMany(jobs);
+        const rows = Array.from({ length: rowCount }, (_, index) => ({
+          text: String(index + 1),
+          ref: key(index),
+        }));
         const { imported } = await db.series("sales").import(rows);
         return [
           added.at(-1).id,
@@ -158,6 +204,8 @@ browserTest(
       rowCount,
     );
     assert.deepEqual(results, [jobCount, jobCount, rowCount, rowCount + 1]);
+    const memoryBytes = await tab.run(() => memory.buffer.byteLength);
+    assert.ok(memoryBytes < (256_000_000 * percent) / 100, `${memoryBytes} bytes`);
   },
 );
 
@@ -222,6 +270,7 @@ test("every limit that a caller can meet is tried here", () => {
     ...Object.keys({ ...uses, ...holdings }),
     "JOBS_ADDED",
     "ROWS_IMPORTED",
+    "CALL_TEXT_BYTES",
     "ERROR_TEXT_LENGTH",
   ];
   assert.deepEqual(tried.toSorted(), Object.keys(limits).toSorted());

@@ -54,6 +54,16 @@ browserTest("the slim recipe runs in an esbuild bundle", inChromium, async ({ ne
   assert.equal(await (await newTab()).waitFor(() => document.title), "Ticket 1");
 });
 
+browserTest("the queue recipe runs in a Vite build", inChromium, async ({ newTab, server }) => {
+  const app = await createApp({
+    "main.js": codeBlock("docs/installing.md", "queue"),
+    "index.html": loading("main.js"),
+  });
+  await app.tool("vite", "build");
+  server.mount("/", join(app.directory, "dist"));
+  assert.equal(await (await newTab()).waitFor(() => globalThis.sent), "Welcome");
+});
+
 browserTest("the inspector survives tree shaking", inChromium, async ({ newTab, server }) => {
   const app = await createApp({
     "main.js": codeBlock("docs/inspector.md", "inspector.js"),

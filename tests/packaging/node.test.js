@@ -64,13 +64,34 @@ test("the slim entry takes the wasm as bytes", mustExit, async () => {
   assert.deepEqual(JSON.parse(output), expected);
 });
 
+test("the queue entry runs its recipe", mustExit, async () => {
+  const output = await app.node(`import "fake-indexeddb/auto";
+    ${codeBlock("docs/installing.md", "queue")}
+    await db.close();
+    console.log(sent);`);
+  assert.equal(output, "Welcome\n");
+});
+
+test("a crash of the wasm lets the process exit", mustExit, async () => {
+  const output = await app.node(`import "fake-indexeddb/auto";
+    import { open } from "counterfoil";
+    const db = await open("shop");
+    const jobs = db.queue("jobs");
+    const waiting = jobs.claim({ waitMs: Infinity }).catch((error) => error.code);
+    await jobs.counts();
+    String.prototype.normalize = () => { throw new RangeError("out of room"); };
+    await jobs.add(1, { group: "any" }).catch(() => {});
+    console.log(await waiting);`);
+  assert.equal(output, "STORAGE\n");
+});
+
 test("importing touches no browser global and compiles nothing", mustExit, async () => {
   const output = await app.node(`const touched = [];
     const names = "window self document navigator location indexedDB IDBKeyRange BroadcastChannel MessageChannel";
     for (const name of [...names.split(" "), "DecompressionStream", "atob", "fetch", "WebAssembly"]) {
       Object.defineProperty(globalThis, name, { get: () => void touched.push(name) });
     }
-    for (const entry of ["counterfoil", "counterfoil/slim", "counterfoil/inspector"]) await import(entry);
+    for (const entry of ["counterfoil", "counterfoil/slim", "counterfoil/queue", "counterfoil/inspector"]) await import(entry);
     console.log(JSON.stringify(touched));`);
   assert.deepEqual(JSON.parse(output), []);
 });

@@ -34,6 +34,7 @@ test("each entry exports what is documented", slow, async () => {
     console.log(JSON.stringify({
       main: Object.keys(await import("counterfoil")),
       slim: Object.keys(await import("counterfoil/slim")),
+      queue: Object.keys(await import("counterfoil/queue")),
       inspector: Object.keys(await import("counterfoil/inspector")),
       globals: Object.keys(globalThis).filter((name) => !before.includes(name)),
       classic: Object.keys(Counterfoil).sort(),
@@ -41,6 +42,7 @@ test("each entry exports what is documented", slow, async () => {
   assert.deepEqual(JSON.parse(output), {
     main: documentedExports,
     slim: [...documentedExports, "setWasmSource"].sort(),
+    queue: documentedExports,
     inspector: [],
     globals: ["Counterfoil"],
     classic: documentedExports,
@@ -109,7 +111,10 @@ const memberChecks = Object.entries(documented).map(([type, members]) => {
   return `({ ${members.map((name) => `${name}: 0`)} }) satisfies Record<${keys}, 0>;`;
 });
 writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
-writeFileSync(join(app.directory, "worker.ts"), 'import "counterfoil"; import "counterfoil/slim";');
+writeFileSync(
+  join(app.directory, "worker.ts"),
+  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue";',
+);
 
 for (const compiler of ["tsc", "oldest-tsc"]) {
   const compile = (files, settings) => {
@@ -143,7 +148,7 @@ test("publint finds nothing", slow, async () => {
 });
 
 test("arethetypeswrong finds nothing", slow, async () => {
-  const entries = ["--entrypoints", ".", "slim", "inspector"];
+  const entries = ["--entrypoints", ".", "slim", "queue", "inspector"];
   const report = await app.tool(
     "attw",
     await tarball(),
@@ -153,5 +158,5 @@ test("arethetypeswrong finds nothing", slow, async () => {
     "ascii",
     ...entries,
   );
-  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 6, report);
+  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 8, report);
 });

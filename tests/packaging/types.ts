@@ -2,6 +2,7 @@
 
 import { type Claim, CounterfoilError, type Doc, destroy, type ErrorCode, open } from "counterfoil";
 import "counterfoil/inspector";
+import * as queueOnly from "counterfoil/queue";
 import * as slim from "counterfoil/slim";
 
 await using db = await open("shop", { onCreate: (fresh) => fresh.sequence("tickets").advance({}, 10) });
@@ -52,3 +53,13 @@ new CounterfoilError("OOPS");
 document.createElement("counterfoil-inspector").db = await slim.open("shop");
 slim.setWasmSource(new URL("https://example.com/counterfoil.wasm"));
 await destroy("shop");
+
+await using small = await queueOnly.open("shop", { onCreate: (fresh) => fresh.queue("mail").pause() });
+(await small.queue<string>("mail").claim()) satisfies queueOnly.Claim<string, unknown> | null;
+small.subscribe((change) => change.type satisfies "queue" | "recovered" | "error");
+// @ts-expect-error: the queue entry has no series.
+small.series("receipts");
+// @ts-expect-error: nor has the store that its hook gets.
+await queueOnly.open("shop", { onCreate: (fresh) => void fresh.sequence("tickets") });
+// @ts-expect-error: nor has its status.
+(await small.status()).sequences;

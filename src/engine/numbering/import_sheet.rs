@@ -6,7 +6,7 @@ use super::import_cells::Cell;
 use super::import_dates::{DateOrder, Dates};
 use super::import_problems::Problems;
 use super::import_rows::Row;
-use crate::engine::Error;
+use crate::engine::{Error, Part};
 
 #[derive(Clone, Copy, Default)]
 pub struct ImportOptions {
@@ -20,6 +20,27 @@ pub enum SheetRow {
     Blank,
     /// The cell, once the whole ledger has been seen, becomes the row's date.
     Filled(Box<Row>, Option<Cell>),
+}
+
+impl SheetRow {
+    /// What it counts towards the size of its call.
+    pub fn text_bytes(&self) -> usize {
+        let Self::Filled(row, date) = self else {
+            return 0;
+        };
+        let key = row.key.iter().flatten().filter_map(|part| match part {
+            Part::Text(text) => Some(text.len()),
+            _ => None,
+        });
+        let date = match date {
+            Some(Cell::Text(text)) => text.len(),
+            _ => 0,
+        };
+        let others = [&row.reference, &row.voided, &row.period]
+            .into_iter()
+            .flatten();
+        row.text.len() + date + key.chain(others.map(String::len)).sum::<usize>()
+    }
 }
 
 pub struct Sheet {

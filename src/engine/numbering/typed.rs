@@ -4,6 +4,8 @@
 
 use super::plain::plain;
 use crate::engine::locale::Locale;
+use crate::engine::spaces::is_space;
+pub use crate::engine::spaces::trim;
 
 const QUOTED_LENGTH: usize = 100;
 
@@ -87,10 +89,6 @@ pub fn without_spaces(text: &str) -> String {
     text.chars().filter(|&typed| !is_space(typed)).collect()
 }
 
-pub fn trim(text: &str) -> &str {
-    text.trim_matches(is_space)
-}
-
 /// Trimmed and in NFC.
 pub fn normalize(text: &str, locale: &dyn Locale) -> String {
     match trim(text) {
@@ -108,9 +106,4 @@ pub fn quote(text: &str) -> String {
 
 pub(super) fn is_word(folded: Option<&char>) -> bool {
     folded.is_some_and(|folded| !folded.is_ascii_punctuation())
-}
-
-/// With the invisible characters that come along when text is pasted.
-fn is_space(typed: char) -> bool {
-    typed.is_whitespace() || matches!(typed, '\u{200b}' | '\u{feff}')
 }

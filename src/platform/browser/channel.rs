@@ -4,7 +4,7 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, MessageChannel, MessageEvent};
 
-use super::{Listener, realm};
+use super::{Held, Holding, Listener, realm};
 
 pub type OnMessage = Box<dyn Fn(&[u8])>;
 
@@ -15,6 +15,7 @@ struct Ports {
     broadcast: BroadcastChannel,
     hop: MessageChannel,
     _listeners: [Listener; 2],
+    _held: [Held; 3],
 }
 
 impl Channel {
@@ -45,7 +46,10 @@ impl Ports {
             on_message(&realm::bytes(&data(event)));
         });
         receiver.start();
+        let ends: [&JsValue; 3] = [&broadcast, &hop.port1(), &receiver];
+        let _held = ends.map(|end| Held::new(Holding::Closable, end));
         Ok(Self {
+            _held,
             broadcast,
             hop,
             _listeners: [relay, deliver],

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use js_sys::Function;
+use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
-use crate::platform::Alarm;
+use crate::platform::{Alarm, Held, Holding};
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,6 +20,7 @@ pub struct Listener {
     target: Target,
     event: JsValue,
     callback: Closure<dyn Fn(JsValue)>,
+    _held: Held,
 }
 
 impl Listener {
@@ -39,7 +40,9 @@ impl Listener {
         if target.is_object() {
             _ = target.add(&event, callback.as_ref().unchecked_ref());
         }
+        let parts = Array::of3(&target, &event, callback.as_ref());
         Self {
+            _held: Held::new(Holding::Listener, &parts),
             target,
             event,
             callback,

@@ -6,10 +6,9 @@ use std::rc::Rc;
 
 use js_sys::{Array, Function, Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
-use web_sys::AbortController;
 
 use crate::platform::task::{self, Awaited, Returned};
-use crate::platform::{Alarm, global, property};
+use crate::platform::{Aborter, Alarm, Held, Holding, Signal, global, property};
 
 // web-sys gates these as unstable.
 #[wasm_bindgen]
@@ -33,10 +32,11 @@ pub struct Exclusive {
     requested: Awaited,
     release: Function,
     _withdrawal: Option<Watch>,
+    _held: Held,
 }
 
 /// Dropping it stops watching.
-pub struct Watch(AbortController);
+pub struct Watch(Aborter);
 
 /// Waits for the lock. `None` where there are no Web Locks.
 pub async fn acquire(name: &str) -> Option<Exclusive> {
@@ -51,9 +51,9 @@ pub async fn acquire(name: &str) -> Option<Exclusive> {
 impl Exclusive {
     /// `alarm` rings when the request is answered.
     pub fn request(name: &str, alarm: &Rc<Alarm>) -> Self {
-        let withdrawal = AbortController::new().ok().map(Watch);
-        let signal = withdrawal.as_ref().map(|watch| watch.0.signal());
-        Self::new(name, ("signal", signal.into()), withdrawal, alarm)
+        let withdrawal = Watch(Aborter::default());
+        let Signal(signal) = withdrawal.0.signal();
+        Self::new(name, ("signal", signal.into()), Some(withdrawal), alarm)
     }
 
     /// Takes the lock from its holder, ahead of those who wait.
@@ -71,7 +71,7 @@ impl Exclusive {
         withdrawal: Option<Watch>,
         alarm: &Rc<Alarm>,
     ) -> Self {
-        let mut release = JsValue::UNDEFINED.unchecked_into();
+        let mut release: Function = JsValue::UNDEFINED.unchecked_into();
         let released = Promise::new(&mut |resolve, _| release = resolve);
         let is_granted = Rc::new(Cell::new(false));
         let (granted, rung) = (is_granted.clone(), alarm.clone());
@@ -87,6 +87,7 @@ impl Exclusive {
         Self {
             is_granted,
             requested: Awaited::new(requested, alarm.clone()),
+            _held: Held::new(Holding::Lock, &release),
             release,
             _withdrawal: withdrawal,
         }
@@ -101,14 +102,14 @@ pub async fn is_free(name: &str) -> bool {
 }
 
 pub fn watch(name: &str, on_free: Box<dyn FnOnce()>) -> Option<Watch> {
-    let controller = AbortController::new().ok()?;
-    let requested = share(name, "signal", &controller.signal());
+    let aborter = Aborter::default();
+    let requested = share(name, "signal", &aborter.signal().0);
     task::spawn(async move {
         if task::settled(requested).await.is_ok() {
             on_free();
         }
     });
-    Some(Watch(controller))
+    Some(Watch(aborter))
 }
 
 /// Those held exclusively.
@@ -146,6 +147,6 @@ impl Drop for Exclusive {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.0.abort();
+        self.0.abort(JsValue::UNDEFINED);
     }
 }

@@ -3,6 +3,7 @@
 pub mod channel;
 pub mod error;
 pub mod farewell;
+mod holdings;
 pub mod lifecycle;
 mod listener;
 pub mod locks;
@@ -18,6 +19,7 @@ pub mod zones;
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
+pub use holdings::{Held, Holding};
 pub use listener::Listener;
 pub use signal::{Aborter, Signal};
 

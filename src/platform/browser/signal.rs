@@ -3,12 +3,15 @@
 use wasm_bindgen::prelude::*;
 use web_sys::{AbortController, AbortSignal};
 
-use super::Listener;
+use super::{Held, Holding, Listener};
 
 #[derive(Clone)]
 pub struct Signal(pub AbortSignal);
 
-pub struct Aborter(AbortController);
+pub struct Aborter {
+    controller: AbortController,
+    _held: Held,
+}
 
 impl Signal {
     /// `None` until it aborts.
@@ -23,16 +26,21 @@ impl Signal {
 
 impl Aborter {
     pub fn signal(&self) -> Signal {
-        Signal(self.0.signal())
+        Signal(self.controller.signal())
     }
 
     pub fn abort(&self, reason: JsValue) {
-        self.0.abort_with_reason(&reason);
+        self.controller.abort_with_reason(&reason);
     }
 }
 
 impl Default for Aborter {
     fn default() -> Self {
-        Self(AbortController::new().expect("the loader has checked for AbortController"))
+        let controller =
+            AbortController::new().expect("the loader has checked for AbortController");
+        Self {
+            _held: Held::new(Holding::AbortController, &controller),
+            controller,
+        }
     }
 }

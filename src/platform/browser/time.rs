@@ -4,6 +4,7 @@ use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
 use crate::engine::limits::TIMER_MS;
+use crate::platform::{Held, Holding};
 
 #[wasm_bindgen]
 extern "C" {
@@ -35,14 +36,17 @@ pub fn deadline_ms(wait_ms: i64) -> i64 {
 pub struct Timer {
     handle: JsValue,
     _callback: Closure<dyn Fn()>,
+    _held: Held,
 }
 
 impl Timer {
     pub fn new(delay_ms: i64, callback: Box<dyn Fn()>) -> Self {
         let callback = Closure::wrap(callback);
         let delay_ms = delay_ms.clamp(0, TIMER_MS) as i32;
+        let handle = set_timeout(callback.as_ref().unchecked_ref(), delay_ms);
         Self {
-            handle: set_timeout(callback.as_ref().unchecked_ref(), delay_ms),
+            _held: Held::new(Holding::Timer, &handle),
+            handle,
             _callback: callback,
         }
     }

@@ -14,7 +14,7 @@ use crate::engine::{Code, Error, header};
 use crate::platform::error::caused;
 use crate::platform::task::Awaited;
 use crate::platform::value::describe;
-use crate::platform::{Alarm, Listener, property, realm, time};
+use crate::platform::{Alarm, Held, Holding, Listener, property, realm, time};
 
 #[wasm_bindgen]
 extern "C" {
@@ -41,10 +41,17 @@ pub struct Connection {
     options: Object,
     /// How long the app may take to give its database.
     timeout_ms: i64,
-    current: RefCell<Option<(IdbDatabase, [Listener; 2])>>,
+    current: RefCell<Option<Current>>,
     /// Only the first connection may create the database: a later one would hide a wipe.
     has_connected: Cell<bool>,
     on_loss: OnceCell<Box<dyn Fn(Loss)>>,
+}
+
+struct Current {
+    database: IdbDatabase,
+    _listeners: [Listener; 2],
+    /// `None` for the app's database, which is the app's to close.
+    held: Option<Held>,
 }
 
 impl Connection {
@@ -97,7 +104,12 @@ impl Connection {
             listen("versionchange", by_version),
         ];
         self.has_connected.set(true);
-        self.current.replace(Some((database.clone(), listeners)));
+        let is_own = matches!(self.source, Source::Own(_));
+        self.current.replace(Some(Current {
+            database: database.clone(),
+            _listeners: listeners,
+            held: is_own.then(|| Held::new(Holding::Closable, &database)),
+        }));
         Ok(database)
     }
 
@@ -132,10 +144,11 @@ impl Connection {
         raw.and_then(Transaction::new).map_err(closed)
     }
 
-    /// The app's database is the app's to close.
     pub fn disconnect(&self) {
-        if let (Some((database, _)), Source::Own(_)) = (self.current.take(), &self.source) {
-            database.close();
+        if let Some(current) = self.current.take()
+            && current.held.is_some()
+        {
+            current.database.close();
         }
     }
 
@@ -157,7 +170,7 @@ impl Connection {
         self.current
             .borrow()
             .as_ref()
-            .map(|(database, _)| database.clone())
+            .map(|current| current.database.clone())
     }
 
     fn lose(&self, loss: Loss) {
@@ -206,6 +219,7 @@ fn factory() -> Result<Factory, Error> {
 
 async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
     let request = IdbOpenDbRequest::from(factory()?.open(&own_name(name), None).map_err(from_idb)?);
+    let _held = Held::new(Holding::Opening, &request);
     let (alarm, upgrading) = (Alarm::new(), request.clone());
     let _listeners = ["success", "error"].map(|event| Listener::ringing(&request, event, &alarm));
     let _upgrade = Listener::new(&request, "upgradeneeded", move |_| {

@@ -1,8 +1,9 @@
 //! What is known of a transaction that the app passes as `tx`.
 
-use js_sys::WeakSet;
+use js_sys::{Object, Reflect, Symbol, WeakSet};
 use web_sys::IdbTransaction;
 
+use super::STORE_NAME;
 use crate::engine::Error;
 
 pub type RawTransaction = IdbTransaction;
@@ -10,6 +11,30 @@ pub type RawTransaction = IdbTransaction;
 thread_local! {
     /// After `abort()` a transaction has no error, so it would pass for one that has committed.
     static ROLLED_BACK: WeakSet = WeakSet::new();
+    /// The property of a transaction that names the copy of the package that uses it. Every
+    /// release must keep this key.
+    static USER: Symbol = Symbol::for_("counterfoil.user");
+    static THIS_COPY: Object = Object::new();
+}
+
+pub(super) fn mark_as_ours(raw: &RawTransaction) {
+    _ = USER.with(|user| THIS_COPY.with(|copy| Reflect::set(raw, user, copy)));
+}
+
+/// Two copies cannot take turns in one transaction, so both would read the same counter or queue.
+pub(super) fn check_unshared(raw: &RawTransaction) -> Result<(), Error> {
+    let user = USER
+        .with(|user| Reflect::get(raw, user))
+        .unwrap_or_default();
+    let is_foreign = user.is_object() && THIS_COPY.with(|copy| user != **copy);
+    // One that has finished is refused for that.
+    if is_foreign && raw.object_store(STORE_NAME).is_ok() {
+        return Err(Error::invalid(
+            "options.tx is in use by another copy of Counterfoil, such as another of its entries. \
+             Within one transaction, use handles from one import.",
+        ));
+    }
+    Ok(())
 }
 
 pub fn database_of(raw: &RawTransaction) -> String {

@@ -7,9 +7,9 @@ use idb::ObjectStore;
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbRequest, IdbTransaction};
 
-use super::{STORE_NAME, failure, finished};
+use super::{STORE_NAME, failure, finished, joining};
 use crate::engine::{Code, Error};
-use crate::platform::{Alarm, Listener, global, property};
+use crate::platform::{Alarm, Held, Holding, Listener, global, property};
 
 #[wasm_bindgen]
 extern "C" {
@@ -33,6 +33,7 @@ pub struct Transaction {
     /// Those of the latest round. Removing them can wait until the browser has work to do.
     round_listeners: Cell<Option<[Listener; 2]>>,
     _listeners: [Listener; 2],
+    _held: Held,
 }
 
 impl Transaction {
@@ -55,7 +56,9 @@ impl Transaction {
             })
         };
         let _listeners = [listen("complete", true), listen("abort", false)];
+        joining::mark_as_ours(&raw);
         Ok(Rc::new(Self {
+            _held: Held::new(Holding::Transaction, &raw),
             raw,
             alarm,
             store,
@@ -77,6 +80,7 @@ impl Transaction {
         if Self::only_deletes(raw) {
             return Err(Error::new(Code::QuotaExceeded, failure::STORAGE_IS_FULL));
         }
+        joining::check_unshared(raw)?;
         Self::new(raw.clone()).map_err(|thrown| match &*failure::name(&thrown) {
             "NotFoundError" => Error::invalid(
                 "options.tx does not cover the \"counterfoil\" object store. Add it to the \

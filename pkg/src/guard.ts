@@ -1,0 +1,59 @@
+// An exception that unwinds through the wasm, such as a trap or a stack overflow, runs no
+// destructors and leaves its memory in any state. So that instance must never run again.
+
+type Links = Record<string, unknown>;
+type Link = (...given: unknown[]) => unknown;
+
+/** What a stopped export gives. The glue may read it as a number or as a list of results. */
+const NO_RESULTS: readonly unknown[] = [];
+const resolved = Promise.resolve();
+
+/** Stands on both sides of one instance's boundary, and stops it at the first such exception. */
+export class Guard {
+  hasCrashed = false;
+  cause: unknown;
+  /** Called once, in a microtask, which is before a transaction can commit by itself. */
+  onCrash?: () => void;
+  #isCheckQueued = false;
+
+  wrapExports(exports: Links): Links {
+    return wrapFunctions(exports, (run) => (...given) => {
+      if (this.hasCrashed) return NO_RESULTS;
+      // Queued beforehand, since after an overflow the stack may have no room for any call.
+      if (!this.#isCheckQueued) {
+        resolved.then(this.#check);
+        this.#isCheckQueued = true;
+      }
+      try {
+        return run(...given);
+      } catch (cause) {
+        if (!this.hasCrashed) this.cause = cause;
+        this.hasCrashed = true;
+        return NO_RESULTS;
+      }
+    });
+  }
+
+  /** An import may run the app's code, which may call in again and crash. It must not return then. */
+  wrapImports(imports: Links): Links {
+    return wrapFunctions(imports, (run) => (...given) => {
+      const result = run(...given);
+      if (this.hasCrashed) throw this.cause;
+      return result;
+    });
+  }
+
+  readonly #check = (): void => {
+    this.#isCheckQueued = false;
+    if (this.hasCrashed) this.onCrash?.();
+  };
+}
+
+function wrapFunctions(links: Links, wrap: (link: Link) => Link): Links {
+  return Object.fromEntries(
+    Object.entries(links).map(([name, link]) => [
+      name,
+      typeof link === "function" ? wrap(link as Link) : link,
+    ]),
+  );
+}

@@ -1,0 +1,47 @@
+// The public types of `counterfoil/queue`: those of the default entry, less numbering.
+
+import type * as full from "./types.js";
+
+export type {
+  Added,
+  AddOptions,
+  Claim,
+  ErrorCode,
+  Handler,
+  InTransaction,
+  Job,
+  JobState,
+  Page,
+  Paging,
+  Queue,
+  QueueOptions,
+  QueueWorker,
+  Wait,
+  WorkOptions,
+} from "./types.js";
+
+export interface OpenOptions extends Omit<full.OpenOptions, "onCreate"> {
+  /**
+   * Sets up an empty store, as in the default entry. It runs once for the store, in whichever entry
+   * opens it first.
+   */
+  onCreate?(db: Counterfoil): void | Promise<void>;
+}
+
+/** An open store, and one session on it. Any sequences and series in the store are left as they are. */
+export interface Counterfoil
+  extends AsyncDisposable,
+    Pick<full.Counterfoil, "id" | "queue" | "transaction" | "close"> {
+  /**
+   * Reports commits to queues from every tab, and errors of background work. Take an event as a cue
+   * to read again. Returns a function that unsubscribes.
+   */
+  subscribe(listener: (event: Change) => void): () => void;
+  /** The store's queues, and who is connected to it. */
+  status(): Promise<Status>;
+}
+
+/** What `subscribe` reports. `name` is that of the queue. */
+export type Change = { type: "queue"; name: string } | Extract<full.Change, { type: "recovered" | "error" }>;
+
+export type Status = Omit<full.Status, "sequences" | "series">;

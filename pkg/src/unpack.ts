@@ -1,0 +1,21 @@
+import { policyAdvice, type Source } from "./loader.js";
+import { joinStreams } from "./streams.js";
+
+/** For an entry that carries its wasm inside itself, so that no bundler has to find or copy a file. */
+export function packedSource(packedWasm: string, instantiate: Source["instantiate"]): Source {
+  return {
+    instantiate,
+    read: () => unpack(packedWasm),
+    needs: ["DecompressionStream", "Response", "atob"],
+    advice: policyAdvice,
+  };
+}
+
+async function unpack(packedWasm: string): Promise<BufferSource> {
+  // Not fetch() of a data: URL, which a strict Content-Security-Policy forbids.
+  const binary = atob(packedWasm);
+  const gzipped = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) gzipped[index] = binary.charCodeAt(index);
+  const inflating = new Response(gzipped).body?.pipeThrough(new DecompressionStream("gzip"));
+  return joinStreams(await new Response(inflating).arrayBuffer());
+}
