@@ -24,6 +24,7 @@ impl<T> Mailbox<T> {
         self.alarm.ring();
     }
 
+    #[cfg(feature = "numbering")]
     pub fn is_full(&self) -> bool {
         self.value.borrow().is_some()
     }
@@ -32,6 +33,7 @@ impl<T> Mailbox<T> {
         self.value.take()
     }
 
+    #[cfg(feature = "numbering")]
     pub async fn receive(self: Rc<Self>) -> T {
         loop {
             match self.take() {

@@ -69,6 +69,7 @@ impl Committer {
     }
 
     /// Whether memory, such as a sequence's cache, may answer for the store.
+    #[cfg(feature = "numbering")]
     pub(in crate::runtime) fn is_trusted(&self) -> bool {
         self.pump.decider.is_trusted.get()
     }
