@@ -2,6 +2,7 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { runPackageProgram } from "../tools/packages.js";
+import { blankPanicSites } from "./panic-sites.js";
 
 /** The standard library's ways into a panic, none of which returns. */
 const panicEntry =
@@ -38,7 +39,14 @@ async function trapInsteadOfPanicking(wasm) {
     if (panicEntry.test(functions.getName(candidate))) functions.setBody(candidate, module.unreachable());
   }
   binaryen.setDebugInfo(true); // wasm-opt sorts by the names.
-  writeFileSync(wasm, module.emitBinary());
+  const bytes = Buffer.from(module.emitBinary());
+  const { offset, data } = Reflect.get(module, "getDataSegmentInfo").call(
+    module,
+    module.getDataSegmentByIndex(0),
+  );
+  const start = bytes.indexOf(Buffer.from(data));
+  blankPanicSites(bytes.subarray(start, start + data.byteLength), Number(offset));
+  writeFileSync(wasm, bytes);
 }
 
 /**

@@ -42,6 +42,7 @@ export async function buildWasm(name, recipe) {
     "scripts/build/wasm.js",
     "scripts/build/factory.js",
     "scripts/build/shrink.js",
+    "scripts/build/panic-sites.js",
     "scripts/build/pack.js",
     "pkg/src/streams.js",
   ]);

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::additions::Additions;
 use super::codec::{Codec, encode};
 use super::feature::Feature;
+#[cfg(feature = "numbering")]
 use super::locale::Locale;
 use super::notice::Notice;
 use super::record::{Encode, Entry, damaged};
@@ -36,7 +37,10 @@ pub struct Env<'a> {
     pub now_ms: i64,
     pub seed: u64,
     pub session: SessionId,
+    #[cfg(feature = "numbering")]
     pub locale: &'a dyn Locale,
+    #[cfg(not(feature = "numbering"))]
+    pub locale: std::marker::PhantomData<&'a ()>,
 }
 
 /// Up to `limit` records between two keys. It sees no write of its own batch, so a call that
@@ -147,6 +151,7 @@ impl<'a> Tx<'a> {
         self.env.session
     }
 
+    #[cfg(feature = "numbering")]
     pub fn locale(&self) -> &'a dyn Locale {
         self.env.locale
     }

@@ -9,11 +9,13 @@ mod listener;
 pub mod locks;
 pub mod realm;
 mod signal;
+#[cfg(feature = "numbering")]
 pub mod size;
 pub mod store;
 pub mod task;
 pub mod time;
 pub mod value;
+#[cfg(feature = "numbering")]
 pub mod zones;
 
 use js_sys::Reflect;

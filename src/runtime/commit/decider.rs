@@ -12,6 +12,7 @@ use crate::engine::plan::Plan;
 use crate::engine::stamp::Stamp;
 use crate::engine::{Env, Error};
 use crate::platform::store::Transaction;
+#[cfg(feature = "numbering")]
 use crate::platform::zones::HostLocale;
 use crate::platform::{self, time};
 use crate::runtime::session::Session;
@@ -116,7 +117,10 @@ impl Decider {
             now_ms: time::now_ms(),
             seed,
             session: self.session.id(),
+            #[cfg(feature = "numbering")]
             locale: &HostLocale,
+            #[cfg(not(feature = "numbering"))]
+            locale: std::marker::PhantomData,
         }
     }
 }
