@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Claim, Queues, Wait};
 use crate::engine::header::Kind;
-use crate::engine::limits::LOOK_AGAIN_MS;
+use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::notice::Notice;
 use crate::engine::queue::{
     self, Attempt, Declined, Failure, Outcome, Payload, Progress, Spec, Wanted,
@@ -85,18 +85,19 @@ impl Queues {
                 return Err(reason);
             }
             let may_wait = time::steady_ms() < deadline_ms;
-            match claims {
+            let next_look_ms = match claims {
                 Ok(claims) if !claims.is_empty() => return Ok(claims),
-                Ok(_) => {}
+                Ok(_) => deadline_ms,
                 // Only the first look is one that the caller asked for.
                 Err(error) if may_wait && claimer.last_at_ms.is_some() && error.code.may_pass() => {
+                    deadline_ms.min(time::deadline_ms(WORKER_PAUSE_MS))
                 }
                 Err(error) => return Err(error.into()),
-            }
+            };
             // A claim by id waits for the job's holder, and for nothing else.
             if may_wait && (matches!(wanted, Wanted::First(_)) || claimer.last.refusal.is_some()) {
                 self.life.check_open()?;
-                claimer.wait(deadline_ms).await;
+                claimer.wait(next_look_ms).await;
                 self.life.check_open()?;
             } else if !self.liveness.probe(&claimer.last.holders).await? {
                 return claimer

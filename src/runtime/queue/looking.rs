@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Queues, Wait};
-use crate::engine::limits::LOOK_AGAIN_MS;
+use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Counts, Job, Listing, Page, Progress, Spec};
 use crate::engine::{Error, Step, Tx};
@@ -81,13 +81,16 @@ impl Queues {
         let mut is_first_look = true;
         loop {
             wait.check()?;
-            match self.get(spec, id, None).await {
+            let pause_ms = match self.get(spec, id, None).await {
                 Ok(job) if job.as_ref().is_none_or(|job| job.state.is_settled()) => return Ok(job),
                 Err(error) if is_first_look || !error.code.may_pass() => return Err(error.into()),
-                _ => is_first_look = false,
-            }
+                // The notice that woke this look will not come again.
+                Err(_) => WORKER_PAUSE_MS,
+                Ok(_) => LOOK_AGAIN_MS,
+            };
+            is_first_look = false;
             self.life.check_open()?;
-            alarm.wait_until(time::deadline_ms(LOOK_AGAIN_MS)).await;
+            alarm.wait_until(time::deadline_ms(pause_ms)).await;
             self.life.check_open()?;
         }
     }
