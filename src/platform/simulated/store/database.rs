@@ -259,7 +259,8 @@ impl RawTransaction {
         {
             self.0.on_end.take();
             device().soon(Some(&self.0.tab), Box::new(move || lose(&connection)));
-            if device().random.borrow_mut().bool() {
+            // With no writes both outcomes are alike, and the calls run again.
+            if device().random.borrow_mut().bool() || self.0.undo.borrow().is_empty() {
                 return self.roll_back(Error::new(Code::Storage, "The connection was lost."));
             }
         }
