@@ -40,7 +40,8 @@ pub fn any(world: &mut World, app: &Rc<App>) {
             let shape = world.random.usize(..SHAPES.len());
             counters(world, app, shape);
         }
-        1..5 => next_cached(app, world.random.i64(1..=2)),
+        1..5 => next_cached(app, world.random.i64(1..=2), 0),
+        5 => advance_cached(world, app),
         _ => app.submit(any_rule(world)),
     }
 }
@@ -60,22 +61,7 @@ pub fn any_rule(world: &mut World) -> Call {
             move |world, last| assert_reply(last, Ok(world.sequences.last.get(&slot).copied())),
         )
         .with(Access::Read),
-        1 => {
-            let last = start + step.signum() * world.random.i64(0..40);
-            Call::new(
-                title + ": advance",
-                move |tx| sequence.advance(tx, &key, last),
-                move |world, reply| {
-                    reply.unwrap();
-                    let known = world.sequences.last.entry(slot).or_insert(last);
-                    *known = if step > 0 {
-                        last.max(*known)
-                    } else {
-                        last.min(*known)
-                    };
-                },
-            )
-        }
+        1 => advance(slot, start + step.signum() * world.random.i64(0..40)),
         2 | 3 => draw_and_ask(world, slot),
         _ => {
             let (fewest, most) = world.pick(&[(1, 1), (1, 1), (1, 1), (4, 4), (1, 5)]);
@@ -140,7 +126,40 @@ fn draw_and_ask(world: &mut World, (_, key): Slot) -> Call {
     })
 }
 
-fn next_cached(app: &Rc<App>, key: i64) {
+fn advance(slot: Slot, last: i64) -> Call {
+    let sequence = sequence(slot.0);
+    Call::new(
+        format!("sequence {slot:?}: advance"),
+        move |tx| sequence.advance(tx, &[Part::Number(slot.1)], last),
+        move |world, reply| {
+            reply.unwrap();
+            let further = if SHAPES[slot.0].1 > 0 {
+                i64::max
+            } else {
+                i64::min
+            };
+            let known = world.sequences.last.entry(slot).or_insert(last);
+            *known = further(*known, last);
+        },
+    )
+}
+
+/// To a number that this handle may have in its cache.
+fn advance_cached(world: &mut World, app: &Rc<App>) {
+    let key = world.random.i64(1..=2);
+    let drawn = world.sequences.last.get(&(CACHED, key)).unwrap_or(&0);
+    let last = (drawn - world.random.i64(0..4)).max(1);
+    app.call("advance, cached".into(), async move |app, handle| {
+        let caches = &handle.sequence_caches;
+        caches.advance(&sequence(CACHED), &[Part::Number(key)], last);
+        let call = advance((CACHED, key), last).for_runtime();
+        if handle.committer.run(call).await.is_ok() {
+            next_cached(&app, key, last);
+        }
+    });
+}
+
+fn next_cached(app: &Rc<App>, key: i64, advanced_to: i64) {
     app.call("next, cached".into(), async move |app, handle| {
         let number = match handle
             .sequence_caches
@@ -157,6 +176,7 @@ fn next_cached(app: &Rc<App>, key: i64) {
                 world.sequences.cached.remove(&(key, number)),
                 "it is not committed, or was given before"
             );
+            assert!(number > advanced_to, "an advance has passed it");
             world.count("cached number", 1);
         });
     });
