@@ -14,7 +14,12 @@ import { root, SetupError } from "../tools/system.js";
  * The titles of the tests that assert a result since corrected, each with its reason. They must fail.
  * @type {Map<string, string>}
  */
-const corrected = new Map([]);
+const corrected = new Map([
+  [
+    "bad options and arguments are refused by name",
+    'A refusal of `import` names its parameter, which was "docs" and is now "rows".',
+  ],
+]);
 
 export async function runReleasedTests() {
   await ensureBrowsers();

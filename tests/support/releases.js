@@ -7,7 +7,7 @@ import { browserTest } from "./index.js";
 import { joinHeld } from "./patience.js";
 
 const releasedBuild = "/released/index.js";
-const todaysBuilds = { counterfoil: "/dist/index.js" };
+const todaysBuilds = { counterfoil: "/dist/index.js", "counterfoil/queue": "/dist/queue.js" };
 
 /**
  * Declares a test for each of today's `entries`. Its body runs four times, each on a new store: either
