@@ -16,6 +16,10 @@ import { root, SetupError } from "../tools/system.js";
  */
 const corrected = new Map([
   [
+    "a store in a newer format gives NEWER_FORMAT and is left untouched",
+    "Its newer format is 2, with nonsense for a header. Format 2 is now known, so that is CORRUPT.",
+  ],
+  [
     "bad options and arguments are refused by name",
     'A refusal of `import` names its parameter, which was "docs" and is now "rows".',
   ],
