@@ -36,11 +36,11 @@ const MOST_COMPOSED: usize = 4;
 
 pub struct Argument<'a> {
     pub value: JsValue,
-    place: Place<'a>,
+    place: Position<'a>,
 }
 
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum Position<'a> {
     Parameter(&'a str),
     Field(&'a Argument<'a>, &'a str),
     Item(&'a Argument<'a>, usize),
@@ -59,16 +59,16 @@ impl<'a> Argument<'a> {
     pub fn new(name: &'a str, value: JsValue) -> Self {
         Self {
             value,
-            place: Place::Parameter(name),
+            place: Position::Parameter(name),
         }
     }
 
     /// Such as `jobs[3].priority`.
     pub fn name(&self) -> String {
         match self.place {
-            Place::Parameter(name) => name.into(),
-            Place::Field(object, name) => format!("{}.{name}", object.name()),
-            Place::Item(list, index) => format!("{}[{index}]", list.name()),
+            Position::Parameter(name) => name.into(),
+            Position::Field(object, name) => format!("{}.{name}", object.name()),
+            Position::Item(list, index) => format!("{}[{index}]", list.name()),
         }
     }
 
@@ -144,7 +144,7 @@ impl<'a> Argument<'a> {
             }
             items.push(Argument {
                 value: step.value().map_err(unreadable)?,
-                place: Place::Item(self, items.len()),
+                place: Position::Item(self, items.len()),
             });
         }
     }
@@ -365,7 +365,7 @@ impl<'a> Fields<'a> {
             .unwrap_or_default();
         Argument {
             value,
-            place: Place::Field(self.object, name),
+            place: Position::Field(self.object, name),
         }
     }
 

@@ -7,7 +7,7 @@ use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
-use super::method::{Body, Given, Method, Options, Target, Task, task};
+use super::method::{Body, Given, Method, OptionNames, Target, Task, task};
 use super::methods;
 use crate::engine::Error;
 use crate::platform::task::{self as tasks, Returned};
@@ -79,11 +79,11 @@ fn read_options(
     values: &Array,
 ) -> Read<(Argument<'static>, &'static [&'static str])> {
     let (place, count) = (method.parameters.len() as u32, values.length());
-    let (Options::Always(names) | Options::IfPlain(names)) = method.options;
+    let (OptionNames::Always(names) | OptionNames::IfPlain(names)) = method.options;
     let first_unused = place + u32::from(!names.is_empty());
     (first_unused..count).try_for_each(|index| refuse_if_options(method, values.get(index)))?;
     let is_meant =
-        |value: &JsValue| matches!(method.options, Options::Always(_)) || is_plain(value);
+        |value: &JsValue| matches!(method.options, OptionNames::Always(_)) || is_plain(value);
     let value = (place < count.min(first_unused)).then(|| values.get(place));
     Ok((
         Argument::new("options", value.filter(is_meant).unwrap_or_default()),

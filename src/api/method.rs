@@ -7,7 +7,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
-use crate::engine::{Error, Step, Tx};
+use crate::engine::{Error, Ruling, View};
 use crate::platform::task::{Boxed, Returned};
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Joined};
@@ -17,19 +17,19 @@ pub struct Method {
     pub name: &'static str,
     /// Those before the options.
     pub parameters: &'static [&'static str],
-    pub options: Options,
+    pub options: OptionNames,
     pub body: Body,
 }
 
 /// The fields that a method takes in its last argument. With `tx` among them, it can join a transaction.
-pub enum Options {
+pub enum OptionNames {
     Always(&'static [&'static str]),
     /// For a method that was released without options. It may serve as a callback and be given an
     /// event or an index there, so only a plain object counts.
     IfPlain(&'static [&'static str]),
 }
 
-pub const NO_OPTIONS: Options = Options::IfPlain(&[]);
+pub const NO_OPTIONS: OptionNames = OptionNames::IfPlain(&[]);
 
 /// Each reads the arguments at once, before the caller can change them.
 pub enum Body {
@@ -43,7 +43,7 @@ pub enum Body {
     Unguarded(fn(&Given) -> Read<Task>),
 }
 
-pub type Replying = Box<dyn Fn(&mut Tx) -> Step<JsValue>>;
+pub type Replying = Box<dyn Fn(&mut View) -> Ruling<JsValue>>;
 pub type Task = Boxed<'static, Returned>;
 
 type Parts<T> = (Rc<Handle>, Rc<T>, Option<Rc<Joined>>);
@@ -125,7 +125,7 @@ impl Given<'_> {
     }
 }
 
-pub fn rule(rule: impl Fn(&mut Tx) -> Step<JsValue> + 'static) -> Read<Replying> {
+pub fn rule(rule: impl Fn(&mut View) -> Ruling<JsValue> + 'static) -> Read<Replying> {
     Ok(Box::new(rule))
 }
 

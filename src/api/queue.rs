@@ -4,7 +4,7 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use super::argument::Argument;
-use super::method::{Body, Method, NO_OPTIONS, Options, rule, task};
+use super::method::{Body, Method, NO_OPTIONS, OptionNames, rule, task};
 use super::{queue_arguments as read, reply};
 use crate::engine::queue::{self, Added, JobState, NewJob, Spec};
 use crate::runtime::commit::Access;
@@ -17,7 +17,7 @@ pub const METHODS: &[Method] = &[
 const ADD: Method = Method {
     name: "queue.add",
     parameters: &["payload"],
-    options: Options::Always(&[
+    options: OptionNames::Always(&[
         "priority", "delayMs", "runAt", "group", "dedupe", "replace", "tx",
     ]),
     body: Body::Task(|given| {
@@ -39,7 +39,7 @@ const ADD: Method = Method {
 const ADD_MANY: Method = Method {
     name: "queue.addMany",
     parameters: &["jobs"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let (handle, spec, joined) = given.parts::<Spec>()?;
         let jobs = read::listed_jobs(&given.argument("jobs"), &spec.name, joined.is_some())?;
@@ -55,7 +55,7 @@ const ADD_MANY: Method = Method {
 const GET: Method = Method {
     name: "queue.get",
     parameters: &["id"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let ((handle, spec, joined), id) = (given.parts::<Spec>()?, read::job_id(given)?);
         task(
@@ -67,7 +67,7 @@ const GET: Method = Method {
 const LIST: Method = Method {
     name: "queue.list",
     parameters: &[],
-    options: Options::Always(&["state", "limit", "after", "reverse"]),
+    options: OptionNames::Always(&["state", "limit", "after", "reverse"]),
     body: Body::Task(|given| {
         let ((handle, spec, _), listing) = (given.parts::<Spec>()?, read::listing(&given.options)?);
         task(async move {
@@ -98,7 +98,7 @@ const COUNTS: Method = Method {
 const SETTLED: Method = Method {
     name: "queue.settled",
     parameters: &["id"],
-    options: Options::Always(&["signal"]),
+    options: OptionNames::Always(&["signal"]),
     body: Body::Task(|given| {
         let (handle, spec, _) = given.parts::<Spec>()?;
         let (id, wait) = (read::job_id(given)?, read::wait(&given.options)?);
@@ -112,7 +112,7 @@ const RETRY: Method = Method {
     options: NO_OPTIONS,
     body: Body::Rule(Access::Upkeep, |given| {
         let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
-        rule(move |tx| Ok(queue::retry(tx, &spec, id)?.into()))
+        rule(move |view| Ok(queue::retry(view, &spec, id)?.into()))
     }),
 };
 
@@ -130,23 +130,23 @@ const RETRY_ALL: Method = Method {
 const CANCEL: Method = Method {
     name: "queue.cancel",
     parameters: &["id"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Rule(Access::Upkeep, |given| {
         let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
-        rule(move |tx| Ok(queue::cancel(tx, &spec, id)?.into()))
+        rule(move |view| Ok(queue::cancel(view, &spec, id)?.into()))
     }),
 };
 
 const PAUSE: Method = Method {
     name: "queue.pause",
     parameters: &[],
-    options: Options::Always(&["forMs"]),
+    options: OptionNames::Always(&["forMs"]),
     body: Body::Rule(Access::Upkeep, |given| {
         let (spec, for_ms) = (
             given.subject::<Spec>()?,
             given.options.read("forMs", Argument::timeout_ms)?,
         );
-        rule(move |tx| queue::pause(tx, &spec, for_ms).map(|()| JsValue::UNDEFINED))
+        rule(move |view| queue::pause(view, &spec, for_ms).map(|()| JsValue::UNDEFINED))
     }),
 };
 
@@ -156,7 +156,7 @@ const RESUME: Method = Method {
     options: NO_OPTIONS,
     body: Body::Rule(Access::Upkeep, |given| {
         let spec = given.subject::<Spec>()?;
-        rule(move |tx| queue::resume(tx, &spec).map(|()| JsValue::UNDEFINED))
+        rule(move |view| queue::resume(view, &spec).map(|()| JsValue::UNDEFINED))
     }),
 };
 
@@ -166,7 +166,7 @@ const IS_PAUSED: Method = Method {
     options: NO_OPTIONS,
     body: Body::Rule(Access::MostlyRead, |given| {
         let spec = given.subject::<Spec>()?;
-        rule(move |tx| Ok(queue::is_paused(tx, &spec)?.into()))
+        rule(move |view| Ok(queue::is_paused(view, &spec)?.into()))
     }),
 };
 

@@ -9,10 +9,10 @@ use js_sys::{Array, Function};
 use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Read};
-use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, Options, Target, Task, task};
+use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, Task, task};
 use super::{queue_arguments as read, reply};
 use crate::engine::limits::CLAIMS_HELD;
-use crate::engine::queue::{Outcome, Spec, Ticket, Wanted};
+use crate::engine::queue::{Settlement, Spec, Ticket, Wanted};
 use crate::platform::error::failure;
 use crate::platform::task::Returned;
 use crate::runtime::queue::{Claim, Worker};
@@ -30,9 +30,9 @@ pub const METHODS: &[Method] = &[
     DRAIN,
 ];
 
-const WAIT_OPTIONS: Options = Options::Always(&["waitMs", "signal"]);
-const WORK_OPTIONS: Options =
-    Options::Always(&["concurrency", "timeoutMs", "requireOnline", "signal"]);
+const WAIT_OPTIONS: OptionNames = OptionNames::Always(&["waitMs", "signal"]);
+const WORK_OPTIONS: OptionNames =
+    OptionNames::Always(&["concurrency", "timeoutMs", "requireOnline", "signal"]);
 
 const CLAIM_MANY: Method = Method {
     name: "queue.claimMany",
@@ -57,19 +57,19 @@ const CLAIM_BY_ID: Method = Method {
 const COMPLETE: Method = Method {
     name: "claim.complete",
     parameters: &["id", "token", "result"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let result = given.argument("result").copy()?;
-        settle(given, Outcome::Complete { result })
+        settle(given, Settlement::Complete { result })
     }),
 };
 
 const FAIL: Method = Method {
     name: "claim.fail",
     parameters: &["id", "token", "error"],
-    options: Options::Always(&["retry", "delayMs", "tx"]),
+    options: OptionNames::Always(&["retry", "delayMs", "tx"]),
     body: Body::Task(|given| {
-        let outcome = Outcome::Fail {
+        let outcome = Settlement::Fail {
             failure: failure(&given.argument("error").value),
             retry: given
                 .options
@@ -84,13 +84,13 @@ const FAIL: Method = Method {
 const RELEASE: Method = Method {
     name: "claim.release",
     parameters: &["id", "token"],
-    options: Options::Always(&["delayMs", "tx"]),
+    options: OptionNames::Always(&["delayMs", "tx"]),
     body: Body::Task(|given| {
         let delay_ms = given
             .options
             .read("delayMs", Argument::duration_ms)?
             .unwrap_or(0);
-        settle(given, Outcome::Release { delay_ms })
+        settle(given, Settlement::Release { delay_ms })
     }),
 };
 
@@ -175,7 +175,7 @@ fn claim(given: &Given, wanted: Wanted) -> Read<Task> {
     })
 }
 
-fn settle(given: &Given, outcome: Outcome) -> Read<Task> {
+fn settle(given: &Given, outcome: Settlement) -> Read<Task> {
     let ((handle, spec, joined), ticket) = (given.parts::<Spec>()?, ticket(given)?);
     task(async move {
         handle

@@ -14,14 +14,14 @@ use crate::engine::numbering::{Range, Series, usual_refill_below};
 use crate::platform::property;
 use crate::platform::zones::HostLocale;
 use crate::runtime::Handle;
-use crate::runtime::numbering::Source;
+use crate::runtime::numbering::Supplier;
 
 /// Takes the series, to give it the source's threshold.
 pub fn read(
     handle: &Handle,
     mut series: Series,
     ranges: &Argument,
-) -> Read<(Rc<Series>, Option<Rc<Source>>)> {
+) -> Read<(Rc<Series>, Option<Rc<Supplier>>)> {
     if !ranges.is_given() || ranges.value.as_bool().is_some() {
         return Ok((Rc::new(series), None));
     }
@@ -40,7 +40,7 @@ pub fn read(
         _ => days.count(PREFETCH_DAYS as usize),
     })?;
     let (series, store_id) = (Rc::new(series), handle.committer.store_id());
-    let source = Source {
+    let source = Supplier {
         series: series.clone(),
         size,
         prefetch_days: prefetch_days.unwrap_or(defaults::DAYS_FETCHED_AHEAD) as i32,

@@ -122,7 +122,7 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
 pub fn listed_job(job: &Job) -> JsValue {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
-    struct View<'a> {
+    struct Fields<'a> {
         id: f64,
         uid: &'a str,
         state: &'a str,
@@ -140,8 +140,11 @@ pub fn listed_job(job: &Job) -> JsValue {
         unreadable: Option<Raw>,
     }
     let (payload, value) = job.payload.read::<Payload>().unwrap_or_default();
-    let result = job.result.as_ref().and_then(|late| late.read::<()>().ok());
-    to_js(&View {
+    let result = job
+        .result
+        .as_ref()
+        .and_then(|deferred| deferred.read::<()>().ok());
+    to_js(&Fields {
         id: job.id as f64,
         uid: &uuid(job.uid),
         state: job.state.as_str(),
@@ -158,7 +161,7 @@ pub fn listed_job(job: &Job) -> JsValue {
         last_error: job
             .last_error
             .as_ref()
-            .map(|late| match late.read::<Failure>() {
+            .map(|deferred| match deferred.read::<Failure>() {
                 Ok((read, _)) => failure(&read.name, &read.message),
                 Err(error) => failure(error.code.as_str(), &error.message),
             }),

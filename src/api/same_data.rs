@@ -38,7 +38,7 @@ pub struct Comparer {
 impl DataComparer for Comparer {
     fn is_same(&self, own: &Opaque, stored: &Opaque) -> bool {
         let own = from_opaque(Some(own));
-        let mut walk = Walk::default();
+        let mut walk = Comparison::default();
         if !walk.is_same(own.clone(), from_opaque(Some(stored))) {
             return false;
         }
@@ -74,14 +74,14 @@ impl Comparer {
 
 /// It keeps a list instead of recursing, since a value may be nested deeper than the stack.
 #[derive(Default)]
-struct Walk {
+struct Comparison {
     pending: Vec<(JsValue, JsValue)>,
     /// For each object, the set of those that it has been paired with. This ends cycles.
     paired: Map,
     blobs: Array,
 }
 
-impl Walk {
+impl Comparison {
     fn is_same(&mut self, one: JsValue, other: JsValue) -> bool {
         self.pending.push((one, other));
         while let Some((one, other)) = self.pending.pop() {

@@ -6,7 +6,7 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use super::argument::Read;
-use super::method::{Body, Given, Method, NO_OPTIONS, Options, Target, rule, task};
+use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Target, rule, task};
 use super::numbering_arguments::{self as read, any_integer};
 use super::reply::{self, number, object};
 use crate::engine::Part;
@@ -21,7 +21,7 @@ pub const METHODS: &[Method] = &[DEFINE, NEXT, RESERVE, LAST, ADVANCE, COUNTERS]
 const DEFINE: Method = Method {
     name: "db.sequence",
     parameters: &["name"],
-    options: Options::Always(&["by", "start", "step", "min", "max", "cycle", "cache"]),
+    options: OptionNames::Always(&["by", "start", "step", "min", "max", "cycle", "cache"]),
     body: Body::Now(|given| {
         let name = given.argument("name").label(NAME_LENGTH)?;
         let sequence = Sequence::new(name, read::sequence_options(&given.options)?)?;
@@ -32,7 +32,7 @@ const DEFINE: Method = Method {
 const NEXT: Method = Method {
     name: "sequence.next",
     parameters: &["key"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let ((sequence, key), handle, joined) =
             (counter(given)?, given.handle()?, given.joined.clone());
@@ -43,8 +43,9 @@ const NEXT: Method = Method {
                 Some(Drawn::Now(next)) => next,
                 Some(Drawn::Later(next)) => next.await?,
                 None => {
-                    let next =
-                        Call::new(NEXT.name, Access::Write, move |tx| sequence.next(tx, &key));
+                    let next = Call::new(NEXT.name, Access::Write, move |view| {
+                        sequence.next(view, &key)
+                    });
                     handle.committer.run_in(joined.as_ref(), next).await?
                 }
             }))
@@ -55,11 +56,11 @@ const NEXT: Method = Method {
 const RESERVE: Method = Method {
     name: "sequence.reserve",
     parameters: &["key", "count"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Rule(Access::Write, |given| {
         let (count, (sequence, key)) = (given.argument("count").integer(1)?, counter(given)?);
-        rule(move |tx| {
-            let block = sequence.draw(tx, &key, count, count)?;
+        rule(move |view| {
+            let block = sequence.draw(view, &key, count, count)?;
             Ok(object(&[
                 ("from", number(block.from)),
                 ("to", number(block.to())),
@@ -71,26 +72,26 @@ const RESERVE: Method = Method {
 const LAST: Method = Method {
     name: "sequence.last",
     parameters: &["key"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Rule(Access::Read, |given| {
         let (sequence, key) = counter(given)?;
-        rule(move |tx| Ok(sequence.last(tx, &key)?.map_or(JsValue::NULL, number)))
+        rule(move |view| Ok(sequence.last(view, &key)?.map_or(JsValue::NULL, number)))
     }),
 };
 
 const ADVANCE: Method = Method {
     name: "sequence.advance",
     parameters: &["key", "last"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Rule(Access::Write, |given| {
         let (last, (sequence, key)) = (any_integer(&given.argument("last"))?, counter(given)?);
         given
             .handle()?
             .sequence_caches
             .advance(&sequence, &key, last);
-        rule(move |tx| {
+        rule(move |view| {
             sequence
-                .advance(tx, &key, last)
+                .advance(view, &key, last)
                 .map(|()| JsValue::UNDEFINED)
         })
     }),

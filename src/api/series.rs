@@ -6,7 +6,7 @@ use js_sys::{Function, Reflect};
 use wasm_bindgen::JsValue;
 
 use super::argument::Read;
-use super::method::{Body, Given, Method, Options, Target, Task, rule, task};
+use super::method::{Body, Given, Method, OptionNames, Target, Task, rule, task};
 use super::numbering_arguments::{self, date, series_options};
 use super::reply::{self, number, object};
 use super::{range_source, series_arguments as read};
@@ -15,7 +15,7 @@ use crate::engine::limits::NAME_LENGTH;
 use crate::engine::numbering::{Enqueue, Found, Issue, Series};
 use crate::platform::zones::HostLocale;
 use crate::runtime::commit::Access;
-use crate::runtime::numbering::{self, Source};
+use crate::runtime::numbering::{self, Supplier};
 
 pub const METHODS: &[Method] = &[
     DEFINE, ISSUE, PEEK, FIND, VOID, ADVANCE, GRANT, REMAINING, REFILL,
@@ -24,7 +24,7 @@ pub const METHODS: &[Method] = &[
 /// The subject of a series' methods.
 struct Subject {
     series: Rc<Series>,
-    source: Option<Rc<Source>>,
+    source: Option<Rc<Supplier>>,
     /// Gives a new `Target` for a queue's handle.
     target_of: Function,
 }
@@ -37,7 +37,7 @@ thread_local! {
 const DEFINE: Method = Method {
     name: "db.series",
     parameters: &["targetOf", "name"],
-    options: Options::Always(&[
+    options: OptionNames::Always(&[
         "by",
         "start",
         "max",
@@ -69,7 +69,7 @@ const DEFINE: Method = Method {
 const ISSUE: Method = Method {
     name: "series.issue",
     parameters: &["key"],
-    options: Options::Always(&["data", "date", "ref", "enqueue", "tx"]),
+    options: OptionNames::Always(&["data", "date", "ref", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let ((handle, subject, joined), options) = (given.parts::<Subject>()?, &given.options);
         let issue = Rc::new(Issue {
@@ -103,15 +103,15 @@ const ISSUE: Method = Method {
 const PEEK: Method = Method {
     name: "series.peek",
     parameters: &["key"],
-    options: Options::Always(&["date", "tx"]),
+    options: OptionNames::Always(&["date", "tx"]),
     body: Body::Rule(Access::Read, |given| {
         let (series, key, date) = (
             series(given)?,
             key(given)?,
             given.options.read("date", date)?,
         );
-        rule(move |tx| {
-            let (next, text) = series.peek(tx, &key, date)?;
+        rule(move |view| {
+            let (next, text) = series.peek(view, &key, date)?;
             Ok(object(&[("number", number(next)), ("text", text.into())]))
         })
     }),
@@ -120,13 +120,13 @@ const PEEK: Method = Method {
 const FIND: Method = Method {
     name: "series.find",
     parameters: &["which"],
-    options: Options::Always(&["tx"]),
+    options: OptionNames::Always(&["tx"]),
     body: Body::Rule(Access::Read, |given| {
         let series = series(given)?;
         let which = read::locator(&series, &given.argument("which").value)?;
-        rule(move |tx| {
+        rule(move |view| {
             Ok(series
-                .find(tx, &which)?
+                .find(view, &which)?
                 .as_ref()
                 .map_or(JsValue::NULL, document))
         })
@@ -136,14 +136,14 @@ const FIND: Method = Method {
 const VOID: Method = Method {
     name: "series.void",
     parameters: &["which"],
-    options: Options::Always(&["reason", "enqueue", "tx"]),
+    options: OptionNames::Always(&["reason", "enqueue", "tx"]),
     body: Body::Rule(Access::Write, |given| {
         let series = series(given)?;
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
-        rule(move |tx| {
+        rule(move |view| {
             Ok(document(&series.void(
-                tx,
+                view,
                 &which,
                 &reason,
                 enqueue.as_ref(),
@@ -155,7 +155,7 @@ const VOID: Method = Method {
 const ADVANCE: Method = Method {
     name: "series.advance",
     parameters: &["key", "last"],
-    options: Options::Always(&["date", "period", "reason", "tx"]),
+    options: OptionNames::Always(&["date", "period", "reason", "tx"]),
     body: Body::Rule(Access::Write, |given| {
         let (series, key, last) = (
             series(given)?,
@@ -164,14 +164,14 @@ const ADVANCE: Method = Method {
         );
         let when = read::when(&series, &given.options)?;
         let reason = given.options.read("reason", read::reason)?;
-        rule(move |tx| {
-            series.advance(tx, &key, last, &when, reason.as_deref())?;
+        rule(move |view| {
+            series.advance(view, &key, last, &when, reason.as_deref())?;
             Ok(JsValue::UNDEFINED)
         })
     }),
 };
 
-const WHEN_OPTIONS: Options = Options::Always(&["date", "period"]);
+const WHEN_OPTIONS: OptionNames = OptionNames::Always(&["date", "period"]);
 
 const GRANT: Method = Method {
     name: "series.grant",
@@ -180,9 +180,9 @@ const GRANT: Method = Method {
     body: Body::Rule(Access::Write, |given| {
         let (series, range) = (series(given)?, read::range(&given.argument("range"))?);
         let (when, key) = (read::when(&series, &given.options)?, key(given)?);
-        rule(move |tx| {
+        rule(move |view| {
             series
-                .grant(tx, &key, range, &when)
+                .grant(view, &key, range, &when)
                 .map(|()| JsValue::UNDEFINED)
         })
     }),
@@ -203,15 +203,15 @@ const REFILL: Method = Method {
 };
 
 /// Tops up from `source` first, if there is one.
-fn remaining(given: &Given, source: Option<Rc<Source>>) -> Read<Task> {
+fn remaining(given: &Given, source: Option<Rc<Supplier>>) -> Read<Task> {
     let (handle, series) = (given.handle()?, series(given)?);
     let (when, key) = (read::when(&series, &given.options)?, key(given)?);
     task(async move {
-        let mut stock = handle.supplies.read_stock(&series, &key, when).await?;
+        let mut balance = handle.supplies.read_balance(&series, &key, when).await?;
         if let Some(source) = source {
-            stock = handle.supplies.top_up(&source, stock).await?;
+            balance = handle.supplies.top_up(&source, balance).await?;
         }
-        Ok(number(stock.remaining))
+        Ok(number(balance.remaining))
     })
 }
 

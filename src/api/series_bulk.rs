@@ -6,7 +6,7 @@ use js_sys::{Array, Reflect};
 use wasm_bindgen::JsValue;
 
 use super::argument::Read;
-use super::method::{Body, Method, NO_OPTIONS, Options, task};
+use super::method::{Body, Method, NO_OPTIONS, OptionNames, task};
 use super::numbering_arguments::date;
 use super::queue_arguments::page_limit;
 use super::reply::{self, number, object};
@@ -15,7 +15,7 @@ use super::series_arguments as read;
 use crate::engine::limits::CURSOR_LENGTH;
 use crate::engine::numbering::key_value::named;
 use crate::engine::numbering::{
-    Address, Auditor, Filter, Gap, Line, Listing, Place, Pruner, Query, Series,
+    Address, Auditor, CounterStatus, Filter, Gap, Listing, Place, Pruner, Query, Series,
 };
 use crate::runtime::Handle;
 use crate::runtime::numbering::fold;
@@ -25,7 +25,7 @@ pub const METHODS: &[Method] = &[LIST, COUNTERS, AUDIT, PRUNE];
 const LIST: Method = Method {
     name: "series.list",
     parameters: &[],
-    options: Options::Always(&["key", "period", "from", "to", "limit", "after", "reverse"]),
+    options: OptionNames::Always(&["key", "period", "from", "to", "limit", "after", "reverse"]),
     body: Body::Task(|given| {
         let (handle, series, options) = (given.handle()?, series(given)?, &given.options);
         let query = Query {
@@ -76,7 +76,7 @@ const COUNTERS: Method = Method {
 const AUDIT: Method = Method {
     name: "series.audit",
     parameters: &[],
-    options: Options::Always(&["key", "period"]),
+    options: OptionNames::Always(&["key", "period"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
         let filter = read::filter(&series, &given.options)?;
@@ -107,7 +107,7 @@ const AUDIT: Method = Method {
 const PRUNE: Method = Method {
     name: "series.prune",
     parameters: &[],
-    options: Options::Always(&["before"]),
+    options: OptionNames::Always(&["before"]),
     body: Body::Task(|given| {
         let (handle, series, before) = (
             given.handle()?,
@@ -134,7 +134,7 @@ async fn lines(
     name: &'static str,
     series: &Rc<Series>,
     filter: Filter,
-) -> Read<Vec<Line>> {
+) -> Read<Vec<CounterStatus>> {
     let counters = fold(&handle.committer, name, series.counters(filter)).await?;
     Ok(std::mem::take(&mut counters.borrow_mut().found))
 }

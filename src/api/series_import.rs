@@ -7,7 +7,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::{Fields, Read};
 use super::import_row::RowReader;
-use super::method::{Body, Method, Options, task};
+use super::method::{Body, Method, OptionNames, task};
 use super::reply::{number, object};
 use super::same_data::Comparer;
 use super::series::series;
@@ -25,7 +25,7 @@ pub const METHODS: &[Method] = &[IMPORT];
 const IMPORT: Method = Method {
     name: "series.import",
     parameters: &["rows"],
-    options: Options::IfPlain(&["dateOrder", "dryRun"]),
+    options: OptionNames::IfPlain(&["dateOrder", "dryRun"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
         let (mut sheet, mut reader) = (

@@ -11,17 +11,17 @@ use crate::engine::header::{self, Kind};
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
 use crate::engine::queue::{self, MILLION, Summary};
-use crate::engine::{SessionId, Step, Tx};
+use crate::engine::{Ruling, SessionId, View};
 use crate::platform::task::{self, Returned};
 use crate::platform::{global, property};
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::{Handle, session};
 
 pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
-    let read = Call::new("status", Access::Read, move |tx| {
+    let read = Call::new("status", Access::Read, move |view| {
         Ok((
-            queue::summaries(tx)?,
-            with_numbering.then(|| definitions(tx)).transpose()?,
+            queue::summaries(view)?,
+            with_numbering.then(|| definitions(view)).transpose()?,
         ))
     });
     let (queues, definitions) = handle.committer.run(read).await?;
@@ -60,14 +60,14 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
 }
 
 #[cfg(not(feature = "numbering"))]
-fn definitions(_: &mut Tx) -> Step<(Array, Array)> {
+fn definitions(_: &mut View) -> Ruling<(Array, Array)> {
     Ok(Default::default())
 }
 
 /// The stored sequences, and the stored series.
 #[cfg(feature = "numbering")]
-fn definitions(tx: &mut Tx) -> Step<(Array, Array)> {
-    let header = header::get(tx)?;
+fn definitions(view: &mut View) -> Ruling<(Array, Array)> {
+    let header = header::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
     let text = |value: Option<&str>| value.map(JsValue::from);

@@ -7,7 +7,7 @@ use js_sys::{Array, Function};
 use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Fields, Read};
-use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, Options, Target, task};
+use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, task};
 use super::{defaults, queue_arguments, reply, status};
 use crate::engine::Code;
 use crate::engine::header::Kind;
@@ -34,7 +34,7 @@ pub const METHODS: &[Method] = &[
 const OPEN: Method = Method {
     name: "open",
     parameters: &["wrap", "name"],
-    options: Options::Always(&[
+    options: OptionNames::Always(&[
         "durability",
         "busyTimeoutMs",
         "unresponsiveAfterMs",
@@ -73,7 +73,7 @@ const OPEN: Method = Method {
 const DESTROY: Method = Method {
     name: "destroy",
     parameters: &["name"],
-    options: Options::Always(&["connection"]),
+    options: OptionNames::Always(&["connection"]),
     body: Body::Unguarded(|given| {
         let source = source(given)?;
         task(async move {
@@ -86,7 +86,7 @@ const DESTROY: Method = Method {
 const QUEUE: Method = Method {
     name: "db.queue",
     parameters: &["name"],
-    options: Options::Always(&["maxAttempts", "maxCrashes", "backoff", "keepDone"]),
+    options: OptionNames::Always(&["maxAttempts", "maxCrashes", "backoff", "keepDone"]),
     body: Body::Now(|given| {
         let name = given.argument("name").label(NAME_LENGTH)?;
         let spec = Spec::new(&name, queue_arguments::queue_options(&given.options)?);
@@ -97,7 +97,7 @@ const QUEUE: Method = Method {
 const TRANSACTION: Method = Method {
     name: "db.transaction",
     parameters: &["body"],
-    options: Options::Always(&["timeoutMs"]),
+    options: OptionNames::Always(&["timeoutMs"]),
     body: Body::Task(|given| {
         let (handle, body) = (given.handle()?, given.argument("body").function()?);
         let timeout_ms = given.options.read("timeoutMs", Argument::timeout_ms)?;

@@ -4,7 +4,7 @@
 use super::codec::{Codec, Reader, codec, decode, encode};
 use super::feature::Feature;
 use super::record::damaged;
-use super::{Error, Key, Step, Tx, header};
+use super::{Error, Key, Ruling, View, header};
 
 /// At most one for each feature.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -26,8 +26,8 @@ impl Additions {
     }
 
     /// It takes the transaction so that no addition can be made without the header saying so.
-    pub fn set(&mut self, tx: &mut Tx, feature: Feature, value: &impl Codec) -> Step<()> {
-        header::use_feature(tx, feature)?;
+    pub fn set(&mut self, view: &mut View, feature: Feature, value: &impl Codec) -> Ruling<()> {
+        header::use_feature(view, feature)?;
         self.insert(feature, encode(value));
         Ok(())
     }

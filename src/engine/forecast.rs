@@ -1,11 +1,11 @@
-//! Guesses what a batch will read, so that one round usually fetches it all.
+//! Guesses what a cohort will read, so that one round usually fetches it all.
 //!
-//! The calls are rehearsed on records as earlier batches left them. Those records only choose what
+//! The calls are rehearsed on records as earlier cohorts left them. Those records only choose what
 //! to fetch: no decision ever rests on them.
 
-use super::batch::{Batch, Rule, rehearse};
+use super::cohort::{Cohort, Rule, rehearse};
 use super::limits::FORECAST_RECORDS;
-use super::tx::{Fetched, Records, Slot, Wants};
+use super::view::{Fetched, Records, Slot, Wants};
 use super::{Env, header};
 
 #[derive(Default)]
@@ -19,15 +19,15 @@ impl Forecast {
         wants
     }
 
-    pub fn learn(&mut self, batch: &Batch) {
+    pub fn learn(&mut self, cohort: &Cohort) {
         let records = &mut self.0.records;
         if records.len() >= FORECAST_RECORDS {
             records.clear();
         }
-        for (key, slot) in batch.fetched.records.iter().chain(&batch.effects.writes) {
+        for (key, slot) in cohort.fetched.records.iter().chain(&cohort.effects.writes) {
             match slot {
                 // Users' values may be large, and lead to no other record.
-                Slot::Present(entry) if entry.value.is_none() && entry.is_decoded() => {
+                Slot::Present(envelope) if envelope.value.is_none() && envelope.is_decoded() => {
                     if let Some(known) = records.get_mut(key) {
                         *known = slot.clone();
                     } else if records.len() < FORECAST_RECORDS {

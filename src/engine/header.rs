@@ -8,7 +8,7 @@ use super::feature::{Binds, Build, Feature};
 use super::key::kind;
 use super::notice::Notice;
 use super::record::damaged;
-use super::{Code, Error, Key, Record, Scan, SessionId, Step, Tx, limits};
+use super::{Code, Error, Key, Record, Ruling, Scan, SessionId, View, limits};
 
 /// A store has this format until it uses something newer, so the first release can still open it.
 pub const FIRST_FORMAT: u32 = 1;
@@ -83,7 +83,7 @@ impl Codec for Kind {
 
 /// What a handle must find in the header before any of its calls runs.
 #[derive(Clone, Debug)]
-pub struct Pass {
+pub struct Admission {
     pub store_id: String,
     /// Set while the handle runs `onCreate`.
     pub creator: Option<SessionId>,
@@ -91,7 +91,7 @@ pub struct Pass {
 }
 
 pub enum Opened {
-    Admitted(Pass),
+    Admitted(Admission),
     /// That session is running `onCreate`.
     WaitFor(SessionId),
 }
@@ -100,8 +100,8 @@ pub fn key() -> Key {
     Key::new(kind::HEADER)
 }
 
-pub fn get(tx: &mut Tx) -> Step<Rc<Header>> {
-    Ok(find(tx)?.ok_or_else(lost)?)
+pub fn get(view: &mut View) -> Ruling<Rc<Header>> {
+    Ok(find(view)?.ok_or_else(lost)?)
 }
 
 pub fn lost() -> Error {
@@ -109,13 +109,13 @@ pub fn lost() -> Error {
     Error::new(Code::StoreLost, message)
 }
 
-pub fn admit(tx: &mut Tx, pass: &Pass) -> Step<()> {
-    let header = get(tx)?;
-    if header.store_id != pass.store_id {
+pub fn admit(view: &mut View, admission: &Admission) -> Ruling<()> {
+    let header = get(view)?;
+    if header.store_id != admission.store_id {
         return Err(lost().into());
     }
-    check_features(tx, pass.build)?;
-    if pass
+    check_features(view, admission.build)?;
+    if admission
         .creator
         .is_some_and(|creator| header.creation != Creation::RunningIn(creator))
     {
@@ -126,93 +126,98 @@ pub fn admit(tx: &mut Tx, pass: &Pass) -> Step<()> {
     Ok(())
 }
 
-/// The only rule that creates a store. It scans before it writes, so it must be alone in its batch.
-pub fn open(tx: &mut Tx, new_store_id: &str, has_on_create: bool) -> Step<Opened> {
-    open_as(tx, Build::THIS, new_store_id, has_on_create)
+/// The only rule that creates a store. It scans before it writes, so it must be alone in its cohort.
+pub fn open(view: &mut View, new_store_id: &str, has_on_create: bool) -> Ruling<Opened> {
+    open_as(view, Build::THIS, new_store_id, has_on_create)
 }
 
-pub fn open_as(tx: &mut Tx, build: Build, new_store_id: &str, has_on_create: bool) -> Step<Opened> {
-    let found = find(tx)?;
-    check_features(tx, build)?;
+pub fn open_as(
+    view: &mut View,
+    build: Build,
+    new_store_id: &str,
+    has_on_create: bool,
+) -> Ruling<Opened> {
+    let found = find(view)?;
+    check_features(view, build)?;
     let mut header = match &found {
         Some(header) => Header::clone(header),
-        None => create(tx, new_store_id, has_on_create)?,
+        None => create(view, new_store_id, has_on_create)?,
     };
     let creator = match header.creation {
         Creation::RunningIn(session) => return Ok(Opened::WaitFor(session)),
-        Creation::Abandoned if has_on_create => Some(tx.session()),
+        Creation::Abandoned if has_on_create => Some(view.session()),
         _ => None,
     };
-    let pass = Pass {
+    let admission = Admission {
         store_id: header.store_id.clone(),
         creator,
         build,
     };
     if found.is_none() || creator.is_some() {
         header.creation = creator.map_or(header.creation, Creation::RunningIn);
-        tx.put(key(), header);
+        view.put(key(), header);
     }
-    Ok(Opened::Admitted(pass))
+    Ok(Opened::Admitted(admission))
 }
 
 /// Ends `onCreate`, if `session` is running it.
-pub fn end_creation(tx: &mut Tx, session: SessionId, outcome: Creation) -> Step<()> {
-    let header = get(tx)?;
+pub fn end_creation(view: &mut View, session: SessionId, outcome: Creation) -> Ruling<()> {
+    let header = get(view)?;
     if header.creation == Creation::RunningIn(session) {
-        tx.put(
+        view.put(
             key(),
             Header {
                 creation: outcome,
                 ..Header::clone(&header)
             },
         );
-        tx.notify(Notice::Header);
+        view.notify(Notice::Header);
     }
     Ok(())
 }
 
 /// Stores a definition, or replaces its options and keeps its additions.
-pub fn define<T: Codec>(tx: &mut Tx, kind: Kind, name: &str, options: &T) -> Step<()> {
-    let additions = match get(tx)?.definition(kind, name) {
+pub fn define<T: Codec>(view: &mut View, kind: Kind, name: &str, options: &T) -> Ruling<()> {
+    let additions = match get(view)?.definition(kind, name) {
         Some(stored) => stored.additions::<T>()?,
         None => Additions::default(),
     };
-    define_with(tx, kind, name, options, &additions)
+    define_with(view, kind, name, options, &additions)
 }
 
 /// `additions` must have begun as those of the stored definition, if there is one.
 pub fn define_with<T: Codec>(
-    tx: &mut Tx,
+    view: &mut View,
     kind: Kind,
     name: &str,
     options: &T,
     additions: &Additions,
-) -> Step<()> {
+) -> Ruling<()> {
     let mut body = encode(options);
     additions.write_if_any(&mut body);
     let name = name.into();
-    store_definition(tx, Definition { kind, name, body })
+    store_definition(view, Definition { kind, name, body })
 }
 
 /// Raises the format, and shuts out the builds that `feature` binds and that do not know it.
-pub fn use_feature(tx: &mut Tx, feature: Feature) -> Step<()> {
-    raise_format(tx)?;
-    let mut binding = binding_features(tx)?;
+pub fn use_feature(view: &mut View, feature: Feature) -> Ruling<()> {
+    raise_format(view)?;
+    let mut binding = binding_features(view)?;
     if feature.binds() != Binds::Nobody && !binding.contains(&feature) {
         binding.push(feature);
-        let (header, mut additions) = (get(tx)?, tx.additions_under(&key()));
+        let (header, mut additions) = (get(view)?, view.additions_under(&key()));
         additions.insert(Feature::BINDING, encode(&binding));
-        tx.write(key(), header, None, additions);
-        tx.notify(Notice::Header);
+        view.write(key(), header, None, additions);
+        view.notify(Notice::Header);
     }
     Ok(())
 }
 
 /// Follows every rule, so that none can write a new kind of record into a store of format 1.
-pub(super) fn cover_new_records(tx: &mut Tx) -> Step<()> {
-    let mut writes = tx.effects.writes.iter();
-    if writes.any(|(key, slot)| !key.is_of_first_format() && slot.entry().is_some()) {
-        raise_format(tx)?;
+pub(super) fn cover_new_records(view: &mut View) -> Ruling<()> {
+    let mut writes = view.effects.writes.iter();
+    if writes.any(|(key, slot)| !key.is_of_first_format() && slot.envelope().is_some()) {
+        raise_format(view)?;
     }
     Ok(())
 }
@@ -249,18 +254,18 @@ impl Definition {
     }
 }
 
-fn find(tx: &mut Tx) -> Step<Option<Rc<Header>>> {
+fn find(view: &mut View) -> Ruling<Option<Rc<Header>>> {
     let key = key();
-    let Some(entry) = tx.entry(&key)? else {
+    let Some(envelope) = view.envelope(&key)? else {
         return Ok(None);
     };
-    if !entry.is_decoded() {
-        let format: u32 = entry.decode_start(&key)?;
+    if !envelope.is_decoded() {
+        let format: u32 = envelope.decode_start(&key)?;
         if format > FORMAT {
             return Err(too_new("format", format).into());
         }
     }
-    Ok(Some(entry.read(&key)?))
+    Ok(Some(envelope.read(&key)?))
 }
 
 fn too_new(noun: &str, number: u32) -> Error {
@@ -272,42 +277,42 @@ fn too_new(noun: &str, number: u32) -> Error {
 }
 
 /// The header must have been read.
-fn binding_features(tx: &Tx) -> Result<Vec<Feature>, Error> {
+fn binding_features(view: &View) -> Result<Vec<Feature>, Error> {
     let key = key();
-    let listed = tx.additions_under(&key).get(Feature::BINDING, &key)?;
+    let listed = view.additions_under(&key).get(Feature::BINDING, &key)?;
     Ok(listed.unwrap_or_default())
 }
 
-fn check_features(tx: &Tx, build: Build) -> Result<(), Error> {
-    let binding = binding_features(tx)?;
+fn check_features(view: &View, build: Build) -> Result<(), Error> {
+    let binding = binding_features(view)?;
     match binding.into_iter().find(|&feature| build.lacks(feature)) {
         Some(feature) => Err(too_new("feature", feature.number())),
         None => Ok(()),
     }
 }
 
-fn raise_format(tx: &mut Tx) -> Step<()> {
-    let header = get(tx)?;
+fn raise_format(view: &mut View) -> Ruling<()> {
+    let header = get(view)?;
     if header.format < FORMAT {
         let mut raised = Header::clone(&header);
         raised.format = FORMAT;
-        tx.put(key(), raised);
-        tx.notify(Notice::Header);
+        view.put(key(), raised);
+        view.notify(Notice::Header);
     }
     Ok(())
 }
 
-fn create(tx: &mut Tx, store_id: &str, has_on_create: bool) -> Step<Header> {
+fn create(view: &mut View, store_id: &str, has_on_create: bool) -> Ruling<Header> {
     // A new header over old records would forget their definitions.
     let records = Scan {
         upper: Key::new(kind::FAREWELL),
         keys_only: true,
         ..Scan::prefix(Key::new(""), 2)
     };
-    if tx
+    if view
         .scan(records)?
         .iter()
-        .any(|row| row.key != Key::new(kind::BALLAST))
+        .any(|hit| hit.key != Key::new(kind::BALLAST))
     {
         return Err(damaged(&key()).into());
     }
@@ -324,11 +329,11 @@ fn create(tx: &mut Tx, store_id: &str, has_on_create: bool) -> Step<Header> {
     })
 }
 
-fn store_definition(tx: &mut Tx, definition: Definition) -> Step<()> {
+fn store_definition(view: &mut View, definition: Definition) -> Ruling<()> {
     if !matches!(definition.kind, Kind::Sequence | Kind::Series | Kind::Queue) {
-        raise_format(tx)?;
+        raise_format(view)?;
     }
-    let mut header = Header::clone(&*get(tx)?);
+    let mut header = Header::clone(&*get(view)?);
     let is_same =
         |known: &&mut Definition| known.kind == definition.kind && known.name == definition.name;
     let count = header.definitions.len();
@@ -340,6 +345,6 @@ fn store_definition(tx: &mut Tx, definition: Definition) -> Step<()> {
             return Err(Error::new(Code::LimitExceeded, message).into());
         }
     }
-    tx.put(key(), header);
+    view.put(key(), header);
     Ok(())
 }

@@ -19,8 +19,8 @@ pub mod kind {
     pub const VOID: &str = "nv";
     pub const SEQUENCE: &str = "s";
     pub const QUEUE: &str = "q";
-    pub const JOB_PAGE: &str = "qj";
-    pub const SET_PAGE: &str = "qs";
+    pub const DECK: &str = "qj";
+    pub const SET_NODE: &str = "qs";
     pub const PAYLOAD: &str = "qp";
     pub const RESULT: &str = "qr";
     pub const LAST_ERROR: &str = "qe";
@@ -43,8 +43,8 @@ pub mod kind {
         VOID,
         SEQUENCE,
         QUEUE,
-        JOB_PAGE,
-        SET_PAGE,
+        DECK,
+        SET_NODE,
         PAYLOAD,
         RESULT,
         LAST_ERROR,

@@ -11,7 +11,7 @@ pub const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
 pub const NAME_LENGTH: usize = 256;
 /// Sequences, series and queues in one store: every transaction reads their definitions.
 pub const DEFINITIONS: usize = 10_000;
-/// Groups and dedupe keys, which sit in job pages. Long enough for a URL.
+/// Groups and dedupe keys, which sit in decks. Long enough for a URL.
 pub const JOB_KEY_LENGTH: usize = 2_048;
 /// A job's last error is cut to this, never refused.
 pub const ERROR_TEXT_LENGTH: usize = 4_096;
@@ -50,10 +50,10 @@ pub const VALUE_DEPTH: usize = 1_000;
 pub const PAGE_ITEMS: usize = 10_000;
 
 /// Calls in one group commit, which bounds the time that it takes the main thread.
-pub const BATCH_CALLS: usize = 256;
+pub const COHORT_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
-/// With `tx`, `addMany` decides all its jobs at once, which takes about seven times their text. So
+/// With `view`, `addMany` decides all its jobs at once, which takes about seven times their text. So
 /// each job and each key, which is a record, counts this much more towards `CALL_TEXT_BYTES`.
 pub const JOINED_RECORD_BYTES: usize = 100;
 /// Rows in one task that only moves or frees them.
@@ -67,14 +67,14 @@ pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
 /// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this
 /// is all that bounds the first read of large documents that follow small ones.
 pub const READ_ITEMS: usize = 32;
-/// Counters of one series, and blocks of numbers in each, whose dates a handle remembers for `list`.
+/// Counters of one series, and bands of numbers in each, whose dates a handle remembers for `list`.
 /// That covers half a million documents or more of each counter, in 128 KB.
 pub const DATED_COUNTERS: usize = 32;
 /// Series whose dates a handle remembers for `series` handles that are yet to be made.
 pub const DATED_SERIES: usize = 64;
-pub const DATED_BLOCKS: usize = 4_096;
-/// Gaps and grants in one page of a counter's log.
-pub const SPANS_IN_PAGE: usize = 128;
+pub const DATED_BANDS: usize = 4_096;
+/// Gaps and grants in one segment of a counter's log.
+pub const SPANS_IN_SEGMENT: usize = 128;
 /// Time zones whose formatter is kept. An app seldom uses more than one.
 pub const ZONES_KEPT: usize = 32;
 /// Keys whose cached numbers a handle keeps. Past this it gives them up, which leaves gaps.
@@ -84,9 +84,9 @@ pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
 pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
-/// Handles whose latest batch a record remembers.
+/// Handles whose latest cohort a record remembers.
 pub const STAMPS_KEPT: usize = 8;
-/// Records remembered to guess what the next batch will read.
+/// Records remembered to guess what the next cohort will read.
 pub const FORECAST_RECORDS: usize = 128;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
 /// commit, and a copy of each small record deleted, until it next compacts its files.
@@ -101,7 +101,7 @@ pub const LOOK_AGAIN_MS: i64 = 60_000;
 /// it hears that the job is gone.
 pub const STANDBY_SHORTEST_MS: i64 = 300;
 pub const STANDBY_LONGEST_MS: i64 = 1_000;
-/// Once a batch has held the store this long, its other calls that would ask the app wait for the
+/// Once a cohort has held the store this long, its other calls that would ask the app wait for the
 /// next transaction, so that other tabs get their turn.
 pub const ASKING_MS: i64 = 100;
 /// Between tries at a lost connection, while a commit's outcome is unknown and its callers wait.

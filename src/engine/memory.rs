@@ -1,20 +1,20 @@
-//! A store in memory that drives batches as the runtime does, for the native tests of rules.
+//! A store in memory that drives cohorts as the runtime does, for the native tests of rules.
 //! The simulated platform keeps its records in one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 use std::rc::Rc;
 
-use super::batch::{Batch, Reply, Rule, rule};
+use super::cohort::{Cohort, Reply, Rule, rule};
 use super::forecast::Forecast;
-use super::header::{self, Opened, Pass};
+use super::header::{self, Admission, Opened};
 use super::locale::Locale;
 use super::notice::Notice;
-use super::plan::{LateRead, Plan, Write};
-use super::record::{Entry, Stored, damaged};
+use super::plan::{DeferredRead, Plan, Write};
+use super::record::{Envelope, Stored, damaged};
 use super::stamp::Stamp;
-use super::tx::{Row, Wants};
-use super::{Env, Error, Key, Scan, SessionId, Step, Tx};
+use super::view::{Hit, Wants};
+use super::{Env, Error, Key, Ruling, Scan, SessionId, View};
 
 pub struct MemoryStore {
     pub records: BTreeMap<Key, Stored>,
@@ -23,13 +23,13 @@ pub struct MemoryStore {
     pub now_ms: i64,
     pub session: SessionId,
     pub locale: Rc<dyn Locale>,
-    pub pass: Option<Pass>,
+    pub admission: Option<Admission>,
     pub forecast: Forecast,
-    /// What the last batch would have asked of IndexedDB.
+    /// What the last cohort would have asked of IndexedDB.
     pub cost: Cost,
-    /// Those of the last batch.
+    /// Those of the last cohort.
     pub notices: Vec<Notice>,
-    batches: u32,
+    cohorts: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,14 +49,16 @@ impl MemoryStore {
             now_ms: 1_767_225_600_000,
             session: 1,
             locale,
-            pass: None,
+            admission: None,
             forecast: Forecast::default(),
             cost: Cost::default(),
             notices: Vec::new(),
-            batches: 0,
+            cohorts: 0,
         };
-        if let Ok(Opened::Admitted(pass)) = store.run(|tx| header::open(tx, "memory", false)) {
-            store.pass = Some(pass);
+        if let Ok(Opened::Admitted(admission)) =
+            store.run(|view| header::open(view, "memory", false))
+        {
+            store.admission = Some(admission);
         }
         store
     }
@@ -64,42 +66,42 @@ impl MemoryStore {
     /// Commits one call alone.
     pub fn run<R: 'static>(
         &mut self,
-        call: impl Fn(&mut Tx) -> Step<R> + 'static,
+        call: impl Fn(&mut View) -> Ruling<R> + 'static,
     ) -> Result<R, Error> {
-        let reply = self.run_batch(&[rule(call)])?.remove(0)?;
+        let reply = self.run_cohort(&[rule(call)])?.remove(0)?;
         Ok(*reply.downcast().expect("a rule replies with its own type"))
     }
 
-    pub fn run_batch(&mut self, rules: &[Rule]) -> Result<Results, Error> {
+    pub fn run_cohort(&mut self, rules: &[Rule]) -> Result<Results, Error> {
         let (results, plan) = self.decide(rules)?;
         self.commit(plan)?;
         Ok(results)
     }
 
-    /// Decides a batch and writes nothing. Dropping the plan is an abort.
+    /// Decides a cohort and writes nothing. Dropping the plan is an abort.
     pub fn decide(&mut self, rules: &[Rule]) -> Result<(Results, Plan), Error> {
-        self.batches += 1;
+        self.cohorts += 1;
         self.cost = Cost::default();
         let locale = self.locale.clone();
-        let seed = u64::from(self.batches) << 32;
+        let seed = u64::from(self.cohorts) << 32;
         let env = Env {
             now_ms: self.now_ms,
             seed,
             session: self.session,
             locale: &*locale,
         };
-        let mut batch = Batch::default();
+        let mut cohort = Cohort::default();
         let mut next = Some(self.forecast.wants(rules, &env));
         while let Some(wants) = next {
-            self.fetch(wants, &mut batch);
-            next = batch.advance(rules, self.pass.as_ref(), &env)?;
+            self.fetch(wants, &mut cohort);
+            next = cohort.advance(rules, self.admission.as_ref(), &env)?;
         }
-        self.forecast.learn(&batch);
-        let (results, plan) = batch.finish(Some(Stamp {
+        self.forecast.learn(&cohort);
+        let (results, plan) = cohort.finish(Some(Stamp {
             writer: self.session as u32,
-            batch: self.batches,
+            cohort: self.cohorts,
         }));
-        plan.reads.iter().for_each(|read| self.read_late(read));
+        plan.reads.iter().for_each(|read| self.read_deferred(read));
         self.cost.requests += plan.writes.len();
         Ok((results, plan))
     }
@@ -133,55 +135,55 @@ impl MemoryStore {
         Ok(())
     }
 
-    pub fn fetch(&mut self, wants: Wants, batch: &mut Batch) {
+    pub fn fetch(&mut self, wants: Wants, cohort: &mut Cohort) {
         self.cost.read_rounds += 1;
         for key in wants.keys() {
             self.cost.requests += 1;
-            batch.supply(key.clone(), self.entry(key));
+            cohort.supply(key.clone(), self.envelope(key));
         }
         for scan in wants.scans {
-            let rows = self.scan(&scan);
-            let for_keys = if scan.reverse { rows.len().max(1) } else { 1 };
+            let hits = self.scan(&scan);
+            let for_keys = if scan.reverse { hits.len().max(1) } else { 1 };
             self.cost.requests += for_keys + usize::from(!scan.keys_only);
-            if rows.iter().any(Row::is_unreadable) {
-                self.cost.requests += rows.len();
+            if hits.iter().any(Hit::is_unreadable) {
+                self.cost.requests += hits.len();
             }
-            batch.supply_scan(scan, rows);
+            cohort.supply_scan(scan, hits);
         }
     }
 
-    fn entry(&self, key: &Key) -> Option<Rc<Entry>> {
+    fn envelope(&self, key: &Key) -> Option<Rc<Envelope>> {
         let stored = self.records.get(key)?;
         Some(match self.unreadable.contains(key) {
-            true => Entry::unreadable(),
-            false => Entry::fetched(stored.clone()),
+            true => Envelope::unreadable(),
+            false => Envelope::fetched(stored.clone()),
         })
     }
 
     /// As in a browser, one unreadable record fails the whole request.
-    fn read_late(&mut self, read: &LateRead) {
+    fn read_deferred(&mut self, read: &DeferredRead) {
         self.cost.requests += 1;
         let found = self.records.range(read.first()..=read.last());
         if found.clone().any(|(key, _)| self.unreadable.contains(key)) {
-            read.singly().for_each(|single| self.read_late(&single));
+            read.singly().for_each(|single| self.read_deferred(&single));
         } else {
             read.supply(found.map(|(_, stored)| stored.clone()).collect());
         }
     }
 
-    fn scan(&self, scan: &Scan) -> Vec<Row> {
+    fn scan(&self, scan: &Scan) -> Vec<Hit> {
         let bound = |key, skip| if skip { Excluded(key) } else { Included(key) };
         let range = self.records.range::<Key, _>((
             bound(&scan.lower, scan.skip_start && !scan.reverse),
             bound(&scan.upper, scan.skip_start && scan.reverse),
         ));
-        let row = |(key, _): (&Key, &Stored)| Row {
+        let hit = |(key, _): (&Key, &Stored)| Hit {
             key: key.clone(),
-            entry: self.entry(key).filter(|_| !scan.keys_only),
+            envelope: self.envelope(key).filter(|_| !scan.keys_only),
         };
         match scan.reverse {
-            true => range.rev().take(scan.limit).map(row).collect(),
-            false => range.take(scan.limit).map(row).collect(),
+            true => range.rev().take(scan.limit).map(hit).collect(),
+            false => range.take(scan.limit).map(hit).collect(),
         }
     }
 }

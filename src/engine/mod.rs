@@ -1,11 +1,11 @@
 //! Every rule, with no JS types, no async and no clock.
 //!
-//! A rule is a function of a [`Tx`]. It stops with a miss when it needs a record that has not been
-//! fetched; the [`batch`] fetches what was missed and runs it again.
+//! A rule is a function of a [`View`]. It stops with a miss when it needs a record that has not been
+//! fetched; the [`cohort`] fetches what was missed and runs it again.
 
 pub mod additions;
-pub mod batch;
 pub mod codec;
+pub mod cohort;
 pub mod document;
 pub mod error;
 pub mod feature;
@@ -25,9 +25,9 @@ pub mod record;
 pub mod silence;
 pub mod spaces;
 pub mod stamp;
-pub mod tx;
+pub mod view;
 
 pub use error::{Code, Error};
 pub use key::{Key, Part};
 pub use record::{Opaque, Record};
-pub use tx::{Env, Late, Scan, SessionId, Step, Stop, Tx};
+pub use view::{Deferred, Env, Ruling, Scan, SessionId, Stop, View};

@@ -1,4 +1,4 @@
-//! What a batch tells this session and the others. Every notice is a hint to read again.
+//! What a cohort tells this session and the others. Every notice is a hint to read again.
 
 use super::codec::codec;
 use super::header::Kind;

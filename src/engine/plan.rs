@@ -1,22 +1,22 @@
-//! The requests that end a batch. Each costs about the same, so neighbouring keys share one.
+//! The requests that end a cohort. Each costs about the same, so neighbouring keys share one.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::batch::Batch;
+use super::cohort::Cohort;
 use super::notice::Notice;
-use super::record::{Entry, Stored};
+use super::record::{Envelope, Stored};
 use super::stamp::{Evidence, Stamp};
-use super::tx::Slot;
-use super::{Key, Late, header};
+use super::view::Slot;
+use super::{Deferred, Key, header};
 
 /// A job's payload, result and last error are asked for by turns, so this many runs stay open.
-const LATE_KINDS: usize = 3;
+const DEFERRED_KINDS: usize = 3;
 
 #[derive(Default)]
 pub struct Plan {
     /// To be requested before the writes, which then cannot hide what an earlier call saw.
-    pub reads: Vec<LateRead>,
+    pub reads: Vec<DeferredRead>,
     pub writes: Vec<Write>,
     pub evidence: Option<Evidence>,
     pub notices: Vec<Notice>,
@@ -35,16 +35,19 @@ pub enum Write {
 
 /// Records under neighbouring keys, in order. Never empty.
 #[derive(Clone)]
-pub struct LateRead(Vec<Late>);
+pub struct DeferredRead(Vec<Deferred>);
 
 impl Plan {
-    pub(super) fn new(batch: Batch, mut stamp: Option<Stamp>) -> Self {
-        let Batch {
+    pub(super) fn new(cohort: Cohort, mut stamp: Option<Stamp>) -> Self {
+        let Cohort {
             fetched,
             mut effects,
             ..
-        } = batch;
-        let is_stamped = |slot: &Slot| slot.entry().is_some_and(|entry| entry.is_stamped());
+        } = cohort;
+        let is_stamped = |slot: &Slot| {
+            slot.envelope()
+                .is_some_and(|envelope| envelope.is_stamped())
+        };
         if stamp.is_some()
             && !effects.writes.is_empty()
             && !effects.writes.values().any(is_stamped)
@@ -61,7 +64,7 @@ impl Plan {
             ..Self::default()
         };
         for (key, slot) in effects.writes {
-            let Some(entry) = slot.entry() else {
+            let Some(envelope) = slot.envelope() else {
                 match plan.writes.last_mut() {
                     Some(Write::Delete(_, last)) if key.follows(last) => *last = key,
                     _ => plan.writes.push(Write::Delete(key.clone(), key)),
@@ -69,8 +72,8 @@ impl Plan {
                 continue;
             };
             let mut stamps = Vec::new();
-            if entry.is_stamped() {
-                let before = fetched.records.get(&key).and_then(Slot::entry);
+            if envelope.is_stamped() {
+                let before = fetched.records.get(&key).and_then(Slot::envelope);
                 stamps = before.map(|before| before.stamps()).unwrap_or_default();
                 if let Some(stamp) = stamp.take() {
                     let evidence = Evidence {
@@ -81,29 +84,29 @@ impl Plan {
                     stamps = plan.evidence.insert(evidence).stamps();
                 }
             }
-            let stored = entry.encode(&key, stamps);
+            let stored = envelope.encode(&key, stamps);
             plan.writes.push(match slot {
                 Slot::Inserted(_) => Write::Insert(key, stored),
                 _ => Write::Put(key, stored),
             });
         }
-        for late in effects.late {
+        for deferred in effects.deferred {
             match plan
                 .reads
                 .iter_mut()
                 .rev()
-                .take(LATE_KINDS)
-                .find(|read| late.key().follows(read.last()))
+                .take(DEFERRED_KINDS)
+                .find(|read| deferred.key().follows(read.last()))
             {
-                Some(read) => read.0.push(late),
-                None => plan.reads.push(LateRead(vec![late])),
+                Some(read) => read.0.push(deferred),
+                None => plan.reads.push(DeferredRead(vec![deferred])),
             }
         }
         plan
     }
 }
 
-impl LateRead {
+impl DeferredRead {
     pub fn first(&self) -> &Key {
         self.0[0].key()
     }
@@ -119,20 +122,23 @@ impl LateRead {
     /// What to ask instead if this read fails, since one unreadable record fails it whole.
     pub fn singly(&self) -> impl Iterator<Item = Self> {
         let several = self.0.iter().filter(|_| self.count() > 1);
-        several.map(|late| Self(vec![late.clone()]))
+        several.map(|deferred| Self(vec![deferred.clone()]))
     }
 
     /// Takes the values found from `first` to `last`.
     pub fn supply(&self, found: Vec<Stored>) {
         let all_there = found.len() == self.count();
-        for (index, entry) in found.into_iter().map(Entry::fetched).enumerate() {
+        for (index, envelope) in found.into_iter().map(Envelope::fetched).enumerate() {
             // With one missing, the checksums tell which value is whose.
             let owner = match all_there {
                 true => self.0.get(index),
-                false => self.0.iter().find(|late| entry.belongs_to(late.key())),
+                false => self
+                    .0
+                    .iter()
+                    .find(|deferred| envelope.belongs_to(deferred.key())),
             };
-            if let Some(late) = owner {
-                late.fill(entry);
+            if let Some(deferred) = owner {
+                deferred.fill(envelope);
             }
         }
     }

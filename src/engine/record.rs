@@ -17,7 +17,7 @@ pub type Opaque = Rc<dyn Any>;
 
 pub trait Record: Codec + 'static {
     /// True for a kind that is never deleted and is always read before it is written. Such a
-    /// record carries the stamps that tell whether a batch landed.
+    /// record carries the stamps that tell whether a cohort landed.
     const STAMPED: bool = false;
 }
 
@@ -33,7 +33,7 @@ pub struct Stored {
 
 /// A record as a transaction sees it: fetched and decoded on first use, or written by a rule.
 #[derive(Default)]
-pub struct Entry {
+pub struct Envelope {
     bytes: Vec<u8>,
     record: OnceCell<Rc<dyn Encode>>,
     /// Set with `record`, whose end is their start.
@@ -45,7 +45,7 @@ pub struct Entry {
 
 static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
 
-impl Entry {
+impl Envelope {
     pub fn fetched(stored: Stored) -> Rc<Self> {
         Rc::new(Self {
             bytes: stored.bytes,

@@ -1,21 +1,21 @@
-//! Stamps tell whether a batch landed when the connection was lost after its commit was sent.
+//! Stamps tell whether a cohort landed when the connection was lost after its commit was sent.
 //!
-//! A batch stamps one record that it writes anyway, so this costs no request.
+//! A cohort stamps one record that it writes anyway, so this costs no request.
 
 use super::codec::codec;
 use super::limits::STAMPS_KEPT;
-use super::{Key, Step, Tx};
+use super::{Key, Ruling, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
     /// Random, one for each handle.
     pub writer: u32,
-    pub batch: u32,
+    pub cohort: u32,
 }
 
-codec! { struct Stamp { writer, batch } }
+codec! { struct Stamp { writer, cohort } }
 
-/// Where a batch left its stamp, and the stamps that it found there.
+/// Where a cohort left its stamp, and the stamps that it found there.
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub(super) key: Key,
@@ -32,7 +32,7 @@ pub enum Verdict {
 }
 
 impl Evidence {
-    /// The record's stamps once the batch lands: the latest of each writer, newest first.
+    /// The record's stamps once the cohort lands: the latest of each writer, newest first.
     pub(super) fn stamps(&self) -> Vec<Stamp> {
         let mut stamps = self.earlier.clone();
         stamps.retain(|stamp| stamp.writer != self.stamp.writer);
@@ -41,10 +41,10 @@ impl Evidence {
         stamps
     }
 
-    pub fn verdict(&self, tx: &mut Tx) -> Step<Verdict> {
-        let stamps = tx
-            .entry(&self.key)?
-            .map(|entry| entry.stamps())
+    pub fn verdict(&self, view: &mut View) -> Ruling<Verdict> {
+        let stamps = view
+            .envelope(&self.key)?
+            .map(|envelope| envelope.stamps())
             .unwrap_or_default();
         // Stamps leave oldest first, so ours cannot have left while an earlier one remains.
         let none_pushed_out =

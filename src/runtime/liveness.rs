@@ -10,7 +10,7 @@ use super::session::{self, Session};
 use crate::engine::limits::WATCH_RENEWAL_MS;
 use crate::engine::queue::{self, Departure};
 use crate::engine::silence::Silence;
-use crate::engine::{Error, SessionId, Step, Tx};
+use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{farewell, locks, task, time};
 
 pub(super) struct Liveness {
@@ -37,12 +37,12 @@ pub struct Recover {
 impl Operation for Recover {
     type Reply = Departure;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Departure> {
+    fn decide(&self, view: &mut View) -> Ruling<Departure> {
         let departure = match farewell::is_noted(self.session) {
             true => Departure::Left,
             false => self.departure,
         };
-        queue::recover(tx, self.session, departure).map(|()| departure)
+        queue::recover(view, self.session, departure).map(|()| departure)
     }
 }
 
@@ -52,8 +52,8 @@ pub struct Farewell(pub SessionId);
 impl Operation for Farewell {
     type Reply = ();
 
-    fn decide(&self, tx: &mut Tx) -> Step<()> {
-        queue::farewell(tx, self.0)
+    fn decide(&self, view: &mut View) -> Ruling<()> {
+        queue::farewell(view, self.0)
     }
 }
 

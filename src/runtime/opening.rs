@@ -11,7 +11,7 @@ use crate::engine::header::{self, Creation, Opened};
 use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
-use crate::engine::{Code, Error, SessionId, Tx};
+use crate::engine::{Code, Error, SessionId, View};
 use crate::platform::channel::Channel;
 use crate::platform::store::{Connection, Source};
 use crate::platform::task::{self, Returned};
@@ -42,13 +42,13 @@ pub async fn open(
     NEIGHBOURS.with(|neighbours| neighbours.add(&handle));
     handle.committer.watch_connection();
     handle.begin_session().await;
-    let entry = Entrance {
+    let envelope = Entrance {
         handle: &handle,
         has_on_create: on_create.is_some(),
         may_be_inside,
         deadline_ms: time::deadline_ms(settings.busy_timeout_ms),
     };
-    if let Err(error) = entry.enter().await {
+    if let Err(error) = envelope.enter().await {
         handle.life.end(error.clone());
         return Err(error.into());
     }
@@ -93,7 +93,7 @@ async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Valu
     let returned = task::settled(on_create(handle)).await;
     NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, false));
     returned?;
-    let finish = |tx: &mut Tx| header::end_creation(tx, tx.session(), Creation::Finished);
+    let finish = |view: &mut View| header::end_creation(view, view.session(), Creation::Finished);
     let committer = handle.committer.clone();
     let call = Call::new("open", Access::Write, finish).on_end(move |ending| {
         if ending.is_ok() {
@@ -144,22 +144,22 @@ impl Entrance<'_> {
             format!("{:016x}{:016x}", platform::random(), platform::random()).into();
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
-            let open = move |tx: &mut Tx| {
-                let has_ballast = has_ballast(tx);
-                let opened = header::open(tx, &offered_id, has_on_create)?;
-                Ok((opened, queue::sessions_to_check(tx)?, has_ballast?))
+            let open = move |view: &mut View| {
+                let has_ballast = has_ballast(view);
+                let opened = header::open(view, &offered_id, has_on_create)?;
+                Ok((opened, queue::sessions_to_check(view)?, has_ballast?))
             };
             match committer
                 .run(Call::new("open", Access::Upkeep, open).alone())
                 .await?
             {
-                (Opened::Admitted(pass), sessions, has_ballast) => {
+                (Opened::Admitted(admission), sessions, has_ballast) => {
                     // A database that the app closed and then deleted sent its handles no event.
-                    if *pass.store_id == *new_id {
+                    if *admission.store_id == *new_id {
                         distrust_neighbours(self.handle);
                         session.post(&header_changed());
                     }
-                    committer.admit(pass, has_ballast);
+                    committer.admit(admission, has_ballast);
                     if let Err(error) = liveness.check(sessions).await {
                         life.report_setback(&error);
                     }

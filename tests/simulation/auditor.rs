@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use counterfoil::engine::batch::Reply;
+use counterfoil::engine::cohort::Reply;
 use counterfoil::engine::header::Kind;
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::{Error, SessionId};

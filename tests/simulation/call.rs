@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use counterfoil::engine::batch::{Reply, Rule, rule};
-use counterfoil::engine::{Code, Error, Opaque, Step, Tx};
+use counterfoil::engine::cohort::{Reply, Rule, rule};
+use counterfoil::engine::{Code, Error, Opaque, Ruling, View};
 use counterfoil::runtime::commit::{self, Access, Operation};
 
 use crate::world::World;
@@ -25,7 +25,7 @@ pub struct Call {
 impl Call {
     pub fn new<R: 'static>(
         title: String,
-        run: impl Fn(&mut Tx) -> Step<R> + 'static,
+        run: impl Fn(&mut View) -> Ruling<R> + 'static,
         check: impl FnOnce(&mut World, Result<R, Error>) + 'static,
     ) -> Self {
         let check: Check =
@@ -50,8 +50,8 @@ impl Call {
 impl Operation for Call {
     type Reply = Shared;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Shared> {
-        Ok(Rc::new(Cell::new(Some((self.rule)(tx)?))))
+    fn decide(&self, view: &mut View) -> Ruling<Shared> {
+        Ok(Rc::new(Cell::new(Some((self.rule)(view)?))))
     }
 }
 

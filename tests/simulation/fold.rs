@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::Tx;
-use counterfoil::engine::numbering::{Fold, Mode};
+use counterfoil::engine::View;
+use counterfoil::engine::numbering::{Fold, Need};
 use counterfoil::runtime::commit::Access;
 use counterfoil::runtime::numbering;
 
@@ -38,15 +38,19 @@ pub fn fold<F: Fold>(
 }
 
 /// Runs one chunk, and hands the fold to `then`.
-pub fn step<F: Fold>(title: String, fold: F, then: impl FnOnce(&mut World, F) + 'static) -> Call {
-    let is_scan = fold.next() == Some(Mode::Scan);
+pub fn next_chunk<F: Fold>(
+    title: String,
+    fold: F,
+    then: impl FnOnce(&mut World, F) + 'static,
+) -> Call {
+    let is_scan = fold.next() == Some(Need::Scan);
     let fold = Rc::new(RefCell::new(Some(fold)));
     let shared = fold.clone();
-    let run = move |tx: &mut Tx| {
+    let run = move |view: &mut View| {
         shared
             .borrow()
             .as_ref()
-            .map(|fold| fold.step(tx))
+            .map(|fold| fold.decide(view))
             .transpose()
     };
     let call = Call::new(title, run, move |world, chunk| {

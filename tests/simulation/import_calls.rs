@@ -102,12 +102,12 @@ pub fn check_import(world: &mut World, _: &WriteRows, reply: Result<i64, Error>,
     import.rows_seen = (import.rows_seen + rows.len()) % import.rows.len();
     assert!(!collides(world, &rows), "a row that collides has landed");
     let model = &mut world.series[PLAIN];
-    rows.retain(|&address, _| model.entry(address).is_none());
+    rows.retain(|&address, _| model.filed(address).is_none());
     assert_reply(reply, Ok(rows.len() as i64));
     for (&(shelf, number), &day) in &rows {
-        let mut entry = model.new_entry(shelf, number, day, 0, world.now_ms);
-        entry.is_imported = true;
-        model.store(shelf, number, entry);
+        let mut filed = model.new_entry(shelf, number, day, 0, world.now_ms);
+        filed.is_imported = true;
+        model.store(shelf, number, filed);
     }
     world.imports[index].imported += rows.len() as i64;
     world.count("document imported", rows.len());
@@ -140,7 +140,7 @@ fn collides(world: &World, rows: &Rows) -> bool {
         world.series[PLAIN].books.get(shelf).is_some_and(|book| {
             let stored = book.documents.get(number);
             book.gaps.get(number) == Some(&"pruned")
-                || stored.is_some_and(|entry| !entry.is_imported || entry.day != *day)
+                || stored.is_some_and(|filed| !filed.is_imported || filed.day != *day)
         })
     })
 }

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::numbering::{Date, Range, Request, Stock};
+use counterfoil::engine::numbering::{Balance, Date, Range, RangeRequest};
 use counterfoil::engine::{Code, Error};
 use counterfoil::platform::{Value, task, time};
-use counterfoil::runtime::numbering::{AbandonRefill, BeginRefill, FinishRefill, Source};
+use counterfoil::runtime::numbering::{AbandonRefill, BeginRefill, FinishRefill, Supplier};
 
 use crate::app::{App, any_of, sleep};
 use crate::call::{Call, assert_reply};
@@ -22,9 +22,9 @@ pub const EXPIRY_GRID_MS: i64 = 30_000;
 pub struct Server(RefCell<BTreeMap<String, Range>>);
 
 /// In a storm the server's answer may be late, lost or an error.
-pub fn source(world: &World) -> Rc<Source> {
+pub fn source(world: &World) -> Rc<Supplier> {
     let (server, is_stormy) = (world.server.clone(), world.reports.is_stormy.clone());
-    let fetch = move |request: &Request| {
+    let fetch = move |request: &RangeRequest| {
         let mut answers = server.0.borrow_mut();
         let fresh = range(
             2 * answers.len() as i64 + 1,
@@ -48,7 +48,7 @@ pub fn source(world: &World) -> Rc<Source> {
             }
         }))
     };
-    Rc::new(Source {
+    Rc::new(Supplier {
         series: world.series[RANGED].series.clone(),
         size: 10,
         prefetch_days: 7,
@@ -64,12 +64,12 @@ pub fn source(world: &World) -> Rc<Source> {
 pub fn refill(world: &mut World, app: &Rc<App>) {
     let ((shelf, _), source) = (Shelf::any(world), source(world));
     app.call(format!("refill {shelf:?}"), async move |_, handle| {
-        if let Ok(stock) = handle
+        if let Ok(balance) = handle
             .supplies
-            .read_stock(&source.series, &shelf.place().key, shelf.when())
+            .read_balance(&source.series, &shelf.place().key, shelf.when())
             .await
         {
-            _ = handle.supplies.top_up(&source, stock).await;
+            _ = handle.supplies.top_up(&source, balance).await;
         }
     });
 }
@@ -84,7 +84,7 @@ pub fn grant_by_hand(world: &mut World) -> Call {
     );
     Call::new(
         format!("grant {range:?} to {shelf:?}"),
-        move |tx| series.grant(tx, &shelf.place().key, range, &shelf.when()),
+        move |view| series.grant(view, &shelf.place().key, range, &shelf.when()),
         move |world, reply| check_grant(world, shelf, range, None, reply),
     )
 }
@@ -108,7 +108,7 @@ fn range(slot: i64, expiry: u32, size: i64) -> Range {
 pub fn check_begin(
     world: &mut World,
     begin: &BeginRefill,
-    reply: Result<(Option<Request>, Stock), Error>,
+    reply: Result<(Option<RangeRequest>, Balance), Error>,
 ) {
     let (shelf, model) = (Shelf::at(&begin.place), &mut world.series[RANGED]);
     let Some(request) = reply.unwrap().0 else {
@@ -121,7 +121,7 @@ pub fn check_begin(
     );
 }
 
-pub fn check_finish(world: &mut World, finish: &FinishRefill, reply: Result<Stock, Error>) {
+pub fn check_finish(world: &mut World, finish: &FinishRefill, reply: Result<Balance, Error>) {
     check_grant(
         world,
         Shelf::at(&finish.place),
@@ -146,7 +146,7 @@ fn check_grant(
     world: &mut World,
     shelf: Shelf,
     range: Range,
-    request: Option<&Request>,
+    request: Option<&RangeRequest>,
     reply: Result<(), Error>,
 ) {
     let book = world.series[RANGED].book(shelf);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use counterfoil::engine::numbering::{Block, Sequence, SequenceOptions};
-use counterfoil::engine::{Code, Error, Part, Tx};
+use counterfoil::engine::{Code, Error, Part, View};
 use counterfoil::platform::{Value, task};
 use counterfoil::runtime::commit::{Access, ask};
 use counterfoil::runtime::numbering::{Draw, Drawn};
@@ -57,7 +57,7 @@ pub fn any_rule(world: &mut World) -> Call {
     match world.random.u32(..10) {
         0 => Call::new(
             title + ": last",
-            move |tx| sequence.last(tx, &key),
+            move |view| sequence.last(view, &key),
             move |world, last| assert_reply(last, Ok(world.sequences.last.get(&slot).copied())),
         )
         .with(Access::Read),
@@ -67,7 +67,7 @@ pub fn any_rule(world: &mut World) -> Call {
             let (fewest, most) = world.pick(&[(1, 1), (1, 1), (1, 1), (4, 4), (1, 5)]);
             Call::new(
                 title + ": draw",
-                move |tx| sequence.draw(tx, &key, fewest, most),
+                move |view| sequence.draw(view, &key, fewest, most),
                 move |world, block| check_draw(world, slot, (fewest, most), block),
             )
         }
@@ -98,8 +98,8 @@ fn draw_and_ask(world: &mut World, (_, key): Slot) -> Call {
         world.pick(&[0, 0, 10, 80, 5_000]),
         world.one_in(5),
     );
-    let run = move |tx: &mut Tx| {
-        let block = sequence.draw(tx, &[Part::Number(key)], 1, 1)?;
+    let run = move |view: &mut View| {
+        let block = sequence.draw(view, &[Part::Number(key)], 1, 1)?;
         let echo = move || {
             Ok(task::promise(async move {
                 sleep(wait_ms).await;
@@ -110,7 +110,8 @@ fn draw_and_ask(world: &mut World, (_, key): Slot) -> Call {
                 }
             }))
         };
-        let echoed = ask(tx, "echo", TIMEOUT_MS, echo)?.map_err(|_| Error::invalid("It threw."))?;
+        let echoed =
+            ask(view, "echo", TIMEOUT_MS, echo)?.map_err(|_| Error::invalid("It threw."))?;
         Ok((block, echoed))
     };
     Call::new("draw and ask".into(), run, move |world, reply| {
@@ -130,7 +131,7 @@ fn advance(slot: Slot, last: i64) -> Call {
     let sequence = sequence(slot.0);
     Call::new(
         format!("sequence {slot:?}: advance"),
-        move |tx| sequence.advance(tx, &[Part::Number(slot.1)], last),
+        move |view| sequence.advance(view, &[Part::Number(slot.1)], last),
         move |world, reply| {
             reply.unwrap();
             let further = if SHAPES[slot.0].1 > 0 {

@@ -97,8 +97,8 @@ fn expect_job(
         group,
     } = enqueue?;
     let queue = queue_calls::index_of(&queue.name);
-    let entry = world.series[index].entry(address).unwrap();
-    let document = entry.document.clone();
+    let filed = world.series[index].filed(address).unwrap();
+    let document = filed.document.clone();
     let job = NewJob {
         group: group.or(Some(
             format!("{}/{}", document.series, document.text).into(),
@@ -106,14 +106,14 @@ fn expect_job(
         payload: Rc::new(Payload {
             document: Some(document),
         }),
-        value: wrap(entry.data),
+        value: wrap(filed.data),
         priority,
         delay,
         ..NewJob::default()
     };
     let id = queue_calls::model(world, queue).add(&job).id;
     world.series[index]
-        .entry(address)
+        .filed(address)
         .unwrap()
         .jobs
         .push((queue, id));
@@ -164,11 +164,11 @@ pub fn check_issue(
         .as_ref()
         .and_then(|reference| model.refs.get(reference))
     {
-        let Some(entry) = model.entry(first).filter(|_| first.0.till == till) else {
+        let Some(filed) = model.filed(first).filter(|_| first.0.till == till) else {
             return assert_reply(issued.map(drop), Err(Code::Conflict));
         };
         let issued = issued.unwrap();
-        entry.assert_is(&issued.found);
+        filed.assert_is(&issued.found);
         assert_eq!((issued.replayed, issued.job_id), (true, None));
         return world.count("document replayed", 1);
     }
@@ -181,12 +181,12 @@ pub fn check_issue(
         return assert_reply(issued.map(drop), Err(Code::Exhausted));
     };
     let issued = issued.unwrap();
-    let mut entry = model.new_entry(shelf, number, day, data, now_ms);
-    entry.document.reference = issue.reference.clone();
-    entry.assert_is(&issued.found);
+    let mut filed = model.new_entry(shelf, number, day, data, now_ms);
+    filed.document.reference = issue.reference.clone();
+    filed.assert_is(&issued.found);
     model.book(shelf).drop_expired(now_ms);
     model.book(shelf).unused.remove(&number);
-    model.store(shelf, number, entry);
+    model.store(shelf, number, filed);
     let job_id = expect_job(world, index, (shelf, number), issue.enqueue.clone());
     assert_eq!((issued.replayed, issued.job_id), (false, job_id));
     world.receipts.note_landed(data);
@@ -203,18 +203,18 @@ fn void(world: &mut World, index: usize) -> Call {
     let title = format!("{}: void {:?}", series.name, which.0);
     Call::new(
         title,
-        move |tx| series.void(tx, &sent.0, &sent.1, sent.2.as_ref()),
+        move |view| series.void(view, &sent.0, &sent.1, sent.2.as_ref()),
         move |world, found| {
             let address = resolve(world, index, &which);
-            let Some(entry) = address.and_then(|address| world.series[index].entry(address)) else {
+            let Some(filed) = address.and_then(|address| world.series[index].filed(address)) else {
                 return assert_reply(found.map(drop), Err(Code::NotFound));
             };
-            let is_first = entry.document.voided.is_none();
-            entry.document.voided.get_or_insert(Voided {
+            let is_first = filed.document.voided.is_none();
+            filed.document.voided.get_or_insert(Voided {
                 reason,
                 at_ms: world.now_ms,
             });
-            entry.assert_is(&found.unwrap());
+            filed.assert_is(&found.unwrap());
             expect_job(world, index, address.unwrap(), enqueue.filter(|_| is_first));
         },
     )
@@ -234,7 +234,7 @@ fn advance(world: &mut World) -> Call {
     let (series, last) = (world.series[PLAIN].series.clone(), nearby(world, shelf));
     Call::new(
         format!("advance {shelf:?} to {last}"),
-        move |tx| series.advance(tx, &shelf.place().key, last, &shelf.when(), None),
+        move |view| series.advance(view, &shelf.place().key, last, &shelf.when(), None),
         move |world, reply| {
             reply.unwrap();
             world.series[PLAIN].book(shelf).pass(last, "advanced");

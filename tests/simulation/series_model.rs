@@ -34,7 +34,7 @@ pub struct Shelf {
 
 #[derive(Default)]
 pub struct Book {
-    pub documents: BTreeMap<i64, Entry>,
+    pub documents: BTreeMap<i64, Filed>,
     /// The cause of each number that has no document.
     pub gaps: BTreeMap<i64, &'static str>,
     pub through: i64,
@@ -44,7 +44,7 @@ pub struct Book {
     pub request: Option<String>,
 }
 
-pub struct Entry {
+pub struct Filed {
     pub document: Document,
     pub day: Day,
     pub data: u64,
@@ -75,13 +75,13 @@ impl SeriesModel {
         self.books.entry(shelf).or_default()
     }
 
-    pub fn entry(&mut self, (shelf, number): (Shelf, i64)) -> Option<&mut Entry> {
+    pub fn filed(&mut self, (shelf, number): (Shelf, i64)) -> Option<&mut Filed> {
         self.books.get_mut(&shelf)?.documents.get_mut(&number)
     }
 
     /// Notes a document, whose number must be one that no document has ever had.
-    pub fn store(&mut self, shelf: Shelf, number: i64, entry: Entry) {
-        if let Some(reference) = &entry.document.reference {
+    pub fn store(&mut self, shelf: Shelf, number: i64, filed: Filed) {
+        if let Some(reference) = &filed.document.reference {
             assert!(
                 self.refs
                     .insert(reference.clone(), (shelf, number))
@@ -91,7 +91,7 @@ impl SeriesModel {
         let book = self.book(shelf);
         book.pass(
             number,
-            if entry.is_imported {
+            if filed.is_imported {
                 "imported"
             } else {
                 "elsewhere"
@@ -103,12 +103,12 @@ impl SeriesModel {
             "a number is used again"
         );
         assert!(
-            book.documents.insert(number, entry).is_none(),
+            book.documents.insert(number, filed).is_none(),
             "a number is issued twice"
         );
     }
 
-    pub fn new_entry(&self, shelf: Shelf, number: i64, day: Day, data: u64, now_ms: i64) -> Entry {
+    pub fn new_entry(&self, shelf: Shelf, number: i64, day: Day, data: u64, now_ms: i64) -> Filed {
         let document = Document {
             series: self.series.name.clone(),
             key: vec![("till".into(), Part::Text(shelf.till.into()))],
@@ -120,7 +120,7 @@ impl SeriesModel {
             reference: None,
             voided: None,
         };
-        Entry {
+        Filed {
             document,
             day,
             data,
@@ -217,7 +217,7 @@ impl Book {
     }
 }
 
-impl Entry {
+impl Filed {
     pub fn assert_is(&self, found: &Found) {
         assert_eq!(
             (&found.document, unwrap(&found.data)),

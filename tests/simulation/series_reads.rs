@@ -6,13 +6,13 @@ use std::rc::Rc;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::{
-    Auditor, Date, Filter, Fold, Line, Listing, Pruner, Query, When,
+    Auditor, CounterStatus, Date, Filter, Fold, Listing, Pruner, Query, When,
 };
 use counterfoil::engine::{Code, Part};
 
 use crate::app::App;
 use crate::call::{Call, assert_reply};
-use crate::fold::{fold, step};
+use crate::fold::{fold, next_chunk};
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, Shelf};
 use crate::world::World;
@@ -27,20 +27,20 @@ pub fn any(world: &mut World, app: &Rc<App>) {
             let sent = which.0.clone();
             Call::new(
                 format!("find {sent:?}"),
-                move |tx| series.find(tx, &sent),
+                move |view| series.find(view, &sent),
                 move |world, found| {
-                    let entry = resolve(world, index, &which)
-                        .and_then(|address| world.series[index].entry(address));
-                    match (entry, found.unwrap()) {
-                        (Some(entry), Some(found)) => entry.assert_is(&found),
-                        (entry, found) => assert_eq!(found.is_some(), entry.is_some()),
+                    let filed = resolve(world, index, &which)
+                        .and_then(|address| world.series[index].filed(address));
+                    match (filed, found.unwrap()) {
+                        (Some(filed), Some(found)) => filed.assert_is(&found),
+                        (filed, found) => assert_eq!(found.is_some(), filed.is_some()),
                     }
                 },
             )
         }
         3 => Call::new(
             format!("peek {shelf:?}"),
-            move |tx| series.peek(tx, &shelf.place().key, Some(Date::Day(day))),
+            move |view| series.peek(view, &shelf.place().key, Some(Date::Day(day))),
             move |world, peeked| {
                 let number = world.series[index].next_number(shelf, world.now_ms);
                 assert_reply(
@@ -53,9 +53,9 @@ pub fn any(world: &mut World, app: &Rc<App>) {
         ),
         4 => Call::new(
             format!("remaining {shelf:?}"),
-            move |tx| {
-                series.stock(
-                    tx,
+            move |view| {
+                series.balance(
+                    view,
                     &shelf.place().key,
                     &When {
                         date: Some(Date::Day(day)),
@@ -63,7 +63,7 @@ pub fn any(world: &mut World, app: &Rc<App>) {
                     },
                 )
             },
-            move |world, stock| {
+            move |world, balance| {
                 let model = &world.series[index];
                 let usable = model
                     .books
@@ -71,7 +71,7 @@ pub fn any(world: &mut World, app: &Rc<App>) {
                     .map_or(0, |book| book.usable(world.now_ms).count());
                 let expected = model.series.options.ranges.then_some(usable as i64);
                 assert_reply(
-                    stock.map(|stock| stock.remaining),
+                    balance.map(|balance| balance.remaining),
                     expected.ok_or(Code::InvalidArgument),
                 );
             },
@@ -97,7 +97,7 @@ pub fn everything(world: &World, app: &Rc<App>) {
             model.series.counters(Filter::default()),
             move |world, counters| {
                 let shelves = world.series[index].books.keys();
-                let found: Vec<_> = counters.found.iter().map(Line::place).collect();
+                let found: Vec<_> = counters.found.iter().map(CounterStatus::place).collect();
                 assert_eq!(
                     found,
                     shelves.map(|shelf| shelf.place()).collect::<Vec<_>>()
@@ -107,9 +107,9 @@ pub fn everything(world: &World, app: &Rc<App>) {
     }
 }
 
-fn line(shelf: Shelf) -> Vec<Line> {
+fn line(shelf: Shelf) -> Vec<CounterStatus> {
     let place = shelf.place();
-    vec![Line {
+    vec![CounterStatus {
         parts: [place.key, vec![Part::Text(place.label)]].concat(),
         last: None,
     }]
@@ -136,7 +136,7 @@ fn audit(world: &World, app: &Rc<App>, index: usize, shelf: Shelf) {
             let voided = book
                 .documents
                 .values()
-                .filter(|entry| entry.document.voided.is_some());
+                .filter(|filed| filed.document.voided.is_some());
             let audit = auditor.found.first();
             let gaps = audit.iter().flat_map(|audit| &audit.gaps);
             let gaps: BTreeMap<_, _> = gaps
@@ -187,7 +187,7 @@ fn list(
             let entries = books.flat_map(|(&shelf, book)| {
                 book.documents
                     .iter()
-                    .map(move |(&number, entry)| ((shelf, number), entry))
+                    .map(move |(&number, filed)| ((shelf, number), filed))
             });
             let expected: Vec<_> = entries
                 .filter(|(address, _)| Some(*address) > last)
@@ -200,7 +200,7 @@ fn list(
             );
             page.iter()
                 .zip(&expected)
-                .for_each(|(found, (_, entry))| entry.assert_is(found));
+                .for_each(|(found, (_, filed))| filed.assert_is(found));
             if let Some(next) = next {
                 let app = world.acting.clone().unwrap();
                 list(
@@ -222,7 +222,7 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
         line(shelf),
         Date::Day(before),
     );
-    step(
+    next_chunk(
         format!("pick {shelf:?} to prune"),
         pruner,
         move |world, pruner| {
@@ -233,13 +233,13 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                 .flat_map(|book| &book.documents);
             let old = documents
                 .take(CHUNK_ITEMS)
-                .take_while(|(_, entry)| entry.day < before);
+                .take_while(|(_, filed)| filed.day < before);
             let picked: Vec<i64> = old.map(|(&number, _)| number).collect();
             assert_eq!(pruner.next().is_some(), !picked.is_empty());
             if picked.is_empty() {
                 return;
             }
-            world.submit(step(
+            world.submit(next_chunk(
                 format!("prune {shelf:?}"),
                 pruner,
                 move |world, pruner| {
@@ -253,7 +253,7 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                         if book
                             .documents
                             .get(&number)
-                            .is_some_and(|entry| entry.jobs.iter().any(is_unfinished))
+                            .is_some_and(|filed| filed.jobs.iter().any(is_unfinished))
                         {
                             break;
                         }

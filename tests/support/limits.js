@@ -7,7 +7,7 @@ export function readLimits() {
   const source = readFileSync(join(root, "src/engine/limits.rs"), "utf8");
   const section = source.slice(
     source.indexOf("pub const NAME_LENGTH"),
-    source.indexOf("pub const BATCH_CALLS"),
+    source.indexOf("pub const COHORT_CALLS"),
   );
   const constants = [...section.matchAll(/pub const (\w+): \w+ = ([\d_]+);/g)];
   return Object.fromEntries(constants.map(([, name, value]) => [name, Number(value.replaceAll("_", ""))]));

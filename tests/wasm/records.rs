@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use counterfoil::engine::{Code, Key, Part, Scan, Tx};
+use counterfoil::engine::{Code, Key, Part, Scan, View};
 use counterfoil::platform::store::Connection;
 use counterfoil::platform::store::codec::{key_from_js, key_to_js};
 use counterfoil::platform::value::from_opaque;
@@ -26,11 +26,11 @@ fn awkward_keys() -> Vec<Key> {
 }
 
 async fn scanned(connection: &Connection, scan: Scan) -> Vec<i64> {
-    let rows = run(connection, move |tx| tx.scan(scan.clone()))
+    let hits = run(connection, move |view| view.scan(scan.clone()))
         .await
         .unwrap();
-    rows.iter()
-        .map(|row| row.read::<Note>().unwrap().0)
+    hits.iter()
+        .map(|hit| hit.read::<Note>().unwrap().0)
         .collect()
 }
 
@@ -44,8 +44,8 @@ fn keys_come_back_as_they_went() {
 #[wasm_bindgen_test]
 async fn the_browser_orders_keys_as_the_engine_does() {
     let connection = store_with(&[]).await;
-    let write = |tx: &mut Tx| {
-        awkward_keys().into_iter().for_each(|key| tx.put(key, ()));
+    let write = |view: &mut View| {
+        awkward_keys().into_iter().for_each(|key| view.put(key, ()));
         Ok(())
     };
     run(&connection, write).await.unwrap();
@@ -53,13 +53,13 @@ async fn the_browser_orders_keys_as_the_engine_does() {
         keys_only: true,
         ..Scan::prefix(Key::new("note"), 1_000)
     };
-    let rows = run(&connection, move |tx| tx.scan(scan.clone()))
+    let hits = run(&connection, move |view| view.scan(scan.clone()))
         .await
         .unwrap();
     let mut sorted = awkward_keys();
     sorted.sort();
     assert_eq!(
-        rows.iter().map(|row| row.key.clone()).collect::<Vec<_>>(),
+        hits.iter().map(|hit| hit.key.clone()).collect::<Vec<_>>(),
         sorted
     );
 }
@@ -67,8 +67,8 @@ async fn the_browser_orders_keys_as_the_engine_does() {
 #[wasm_bindgen_test]
 async fn a_record_comes_back_with_its_users_value() {
     let connection = store_with(&[]).await;
-    let write = |tx: &mut Tx| {
-        tx.put_shared(
+    let write = |view: &mut View| {
+        view.put_shared(
             key(1),
             Rc::new(Note(7)),
             Some(Rc::new(JsValue::from("data"))),
@@ -76,12 +76,12 @@ async fn a_record_comes_back_with_its_users_value() {
         Ok(())
     };
     run(&connection, write).await.unwrap();
-    let entry = run(&connection, |tx| tx.entry(&key(1)))
+    let envelope = run(&connection, |view| view.envelope(&key(1)))
         .await
         .unwrap()
         .unwrap();
-    assert_eq!(*entry.read::<Note>(&key(1)).unwrap(), Note(7));
-    assert_eq!(from_opaque(entry.value.as_ref()), "data");
+    assert_eq!(*envelope.read::<Note>(&key(1)).unwrap(), Note(7));
+    assert_eq!(from_opaque(envelope.value.as_ref()), "data");
     assert_eq!(note(&connection, 2).await, None);
 }
 
@@ -117,10 +117,10 @@ async fn scans_keep_to_their_bounds_limit_and_direction() {
 #[wasm_bindgen_test]
 async fn several_scans_and_a_read_share_one_round() {
     let connection = store_with(&[1, 2, 3]).await;
-    let counts = run(&connection, |tx| {
+    let counts = run(&connection, |view| {
         let all = |limit| Scan::prefix(Key::new("note"), limit);
-        tx.want(&key(2));
-        let [backwards, keys, rows] = [
+        view.want(&key(2));
+        let [backwards, keys, hits] = [
             Scan {
                 reverse: true,
                 ..all(3)
@@ -131,12 +131,12 @@ async fn several_scans_and_a_read_share_one_round() {
             },
             all(2),
         ]
-        .map(|scan| tx.scan(scan));
+        .map(|scan| view.scan(scan));
         Ok((
             backwards?.len(),
             keys?.len(),
-            rows?.len(),
-            tx.require::<Note>(&key(2))?.0,
+            hits?.len(),
+            view.require::<Note>(&key(2))?.0,
         ))
     });
     assert_eq!(counts.await.unwrap(), (3, 1, 2, 2));
@@ -145,10 +145,10 @@ async fn several_scans_and_a_read_share_one_round() {
 #[wasm_bindgen_test]
 async fn deleting_neighbours_spares_the_keys_around_them() {
     let connection = store_with(&[1, 2, 3, 4, 5, 6, 7]).await;
-    let delete = |tx: &mut Tx| {
+    let delete = |view: &mut View| {
         [2, 3, 4, 6]
             .into_iter()
-            .for_each(|number| tx.delete(key(number)));
+            .for_each(|number| view.delete(key(number)));
         Ok(())
     };
     run(&connection, delete).await.unwrap();
@@ -161,14 +161,15 @@ async fn deleting_neighbours_spares_the_keys_around_them() {
 #[wasm_bindgen_test]
 async fn late_reads_see_what_was_there_before_the_writes_and_name_what_is_missing() {
     let connection = store_with(&[1, 2, 4, 9]).await;
-    let read_then_delete = |tx: &mut Tx| {
-        let late = [1, 2, 3, 4, 9, 20].map(|number| tx.late(key(number)));
-        tx.delete(key(1));
-        Ok(late)
+    let read_then_delete = |view: &mut View| {
+        let deferred = [1, 2, 3, 4, 9, 20].map(|number| view.deferred(key(number)));
+        view.delete(key(1));
+        Ok(deferred)
     };
-    let late = run(&connection, read_then_delete).await.unwrap();
-    let found = late.map(|late| {
-        late.read::<Note>()
+    let deferred = run(&connection, read_then_delete).await.unwrap();
+    let found = deferred.map(|deferred| {
+        deferred
+            .read::<Note>()
             .map(|(note, _)| note.0)
             .map_err(|error| error.code)
     });

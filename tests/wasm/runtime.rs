@@ -44,9 +44,9 @@ async fn a_rule_may_wait_for_the_app_across_timers_and_a_timeout_fails_it_alone(
     let store_answer = |number, timeout_ms, answer: fn() -> Promise| {
         handle
             .committer
-            .run(Call::new("test", Access::Write, move |tx| {
-                let answer = ask(tx, "answer", timeout_ms, move || Ok(answer().into()))?;
-                tx.put(key(number), Note(answer.unwrap().as_f64().unwrap() as i64));
+            .run(Call::new("test", Access::Write, move |view| {
+                let answer = ask(view, "answer", timeout_ms, move || Ok(answer().into()))?;
+                view.put(key(number), Note(answer.unwrap().as_f64().unwrap() as i64));
                 Ok(())
             }))
     };
@@ -54,8 +54,8 @@ async fn a_rule_may_wait_for_the_app_across_timers_and_a_timeout_fails_it_alone(
     let slow = store_answer(2, i64::MAX, after_a_timer);
     assert_eq!(never.await.unwrap_err().code, Code::Timeout);
     slow.await.unwrap();
-    let read = Call::new("test", Access::Read, |tx| {
-        Ok([tx.get(&key(1))?, tx.get(&key(2))?])
+    let read = Call::new("test", Access::Read, |view| {
+        Ok([view.get(&key(1))?, view.get(&key(2))?])
     });
     assert_eq!(
         handle.committer.run(read).await.unwrap(),

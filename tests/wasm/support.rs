@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::batch::{Batch, rule};
 use counterfoil::engine::codec::{Codec, Reader};
+use counterfoil::engine::cohort::{Cohort, rule};
 use counterfoil::engine::plan::Plan;
-use counterfoil::engine::{Env, Error, Key, Record, Step, Tx};
+use counterfoil::engine::{Env, Error, Key, Record, Ruling, View};
 use counterfoil::platform::store::{Connection, Mode, Source, Transaction};
 use counterfoil::platform::zones::HostLocale;
 use counterfoil::platform::{self, Alarm};
@@ -43,7 +43,7 @@ pub async fn connect(name: &str) -> Rc<Connection> {
 /// Fetches until `call` is decided, and sends nothing.
 pub async fn decide<R: 'static>(
     transaction: &Transaction,
-    call: impl Fn(&mut Tx) -> Step<R> + 'static,
+    call: impl Fn(&mut View) -> Ruling<R> + 'static,
 ) -> Result<(R, Plan), Error> {
     let env = Env {
         now_ms: 0,
@@ -51,18 +51,18 @@ pub async fn decide<R: 'static>(
         session: 0,
         locale: &HostLocale,
     };
-    let (rules, mut batch) = ([rule(call)], Batch::default());
-    while let Some(wants) = batch.advance(&rules, None, &env)? {
-        transaction.fetch(wants, &mut batch).await?;
+    let (rules, mut cohort) = ([rule(call)], Cohort::default());
+    while let Some(wants) = cohort.advance(&rules, None, &env)? {
+        transaction.fetch(wants, &mut cohort).await?;
     }
-    let (mut results, plan) = batch.finish(None);
+    let (mut results, plan) = cohort.finish(None);
     Ok((*results.remove(0)?.downcast().unwrap(), plan))
 }
 
 /// Runs `call` in a transaction of its own, through to the commit.
 pub async fn run<R: 'static>(
     connection: &Connection,
-    call: impl Fn(&mut Tx) -> Step<R> + 'static,
+    call: impl Fn(&mut View) -> Ruling<R> + 'static,
 ) -> Result<R, Error> {
     let transaction = connection.begin(Mode::Write)?;
     let (reply, plan) = decide(&transaction, call).await?;
@@ -78,10 +78,10 @@ pub async fn run<R: 'static>(
 /// A new store whose notes hold these numbers, each under its own key.
 pub async fn store_with(numbers: &'static [i64]) -> Rc<Connection> {
     let connection = connect(&unused_name()).await;
-    let write = move |tx: &mut Tx| {
+    let write = move |view: &mut View| {
         numbers
             .iter()
-            .for_each(|&number| tx.put(key(number), Note(number)));
+            .for_each(|&number| view.put(key(number), Note(number)));
         Ok(())
     };
     run(&connection, write).await.unwrap();
@@ -89,7 +89,7 @@ pub async fn store_with(numbers: &'static [i64]) -> Rc<Connection> {
 }
 
 pub async fn note(connection: &Connection, number: i64) -> Option<i64> {
-    let note = run(connection, move |tx| tx.get::<Note>(&key(number))).await;
+    let note = run(connection, move |view| view.get::<Note>(&key(number))).await;
     note.unwrap().map(|note| note.0)
 }
 

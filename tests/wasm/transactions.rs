@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use counterfoil::engine::{Code, Error, Step, Tx};
+use counterfoil::engine::{Code, Error, Ruling, View};
 use counterfoil::platform::store::{Mode, Transaction};
 use js_sys::Object;
 use wasm_bindgen::JsValue;
@@ -8,8 +8,8 @@ use wasm_bindgen_test::wasm_bindgen_test;
 
 use crate::support::{Note, decide, key, note, run, store_with};
 
-fn write_one(tx: &mut Tx) -> Step<()> {
-    tx.put(key(1), Note(100));
+fn write_one(view: &mut View) -> Ruling<()> {
+    view.put(key(1), Note(100));
     Ok(())
 }
 
@@ -48,9 +48,9 @@ async fn an_abort_after_the_commit_was_sent_says_that_it_came_too_late() {
 #[wasm_bindgen_test]
 async fn an_insert_over_a_record_is_corrupt_and_writes_nothing() {
     let connection = store_with(&[1, 2]).await;
-    let insert = |tx: &mut Tx| {
-        tx.insert(key(2), Note(200), None);
-        write_one(tx)
+    let insert = |view: &mut View| {
+        view.insert(key(2), Note(200), None);
+        write_one(view)
     };
     assert_eq!(
         run(&connection, insert).await.unwrap_err().code,
@@ -65,10 +65,10 @@ async fn an_insert_over_a_record_is_corrupt_and_writes_nothing() {
 #[wasm_bindgen_test]
 async fn a_refused_value_undoes_the_writes_before_it() {
     let connection = store_with(&[1]).await;
-    let write = |tx: &mut Tx| {
+    let write = |view: &mut View| {
         let function = JsValue::from(Object::new().constructor());
-        tx.put_shared(key(2), Rc::new(()), Some(Rc::new(function)));
-        write_one(tx)
+        view.put_shared(key(2), Rc::new(()), Some(Rc::new(function)));
+        write_one(view)
     };
     assert_eq!(
         run(&connection, write).await.unwrap_err().code,

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use super::chunk::ReadLength;
-use super::control::Line;
+use super::control::CounterStatus;
 use super::counter::Ledger;
-use super::fold::{Fold, Mode};
+use super::fold::{Fold, Need};
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
-use super::stored::{Counterfoil, number_of};
+use super::stored::{DocumentRecord, number_of};
 use crate::engine::record::damaged;
-use crate::engine::{Step, Tx};
+use crate::engine::{Ruling, View};
 
 const UNREADABLE: &str = "The browser can no longer read this document.";
 
@@ -34,7 +34,7 @@ pub struct Gap {
 pub struct Auditor {
     series: Rc<Series>,
     /// The counters still to audit, the next one last.
-    lines: Vec<Line>,
+    lines: Vec<CounterStatus>,
     /// The numbers still to check in the current counter. Those issued since it began are left out.
     unchecked: Option<(i64, i64)>,
     explained: Option<Rc<Explained>>,
@@ -59,7 +59,7 @@ struct Explained {
 
 impl Auditor {
     /// `lines` come from [`Series::counters`].
-    pub fn new(series: Rc<Series>, mut lines: Vec<Line>) -> Self {
+    pub fn new(series: Rc<Series>, mut lines: Vec<CounterStatus>) -> Self {
         lines.reverse();
         Self {
             series,
@@ -75,22 +75,22 @@ impl Auditor {
 impl Fold for Auditor {
     type Chunk = Checked;
 
-    fn next(&self) -> Option<Mode> {
-        self.lines.last().map(|_| Mode::Scan)
+    fn next(&self) -> Option<Need> {
+        self.lines.last().map(|_| Need::Scan)
     }
 
-    fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
+    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         let series = &*self.series;
         let place = self
             .lines
             .last()
-            .map_or_else(|| Place::from_parts(Vec::new()), Line::place);
-        let mut ledger = series.open(tx, &place)?;
+            .map_or_else(|| Place::from_parts(Vec::new()), CounterStatus::place);
+        let mut ledger = series.open(view, &place)?;
         // Ranges that have expired since the last write count, though nothing has logged them yet.
         let mut unlogged = Vec::new();
         ledger
             .counter
-            .drop_expired(series.clock(tx)?, &mut unlogged);
+            .drop_expired(series.clock(view)?, &mut unlogged);
         let counter = &ledger.counter;
         let (mut next, through) = self.unchecked.unwrap_or((counter.first, counter.through));
         let last = counter.last.unwrap_or(counter.first - 1);
@@ -102,14 +102,14 @@ impl Fold for Auditor {
             gaps: Vec::new(),
         };
 
-        let chunk = series.chunk(tx, &place, next, self.read_length, &|_| false)?;
-        let voids = series.voids(tx, &chunk.rows, false)?;
+        let chunk = series.chunk(view, &place, next, self.read_length, &|_| false)?;
+        let voids = series.voids(view, &chunk.hits, false)?;
         let mut holes = Vec::new();
         let mut is_last_chunk = chunk.next.is_none();
-        for row in &chunk.rows {
-            let number = number_of(&row.key)?;
+        for hit in &chunk.hits {
+            let number = number_of(&hit.key)?;
             if number > counter.through {
-                return Err(damaged(&row.key).into());
+                return Err(damaged(&hit.key).into());
             }
             if number > through {
                 is_last_chunk = true;
@@ -117,16 +117,16 @@ impl Fold for Auditor {
             }
             holes.extend((next < number).then(|| Gap::missing(next, number - 1)));
             next = number + 1;
-            if row.is_unreadable() {
+            if hit.is_unreadable() {
                 holes.push(Gap {
                     reason: Some(UNREADABLE.into()),
                     ..Gap::missing(number, number)
                 });
                 continue;
             }
-            row.read::<Counterfoil>()?;
+            hit.read::<DocumentRecord>()?;
             audit.issued += 1;
-            audit.voided += i64::from(series.void_of(&voids, row)?.is_some());
+            audit.voided += i64::from(series.void_of(&voids, hit)?.is_some());
         }
         if is_last_chunk && next <= through {
             holes.push(Gap::missing(next, through));
@@ -139,7 +139,7 @@ impl Fold for Auditor {
             .clone()
             .filter(|kept| kept.revision == revision);
         if explained.is_none() && !holes.is_empty() {
-            explained = Some(Rc::new(Explained::read(tx, &mut ledger, unlogged)?));
+            explained = Some(Rc::new(Explained::read(view, &mut ledger, unlogged)?));
         }
         if let Some(explained) = &explained {
             holes
@@ -177,8 +177,8 @@ impl Fold for Auditor {
 }
 
 impl Explained {
-    fn read(tx: &mut Tx, ledger: &mut Ledger, mut spans: Vec<Span>) -> Step<Self> {
-        spans.append(&mut ledger.log().within(tx, 0, i64::MAX)?);
+    fn read(view: &mut View, ledger: &mut Ledger, mut spans: Vec<Span>) -> Ruling<Self> {
+        spans.append(&mut ledger.log().within(view, 0, i64::MAX)?);
         for range in &ledger.counter.grants.held {
             spans.push(Span::new(range.from, range.to, Cause::Elsewhere));
         }

@@ -6,8 +6,8 @@
 use super::series::{Place, Series};
 use super::stored::number_of;
 use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
-use crate::engine::tx::Row;
-use crate::engine::{Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Ruling, View};
 
 /// How many times longer a read may be than the one before it.
 const GROWTH: usize = 8;
@@ -17,7 +17,7 @@ const GROWTH: usize = 8;
 pub(super) struct ReadLength(usize);
 
 pub(super) struct Chunk {
-    pub rows: Vec<Row>,
+    pub hits: Vec<Hit>,
     /// Where the next chunk begins, or `None` if this is the last.
     pub next: Option<i64>,
     pub read_length: ReadLength,
@@ -33,41 +33,41 @@ impl ReadLength {
 }
 
 impl Series {
-    /// From the number `from` on. A read that ends with a row that `is_far_enough` is the last.
+    /// From the number `from` on. A read that ends with a hit that `is_far_enough` is the last.
     pub(super) fn chunk(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         place: &Place,
         from: i64,
         read_length: ReadLength,
-        is_far_enough: &dyn Fn(&Row) -> bool,
-    ) -> Step<Chunk> {
+        is_far_enough: &dyn Fn(&Hit) -> bool,
+    ) -> Ruling<Chunk> {
         let mut chunk = Chunk {
-            rows: Vec::new(),
+            hits: Vec::new(),
             next: Some(from),
             read_length,
         };
         let mut bytes = 0;
         while let Some(from) = chunk.next
-            && chunk.rows.len() < CHUNK_ITEMS
+            && chunk.hits.len() < CHUNK_ITEMS
             && bytes < CHUNK_BYTES
         {
-            let limit = chunk.read_length.0.min(CHUNK_ITEMS - chunk.rows.len());
-            let rows = self.documents(tx, place, from, limit)?;
+            let limit = chunk.read_length.0.min(CHUNK_ITEMS - chunk.hits.len());
+            let hits = self.documents(view, place, from, limit)?;
             let mut largest_bytes = 0;
-            for entry in rows.iter().filter_map(|row| row.entry.as_ref()) {
-                let value_bytes = entry.value_bytes(tx.locale()).min(CHUNK_BYTES);
+            for envelope in hits.iter().filter_map(|hit| hit.envelope.as_ref()) {
+                let value_bytes = envelope.value_bytes(view.locale()).min(CHUNK_BYTES);
                 bytes += value_bytes;
                 largest_bytes = largest_bytes.max(value_bytes);
             }
             chunk.next = None;
-            if let Some(last) = rows.last() {
+            if let Some(last) = hits.last() {
                 chunk.read_length = chunk.read_length.after(largest_bytes);
-                if rows.len() == limit && !is_far_enough(last) {
+                if hits.len() == limit && !is_far_enough(last) {
                     chunk.next = Some(number_of(&last.key)? + 1);
                 }
             }
-            chunk.rows.extend_from_slice(&rows);
+            chunk.hits.extend_from_slice(&hits);
         }
         Ok(chunk)
     }

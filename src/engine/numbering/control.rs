@@ -4,11 +4,11 @@
 
 use std::rc::Rc;
 
-use super::fold::{Fold, Mode};
+use super::fold::{Fold, Need};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::record::damaged;
-use crate::engine::tx::Row;
-use crate::engine::{Key, Part, Record, Scan, Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Key, Part, Record, Ruling, Scan, View};
 
 const COUNTER: i64 = 0;
 const WITNESS: i64 = 1;
@@ -17,46 +17,46 @@ pub(super) fn counter_key(stem: &Key) -> Key {
     stem.clone().number(COUNTER)
 }
 
-pub(super) fn want(tx: &mut Tx, stem: &Key) {
-    tx.want(&counter_key(stem));
+pub(super) fn want(view: &mut View, stem: &Key) {
+    view.want(&counter_key(stem));
 }
 
 /// `None` for a key that has never been used.
-pub(super) fn load<T: Record>(tx: &mut Tx, stem: &Key) -> Step<Option<Rc<T>>> {
+pub(super) fn load<T: Record>(view: &mut View, stem: &Key) -> Ruling<Option<Rc<T>>> {
     let key = counter_key(stem);
-    let counter = tx.get(&key)?;
-    if counter.is_none() && tx.entry(&stem.clone().number(WITNESS))?.is_some() {
+    let counter = view.get(&key)?;
+    if counter.is_none() && view.envelope(&stem.clone().number(WITNESS))?.is_some() {
         return Err(damaged(&key).into());
     }
     Ok(counter)
 }
 
-pub(super) fn save<T: Record>(tx: &mut Tx, stem: Key, counter: T, is_new: bool) {
+pub(super) fn save<T: Record>(view: &mut View, stem: Key, counter: T, is_new: bool) {
     if is_new {
-        tx.put(stem.clone().number(WITNESS), ());
+        view.put(stem.clone().number(WITNESS), ());
     }
-    tx.put(stem.number(COUNTER), counter);
+    view.put(stem.number(COUNTER), counter);
 }
 
 /// A sequence or a series.
-pub(super) trait Owner {
+pub(super) trait Numbering {
     /// Refuses a handle whose definition conflicts with the stored one.
-    fn check(&self, tx: &mut Tx) -> Step<()>;
-    /// The last number of the counter in `row`.
-    fn last(&self, row: &Row) -> Step<Option<i64>>;
+    fn check(&self, view: &mut View) -> Ruling<()>;
+    /// The last number of the counter in `hit`.
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>>;
 }
 
 /// Reads the counters under a prefix, in key order.
 pub struct Counters {
-    owner: Rc<dyn Owner>,
+    owner: Rc<dyn Numbering>,
     /// The period's label, if only one is wanted.
     label: Option<Part>,
     scan: Option<Scan>,
-    pub found: Vec<Line>,
+    pub found: Vec<CounterStatus>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
+pub struct CounterStatus {
     /// The key's values, and for a series then the period's label.
     pub parts: Vec<Part>,
     /// `None` for a counter that so far only holds ranges.
@@ -64,7 +64,7 @@ pub struct Line {
 }
 
 impl Counters {
-    pub(super) fn new(owner: Rc<dyn Owner>, prefix: Key, label: Option<String>) -> Self {
+    pub(super) fn new(owner: Rc<dyn Numbering>, prefix: Key, label: Option<String>) -> Self {
         Self {
             owner,
             label: label.map(Part::Text),
@@ -75,37 +75,37 @@ impl Counters {
 }
 
 impl Fold for Counters {
-    type Chunk = (Vec<Line>, Option<Scan>);
+    type Chunk = (Vec<CounterStatus>, Option<Scan>);
 
-    fn next(&self) -> Option<Mode> {
-        self.scan.as_ref().map(|_| Mode::Scan)
+    fn next(&self) -> Option<Need> {
+        self.scan.as_ref().map(|_| Need::Scan)
     }
 
-    fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
-        self.owner.check(tx)?;
+    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
+        self.owner.check(view)?;
         let mut lines = Vec::new();
         let Some(mut scan) = self.scan.clone() else {
             return Ok((lines, None));
         };
-        let rows = tx.scan(scan.clone())?;
-        for row in rows.iter() {
-            let mut parts = row.key.parts();
+        let hits = view.scan(scan.clone())?;
+        for hit in hits.iter() {
+            let mut parts = hit.key.parts();
             if parts.pop() == Some(Part::Number(COUNTER)) {
                 let parts: Vec<Part> = parts.into_iter().skip(2).collect();
                 if self.label.is_none() || self.label.as_ref() == parts.last() {
-                    lines.push(Line {
+                    lines.push(CounterStatus {
                         parts,
-                        last: self.owner.last(row)?,
+                        last: self.owner.last(hit)?,
                     });
                 }
-            } else if !row.key.follows(&scan.lower) {
+            } else if !hit.key.follows(&scan.lower) {
                 // A witness that does not come right after its counter.
                 return Err(damaged(&Key::from_parts(&parts).number(COUNTER)).into());
             }
-            scan.lower = row.key.clone();
+            scan.lower = hit.key.clone();
         }
         scan.skip_start = true;
-        Ok((lines, (rows.len() == scan.limit).then_some(scan)))
+        Ok((lines, (hits.len() == scan.limit).then_some(scan)))
     }
 
     fn absorb(&mut self, (mut lines, scan): Self::Chunk) {

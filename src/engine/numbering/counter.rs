@@ -2,8 +2,8 @@
 //! log, or waits in a held range; `audit` calls any other missing.
 
 use super::calendar::Day;
-use super::control::{self, Owner};
-use super::definition::{Access, announce};
+use super::control::{self, Numbering};
+use super::definition::{Intent, announce};
 use super::key_value::{check_number, is_safe};
 use super::ranges::{Grants, Range};
 use super::series::{Place, Series, When};
@@ -13,11 +13,11 @@ use crate::engine::codec::codec;
 use crate::engine::header::Kind;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
-use crate::engine::tx::Row;
-use crate::engine::{Key, Part, Record, Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Key, Part, Record, Ruling, View};
 
-/// Far more than any real log has. An audit asks for every page at once.
-const MOST_LOG_PAGES: u32 = 1 << 20;
+/// Far more than any real log has. An audit asks for every segment at once.
+const MOST_LOG_SEGMENTS: u32 = 1 << 20;
 
 /// Stored under `["n", series, ...key, period, 0]`.
 #[derive(Clone, Default)]
@@ -30,14 +30,14 @@ pub(super) struct Counter {
     pub latest: Option<Day>,
     /// No document is dated more than this before one with a lower number, so `list` can search.
     pub lag_days: i32,
-    /// Pages in the span log.
-    pub pages: u32,
+    /// Segments in the span log.
+    pub segments: u32,
     /// Changes when a document is voided or pruned, so `prune` knows whether its scan still holds.
     pub revision: u32,
     pub grants: Grants,
 }
 
-codec! { struct Counter { first, through, last, latest, lag_days, pages, revision, grants } }
+codec! { struct Counter { first, through, last, latest, lag_days, segments, revision, grants } }
 
 impl Record for Counter {
     const STAMPED: bool = true;
@@ -56,16 +56,16 @@ impl Series {
     /// Continues after numbers that were issued elsewhere.
     pub fn advance(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         key: &[Part],
         last: i64,
         when: &When,
         reason: Option<&str>,
-    ) -> Step<()> {
+    ) -> Ruling<()> {
         check_number("last", last, 0)?;
         let reason = reason.map(clean_reason).transpose()?;
-        let (place, _) = self.place(tx, key, when, Access::Write)?;
-        let mut ledger = self.open(tx, &place)?;
+        let (place, _) = self.place(view, key, when, Intent::Write)?;
+        let mut ledger = self.open(view, &place)?;
         if last <= ledger.counter.grants.floor
             || !self.options.ranges && last <= ledger.counter.through
         {
@@ -88,32 +88,32 @@ impl Series {
                 cause: Cause::Advanced,
                 reason: reason.clone(),
             };
-            ledger.log().append(tx, span)?;
+            ledger.log().append(view, span)?;
         }
         let counter = &mut ledger.counter;
         counter.grants.floor = last;
         counter.drop_held(0, last);
         counter.through = through.max(last);
         counter.last = counter.last.max(Some(last));
-        ledger.save(tx)
+        ledger.save(view)
     }
 
-    pub(super) fn want_counter(&self, tx: &mut Tx, place: &Place) {
-        control::want(tx, &self.stem(kind::SERIES, place));
+    pub(super) fn want_counter(&self, view: &mut View, place: &Place) {
+        control::want(view, &self.stem(kind::SERIES, place));
     }
 
-    pub(super) fn open<'a>(&'a self, tx: &mut Tx, place: &'a Place) -> Step<Ledger<'a>> {
+    pub(super) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Ledger<'a>> {
         let stem = self.stem(kind::SERIES, place);
-        if tx.entry(&control::counter_key(&stem))?.is_none() {
+        if view.envelope(&control::counter_key(&stem))?.is_none() {
             // Asked for beside the witness, so that a first use takes two rounds.
-            self.want_spelling(tx, &place.key);
+            self.want_spelling(view, &place.key);
         }
-        let stored = control::load::<Counter>(tx, &stem)?;
+        let stored = control::load::<Counter>(view, &stem)?;
         let counter = match &stored {
             Some(counter) if counter.is_sound() => Counter::clone(counter),
             Some(_) => return Err(damaged(&stem).into()),
             None => {
-                self.claim_spelling(tx, &place.key, Access::Read)?;
+                self.claim_spelling(view, &place.key, Intent::Read)?;
                 Counter::starting_at(self.options.start.unwrap_or(1))
             }
         };
@@ -131,17 +131,17 @@ impl Ledger<'_> {
     pub fn log(&mut self) -> Log<'_> {
         Log {
             stem: self.series.stem(kind::SPAN_LOG, self.place),
-            pages: &mut self.counter.pages,
+            segments: &mut self.counter.segments,
         }
     }
 
-    pub fn save(self, tx: &mut Tx) -> Step<()> {
+    pub fn save(self, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series
-                .claim_spelling(tx, &self.place.key, Access::Write)?;
+                .claim_spelling(view, &self.place.key, Intent::Write)?;
         }
-        control::save(tx, self.stem, self.counter, self.is_new);
-        announce(tx, Kind::Series, &self.series.name);
+        control::save(view, self.stem, self.counter, self.is_new);
+        announce(view, Kind::Series, &self.series.name);
         Ok(())
     }
 }
@@ -198,17 +198,17 @@ impl Counter {
         ];
         numbers.into_iter().all(is_safe)
             && self.through >= -1
-            && self.pages <= MOST_LOG_PAGES
+            && self.segments <= MOST_LOG_SEGMENTS
             && self.grants.held.iter().all(|range| range.check().is_ok())
     }
 }
 
-impl Owner for Series {
-    fn check(&self, tx: &mut Tx) -> Step<()> {
-        self.zone(tx).map(drop)
+impl Numbering for Series {
+    fn check(&self, view: &mut View) -> Ruling<()> {
+        self.zone(view).map(drop)
     }
 
-    fn last(&self, row: &Row) -> Step<Option<i64>> {
-        Ok(row.read::<Counter>()?.last)
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>> {
+        Ok(hit.read::<Counter>()?.last)
     }
 }

@@ -27,7 +27,7 @@ impl Date {
     }
 
     pub(super) fn read(text: &str) -> Option<Self> {
-        Cursor(trim(text).as_bytes()).date()
+        Scanner(trim(text).as_bytes()).date()
     }
 
     pub fn day_in(self, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {
@@ -53,7 +53,7 @@ pub(super) fn unknown_zone(zone: &str) -> Error {
 
 /// "MM-DD", as a month and a day that every year has.
 pub(super) fn parse_month_day(text: &str) -> Option<(i32, i32)> {
-    let mut cursor = Cursor(trim(text).as_bytes());
+    let mut cursor = Scanner(trim(text).as_bytes());
     let month = cursor.digits(1, 2)?;
     cursor.take(b"-")?;
     let day = cursor.digits(1, 2)?;
@@ -62,9 +62,9 @@ pub(super) fn parse_month_day(text: &str) -> Option<(i32, i32)> {
     cursor.0.is_empty().then_some((month, day))
 }
 
-struct Cursor<'a>(&'a [u8]);
+struct Scanner<'a>(&'a [u8]);
 
-impl Cursor<'_> {
+impl Scanner<'_> {
     fn date(mut self) -> Option<Date> {
         // With the year first, no country swaps the month and the day.
         let year = self.digits(4, 4)?;

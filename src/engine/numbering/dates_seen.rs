@@ -11,8 +11,8 @@ use std::rc::Rc;
 use super::calendar::Day;
 use super::counter::Counter;
 use super::series::Place;
-use crate::engine::Tx;
-use crate::engine::limits::{CHUNK_ITEMS, DATED_BLOCKS, DATED_COUNTERS};
+use crate::engine::View;
+use crate::engine::limits::{CHUNK_ITEMS, DATED_BANDS, DATED_COUNTERS};
 
 /// Numbers, ends included, and a bound on how far out of order their documents' dates are.
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub(super) struct Stretch {
 
 /// Numbers that `list` has read, ends included, and the dates between which their documents lie.
 #[derive(Clone, Copy)]
-pub struct Block {
+pub struct Band {
     pub(super) from: i64,
     pub(super) to: i64,
     pub(super) earliest: Day,
@@ -41,7 +41,7 @@ struct Seen {
     place: Place,
     before_jump: Option<BeforeJump>,
     /// In order, and none overlaps another.
-    blocks: Vec<Block>,
+    bands: Vec<Band>,
 }
 
 /// The counter as it stood before the issue that raised its lag the most.
@@ -71,7 +71,13 @@ impl Stretch {
 }
 
 impl DatesSeen {
-    pub(super) fn note_issue(&self, tx: &mut Tx, place: &Place, before: Stretch, after: &Counter) {
+    pub(super) fn note_issue(
+        &self,
+        view: &mut View,
+        place: &Place,
+        before: Stretch,
+        after: &Counter,
+    ) {
         let jump_days = after.lag_days - before.lag_days;
         if jump_days == 0 {
             return;
@@ -83,7 +89,7 @@ impl DatesSeen {
                 .is_none_or(|kept| jump_days >= kept.jump_days)
             {
                 let is_committed = Rc::default();
-                tx.raise_on_commit(&is_committed);
+                view.raise_on_commit(&is_committed);
                 seen.before_jump = Some(BeforeJump {
                     stretch: before,
                     jump_days,
@@ -93,9 +99,9 @@ impl DatesSeen {
         });
     }
 
-    /// For a block that was read from committed documents.
-    pub(super) fn note_block(&self, place: &Place, block: Block) {
-        self.change(place, &mut |seen| seen.add(block));
+    /// For a band that was read from committed documents.
+    pub(super) fn note_band(&self, place: &Place, band: Band) {
+        self.change(place, &mut |seen| seen.add(band));
     }
 
     /// The stretch around `number` whose lag is least.
@@ -109,11 +115,11 @@ impl DatesSeen {
             .unwrap_or(Stretch::whole(counter))
     }
 
-    pub(super) fn block(&self, place: &Place, counter: &Counter, number: i64) -> Option<Block> {
+    pub(super) fn band(&self, place: &Place, counter: &Counter, number: i64) -> Option<Band> {
         let all = self.0.borrow();
-        let blocks = &all.iter().find(|seen| seen.place == *place)?.blocks;
-        let block = *blocks.get(blocks.partition_point(|block| block.to < number))?;
-        (block.from <= number && (!block.has_holes || counter.is_lag_known())).then_some(block)
+        let bands = &all.iter().find(|seen| seen.place == *place)?.bands;
+        let band = *bands.get(bands.partition_point(|band| band.to < number))?;
+        (band.from <= number && (!band.has_holes || counter.is_lag_known())).then_some(band)
     }
 
     fn change(&self, place: &Place, change: &mut dyn FnMut(&mut Seen)) {
@@ -123,7 +129,7 @@ impl DatesSeen {
             None => Seen {
                 place: place.clone(),
                 before_jump: None,
-                blocks: Vec::new(),
+                bands: Vec::new(),
             },
         };
         change(&mut seen);
@@ -135,33 +141,33 @@ impl DatesSeen {
 }
 
 impl Seen {
-    /// Keeps the first part of `block` that no other covers.
-    fn add(&mut self, mut block: Block) {
-        let mut index = self.blocks.partition_point(|known| known.to < block.from);
-        while let Some(known) = self.blocks.get(index) {
-            if known.from > block.from {
-                block.to = block.to.min(known.from - 1);
+    /// Keeps the first part of `band` that no other covers.
+    fn add(&mut self, mut band: Band) {
+        let mut index = self.bands.partition_point(|known| known.to < band.from);
+        while let Some(known) = self.bands.get(index) {
+            if known.from > band.from {
+                band.to = band.to.min(known.from - 1);
                 break;
             }
-            block.from = known.to + 1;
+            band.from = known.to + 1;
             index += 1;
         }
-        if block.from > block.to {
+        if band.from > band.to {
             return;
         }
         let mut neighbours = self
-            .blocks
+            .bands
             .iter_mut()
             .take(index + 1)
             .skip(index.saturating_sub(1));
-        if !neighbours.any(|known| known.join(&block)) && self.blocks.len() < DATED_BLOCKS {
-            self.blocks.insert(index, block);
+        if !neighbours.any(|known| known.join(&band)) && self.bands.len() < DATED_BANDS {
+            self.bands.insert(index, band);
         }
     }
 }
 
-impl Block {
-    /// Takes in a block that it touches, if both together are no longer than one chunk.
+impl Band {
+    /// Takes in a band that it touches, if both together are no longer than one chunk.
     fn join(&mut self, other: &Self) -> bool {
         let (from, to) = (self.from.min(other.from), self.to.max(other.to));
         let touches = self.to + 1 == other.from || other.to + 1 == self.from;

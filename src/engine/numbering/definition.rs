@@ -3,11 +3,11 @@
 use super::typed::quote;
 use crate::engine::header::Kind;
 use crate::engine::notice::Notice;
-use crate::engine::{Code, Error, Tx};
+use crate::engine::{Code, Error, View};
 
 /// A read must not store a definition.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Access {
+pub(super) enum Intent {
     Read,
     Write,
 }
@@ -22,8 +22,8 @@ pub(super) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Err
     Error::new(Code::Conflict, message)
 }
 
-pub(super) fn announce(tx: &mut Tx, kind: Kind, name: &str) {
-    tx.notify(Notice::Changed {
+pub(super) fn announce(view: &mut View, kind: Kind, name: &str) {
+    view.notify(Notice::Changed {
         kind,
         name: name.into(),
     });

@@ -1,7 +1,7 @@
 //! Finding one document, and voiding it.
 
 use super::calendar::Day;
-use super::definition::Access;
+use super::definition::Intent;
 use super::issue::{Enqueue, add_job};
 use super::key_value::check_number;
 use super::parse::Parsed;
@@ -12,7 +12,7 @@ use super::typed::{quote, trim};
 use crate::engine::document::Voided;
 use crate::engine::key::kind;
 use crate::engine::limits::{TEXT_LENGTH, check_length};
-use crate::engine::{Code, Error, Part, Step, Tx};
+use crate::engine::{Code, Error, Part, Ruling, View};
 
 #[derive(Clone, Debug)]
 pub enum Locator {
@@ -37,36 +37,36 @@ pub enum Locator {
 type Located = Option<(Address, Found)>;
 
 impl Series {
-    pub fn find(&self, tx: &mut Tx, which: &Locator) -> Step<Option<Found>> {
-        Ok(self.locate(tx, which)?.map(|(_, found)| found))
+    pub fn find(&self, view: &mut View, which: &Locator) -> Ruling<Option<Found>> {
+        Ok(self.locate(view, which)?.map(|(_, found)| found))
     }
 
     /// A repeat keeps the first reason and adds no job.
     pub fn void(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         which: &Locator,
         reason: &str,
         enqueue: Option<&Enqueue>,
-    ) -> Step<Found> {
+    ) -> Ruling<Found> {
         let reason = clean_reason(reason)?;
         if let Some(enqueue) = enqueue {
-            enqueue.queue.want(tx);
+            enqueue.queue.want(view);
         }
-        let Some((address, mut found)) = self.locate(tx, which)? else {
-            return Err(self.not_found(tx, which).into());
+        let Some((address, mut found)) = self.locate(view, which)? else {
+            return Err(self.not_found(view, which).into());
         };
         if found.document.voided.is_none() {
-            let mut ledger = self.open(tx, &address.place)?;
+            let mut ledger = self.open(view, &address.place)?;
             ledger.counter.revision = ledger.counter.revision.wrapping_add(1);
-            ledger.save(tx)?;
+            ledger.save(view)?;
             let voided = Voided {
                 reason,
-                at_ms: tx.now(),
+                at_ms: view.now(),
             };
             found.document.voided = Some(voided.clone());
-            let job = add_job(tx, enqueue, &found)?;
-            tx.put(self.record_key(kind::VOID, &address), Void { voided, job });
+            let job = add_job(view, enqueue, &found)?;
+            view.put(self.record_key(kind::VOID, &address), Void { voided, job });
         }
         Ok(found)
     }
@@ -77,10 +77,10 @@ impl Series {
         Some(self.label_of(day))
     }
 
-    fn locate(&self, tx: &mut Tx, which: &Locator) -> Step<Located> {
-        self.zone(tx)?;
+    fn locate(&self, view: &mut View, which: &Locator) -> Ruling<Located> {
+        self.zone(view)?;
         let address = match which {
-            Locator::Text(text) => return self.locate_text(tx, trim(text)),
+            Locator::Text(text) => return self.locate_text(view, trim(text)),
             Locator::Whole {
                 parts,
                 series,
@@ -89,72 +89,76 @@ impl Series {
                 if series.as_ref().is_some_and(|series| *series != self.name) {
                     return Ok(None);
                 }
-                let locale = tx.locale();
+                let locale = view.locale();
                 let has_text = |found: &Found| {
                     let is_same =
                         |text| compact(text, locale) == compact(&found.document.text, locale);
                     text.as_deref().is_none_or(is_same)
                 };
-                return Ok(self.locate(tx, parts)?.filter(|(_, found)| has_text(found)));
+                return Ok(self
+                    .locate(view, parts)?
+                    .filter(|(_, found)| has_text(found)));
             }
-            Locator::Ref(reference) => tx.get(&self.ref_key(reference))?.as_deref().cloned(),
+            Locator::Ref(reference) => view.get(&self.ref_key(reference))?.as_deref().cloned(),
             Locator::Parts { key, label, number } => {
                 check_number("number", *number, 0)?;
                 let when = When {
                     date: None,
                     label: label.clone(),
                 };
-                let (place, _) = self.place(tx, key, &when, Access::Read)?;
+                let (place, _) = self.place(view, key, &when, Intent::Read)?;
                 Some(Address {
                     place,
                     number: *number,
                 })
             }
         };
-        self.locate_address(tx, address, None)
+        self.locate_address(view, address, None)
     }
 
     /// A text as it was printed comes before an imported one, and both before a looser reading.
-    fn locate_text(&self, tx: &mut Tx, text: &str) -> Step<Located> {
+    fn locate_text(&self, view: &mut View, text: &str) -> Ruling<Located> {
         check_length("text", text, TEXT_LENGTH)?;
-        let old_text = self.old_text_key(text, tx.locale());
-        tx.want(&old_text);
-        if let Some(located) = self.locate_parsed(tx, self.format.parse(text, tx.locale()))? {
+        let old_text = self.old_text_key(text, view.locale());
+        view.want(&old_text);
+        if let Some(located) = self.locate_parsed(view, self.format.parse(text, view.locale()))? {
             return Ok(Some(located));
         }
-        if let Some(address) = tx.get::<Address>(&old_text)? {
-            return self.locate_address(tx, Some(Address::clone(&address)), None);
+        if let Some(address) = view.get::<Address>(&old_text)? {
+            return self.locate_address(view, Some(Address::clone(&address)), None);
         }
-        match self.locate_parsed(tx, self.format.parse_typed(text, tx.locale()))? {
-            None => self.locate_plain(tx, text),
+        match self.locate_parsed(view, self.format.parse_typed(text, view.locale()))? {
+            None => self.locate_plain(view, text),
             located => Ok(located),
         }
     }
 
     /// The last resort, since a stored text may itself hold other digits or invisible marks.
-    fn locate_plain(&self, tx: &mut Tx, text: &str) -> Step<Located> {
+    fn locate_plain(&self, view: &mut View, text: &str) -> Ruling<Located> {
         let spellings = spellings(text);
         for spelling in &spellings {
-            if let Some(address) = tx.get::<Address>(&self.old_text_key(spelling, tx.locale()))? {
-                return self.locate_address(tx, Some(Address::clone(&address)), None);
+            if let Some(address) =
+                view.get::<Address>(&self.old_text_key(spelling, view.locale()))?
+            {
+                return self.locate_address(view, Some(Address::clone(&address)), None);
             }
         }
         for spelling in &spellings {
             // A key that is known as it was typed is never taken for its plain twin.
-            if let Some(parsed) = self.format.parse_plain(spelling, tx.locale())
-                && self.key_signed(tx, &parsed.signature)?.is_some()
+            if let Some(parsed) = self.format.parse_plain(spelling, view.locale())
+                && self.key_signed(view, &parsed.signature)?.is_some()
             {
-                return self.locate_parsed(tx, Some(parsed));
+                return self.locate_parsed(view, Some(parsed));
             }
         }
         Ok(None)
     }
 
-    fn locate_parsed(&self, tx: &mut Tx, parsed: Option<Parsed>) -> Step<Located> {
+    fn locate_parsed(&self, view: &mut View, parsed: Option<Parsed>) -> Ruling<Located> {
         let Some(parsed) = parsed else {
             return Ok(None);
         };
-        let key = self.key_signed(tx, &parsed.signature)?;
+        let key = self.key_signed(view, &parsed.signature)?;
         let address = key
             .zip(self.label_read(&parsed))
             .map(|(key, label)| Address {
@@ -164,15 +168,15 @@ impl Series {
                 },
                 number: parsed.number,
             });
-        self.locate_address(tx, address, Some(&parsed))
+        self.locate_address(view, address, Some(&parsed))
     }
 
     fn locate_address(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         address: Option<Address>,
         parsed: Option<&Parsed>,
-    ) -> Step<Located> {
+    ) -> Ruling<Located> {
         let Some(address) = address else {
             return Ok(None);
         };
@@ -180,14 +184,14 @@ impl Series {
         let fits =
             |day| parsed.is_none_or(|parsed| parsed.date.fits(day, self.format.fiscal_start));
         let read = self
-            .read(tx, &address)?
+            .read(view, &address)?
             .filter(|(_, record)| fits(record.day));
         Ok(read.map(|(found, _)| (address, found)))
     }
 
-    fn not_found(&self, tx: &Tx, which: &Locator) -> Error {
+    fn not_found(&self, view: &View, which: &Locator) -> Error {
         let wanted = match which {
-            Locator::Text(text) if self.format.parse_any(text, tx.locale()).is_none() => {
+            Locator::Text(text) if self.format.parse_any(text, view.locale()).is_none() => {
                 format!("{}, which does not fit its format", quote(text))
             }
             Locator::Whole {
@@ -200,7 +204,7 @@ impl Series {
             | Locator::Whole {
                 text: Some(text), ..
             } => quote(text),
-            Locator::Whole { parts, .. } => return self.not_found(tx, parts),
+            Locator::Whole { parts, .. } => return self.not_found(view, parts),
             Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
             Locator::Parts { number, .. } => format!("number {number} under that key and period"),
         };

@@ -1,37 +1,37 @@
-//! The second half of an import: steps that run in order in one transaction.
+//! The second half of an import: chunks that run in order in one transaction.
 
 use std::collections::btree_map::IntoValues;
 use std::rc::Rc;
 
 use super::counter::Ledger;
 use super::date::Date;
-use super::definition::Access;
+use super::definition::Intent;
 use super::import_problems::Problems;
 use super::import_rows::{Import, ReadRow};
 use super::series::Place;
 use super::span_log::{Cause, Span};
 use super::spelling::Spelling;
-use super::stored::{Address, Counterfoil, Found, Void, compact};
+use super::stored::{Address, DocumentRecord, Found, Void, compact};
 use super::typed::quote;
 use crate::engine::document::Voided;
 use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
-use crate::engine::{Code, Error, Key, Part, Step, Stop, Tx};
+use crate::engine::{Code, Error, Key, Part, Ruling, Stop, View};
 
-pub struct ImportStep {
+pub struct ImportChunk {
     pub(super) import: Rc<Import>,
     /// Places in the import's rows, by counter and number.
     rows: Vec<usize>,
 }
 
-pub(super) struct Steps {
+pub(super) struct Chunks {
     import: Rc<Import>,
     order: IntoValues<Key, usize>,
 }
 
-/// What one step made of its rows.
+/// What one chunk made of its rows.
 #[derive(Default)]
-pub(super) struct Taken {
+pub(super) struct Intake {
     pub imported: i64,
     pub problems: Problems,
     /// Each counter's last number afterwards.
@@ -39,41 +39,41 @@ pub(super) struct Taken {
 }
 
 impl Import {
-    /// If one step fails, none may commit.
-    pub fn steps(self) -> Vec<ImportStep> {
-        self.into_steps().collect()
+    /// If one chunk fails, none may commit.
+    pub fn chunks(self) -> Vec<ImportChunk> {
+        self.into_chunks().collect()
     }
 
-    pub(super) fn into_steps(mut self) -> Steps {
-        Steps {
+    pub(super) fn into_chunks(mut self) -> Chunks {
+        Chunks {
             order: std::mem::take(&mut self.order).into_values(),
             import: Rc::new(self),
         }
     }
 }
 
-impl Iterator for Steps {
-    type Item = ImportStep;
+impl Iterator for Chunks {
+    type Item = ImportChunk;
 
-    fn next(&mut self) -> Option<ImportStep> {
+    fn next(&mut self) -> Option<ImportChunk> {
         let rows: Vec<usize> = self.order.by_ref().take(CHUNK_ITEMS).collect();
         let import = self.import.clone();
-        (!rows.is_empty()).then_some(ImportStep { import, rows })
+        (!rows.is_empty()).then_some(ImportChunk { import, rows })
     }
 }
 
-impl ImportStep {
+impl ImportChunk {
     /// Gives the number of new documents.
-    pub fn run(&self, tx: &mut Tx) -> Step<i64> {
-        let taken = self.take(tx)?;
+    pub fn run(&self, view: &mut View) -> Ruling<i64> {
+        let taken = self.take(view)?;
         taken.problems.check()?;
         Ok(taken.imported)
     }
 
     /// Writes the good rows, and lists the others.
-    pub(super) fn take(&self, tx: &mut Tx) -> Step<Taken> {
+    pub(super) fn take(&self, view: &mut View) -> Ruling<Intake> {
         let import = &*self.import;
-        if import.series.admit(tx, Access::Write)? != import.zone {
+        if import.series.admit(view, Intent::Write)? != import.zone {
             let message =
                 "Another tab has just defined this series in another timeZone. Import again.";
             return Err(Error::new(Code::Conflict, message).into());
@@ -83,12 +83,12 @@ impl ImportStep {
             .iter()
             .filter_map(|&row| import.rows.get(row))
             .collect();
-        let (mut taken, mut has_missed) = (Taken::default(), false);
+        let (mut taken, mut has_missed) = (Intake::default(), false);
         // Going on after a miss lets one round fetch for every counter.
         for rows in
             rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
         {
-            match import.take_counter(tx, rows, &mut taken) {
+            match import.take_counter(view, rows, &mut taken) {
                 Ok(()) => {}
                 Err(Stop::Fail(error)) => {
                     for row in rows {
@@ -108,33 +108,33 @@ impl ImportStep {
 
 impl Import {
     /// Takes rows of one counter. It fails if the counter itself is at fault.
-    fn take_counter(&self, tx: &mut Tx, rows: &[&ReadRow], taken: &mut Taken) -> Step<()> {
+    fn take_counter(&self, view: &mut View, rows: &[&ReadRow], taken: &mut Intake) -> Ruling<()> {
         let series = &*self.series;
         let Some(first) = rows.first() else {
             return Ok(());
         };
         for row in rows {
-            self.lookups(tx, row)
+            self.lookups(view, row)
                 .iter()
-                .for_each(|(key, _)| tx.want(key));
+                .for_each(|(key, _)| view.want(key));
         }
         let place = Place {
-            key: self.spell(tx, self.surest(first))?,
+            key: self.spell(view, self.surest(first))?,
             label: first.place.label.clone(),
         };
-        let mut ledger = series.open(tx, &place)?;
+        let mut ledger = series.open(view, &place)?;
         let through = ledger.counter.through;
         for row in rows.iter().filter(|row| row.number <= through) {
             let address = Address {
                 place: place.clone(),
                 number: row.number,
             };
-            tx.want(&series.record_key(kind::DOCUMENT, &address));
-            tx.want(&series.record_key(kind::VOID, &address));
+            view.want(&series.record_key(kind::DOCUMENT, &address));
+            view.want(&series.record_key(kind::VOID, &address));
         }
-        let (mut imported, mut page_hint) = (0, 0);
+        let (mut imported, mut segment_hint) = (0, 0);
         for row in rows {
-            match self.take_row(tx, row, &mut ledger, through, &mut page_hint) {
+            match self.take_row(view, row, &mut ledger, through, &mut segment_hint) {
                 Ok(is_new) => imported += i64::from(is_new),
                 Err(Stop::Fail(error)) => taken.problems.add(row.position, &error),
                 Err(Stop::Miss) => return Err(Stop::Miss),
@@ -142,7 +142,7 @@ impl Import {
         }
         let last = ledger.counter.last;
         if imported > 0 {
-            ledger.save(tx)?;
+            ledger.save(view)?;
         }
         taken.imported += imported;
         taken.counters.extend(last.map(|last| (place, last)));
@@ -153,27 +153,27 @@ impl Import {
     /// counter moves, so that a dry run can go on after a row that is refused.
     fn take_row(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         row: &ReadRow,
         ledger: &mut Ledger,
         through: i64,
-        page_hint: &mut u32,
-    ) -> Step<bool> {
+        segment_hint: &mut u32,
+    ) -> Ruling<bool> {
         let series = &*self.series;
-        self.check_key(tx, row, &ledger.place.key)?;
+        self.check_key(view, row, &ledger.place.key)?;
         let address = Address {
             place: ledger.place.clone(),
             number: row.number,
         };
         if row.number <= through
-            && let Some((found, record)) = series.read(tx, &address)?
+            && let Some((found, record)) = series.read(view, &address)?
         {
-            self.check_repeat(tx, row, &found, &record)?;
+            self.check_repeat(view, row, &found, &record)?;
             return Ok(false);
         }
-        let lookups = self.lookups(tx, row);
+        let lookups = self.lookups(view, row);
         for (key, name) in &lookups {
-            if let Some(owner) = tx.get::<Address>(key)?.filter(|owner| **owner != address) {
+            if let Some(owner) = view.get::<Address>(key)?.filter(|owner| **owner != address) {
                 let counter = series.describe(&owner.place);
                 let other = format!(
                     "number {} of the {counter}, which has the same {name}",
@@ -184,21 +184,21 @@ impl Import {
         }
         let text = match row.is_current {
             true => series.format.print(&address.place.key, row.day, row.number),
-            false => self.reserve_old_text(tx, row)?,
+            false => self.reserve_old_text(view, row)?,
         };
-        ledger.make_room(tx, row, page_hint)?;
+        ledger.make_room(view, row, segment_hint)?;
         for (key, _) in lookups {
-            tx.put(key, address.clone());
+            view.put(key, address.clone());
         }
-        self.write(tx, row, &address, text);
+        self.write(view, row, &address, text);
         Ok(true)
     }
 
     /// The row's key in the letter case that the series knows, or else that the rows elected.
-    fn spell(&self, tx: &mut Tx, row: &ReadRow) -> Step<Vec<Part>> {
+    fn spell(&self, view: &mut View, row: &ReadRow) -> Ruling<Vec<Part>> {
         let series = &*self.series;
-        series.want_spelling(tx, &row.place.key);
-        if let Some(known) = series.key_signed(tx, &row.signature)?
+        series.want_spelling(view, &row.place.key);
+        if let Some(known) = series.key_signed(view, &row.signature)?
             && known.0.len() == row.place.key.len()
         {
             return Ok(known.0.clone());
@@ -212,8 +212,8 @@ impl Import {
         let mut key = row.place.key.clone();
         for (field, value) in key.iter_mut().enumerate() {
             if let Part::Text(_) = value {
-                let ballot = series.value_key(field, value, tx.locale());
-                let known = tx.get::<Spelling>(&ballot)?;
+                let ballot = series.value_key(field, value, view.locale());
+                let known = view.get::<Spelling>(&ballot)?;
                 let spelling = known.as_ref().and_then(|known| known.0.first());
                 if let Some(spelling) = spelling.or(self.elected(&ballot)) {
                     *value = spelling.clone();
@@ -224,8 +224,8 @@ impl Import {
     }
 
     /// Keys such as ("a-b", "c") and ("a", "b-c") share a signature, and must not share a counter.
-    fn check_key(&self, tx: &Tx, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
-        let folded = |value: &Part| compact(&value.to_string(), tx.locale());
+    fn check_key(&self, view: &View, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
+        let folded = |value: &Part| compact(&value.to_string(), view.locale());
         let mut pairs = row.place.key.iter().zip(key);
         if row.is_key_given
             && pairs.any(|(own, known)| own != known && folded(own) != folded(known))
@@ -238,10 +238,10 @@ impl Import {
     /// Refuses a row that differs from the stored document with its number.
     fn check_repeat(
         &self,
-        tx: &Tx,
+        view: &View,
         row: &ReadRow,
         found: &Found,
-        record: &Counterfoil,
+        record: &DocumentRecord,
     ) -> Result<(), Error> {
         let given = &row.given;
         let is_other_data = |own| {
@@ -250,26 +250,26 @@ impl Import {
                 .as_ref()
                 .is_some_and(|data| (self.same_data)(own, data))
         };
-        let difference = if compact(&given.text, tx.locale()) != compact(&record.text, tx.locale())
-        {
-            "has another text"
-        } else if given.date.is_some() && row.day != record.day {
-            "has another date"
-        } else if given.reference.is_some() && given.reference != record.reference {
-            "has another ref"
-        } else if given.data.as_ref().is_some_and(is_other_data) {
-            "has other data"
-        } else if given.voided.is_some() && found.document.voided.is_none() {
-            "is not void"
-        } else if !record.is_imported
-            && given.reference.is_none()
-            && given.data.is_none()
-            && given.issued_at_ms != Some(record.issued_at_ms)
-        {
-            "was issued here"
-        } else {
-            return Ok(());
-        };
+        let difference =
+            if compact(&given.text, view.locale()) != compact(&record.text, view.locale()) {
+                "has another text"
+            } else if given.date.is_some() && row.day != record.day {
+                "has another date"
+            } else if given.reference.is_some() && given.reference != record.reference {
+                "has another ref"
+            } else if given.data.as_ref().is_some_and(is_other_data) {
+                "has other data"
+            } else if given.voided.is_some() && found.document.voided.is_none() {
+                "is not void"
+            } else if !record.is_imported
+                && given.reference.is_none()
+                && given.data.is_none()
+                && given.issued_at_ms != Some(record.issued_at_ms)
+            {
+                "was issued here"
+            } else {
+                return Ok(());
+            };
         Err(collision(
             row,
             &format!("the stored {}, which {difference}", quote(&record.text)),
@@ -277,37 +277,37 @@ impl Import {
     }
 
     /// The records that will lead to the row's document, each with the name of what it is for.
-    fn lookups(&self, tx: &Tx, row: &ReadRow) -> Vec<(Key, &'static str)> {
+    fn lookups(&self, view: &View, row: &ReadRow) -> Vec<(Key, &'static str)> {
         let mut lookups = Vec::new();
         if let Some(reference) = &row.given.reference {
             lookups.push((self.series.ref_key(reference), "ref"));
         }
         if !row.is_current {
             lookups.push((
-                self.series.old_text_key(&row.given.text, tx.locale()),
+                self.series.old_text_key(&row.given.text, view.locale()),
                 "text",
             ));
         }
         lookups
     }
 
-    fn write(&self, tx: &mut Tx, row: &ReadRow, address: &Address, text: String) {
+    fn write(&self, view: &mut View, row: &ReadRow, address: &Address, text: String) {
         let (series, given) = (&*self.series, &row.given);
         let issued_at_ms = given.issued_at_ms.unwrap_or(match given.date {
             Some(Date::Instant(instant_ms)) => instant_ms,
-            _ => tx.now(),
+            _ => view.now(),
         });
         if let Some(reason) = given.voided.clone() {
             let voided = Voided {
                 reason,
-                at_ms: given.voided_at_ms.unwrap_or(tx.now()),
+                at_ms: given.voided_at_ms.unwrap_or(view.now()),
             };
-            tx.put(
+            view.put(
                 series.record_key(kind::VOID, address),
                 Void { voided, job: None },
             );
         }
-        let record = Counterfoil {
+        let record = DocumentRecord {
             text,
             day: row.day,
             issued_at_ms,
@@ -315,7 +315,7 @@ impl Import {
             job: None,
             is_imported: true,
         };
-        tx.insert(
+        view.insert(
             series.record_key(kind::DOCUMENT, address),
             record,
             given.data.clone(),
@@ -323,18 +323,18 @@ impl Import {
     }
 
     /// Makes sure that the format never prints a text of an older format for another document.
-    fn reserve_old_text(&self, tx: &mut Tx, row: &ReadRow) -> Step<String> {
+    fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<String> {
         let series = &*self.series;
-        if let Some(parsed) = series.format.parse(&row.given.text, tx.locale())
+        if let Some(parsed) = series.format.parse(&row.given.text, view.locale())
             && let Some(label) = series.label_read(&parsed)
         {
             let is_taken = match parsed.signature == row.signature {
                 true => label != row.place.label || parsed.number != row.number,
                 false => {
-                    let known = series.key_signed(tx, &parsed.signature)?;
+                    let known = series.key_signed(view, &parsed.signature)?;
                     let is_in_use = known.is_some_and(|known| !known.0.is_empty());
                     if !is_in_use {
-                        tx.put(
+                        view.put(
                             series.signature_key(&parsed.signature),
                             Spelling(Vec::new()),
                         );
@@ -356,17 +356,17 @@ impl Import {
 
 impl Ledger<'_> {
     /// Accounts for an imported number that has no document, wherever it lies.
-    fn make_room(&mut self, tx: &mut Tx, row: &ReadRow, page_hint: &mut u32) -> Step<()> {
+    fn make_room(&mut self, view: &mut View, row: &ReadRow, segment_hint: &mut u32) -> Ruling<()> {
         let (number, first, through) = (row.number, self.counter.first, self.counter.through);
         if number > through {
             if number > through + 1 {
                 self.log()
-                    .append(tx, Span::new(through + 1, number - 1, Cause::Imported))?;
+                    .append(view, Span::new(through + 1, number - 1, Cause::Imported))?;
             }
             self.counter.drop_held(through + 1, number);
         } else if number < first {
             self.log()
-                .append(tx, Span::new(number + 1, first - 1, Cause::Imported))?;
+                .append(view, Span::new(number + 1, first - 1, Cause::Imported))?;
             self.counter.first = number;
         } else if self
             .counter
@@ -376,7 +376,7 @@ impl Ledger<'_> {
             .any(|range| (range.from..=range.to).contains(&number))
         {
             return Err(collision(row, "a granted range that is not yet used").into());
-        } else if self.log().carve(tx, number, number, page_hint)? == Some(Cause::Pruned) {
+        } else if self.log().carve(view, number, number, segment_hint)? == Some(Cause::Pruned) {
             return Err(collision(row, "a document that has been pruned").into());
         }
         self.counter.note(number, row.day);

@@ -4,12 +4,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::import::{ImportStep, Steps};
+use super::import::{Chunks, ImportChunk};
 use super::import_dry_run::{DryRun, Findings, Tried};
 use super::import_rows::Import;
 use super::import_sheet::Sheet;
 use super::series::Series;
-use crate::engine::batch::{Reply, Rule, rule};
+use crate::engine::cohort::{Reply, Rule, rule};
 use crate::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
 use crate::engine::locale::Locale;
 use crate::engine::{Code, Error, Opaque};
@@ -26,7 +26,7 @@ pub enum ImportTask {
     /// A rule that writes nothing. It also ends the task, and unlike a timer it is not slowed in a
     /// hidden tab.
     Read(Rule),
-    /// Steps of one transaction, all or nothing. The reply is a `Vec<Reply>`.
+    /// Chunks of one transaction, all or nothing. The reply is a `Vec<Reply>`.
     Write(Vec<Rule>),
     /// The comparer must read the Blobs that it has noted. Any reply will do.
     CompareBlobs,
@@ -46,7 +46,7 @@ pub struct Importer {
     comparer: Rc<dyn DataComparer>,
     sheet: Sheet,
     stage: Stage,
-    steps: Vec<Rc<ImportStep>>,
+    chunks: Vec<Rc<ImportChunk>>,
     /// The rows and records that are no longer needed. Freeing them all at once would be a pause.
     leftovers: Vec<Box<dyn Iterator<Item = ()>>>,
 }
@@ -57,7 +57,7 @@ enum Stage {
     New,
     AwaitingZone,
     ReadingRows(Box<Import>),
-    CuttingSteps(Steps),
+    CuttingChunks(Chunks),
     Writing,
     Trying(Rc<RefCell<DryRun>>),
     ComparingBlobs,
@@ -71,7 +71,7 @@ impl Importer {
             comparer,
             sheet,
             stage: Stage::New,
-            steps: Vec::new(),
+            chunks: Vec::new(),
             leftovers: Vec::new(),
         }
     }
@@ -116,7 +116,7 @@ impl Importer {
                 self.read_rows(Box::new(import), locale)?
             }
             (Stage::ReadingRows(import), Ok(_)) => self.read_rows(import, locale)?,
-            (Stage::CuttingSteps(steps), Ok(_)) => self.cut_steps(steps),
+            (Stage::CuttingChunks(chunks), Ok(_)) => self.cut_chunks(chunks),
             (Stage::ComparingBlobs, Ok(_)) => self.attempt(),
             (Stage::Trying(dry_run), Ok(tried)) => {
                 dry_run.borrow_mut().absorb(unbox::<Tried>(tried)?);
@@ -155,19 +155,19 @@ impl Importer {
             }
         }
         Ok(match self.sheet.rows.is_empty() {
-            true => self.cut_steps(import.into_steps()),
+            true => self.cut_chunks(import.into_chunks()),
             false => self.pause(Stage::ReadingRows(import)),
         })
     }
 
-    fn cut_steps(&mut self, mut steps: Steps) -> ImportTask {
+    fn cut_chunks(&mut self, mut chunks: Chunks) -> ImportTask {
         for _ in 0..LIGHT_CHUNK_ITEMS / CHUNK_ITEMS {
-            match steps.next() {
-                Some(step) => self.steps.push(Rc::new(step)),
+            match chunks.next() {
+                Some(chunk) => self.chunks.push(Rc::new(chunk)),
                 None => return self.attempt(),
             }
         }
-        self.pause(Stage::CuttingSteps(steps))
+        self.pause(Stage::CuttingChunks(chunks))
     }
 
     fn attempt(&mut self) -> ImportTask {
@@ -176,10 +176,10 @@ impl Importer {
             return self.try_next(Rc::new(RefCell::new(dry_run)));
         }
         let mut rules = Vec::new();
-        for (step, count) in self.steps.iter().cloned().zip(1..) {
-            let (comparer, is_last) = (self.comparer.clone(), count == self.steps.len());
-            rules.push(rule(move |tx| {
-                let imported = step.run(tx)?;
+        for (chunk, count) in self.chunks.iter().cloned().zip(1..) {
+            let (comparer, is_last) = (self.comparer.clone(), count == self.chunks.len());
+            rules.push(rule(move |view| {
+                let imported = chunk.run(view)?;
                 match is_last && comparer.has_unread_blobs() {
                     true => Err(Error::new(Code::Conflict, "Blobs must be compared first.").into()),
                     false => Ok(imported),
@@ -191,10 +191,10 @@ impl Importer {
     }
 
     fn try_next(&mut self, dry_run: Rc<RefCell<DryRun>>) -> ImportTask {
-        let next = self.steps.get(dry_run.borrow().steps_done).cloned();
-        if let Some(step) = next {
+        let next = self.chunks.get(dry_run.borrow().chunks_done).cloned();
+        if let Some(chunk) = next {
             self.stage = Stage::Trying(dry_run.clone());
-            return ImportTask::Read(rule(move |tx| dry_run.borrow().try_step(tx, &step)));
+            return ImportTask::Read(rule(move |view| dry_run.borrow().try_chunk(view, &chunk)));
         }
         let dry_run = dry_run.replace(DryRun::new(Default::default()));
         let count = dry_run.imported;
@@ -215,8 +215,8 @@ impl Importer {
     fn end(&mut self, outcome: Result<Imported, Error>) -> ImportTask {
         let unread = std::mem::take(&mut self.sheet.rows);
         self.leftovers.push(Box::new(unread.into_iter().map(drop)));
-        let import = self.steps.pop().map(|step| step.import.clone());
-        self.steps.clear();
+        let import = self.chunks.pop().map(|chunk| chunk.import.clone());
+        self.chunks.clear();
         self.leftovers
             .extend(import.and_then(Rc::into_inner).map(Import::into_leftovers));
         self.free(outcome)
@@ -234,7 +234,7 @@ impl Importer {
     fn pause(&mut self, stage: Stage) -> ImportTask {
         self.stage = stage;
         let series = self.series.clone();
-        ImportTask::Read(rule(move |tx| series.zone(tx)))
+        ImportTask::Read(rule(move |view| series.zone(view)))
     }
 }
 

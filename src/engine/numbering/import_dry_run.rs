@@ -1,12 +1,12 @@
-//! A dry run: the import's own steps, whose writes stay in memory for the later steps to see.
+//! A dry run: the import's own chunks, whose writes stay in memory for the later chunks to see.
 
 use std::collections::BTreeMap;
 
-use super::import::{ImportStep, Taken};
+use super::import::{ImportChunk, Intake};
 use super::import_problems::{Problem, Problems};
 use super::series::Place;
-use crate::engine::tx::{Fetched, Records, Slot, Wants};
-use crate::engine::{Env, Key, Step, Stop, Tx};
+use crate::engine::view::{Fetched, Records, Slot, Wants};
+use crate::engine::{Env, Key, Ruling, Stop, View};
 
 #[derive(Debug)]
 pub struct Findings {
@@ -16,7 +16,7 @@ pub struct Findings {
 }
 
 pub(super) struct DryRun {
-    pub steps_done: usize,
+    pub chunks_done: usize,
     pub imported: i64,
     problems: Problems,
     counters: Vec<(Place, i64)>,
@@ -25,14 +25,14 @@ pub(super) struct DryRun {
     writes: Records,
 }
 
-/// What a step found, and what it would have written.
-pub(super) struct Tried(Taken, Records);
+/// What a chunk found, and what it would have written.
+pub(super) struct Tried(Intake, Records);
 
 impl DryRun {
     /// `problems` are those that reading the rows has found.
     pub fn new(problems: Problems) -> Self {
         Self {
-            steps_done: 0,
+            chunks_done: 0,
             imported: 0,
             problems,
             counters: Vec::new(),
@@ -41,32 +41,32 @@ impl DryRun {
         }
     }
 
-    /// A rule that only reads. The step runs in a `Tx` of its own, which `tx` supplies.
-    pub fn try_step(&self, tx: &mut Tx, step: &ImportStep) -> Step<Tried> {
+    /// A rule that only reads. The chunk runs in a `View` of its own, which `view` supplies.
+    pub fn try_chunk(&self, view: &mut View, chunk: &ImportChunk) -> Ruling<Tried> {
         let env = Env {
-            now_ms: tx.now(),
+            now_ms: view.now(),
             seed: 0,
-            session: tx.session(),
-            locale: tx.locale(),
+            session: view.session(),
+            locale: view.locale(),
         };
         let mut fetched = Fetched::default();
         loop {
             let mut wants = Wants::default();
-            let mut trial = Tx::new(&env, 0, &fetched, &self.writes, &mut wants);
-            match step.take(&mut trial) {
+            let mut trial = View::new(&env, 0, &fetched, &self.writes, &mut wants);
+            match chunk.take(&mut trial) {
                 Err(Stop::Miss) => {}
                 taken => return Ok(Tried(taken?, trial.effects.writes)),
             }
-            wants.keys().for_each(|key| tx.want(key));
+            wants.keys().for_each(|key| view.want(key));
             for key in wants.keys() {
-                let slot = tx.entry(key)?.map_or(Slot::Absent, Slot::Present);
+                let slot = view.envelope(key)?.map_or(Slot::Absent, Slot::Present);
                 fetched.records.insert(key.clone(), slot);
             }
         }
     }
 
     pub fn absorb(&mut self, Tried(taken, writes): Tried) {
-        self.steps_done += 1;
+        self.chunks_done += 1;
         self.imported += taken.imported;
         for Problem { row, error } in &taken.problems.0 {
             self.problems.add(*row, error);

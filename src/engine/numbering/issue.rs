@@ -6,19 +6,19 @@ use super::calendar::Day;
 use super::counter::Ledger;
 use super::date::Date;
 use super::dates_seen::Stretch;
-use super::definition::Access;
+use super::definition::Intent;
 use super::key_value::describe;
-use super::ranges::Stock;
+use super::ranges::Balance;
 use super::series::{Place, Series, When};
 use super::span_log::Span;
-use super::stored::{Address, Counterfoil, Found, JobId};
+use super::stored::{Address, DocumentRecord, Found, JobId};
 use super::token::FIRST_SHORT_YEAR;
 use super::typed::quote;
 use crate::engine::key::kind;
 use crate::engine::limits::TEXT_LENGTH;
 use crate::engine::locale::Locale;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
-use crate::engine::{Code, Error, Opaque, Part, Step, Tx};
+use crate::engine::{Code, Error, Opaque, Part, Ruling, View};
 
 #[derive(Clone, Default)]
 pub struct Issue {
@@ -45,83 +45,83 @@ pub struct Issued {
     /// The job that this call added.
     pub job_id: Option<i64>,
     /// What the counter's ranges now hold.
-    pub stock: Option<Stock>,
+    pub balance: Option<Balance>,
 }
 
 impl Series {
-    pub fn issue(&self, tx: &mut Tx, call: &Issue) -> Step<Issued> {
+    pub fn issue(&self, view: &mut View, call: &Issue) -> Ruling<Issued> {
         let ref_key = call
             .reference
             .as_ref()
             .map(|reference| self.ref_key(reference));
         if let Some(key) = &ref_key {
-            tx.want(key);
+            view.want(key);
         }
         if let Some(enqueue) = &call.enqueue {
-            enqueue.queue.want(tx);
+            enqueue.queue.want(view);
         }
         let when = When {
             date: call.date,
             label: None,
         };
-        let (place, day) = self.place(tx, &call.key, &when, Access::Write)?;
+        let (place, day) = self.place(view, &call.key, &when, Intent::Write)?;
         if let Some(key) = &ref_key {
-            self.want_counter(tx, &place);
-            if let Some(address) = tx.get::<Address>(key)? {
-                return self.replay(tx, call, &address);
+            self.want_counter(view, &place);
+            if let Some(address) = view.get::<Address>(key)? {
+                return self.replay(view, call, &address);
             }
         }
-        let mut ledger = self.open(tx, &place)?;
+        let mut ledger = self.open(view, &place)?;
         let mut gaps = Vec::new();
         let before = Stretch::closed(&ledger.counter);
-        let (number, text) = ledger.draw(tx, day, &mut gaps)?;
+        let (number, text) = ledger.draw(view, day, &mut gaps)?;
         self.dates_seen
-            .note_issue(tx, &place, before, &ledger.counter);
+            .note_issue(view, &place, before, &ledger.counter);
         for gap in gaps {
-            ledger.log().append(tx, gap)?;
+            ledger.log().append(view, gap)?;
         }
-        let stock = self
+        let balance = self
             .options
             .ranges
-            .then(|| ledger.report_stock(tx))
+            .then(|| ledger.report_balance(view))
             .transpose()?;
-        ledger.save(tx)?;
+        ledger.save(view)?;
 
         let address = Address { place, number };
-        let mut record = Counterfoil {
+        let mut record = DocumentRecord {
             text,
             day,
-            issued_at_ms: tx.now(),
+            issued_at_ms: view.now(),
             reference: call.reference.clone(),
             job: None,
             is_imported: false,
         };
         let found = Found {
-            document: self.view(&address, &record, None),
+            document: self.document_of(&address, &record, None),
             data: call.data.clone(),
         };
-        record.job = add_job(tx, call.enqueue.as_ref(), &found)?;
+        record.job = add_job(view, call.enqueue.as_ref(), &found)?;
         let job_id = record.job.as_ref().map(|job| job.id);
-        tx.insert(
+        view.insert(
             self.record_key(kind::DOCUMENT, &address),
             record,
             call.data.clone(),
         );
         if let Some(key) = ref_key {
-            tx.put(key, address);
+            view.put(key, address);
         }
         Ok(Issued {
             found,
             replayed: false,
             job_id,
-            stock,
+            balance,
         })
     }
 
     /// The number and the text that `issue` would give, or its error. Writes nothing.
-    pub fn peek(&self, tx: &mut Tx, key: &[Part], date: Option<Date>) -> Step<(i64, String)> {
-        let (place, day) = self.place(tx, key, &When { date, label: None }, Access::Read)?;
-        self.open(tx, &place)?.draw(tx, day, &mut Vec::new())
+    pub fn peek(&self, view: &mut View, key: &[Part], date: Option<Date>) -> Ruling<(i64, String)> {
+        let (place, day) = self.place(view, key, &When { date, label: None }, Intent::Read)?;
+        self.open(view, &place)?.draw(view, day, &mut Vec::new())
     }
 
     fn print(
@@ -178,15 +178,15 @@ impl Series {
         )))
     }
 
-    fn replay(&self, tx: &mut Tx, call: &Issue, address: &Address) -> Step<Issued> {
+    fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Issued> {
         let fate = if address.place.key != call.key {
             "has another key"
-        } else if let Some((found, _)) = self.read(tx, address)? {
+        } else if let Some((found, _)) = self.read(view, address)? {
             return Ok(Issued {
                 found,
                 replayed: true,
                 job_id: None,
-                stock: None,
+                balance: None,
             });
         } else {
             "has been pruned"
@@ -203,7 +203,7 @@ impl Series {
 
 impl Ledger<'_> {
     /// Moves the counter on in memory, and adds to `gaps` what it passes over.
-    fn draw(&mut self, tx: &mut Tx, day: Day, gaps: &mut Vec<Span>) -> Step<(i64, String)> {
+    fn draw(&mut self, view: &mut View, day: Day, gaps: &mut Vec<Span>) -> Ruling<(i64, String)> {
         let (series, place) = (self.series, self.place);
         let refuse = |code, cause: String| {
             Error::new(code, format!("The {} {cause}.", series.describe(place)))
@@ -216,7 +216,7 @@ impl Ledger<'_> {
             return Err(refuse(Code::OutOfOrder, cause).into());
         }
         let number = match series.options.ranges {
-            true => self.counter.take_granted(series.clock(tx)?, gaps),
+            true => self.counter.take_granted(series.clock(view)?, gaps),
             false => Some(self.counter.through + 1),
         };
         let number = match number {
@@ -233,16 +233,16 @@ impl Ledger<'_> {
             }
         };
         self.counter.note(number, day);
-        Ok((number, series.print(place, day, number, tx.locale())?))
+        Ok((number, series.print(place, day, number, view.locale())?))
     }
 }
 
 /// Adds a job whose payload is the document as it now stands.
 pub(super) fn add_job(
-    tx: &mut Tx,
+    view: &mut View,
     enqueue: Option<&Enqueue>,
     found: &Found,
-) -> Step<Option<JobId>> {
+) -> Ruling<Option<JobId>> {
     let Some(enqueue) = enqueue else {
         return Ok(None);
     };
@@ -258,7 +258,7 @@ pub(super) fn add_job(
         group: Some(enqueue.group.clone().unwrap_or_else(own_group)),
         ..NewJob::default()
     };
-    let added = queue::add(tx, &enqueue.queue, &[job])?;
+    let added = queue::add(view, &enqueue.queue, &[job])?;
     Ok(added.first().map(|added| JobId {
         queue: enqueue.queue.name.to_string(),
         id: added.id,

@@ -3,17 +3,17 @@
 use std::rc::Rc;
 
 use super::date::Date;
-use super::dates_seen::Block;
-use super::fold::{Fold, Mode};
+use super::dates_seen::Band;
+use super::fold::{Fold, Need};
 use super::key_value::prefix;
 use super::series::{Filter, Place, Series};
 use super::stored::{Address, Found, number_of};
 use super::typed::trim;
-use super::window::{FEW_ROWS, Window, resume};
+use super::window::{FEW_HITS, Window, resume};
 use crate::engine::codec::{Codec, Reader, encode};
 use crate::engine::key::kind;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
-use crate::engine::{Code, Error, Key, Part, Scan, Step, Tx};
+use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -30,13 +30,13 @@ pub struct Listing {
     query: Query,
     /// What is still to be read. It looks one document past the page, to know whether it is the last.
     scan: Option<Scan>,
-    items: Vec<Item>,
+    items: Vec<Listed>,
     /// Only these count towards the limit, since a short page tells an app that it is the last.
     readable_count: usize,
 }
 
 /// A document, or where an unreadable one lies.
-type Item = (Address, Option<Found>);
+type Listed = (Address, Option<Found>);
 
 impl Listing {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
@@ -110,56 +110,59 @@ impl Listing {
 }
 
 impl Fold for Listing {
-    type Chunk = (Vec<Item>, Option<Scan>, Option<(Place, Block)>);
+    type Chunk = (Vec<Listed>, Option<Scan>, Option<(Place, Band)>);
 
-    fn next(&self) -> Option<Mode> {
-        (self.scan.is_some() && self.readable_count <= self.query.limit).then_some(Mode::Scan)
+    fn next(&self) -> Option<Need> {
+        (self.scan.is_some() && self.readable_count <= self.query.limit).then_some(Need::Scan)
     }
 
-    fn step(&self, tx: &mut Tx) -> Step<Self::Chunk> {
+    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         let series = &*self.series;
-        let window = Window::new(tx, series, &self.query)?;
+        let window = Window::new(view, series, &self.query)?;
         let Some(mut scan) = self.scan.clone().filter(|_| !window.is_empty()) else {
             return Ok((Vec::new(), None, None));
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
-        // A first chunk may fill the page. A later one may follow rows that the filter left out.
+        // A first chunk may fill the page. A later one may follow hits that the filter left out.
         let is_first_chunk = scan.limit == 0;
-        scan.limit = wanted.clamp(if is_first_chunk { 1 } else { FEW_ROWS }, CHUNK_ITEMS);
-        let rows = tx.scan(scan.clone())?;
-        let has_more = rows.len() == scan.limit;
-        let mut block = None;
+        scan.limit = wanted.clamp(if is_first_chunk { 1 } else { FEW_HITS }, CHUNK_ITEMS);
+        let hits = view.scan(scan.clone())?;
+        let has_more = hits.len() == scan.limit;
+        let mut band = None;
         if has_more {
-            block = window.skip(tx, &mut scan, &rows)?;
+            band = window.skip(view, &mut scan, &hits)?;
         }
         let mut held = Vec::new();
-        for row in rows.iter() {
-            if window.holds(row)? {
-                held.push(row.clone());
+        for hit in hits.iter() {
+            if window.holds(hit)? {
+                held.push(hit.clone());
             }
         }
-        let voids = series.voids(tx, &held, scan.reverse)?;
+        let voids = series.voids(view, &held, scan.reverse)?;
         let mut items = Vec::new();
-        for row in &held {
-            let (address, mut found) = (Address::of(&row.key)?, None);
-            if !row.is_unreadable() {
-                let (record, void) = (row.read()?, series.void_of(&voids, row)?);
+        for hit in &held {
+            let (address, mut found) = (Address::of(&hit.key)?, None);
+            if !hit.is_unreadable() {
+                let (record, void) = (hit.read()?, series.void_of(&voids, hit)?);
                 found = Some(Found {
-                    document: series.view(&address, &record, void.as_deref()),
-                    data: row.entry.as_ref().and_then(|entry| entry.value.clone()),
+                    document: series.document_of(&address, &record, void.as_deref()),
+                    data: hit
+                        .envelope
+                        .as_ref()
+                        .and_then(|envelope| envelope.value.clone()),
                 });
             }
             items.push((address, found));
         }
-        Ok((items, has_more.then_some(scan), block))
+        Ok((items, has_more.then_some(scan), band))
     }
 
-    fn absorb(&mut self, (mut items, scan, block): Self::Chunk) {
+    fn absorb(&mut self, (mut items, scan, band): Self::Chunk) {
         self.readable_count += items.iter().filter(|(_, found)| found.is_some()).count();
         self.items.append(&mut items);
         self.scan = scan;
-        if let Some((place, block)) = block {
-            self.series.dates_seen.note_block(&place, block);
+        if let Some((place, band)) = band {
+            self.series.dates_seen.note_band(&place, band);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Sequences and series. Each method that takes a `Tx` is a rule, and each long job is a [`Fold`].
+//! Sequences and series. Each method that takes a `View` is a rule, and each long job is a [`Fold`].
 
 mod audit;
 pub mod calendar;
@@ -38,12 +38,12 @@ pub mod typed;
 mod window;
 
 pub use audit::{Audit, Auditor, Gap};
-pub use control::{Counters, Line};
+pub use control::{CounterStatus, Counters};
 pub use date::Date;
 pub use dates_seen::DatesSeen;
 pub use find::Locator;
-pub use fold::{Fold, Mode};
-pub use import::ImportStep;
+pub use fold::{Fold, Need};
+pub use import::ImportChunk;
 pub use import_call::{DataComparer, ImportTask, Imported, Importer};
 pub use import_cells::{Cell, Column};
 pub use import_dates::DateOrder;
@@ -55,7 +55,7 @@ pub use issue::{Enqueue, Issue, Issued};
 pub use list::{Listing, Query};
 pub use period::Period;
 pub use prune::Pruner;
-pub use ranges::{Range, Request, Stock, usual_refill_below};
+pub use ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use sequence::{Block, Sequence, SequenceOptions};
 pub use series::{Filter, Place, Series, SeriesOptions, When};
 pub use stored::{Address, Found};

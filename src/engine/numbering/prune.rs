@@ -3,21 +3,21 @@
 use std::rc::Rc;
 
 use super::chunk::ReadLength;
-use super::control::Line;
+use super::control::CounterStatus;
 use super::date::Date;
-use super::fold::{Fold, Mode};
+use super::fold::{Fold, Need};
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
-use super::stored::{Address, Counterfoil, JobId, Void, number_of};
+use super::stored::{Address, DocumentRecord, JobId, Void, number_of};
 use crate::engine::key::kind;
-use crate::engine::tx::Row;
-use crate::engine::{Step, Tx, queue};
+use crate::engine::view::Hit;
+use crate::engine::{Ruling, View, queue};
 
 pub struct Pruner {
     series: Rc<Series>,
     before: Date,
     /// The counters still to prune, the next one last.
-    lines: Vec<Line>,
+    lines: Vec<CounterStatus>,
     /// Where the next scan begins, which spares it the deleted keys.
     from: i64,
     picked: Option<Picked>,
@@ -42,7 +42,7 @@ struct Candidate {
     void: Option<Rc<Void>>,
 }
 
-pub enum Progress {
+pub enum PruneProgress {
     Picked(Picked),
     /// `next` is `None` when the counter has no more to drop.
     Dropped {
@@ -53,7 +53,7 @@ pub enum Progress {
 
 impl Pruner {
     /// `lines` come from [`Series::counters`].
-    pub fn new(series: Rc<Series>, mut lines: Vec<Line>, before: Date) -> Self {
+    pub fn new(series: Rc<Series>, mut lines: Vec<CounterStatus>, before: Date) -> Self {
         lines.reverse();
         Self {
             series,
@@ -67,16 +67,16 @@ impl Pruner {
         }
     }
 
-    fn pick(&self, tx: &mut Tx, place: &Place) -> Step<Progress> {
+    fn pick(&self, view: &mut View, place: &Place) -> Ruling<PruneProgress> {
         let series = &*self.series;
-        let before = self.before.day_in(&series.zone(tx)?, tx.locale())?;
-        let revision = series.open(tx, place)?.counter.revision;
-        let is_recent = |row: &Row| {
-            row.read::<Counterfoil>()
+        let before = self.before.day_in(&series.zone(view)?, view.locale())?;
+        let revision = series.open(view, place)?.counter.revision;
+        let is_recent = |hit: &Hit| {
+            hit.read::<DocumentRecord>()
                 .is_ok_and(|record| record.day >= before)
         };
-        let chunk = series.chunk(tx, place, self.from, self.read_length, &is_recent)?;
-        let voids = series.voids(tx, &chunk.rows, false)?;
+        let chunk = series.chunk(view, place, self.from, self.read_length, &is_recent)?;
+        let voids = series.voids(view, &chunk.hits, false)?;
         let mut picked = Picked {
             revision,
             documents: Vec::new(),
@@ -84,27 +84,32 @@ impl Pruner {
             next: chunk.next,
             read_length: chunk.read_length,
         };
-        for row in &chunk.rows {
-            if row.is_unreadable() {
-                picked.unreadable.push(Address::of(&row.key)?);
+        for hit in &chunk.hits {
+            if hit.is_unreadable() {
+                picked.unreadable.push(Address::of(&hit.key)?);
                 continue;
             }
-            if is_recent(row) {
+            if is_recent(hit) {
                 picked.next = None;
                 break;
             }
             picked.documents.push(Candidate {
-                number: number_of(&row.key)?,
-                job: row.read::<Counterfoil>()?.job.clone(),
-                void: series.void_of(&voids, row)?,
+                number: number_of(&hit.key)?,
+                job: hit.read::<DocumentRecord>()?.job.clone(),
+                void: series.void_of(&voids, hit)?,
             });
         }
-        Ok(Progress::Picked(picked))
+        Ok(PruneProgress::Picked(picked))
     }
 
-    fn drop_picked(&self, tx: &mut Tx, place: &Place, picked: &Picked) -> Step<Progress> {
+    fn drop_picked(
+        &self,
+        view: &mut View,
+        place: &Place,
+        picked: &Picked,
+    ) -> Ruling<PruneProgress> {
         let series = &*self.series;
-        let mut ledger = series.open(tx, place)?;
+        let mut ledger = series.open(view, place)?;
         let keys = |number| {
             let address = Address {
                 place: place.clone(),
@@ -116,27 +121,27 @@ impl Pruner {
         // Another tab has voided or pruned since the scan, so each document is read again.
         let is_stale = ledger.counter.revision != picked.revision;
         for candidate in picked.documents.iter().filter(|_| is_stale) {
-            keys(candidate.number).iter().for_each(|key| tx.want(key));
+            keys(candidate.number).iter().for_each(|key| view.want(key));
         }
         let mut spans: Vec<Span> = Vec::new();
         let mut next = picked.next;
         for Candidate { number, job, void } in &picked.documents {
             let [document_key, void_key] = keys(*number);
             let void = if is_stale {
-                tx.get(&void_key)?
+                view.get(&void_key)?
             } else {
                 void.clone()
             };
-            if !is_stale || tx.entry(&document_key)?.is_some() {
-                if is_awaited(tx, job.as_ref())?
-                    || is_awaited(tx, void.as_ref().and_then(|void| void.job.as_ref()))?
+            if !is_stale || view.envelope(&document_key)?.is_some() {
+                if is_awaited(view, job.as_ref())?
+                    || is_awaited(view, void.as_ref().and_then(|void| void.job.as_ref()))?
                 {
                     next = None;
                     break;
                 }
-                tx.delete(document_key);
+                view.delete(document_key);
                 if void.is_some() {
-                    tx.delete(void_key);
+                    view.delete(void_key);
                 }
                 match spans.last_mut().filter(|span| span.to == number - 1) {
                     Some(span) => span.to = *number,
@@ -147,49 +152,49 @@ impl Pruner {
         let mut count = 0;
         for span in spans {
             count += span.to - span.from + 1;
-            ledger.log().append(tx, span)?;
+            ledger.log().append(view, span)?;
         }
         if count > 0 {
             ledger.counter.revision = ledger.counter.revision.wrapping_add(1);
-            ledger.save(tx)?;
+            ledger.save(view)?;
         }
-        Ok(Progress::Dropped { count, next })
+        Ok(PruneProgress::Dropped { count, next })
     }
 }
 
-fn is_awaited(tx: &mut Tx, job: Option<&JobId>) -> Step<bool> {
+fn is_awaited(view: &mut View, job: Option<&JobId>) -> Ruling<bool> {
     job.map_or(Ok(false), |job| {
-        queue::is_unfinished(tx, &job.queue, job.id)
+        queue::is_unfinished(view, &job.queue, job.id)
     })
 }
 
 impl Fold for Pruner {
-    type Chunk = Progress;
+    type Chunk = PruneProgress;
 
-    fn next(&self) -> Option<Mode> {
+    fn next(&self) -> Option<Need> {
         let mode = if self.picked.is_some() {
-            Mode::Write
+            Need::Write
         } else {
-            Mode::Scan
+            Need::Scan
         };
         self.lines.last().map(|_| mode)
     }
 
-    fn step(&self, tx: &mut Tx) -> Step<Progress> {
+    fn decide(&self, view: &mut View) -> Ruling<PruneProgress> {
         match (self.lines.last(), &self.picked) {
-            (Some(line), Some(picked)) => self.drop_picked(tx, &line.place(), picked),
-            (Some(line), None) => self.pick(tx, &line.place()),
-            (None, _) => Ok(Progress::Dropped {
+            (Some(line), Some(picked)) => self.drop_picked(view, &line.place(), picked),
+            (Some(line), None) => self.pick(view, &line.place()),
+            (None, _) => Ok(PruneProgress::Dropped {
                 count: 0,
                 next: None,
             }),
         }
     }
 
-    fn absorb(&mut self, progress: Progress) {
+    fn absorb(&mut self, progress: PruneProgress) {
         self.picked = None;
         let (count, next) = match progress {
-            Progress::Picked(mut picked) => {
+            PruneProgress::Picked(mut picked) => {
                 self.read_length = picked.read_length;
                 self.unreadable.append(&mut picked.unreadable);
                 if !picked.documents.is_empty() {
@@ -198,7 +203,7 @@ impl Fold for Pruner {
                 }
                 (0, picked.next)
             }
-            Progress::Dropped { count, next } => (count, next),
+            PruneProgress::Dropped { count, next } => (count, next),
         };
         self.pruned += count;
         self.from = next.unwrap_or(0);

@@ -3,7 +3,7 @@
 use super::calendar::Day;
 use super::counter::{Counter, Ledger};
 use super::date::Date;
-use super::definition::Access;
+use super::definition::Intent;
 use super::key_value::{check_number, named};
 use super::series::{Place, Series, When};
 use super::span_log::{Cause, Span};
@@ -11,7 +11,7 @@ use super::typed::quote;
 use crate::engine::codec::codec;
 use crate::engine::limits::RANGES_HELD;
 use crate::engine::notice::Notice;
-use crate::engine::{Code, Error, Part, Step, Tx};
+use crate::engine::{Code, Error, Part, Ruling, View};
 
 /// Both ends are included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,12 +26,12 @@ codec! { struct Range { from, to, expires } }
 
 /// Stored before it is sent, so that a retry from any tab repeats it and no range leaks.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Request {
+pub struct RangeRequest {
     pub id: String,
     pub size: i64,
 }
 
-codec! { struct Request { id, size } }
+codec! { struct RangeRequest { id, size } }
 
 /// The part of a counter that concerns ranges.
 #[derive(Clone, Default)]
@@ -43,14 +43,14 @@ pub(super) struct Grants {
     /// A range above this one overlaps none, which spares reading the log.
     pub highest: i64,
     pub latest_size: i64,
-    pub request: Option<Request>,
+    pub request: Option<RangeRequest>,
 }
 
 codec! { struct Grants { held, floor, highest, latest_size, request } }
 
 /// What one counter's ranges still hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Stock {
+pub struct Balance {
     pub place: Place,
     pub remaining: i64,
     /// Numbers are low, and more may be had below `max`.
@@ -60,7 +60,7 @@ pub struct Stock {
 
 /// The present, in both forms in which a range can expire.
 #[derive(Clone, Copy)]
-pub(super) struct Clock {
+pub(super) struct Present {
     now_ms: i64,
     today: Day,
 }
@@ -71,50 +71,55 @@ pub fn usual_refill_below(size: i64) -> i64 {
 }
 
 impl Series {
-    pub fn grant(&self, tx: &mut Tx, key: &[Part], range: Range, when: &When) -> Step<()> {
-        let place = self.ranged_place(tx, key, when, Access::Write)?;
-        let mut ledger = self.open(tx, &place)?;
-        match ledger.accept(tx, range)? {
-            true => ledger.save(tx),
+    pub fn grant(&self, view: &mut View, key: &[Part], range: Range, when: &When) -> Ruling<()> {
+        let place = self.ranged_place(view, key, when, Intent::Write)?;
+        let mut ledger = self.open(view, &place)?;
+        match ledger.accept(view, range)? {
+            true => ledger.save(view),
             false => Ok(()),
         }
     }
 
-    pub fn stock(&self, tx: &mut Tx, key: &[Part], when: &When) -> Step<Stock> {
-        let place = self.ranged_place(tx, key, when, Access::Read)?;
-        self.open(tx, &place)?.stock(tx)
+    pub fn balance(&self, view: &mut View, key: &[Part], when: &When) -> Ruling<Balance> {
+        let place = self.ranged_place(view, key, when, Intent::Read)?;
+        self.open(view, &place)?.balance(view)
     }
 
     /// The request to send, which is the unanswered one if there is one. `None` if numbers are not low.
-    pub fn begin_refill(&self, tx: &mut Tx, place: &Place, size: i64) -> Step<Option<Request>> {
-        self.admit(tx, Access::Write)?;
-        let mut ledger = self.open(tx, place)?;
-        if !ledger.stock(tx)?.wants_more {
+    pub fn begin_refill(
+        &self,
+        view: &mut View,
+        place: &Place,
+        size: i64,
+    ) -> Ruling<Option<RangeRequest>> {
+        self.admit(view, Intent::Write)?;
+        let mut ledger = self.open(view, place)?;
+        if !ledger.balance(view)?.wants_more {
             return Ok(None);
         }
         if let Some(request) = &ledger.counter.grants.request {
             return Ok(Some(request.clone()));
         }
-        let id = format!("{:016x}{:016x}", tx.random(), tx.random());
-        let request = Request { id, size };
+        let id = format!("{:016x}{:016x}", view.random(), view.random());
+        let request = RangeRequest { id, size };
         ledger.counter.grants.request = Some(request.clone());
-        ledger.save(tx)?;
+        ledger.save(view)?;
         Ok(Some(request))
     }
 
     /// Takes the answer to a request, in the period that the request was for.
     pub fn finish_refill(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         place: &Place,
-        request: &Request,
+        request: &RangeRequest,
         range: Range,
-    ) -> Step<Stock> {
-        self.zone(tx)?;
-        let mut ledger = self.open(tx, place)?;
-        let is_new = ledger.accept(tx, range)?;
+    ) -> Ruling<Balance> {
+        self.zone(view)?;
+        let mut ledger = self.open(view, place)?;
+        let is_new = ledger.accept(view, range)?;
         // Taking it would leave numbers low, and the next request would follow with no pause.
-        if is_new && range.has_expired(self.clock(tx)?) {
+        if is_new && range.has_expired(self.clock(view)?) {
             return Err(ledger
                 .refuse(range, "has already expired by this device's clock")
                 .into());
@@ -130,23 +135,28 @@ impl Series {
                 .refuse(range, "was granted before, under another requestId")
                 .into());
         }
-        let stock = ledger.stock(tx)?;
+        let balance = ledger.balance(view)?;
         if is_new {
-            ledger.save(tx)?;
+            ledger.save(view)?;
         }
-        Ok(stock)
+        Ok(balance)
     }
 
     /// Forgets a request whose answer was refused, since a repeat would get the same answer.
-    pub fn abandon_refill(&self, tx: &mut Tx, place: &Place, request: &Request) -> Step<()> {
-        let mut ledger = self.open(tx, place)?;
+    pub fn abandon_refill(
+        &self,
+        view: &mut View,
+        place: &Place,
+        request: &RangeRequest,
+    ) -> Ruling<()> {
+        let mut ledger = self.open(view, place)?;
         match ledger
             .counter
             .grants
             .request
             .take_if(|awaited| awaited == request)
         {
-            Some(_) => ledger.save(tx),
+            Some(_) => ledger.save(view),
             None => Ok(()),
         }
     }
@@ -165,14 +175,20 @@ impl Series {
         labels
     }
 
-    pub(super) fn clock(&self, tx: &mut Tx) -> Step<Clock> {
-        Ok(Clock {
-            now_ms: tx.now(),
-            today: self.today(tx)?,
+    pub(super) fn clock(&self, view: &mut View) -> Ruling<Present> {
+        Ok(Present {
+            now_ms: view.now(),
+            today: self.today(view)?,
         })
     }
 
-    fn ranged_place(&self, tx: &mut Tx, key: &[Part], when: &When, access: Access) -> Step<Place> {
+    fn ranged_place(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        when: &When,
+        access: Intent,
+    ) -> Ruling<Place> {
         if !self.options.ranges {
             let message = format!(
                 "The series {} was defined without ranges.",
@@ -180,33 +196,33 @@ impl Series {
             );
             return Err(Error::invalid(message).into());
         }
-        Ok(self.place(tx, key, when, access)?.0)
+        Ok(self.place(view, key, when, access)?.0)
     }
 }
 
 impl Ledger<'_> {
-    /// Gives the stock, and tells listeners if it is low.
-    pub fn report_stock(&self, tx: &mut Tx) -> Step<Stock> {
-        let stock = self.stock(tx)?;
-        if stock.remaining < self.threshold() {
-            tx.notify(Notice::RangeLow {
+    /// Gives the balance, and tells listeners if it is low.
+    pub fn report_balance(&self, view: &mut View) -> Ruling<Balance> {
+        let balance = self.balance(view)?;
+        if balance.remaining < self.threshold() {
+            view.notify(Notice::RangeLow {
                 name: self.series.name.clone(),
                 key: named(&self.series.options.by, &self.place.key),
-                remaining: stock.remaining,
+                remaining: balance.remaining,
             });
         }
-        Ok(stock)
+        Ok(balance)
     }
 
-    fn stock(&self, tx: &mut Tx) -> Step<Stock> {
-        let (clock, max) = (self.series.clock(tx)?, self.series.max());
+    fn balance(&self, view: &mut View) -> Ruling<Balance> {
+        let (clock, max) = (self.series.clock(view)?, self.series.max());
         let grants = &self.counter.grants;
         let mut remaining: i64 = 0;
         for range in grants.held.iter().filter(|range| !range.has_expired(clock)) {
             remaining = remaining.saturating_add((range.to.min(max) - range.from + 1).max(0));
         }
         let wants_more = remaining < self.threshold() && grants.highest < max;
-        Ok(Stock {
+        Ok(Balance {
             place: self.place.clone(),
             remaining,
             wants_more,
@@ -223,11 +239,11 @@ impl Ledger<'_> {
     }
 
     /// False for an exact repeat.
-    fn accept(&mut self, tx: &mut Tx, range: Range) -> Step<bool> {
+    fn accept(&mut self, view: &mut View, range: Range) -> Ruling<bool> {
         range.check()?;
         let Range { from, to, .. } = range;
         if from <= self.counter.grants.highest {
-            let spans = self.log().within(tx, from, to)?;
+            let spans = self.log().within(view, from, to)?;
             if let Some(earlier) = spans.iter().find(|span| span.cause == Cause::Granted) {
                 if (earlier.from, earlier.to) == (from, to) {
                     return Ok(false);
@@ -242,17 +258,18 @@ impl Ledger<'_> {
         // An answer that arrives late may lie in a gap that issuing has already passed over.
         let is_free = from > self.counter.grants.floor
             && (from > self.counter.through
-                || self.log().carve(tx, from, to, &mut 0)? == Some(Cause::Elsewhere));
+                || self.log().carve(view, from, to, &mut 0)? == Some(Cause::Elsewhere));
         if !is_free {
             let cause = "holds numbers that lie below start, or were advanced past or imported";
             return Err(self.refuse(range, cause).into());
         }
         self.counter.grants.hold(range);
         let mut gaps = Vec::new();
-        self.counter.drop_expired(self.series.clock(tx)?, &mut gaps);
+        self.counter
+            .drop_expired(self.series.clock(view)?, &mut gaps);
         gaps.push(Span::new(from, to, Cause::Granted));
         for span in gaps {
-            self.log().append(tx, span)?;
+            self.log().append(view, span)?;
         }
         if self.counter.grants.held.len() > RANGES_HELD {
             let message = format!("A counter holds at most {RANGES_HELD} unused ranges.");
@@ -286,7 +303,7 @@ impl Grants {
 
 impl Counter {
     /// Takes the lowest granted number, and adds to `gaps` what lies before it.
-    pub fn take_granted(&mut self, clock: Clock, gaps: &mut Vec<Span>) -> Option<i64> {
+    pub fn take_granted(&mut self, clock: Present, gaps: &mut Vec<Span>) -> Option<i64> {
         self.drop_expired(clock, gaps);
         let number = self.grants.held.first()?.from;
         self.pass(number, number, gaps);
@@ -294,7 +311,7 @@ impl Counter {
     }
 
     /// Drops the expired ranges that lie below every unexpired one.
-    pub fn drop_expired(&mut self, clock: Clock, gaps: &mut Vec<Span>) {
+    pub fn drop_expired(&mut self, clock: Present, gaps: &mut Vec<Span>) {
         while let Some(&range) = self
             .grants
             .held
@@ -322,7 +339,7 @@ impl Range {
         check_number("range.to", self.to, self.from)
     }
 
-    fn has_expired(&self, clock: Clock) -> bool {
+    fn has_expired(&self, clock: Present) -> bool {
         match self.expires {
             Some(Date::Instant(instant_ms)) => clock.now_ms >= instant_ms,
             Some(Date::Day(day)) => clock.today > day,

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::control::{self, Counters, Owner};
-use super::definition::{Access, announce, changed};
+use super::control::{self, Counters, Numbering};
+use super::definition::{Intent, announce, changed};
 use super::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
 use super::typed::quote;
 use crate::engine::codec::{codec, encode};
@@ -11,8 +11,8 @@ use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::record::damaged;
-use crate::engine::tx::Row;
-use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 
 /// A sequence's definition in the header.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -124,9 +124,9 @@ impl Sequence {
     }
 
     /// Takes `most` consecutive numbers, or as many as lie before the bound if that is `fewest`.
-    pub fn draw(&self, tx: &mut Tx, key: &[Part], fewest: i64, most: i64) -> Step<Block> {
+    pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
         check_number("count", fewest, 1)?;
-        let (stem, stored) = self.load(tx, key, Access::Write)?;
+        let (stem, stored) = self.load(view, key, Intent::Write)?;
         let mut origin = stored.map_or(self.start, |counter| counter.origin);
         let mut from = match stored {
             None => origin,
@@ -157,7 +157,7 @@ impl Sequence {
         }
         let count = room(from).min(most.max(fewest));
         let last = from + self.stride * (count - 1);
-        self.save(tx, stem, Counter { origin, last }, stored.is_none());
+        self.save(view, stem, Counter { origin, last }, stored.is_none());
         Ok(Block {
             from: from * self.sign,
             step: self.stride * self.sign,
@@ -165,22 +165,22 @@ impl Sequence {
         })
     }
 
-    pub fn next(&self, tx: &mut Tx, key: &[Part]) -> Step<i64> {
-        Ok(self.draw(tx, key, 1, 1)?.from)
+    pub fn next(&self, view: &mut View, key: &[Part]) -> Ruling<i64> {
+        Ok(self.draw(view, key, 1, 1)?.from)
     }
 
-    pub fn last(&self, tx: &mut Tx, key: &[Part]) -> Step<Option<i64>> {
-        let (_, stored) = self.load(tx, key, Access::Read)?;
+    pub fn last(&self, view: &mut View, key: &[Part]) -> Ruling<Option<i64>> {
+        let (_, stored) = self.load(view, key, Intent::Read)?;
         Ok(stored.map(|counter| counter.last * self.sign))
     }
 
-    pub fn advance(&self, tx: &mut Tx, key: &[Part], last: i64) -> Step<()> {
+    pub fn advance(&self, view: &mut View, key: &[Part], last: i64) -> Ruling<()> {
         check_number("last", last, -MAX_SAFE_INTEGER)?;
         let last = last * self.sign;
-        let (stem, stored) = self.load(tx, key, Access::Write)?;
+        let (stem, stored) = self.load(view, key, Intent::Write)?;
         if last > stored.map_or(self.start - 1, |counter| counter.last) {
             let origin = stored.map_or(self.start, |counter| counter.origin);
-            self.save(tx, stem, Counter { origin, last }, stored.is_none());
+            self.save(view, stem, Counter { origin, last }, stored.is_none());
         }
         Ok(())
     }
@@ -189,24 +189,29 @@ impl Sequence {
         Counters::new(self.clone(), prefix(kind::SEQUENCE, &self.name, &[]), None)
     }
 
-    fn load(&self, tx: &mut Tx, key: &[Part], access: Access) -> Step<(Key, Option<Counter>)> {
+    fn load(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        access: Intent,
+    ) -> Ruling<(Key, Option<Counter>)> {
         let stem = prefix(kind::SEQUENCE, &self.name, key);
-        control::want(tx, &stem);
-        self.admit(tx, access)?;
-        let counter = control::load::<Counter>(tx, &stem)?.map(|counter| *counter);
+        control::want(view, &stem);
+        self.admit(view, access)?;
+        let counter = control::load::<Counter>(view, &stem)?.map(|counter| *counter);
         if counter.is_some_and(|counter| !is_safe(counter.origin) || !is_safe(counter.last)) {
             return Err(damaged(&stem).into());
         }
         Ok((stem, counter))
     }
 
-    fn save(&self, tx: &mut Tx, stem: Key, counter: Counter, is_new: bool) {
-        control::save(tx, stem, counter, is_new);
-        announce(tx, Kind::Sequence, &self.name);
+    fn save(&self, view: &mut View, stem: Key, counter: Counter, is_new: bool) {
+        control::save(view, stem, counter, is_new);
+        announce(view, Kind::Sequence, &self.name);
     }
 
-    fn admit(&self, tx: &mut Tx, access: Access) -> Step<()> {
-        if let Some(definition) = header::get(tx)?.definition(Kind::Sequence, &self.name) {
+    fn admit(&self, view: &mut View, access: Intent) -> Ruling<()> {
+        if let Some(definition) = header::get(view)?.definition(Kind::Sequence, &self.name) {
             if definition.bytes().starts_with(&self.encoded) {
                 return Ok(());
             }
@@ -220,18 +225,18 @@ impl Sequence {
             }
         }
         match access {
-            Access::Read => Ok(()),
-            Access::Write => header::define(tx, Kind::Sequence, &self.name, &self.options),
+            Intent::Read => Ok(()),
+            Intent::Write => header::define(view, Kind::Sequence, &self.name, &self.options),
         }
     }
 }
 
-impl Owner for Sequence {
-    fn check(&self, tx: &mut Tx) -> Step<()> {
-        self.admit(tx, Access::Read)
+impl Numbering for Sequence {
+    fn check(&self, view: &mut View) -> Ruling<()> {
+        self.admit(view, Intent::Read)
     }
 
-    fn last(&self, row: &Row) -> Step<Option<i64>> {
-        Ok(Some(row.read::<Counter>()?.last.saturating_mul(self.sign)))
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>> {
+        Ok(Some(hit.read::<Counter>()?.last.saturating_mul(self.sign)))
     }
 }

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::calendar::Day;
-use super::control::{Counters, Line};
+use super::control::{CounterStatus, Counters};
 use super::date::{Date, parse_month_day, unknown_zone};
 use super::dates_seen::DatesSeen;
-use super::definition::{Access, changed};
+use super::definition::{Intent, changed};
 use super::format::Format;
 use super::key_value::{check_fields, check_number, describe, list, prefix};
 use super::period::Period;
@@ -18,7 +18,7 @@ use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
 use crate::engine::locale::{Locale, is_same_zone};
-use crate::engine::{Error, Key, Part, Step, Tx};
+use crate::engine::{Error, Key, Part, Ruling, View};
 
 /// A series' definition in the header, where `time_zone` is always set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,8 +127,8 @@ impl Series {
     }
 
     /// The stored time zone, or the one that the first write will store.
-    pub fn zone(&self, tx: &mut Tx) -> Step<Rc<str>> {
-        self.admit(tx, Access::Read)
+    pub fn zone(&self, view: &mut View) -> Ruling<Rc<str>> {
+        self.admit(view, Intent::Read)
     }
 
     pub fn counters(self: &Rc<Self>, filter: Filter) -> Counters {
@@ -165,14 +165,14 @@ impl Series {
 
     pub(super) fn place(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         key: &[Part],
         when: &When,
-        access: Access,
-    ) -> Step<(Place, Day)> {
-        let zone = self.admit(tx, access)?;
-        let date = when.date.unwrap_or(Date::Instant(tx.now()));
-        let day = date.day_in(&zone, tx.locale())?;
+        access: Intent,
+    ) -> Ruling<(Place, Day)> {
+        let zone = self.admit(view, access)?;
+        let date = when.date.unwrap_or(Date::Instant(view.now()));
+        let day = date.day_in(&zone, view.locale())?;
         let label = when.label.clone().unwrap_or_else(|| self.label_of(day));
         if when.date.is_some() && when.label.is_some() {
             self.check_within(day, &label)?;
@@ -195,8 +195,8 @@ impl Series {
         )))
     }
 
-    pub(super) fn today(&self, tx: &mut Tx) -> Step<Day> {
-        Ok(Date::Instant(tx.now()).day_in(&self.zone(tx)?, tx.locale())?)
+    pub(super) fn today(&self, view: &mut View) -> Ruling<Day> {
+        Ok(Date::Instant(view.now()).day_in(&self.zone(view)?, view.locale())?)
     }
 
     pub(super) fn max(&self) -> i64 {
@@ -221,8 +221,8 @@ impl Series {
     }
 
     /// Checks this definition against the stored one, and gives the time zone.
-    pub(super) fn admit(&self, tx: &mut Tx, access: Access) -> Step<Rc<str>> {
-        let header = header::get(tx)?;
+    pub(super) fn admit(&self, view: &mut View, access: Intent) -> Ruling<Rc<str>> {
+        let header = header::get(view)?;
         let definition = header.definition(Kind::Series, &self.name);
         if let (Some(definition), Some((bytes, zone))) = (definition, &*self.agreed.borrow())
             && definition.bytes() == bytes
@@ -234,12 +234,12 @@ impl Series {
             .map(|definition| definition.read::<SeriesOptions>())
             .transpose()?;
         if let Some(stored) = &stored {
-            self.check_unchanged(stored, tx.locale())?;
+            self.check_unchanged(stored, view.locale())?;
             own.time_zone = stored.time_zone.clone();
         }
         let zone: Rc<str> = own
             .time_zone
-            .get_or_insert_with(|| tx.locale().device_zone())
+            .get_or_insert_with(|| view.locale().device_zone())
             .as_str()
             .into();
         match definition {
@@ -247,7 +247,7 @@ impl Series {
                 self.agreed
                     .replace(Some((definition.bytes().into(), zone.clone())));
             }
-            _ if access == Access::Write => header::define(tx, Kind::Series, &self.name, &own)?,
+            _ if access == Intent::Write => header::define(view, Kind::Series, &self.name, &own)?,
             _ => {}
         }
         Ok(zone)
@@ -308,7 +308,7 @@ impl Place {
     }
 }
 
-impl Line {
+impl CounterStatus {
     /// For a line of a series.
     pub fn place(&self) -> Place {
         Place::from_parts(self.parts.clone())

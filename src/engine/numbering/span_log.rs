@@ -1,11 +1,11 @@
 //! What a counter knows of numbers that have no document, and of the ranges that it was granted.
-//! The log lies in pages of its own, so the counter stays small however long its history is.
+//! The log lies in segments of its own, so the counter stays small however long its history is.
 
 use std::rc::Rc;
 
 use crate::engine::codec::codec;
-use crate::engine::limits::SPANS_IN_PAGE;
-use crate::engine::{Key, Record, Step, Tx};
+use crate::engine::limits::SPANS_IN_SEGMENT;
+use crate::engine::{Key, Record, Ruling, View};
 
 /// Both ends are included.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,17 +40,17 @@ codec! {
     }
 }
 
-/// Stored under `["nl", series, ...key, period, page]`. The spans are in no order.
+/// Stored under `["nl", series, ...key, period, segment]`. The spans are in no order.
 #[derive(Clone, Default)]
-struct Page(Vec<Span>);
+struct Segment(Vec<Span>);
 
-codec! { struct Page { 0 } }
+codec! { struct Segment { 0 } }
 
-impl Record for Page {}
+impl Record for Segment {}
 
 pub(super) struct Log<'a> {
     pub stem: Key,
-    pub pages: &'a mut u32,
+    pub segments: &'a mut u32,
 }
 
 impl Span {
@@ -70,38 +70,39 @@ impl Span {
 
 impl Log<'_> {
     /// Passes over an empty span.
-    pub fn append(&mut self, tx: &mut Tx, span: Span) -> Step<()> {
+    pub fn append(&mut self, view: &mut View, span: Span) -> Ruling<()> {
         if span.from > span.to {
             return Ok(());
         }
-        let mut page = match self.pages.checked_sub(1) {
-            Some(last) => Page::clone(&*self.page(tx, last)?),
-            None => Page::default(),
+        let mut segment = match self.segments.checked_sub(1) {
+            Some(last) => Segment::clone(&*self.segment(view, last)?),
+            None => Segment::default(),
         };
-        let continued = page.0.iter_mut().find(|known| {
+        let continued = segment.0.iter_mut().find(|known| {
             known.to == span.from - 1 && known.cause == span.cause && known.reason == span.reason
         });
         // A grant keeps its own ends, so that an exact repeat can be told from an overlap.
         if let Some(known) = continued.filter(|_| span.cause != Cause::Granted) {
             known.to = span.to;
-        } else if *self.pages == 0 || page.0.len() >= SPANS_IN_PAGE {
-            *self.pages += 1;
-            page.0 = vec![span];
+        } else if *self.segments == 0 || segment.0.len() >= SPANS_IN_SEGMENT {
+            *self.segments += 1;
+            segment.0 = vec![span];
         } else {
-            page.0.push(span);
+            segment.0.push(span);
         }
-        tx.put(self.key(*self.pages - 1), page);
+        view.put(self.key(*self.segments - 1), segment);
         Ok(())
     }
 
     /// Every span that touches `from..=to`.
-    pub fn within(&self, tx: &mut Tx, from: i64, to: i64) -> Step<Vec<Span>> {
-        self.want(tx);
+    pub fn within(&self, view: &mut View, from: i64, to: i64) -> Ruling<Vec<Span>> {
+        self.want(view);
         let mut spans = Vec::new();
-        for index in 0..*self.pages {
-            let page = self.page(tx, index)?;
+        for index in 0..*self.segments {
+            let segment = self.segment(view, index)?;
             spans.extend(
-                page.0
+                segment
+                    .0
                     .iter()
                     .filter(|span| span.overlaps(from, to))
                     .cloned(),
@@ -111,31 +112,38 @@ impl Log<'_> {
     }
 
     /// Takes `from..=to` out of the one gap that holds it all, and gives that gap's cause.
-    /// The search begins at the page `hint`, and leaves there the page where it ended.
+    /// The search begins at the segment `hint`, and leaves there the segment where it ended.
     pub fn carve(
         &mut self,
-        tx: &mut Tx,
+        view: &mut View,
         from: i64,
         to: i64,
         hint: &mut u32,
-    ) -> Step<Option<Cause>> {
-        for index in (*hint..*self.pages).chain(0..*hint) {
-            let page = self.page(tx, index).inspect_err(|_| self.want(tx))?;
+    ) -> Ruling<Option<Cause>> {
+        for index in (*hint..*self.segments).chain(0..*hint) {
+            let segment = self.segment(view, index).inspect_err(|_| self.want(view))?;
             let holds =
                 |span: &Span| span.cause != Cause::Granted && span.from <= from && to <= span.to;
-            let Some(gap) = page.0.iter().find(|span| holds(span)) else {
+            let Some(gap) = segment.0.iter().find(|span| holds(span)) else {
                 continue;
             };
-            let mut rest = Page(page.0.iter().filter(|span| !holds(span)).cloned().collect());
+            let mut rest = Segment(
+                segment
+                    .0
+                    .iter()
+                    .filter(|span| !holds(span))
+                    .cloned()
+                    .collect(),
+            );
             if to < gap.to {
                 rest.0.push(Span {
                     from: to + 1,
                     ..gap.clone()
                 });
             }
-            tx.put(self.key(index), rest);
+            view.put(self.key(index), rest);
             self.append(
-                tx,
+                view,
                 Span {
                     to: from - 1,
                     ..gap.clone()
@@ -147,14 +155,14 @@ impl Log<'_> {
         Ok(None)
     }
 
-    fn want(&self, tx: &mut Tx) {
-        for index in 0..*self.pages {
-            tx.want(&self.key(index));
+    fn want(&self, view: &mut View) {
+        for index in 0..*self.segments {
+            view.want(&self.key(index));
         }
     }
 
-    fn page(&self, tx: &mut Tx, index: u32) -> Step<Rc<Page>> {
-        tx.require(&self.key(index))
+    fn segment(&self, view: &mut View, index: u32) -> Ruling<Rc<Segment>> {
+        view.require(&self.key(index))
     }
 
     fn key(&self, index: u32) -> Key {

@@ -3,14 +3,14 @@
 
 use std::rc::Rc;
 
-use super::definition::Access;
+use super::definition::Intent;
 use super::key_value::{describe, prefix};
 use super::series::Series;
 use super::typed::{fold, quote};
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::locale::Locale;
-use crate::engine::{Code, Error, Key, Part, Record, Step, Tx};
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 
 /// Written once. Under `["nk", series, signature]` it holds a key's values, or none if an imported
 /// text of an older format has that signature. Under `["nf", series, field, folded value]` it
@@ -22,30 +22,39 @@ codec! { struct Spelling { 0 } }
 impl Record for Spelling {}
 
 impl Series {
-    pub(super) fn want_spelling(&self, tx: &mut Tx, key: &[Part]) {
-        for (record, _) in self.spellings(key, tx.locale()) {
-            tx.want(&record);
+    pub(super) fn want_spelling(&self, view: &mut View, key: &[Part]) {
+        for (record, _) in self.spellings(key, view.locale()) {
+            view.want(&record);
         }
     }
 
     /// Refuses a key that could be taken for a known one.
-    pub(super) fn claim_spelling(&self, tx: &mut Tx, key: &[Part], access: Access) -> Step<()> {
-        for (record, values) in self.spellings(key, tx.locale()) {
-            match tx.get::<Spelling>(&record)? {
+    pub(super) fn claim_spelling(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        access: Intent,
+    ) -> Ruling<()> {
+        for (record, values) in self.spellings(key, view.locale()) {
+            match view.get::<Spelling>(&record)? {
                 Some(known) if known.0 != values => {
                     return Err(self.alike(values, &known.0).into());
                 }
-                None if access == Access::Write => tx.put(record, Spelling(values.into())),
+                None if access == Intent::Write => view.put(record, Spelling(values.into())),
                 _ => {}
             }
         }
         Ok(())
     }
 
-    pub(super) fn key_signed(&self, tx: &mut Tx, signature: &str) -> Step<Option<Rc<Spelling>>> {
+    pub(super) fn key_signed(
+        &self,
+        view: &mut View,
+        signature: &str,
+    ) -> Ruling<Option<Rc<Spelling>>> {
         match self.options.by.is_empty() {
             true => Ok(Some(Rc::new(Spelling(Vec::new())))),
-            false => tx.get(&self.signature_key(signature)),
+            false => view.get(&self.signature_key(signature)),
         }
     }
 

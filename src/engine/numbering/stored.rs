@@ -13,12 +13,12 @@ use crate::engine::key::kind;
 use crate::engine::limits::{self, check_length};
 use crate::engine::locale::Locale;
 use crate::engine::record::damaged;
-use crate::engine::tx::Row;
-use crate::engine::{Error, Key, Opaque, Record, Scan, Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Error, Key, Opaque, Record, Ruling, Scan, View};
 
 /// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
 #[derive(Clone)]
-pub(super) struct Counterfoil {
+pub(super) struct DocumentRecord {
     pub text: String,
     pub day: Day,
     pub issued_at_ms: i64,
@@ -27,7 +27,7 @@ pub(super) struct Counterfoil {
     pub is_imported: bool,
 }
 
-codec! { struct Counterfoil { text, day, issued_at_ms, reference, job, is_imported } }
+codec! { struct DocumentRecord { text, day, issued_at_ms, reference, job, is_imported } }
 
 /// Stored under `["nv", series, ...key, period, number]`.
 #[derive(Clone)]
@@ -56,7 +56,7 @@ pub(super) struct JobId {
 
 codec! { struct JobId { queue, id } }
 
-impl Record for Counterfoil {}
+impl Record for DocumentRecord {}
 impl Record for Void {}
 impl Record for Address {}
 
@@ -67,7 +67,7 @@ pub struct Found {
 }
 
 /// The voids of a run of documents.
-pub(super) struct Voids(Rc<[Row]>);
+pub(super) struct Voids(Rc<[Hit]>);
 
 impl Series {
     /// A ref as it is stored.
@@ -93,30 +93,30 @@ impl Series {
 
     pub(super) fn read(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         address: &Address,
-    ) -> Step<Option<(Found, Rc<Counterfoil>)>> {
+    ) -> Ruling<Option<(Found, Rc<DocumentRecord>)>> {
         let key = self.record_key(kind::DOCUMENT, address);
         let void_key = self.record_key(kind::VOID, address);
-        tx.want(&void_key);
-        let Some(entry) = tx.entry(&key)? else {
+        view.want(&void_key);
+        let Some(envelope) = view.envelope(&key)? else {
             return Ok(None);
         };
-        let record = entry.read(&key)?;
-        let document = self.view(address, &record, tx.get(&void_key)?.as_deref());
+        let record = envelope.read(&key)?;
+        let document = self.document_of(address, &record, view.get(&void_key)?.as_deref());
         Ok(Some((
             Found {
                 document,
-                data: entry.value.clone(),
+                data: envelope.value.clone(),
             },
             record,
         )))
     }
 
-    pub(super) fn view(
+    pub(super) fn document_of(
         &self,
         address: &Address,
-        record: &Counterfoil,
+        record: &DocumentRecord,
         void: Option<&Void>,
     ) -> Document {
         Document {
@@ -135,19 +135,19 @@ impl Series {
     /// Up to `limit` of a counter's documents, from the number `from` on.
     pub(super) fn documents(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         place: &Place,
         from: i64,
         limit: usize,
-    ) -> Step<Rc<[Row]>> {
+    ) -> Ruling<Rc<[Hit]>> {
         let stem = self.stem(kind::DOCUMENT, place);
-        tx.scan(Scan {
+        view.scan(Scan {
             lower: stem.clone().number(from),
             ..Scan::prefix(stem, limit)
         })
     }
 
-    pub(super) fn voids(&self, tx: &mut Tx, documents: &[Row], reverse: bool) -> Step<Voids> {
+    pub(super) fn voids(&self, view: &mut View, documents: &[Hit], reverse: bool) -> Ruling<Voids> {
         let (Some(first), Some(last)) = (documents.first(), documents.last()) else {
             return Ok(Voids(Vec::new().into()));
         };
@@ -157,13 +157,13 @@ impl Series {
             (first, last)
         };
         let (lower, upper) = (self.void_key(lowest)?, self.void_key(highest)?);
-        Ok(Voids(tx.scan(Scan {
+        Ok(Voids(view.scan(Scan {
             upper,
             ..Scan::prefix(lower, limits::PAGE_ITEMS)
         })?))
     }
 
-    pub(super) fn void_of(&self, voids: &Voids, document: &Row) -> Step<Option<Rc<Void>>> {
+    pub(super) fn void_of(&self, voids: &Voids, document: &Hit) -> Ruling<Option<Rc<Void>>> {
         if voids.0.is_empty() {
             return Ok(None);
         }
@@ -172,11 +172,11 @@ impl Series {
             .0
             .iter()
             .find(|void| void.key == key)
-            .map(Row::read)
+            .map(Hit::read)
             .transpose()?)
     }
 
-    fn void_key(&self, document: &Row) -> Result<Key, Error> {
+    fn void_key(&self, document: &Hit) -> Result<Key, Error> {
         Ok(self.record_key(kind::VOID, &Address::of(&document.key)?))
     }
 }

@@ -5,17 +5,17 @@ use std::ops::Range;
 use super::calendar::Day;
 use super::counter::Counter;
 use super::date::Date;
-use super::dates_seen::{Block, Stretch};
+use super::dates_seen::{Band, Stretch};
 use super::key_value::prefix;
 use super::list::Query;
 use super::series::{Place, Series};
-use super::stored::{Address, Counterfoil, number_of};
+use super::stored::{Address, DocumentRecord, number_of};
 use crate::engine::key::kind;
-use crate::engine::tx::Row;
-use crate::engine::{Error, Key, Scan, Step, Tx};
+use crate::engine::view::Hit;
+use crate::engine::{Error, Key, Ruling, Scan, View};
 
-/// Rows that cost about as much as one more round of reading.
-pub(super) const FEW_ROWS: usize = 32;
+/// Hits that cost about as much as one more round of reading.
+pub(super) const FEW_HITS: usize = 32;
 
 /// Ends are included.
 pub(super) struct Window<'a> {
@@ -28,10 +28,10 @@ pub(super) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(tx: &mut Tx, series: &'a Series, query: &Query) -> Step<Self> {
-        let zone = series.zone(tx)?;
+    pub fn new(view: &mut View, series: &'a Series, query: &Query) -> Ruling<Self> {
+        let zone = series.zone(view)?;
         let day = |date: Option<Date>, default| {
-            date.map_or(Ok(default), |date| date.day_in(&zone, tx.locale()))
+            date.map_or(Ok(default), |date| date.day_in(&zone, view.locale()))
         };
         let first_day = day(query.from, Day::FIRST)?;
         let last_day = day(query.to, Day::LAST)?;
@@ -56,18 +56,23 @@ impl<'a> Window<'a> {
     }
 
     /// An unreadable document may have any day of its period.
-    pub fn holds(&self, row: &Row) -> Result<bool, Error> {
-        Ok(day_of(row)?.is_none_or(|day| self.holds_day(day))
-            && self.holds_label(&Address::of(&row.key)?.place.label))
+    pub fn holds(&self, hit: &Hit) -> Result<bool, Error> {
+        Ok(day_of(hit)?.is_none_or(|day| self.holds_day(day))
+            && self.holds_label(&Address::of(&hit.key)?.place.label))
     }
 
-    /// Moves `scan` past the `rows` that it gave, and past whatever the last of them shows to be
+    /// Moves `scan` past the `hits` that it gave, and past whatever the last of them shows to be
     /// outside the window. Gives what is worth remembering of them.
-    pub fn skip(&self, tx: &mut Tx, scan: &mut Scan, rows: &[Row]) -> Step<Option<(Place, Block)>> {
-        let Some(row) = rows.last() else {
+    pub fn skip(
+        &self,
+        view: &mut View,
+        scan: &mut Scan,
+        hits: &[Hit],
+    ) -> Ruling<Option<(Place, Band)>> {
+        let Some(hit) = hits.last() else {
             return Ok(None);
         };
-        let Address { place, number } = Address::of(&row.key)?;
+        let Address { place, number } = Address::of(&hit.key)?;
         let (series, reverse) = (self.series, self.reverse);
         // The bound that lies before or after everything under a prefix, in the scan's direction.
         let before = |stem: Key| if reverse { stem.end() } else { stem };
@@ -83,60 +88,60 @@ impl<'a> Window<'a> {
             resume(scan, bound, false);
             return Ok(None);
         }
-        let Some(day) = day_of(row)?.filter(|&day| !self.holds_day(day)) else {
-            resume(scan, row.key.clone(), true);
+        let Some(day) = day_of(hit)?.filter(|&day| !self.holds_day(day)) else {
+            resume(scan, hit.key.clone(), true);
             return Ok(None);
         };
-        let counter = series.open(tx, &place)?.counter;
+        let counter = series.open(view, &place)?.counter;
         let stem = key_stem.text(&place.label);
-        let block = block_of(scan, rows, &stem, &counter);
+        let band = band_of(scan, hits, &stem, &counter);
         if self.rules_out_rest(&Stretch::whole(&counter), day) {
             resume(scan, after(stem), false);
         } else {
             let stretch = series.dates_seen.stretch(&place, &counter, number);
-            let passed = self.pass_in_stretch(tx, &place, &stretch, number, day)?;
+            let passed = self.pass_in_stretch(view, &place, &stretch, number, day)?;
             resume(
                 scan,
-                stem.number(self.pass_blocks(&place, &counter, passed)),
+                stem.number(self.pass_bands(&place, &counter, passed)),
                 true,
             );
         }
-        Ok(block.map(|block| (place, block)))
+        Ok(band.map(|band| (place, band)))
     }
 
     /// The furthest number that the scan can pass, given the day of the document that it is at.
     fn pass_in_stretch(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         place: &Place,
         stretch: &Stretch,
         number: i64,
         day: Day,
-    ) -> Step<i64> {
+    ) -> Ruling<i64> {
         let rules_out_lower = |day| self.rules_out_lower(stretch, day);
         let is_not_too_late = |day| !self.rules_out_higher(stretch, day);
         Ok(match self.reverse {
             true if self.rules_out_rest(stretch, day) => stretch.from.min(number),
             false if self.rules_out_rest(stretch, day) => stretch.to.max(number),
             true if !is_not_too_late(day) => {
-                self.bisect(tx, place, stretch.from..number, &is_not_too_late)?
+                self.bisect(view, place, stretch.from..number, &is_not_too_late)?
                     .end
             }
             false if rules_out_lower(day) => {
                 let above = number + 1..stretch.to + 1;
-                self.bisect(tx, place, above, &rules_out_lower)?.start - 1
+                self.bisect(view, place, above, &rules_out_lower)?.start - 1
             }
             _ => number,
         })
     }
 
-    /// Goes on from `passed` through remembered blocks that hold no day of the window.
-    fn pass_blocks(&self, place: &Place, counter: &Counter, mut passed: i64) -> i64 {
+    /// Goes on from `passed` through remembered bands that hold no day of the window.
+    fn pass_bands(&self, place: &Place, counter: &Counter, mut passed: i64) -> i64 {
         let step = if self.reverse { -1 } else { 1 };
-        while let Some(block) = self.series.dates_seen.block(place, counter, passed + step)
-            && (block.latest < self.first_day || block.earliest > self.last_day)
+        while let Some(band) = self.series.dates_seen.band(place, counter, passed + step)
+            && (band.latest < self.first_day || band.earliest > self.last_day)
         {
-            passed = if self.reverse { block.from } else { block.to };
+            passed = if self.reverse { band.from } else { band.to };
         }
         passed
     }
@@ -144,24 +149,24 @@ impl<'a> Window<'a> {
     /// Narrows `numbers` to a few, below which a document's day `is_low` and above which one is not.
     fn bisect(
         &self,
-        tx: &mut Tx,
+        view: &mut View,
         place: &Place,
         mut numbers: Range<i64>,
         is_low: &dyn Fn(Day) -> bool,
-    ) -> Step<Range<i64>> {
+    ) -> Ruling<Range<i64>> {
         // How far unreadable documents have pushed the probe from the middle.
         let mut shift = 0;
-        while numbers.end - numbers.start > FEW_ROWS as i64 && shift < FEW_ROWS as i64 / 2 {
+        while numbers.end - numbers.start > FEW_HITS as i64 && shift < FEW_HITS as i64 / 2 {
             let middle = numbers.start + (numbers.end - numbers.start) / 2 + shift;
-            let rows = self.series.documents(tx, place, middle, 1)?;
-            let is_within = |row: &&Row| row.key.last_number() < Some(numbers.end);
-            match rows.first().filter(is_within) {
-                Some(row) if row.is_unreadable() => {
+            let hits = self.series.documents(view, place, middle, 1)?;
+            let is_within = |hit: &&Hit| hit.key.last_number() < Some(numbers.end);
+            match hits.first().filter(is_within) {
+                Some(hit) if hit.is_unreadable() => {
                     shift += 1;
                     continue;
                 }
-                Some(row) if is_low(row.read::<Counterfoil>()?.day) => {
-                    numbers.start = number_of(&row.key)? + 1;
+                Some(hit) if is_low(hit.read::<DocumentRecord>()?.day) => {
+                    numbers.start = number_of(&hit.key)? + 1;
                 }
                 _ => numbers.end = middle,
             }
@@ -208,7 +213,7 @@ pub(super) fn resume(scan: &mut Scan, start: Key, skip_start: bool) {
 }
 
 /// The numbers that a scan covered under `stem`. None is needed where dates are in order.
-fn block_of(scan: &Scan, rows: &[Row], stem: &Key, counter: &Counter) -> Option<Block> {
+fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<Band> {
     if counter.lag_days == 0 {
         return None;
     }
@@ -218,21 +223,21 @@ fn block_of(scan: &Scan, rows: &[Row], stem: &Key, counter: &Counter) -> Option<
     };
     let (mut from, mut to, mut count) = (i64::MAX, 0, 0);
     let (mut earliest, mut latest) = (Day::LAST, Day::FIRST);
-    for row in rows {
-        let Some(number) = number_in(&row.key) else {
+    for hit in hits {
+        let Some(number) = number_in(&hit.key) else {
             continue;
         };
-        let day = row.read::<Counterfoil>().ok()?.day;
+        let day = hit.read::<DocumentRecord>().ok()?.day;
         (from, to, count) = (from.min(number), to.max(number), count + 1);
         (earliest, latest) = (earliest.min(day), latest.max(day));
     }
-    // A hole before the first row belongs to the block, so that it touches the one before.
+    // A hole before the first hit belongs to the band, so that it touches the one before.
     let skipped = i64::from(scan.skip_start);
     match scan.reverse {
         true => to = number_in(&scan.upper).map_or(to, |upper| upper - skipped),
         false => from = number_in(&scan.lower).map_or(from, |lower| lower + skipped),
     }
-    Some(Block {
+    Some(Band {
         from,
         to: to.min(Stretch::closed(counter).to),
         earliest,
@@ -242,9 +247,9 @@ fn block_of(scan: &Scan, rows: &[Row], stem: &Key, counter: &Counter) -> Option<
 }
 
 /// `None` for an unreadable document.
-fn day_of(row: &Row) -> Result<Option<Day>, Error> {
-    match row.is_unreadable() {
+fn day_of(hit: &Hit) -> Result<Option<Day>, Error> {
+    match hit.is_unreadable() {
         true => Ok(None),
-        false => Ok(Some(row.read::<Counterfoil>()?.day)),
+        false => Ok(Some(hit.read::<DocumentRecord>()?.day)),
     }
 }

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::Spec;
-use super::job::{Due, JobState, Payload, Row, SALT_BITS};
+use super::job::{Card, Due, JobState, Payload, SALT_BITS};
 use super::root::{Index, Queue, root_key};
 use super::set::Member;
 use crate::engine::additions::Additions;
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
-use crate::engine::{Opaque, Record, Step, Tx};
+use crate::engine::{Opaque, Record, Ruling, View};
 
 #[derive(Clone, Default)]
 pub struct NewJob {
@@ -43,12 +43,12 @@ codec! { struct Waiting { 0 } }
 
 impl Record for Waiting {}
 
-pub fn add(tx: &mut Tx, spec: &Spec, jobs: &[NewJob]) -> Step<Vec<Added>> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> {
+    let mut queue = Queue::load(view, spec)?;
     for job in jobs {
         queue.want_group(job.group.as_deref());
         if let Some(dedupe) = &job.dedupe {
-            queue.tx.want(&queue.key(kind::DEDUPE).text(dedupe));
+            queue.view.want(&queue.key(kind::DEDUPE).text(dedupe));
         }
     }
     let mut added = Vec::with_capacity(jobs.len());
@@ -61,17 +61,17 @@ pub fn add(tx: &mut Tx, spec: &Spec, jobs: &[NewJob]) -> Step<Vec<Added>> {
 
 impl Spec {
     /// Fetches the queue in the same round as whatever the caller reads first.
-    pub fn want(&self, tx: &mut Tx) {
-        tx.want(&root_key(&self.name));
+    pub fn want(&self, view: &mut View) {
+        view.want(&root_key(&self.name));
     }
 }
 
 impl Queue<'_, '_> {
-    fn add(&mut self, job: &NewJob) -> Step<Added> {
+    fn add(&mut self, job: &NewJob) -> Ruling<Added> {
         let id = self.root.last_id + 1;
         if let Some(dedupe) = &job.dedupe {
             let key = self.key(kind::DEDUPE).text(dedupe);
-            if let Some(waiting) = self.tx.get::<Waiting>(&key)? {
+            if let Some(waiting) = self.view.get::<Waiting>(&key)? {
                 // Folding into an earlier job would put this one ahead of the rest of its group.
                 let last = self.last_of_group(job.group.as_deref())?;
                 if last.is_none_or(|last| last == waiting.0) {
@@ -83,20 +83,20 @@ impl Queue<'_, '_> {
                         deduped: true,
                     });
                 }
-                let mut earlier = self.row(waiting.0)?;
+                let mut earlier = self.card(waiting.0)?;
                 earlier.dedupe = None;
-                self.put_row(waiting.0, Some(earlier))?;
+                self.put_card(waiting.0, Some(earlier))?;
             }
-            self.tx.put(key, Waiting(id));
+            self.view.put(key, Waiting(id));
         }
-        let row = Row {
+        let card = Card {
             state: JobState::Ready,
             priority: job.priority,
             group: job.group.clone(),
             dedupe: job.dedupe.clone(),
             failures: 0,
             crashes: 0,
-            created_ms: self.tx.now(),
+            created_ms: self.view.now(),
             due: match job.delay {
                 Delay::None => Due::Now,
                 Delay::ForMs(delay_ms) => self.due_after(delay_ms),
@@ -105,10 +105,10 @@ impl Queue<'_, '_> {
             has_error: false,
             has_result: false,
             finish_rank: 0,
-            salt: (self.tx.random() >> (u64::BITS - SALT_BITS)) as u32,
+            salt: (self.view.random() >> (u64::BITS - SALT_BITS)) as u32,
             additions: Additions::default(),
         };
-        self.place(id, row, None)?;
+        self.place(id, card, None)?;
         self.edit().last_id = id;
         self.toggle(Index::Kept, Member::unranked(id), true)?;
         self.put_payload(id, job);
@@ -118,7 +118,7 @@ impl Queue<'_, '_> {
     fn put_payload(&mut self, id: i64, job: &NewJob) {
         // A replaced payload changes nothing in the root, but subscribers must hear of it.
         self.edit();
-        self.tx.replace(
+        self.view.replace(
             self.job_key(kind::PAYLOAD, id),
             job.payload.clone(),
             job.value.clone(),

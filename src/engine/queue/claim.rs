@@ -5,7 +5,7 @@ use super::root::{Index, Queue, Running, UNTIL_RESUMED};
 use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
 use crate::engine::notice::Notice;
-use crate::engine::{Code, Error, SessionId, Step, Tx};
+use crate::engine::{Code, Error, Ruling, SessionId, View};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Wanted {
@@ -36,13 +36,13 @@ pub struct Claimed {
 }
 
 pub fn claim(
-    tx: &mut Tx,
+    view: &mut View,
     spec: &Spec,
     wanted: Wanted,
     reached_ms: Option<i64>,
     declined: &Declined,
-) -> Step<Progress<Attempt>> {
-    let mut queue = Queue::load_at(tx, spec, reached_ms)?;
+) -> Ruling<Progress<Attempt>> {
+    let mut queue = Queue::load_at(view, spec, reached_ms)?;
     if !queue.catch_up()? {
         return queue.save(Progress::CatchingUp);
     }
@@ -58,13 +58,13 @@ pub fn claim(
         attempt.refusal = Some(Error::new(Code::LimitExceeded, message));
     }
     ids.truncate(room);
-    ids.iter().for_each(|&id| queue.want_row(id));
+    ids.iter().for_each(|&id| queue.want_card(id));
     queue.for_each(&ids, &mut |queue, &id| {
         attempt.claims.push(queue.take(id)?);
         Ok(())
     })?;
     attempt.leaves_claimable = !attempt.is_paused && queue.root.set(Index::Ready).count() > 0;
-    let session = queue.tx.session();
+    let session = queue.view.session();
     if attempt.claims.is_empty() {
         for running in &queue.root.running {
             if running.session != session && !attempt.holders.contains(&running.session) {
@@ -72,7 +72,7 @@ pub fn claim(
             }
         }
     } else {
-        queue.tx.notify(Notice::Holding { session });
+        queue.view.notify(Notice::Holding { session });
     }
     queue.save(Progress::Done(attempt))
 }
@@ -88,7 +88,7 @@ impl Queue<'_, '_> {
         wanted: Wanted,
         declined: &Declined,
         attempt: &mut Attempt,
-    ) -> Step<Vec<i64>> {
+    ) -> Ruling<Vec<i64>> {
         if let Wanted::Id(id) = wanted
             && self.root.holder(id).is_some()
         {
@@ -102,29 +102,29 @@ impl Queue<'_, '_> {
                 (self.root.paused_until_ms != Some(UNTIL_RESUMED)).then_some(left_ms);
             return Ok(Vec::new());
         }
-        attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.tx.now());
+        attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.view.now());
         Ok(match wanted {
             Wanted::First(count) => self.first_ready(count, declined)?,
-            Wanted::Id(id) => match self.find_row(id)? {
-                Some(row) if row.state == JobState::Ready => vec![id],
+            Wanted::Id(id) => match self.find_card(id)? {
+                Some(card) if card.state == JobState::Ready => vec![id],
                 _ => Vec::new(),
             },
         })
     }
 
-    fn take(&mut self, id: i64) -> Step<Claimed> {
-        let mut row = self.row(id)?;
-        self.leave(id, &row)?;
-        self.free_dedupe_key(&mut row);
-        row.state = JobState::Running;
-        let session = self.tx.session();
+    fn take(&mut self, id: i64) -> Ruling<Claimed> {
+        let mut card = self.card(id)?;
+        self.leave(id, &card)?;
+        self.free_dedupe_key(&mut card);
+        card.state = JobState::Running;
+        let session = self.view.session();
         let root = self.edit();
         root.last_token += 1;
         let token = root.last_token;
         let index = root.running.partition_point(|running| running.id < id);
         root.running.insert(index, Running { id, session, token });
-        let job = self.view(id, &row);
-        self.enter(id, row, JobState::Running)?;
+        let job = self.job_of(id, &card);
+        self.enter(id, card, JobState::Running)?;
         Ok(Claimed {
             job,
             ticket: Ticket { id, token },

@@ -1,12 +1,12 @@
 //! What an operator does to a queue: retry, cancel, pause.
 
 use super::Spec;
-use super::job::{Due, JobState, Row};
+use super::job::{Card, Due, JobState};
 use super::root::{Index, Queue, UNTIL_RESUMED};
 use super::set::Member;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
-use crate::engine::{Step, Tx};
+use crate::engine::{Ruling, View};
 
 /// One chunk of `retryAll`.
 #[derive(Clone, Debug)]
@@ -16,31 +16,31 @@ pub struct Retried {
     pub last_id: Option<i64>,
 }
 
-pub fn retry(tx: &mut Tx, spec: &Spec, id: i64) -> Step<bool> {
-    let mut queue = Queue::load(tx, spec)?;
-    let row = queue.find_row(id)?.filter(|row| {
+pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
+    let mut queue = Queue::load(view, spec)?;
+    let card = queue.find_card(id)?.filter(|card| {
         matches!(
-            row.state,
+            card.state,
             JobState::Dead | JobState::Cancelled | JobState::Delayed
         )
     });
-    let Some(row) = row else {
+    let Some(card) = card else {
         return queue.save(false);
     };
-    queue.revive(id, row)?;
+    queue.revive(id, card)?;
     queue.save(true)
 }
 
 /// Retries the next chunk of dead jobs, or of `delayed` ones.
 /// Going by id keeps a job that fails again meanwhile from being retried for ever.
-pub fn retry_some(tx: &mut Tx, spec: &Spec, delayed: bool, after: i64) -> Step<Retried> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn retry_some(view: &mut View, spec: &Spec, delayed: bool, after: i64) -> Ruling<Retried> {
+    let mut queue = Queue::load(view, spec)?;
     let index = if delayed { Index::Delayed } else { Index::Dead };
     let members = queue.members(index, Some(Member::unranked(after)), false, CHUNK_ITEMS)?;
     queue.for_each(&members, &mut |queue, member| {
-        let row = queue.row(member.id)?;
-        queue.want_group(row.group.as_deref());
-        queue.revive(member.id, row)
+        let card = queue.card(member.id)?;
+        queue.want_group(card.group.as_deref());
+        queue.revive(member.id, card)
     })?;
     let last_id = members.get(CHUNK_ITEMS - 1).map(|last| last.id);
     queue.save(Retried {
@@ -51,8 +51,8 @@ pub fn retry_some(tx: &mut Tx, spec: &Spec, delayed: bool, after: i64) -> Step<R
 
 /// Makes ready those of the next chunk of delayed jobs that wait out a backoff. Their failures still
 /// count, and a delay that the app chose stands.
-pub fn end_backoffs(tx: &mut Tx, spec: &Spec, after: i64) -> Step<Retried> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn end_backoffs(view: &mut View, spec: &Spec, after: i64) -> Ruling<Retried> {
+    let mut queue = Queue::load(view, spec)?;
     let members = queue.members(
         Index::Delayed,
         Some(Member::unranked(after)),
@@ -61,17 +61,17 @@ pub fn end_backoffs(tx: &mut Tx, spec: &Spec, after: i64) -> Step<Retried> {
     )?;
     let mut count = 0;
     queue.for_each(&members, &mut |queue, member| {
-        let row = queue.row(member.id)?;
-        if !row.is_backing_off() {
+        let card = queue.card(member.id)?;
+        if !card.is_backing_off() {
             return Ok(());
         }
         count += 1;
-        queue.leave(member.id, &row)?;
+        queue.leave(member.id, &card)?;
         queue.schedule(
             member.id,
-            Row {
+            Card {
                 due: Due::Now,
-                ..row
+                ..card
             },
         )
     })?;
@@ -79,29 +79,32 @@ pub fn end_backoffs(tx: &mut Tx, spec: &Spec, after: i64) -> Step<Retried> {
     queue.save(Retried { count, last_id })
 }
 
-pub fn cancel(tx: &mut Tx, spec: &Spec, id: i64) -> Step<bool> {
-    let mut queue = Queue::load(tx, spec)?;
-    let Some(mut row) = queue.find_row(id)?.filter(|row| !row.state.is_finished()) else {
+pub fn cancel(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
+    let mut queue = Queue::load(view, spec)?;
+    let Some(mut card) = queue
+        .find_card(id)?
+        .filter(|card| !card.state.is_finished())
+    else {
         return queue.save(false);
     };
     if let Some(holder) = queue.root.holder(id) {
         let tokens = vec![holder.token];
-        queue.tx.notify(Notice::Revoked {
+        queue.view.notify(Notice::Revoked {
             queue: queue.name.into(),
             tokens,
             cancelled: true,
         });
     }
-    queue.leave(id, &row)?;
-    queue.free_dedupe_key(&mut row);
-    row.due = Due::Now;
-    queue.place(id, row, Some(JobState::Cancelled))?;
+    queue.leave(id, &card)?;
+    queue.free_dedupe_key(&mut card);
+    card.due = Due::Now;
+    queue.place(id, card, Some(JobState::Cancelled))?;
     queue.save(true)
 }
 
 /// A pause never shortens one in force: a Retry-After must not end an operator's pause.
-pub fn pause(tx: &mut Tx, spec: &Spec, for_ms: Option<i64>) -> Step<()> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn pause(view: &mut View, spec: &Spec, for_ms: Option<i64>) -> Ruling<()> {
+    let mut queue = Queue::load(view, spec)?;
     let until_ms = for_ms.map_or(UNTIL_RESUMED, |for_ms| {
         queue.now_ms().saturating_add(for_ms)
     });
@@ -109,8 +112,8 @@ pub fn pause(tx: &mut Tx, spec: &Spec, for_ms: Option<i64>) -> Step<()> {
     queue.save(())
 }
 
-pub fn resume(tx: &mut Tx, spec: &Spec) -> Step<()> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn resume(view: &mut View, spec: &Spec) -> Ruling<()> {
+    let mut queue = Queue::load(view, spec)?;
     if queue.root.paused_until_ms.is_some() {
         queue.edit().paused_until_ms = None;
         queue.wake_claimers();
@@ -119,15 +122,15 @@ pub fn resume(tx: &mut Tx, spec: &Spec) -> Step<()> {
 }
 
 impl Queue<'_, '_> {
-    fn revive(&mut self, id: i64, row: Row) -> Step<()> {
-        self.leave(id, &row)?;
+    fn revive(&mut self, id: i64, card: Card) -> Ruling<()> {
+        self.leave(id, &card)?;
         self.place(
             id,
-            Row {
+            Card {
                 failures: 0,
                 crashes: 0,
                 due: Due::Now,
-                ..row
+                ..card
             },
             None,
         )

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::root::{Index, Queue};
 use super::set::Member;
-use crate::engine::Step;
+use crate::engine::Ruling;
 use crate::engine::limits::{CHUNK_ITEMS, CLAIMS_HELD, DECLINED_FIRST_MS, DECLINED_LONGEST_MS};
 
 /// Times are on the worker's steady clock, and ids are in order.
@@ -70,7 +70,7 @@ fn insert(ids: &mut Vec<i64>, id: i64) -> bool {
 impl Queue<'_, '_> {
     /// The ready jobs that come first, but for those passed over. After a chunk of those it jumps
     /// past the furthest, so that a claim's cost does not grow with their number.
-    pub fn first_ready(&mut self, count: usize, declined: &Declined) -> Step<Vec<i64>> {
+    pub fn first_ready(&mut self, count: usize, declined: &Declined) -> Ruling<Vec<i64>> {
         let limit = count + declined.passed_over.len().min(CHUNK_ITEMS);
         let mut members = self.members(Index::Ready, None, false, limit)?;
         if members.len() == limit && declined.passed_over.len() > CHUNK_ITEMS {

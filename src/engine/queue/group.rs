@@ -3,13 +3,13 @@
 
 use std::rc::Rc;
 
-use super::job::{JobState, Row};
+use super::job::{Card, JobState};
 use super::root::Queue;
 use super::set::{Member, Set};
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
-use crate::engine::{Record, Step};
+use crate::engine::{Record, Ruling};
 
 #[derive(Clone, Default)]
 struct Group {
@@ -23,15 +23,15 @@ impl Record for Group {}
 
 impl Queue<'_, '_> {
     /// Places a job that is new or has left its state: in `ending`, or else in line to run.
-    pub fn place(&mut self, id: i64, row: Row, ending: Option<JobState>) -> Step<()> {
-        let Some(name) = &row.group else {
+    pub fn place(&mut self, id: i64, card: Card, ending: Option<JobState>) -> Ruling<()> {
+        let Some(name) = &card.group else {
             return match ending {
-                Some(state) => self.enter(id, row, state),
-                None => self.schedule(id, row),
+                Some(state) => self.enter(id, card, state),
+                None => self.schedule(id, card),
             };
         };
         let key = self.key(kind::GROUP).text(name);
-        let mut group = Rc::unwrap_or_clone(self.tx.get::<Group>(&key)?.unwrap_or_default());
+        let mut group = Rc::unwrap_or_clone(self.view.get::<Group>(&key)?.unwrap_or_default());
         let is_unfinished = !ending.is_some_and(JobState::is_finished);
         let is_changed =
             self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;
@@ -45,8 +45,8 @@ impl Queue<'_, '_> {
             group.turn = group.unfinished.first().map(|first| first.id);
         }
         match ending {
-            None if group.turn == Some(id) => self.schedule(id, row)?,
-            _ => self.enter(id, row, ending.unwrap_or(JobState::Blocked))?,
+            None if group.turn == Some(id) => self.schedule(id, card)?,
+            _ => self.enter(id, card, ending.unwrap_or(JobState::Blocked))?,
         }
         if group.turn != before {
             for other in [before, group.turn]
@@ -58,39 +58,41 @@ impl Queue<'_, '_> {
             }
         }
         match group.turn {
-            Some(_) => self.tx.put(key, group),
-            None => self.tx.delete(key),
+            Some(_) => self.view.put(key, group),
+            None => self.view.delete(key),
         }
         Ok(())
     }
 
     pub fn want_group(&mut self, name: Option<&str>) {
         if let Some(name) = name {
-            self.tx.want(&self.key(kind::GROUP).text(name));
+            self.view.want(&self.key(kind::GROUP).text(name));
         }
     }
 
     /// The id of the group's newest unfinished job.
-    pub fn last_of_group(&mut self, name: Option<&str>) -> Step<Option<i64>> {
+    pub fn last_of_group(&mut self, name: Option<&str>) -> Ruling<Option<i64>> {
         let Some(name) = name else { return Ok(None) };
-        let Some(group) = self.tx.get::<Group>(&self.key(kind::GROUP).text(name))? else {
+        let Some(group) = self.view.get::<Group>(&self.key(kind::GROUP).text(name))? else {
             return Ok(None);
         };
-        let prefix = self.key(kind::SET_PAGE);
-        let newest = group.unfinished.members(self.tx, &prefix, None, true, 1)?;
+        let prefix = self.key(kind::SET_NODE);
+        let newest = group
+            .unfinished
+            .members(self.view, &prefix, None, true, 1)?;
         Ok(newest.first().map(|member| member.id))
     }
 
-    fn set_turn(&mut self, id: i64, has_turn: bool) -> Step<()> {
-        let row = self.row(id)?;
-        if row.state == JobState::Dead {
+    fn set_turn(&mut self, id: i64, has_turn: bool) -> Ruling<()> {
+        let card = self.card(id)?;
+        if card.state == JobState::Dead {
             return Ok(());
         }
-        self.leave(id, &row)?;
+        self.leave(id, &card)?;
         if has_turn {
-            self.schedule(id, row)
+            self.schedule(id, card)
         } else {
-            self.enter(id, row, JobState::Blocked)
+            self.enter(id, card, JobState::Blocked)
         }
     }
 }

@@ -1,14 +1,14 @@
-//! A job: its stored row, the records beside it, and the view that callers get.
+//! A job: its stored card, the records beside it, and what callers get.
 
 use std::rc::Rc;
 
 use crate::engine::additions::Additions;
 use crate::engine::codec::{Codec, Reader, codec};
 use crate::engine::document::Document;
-use crate::engine::{Late, Record};
+use crate::engine::{Deferred, Record};
 
 /// Jobs that run together then share a request. Part of the stored format.
-pub(super) const PAGE_ROWS: i64 = 64;
+pub(super) const DECK_CARDS: i64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobState {
@@ -46,11 +46,11 @@ pub struct Job {
     /// By the device's clock.
     pub run_at_ms: Option<i64>,
     /// Reads as a [`Payload`].
-    pub payload: Late,
+    pub payload: Deferred,
     /// Reads as a [`Failure`].
-    pub last_error: Option<Late>,
+    pub last_error: Option<Deferred>,
     /// Reads as `()`, with the user's value.
-    pub result: Option<Late>,
+    pub result: Option<Deferred>,
 }
 
 /// Stored with the user's value, which is the document's `data` when there is a document.
@@ -73,50 +73,50 @@ codec! { struct Failure { name, message } }
 
 impl Record for Failure {}
 
-/// The rows of [`PAGE_ROWS`] neighbouring ids. A row is `None` once its job is forgotten.
+/// The cards of [`DECK_CARDS`] neighbouring ids. A card is `None` once its job is forgotten.
 #[derive(Clone, Default)]
-pub(super) struct JobPage(pub Vec<Option<Rc<Row>>>);
+pub(super) struct Deck(pub Vec<Option<Rc<Card>>>);
 
-/// The byte before each job of a page.
+/// The byte before each job of a deck.
 const FORGOTTEN: u64 = 0;
 const PLAIN: u64 = 1;
 const WITH_ADDITIONS: u64 = 2;
 
-impl Codec for JobPage {
+impl Codec for Deck {
     fn write(&self, bytes: &mut Vec<u8>) {
         (self.0.len() as u64).write(bytes);
-        for row in &self.0 {
-            let Some(row) = row else {
+        for card in &self.0 {
+            let Some(card) = card else {
                 FORGOTTEN.write(bytes);
                 continue;
             };
-            let is_plain = row.additions.is_empty();
+            let is_plain = card.additions.is_empty();
             (if is_plain { PLAIN } else { WITH_ADDITIONS }).write(bytes);
-            row.write(bytes);
-            row.additions.write_if_any(bytes);
+            card.write(bytes);
+            card.additions.write_if_any(bytes);
         }
     }
 
     fn read(reader: &mut Reader) -> Self {
         let length = reader.length();
-        let read_row = |_| {
+        let read_card = |_| {
             let shape = reader.at_most(WITH_ADDITIONS);
             (shape != FORGOTTEN).then(|| {
-                let mut row = Row::read(reader);
+                let mut card = Card::read(reader);
                 if shape == WITH_ADDITIONS {
-                    row.additions = Additions::read(reader);
+                    card.additions = Additions::read(reader);
                 }
-                Rc::new(row)
+                Rc::new(card)
             })
         };
-        Self((0..length).map(read_row).collect())
+        Self((0..length).map(read_card).collect())
     }
 }
 
-impl Record for JobPage {}
+impl Record for Deck {}
 
 #[derive(Clone)]
-pub(super) struct Row {
+pub(super) struct Card {
     pub state: JobState,
     pub priority: i64,
     pub group: Option<Rc<str>>,
@@ -129,7 +129,7 @@ pub(super) struct Row {
     pub has_error: bool,
     pub has_result: bool,
     /// The job's place among the finished ones, once it is done or cancelled. Until then, see
-    /// [`Row::note_backoff`].
+    /// [`Card::note_backoff`].
     pub finish_rank: i64,
     /// Keeps uids apart even when a restored backup hands out an id again.
     pub salt: u32,
@@ -137,7 +137,7 @@ pub(super) struct Row {
 }
 
 codec! {
-    struct Row {
+    struct Card {
         state, priority, group, dedupe, failures, crashes, created_ms, due, has_error,
         has_result, finish_rank, salt,
     } except additions
@@ -154,7 +154,7 @@ pub(super) enum Due {
 
 codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
 
-impl Row {
+impl Card {
     /// Marks the present delay as a backoff, by repeating its time in a field that an unfinished job
     /// has no other use for. The first release ignores that, and any new delay stops matching it.
     pub fn note_backoff(&mut self) {
@@ -206,14 +206,14 @@ pub(super) const SALT_BITS: u32 = 21;
 
 /// Shaped as a version 8 UUID, which servers can keep in a uuid column. Servers hold on to uids, so
 /// this is part of the stored format.
-pub(super) fn uid(queue_salt: u64, row: &Row, id: i64) -> u128 {
+pub(super) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
     const VERSION: u64 = 0x8000;
     const VERSION_MASK: u64 = 0xf000;
     const VARIANT: u64 = 1 << 63;
     /// Those below the variant.
     const FREE_BITS: u32 = 62;
     let high = queue_salt & !VERSION_MASK | VERSION;
-    let salted_id = (u64::from(row.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;
+    let salted_id = (u64::from(card.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;
     let low = salted_id & ((1 << FREE_BITS) - 1) | VARIANT;
     u128::from(high) << 64 | u128::from(low)
 }

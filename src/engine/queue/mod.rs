@@ -25,7 +25,7 @@ pub use read::{
     Counts, Cursor, Listing, Page, Summary, counts, get, is_paused, is_unfinished, list, summaries,
 };
 pub use recover::{Departure, farewell, recover, sessions_to_check};
-pub use settle::{Outcome, Ticket, settle};
+pub use settle::{Settlement, Ticket, settle};
 
 /// The reply of a rule that first makes due jobs ready.
 #[derive(Clone, Debug)]

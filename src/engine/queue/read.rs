@@ -9,7 +9,7 @@ use super::set::Member;
 use super::{Options, Progress, Spec};
 use crate::engine::header::{self, Kind};
 use crate::engine::limits::MAX_SAFE_INTEGER;
-use crate::engine::{Error, SessionId, Step, Tx};
+use crate::engine::{Error, Ruling, SessionId, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counts {
@@ -44,16 +44,16 @@ pub struct Summary {
     pub claims: Vec<(SessionId, i64)>,
 }
 
-pub fn get(tx: &mut Tx, spec: &Spec, id: i64) -> Step<Progress<Option<Job>>> {
-    let Some(mut queue) = caught_up(tx, spec)? else {
+pub fn get(view: &mut View, spec: &Spec, id: i64) -> Ruling<Progress<Option<Job>>> {
+    let Some(mut queue) = caught_up(view, spec)? else {
         return Ok(Progress::CatchingUp);
     };
-    let job = queue.find_row(id)?.map(|row| queue.view(id, &row));
+    let job = queue.find_card(id)?.map(|card| queue.job_of(id, &card));
     queue.save(Progress::Done(job))
 }
 
-pub fn counts(tx: &mut Tx, spec: &Spec) -> Step<Progress<Counts>> {
-    let Some(queue) = caught_up(tx, spec)? else {
+pub fn counts(view: &mut View, spec: &Spec) -> Ruling<Progress<Counts>> {
+    let Some(queue) = caught_up(view, spec)? else {
         return Ok(Progress::CatchingUp);
     };
     let root = &queue.root;
@@ -67,8 +67,8 @@ pub fn counts(tx: &mut Tx, spec: &Spec) -> Step<Progress<Counts>> {
     }))
 }
 
-pub fn list(tx: &mut Tx, spec: &Spec, listing: Listing) -> Step<Progress<Page>> {
-    let Some(mut queue) = caught_up(tx, spec)? else {
+pub fn list(view: &mut View, spec: &Spec, listing: Listing) -> Ruling<Progress<Page>> {
+    let Some(mut queue) = caught_up(view, spec)? else {
         return Ok(Progress::CatchingUp);
     };
     // One more than a page tells whether another follows.
@@ -78,11 +78,11 @@ pub fn list(tx: &mut Tx, spec: &Spec, listing: Listing) -> Step<Progress<Page>> 
     })?;
     let has_more = members.len() > listing.limit;
     members.truncate(listing.limit);
-    members.iter().for_each(|member| queue.want_row(member.id));
+    members.iter().for_each(|member| queue.want_card(member.id));
     let mut jobs = Vec::with_capacity(members.len());
     for member in &members {
-        let row = queue.row(member.id)?;
-        jobs.push(queue.view(member.id, &row));
+        let card = queue.card(member.id)?;
+        jobs.push(queue.job_of(member.id, &card));
     }
     let next = members
         .last()
@@ -91,21 +91,21 @@ pub fn list(tx: &mut Tx, spec: &Spec, listing: Listing) -> Step<Progress<Page>> 
     queue.save(Progress::Done(Page { jobs, next }))
 }
 
-pub fn is_paused(tx: &mut Tx, spec: &Spec) -> Step<bool> {
-    let queue = Queue::load(tx, spec)?;
+pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
+    let queue = Queue::load(view, spec)?;
     let is_paused = queue.pause_left_ms().is_some();
     queue.save(is_paused)
 }
 
 /// Never writes.
-pub fn is_unfinished(tx: &mut Tx, queue_name: &str, id: i64) -> Step<bool> {
+pub fn is_unfinished(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
     let spec = Spec::named(queue_name);
-    Ok(Queue::load(tx, &spec)?
-        .find_row(id)?
-        .is_some_and(|row| !row.state.is_finished()))
+    Ok(Queue::load(view, &spec)?
+        .find_card(id)?
+        .is_some_and(|card| !card.state.is_finished()))
 }
 
-pub fn summaries(tx: &mut Tx) -> Step<Vec<Summary>> {
+pub fn summaries(view: &mut View) -> Ruling<Vec<Summary>> {
     let summary = |(name, root): (String, Rc<Root>)| Summary {
         name,
         options: root.options,
@@ -115,7 +115,7 @@ pub fn summaries(tx: &mut Tx) -> Step<Vec<Summary>> {
             .map(|running| (running.session, running.id))
             .collect(),
     };
-    Ok(load_all(tx)?.into_iter().map(summary).collect())
+    Ok(load_all(view)?.into_iter().map(summary).collect())
 }
 
 impl Counts {
@@ -158,15 +158,18 @@ impl fmt::Display for Cursor {
 }
 
 /// Passes over a damaged queue, whose own calls report it, so that it cannot stop the others.
-pub(super) fn load_all(tx: &mut Tx) -> Step<Vec<(String, Rc<Root>)>> {
-    let header = header::get(tx)?;
+pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
+    let header = header::get(view)?;
     header
         .all(Kind::Queue)
-        .for_each(|queue| tx.want(&root_key(&queue.name)));
+        .for_each(|queue| view.want(&root_key(&queue.name)));
     let mut queues = Vec::new();
     for queue in header.all(Kind::Queue) {
         let key = root_key(&queue.name);
-        if let Some(root) = tx.entry(&key)?.and_then(|entry| entry.read(&key).ok()) {
+        if let Some(root) = view
+            .envelope(&key)?
+            .and_then(|envelope| envelope.read(&key).ok())
+        {
             queues.push((queue.name.clone(), root));
         }
     }
@@ -174,8 +177,11 @@ pub(super) fn load_all(tx: &mut Tx) -> Step<Vec<(String, Rc<Root>)>> {
 }
 
 /// `None`, with the progress saved, if more jobs fell due than one call may move.
-fn caught_up<'q, 'tx>(tx: &'q mut Tx<'tx>, spec: &'q Spec) -> Step<Option<Queue<'q, 'tx>>> {
-    let mut queue = Queue::load(tx, spec)?;
+fn caught_up<'q, 'view>(
+    view: &'q mut View<'view>,
+    spec: &'q Spec,
+) -> Ruling<Option<Queue<'q, 'view>>> {
+    let mut queue = Queue::load(view, spec)?;
     if queue.catch_up()? {
         Ok(Some(queue))
     } else {
@@ -191,14 +197,14 @@ impl Queue<'_, '_> {
         if self.root.paused_until_ms == Some(UNTIL_RESUMED) {
             return None;
         }
-        let resumed_ms = self.tx.now() + left_ms;
+        let resumed_ms = self.view.now() + left_ms;
         match self.root.set(Index::Ready).count() {
             0 => self.next_due_ms().map(|due_ms| due_ms.max(resumed_ms)),
             _ => Some(resumed_ms),
         }
     }
 
-    fn listed(&mut self, listing: Listing) -> Step<Vec<Member>> {
+    fn listed(&mut self, listing: Listing) -> Ruling<Vec<Member>> {
         let Listing {
             state,
             reverse,

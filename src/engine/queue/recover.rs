@@ -8,7 +8,7 @@ use crate::engine::header::{self, Creation};
 use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
-use crate::engine::{Key, Scan, SessionId, Step, Tx};
+use crate::engine::{Key, Ruling, Scan, SessionId, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
@@ -20,42 +20,42 @@ pub enum Departure {
 }
 
 /// Says that `session` left cleanly. It reads nothing, since a closing page has no time to.
-pub fn farewell(tx: &mut Tx, session: SessionId) -> Step<()> {
-    tx.put(farewell_key(session), ());
+pub fn farewell(view: &mut View, session: SessionId) -> Ruling<()> {
+    view.put(farewell_key(session), ());
     Ok(())
 }
 
 /// Safe to repeat, and safe when wrong about silence: the tokens that it takes are fenced out.
-pub fn recover(tx: &mut Tx, session: SessionId, mut departure: Departure) -> Step<()> {
+pub fn recover(view: &mut View, session: SessionId, mut departure: Departure) -> Ruling<()> {
     let farewell = farewell_key(session);
-    tx.want(&farewell);
-    let queues = load_all(tx)?;
-    if tx.entry(&farewell)?.is_some() {
+    view.want(&farewell);
+    let queues = load_all(view)?;
+    if view.envelope(&farewell)?.is_some() {
         departure = Departure::Left;
-        tx.delete(farewell);
+        view.delete(farewell);
     }
     for (name, root) in queues {
         let mut claims = root.running.clone();
         claims.retain(|running| running.session == session);
         if !claims.is_empty() {
-            Queue::load(tx, &Spec::named(&name))?.take_back(&claims, departure)?;
+            Queue::load(view, &Spec::named(&name))?.take_back(&claims, departure)?;
         }
     }
-    header::end_creation(tx, session, Creation::Abandoned)
+    header::end_creation(view, session, Creation::Abandoned)
 }
 
 /// For a new session: every session that holds claims or said farewell, and whether it did. A scan.
-pub fn sessions_to_check(tx: &mut Tx) -> Step<Vec<(SessionId, bool)>> {
+pub fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
     let farewells = Scan {
         keys_only: true,
         ..Scan::prefix(Key::new(kind::FAREWELL), CHUNK_ITEMS)
     };
-    let farewells = tx.scan(farewells);
-    let queues = load_all(tx)?;
+    let farewells = view.scan(farewells);
+    let queues = load_all(view)?;
     let mut sessions = Vec::new();
-    for row in farewells?.iter() {
+    for hit in farewells?.iter() {
         sessions.extend(
-            row.key
+            hit.key
                 .last_number()
                 .map(|session| (session as SessionId, true)),
         );
@@ -76,18 +76,18 @@ fn farewell_key(session: SessionId) -> Key {
 }
 
 impl Queue<'_, '_> {
-    fn take_back(mut self, claims: &[Running], departure: Departure) -> Step<()> {
+    fn take_back(mut self, claims: &[Running], departure: Departure) -> Ruling<()> {
         let is_crash = departure != Departure::Left;
         self.for_each(claims, &mut |queue, claim| {
             queue.requeue(claim.id, is_crash)
         })?;
         let ids = claims.iter().map(|claim| claim.id).collect();
         let tokens = claims.iter().map(|claim| claim.token).collect();
-        self.tx.notify(Notice::Recovered {
+        self.view.notify(Notice::Recovered {
             queue: self.name.into(),
             ids,
         });
-        self.tx.notify(Notice::Revoked {
+        self.view.notify(Notice::Revoked {
             queue: self.name.into(),
             tokens,
             cancelled: false,
@@ -95,21 +95,21 @@ impl Queue<'_, '_> {
         self.save(())
     }
 
-    fn requeue(&mut self, id: i64, is_crash: bool) -> Step<()> {
-        let mut row = self.row(id)?;
-        self.leave(id, &row)?;
-        row.crashes += i64::from(is_crash);
-        let is_dead = is_crash && row.crashes >= self.root.options.max_crashes;
+    fn requeue(&mut self, id: i64, is_crash: bool) -> Ruling<()> {
+        let mut card = self.card(id)?;
+        self.leave(id, &card)?;
+        card.crashes += i64::from(is_crash);
+        let is_dead = is_crash && card.crashes >= self.root.options.max_crashes;
         if is_dead {
             let failure = Failure {
                 name: "Crashed".into(),
                 message: format!(
                     "The job's session crashed or went silent {} times.",
-                    row.crashes
+                    card.crashes
                 ),
             };
-            self.record_failure(id, &mut row, failure);
+            self.record_failure(id, &mut card, failure);
         }
-        self.place(id, row, is_dead.then_some(JobState::Dead))
+        self.place(id, card, is_dead.then_some(JobState::Dead))
     }
 }

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::clock::Clock;
-use super::job::{self, Due, Job, JobPage, JobState, PAGE_ROWS, Row};
-use super::set::{Member, Pages, Set};
+use super::job::{self, Card, DECK_CARDS, Deck, Due, Job, JobState};
+use super::set::{Member, Nodes, Set};
 use super::{Options, Spec};
 use crate::engine::codec::codec;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
-use crate::engine::{Key, Record, SessionId, Step, Stop, Tx};
+use crate::engine::{Key, Record, Ruling, SessionId, Stop, View};
 
 /// The end of a pause that has none.
 pub(super) const UNTIL_RESUMED: i64 = i64::MAX;
@@ -23,7 +23,7 @@ pub(super) struct Root {
     pub salt: u64,
     pub last_id: i64,
     pub last_token: i64,
-    pub last_set_page: i64,
+    pub last_node: i64,
     /// The newest member of the `Finished` set.
     pub last_finished: Option<Member>,
     pub clock: Clock,
@@ -39,7 +39,7 @@ pub(super) struct Root {
 
 codec! {
     struct Root {
-        options, salt, last_id, last_token, last_set_page, last_finished, clock,
+        options, salt, last_id, last_token, last_node, last_finished, clock,
         paused_until_ms, running, forgotten, sets,
     }
 }
@@ -78,8 +78,8 @@ pub(super) enum Index {
     Kept,
 }
 
-pub(super) struct Queue<'q, 'tx> {
-    pub tx: &'q mut Tx<'tx>,
+pub(super) struct Queue<'q, 'view> {
+    pub view: &'q mut View<'view>,
     pub name: &'q str,
     pub root: Rc<Root>,
     is_new: bool,
@@ -105,20 +105,24 @@ impl Root {
     }
 }
 
-impl<'q, 'tx> Queue<'q, 'tx> {
-    pub fn load(tx: &'q mut Tx<'tx>, spec: &'q Spec) -> Step<Self> {
-        Self::load_at(tx, spec, None)
+impl<'q, 'view> Queue<'q, 'view> {
+    pub fn load(view: &'q mut View<'view>, spec: &'q Spec) -> Ruling<Self> {
+        Self::load_at(view, spec, None)
     }
 
     /// For `reached_ms`, see [`Clock::advance`].
-    pub fn load_at(tx: &'q mut Tx<'tx>, spec: &'q Spec, reached_ms: Option<i64>) -> Step<Self> {
+    pub fn load_at(
+        view: &'q mut View<'view>,
+        spec: &'q Spec,
+        reached_ms: Option<i64>,
+    ) -> Ruling<Self> {
         let (name, key) = (&*spec.name, root_key(&spec.name));
-        let stored = tx.get::<Root>(&key)?;
+        let stored = view.get::<Root>(&key)?;
         let is_new = stored.is_none();
         let is_damaged = match &stored {
             Some(root) => root.last_id < 0,
             // Starting afresh over a lost root would hand out its ids again.
-            None => header::get(tx)?.definition(Kind::Queue, name).is_some(),
+            None => header::get(view)?.definition(Kind::Queue, name).is_some(),
         };
         if is_damaged {
             return Err(damaged(&key).into());
@@ -126,19 +130,19 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         let mut root = stored.unwrap_or_default();
         let copy = Rc::make_mut(&mut root);
         // A rebase moves every delay, and so the time at which other workers must wake.
-        let is_claimable = copy.clock.advance(tx.now(), reached_ms);
+        let is_claimable = copy.clock.advance(view.now(), reached_ms);
         let mut is_changed = is_claimable;
         if is_new {
-            copy.salt = tx.random();
+            copy.salt = view.random();
         }
         if let Some(patch) = spec.pending_patch() {
             let options = copy.options.patched(patch);
             is_changed |= is_new || options != copy.options;
             copy.options = options;
-            tx.raise_on_commit(&spec.is_stored);
+            view.raise_on_commit(&spec.is_stored);
         }
         Ok(Self {
-            tx,
+            view,
             name,
             root,
             is_new,
@@ -148,7 +152,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
     }
 
     /// Writes the root if it changed, and passes `reply` on.
-    pub fn save<T>(mut self, reply: T) -> Step<T> {
+    pub fn save<T>(mut self, reply: T) -> Ruling<T> {
         if self.is_changed {
             self.forget_old_jobs()?;
             self.write_root()?;
@@ -157,24 +161,24 @@ impl<'q, 'tx> Queue<'q, 'tx> {
     }
 
     /// Does `work` on each item. After a miss it rehearses the others, each on the queue as it was,
-    /// so that one round fetches the pages of them all.
+    /// so that one round fetches the decks of them all.
     pub fn for_each<T>(
         &mut self,
         items: &[T],
-        work: &mut dyn FnMut(&mut Self, &T) -> Step<()>,
-    ) -> Step<()> {
+        work: &mut dyn FnMut(&mut Self, &T) -> Ruling<()>,
+    ) -> Ruling<()> {
         match items {
             [] => return Ok(()),
             [only] => return work(self, only),
             _ => {}
         }
-        let (root, savepoint) = (self.root.clone(), self.tx.savepoint());
+        let (root, savepoint) = (self.root.clone(), self.view.savepoint());
         let mut items = items.iter();
         let outcome = items.try_for_each(|item| work(self, item));
         if let Err(Stop::Miss) = outcome {
             for item in items {
                 self.root = root.clone();
-                self.tx.roll_back_to(&savepoint);
+                self.view.roll_back_to(&savepoint);
                 _ = work(self, item);
             }
         }
@@ -191,7 +195,7 @@ impl<'q, 'tx> Queue<'q, 'tx> {
     }
 
     pub fn now_ms(&self) -> i64 {
-        self.root.clock.now_ms(self.tx.now())
+        self.root.clock.now_ms(self.view.now())
     }
 
     pub fn key(&self, kind: &str) -> Key {
@@ -202,72 +206,73 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         self.key(kind).number(id)
     }
 
-    pub fn page_key(&self, id: i64) -> Key {
-        self.job_key(kind::JOB_PAGE, id / PAGE_ROWS)
+    pub fn deck_key(&self, id: i64) -> Key {
+        self.job_key(kind::DECK, id / DECK_CARDS)
     }
 
-    pub fn want_row(&mut self, id: i64) {
-        self.tx.want(&self.page_key(id));
+    pub fn want_card(&mut self, id: i64) {
+        self.view.want(&self.deck_key(id));
     }
 
     /// `None` for a job that never was, or is no longer kept.
-    pub fn find_row(&mut self, id: i64) -> Step<Option<Row>> {
+    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Card>> {
         if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
             return Ok(None);
         }
-        let row = self.stored_row(id)?;
-        // A lost page must not pass for a finished job, or `prune` would drop its document.
+        let card = self.stored_card(id)?;
+        // A lost deck must not pass for a finished job, or `prune` would drop its document.
         let before = Some(Member::unranked(id - 1));
-        if row.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)] {
-            return Err(damaged(&self.page_key(id)).into());
+        if card.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)]
+        {
+            return Err(damaged(&self.deck_key(id)).into());
         }
-        Ok(row)
+        Ok(card)
     }
 
-    pub fn row(&mut self, id: i64) -> Step<Row> {
+    pub fn card(&mut self, id: i64) -> Ruling<Card> {
         Ok(self
-            .stored_row(id)?
-            .ok_or_else(|| damaged(&self.page_key(id)))?)
+            .stored_card(id)?
+            .ok_or_else(|| damaged(&self.deck_key(id)))?)
     }
 
-    pub fn put_row(&mut self, id: i64, row: Option<Row>) -> Step<()> {
-        let (key, index) = (self.page_key(id), (id % PAGE_ROWS) as usize);
-        // A new page is known to be absent, which spares a read.
-        let is_first_row = id > self.root.last_id && (index == 0 || id == 1);
-        let stored = if is_first_row {
+    pub fn put_card(&mut self, id: i64, card: Option<Card>) -> Ruling<()> {
+        let (key, index) = (self.deck_key(id), (id % DECK_CARDS) as usize);
+        // A new deck is known to be absent, which spares a read.
+        let is_first_card = id > self.root.last_id && (index == 0 || id == 1);
+        let stored = if is_first_card {
             None
         } else {
-            self.tx.get::<JobPage>(&key)?
+            self.view.get::<Deck>(&key)?
         };
-        let mut page = Rc::unwrap_or_clone(stored.unwrap_or_default());
-        if page.0.len() <= index {
-            page.0.resize(index + 1, None);
+        let mut deck = Rc::unwrap_or_clone(stored.unwrap_or_default());
+        if deck.0.len() <= index {
+            deck.0.resize(index + 1, None);
         }
-        page.0[index] = row.map(Rc::new);
+        deck.0[index] = card.map(Rc::new);
         self.is_changed = true;
-        if page.0.iter().any(Option::is_some) {
-            self.tx.put(key, page);
+        if deck.0.iter().any(Option::is_some) {
+            self.view.put(key, deck);
         } else {
-            self.tx.delete(key);
+            self.view.delete(key);
         }
         Ok(())
     }
 
-    pub fn toggle(&mut self, index: Index, member: Member, present: bool) -> Step<bool> {
+    pub fn toggle(&mut self, index: Index, member: Member, present: bool) -> Ruling<bool> {
         let mut set = std::mem::take(Rc::make_mut(&mut self.edit().sets[index as usize]));
         let changed = self.toggle_in(&mut set, member, present)?;
         *Rc::make_mut(&mut self.edit().sets[index as usize]) = set;
         Ok(changed)
     }
 
-    pub fn toggle_in(&mut self, set: &mut Set, member: Member, present: bool) -> Step<bool> {
-        let prefix = self.key(kind::SET_PAGE);
-        let last_page = &mut Rc::make_mut(&mut self.root).last_set_page;
+    pub fn toggle_in(&mut self, set: &mut Set, member: Member, present: bool) -> Ruling<bool> {
+        let prefix = self.key(kind::SET_NODE);
+        let last_node = &mut Rc::make_mut(&mut self.root).last_node;
         set.toggle(
-            self.tx,
-            &mut Pages {
+            self.view,
+            &mut Nodes {
                 prefix: &prefix,
-                last_page,
+                last_node,
             },
             member,
             present,
@@ -280,28 +285,31 @@ impl<'q, 'tx> Queue<'q, 'tx> {
         after: Option<Member>,
         reverse: bool,
         limit: usize,
-    ) -> Step<Vec<Member>> {
-        let prefix = self.key(kind::SET_PAGE);
+    ) -> Ruling<Vec<Member>> {
+        let prefix = self.key(kind::SET_NODE);
         self.root
             .set(index)
-            .members(self.tx, &prefix, after, reverse, limit)
+            .members(self.view, &prefix, after, reverse, limit)
     }
 
-    pub fn view(&mut self, id: i64, row: &Row) -> Job {
-        let mut late = |kind| self.tx.late(Key::new(kind).text(self.name).number(id));
+    pub fn job_of(&mut self, id: i64, card: &Card) -> Job {
+        let mut deferred = |kind| {
+            self.view
+                .deferred(Key::new(kind).text(self.name).number(id))
+        };
         Job {
-            payload: late(kind::PAYLOAD),
-            last_error: row.has_error.then(|| late(kind::LAST_ERROR)),
-            result: row.has_result.then(|| late(kind::RESULT)),
+            payload: deferred(kind::PAYLOAD),
+            last_error: card.has_error.then(|| deferred(kind::LAST_ERROR)),
+            result: card.has_result.then(|| deferred(kind::RESULT)),
             id,
-            uid: job::uid(self.root.salt, row, id),
-            state: row.state,
-            priority: row.priority,
-            group: row.group.clone(),
-            failures: row.failures,
-            crashes: row.crashes,
-            created_ms: row.created_ms,
-            run_at_ms: self.run_at_ms(row),
+            uid: job::uid(self.root.salt, card, id),
+            state: card.state,
+            priority: card.priority,
+            group: card.group.clone(),
+            failures: card.failures,
+            crashes: card.crashes,
+            created_ms: card.created_ms,
+            run_at_ms: self.run_at_ms(card),
         }
     }
 
@@ -315,32 +323,32 @@ impl<'q, 'tx> Queue<'q, 'tx> {
 
     /// A delay that ran out while the clock was far ahead would, once that is corrected, seem to
     /// have ended before its job was added.
-    fn run_at_ms(&self, row: &Row) -> Option<i64> {
-        let time_ms = self.device_ms(row.due)?;
-        let is_shown = match (row.state, row.due) {
+    fn run_at_ms(&self, card: &Card) -> Option<i64> {
+        let time_ms = self.device_ms(card.due)?;
+        let is_shown = match (card.state, card.due) {
             (JobState::Ready, _) => false,
-            (_, Due::After(_)) => time_ms > self.tx.now() || time_ms >= row.created_ms,
+            (_, Due::After(_)) => time_ms > self.view.now() || time_ms >= card.created_ms,
             _ => true,
         };
         is_shown.then_some(time_ms)
     }
 
-    fn stored_row(&mut self, id: i64) -> Step<Option<Row>> {
-        let page = self.tx.get::<JobPage>(&self.page_key(id))?;
-        Ok(page.and_then(|page| page.0.get((id % PAGE_ROWS) as usize)?.as_deref().cloned()))
+    fn stored_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+        let deck = self.view.get::<Deck>(&self.deck_key(id))?;
+        Ok(deck.and_then(|deck| deck.0.get((id % DECK_CARDS) as usize)?.as_deref().cloned()))
     }
 
-    fn write_root(self) -> Step<()> {
+    fn write_root(self) -> Ruling<()> {
         if self.is_new {
-            header::define(self.tx, Kind::Queue, self.name, &())?;
+            header::define(self.view, Kind::Queue, self.name, &())?;
         }
-        self.tx.put_shared(root_key(self.name), self.root, None);
-        self.tx.notify(Notice::Changed {
+        self.view.put_shared(root_key(self.name), self.root, None);
+        self.view.notify(Notice::Changed {
             kind: Kind::Queue,
             name: self.name.into(),
         });
         if self.is_claimable {
-            self.tx.notify(Notice::Claimable {
+            self.view.notify(Notice::Claimable {
                 queue: self.name.into(),
             });
         }

@@ -1,13 +1,13 @@
 //! An ordered set of (rank, id), run-length encoded, so that jobs in arrival order are one run.
 //!
 //! It is a B+ tree whose top node lives inside its owner's record. Until that node spills, the set
-//! costs no request. Pages are dropped when they empty, and never merged.
+//! costs no request. Nodes are dropped when they empty, and never merged.
 
 use std::rc::Rc;
 
 use crate::engine::codec::codec;
 use crate::engine::record::damaged;
-use crate::engine::{Key, Record, Step, Tx};
+use crate::engine::{Key, Record, Ruling, View};
 
 /// A fuller node splits. Every write to a queue rewrites the top nodes of all its sets.
 const NODE_ITEMS: usize = 64;
@@ -28,15 +28,15 @@ pub struct Set {
 
 codec! { struct Set { count, top } }
 
-/// Where a queue's sets keep their pages.
-pub struct Pages<'a> {
+/// Where a queue's sets keep their nodes.
+pub struct Nodes<'a> {
     pub prefix: &'a Key,
-    pub last_page: &'a mut i64,
+    pub last_node: &'a mut i64,
 }
 
 #[derive(Clone, Default)]
 struct Node {
-    /// Zero in a leaf. It falls on the way down, so a stale page cannot lead a forecast in circles.
+    /// Zero in a leaf. It falls on the way down, so a stale node cannot lead a forecast in circles.
     height: u8,
     items: Vec<Item>,
 }
@@ -47,13 +47,13 @@ impl Record for Node {}
 
 #[derive(Clone, Copy)]
 struct Item {
-    /// Exact in a branch too, so the set's first member is known without reading a page.
+    /// Exact in a branch too, so the set's first member is known without reading a node.
     first: Member,
-    /// In a leaf, how many ids run on from `first`. In a branch, the child's page.
-    length_or_page: i64,
+    /// In a leaf, how many ids run on from `first`. In a branch, the child's node.
+    length_or_node: i64,
 }
 
-codec! { struct Item { first, length_or_page } }
+codec! { struct Item { first, length_or_node } }
 
 impl Set {
     pub fn count(&self) -> i64 {
@@ -67,12 +67,12 @@ impl Set {
     /// Adds `member` or takes it out. Tells whether that changed the set.
     pub fn toggle(
         &mut self,
-        tx: &mut Tx,
-        pages: &mut Pages,
+        view: &mut View,
+        nodes: &mut Nodes,
         member: Member,
         present: bool,
-    ) -> Step<bool> {
-        if !self.top.toggle(tx, pages, member, present)? {
+    ) -> Ruling<bool> {
+        if !self.top.toggle(view, nodes, member, present)? {
             return Ok(false);
         }
         self.count = self.count.wrapping_add(if present { 1 } else { -1 });
@@ -81,16 +81,16 @@ impl Set {
             let height = lower.height.saturating_add(1);
             let items = [lower, upper]
                 .into_iter()
-                .filter_map(|half| pages.store(tx, None, half));
+                .filter_map(|half| nodes.store(view, None, half));
             self.top = Node {
                 height,
                 items: items.collect(),
             };
         }
         while let (1.., [only]) = (self.top.height, &self.top.items[..]) {
-            let key = pages.key(only.length_or_page);
-            self.top = Node::clone(&*self.top.child(tx, &key)?);
-            tx.delete(key);
+            let key = nodes.key(only.length_or_node);
+            self.top = Node::clone(&*self.top.child(view, &key)?);
+            view.delete(key);
         }
         Ok(true)
     }
@@ -98,20 +98,20 @@ impl Set {
     /// Up to `limit` members beyond `after`, in order or in reverse.
     pub fn members(
         &self,
-        tx: &mut Tx,
-        page_prefix: &Key,
+        view: &mut View,
+        node_prefix: &Key,
         after: Option<Member>,
         reverse: bool,
         limit: usize,
-    ) -> Step<Vec<Member>> {
+    ) -> Ruling<Vec<Member>> {
         let mut walk = Walk {
-            page_prefix,
+            node_prefix,
             after,
             reverse,
             limit,
             found: Vec::new(),
         };
-        walk.visit(tx, &self.top)?;
+        walk.visit(view, &self.top)?;
         Ok(walk.found)
     }
 }
@@ -130,8 +130,8 @@ impl Member {
 }
 
 impl Node {
-    fn child(&self, tx: &mut Tx, key: &Key) -> Step<Rc<Self>> {
-        let child = tx.require::<Self>(key)?;
+    fn child(&self, view: &mut View, key: &Key) -> Ruling<Rc<Self>> {
+        let child = view.require::<Self>(key)?;
         if child.height >= self.height {
             return Err(damaged(key).into());
         }
@@ -140,11 +140,11 @@ impl Node {
 
     fn toggle(
         &mut self,
-        tx: &mut Tx,
-        pages: &mut Pages,
+        view: &mut View,
+        nodes: &mut Nodes,
         member: Member,
         present: bool,
-    ) -> Step<bool> {
+    ) -> Ruling<bool> {
         let index = self.items.partition_point(|item| item.first <= member);
         if self.height == 0 {
             return Ok(if present {
@@ -154,17 +154,20 @@ impl Node {
             });
         }
         let index = index.saturating_sub(1);
-        let Some(page) = self.items.get(index).map(|item| item.length_or_page) else {
+        let Some(address) = self.items.get(index).map(|item| item.length_or_node) else {
             return Ok(false);
         };
-        let mut child = Rc::unwrap_or_clone(self.child(tx, &pages.key(page))?);
-        if !child.toggle(tx, pages, member, present)? {
+        let mut child = Rc::unwrap_or_clone(self.child(view, &nodes.key(address))?);
+        if !child.toggle(view, nodes, member, present)? {
             return Ok(false);
         }
-        if let Some(item) = child.split().and_then(|upper| pages.store(tx, None, upper)) {
+        if let Some(item) = child
+            .split()
+            .and_then(|upper| nodes.store(view, None, upper))
+        {
             self.items.insert(index + 1, item);
         }
-        match pages.store(tx, Some(page), child) {
+        match nodes.store(view, Some(address), child) {
             Some(item) => self.items[index] = item,
             None => drop(self.items.remove(index)),
         }
@@ -183,16 +186,16 @@ impl Node {
             .get(index)
             .is_some_and(|next| next.first == member.plus(1))
         {
-            length += self.items.remove(index).length_or_page;
+            length += self.items.remove(index).length_or_node;
         }
         if before == Some(member) {
-            self.items[index - 1].length_or_page += length;
+            self.items[index - 1].length_or_node += length;
         } else {
             self.items.insert(
                 index,
                 Item {
                     first: member,
-                    length_or_page: length,
+                    length_or_node: length,
                 },
             );
         }
@@ -209,14 +212,14 @@ impl Node {
         let run = self.items.remove(index);
         let above = Item {
             first: member.plus(1),
-            length_or_page: run.end().id - member.id - 1,
+            length_or_node: run.end().id - member.id - 1,
         };
         let below = Item {
             first: run.first,
-            length_or_page: member.id - run.first.id,
+            length_or_node: member.id - run.first.id,
         };
         for piece in [above, below] {
-            if piece.length_or_page > 0 {
+            if piece.length_or_node > 0 {
                 self.items.insert(index, piece);
             }
         }
@@ -235,35 +238,35 @@ impl Node {
 impl Item {
     /// The member just past a leaf's run.
     fn end(self) -> Member {
-        self.first.plus(self.length_or_page)
+        self.first.plus(self.length_or_node)
     }
 }
 
-impl Pages<'_> {
-    fn key(&self, page: i64) -> Key {
-        self.prefix.clone().number(page)
+impl Nodes<'_> {
+    fn key(&self, address: i64) -> Key {
+        self.prefix.clone().number(address)
     }
 
     /// Writes a node and gives its parent's item for it, or deletes it if it is empty.
-    fn store(&mut self, tx: &mut Tx, page: Option<i64>, node: Node) -> Option<Item> {
-        let page = page.unwrap_or_else(|| {
-            *self.last_page += 1;
-            *self.last_page
+    fn store(&mut self, view: &mut View, address: Option<i64>, node: Node) -> Option<Item> {
+        let address = address.unwrap_or_else(|| {
+            *self.last_node += 1;
+            *self.last_node
         });
         let item = node.items.first().map(|item| Item {
             first: item.first,
-            length_or_page: page,
+            length_or_node: address,
         });
         match item {
-            Some(_) => tx.put(self.key(page), node),
-            None => tx.delete(self.key(page)),
+            Some(_) => view.put(self.key(address), node),
+            None => view.delete(self.key(address)),
         }
         item
     }
 }
 
 struct Walk<'a> {
-    page_prefix: &'a Key,
+    node_prefix: &'a Key,
     after: Option<Member>,
     reverse: bool,
     limit: usize,
@@ -271,7 +274,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, tx: &mut Tx, node: &Node) -> Step<()> {
+    fn visit(&mut self, view: &mut View, node: &Node) -> Ruling<()> {
         let start = self
             .after
             .map(|after| node.items.partition_point(|item| item.first <= after));
@@ -291,8 +294,8 @@ impl Walk<'_> {
             }];
             if node.height > 0 {
                 let child =
-                    node.child(tx, &self.page_prefix.clone().number(item.length_or_page))?;
-                self.visit(tx, &child)?;
+                    node.child(view, &self.node_prefix.clone().number(item.length_or_node))?;
+                self.visit(view, &child)?;
             } else {
                 self.collect(item);
             }

@@ -6,7 +6,7 @@ use super::Spec;
 use super::job::{Failure, JobState};
 use super::root::Queue;
 use crate::engine::key::kind;
-use crate::engine::{Code, Error, Opaque, Step, Tx};
+use crate::engine::{Code, Error, Opaque, Ruling, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ticket {
@@ -15,7 +15,7 @@ pub struct Ticket {
 }
 
 #[derive(Clone, Debug)]
-pub enum Outcome {
+pub enum Settlement {
     Complete {
         result: Option<Opaque>,
     },
@@ -29,7 +29,7 @@ pub enum Outcome {
     },
 }
 
-impl Outcome {
+impl Settlement {
     pub const RELEASE: Self = Self::Release { delay_ms: 0 };
 }
 
@@ -42,8 +42,8 @@ impl Ticket {
     }
 }
 
-pub fn settle(tx: &mut Tx, spec: &Spec, ticket: Ticket, outcome: &Outcome) -> Step<()> {
-    let mut queue = Queue::load(tx, spec)?;
+pub fn settle(view: &mut View, spec: &Spec, ticket: Ticket, outcome: &Settlement) -> Ruling<()> {
+    let mut queue = Queue::load(view, spec)?;
     let id = ticket.id;
     if queue
         .root
@@ -54,43 +54,43 @@ pub fn settle(tx: &mut Tx, spec: &Spec, ticket: Ticket, outcome: &Outcome) -> St
             .lost("it was settled, cancelled, timed out or taken over")
             .into());
     }
-    let mut row = queue.row(id)?;
-    queue.leave(id, &row)?;
+    let mut card = queue.card(id)?;
+    queue.leave(id, &card)?;
     let ending = match outcome {
-        Outcome::Complete { result } => {
-            row.has_result = result.is_some();
-            if row.has_result {
+        Settlement::Complete { result } => {
+            card.has_result = result.is_some();
+            if card.has_result {
                 queue
-                    .tx
+                    .view
                     .replace(queue.job_key(kind::RESULT, id), Rc::new(()), result.clone());
             }
             Some(JobState::Done)
         }
-        Outcome::Fail {
+        Settlement::Fail {
             failure,
             retry,
             delay_ms,
         } => {
-            row.failures += 1;
-            queue.record_failure(id, &mut row, failure.clone());
+            card.failures += 1;
+            queue.record_failure(id, &mut card, failure.clone());
             let options = queue.root.options;
-            let is_dead = !retry || row.failures >= options.max_attempts;
-            let backoff_ms = options.backoff_ms(row.failures, queue.tx.random());
-            row.due = queue.due_after(if is_dead {
+            let is_dead = !retry || card.failures >= options.max_attempts;
+            let backoff_ms = options.backoff_ms(card.failures, queue.view.random());
+            card.due = queue.due_after(if is_dead {
                 0
             } else {
                 delay_ms.unwrap_or(backoff_ms)
             });
             if delay_ms.is_none() {
-                row.note_backoff();
+                card.note_backoff();
             }
             is_dead.then_some(JobState::Dead)
         }
-        Outcome::Release { delay_ms } => {
-            row.due = queue.due_after(*delay_ms);
+        Settlement::Release { delay_ms } => {
+            card.due = queue.due_after(*delay_ms);
             None
         }
     };
-    queue.place(id, row, ending)?;
+    queue.place(id, card, ending)?;
     queue.save(())
 }

@@ -1,12 +1,12 @@
-//! Moves a job between states. Every move goes through here, so rows and sets always agree.
+//! Moves a job between states. Every move goes through here, so cards and sets always agree.
 
 use std::rc::Rc;
 
 use super::Failure;
-use super::job::{Due, JobState, Row};
+use super::job::{Card, Due, JobState};
 use super::root::{Index, Queue};
 use super::set::Member;
-use crate::engine::Step;
+use crate::engine::Ruling;
 use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
@@ -17,26 +17,26 @@ const FORGOTTEN_AT_ONCE: usize = 32;
 /// Bounds the work of one call after `keepDone` is lowered. Later writes forget the rest.
 const MOST_FORGOTTEN: usize = CHUNK_ITEMS / 2;
 /// Jobs that one call takes from each of the two due sets. Each moves through three sets, and may
-/// lie in a page of its own.
+/// lie in a deck of its own.
 const DUE_AT_ONCE: usize = CHUNK_ITEMS / 4;
 
 impl Queue<'_, '_> {
     /// Takes a job out of its state, and ends its claim if it has one. `enter` must follow.
-    pub fn leave(&mut self, id: i64, row: &Row) -> Step<()> {
-        if row.state == JobState::Running {
+    pub fn leave(&mut self, id: i64, card: &Card) -> Ruling<()> {
+        if card.state == JobState::Running {
             self.edit().running.retain(|running| running.id != id);
         }
-        self.index(id, row, false)
+        self.index(id, card, false)
     }
 
-    pub fn enter(&mut self, id: i64, mut row: Row, state: JobState) -> Step<()> {
-        row.state = state;
+    pub fn enter(&mut self, id: i64, mut card: Card, state: JobState) -> Ruling<()> {
+        card.state = state;
         if state.is_finished() {
             // Jobs that finish in id order share a rank, and so make one run.
             let last = self.root.last_finished;
-            row.finish_rank = last.map_or(0, |last| last.rank + i64::from(id <= last.id));
+            card.finish_rank = last.map_or(0, |last| last.rank + i64::from(id <= last.id));
             self.edit().last_finished = Some(Member {
-                rank: row.finish_rank,
+                rank: card.finish_rank,
                 id,
             });
         }
@@ -44,23 +44,23 @@ impl Queue<'_, '_> {
             self.wake_claimers();
         }
         if state.is_settled() {
-            self.tx.notify(Notice::Settled {
+            self.view.notify(Notice::Settled {
                 queue: self.name.into(),
                 id,
             });
         }
-        self.index(id, &row, true)?;
-        self.put_row(id, Some(row))
+        self.index(id, &card, true)?;
+        self.put_card(id, Some(card))
     }
 
     /// Makes a job ready, or delayed if it is not yet due.
-    pub fn schedule(&mut self, id: i64, row: Row) -> Step<()> {
+    pub fn schedule(&mut self, id: i64, card: Card) -> Ruling<()> {
         let is_due = self
-            .device_ms(row.due)
-            .is_none_or(|due_ms| due_ms <= self.tx.now());
+            .device_ms(card.due)
+            .is_none_or(|due_ms| due_ms <= self.view.now());
         self.enter(
             id,
-            row,
+            card,
             if is_due {
                 JobState::Ready
             } else {
@@ -86,10 +86,10 @@ impl Queue<'_, '_> {
     }
 
     /// Makes due jobs ready. False if some remain.
-    pub fn catch_up(&mut self) -> Step<bool> {
+    pub fn catch_up(&mut self) -> Ruling<bool> {
         for (index, now_ms) in [
             (Index::DueAfter, self.now_ms()),
-            (Index::DueAt, self.tx.now()),
+            (Index::DueAt, self.view.now()),
         ] {
             if self
                 .root
@@ -101,32 +101,32 @@ impl Queue<'_, '_> {
             }
             let mut due = self.members(index, None, false, DUE_AT_ONCE)?;
             due.retain(|member| member.rank <= now_ms);
-            due.iter().for_each(|member| self.want_row(member.id));
+            due.iter().for_each(|member| self.want_card(member.id));
             self.for_each(&due, &mut |queue, &Member { id, .. }| {
-                let row = queue.row(id)?;
-                queue.leave(id, &row)?;
-                queue.enter(id, row, JobState::Ready)
+                let card = queue.card(id)?;
+                queue.leave(id, &card)?;
+                queue.enter(id, card, JobState::Ready)
             })?;
         }
         Ok(self
             .next_due_ms()
-            .is_none_or(|due_ms| due_ms > self.tx.now()))
+            .is_none_or(|due_ms| due_ms > self.view.now()))
     }
 
-    pub fn record_failure(&mut self, id: i64, row: &mut Row, failure: Failure) {
-        row.has_error = true;
+    pub fn record_failure(&mut self, id: i64, card: &mut Card, failure: Failure) {
+        card.has_error = true;
         let key = self.job_key(kind::LAST_ERROR, id);
-        self.tx.replace(key, Rc::new(failure), None);
+        self.view.replace(key, Rc::new(failure), None);
     }
 
-    pub fn free_dedupe_key(&mut self, row: &mut Row) {
-        if let Some(dedupe) = row.dedupe.take() {
-            self.tx.delete(self.key(kind::DEDUPE).text(&dedupe));
+    pub fn free_dedupe_key(&mut self, card: &mut Card) {
+        if let Some(dedupe) = card.dedupe.take() {
+            self.view.delete(self.key(kind::DEDUPE).text(&dedupe));
         }
     }
 
     /// Hides the finished jobs beyond `keepDone` at once, and deletes their records in bulk.
-    pub fn forget_old_jobs(&mut self) -> Step<()> {
+    pub fn forget_old_jobs(&mut self) -> Ruling<()> {
         while self.root.forgotten.len() < MOST_FORGOTTEN
             && self.root.set(Index::Finished).count() > self.root.options.keep_done
             && let Some(oldest) = self.root.set(Index::Finished).first()
@@ -145,45 +145,45 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    fn delete_forgotten(&mut self) -> Step<()> {
+    fn delete_forgotten(&mut self) -> Ruling<()> {
         let ids = std::mem::take(&mut self.edit().forgotten);
-        ids.iter().for_each(|&id| self.want_row(id));
+        ids.iter().for_each(|&id| self.want_card(id));
         for id in ids {
-            let row = self.row(id)?;
+            let card = self.card(id)?;
             let records = [
                 (kind::PAYLOAD, true),
-                (kind::RESULT, row.has_result),
-                (kind::LAST_ERROR, row.has_error),
+                (kind::RESULT, card.has_result),
+                (kind::LAST_ERROR, card.has_error),
             ];
             for (kind, is_stored) in records {
                 if is_stored {
-                    self.tx.delete(self.job_key(kind, id));
+                    self.view.delete(self.job_key(kind, id));
                 }
             }
-            self.put_row(id, None)?;
+            self.put_card(id, None)?;
         }
         Ok(())
     }
 
-    /// Puts a job into the sets that its row calls for, or takes it out of them.
-    fn index(&mut self, id: i64, row: &Row, present: bool) -> Step<()> {
-        let rank = if row.state == JobState::Ready {
-            -row.priority
+    /// Puts a job into the sets that its card calls for, or takes it out of them.
+    fn index(&mut self, id: i64, card: &Card, present: bool) -> Ruling<()> {
+        let rank = if card.state == JobState::Ready {
+            -card.priority
         } else {
             0
         };
-        let by_time = match (row.state, row.due) {
+        let by_time = match (card.state, card.due) {
             (JobState::Delayed, Due::After(time_ms)) => Some((Index::DueAfter, time_ms)),
             (JobState::Delayed, Due::At(time_ms)) => Some((Index::DueAt, time_ms)),
-            (JobState::Done | JobState::Cancelled, _) => Some((Index::Finished, row.finish_rank)),
+            (JobState::Done | JobState::Cancelled, _) => Some((Index::Finished, card.finish_rank)),
             _ => None,
         };
-        for (index, rank) in [Index::of(row.state).zip(Some(rank)), by_time]
+        for (index, rank) in [Index::of(card.state).zip(Some(rank)), by_time]
             .into_iter()
             .flatten()
         {
             if !self.toggle(index, Member { rank, id }, present)? {
-                return Err(damaged(&self.page_key(id)).into());
+                return Err(damaged(&self.deck_key(id)).into());
             }
         }
         Ok(())

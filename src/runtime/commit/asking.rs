@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::engine::tx::Answer;
-use crate::engine::{Code, Error, Opaque, Step, Tx};
+use crate::engine::view::Answer;
+use crate::engine::{Code, Error, Opaque, Ruling, View};
 use crate::platform::store::Transaction;
 use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Alarm, time};
@@ -20,13 +20,13 @@ struct Question {
 /// `call` runs once in each transaction that decides the rule, and never in a rehearsal. So ask
 /// last, and `want` beforehand whatever is read afterwards.
 pub fn ask(
-    tx: &mut Tx,
+    view: &mut View,
     name: &'static str,
     timeout_ms: i64,
     call: impl Fn() -> Returned + 'static,
-) -> Step<Returned> {
+) -> Ruling<Returned> {
     let call = Box::new(call);
-    let answer = tx.ask(Rc::new(Question {
+    let answer = view.ask(Rc::new(Question {
         name,
         timeout_ms,
         call,

@@ -5,9 +5,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::call::{self, Access, Company, Request};
-use crate::engine::batch::Rule;
-use crate::engine::limits::BATCH_CALLS;
+use super::call::{self, Access, AnyCall, Company};
+use crate::engine::cohort::Rule;
+use crate::engine::limits::COHORT_CALLS;
 use crate::engine::{Code, Error};
 use crate::platform::store::Mode;
 use crate::platform::time::{self, Timer};
@@ -16,8 +16,8 @@ use crate::runtime::session::Session;
 pub(super) struct Backlog {
     session: Rc<Session>,
     busy_timeout_ms: i64,
-    calls: RefCell<VecDeque<Request>>,
-    /// The wait for BUSY restarts whenever one of our own batches gets the store.
+    calls: RefCell<VecDeque<AnyCall>>,
+    /// The wait for BUSY restarts whenever one of our own cohorts gets the store.
     progress_ms: Cell<i64>,
     busy_timer: RefCell<Option<Timer>>,
 }
@@ -37,14 +37,14 @@ impl Backlog {
         self.calls.borrow().is_empty()
     }
 
-    pub fn push(self: &Rc<Self>, mut call: Request) {
+    pub fn push(self: &Rc<Self>, mut call: AnyCall) {
         call.since_ms = time::steady_ms();
         self.calls.borrow_mut().push_back(call);
         self.watch_for_busy();
     }
 
     /// Puts calls ahead of the others, to run again.
-    pub fn put_back(self: &Rc<Self>, calls: Vec<Request>) {
+    pub fn put_back(self: &Rc<Self>, calls: Vec<AnyCall>) {
         for call in calls.into_iter().rev() {
             self.calls.borrow_mut().push_front(call);
         }
@@ -72,47 +72,47 @@ impl Backlog {
         names
     }
 
-    /// The transaction that the next batch needs.
+    /// The transaction that the next cohort needs.
     pub fn mode(&self) -> Mode {
         let calls = self.calls.borrow();
-        let mut batch = calls.iter().take(self.batch_size(Mode::Write));
+        let mut cohort = calls.iter().take(self.batch_size(Mode::Write));
         match calls.front().map(|call| call.access) {
             Some(Access::Borrow) => Mode::WriteAll,
             Some(Access::Delete) => Mode::Delete,
-            _ if batch.any(|call| call.access.writes()) => Mode::Write,
+            _ if cohort.any(|call| call.access.writes()) => Mode::Write,
             _ => Mode::Read,
         }
     }
 
-    /// The first rule of each call that `take_batch` would take now.
+    /// The first rule of each call that `take_cohort` would take now.
     pub fn rules(&self, mode: Mode) -> Vec<Rule> {
         let (calls, size) = (self.calls.borrow(), self.batch_size(mode));
-        let batch = |is_trailing| {
-            let batch = calls.iter().take(size);
-            batch.filter(move |call| (call.company == Company::Trailing) == is_trailing)
+        let cohort = |is_trailing| {
+            let cohort = calls.iter().take(size);
+            cohort.filter(move |call| (call.company == Company::Trailing) == is_trailing)
         };
-        let firsts = batch(false)
-            .chain(batch(true))
+        let firsts = cohort(false)
+            .chain(cohort(true))
             .filter_map(|call| call.chunks.first());
         firsts.map(|chunk| chunk.rule.clone()).collect()
     }
 
-    pub fn take_batch(&self, mode: Mode) -> Vec<Request> {
+    pub fn take_cohort(&self, mode: Mode) -> Vec<AnyCall> {
         self.progress_ms.set(time::steady_ms());
-        let (mut batch, mut trailing) = (Vec::new(), Vec::new());
+        let (mut cohort, mut trailing) = (Vec::new(), Vec::new());
         for _ in 0..self.batch_size(mode) {
             match self.calls.borrow_mut().pop_front() {
                 Some(call) if call.company == Company::Trailing => trailing.push(call),
-                call => batch.extend(call),
+                call => cohort.extend(call),
             }
         }
-        batch.append(&mut trailing);
-        batch
+        cohort.append(&mut trailing);
+        cohort
     }
 
     fn batch_size(&self, mode: Mode) -> usize {
         let (calls, mut may_write) = (self.calls.borrow(), false);
-        for (index, call) in calls.iter().take(BATCH_CALLS).enumerate() {
+        for (index, call) in calls.iter().take(COHORT_CALLS).enumerate() {
             let fits = match call.access {
                 Access::Read => true,
                 Access::Scan => !may_write,
@@ -126,7 +126,7 @@ impl Backlog {
             }
             may_write |= !matches!(call.access, Access::Read | Access::Scan);
         }
-        calls.len().min(BATCH_CALLS)
+        calls.len().min(COHORT_CALLS)
     }
 
     /// How much longer the oldest call may wait.

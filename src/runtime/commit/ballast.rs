@@ -3,14 +3,14 @@
 
 use std::cell::Cell;
 
-use super::call::{Access, Call, Request};
+use super::call::{Access, AnyCall, Call};
 use super::provisional::Provisional;
 use crate::engine::key::kind;
 use crate::engine::limits::BALLAST_BYTES;
 use crate::engine::notice::Notice;
 use crate::engine::plan::Write;
 use crate::engine::record::Stored;
-use crate::engine::{Error, Key, Scan, Step, Tx};
+use crate::engine::{Error, Key, Ruling, Scan, View};
 use crate::platform;
 use crate::platform::store::Transaction;
 
@@ -29,11 +29,11 @@ pub(super) enum State {
 pub(super) struct Ballast(pub Cell<State>);
 
 impl Ballast {
-    /// Sends the ballast after a batch's writes, if it is due.
+    /// Sends the ballast after a cohort's writes, if it is due.
     pub fn add(
         &self,
         transaction: &Transaction,
-        calls: &[Request],
+        calls: &[AnyCall],
         provisional: &mut Provisional,
     ) -> Result<(), Error> {
         let is_due = match self.0.get() {
@@ -52,11 +52,11 @@ impl Ballast {
     }
 
     /// The call that deletes it.
-    pub fn spend(&self) -> Request {
+    pub fn spend(&self) -> AnyCall {
         self.0.set(State::Spent);
-        let mut call = Call::new("freeing space", Access::Delete, |tx| {
-            tx.delete(Key::new(kind::BALLAST));
-            tx.notify(Notice::BallastSpent);
+        let mut call = Call::new("freeing space", Access::Delete, |view| {
+            view.delete(Key::new(kind::BALLAST));
+            view.notify(Notice::BallastSpent);
             Ok(())
         });
         call.0.has_failed_alone = true;
@@ -64,10 +64,10 @@ impl Ballast {
     }
 }
 
-pub fn has_ballast(tx: &mut Tx) -> Step<bool> {
+pub fn has_ballast(view: &mut View) -> Ruling<bool> {
     let scan = Scan {
         keys_only: true,
         ..Scan::prefix(Key::new(kind::BALLAST), 1)
     };
-    Ok(!tx.scan(scan)?.is_empty())
+    Ok(!view.scan(scan)?.is_empty())
 }

@@ -6,14 +6,14 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::engine::batch::{Reply, Rule, rule};
-use crate::engine::{Code, Error, Step, Tx};
+use crate::engine::cohort::{Reply, Rule, rule};
+use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::store::{Transaction, Witness};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// A read that scans, and so cannot follow a write in its batch.
+    /// A read that scans, and so cannot follow a write in its cohort.
     Scan,
     /// A read that becomes `Upkeep` if it turns out to write, as when a job has fallen due.
     MostlyRead,
@@ -31,14 +31,14 @@ pub enum Access {
 pub trait Operation: 'static {
     type Reply: Clone + 'static;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply>;
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply>;
 }
 
 /// Which other calls a call shares its transaction with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Company {
     Any,
-    /// It runs last in its batch. A worker's claim does, to find what its own settling has freed.
+    /// It runs last in its cohort. A worker's claim does, to find what its own settling has freed.
     Trailing,
     Alone,
     /// Alone, and in chunks that each give a reply.
@@ -49,10 +49,10 @@ type OnReply = Box<dyn FnOnce(&mut Result<Reply, Error>)>;
 pub(super) type OnEnd = Box<dyn FnOnce(Result<(), Error>)>;
 
 /// A call whose reply is an `R`.
-pub struct Call<R>(pub(super) Request, PhantomData<R>);
+pub struct Call<R>(pub(super) AnyCall, PhantomData<R>);
 
 /// A call of any type.
-pub(super) struct Request {
+pub(super) struct AnyCall {
     /// As the caller knows it, for messages.
     pub name: &'static str,
     pub access: Access,
@@ -62,7 +62,7 @@ pub(super) struct Request {
     pub has_failed_alone: bool,
     pub since_ms: i64,
     on_reply: Option<OnReply>,
-    slot: Rc<Slot>,
+    slot: Rc<ReplyCell>,
     pub on_end: Option<OnEnd>,
 }
 
@@ -73,10 +73,10 @@ pub(super) struct Chunk {
 }
 
 /// The call has been made whether or not this is awaited.
-pub struct Pending<R>(Rc<Slot>, PhantomData<fn() -> R>);
+pub struct Pending<R>(Rc<ReplyCell>, PhantomData<fn() -> R>);
 
 #[derive(Default)]
-struct Slot {
+struct ReplyCell {
     reply: Cell<Option<Result<Reply, Error>>>,
     waker: Cell<Option<Waker>>,
 }
@@ -85,14 +85,14 @@ impl<R: 'static> Call<R> {
     pub fn new(
         name: &'static str,
         access: Access,
-        call: impl Fn(&mut Tx) -> Step<R> + 'static,
+        call: impl Fn(&mut View) -> Ruling<R> + 'static,
     ) -> Self {
         Self::from_rule(name, access, rule(call))
     }
 
     pub fn of(name: &'static str, access: Access, operation: impl Operation<Reply = R>) -> Self {
         Self(
-            Request::new(name, access, vec![Chunk::of(operation)]),
+            AnyCall::new(name, access, vec![Chunk::of(operation)]),
             PhantomData,
         )
     }
@@ -100,7 +100,7 @@ impl<R: 'static> Call<R> {
     fn from_rule(name: &'static str, access: Access, rule: Rule) -> Self {
         let witness = Witness::default();
         Self(
-            Request::new(name, access, vec![Chunk { rule, witness }]),
+            AnyCall::new(name, access, vec![Chunk { rule, witness }]),
             PhantomData,
         )
     }
@@ -130,7 +130,7 @@ impl<R: 'static> Call<R> {
         self
     }
 
-    pub(super) fn split(self) -> (Request, Pending<R>) {
+    pub(super) fn split(self) -> (AnyCall, Pending<R>) {
         let pending = Pending(self.0.slot.clone(), PhantomData);
         (self.0, pending)
     }
@@ -147,7 +147,7 @@ impl Call<Vec<Reply>> {
     /// A write too large for one task. Its chunks run in one transaction of their own, all or
     /// nothing, and each gives a reply. It cannot join a transaction.
     pub fn in_chunks(name: &'static str, chunks: impl Iterator<Item = impl Operation>) -> Self {
-        let mut request = Request::new(name, Access::Write, chunks.map(Chunk::of).collect());
+        let mut request = AnyCall::new(name, Access::Write, chunks.map(Chunk::of).collect());
         request.company = Company::Chunked;
         Self(request, PhantomData)
     }
@@ -158,12 +158,12 @@ impl Chunk {
         let operation = Rc::new(operation);
         Self {
             witness: Witness::of::<O, O::Reply>(&operation),
-            rule: rule(move |tx| operation.decide(tx)),
+            rule: rule(move |view| operation.decide(view)),
         }
     }
 }
 
-impl Request {
+impl AnyCall {
     fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Self {
         Self {
             name,
@@ -197,14 +197,14 @@ impl Request {
 }
 
 /// The chunk at `index` of each call that has one.
-pub(super) fn chunks_at(calls: &[Request], index: usize) -> Vec<Chunk> {
+pub(super) fn chunks_at(calls: &[AnyCall], index: usize) -> Vec<Chunk> {
     calls
         .iter()
         .filter_map(|call| call.chunks.get(index).cloned())
         .collect()
 }
 
-pub(super) fn reject(calls: impl IntoIterator<Item = Request>, error: &Error) {
+pub(super) fn reject(calls: impl IntoIterator<Item = AnyCall>, error: &Error) {
     calls
         .into_iter()
         .for_each(|call| call.finish(Err(error.clone())));
@@ -224,7 +224,7 @@ impl<R: 'static> Future for Pending<R> {
     }
 }
 
-impl Slot {
+impl ReplyCell {
     fn fill(&self, reply: Result<Reply, Error>) {
         self.reply.set(Some(reply));
         if let Some(waker) = self.waker.take() {

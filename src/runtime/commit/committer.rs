@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use super::backlog::Backlog;
 use super::ballast::{self, Ballast};
-use super::call::{Call, Pending, Request};
+use super::call::{AnyCall, Call, Pending};
 use super::decider::Decider;
 use super::joined::Joined;
 use super::line::Line;
 use super::pump::Pump;
-use crate::engine::header::{self, Pass};
+use crate::engine::header::{self, Admission};
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::store::{Connection, Loss, Mode, RawTransaction, Transaction};
@@ -62,9 +62,10 @@ impl Committer {
     }
 
     pub fn store_id(&self) -> String {
-        let pass = self.pump.decider.pass.borrow();
-        pass.as_ref()
-            .map(|pass| pass.store_id.clone())
+        let admission = self.pump.decider.admission.borrow();
+        admission
+            .as_ref()
+            .map(|admission| admission.store_id.clone())
             .unwrap_or_default()
     }
 
@@ -83,9 +84,9 @@ impl Committer {
         self.pump.check_store()
     }
 
-    /// From now on, every transaction checks the header against `pass`.
-    pub(in crate::runtime) fn admit(&self, pass: Pass, has_ballast: bool) {
-        self.pump.decider.pass.replace(Some(pass));
+    /// From now on, every transaction checks the header against `admission`.
+    pub(in crate::runtime) fn admit(&self, admission: Admission, has_ballast: bool) {
+        self.pump.decider.admission.replace(Some(admission));
         self.pump.ballast.0.set(match has_ballast {
             true => ballast::State::Stored,
             false => ballast::State::Absent,
@@ -94,18 +95,20 @@ impl Committer {
 
     /// Whether this handle must run `onCreate`, or is running it.
     pub(in crate::runtime) fn is_creator(&self) -> bool {
-        let pass = self.pump.decider.pass.borrow();
-        pass.as_ref().is_some_and(|pass| pass.creator.is_some())
+        let admission = self.pump.decider.admission.borrow();
+        admission
+            .as_ref()
+            .is_some_and(|admission| admission.creator.is_some())
     }
 
     /// Before it is admitted, an `open` may already have made itself the creator.
     pub(in crate::runtime) fn may_be_creator(&self) -> bool {
-        self.is_creator() || self.pump.decider.pass.borrow().is_none()
+        self.is_creator() || self.pump.decider.admission.borrow().is_none()
     }
 
     pub(in crate::runtime) fn end_creation(&self) {
-        if let Some(pass) = &mut *self.pump.decider.pass.borrow_mut() {
-            pass.creator = None;
+        if let Some(admission) = &mut *self.pump.decider.admission.borrow_mut() {
+            admission.creator = None;
         }
     }
 
@@ -170,7 +173,7 @@ impl Committer {
         backlog.reject_all(error);
     }
 
-    fn submit(&self, joined: Option<&Rc<Joined>>, request: Request) {
+    fn submit(&self, joined: Option<&Rc<Joined>>, request: AnyCall) {
         match joined.filter(|_| self.pump.life.ending().is_none()) {
             Some(joined) => joined.submit(&self.pump, request),
             None => self.pump.submit(request),

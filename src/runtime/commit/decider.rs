@@ -1,13 +1,13 @@
-//! Runs a batch's rules on a transaction: it fetches what they miss and answers what they ask.
+//! Runs a cohort's rules on a transaction: it fetches what they miss and answers what they ask.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::asking;
 use super::call::Chunk;
-use crate::engine::batch::{Batch, Reply, Rule};
+use crate::engine::cohort::{Cohort, Reply, Rule};
 use crate::engine::forecast::Forecast;
-use crate::engine::header::{self, Pass};
+use crate::engine::header::{self, Admission};
 use crate::engine::plan::Plan;
 use crate::engine::stamp::Stamp;
 use crate::engine::{Env, Error};
@@ -22,14 +22,14 @@ pub(super) type Results = Vec<Result<Reply, Error>>;
 pub(super) struct Decider {
     session: Rc<Session>,
     /// `None` until `open` has been admitted.
-    pub pass: RefCell<Option<Pass>>,
+    pub admission: RefCell<Option<Admission>>,
     /// False from a hint that the store may be gone until its header has been read again.
     pub is_trusted: Cell<bool>,
     forecast: RefCell<Forecast>,
     last_stamp: Cell<Stamp>,
 }
 
-/// How a batch is to be decided.
+/// How a cohort is to be decided.
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
     pub stamp: Option<Stamp>,
@@ -53,16 +53,16 @@ impl Decider {
         let writer = platform::random() as u32;
         Self {
             session: session.clone(),
-            pass: RefCell::default(),
+            admission: RefCell::default(),
             is_trusted: Cell::default(),
             forecast: RefCell::default(),
-            last_stamp: Cell::new(Stamp { writer, batch: 0 }),
+            last_stamp: Cell::new(Stamp { writer, cohort: 0 }),
         }
     }
 
     pub fn next_stamp(&self) -> Stamp {
         self.last_stamp.update(|last| Stamp {
-            batch: last.batch.wrapping_add(1),
+            cohort: last.cohort.wrapping_add(1),
             ..last
         });
         self.last_stamp.get()
@@ -73,7 +73,7 @@ impl Decider {
         &self,
         transaction: &Transaction,
         rules: &[Rule],
-    ) -> Result<Batch, Error> {
+    ) -> Result<Cohort, Error> {
         let wants = || self.forecast.borrow().wants(rules, &self.env(0));
         transaction.prefetch(header::key(), &wants).await
     }
@@ -84,32 +84,32 @@ impl Decider {
         &self,
         transaction: &Transaction,
         chunks: &[Chunk],
-        mut batch: Batch,
+        mut cohort: Cohort,
         terms: Terms,
     ) -> Result<(Results, Plan), Error> {
         let (rules, env) = (rules_of(chunks), self.env(platform::random()));
         loop {
-            let wants = batch.advance(&rules, self.pass.borrow().as_ref(), &env)?;
+            let wants = cohort.advance(&rules, self.admission.borrow().as_ref(), &env)?;
             let Some(mut wants) = wants else { break };
             match wants.question.take() {
-                None => transaction.fetch(wants, &mut batch).await?,
-                Some(_) if batch.may_stop() && time::steady_ms() >= terms.asking_deadline_ms => {
+                None => transaction.fetch(wants, &mut cohort).await?,
+                Some(_) if cohort.may_stop() && time::steady_ms() >= terms.asking_deadline_ms => {
                     break;
                 }
-                Some(question) => batch.answer(asking::answer(transaction, question).await?),
+                Some(question) => cohort.answer(asking::answer(transaction, question).await?),
             }
         }
         self.is_trusted.set(true);
-        self.forecast.borrow_mut().learn(&batch);
-        Ok(finish(transaction, chunks, batch, terms.stamp, &env))
+        self.forecast.borrow_mut().learn(&cohort);
+        Ok(finish(transaction, chunks, cohort, terms.stamp, &env))
     }
 
     /// The plan of rules that read nothing.
     pub fn decide_blindly(&self, transaction: &Transaction, chunks: &[Chunk]) -> Plan {
-        let (mut batch, env) = (Batch::default(), self.env(0));
-        let wants = batch.advance(&rules_of(chunks), None, &env);
+        let (mut cohort, env) = (Cohort::default(), self.env(0));
+        let wants = cohort.advance(&rules_of(chunks), None, &env);
         debug_assert!(matches!(wants, Ok(None)), "a blind write must read nothing");
-        finish(transaction, chunks, batch, None, &env).1
+        finish(transaction, chunks, cohort, None, &env).1
     }
 
     fn env(&self, seed: u64) -> Env<'static> {
@@ -132,11 +132,11 @@ pub(super) fn rules_of(chunks: &[Chunk]) -> Vec<Rule> {
 fn finish(
     transaction: &Transaction,
     chunks: &[Chunk],
-    batch: Batch,
+    cohort: Cohort,
     stamp: Option<Stamp>,
     env: &Env,
 ) -> (Results, Plan) {
-    let (results, plan) = batch.finish(stamp);
+    let (results, plan) = cohort.finish(stamp);
     let witnesses = chunks.iter().map(|chunk| &chunk.witness);
     transaction.witness(witnesses.zip(&results), &plan, env);
     (results, plan)

@@ -1,15 +1,15 @@
-//! Calls that were given `tx`. They run one batch at a time for each transaction, across handles,
+//! Calls that were given `tx`. They run one cohort at a time for each transaction, across handles,
 //! or two of them would read the same counter.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::call::{self, OnEnd, Request, chunks_at};
+use super::call::{self, AnyCall, OnEnd, chunks_at};
 use super::decider::{Results, Terms, rules_of};
 use super::provisional::Provisional;
 use super::pump::Pump;
-use crate::engine::limits::BATCH_CALLS;
+use crate::engine::limits::COHORT_CALLS;
 use crate::engine::stamp::Evidence;
 use crate::engine::{Code, Error};
 use crate::platform::store::{self, RawTransaction, Transaction};
@@ -31,13 +31,13 @@ pub(super) enum Owner {
 pub struct Joined {
     pub(super) transaction: Rc<Transaction>,
     pub(super) owner: Cell<Owner>,
-    calls: RefCell<VecDeque<(Rc<Pump>, Request)>>,
-    sent: RefCell<Vec<SentBatch>>,
+    calls: RefCell<VecDeque<(Rc<Pump>, AnyCall)>>,
+    sent: RefCell<Vec<SentCohort>>,
     endings: RefCell<Vec<OnEnd>>,
 }
 
 /// To be published if the transaction commits.
-struct SentBatch {
+struct SentCohort {
     pump: Rc<Pump>,
     provisional: Provisional,
     forthcoming: Option<Forthcoming>,
@@ -80,7 +80,7 @@ impl Joined {
         joined
     }
 
-    pub(super) fn submit(&self, pump: &Rc<Pump>, request: Request) {
+    pub(super) fn submit(&self, pump: &Rc<Pump>, request: AnyCall) {
         match self.transaction.ending() {
             Some(Err(_)) => request.finish(Err(rolled_back())),
             None if !self.transaction.is_committing() => {
@@ -98,8 +98,8 @@ impl Joined {
             if let Some(ending) = transaction.ending() {
                 return ending;
             }
-            if let Some((pump, calls)) = self.next_batch() {
-                self.run_batch(pump, calls).await;
+            if let Some((pump, calls)) = self.next_cohort() {
+                self.run_cohort(pump, calls).await;
             } else if self.owner.get() == Owner::App || transaction.is_committing() {
                 transaction.let_end();
                 transaction.alarm.wait().await;
@@ -115,12 +115,12 @@ impl Joined {
         }
     }
 
-    /// A later batch's stamp replaces an earlier one's, so only the last is evidence.
+    /// A later cohort's stamp replaces an earlier one's, so only the last is evidence.
     pub(super) fn evidence(&self) -> Option<Evidence> {
         let sent = self.sent.borrow();
         sent.iter()
             .rev()
-            .find_map(|batch| batch.provisional.evidence.clone())
+            .find_map(|cohort| cohort.provisional.evidence.clone())
     }
 
     /// Memory must not outlive a rollback, so nothing is published before this.
@@ -147,7 +147,7 @@ impl Joined {
         if ending.is_ok() {
             self.announce_ahead();
         }
-        for SentBatch {
+        for SentCohort {
             pump,
             provisional,
             forthcoming,
@@ -162,31 +162,31 @@ impl Joined {
         }
     }
 
-    /// For the batches that have not been announced yet.
+    /// For the cohorts that have not been announced yet.
     fn announce_ahead(&self) {
         let mut sent = self.sent.take();
-        for batch in sent
+        for cohort in sent
             .iter_mut()
             .rev()
-            .take_while(|batch| batch.forthcoming.is_none())
+            .take_while(|cohort| cohort.forthcoming.is_none())
         {
-            let notices = std::mem::take(&mut batch.provisional.notices);
-            batch.forthcoming = Some(batch.pump.news.announce_ahead(notices));
+            let notices = std::mem::take(&mut cohort.provisional.notices);
+            cohort.forthcoming = Some(cohort.pump.news.announce_ahead(notices));
         }
         self.sent.replace(sent);
     }
 
-    fn next_batch(&self) -> Option<(Rc<Pump>, Vec<Request>)> {
+    fn next_cohort(&self) -> Option<(Rc<Pump>, Vec<AnyCall>)> {
         let mut calls = self.calls.borrow_mut();
         let pump = calls.front()?.0.clone();
         let of_one_handle = calls
             .iter()
             .take_while(|(other, _)| Rc::ptr_eq(other, &pump));
-        let count = of_one_handle.take(BATCH_CALLS).count();
+        let count = of_one_handle.take(COHORT_CALLS).count();
         Some((pump, calls.drain(..count).map(|(_, call)| call).collect()))
     }
 
-    async fn run_batch(&self, pump: Rc<Pump>, calls: Vec<Request>) {
+    async fn run_cohort(&self, pump: Rc<Pump>, calls: Vec<AnyCall>) {
         let results = match self.send(&pump, &calls).await {
             Ok(results) => results,
             Err(error) if error.code == Code::Timeout => {
@@ -211,13 +211,13 @@ impl Joined {
         }
     }
 
-    async fn send(&self, pump: &Rc<Pump>, calls: &[Request]) -> Result<Results, Error> {
+    async fn send(&self, pump: &Rc<Pump>, calls: &[AnyCall]) -> Result<Results, Error> {
         let (transaction, decider, chunks) =
             (&self.transaction, &pump.decider, chunks_at(calls, 0));
-        let batch = decider.prefetch(transaction, &rules_of(&chunks)).await?;
+        let cohort = decider.prefetch(transaction, &rules_of(&chunks)).await?;
         let stamp = (self.owner.get() != Owner::App).then(|| decider.next_stamp());
         let (results, plan) = decider
-            .decide(transaction, &chunks, batch, Terms::whole(stamp))
+            .decide(transaction, &chunks, cohort, Terms::whole(stamp))
             .await?;
         let mut provisional = Provisional::default();
         provisional.send(transaction, plan)?;
@@ -225,12 +225,12 @@ impl Joined {
             .sent
             .borrow()
             .iter()
-            .any(|batch| batch.provisional.has_ballast)
+            .any(|cohort| cohort.provisional.has_ballast)
         {
             pump.ballast.add(transaction, calls, &mut provisional)?;
         }
         provisional.confirm(transaction).await?;
-        self.sent.borrow_mut().push(SentBatch {
+        self.sent.borrow_mut().push(SentCohort {
             pump: pump.clone(),
             provisional,
             forthcoming: None,

@@ -4,7 +4,7 @@ use super::call::{Access, Call};
 use super::decider::{Decider, Terms, rules_of};
 use super::line::Line;
 use crate::engine::limits::RECONNECT_PAUSE_MS;
-use crate::engine::plan::LateRead;
+use crate::engine::plan::DeferredRead;
 use crate::engine::stamp::{Evidence, Verdict};
 use crate::engine::{Code, Error};
 use crate::platform::Alarm;
@@ -35,14 +35,14 @@ impl Outcome {
     }
 }
 
-/// Looks for a batch's stamp.
+/// Looks for a cohort's stamp.
 pub(super) struct Inquiry<'a> {
     pub line: &'a Line,
     pub decider: &'a Decider,
     pub timeout_ms: i64,
     pub evidence: &'a Evidence,
     /// Made again, since the lost connection may have taken their answers with it.
-    pub reads: &'a [LateRead],
+    pub reads: &'a [DeferredRead],
 }
 
 impl Inquiry<'_> {
@@ -77,18 +77,18 @@ impl Inquiry<'_> {
         let give_up = move || _ = blocked.abort(Error::new(Code::Busy, ""));
         let _timer = Timer::new(self.timeout_ms, Box::new(give_up));
         let evidence = self.evidence.clone();
-        let chunks = Call::new("", Access::Read, move |tx| evidence.verdict(tx))
+        let chunks = Call::new("", Access::Read, move |view| evidence.verdict(view))
             .0
             .chunks;
-        let batch = self
+        let cohort = self
             .decider
             .prefetch(&transaction, &rules_of(&chunks))
             .await?;
         let (mut results, _) = self
             .decider
-            .decide(&transaction, &chunks, batch, Terms::whole(None))
+            .decide(&transaction, &chunks, cohort, Terms::whole(None))
             .await?;
-        transaction.read_late(self.reads).await?;
+        transaction.read_deferred(self.reads).await?;
         let verdict = results
             .pop()
             .transpose()?

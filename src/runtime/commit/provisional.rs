@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::engine::Error;
 use crate::engine::notice::Notice;
-use crate::engine::plan::{LateRead, Plan};
+use crate::engine::plan::{DeferredRead, Plan};
 use crate::engine::stamp::Evidence;
 use crate::platform::store::{Sent, Transaction};
 
@@ -14,7 +14,7 @@ pub(super) struct Provisional {
     pub write_count: usize,
     pub has_ballast: bool,
     /// Those of the latest plan.
-    pub reads: Vec<LateRead>,
+    pub reads: Vec<DeferredRead>,
     pub sent: Sent,
     pub evidence: Option<Evidence>,
     pub notices: Vec<Notice>,
@@ -39,6 +39,6 @@ impl Provisional {
     pub async fn confirm(&mut self, transaction: &Transaction) -> Result<(), Error> {
         transaction.confirm(&self.sent).await?;
         let singly = self.sent.supply(&std::mem::take(&mut self.reads));
-        transaction.read_late(&singly).await
+        transaction.read_deferred(&singly).await
     }
 }

@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use super::backlog::Backlog;
 use super::ballast::{self, Ballast};
-use super::call::{self, Access, Call, Company, Pending, Request, chunks_at};
+use super::call::{self, Access, AnyCall, Call, Company, Pending, chunks_at};
 use super::decider::{Decider, Results, Terms, rules_of};
 use super::line::Line;
 use super::outcome::{Inquiry, Outcome, reconnect_after};
 use super::provisional::Provisional;
 use super::rerun;
-use crate::engine::batch::{Batch, Reply};
+use crate::engine::cohort::{Cohort, Reply};
 use crate::engine::limits::ASKING_MS;
-use crate::engine::plan::LateRead;
+use crate::engine::plan::DeferredRead;
 use crate::engine::stamp::Evidence;
 use crate::engine::{Code, Error};
 use crate::platform::store::{Mode, Transaction};
@@ -49,13 +49,13 @@ pub(super) struct Pump {
 struct Cargo {
     transaction: Rc<Transaction>,
     mode: Mode,
-    calls: Vec<Request>,
+    calls: Vec<AnyCall>,
     results: Results,
     provisional: Provisional,
 }
 
 impl Pump {
-    pub fn submit(self: &Rc<Self>, request: Request) {
+    pub fn submit(self: &Rc<Self>, request: AnyCall) {
         if let Some(error) = self.life.ending() {
             return request.finish(Err(error));
         }
@@ -100,7 +100,7 @@ impl Pump {
     pub async fn find_outcome(
         &self,
         evidence: Option<&Evidence>,
-        reads: &[LateRead],
+        reads: &[DeferredRead],
         error: Error,
     ) -> Outcome {
         let (Some(evidence), Code::Storage | Code::Aborted) = (evidence, error.code) else {
@@ -115,7 +115,7 @@ impl Pump {
         };
         let outcome = inquiry.outcome(error).await;
         if let Outcome::Unknown = outcome {
-            // The batch may hold claims that nobody will settle.
+            // The cohort may hold claims that nobody will settle.
             self.session.renew();
         }
         outcome
@@ -124,7 +124,7 @@ impl Pump {
     async fn run(self: Rc<Self>) {
         let mut has_failed = false;
         while !self.backlog.is_empty() {
-            match self.run_batch().await {
+            match self.run_cohort().await {
                 Ok(()) => has_failed = false,
                 Err(_) if self.line.was_interrupted() => {}
                 Err(error) if error.code.is_final() => self.life.end(error),
@@ -144,10 +144,10 @@ impl Pump {
     }
 
     /// An error means that no call entered the transaction.
-    async fn run_batch(&self) -> Result<(), Error> {
+    async fn run_cohort(&self) -> Result<(), Error> {
         let mode = self.backlog.mode();
         let transaction = self.line.begin(mode).await?;
-        let batch = self
+        let cohort = self
             .decider
             .prefetch(&transaction, &self.backlog.rules(mode))
             .await?;
@@ -155,11 +155,11 @@ impl Pump {
         let mut cargo = Cargo {
             transaction,
             mode,
-            calls: self.backlog.take_batch(mode),
+            calls: self.backlog.take_cohort(mode),
             results: Vec::new(),
             provisional: Provisional::default(),
         };
-        if let Err(error) = self.load(&mut cargo, batch).await {
+        if let Err(error) = self.load(&mut cargo, cohort).await {
             self.after_rollback(cargo, error);
         } else if let Some(borrower) = cargo.calls.pop_if(|call| call.access == Access::Borrow) {
             self.lend(cargo.transaction, borrower).await;
@@ -169,9 +169,9 @@ impl Pump {
         Ok(())
     }
 
-    /// Decides the calls and sends their writes. A batch is either the one chunk of each call, or
+    /// Decides the calls and sends their writes. A cohort is either the one chunk of each call, or
     /// the many chunks of one. Calls that must wait for another transaction go back to the backlog.
-    async fn load(&self, cargo: &mut Cargo, mut batch: Batch) -> Result<(), Error> {
+    async fn load(&self, cargo: &mut Cargo, mut cohort: Cohort) -> Result<(), Error> {
         let Cargo {
             transaction,
             calls,
@@ -191,12 +191,12 @@ impl Pump {
             let chunks = chunks_at(calls, index);
             if index > 0 {
                 provisional.confirm(transaction).await?;
-                batch = self
+                cohort = self
                     .decider
                     .prefetch(transaction, &rules_of(&chunks))
                     .await?;
             }
-            let fetched = std::mem::take(&mut batch);
+            let fetched = std::mem::take(&mut cohort);
             let (mut decided, plan) = self
                 .decider
                 .decide(transaction, &chunks, fetched, terms)
@@ -223,7 +223,7 @@ impl Pump {
         self.ballast.add(transaction, calls, provisional)
     }
 
-    async fn lend(&self, transaction: Rc<Transaction>, borrower: Request) {
+    async fn lend(&self, transaction: Rc<Transaction>, borrower: AnyCall) {
         self.state.set(State::Lent);
         borrower.finish(Ok(Box::new(transaction)));
         while self.state.get() == State::Lent && self.life.ending().is_none() {
@@ -275,12 +275,12 @@ impl Pump {
         Outcome::Committed
     }
 
-    /// Makes late reads whose own transaction has ended. What fails here too counts as damaged.
-    async fn read_again(&self, reads: &[LateRead]) {
+    /// Makes deferred reads whose own transaction has ended. What fails here too counts as damaged.
+    async fn read_again(&self, reads: &[DeferredRead]) {
         while !reads.is_empty()
             && let Ok(transaction) = self.line.begin(Mode::Read).await
         {
-            let outcome = transaction.read_late(reads).await;
+            let outcome = transaction.read_deferred(reads).await;
             transaction.commit();
             if outcome.is_ok() || !self.line.was_interrupted() {
                 return;

@@ -1,10 +1,10 @@
 //! Which calls run again after their transaction rolled back, so that one bad call fails alone.
 
-use super::call::{Access, Company, Request};
+use super::call::{Access, AnyCall, Company};
 use crate::engine::{Code, Error};
 
 /// Whether the calls run again. If so, it readies them for that.
-pub(super) fn prepare(calls: &mut [Request], error: &Error) -> bool {
+pub(super) fn prepare(calls: &mut [AnyCall], error: &Error) -> bool {
     for call in calls.iter_mut().filter(|call| !call.is_alone()) {
         call.company = Company::Alone;
     }

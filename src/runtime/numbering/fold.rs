@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::engine::batch::Reply;
-use crate::engine::numbering::{Fold, Mode};
-use crate::engine::{Error, Step, Tx};
+use crate::engine::cohort::Reply;
+use crate::engine::numbering::{Fold, Need};
+use crate::engine::{Error, Ruling, View};
 use crate::runtime::commit::{Access, Call, Committer};
 
 /// A fold of any type, so that the wasm holds one copy of the loop.
 trait AnyFold {
-    fn next(&self) -> Option<Mode>;
-    fn step(&self, tx: &mut Tx) -> Step<Reply>;
+    fn next(&self) -> Option<Need>;
+    fn decide(&self, view: &mut View) -> Ruling<Reply>;
     fn absorb(&self, chunk: Reply);
 }
 
@@ -32,13 +32,13 @@ async fn run(
 ) -> Result<(), Error> {
     while let Some(mode) = fold.next() {
         let access = match mode {
-            Mode::Scan => Access::Scan,
-            Mode::Write => Access::Upkeep,
+            Need::Scan => Access::Scan,
+            Need::Write => Access::Upkeep,
         };
         let reading = fold.clone();
         fold.absorb(
             committer
-                .run(Call::new(name, access, move |tx| reading.step(tx)))
+                .run(Call::new(name, access, move |view| reading.decide(view)))
                 .await?,
         );
     }
@@ -46,12 +46,12 @@ async fn run(
 }
 
 impl<F: Fold> AnyFold for RefCell<F> {
-    fn next(&self) -> Option<Mode> {
+    fn next(&self) -> Option<Need> {
         self.borrow().next()
     }
 
-    fn step(&self, tx: &mut Tx) -> Step<Reply> {
-        Ok(Box::new(self.borrow().step(tx)?))
+    fn decide(&self, view: &mut View) -> Ruling<Reply> {
+        Ok(Box::new(self.borrow().decide(view)?))
     }
 
     fn absorb(&self, chunk: Reply) {

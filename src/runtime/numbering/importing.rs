@@ -1,8 +1,8 @@
 //! Does what an import asks for, until it is done.
 
-use crate::engine::batch::{Reply, Rule};
+use crate::engine::cohort::{Reply, Rule};
 use crate::engine::numbering::{ImportTask, Imported, Importer};
-use crate::engine::{Error, Step, Tx};
+use crate::engine::{Error, Ruling, View};
 use crate::platform::time::now_ms;
 use crate::platform::zones::HostLocale;
 use crate::runtime::commit::{Access, Call, Committer, Operation};
@@ -15,8 +15,8 @@ pub struct WriteRows(Rule);
 impl Operation for WriteRows {
     type Reply = i64;
 
-    fn decide(&self, tx: &mut Tx) -> Step<i64> {
-        Ok(self.0(tx)?.downcast().map_or(0, |count| *count))
+    fn decide(&self, view: &mut View) -> Ruling<i64> {
+        Ok(self.0(view)?.downcast().map_or(0, |count| *count))
     }
 }
 
@@ -30,7 +30,7 @@ pub async fn import(
         reply = match importer.resume(reply, now_ms(), &HostLocale) {
             ImportTask::Read(rule) => {
                 committer
-                    .run(Call::new(NAME, Access::Read, move |tx| rule(tx)))
+                    .run(Call::new(NAME, Access::Read, move |view| rule(view)))
                     .await
             }
             ImportTask::Write(rules) => {

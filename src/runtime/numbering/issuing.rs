@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::{Source, Supplies};
+use super::{Supplier, Supplies};
 use crate::engine::numbering::{Issue, Issued, Series, When};
-use crate::engine::{Code, Error, Step, Tx};
+use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::task;
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
 
@@ -16,8 +16,8 @@ pub struct IssueOne {
 impl Operation for IssueOne {
     type Reply = Issued;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Issued> {
-        self.series.issue(tx, &self.issue)
+    fn decide(&self, view: &mut View) -> Ruling<Issued> {
+        self.series.issue(view, &self.issue)
     }
 }
 
@@ -38,7 +38,7 @@ impl Supplies {
     /// With nothing left it waits for a fetch, and for another if other calls took what that brought.
     pub async fn issue(
         self: &Rc<Self>,
-        source: &Rc<Source>,
+        source: &Rc<Supplier>,
         call: Rc<Issue>,
         joined: Option<&Rc<Joined>>,
     ) -> Result<Issued, Error> {
@@ -48,10 +48,11 @@ impl Supplies {
                 Err(error) if error.code == Code::Exhausted => error,
                 issued => {
                     if let Ok(Issued {
-                        stock: Some(stock), ..
+                        balance: Some(balance),
+                        ..
                     }) = &issued
                     {
-                        self.keep_up(source, stock);
+                        self.keep_up(source, balance);
                     }
                     return issued;
                 }
@@ -60,24 +61,24 @@ impl Supplies {
                 date: call.date,
                 label: None,
             };
-            let stock = self.read_stock(&source.series, &call.key, when);
+            let balance = self.read_balance(&source.series, &call.key, when);
             if joined.is_some() {
                 // The read waits for the caller's transaction, so the caller must not wait for it.
                 let (supplies, source) = (self.clone(), source.clone());
                 task::spawn(async move {
-                    stock
+                    balance
                         .await
                         .iter()
-                        .for_each(|stock| supplies.keep_up(&source, stock))
+                        .for_each(|balance| supplies.keep_up(&source, balance))
                 });
                 return Err(exhausted);
             }
-            let stock = stock.await?;
-            if stock.remaining > 0 {
+            let balance = balance.await?;
+            if balance.remaining > 0 {
                 continue;
             }
-            match self.refill(source, stock.place).await? {
-                Ok(stock) if stock.remaining > 0 => {}
+            match self.refill(source, balance.place).await? {
+                Ok(balance) if balance.remaining > 0 => {}
                 Ok(_) => return Err(exhausted),
                 Err(failure) => {
                     let message = format!("{} {}", exhausted.message, failure.message);

@@ -13,6 +13,6 @@ pub use date_memories::DateMemories;
 pub use fold::fold;
 pub use importing::{WriteRows, import};
 pub use issuing::{IssueOne, issue};
-pub use refill::{AbandonRefill, BeginRefill, FinishRefill, Source};
+pub use refill::{AbandonRefill, BeginRefill, FinishRefill, Supplier};
 pub use sequence_cache::{Draw, Drawn, SequenceCaches};
 pub use supplies::Supplies;

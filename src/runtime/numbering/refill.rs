@@ -3,8 +3,8 @@
 
 use std::rc::Rc;
 
-use crate::engine::numbering::{Place, Range, Request, Series, Stock, When};
-use crate::engine::{Code, Error, Key, Step, Tx};
+use crate::engine::numbering::{Balance, Place, Range, RangeRequest, Series, When};
+use crate::engine::{Code, Error, Key, Ruling, View};
 use crate::platform::error::caused;
 use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Aborter, Alarm, Signal, Value, locks};
@@ -12,10 +12,10 @@ use crate::runtime::commit::{Access, Call, Committer, Operation};
 use crate::runtime::life::Life;
 use crate::runtime::session::Session;
 
-pub type Fetch = Box<dyn Fn(&Series, &Place, &Request, Signal) -> Returned>;
+pub type Fetch = Box<dyn Fn(&Series, &Place, &RangeRequest, Signal) -> Returned>;
 
 /// A series with the app's way to get ranges for it.
-pub struct Source {
+pub struct Supplier {
     pub series: Rc<Series>,
     pub size: i64,
     pub prefetch_days: i32,
@@ -25,7 +25,7 @@ pub struct Source {
 }
 
 /// The inner error is the source's, and worth another try. The outer one is the store's.
-pub type Outcome = Result<Result<Stock, Error>, Error>;
+pub type RefillResult = Result<Result<Balance, Error>, Error>;
 
 pub struct BeginRefill {
     pub series: Rc<Series>,
@@ -34,9 +34,9 @@ pub struct BeginRefill {
 }
 
 impl Operation for BeginRefill {
-    type Reply = (Option<Request>, Stock);
+    type Reply = (Option<RangeRequest>, Balance);
 
-    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
         let Self {
             series,
             place,
@@ -47,8 +47,8 @@ impl Operation for BeginRefill {
             label: place.period(),
         };
         Ok((
-            series.begin_refill(tx, place, *size)?,
-            series.stock(tx, &place.key, &when)?,
+            series.begin_refill(view, place, *size)?,
+            series.balance(view, &place.key, &when)?,
         ))
     }
 }
@@ -57,16 +57,16 @@ impl Operation for BeginRefill {
 pub struct FinishRefill {
     pub series: Rc<Series>,
     pub place: Place,
-    pub request: Request,
+    pub request: RangeRequest,
     pub range: Range,
 }
 
 impl Operation for FinishRefill {
-    type Reply = Stock;
+    type Reply = Balance;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Stock> {
+    fn decide(&self, view: &mut View) -> Ruling<Balance> {
         self.series
-            .finish_refill(tx, &self.place, &self.request, self.range)
+            .finish_refill(view, &self.place, &self.request, self.range)
     }
 }
 
@@ -76,10 +76,10 @@ pub struct AbandonRefill(pub FinishRefill);
 impl Operation for AbandonRefill {
     type Reply = ();
 
-    fn decide(&self, tx: &mut Tx) -> Step<()> {
+    fn decide(&self, view: &mut View) -> Ruling<()> {
         self.0
             .series
-            .abandon_refill(tx, &self.0.place, &self.0.request)
+            .abandon_refill(view, &self.0.place, &self.0.request)
     }
 }
 
@@ -87,14 +87,14 @@ pub(super) struct Refill<'a> {
     pub life: &'a Life,
     pub session: &'a Session,
     pub committer: &'a Committer,
-    pub source: &'a Source,
+    pub source: &'a Supplier,
     pub place: &'a Place,
     /// It must also ring when the handle closes.
     pub alarm: &'a Rc<Alarm>,
 }
 
 impl Refill<'_> {
-    pub async fn run(&self) -> Outcome {
+    pub async fn run(&self) -> RefillResult {
         let _turn = self.take_turn().await?;
         let (series, place) = (self.source.series.clone(), self.place.clone());
         let begin = BeginRefill {
@@ -146,9 +146,9 @@ impl Refill<'_> {
         })
     }
 
-    async fn ask(&self, request: &Request) -> Result<Result<Range, Error>, Error> {
+    async fn ask(&self, request: &RangeRequest) -> Result<Result<Range, Error>, Error> {
         self.life.check_open()?;
-        let Source {
+        let Supplier {
             series,
             fetch,
             timeout_ms,

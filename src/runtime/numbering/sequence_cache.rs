@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::engine::limits::CACHED_KEYS;
 use crate::engine::numbering::{Block, Sequence};
-use crate::engine::{Error, Key, Part, Step, Tx};
+use crate::engine::{Error, Key, Part, Ruling, View};
 use crate::platform::Alarm;
 use crate::platform::task::{self, Boxed};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
@@ -29,8 +29,8 @@ pub struct Draw {
 impl Operation for Draw {
     type Reply = Option<Block>;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Option<Block>> {
-        let draw = || self.sequence.draw(tx, &self.key, 1, self.most);
+    fn decide(&self, view: &mut View) -> Ruling<Option<Block>> {
+        let draw = || self.sequence.draw(view, &self.key, 1, self.most);
         (self.most > 0).then(draw).transpose()
     }
 }

@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::refill::{Outcome, Refill, Source};
+use super::refill::{Refill, RefillResult, Supplier};
 use crate::engine::limits::{
     REFILL_FIRST_BACKOFF_MS, REFILL_LONGEST_BACKOFF_MS, REFILL_RECHECK_MS,
 };
 use crate::engine::numbering::calendar::Day;
-use crate::engine::numbering::{Place, Series, Stock, When};
+use crate::engine::numbering::{Balance, Place, Series, When};
 use crate::engine::{Error, Part};
 use crate::platform::{self, Alarm, task};
 use crate::runtime::commit::{Access, Call, Committer, Pending};
@@ -27,9 +27,9 @@ pub struct Supplies {
 struct Supply {
     place: Place,
     /// That of the handle which was used last.
-    source: RefCell<Rc<Source>>,
+    source: RefCell<Rc<Supplier>>,
     is_running: Cell<bool>,
-    waiters: RefCell<Vec<Rc<Mailbox<Outcome>>>>,
+    waiters: RefCell<Vec<Rc<Mailbox<RefillResult>>>>,
     alarm: Rc<Alarm>,
     /// The day on which the periods after this one were last seen to.
     looked_ahead: Cell<Option<Day>>,
@@ -49,11 +49,11 @@ impl Supplies {
         })
     }
 
-    pub fn read_stock(&self, series: &Rc<Series>, key: &[Part], when: When) -> Pending<Stock> {
+    pub fn read_balance(&self, series: &Rc<Series>, key: &[Part], when: When) -> Pending<Balance> {
         let (series, key) = (series.clone(), key.to_vec());
         self.committer
-            .run(Call::new("remaining", Access::Read, move |tx| {
-                series.stock(tx, &key, &when)
+            .run(Call::new("remaining", Access::Read, move |view| {
+                series.balance(view, &key, &when)
             }))
     }
 
@@ -61,45 +61,48 @@ impl Supplies {
     /// failure goes to the subscribers, as it does in the background.
     pub async fn top_up(
         self: &Rc<Self>,
-        source: &Rc<Source>,
-        mut stock: Stock,
-    ) -> Result<Stock, Error> {
+        source: &Rc<Supplier>,
+        mut balance: Balance,
+    ) -> Result<Balance, Error> {
         let mut is_answering = true;
-        if stock.wants_more {
-            match self.refill(source, stock.place.clone()).await? {
-                Ok(refilled) => stock = refilled,
+        if balance.wants_more {
+            match self.refill(source, balance.place.clone()).await? {
+                Ok(refilled) => balance = refilled,
                 Err(_) => is_answering = false,
             }
         }
-        for place in places_ahead(source, &stock) {
+        for place in places_ahead(source, &balance) {
             is_answering = is_answering && self.refill(source, place).await?.is_ok();
         }
-        self.keep_up(source, &stock);
-        Ok(stock)
+        self.keep_up(source, &balance);
+        Ok(balance)
     }
 
     /// Fetches now, whatever the backoff, unless numbers are no longer low.
     pub(super) fn refill(
         self: &Rc<Self>,
-        source: &Rc<Source>,
+        source: &Rc<Supplier>,
         place: Place,
-    ) -> impl Future<Output = Outcome> + use<> {
+    ) -> impl Future<Output = RefillResult> + use<> {
         let (supply, mailbox) = (self.start(source, place), Mailbox::new(Alarm::new()));
         supply.waiters.borrow_mut().push(mailbox.clone());
         supply.alarm.ring();
         mailbox.receive()
     }
 
-    /// Starts whatever background work this stock calls for. A past period gets none.
-    pub(super) fn keep_up(self: &Rc<Self>, source: &Rc<Source>, stock: &Stock) {
-        if is_low(source, stock) {
-            self.start(source, stock.place.clone());
+    /// Starts whatever background work this balance calls for. A past period gets none.
+    pub(super) fn keep_up(self: &Rc<Self>, source: &Rc<Supplier>, balance: &Balance) {
+        if is_low(source, balance) {
+            self.start(source, balance.place.clone());
         }
-        let (key, label) = (stock.place.key.clone(), source.series.label_of(stock.today));
+        let (key, label) = (
+            balance.place.key.clone(),
+            source.series.label_of(balance.today),
+        );
         let today = self.find_or_add(source, Place { key, label });
-        let looked_ahead = today.looked_ahead.replace(Some(stock.today));
-        if looked_ahead != Some(stock.today) {
-            for place in places_ahead(source, stock) {
+        let looked_ahead = today.looked_ahead.replace(Some(balance.today));
+        if looked_ahead != Some(balance.today) {
+            for place in places_ahead(source, balance) {
                 self.start(source, place);
             }
         }
@@ -119,12 +122,12 @@ impl Supplies {
             .is_ok()
         {
             let source = supply.source.borrow().clone();
-            if let Ok(stock) = self
-                .read_stock(&source.series, &supply.place.key, When::default())
+            if let Ok(balance) = self
+                .read_balance(&source.series, &supply.place.key, When::default())
                 .await
             {
-                self.keep_up(&source, &stock);
-                if stock.place != supply.place {
+                self.keep_up(&source, &balance);
+                if balance.place != supply.place {
                     break;
                 }
             }
@@ -132,7 +135,7 @@ impl Supplies {
         supply.looked_ahead.take();
     }
 
-    fn find_or_add(&self, source: &Rc<Source>, place: Place) -> Rc<Supply> {
+    fn find_or_add(&self, source: &Rc<Supplier>, place: Place) -> Rc<Supply> {
         let mut all = self.all.borrow_mut();
         let is_same = |supply: &&Rc<Supply>| {
             supply.place == place && supply.source.borrow().series.name == source.series.name
@@ -155,7 +158,7 @@ impl Supplies {
         supply
     }
 
-    fn start(self: &Rc<Self>, source: &Rc<Source>, place: Place) -> Rc<Supply> {
+    fn start(self: &Rc<Self>, source: &Rc<Supplier>, place: Place) -> Rc<Supply> {
         let supply = self.find_or_add(source, place);
         if !supply.is_running.replace(true) {
             task::spawn(self.clone().keep_supplied(supply.clone()));
@@ -178,7 +181,7 @@ impl Supplies {
                 .iter()
                 .for_each(|waiter| waiter.put(outcome.clone()));
             match outcome {
-                Ok(Ok(stock)) if is_low(&source, &stock) => {
+                Ok(Ok(balance)) if is_low(&source, &balance) => {
                     backoff_ms = REFILL_FIRST_BACKOFF_MS;
                     continue;
                 }
@@ -210,7 +213,7 @@ impl Supplies {
         }
     }
 
-    async fn refill_once(&self, source: &Source, supply: &Supply) -> Outcome {
+    async fn refill_once(&self, source: &Supplier, supply: &Supply) -> RefillResult {
         let refill = Refill {
             life: &self.life,
             session: &self.session,
@@ -223,17 +226,17 @@ impl Supplies {
     }
 }
 
-fn is_low(source: &Source, stock: &Stock) -> bool {
-    stock.wants_more && stock.place.label >= source.series.label_of(stock.today)
+fn is_low(source: &Supplier, balance: &Balance) -> bool {
+    balance.wants_more && balance.place.label >= source.series.label_of(balance.today)
 }
 
 /// The same key's counters in the periods that begin soon.
-fn places_ahead(source: &Source, stock: &Stock) -> Vec<Place> {
+fn places_ahead(source: &Supplier, balance: &Balance) -> Vec<Place> {
     let labels = source
         .series
-        .labels_ahead(stock.today, source.prefetch_days);
+        .labels_ahead(balance.today, source.prefetch_days);
     let place = |label| Place {
-        key: stock.place.key.clone(),
+        key: balance.place.key.clone(),
         label,
     };
     labels.into_iter().map(place).collect()

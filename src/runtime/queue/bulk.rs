@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Queues;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::queue::{self, Added, NewJob, Retried, Spec};
-use crate::engine::{Error, Step, Tx};
+use crate::engine::{Error, Ruling, View};
 use crate::runtime::commit::{Access, Call, Joined, Operation};
 
 pub struct Add {
@@ -24,8 +24,8 @@ impl Add {
 impl Operation for Add {
     type Reply = Vec<Added>;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Vec<Added>> {
-        queue::add(tx, &self.spec, self.jobs())
+    fn decide(&self, view: &mut View) -> Ruling<Vec<Added>> {
+        queue::add(view, &self.spec, self.jobs())
     }
 }
 
@@ -38,8 +38,8 @@ pub struct RetrySome {
 impl Operation for RetrySome {
     type Reply = Retried;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Retried> {
-        queue::retry_some(tx, &self.spec, self.delayed, self.after)
+    fn decide(&self, view: &mut View) -> Ruling<Retried> {
+        queue::retry_some(view, &self.spec, self.delayed, self.after)
     }
 }
 
@@ -51,8 +51,8 @@ pub struct Hurry {
 impl Operation for Hurry {
     type Reply = Retried;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Retried> {
-        queue::end_backoffs(tx, &self.spec, self.after)
+    fn decide(&self, view: &mut View) -> Ruling<Retried> {
+        queue::end_backoffs(view, &self.spec, self.after)
     }
 }
 

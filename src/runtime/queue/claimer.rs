@@ -8,9 +8,9 @@ use crate::engine::header::Kind;
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::notice::Notice;
 use crate::engine::queue::{
-    self, Attempt, Declined, Failure, Outcome, Payload, Progress, Spec, Wanted,
+    self, Attempt, Declined, Failure, Payload, Progress, Settlement, Spec, Wanted,
 };
-use crate::engine::{Code, Error, SessionId, Step, Tx};
+use crate::engine::{Code, Error, Ruling, SessionId, View};
 use crate::platform::{Alarm, Value, task, time};
 use crate::runtime::commit::{Access, Call, Operation};
 
@@ -35,11 +35,11 @@ pub struct Taken {
 impl Operation for Take {
     type Reply = Taken;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Taken> {
+    fn decide(&self, view: &mut View) -> Ruling<Taken> {
         let (wanted, declined) = ((self.wanted)(), self.declined.borrow());
-        let progress = queue::claim(tx, &self.spec, wanted, self.reached_ms, &declined)?;
+        let progress = queue::claim(view, &self.spec, wanted, self.reached_ms, &declined)?;
         Ok(Taken {
-            session: tx.session(),
+            session: view.session(),
             wanted,
             declined: declined.passed_over(),
             progress,
@@ -51,7 +51,7 @@ pub(super) struct Claimer {
     queues: Rc<Queues>,
     take: Take,
     alarm: Rc<Alarm>,
-    /// That of a worker runs after the settlements of its batch.
+    /// That of a worker runs after the settlements of its cohort.
     is_trailing: bool,
     /// The last attempt, less its claims.
     pub last: Attempt,
@@ -183,7 +183,11 @@ impl Claimer {
     }
 
     pub async fn give_back(&self, claims: Vec<Rc<Claim>>) {
-        let release = |claim| self.queues.claims.settle_for_good(claim, Outcome::RELEASE);
+        let release = |claim| {
+            self.queues
+                .claims
+                .settle_for_good(claim, Settlement::RELEASE)
+        };
         for released in claims.iter().map(release).collect::<Vec<_>>() {
             if let Err(error) = released.await {
                 self.queues.life.report_setback(&error);
@@ -237,7 +241,7 @@ impl Claimer {
         let Err(error) = claim.job.payload.read::<Payload>() else {
             return true;
         };
-        let outcome = Outcome::Fail {
+        let outcome = Settlement::Fail {
             failure: Failure {
                 name: Code::Corrupt.as_str().into(),
                 message: error.message.clone(),

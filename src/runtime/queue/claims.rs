@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::notice::Notice;
-use crate::engine::queue::{self, Claimed, Job, Outcome, Spec, Ticket};
-use crate::engine::{Code, Error, Step, Tx};
+use crate::engine::queue::{self, Claimed, Job, Settlement, Spec, Ticket};
+use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::{Aborter, Alarm, Signal, task};
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
 use crate::runtime::life::Life;
@@ -22,7 +22,7 @@ pub struct Claim {
     pub(super) alarm: Rc<Alarm>,
     pub(super) state: RefCell<State>,
     /// Set by a worker, which sees each outcome that its handler chooses and may change it.
-    pub(super) review: OnceCell<Box<dyn Fn(Outcome) -> Outcome>>,
+    pub(super) review: OnceCell<Box<dyn Fn(Settlement) -> Settlement>>,
 }
 
 pub(super) enum State {
@@ -46,14 +46,14 @@ pub(super) enum End {
 pub struct Settle {
     pub spec: Spec,
     pub ticket: Ticket,
-    pub outcome: Outcome,
+    pub outcome: Settlement,
 }
 
 impl Operation for Settle {
     type Reply = ();
 
-    fn decide(&self, tx: &mut Tx) -> Step<()> {
-        queue::settle(tx, &self.spec, self.ticket, &self.outcome)
+    fn decide(&self, view: &mut View) -> Ruling<()> {
+        queue::settle(view, &self.spec, self.ticket, &self.outcome)
     }
 }
 
@@ -115,7 +115,7 @@ impl Claims {
         self: &Rc<Self>,
         spec: &Spec,
         ticket: Ticket,
-        mut outcome: Outcome,
+        mut outcome: Settlement,
         joined: Option<&Rc<Joined>>,
     ) -> Pending<()> {
         let claim = self.find(&spec.name, ticket.token);
@@ -123,9 +123,9 @@ impl Claims {
             outcome = review(outcome);
         }
         let (name, end) = match outcome {
-            Outcome::Complete { .. } => ("claim.complete", End::Done),
-            Outcome::Fail { .. } => ("claim.fail", End::Failed),
-            Outcome::Release { .. } => ("claim.release", End::Released),
+            Settlement::Complete { .. } => ("claim.complete", End::Done),
+            Settlement::Fail { .. } => ("claim.fail", End::Failed),
+            Settlement::Release { .. } => ("claim.release", End::Released),
         };
         let spec = spec.clone();
         let mut call = Call::of(
@@ -156,7 +156,7 @@ impl Claims {
         else {
             return Ok(());
         };
-        match self.settle_for_good(&claim, Outcome::RELEASE).await {
+        match self.settle_for_good(&claim, Settlement::RELEASE).await {
             Err(error) if error.code != Code::ClaimLost => Err(error),
             _ => Ok(()),
         }
@@ -167,7 +167,7 @@ impl Claims {
     pub(super) fn settle_for_good(
         self: &Rc<Self>,
         claim: &Rc<Claim>,
-        outcome: Outcome,
+        outcome: Settlement,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
         let first = self.settle(&claim.spec, claim.ticket, outcome.clone(), None);
         let (claims, claim) = (self.clone(), claim.clone());

@@ -6,7 +6,7 @@ use super::{Queues, Wait};
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Counts, Job, Listing, Page, Progress, Spec};
-use crate::engine::{Error, Step, Tx};
+use crate::engine::{Error, Ruling, View};
 use crate::platform::{Alarm, Value, time};
 use crate::runtime::commit::{Access, Call, Joined, Operation};
 
@@ -19,8 +19,8 @@ pub struct Get {
 impl Operation for Get {
     type Reply = Progress<Option<Job>>;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
-        queue::get(tx, &self.spec, self.id)
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
+        queue::get(view, &self.spec, self.id)
     }
 }
 
@@ -30,8 +30,8 @@ pub struct Count(pub Spec);
 impl Operation for Count {
     type Reply = Progress<Counts>;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
-        queue::counts(tx, &self.0)
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
+        queue::counts(view, &self.0)
     }
 }
 
@@ -44,8 +44,8 @@ pub struct List {
 impl Operation for List {
     type Reply = Progress<Page>;
 
-    fn decide(&self, tx: &mut Tx) -> Step<Self::Reply> {
-        queue::list(tx, &self.spec, self.listing)
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
+        queue::list(view, &self.spec, self.listing)
     }
 }
 

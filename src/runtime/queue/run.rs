@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::claims::{Claim, Claims, End};
 use crate::engine::limits::WORKER_PAUSE_MS;
-use crate::engine::queue::Outcome;
+use crate::engine::queue::Settlement;
 use crate::engine::{Code, Error};
 use crate::platform::store::blames_value;
 use crate::platform::task::{Awaited, Returned};
@@ -60,7 +60,7 @@ impl Run<'_> {
         &self,
         handler: &dyn Fn(&Rc<Claim>) -> Returned,
         timeout_ms: i64,
-    ) -> Option<Outcome> {
+    ) -> Option<Settlement> {
         let claim = self.claim;
         if self.is_over() {
             return None;
@@ -94,7 +94,7 @@ impl Run<'_> {
         self.outcome(returned)
     }
 
-    fn outcome(&self, returned: Returned) -> Option<Outcome> {
+    fn outcome(&self, returned: Returned) -> Option<Settlement> {
         match (self.claim.end(), returned, self.claim.take_setback()) {
             (Some(End::Lost), ..) | (Some(_), Ok(_), _) => None,
             (Some(_), Err(thrown), _) => {
@@ -112,7 +112,7 @@ impl Run<'_> {
             (None, Ok(_), Some(setback)) => Some(fail(&setback.into(), true)),
             (None, Ok(result), None) => Some(
                 match value::copy(&result, &|| "The handler's result".into()) {
-                    Ok(result) => Outcome::Complete { result },
+                    Ok(result) => Settlement::Complete { result },
                     Err(error) => self.give_up(error),
                 },
             ),
@@ -120,14 +120,14 @@ impl Run<'_> {
     }
 
     /// Running the handler again would repeat its effects and meet the same error.
-    fn give_up(&self, error: Error) -> Outcome {
+    fn give_up(&self, error: Error) -> Settlement {
         self.life.events.report(&error);
         fail(&error.into(), false)
     }
 
     /// Frees the slot as the settlement goes out, so that the next claim shares its transaction.
     /// A settlement that fails takes the slot back, and is retried without running the handler.
-    async fn settle(&self, mut outcome: Option<Outcome>) {
+    async fn settle(&self, mut outcome: Option<Settlement>) {
         let Claim {
             spec,
             ticket,
@@ -145,7 +145,7 @@ impl Run<'_> {
                 return;
             }
             self.slots.take();
-            if blames_value(&error) && matches!(outcome, Some(Outcome::Complete { .. })) {
+            if blames_value(&error) && matches!(outcome, Some(Settlement::Complete { .. })) {
                 outcome = Some(self.give_up(error));
                 continue;
             }
@@ -162,8 +162,8 @@ impl Run<'_> {
     }
 }
 
-fn fail(thrown: &Value, retry: bool) -> Outcome {
-    Outcome::Fail {
+fn fail(thrown: &Value, retry: bool) -> Settlement {
+    Settlement::Fail {
         failure: error::failure(thrown),
         retry,
         delay_ms: None,

@@ -11,7 +11,7 @@ use super::standby::Standby;
 use super::{Claim, Queues, Wait};
 use crate::engine::Error;
 use crate::engine::limits::WORKER_PAUSE_MS;
-use crate::engine::queue::{Declined, Outcome, Spec, Wanted};
+use crate::engine::queue::{Declined, Settlement, Spec, Wanted};
 use crate::platform::task::{self, Returned};
 use crate::platform::{self, Alarm, Value, time};
 
@@ -205,23 +205,23 @@ impl Worker {
     }
 
     /// Notes the jobs that the handler declines, and spares it the failures that happen offline.
-    fn review_of(&self, claim: &Claim) -> Box<dyn Fn(Outcome) -> Outcome> {
+    fn review_of(&self, claim: &Claim) -> Box<dyn Fn(Settlement) -> Settlement> {
         let (declined, requires_online) = (self.declined.clone(), self.options.requires_online);
         let (id, priority) = (claim.job.id, claim.job.priority);
         Box::new(move |outcome| match outcome {
-            Outcome::Release { delay_ms: 0 } => {
+            Settlement::Release { delay_ms: 0 } => {
                 declined
                     .borrow_mut()
                     .note_release(id, priority, time::steady_ms());
                 outcome
             }
-            Outcome::Fail {
+            Settlement::Fail {
                 retry: true,
                 delay_ms,
                 ..
             } if requires_online && !platform::is_online() => {
                 let delay_ms = delay_ms.unwrap_or(0);
-                Outcome::Release { delay_ms }
+                Settlement::Release { delay_ms }
             }
             _ => outcome,
         })

@@ -1,4 +1,4 @@
-use counterfoil::engine::header::{self, Creation, FORMAT, Header, Opened, Pass};
+use counterfoil::engine::header::{self, Admission, Creation, FORMAT, Header, Opened};
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::queue::{Departure, recover};
 use counterfoil::engine::{Code, Error, SessionId};
@@ -11,23 +11,25 @@ fn open(
     store: &mut MemoryStore,
     session: SessionId,
     has_on_create: bool,
-) -> Result<Result<Pass, SessionId>, Error> {
-    (store.session, store.pass) = (session, None);
+) -> Result<Result<Admission, SessionId>, Error> {
+    (store.session, store.admission) = (session, None);
     let opened =
-        store.run(move |tx| header::open(tx, &format!("made by {session}"), has_on_create))?;
+        store.run(move |view| header::open(view, &format!("made by {session}"), has_on_create))?;
     Ok(match opened {
-        Opened::Admitted(pass) => Ok(pass),
+        Opened::Admitted(admission) => Ok(admission),
         Opened::WaitFor(creator) => Err(creator),
     })
 }
 
 fn creator(store: &mut MemoryStore, session: SessionId) -> Result<Option<SessionId>, SessionId> {
-    open(store, session, true).unwrap().map(|pass| pass.creator)
+    open(store, session, true)
+        .unwrap()
+        .map(|admission| admission.creator)
 }
 
 fn end_creation(store: &mut MemoryStore, session: SessionId, outcome: Creation) {
     store
-        .run(move |tx| header::end_creation(tx, session, outcome))
+        .run(move |view| header::end_creation(view, session, outcome))
         .unwrap();
 }
 
@@ -40,28 +42,40 @@ fn wiped() -> MemoryStore {
 #[test]
 fn a_wiped_store_refuses_old_handles_even_once_it_is_made_again() {
     let mut store = wiped();
-    let old = store.pass.clone();
-    assert_fails(store.run(|tx| raise(tx, 1)), Code::StoreLost, "onCreate");
+    let old = store.admission.clone();
+    assert_fails(
+        store.run(|view| raise(view, 1)),
+        Code::StoreLost,
+        "onCreate",
+    );
     assert!(store.records.is_empty());
     assert_eq!(creator(&mut store, 2), Ok(Some(2)));
-    store.pass = old;
-    assert_fails(store.run(|tx| raise(tx, 1)), Code::StoreLost, "onCreate");
+    store.admission = old;
+    assert_fails(
+        store.run(|view| raise(view, 1)),
+        Code::StoreLost,
+        "onCreate",
+    );
 }
 
 #[test]
 fn a_newer_format_is_refused_by_calls_and_by_open() {
     let mut store = store();
     store
-        .run(|tx| {
+        .run(|view| {
             let newer = Header {
                 format: FORMAT + 1,
-                ..Header::clone(&*header::get(tx)?)
+                ..Header::clone(&*header::get(view)?)
             };
-            tx.put(header::key(), newer);
+            view.put(header::key(), newer);
             Ok(())
         })
         .unwrap();
-    assert_fails(store.run(|tx| raise(tx, 1)), Code::NewerFormat, "Reload");
+    assert_fails(
+        store.run(|view| raise(view, 1)),
+        Code::NewerFormat,
+        "Reload",
+    );
     assert_fails(open(&mut store, 2, false), Code::NewerFormat, "Reload");
     assert_eq!(store.records.len(), 1);
 }
@@ -69,7 +83,7 @@ fn a_newer_format_is_refused_by_calls_and_by_open() {
 #[test]
 fn records_without_a_header_are_damage_rather_than_a_new_store() {
     let mut store = store();
-    store.run(|tx| raise(tx, 1)).unwrap();
+    store.run(|view| raise(view, 1)).unwrap();
     store.records.remove(&header::key());
     assert_fails(open(&mut store, 2, true), Code::Corrupt, "damaged");
 }
@@ -81,8 +95,11 @@ fn on_create_runs_in_one_session_while_the_others_wait() {
     assert_eq!(creator(&mut store, 2), Err(1));
     assert_eq!(open(&mut store, 3, false).unwrap().unwrap_err(), 1);
     end_creation(&mut store, 1, Creation::Finished);
-    let pass = open(&mut store, 2, true).unwrap().unwrap();
-    assert_eq!((&*pass.store_id, pass.creator), ("made by 1", None));
+    let admission = open(&mut store, 2, true).unwrap().unwrap();
+    assert_eq!(
+        (&*admission.store_id, admission.creator),
+        ("made by 1", None)
+    );
 }
 
 #[test]
@@ -98,10 +115,16 @@ fn an_abandoned_on_create_runs_again_in_the_next_session_that_has_one() {
 fn a_silent_creator_is_taken_over_and_fenced_out() {
     let mut store = wiped();
     let silent = open(&mut store, 1, true).unwrap().unwrap();
-    store.run(|tx| recover(tx, 1, Departure::Silent)).unwrap();
+    store
+        .run(|view| recover(view, 1, Departure::Silent))
+        .unwrap();
     assert_eq!(creator(&mut store, 2), Ok(Some(2)));
     end_creation(&mut store, 1, Creation::Finished);
     assert_eq!(creator(&mut store, 3), Err(2));
-    store.pass = Some(silent);
-    assert_fails(store.run(|tx| raise(tx, 1)), Code::Aborted, "lost its turn");
+    store.admission = Some(silent);
+    assert_fails(
+        store.run(|view| raise(view, 1)),
+        Code::Aborted,
+        "lost its turn",
+    );
 }

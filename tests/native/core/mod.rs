@@ -1,4 +1,4 @@
-mod batches;
+mod cohorts;
 mod header;
 mod messages;
 mod set;

@@ -6,7 +6,7 @@ use counterfoil::engine::Key;
 use counterfoil::engine::codec::{decode, encode};
 use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::queue::set::{Member, Pages, Set};
+use counterfoil::engine::queue::set::{Member, Nodes, Set};
 use fastrand::Rng;
 
 use crate::support::store;
@@ -14,7 +14,7 @@ use crate::support::store;
 struct Pair {
     store: MemoryStore,
     set: Set,
-    last_page: i64,
+    last_node: i64,
     model: BTreeSet<Member>,
 }
 
@@ -23,7 +23,7 @@ impl Pair {
         Self {
             store: store(),
             set: Set::default(),
-            last_page: 0,
+            last_node: 0,
             model: BTreeSet::new(),
         }
     }
@@ -35,21 +35,21 @@ impl Pair {
             false => self.model.remove(member),
         };
         let expected: Vec<_> = changes.iter().map(apply).collect();
-        let (bytes, last_page) = (encode(&self.set), self.last_page);
+        let (bytes, last_node) = (encode(&self.set), self.last_node);
         let changed;
-        (self.set, self.last_page, changed) = self
+        (self.set, self.last_node, changed) = self
             .store
-            .run(move |tx| {
-                let (mut set, mut last_page) = (decode::<Set>(&bytes).unwrap(), last_page);
-                let mut pages = Pages {
-                    prefix: &Key::new(kind::SET_PAGE),
-                    last_page: &mut last_page,
+            .run(move |view| {
+                let (mut set, mut last_node) = (decode::<Set>(&bytes).unwrap(), last_node);
+                let mut nodes = Nodes {
+                    prefix: &Key::new(kind::SET_NODE),
+                    last_node: &mut last_node,
                 };
                 let mut changed = Vec::new();
                 for &(member, present) in &changes {
-                    changed.push(set.toggle(tx, &mut pages, member, present)?);
+                    changed.push(set.toggle(view, &mut nodes, member, present)?);
                 }
-                Ok((set, last_page, changed))
+                Ok((set, last_node, changed))
             })
             .unwrap();
         assert_eq!(changed, expected);
@@ -74,9 +74,9 @@ impl Pair {
             });
             expected.truncate(limit);
             let set = self.set.clone();
-            let found = self
-                .store
-                .run(move |tx| set.members(tx, &Key::new(kind::SET_PAGE), after, reverse, limit));
+            let found = self.store.run(move |view| {
+                set.members(view, &Key::new(kind::SET_NODE), after, reverse, limit)
+            });
             assert_eq!(
                 found.unwrap(),
                 expected,
@@ -94,7 +94,7 @@ impl Pair {
         self.compare(None, usize::MAX);
     }
 
-    fn pages(&self) -> usize {
+    fn nodes(&self) -> usize {
         self.store.records.len() - 1
     }
 }
@@ -117,16 +117,16 @@ fn random_changes_match_the_model_as_the_set_spills_and_collapses() {
                 pair.compare(Some(member(&mut random)), random.usize(..100));
             }
             pair.compare(None, usize::MAX);
-            assert!(pair.pages() > 0, "seed {seed} did not spill");
+            assert!(pair.nodes() > 0, "seed {seed} did not spill");
         }
         pair.empty(&mut random, 1);
-        assert_eq!(pair.pages(), 0);
+        assert_eq!(pair.nodes(), 0);
         pair.empty(&mut random, 0);
     }
 }
 
 #[test]
-fn a_tree_of_three_levels_matches_the_model_and_leaves_no_page_behind() {
+fn a_tree_of_three_levels_matches_the_model_and_leaves_no_node_behind() {
     let (mut pair, mut random) = (Pair::new(), Rng::with_seed(1));
     for hundred in 0..24 {
         pair.toggle(
@@ -135,12 +135,12 @@ fn a_tree_of_three_levels_matches_the_model_and_leaves_no_page_behind() {
                 .collect(),
         );
     }
-    assert!(pair.pages() > 64 + 2, "more leaves than one branch holds");
+    assert!(pair.nodes() > 64 + 2, "more leaves than one branch holds");
     for _ in 0..30 {
         pair.compare(Some(Member::unranked(random.i64(-5..4_805))), 70);
     }
     pair.empty(&mut random, 1);
-    assert_eq!(pair.pages(), 0);
+    assert_eq!(pair.nodes(), 0);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn neighbouring_ids_join_into_one_run() {
     let mut pair = Pair::new();
     let swapped_in_pairs = (0..10_000).map(|id| (Member::unranked(id ^ 1), true));
     pair.toggle(swapped_in_pairs.collect());
-    assert_eq!(pair.pages(), 0);
+    assert_eq!(pair.nodes(), 0);
     assert!(encode(&pair.set).len() < 16);
     pair.compare(Some(Member::unranked(5_000)), 10);
 }

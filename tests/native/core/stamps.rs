@@ -1,4 +1,4 @@
-use counterfoil::engine::batch::{Rule, rule};
+use counterfoil::engine::cohort::{Rule, rule};
 use counterfoil::engine::limits::STAMPS_KEPT;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::stamp::Verdict::{self, *};
@@ -17,9 +17,9 @@ fn verdict(store: &mut MemoryStore, call: Rule, lands: bool, writers: &[u64]) ->
     }
     for &writer in writers {
         store.session = writer;
-        store.run_batch(&rules).unwrap();
+        store.run_cohort(&rules).unwrap();
     }
-    store.run(move |tx| evidence.verdict(tx)).unwrap()
+    store.run(move |view| evidence.verdict(view)).unwrap()
 }
 
 fn others(count: usize) -> Vec<u64> {
@@ -27,7 +27,7 @@ fn others(count: usize) -> Vec<u64> {
 }
 
 #[test]
-fn a_stamp_tells_whether_this_very_batch_landed() {
+fn a_stamp_tells_whether_this_very_cohort_landed() {
     let mut store = store();
     for (lands, expected) in [(false, NotLanded), (true, Landed), (false, NotLanded)] {
         assert_eq!(verdict(&mut store, raising(1), lands, &[]), expected);
@@ -35,7 +35,7 @@ fn a_stamp_tells_whether_this_very_batch_landed() {
 }
 
 #[test]
-fn the_verdict_outlasts_any_number_of_batches_from_a_few_handles() {
+fn the_verdict_outlasts_any_number_of_cohorts_from_a_few_handles() {
     let writers = others(STAMPS_KEPT - 1).repeat(10);
     let mut store = store();
     for (lands, expected) in [(false, NotLanded), (true, Landed), (false, NotLanded)] {
@@ -54,9 +54,9 @@ fn the_verdict_is_unknown_once_the_stamp_could_have_been_pushed_out() {
 }
 
 #[test]
-fn a_batch_that_writes_no_stamped_record_stamps_the_header() {
-    let unstamped = rule(|tx| {
-        tx.put(tally_key(1), ());
+fn a_cohort_that_writes_no_stamped_record_stamps_the_header() {
+    let unstamped = rule(|view| {
+        view.put(tally_key(1), ());
         Ok(())
     });
     for (lands, expected) in [(false, NotLanded), (true, Landed)] {
@@ -68,9 +68,9 @@ fn a_batch_that_writes_no_stamped_record_stamps_the_header() {
 }
 
 #[test]
-fn a_batch_that_only_reads_writes_no_stamp() {
+fn a_cohort_that_only_reads_writes_no_stamp() {
     let (_, plan) = store()
-        .decide(&[rule(|tx| tx.entry(&tally_key(1)))])
+        .decide(&[rule(|view| view.envelope(&tally_key(1)))])
         .unwrap();
     assert!(plan.writes.is_empty() && plan.evidence.is_none());
 }

@@ -1,10 +1,10 @@
 //! The smallest rules that read and write.
 
-use counterfoil::engine::batch::{Rule, rule};
 use counterfoil::engine::codec::{Codec, Reader};
+use counterfoil::engine::cohort::{Rule, rule};
 use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::{Code, Key, Record, Step, Tx};
+use counterfoil::engine::{Code, Key, Record, Ruling, View};
 
 pub struct Tally(pub i64);
 
@@ -26,20 +26,20 @@ pub fn tally_key(number: i64) -> Key {
     Key::new(kind::SEQUENCE).text("tally").number(number)
 }
 
-pub fn raise(tx: &mut Tx, number: i64) -> Step<i64> {
-    let raised = tx
+pub fn raise(view: &mut View, number: i64) -> Ruling<i64> {
+    let raised = view
         .get::<Tally>(&tally_key(number))?
         .map_or(1, |tally| tally.0 + 1);
-    tx.put(tally_key(number), Tally(raised));
+    view.put(tally_key(number), Tally(raised));
     Ok(raised)
 }
 
 pub fn raising(number: i64) -> Rule {
-    rule(move |tx| raise(tx, number))
+    rule(move |view| raise(view, number))
 }
 
 pub fn replies(store: &mut MemoryStore, rules: &[Rule]) -> Vec<Result<i64, Code>> {
-    let results = store.run_batch(rules).unwrap();
+    let results = store.run_cohort(rules).unwrap();
     results
         .into_iter()
         .map(|result| {

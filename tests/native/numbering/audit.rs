@@ -92,7 +92,7 @@ fn writes_between_the_chunks_of_an_audit_make_nothing_missing() {
         }
         let series = series.clone();
         store
-            .run(move |tx| series.issue(tx, &Issue::default()))
+            .run(move |view| series.issue(view, &Issue::default()))
             .unwrap();
     };
     let audit = run_fold(&mut books.store, auditor, interfere)
@@ -156,7 +156,7 @@ proptest! {
                     books.lose(document.number);
                     used.insert(document.number, true);
                 },
-                9.. => drop(books.run(move |series, tx| series.grant(tx, &[], range, &When::default()))),
+                9.. => drop(books.run(move |series, view| series.grant(view, &[], range, &When::default()))),
                 _ => {}
             }
             books.store.now_ms += 1;

@@ -1,6 +1,6 @@
 //! Listing by date among documents whose dates are out of order.
 
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::*;
 use proptest::collection::vec;
@@ -80,7 +80,7 @@ fn an_issue_that_rolls_back_teaches_its_handle_nothing() {
     let (own, calls) = (books.series.clone(), (0..300).chain([-1]).map(on));
     let issue = |call: Issue| {
         let series = own.clone();
-        rule(move |tx| series.issue(tx, &call))
+        rule(move |view| series.issue(view, &call))
     };
     drop(books.store.decide(&calls.map(issue).collect::<Vec<_>>()));
     books.redefine(SeriesOptions::default());

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::limits::{CHUNK_ITEMS, READ_ITEMS};
 use counterfoil::engine::memory::Cost;
 use counterfoil::engine::numbering::calendar::Day;
@@ -23,11 +23,11 @@ fn any_number_of_next_calls_costs_three_requests() {
         store(),
         Rc::new(Sequence::new("ids".into(), SequenceOptions::default()).unwrap()),
     );
-    let next = rule(move |tx| sequence.next(tx, &[]));
+    let next = rule(move |view| sequence.next(view, &[]));
     // The first call also stores the definition.
-    store.run_batch(std::slice::from_ref(&next)).unwrap();
+    store.run_cohort(std::slice::from_ref(&next)).unwrap();
     for count in [1, 64] {
-        store.run_batch(&vec![next.clone(); count]).unwrap();
+        store.run_cohort(&vec![next.clone(); count]).unwrap();
         assert_eq!(store.cost, one_round(3), "{count} calls");
     }
 }

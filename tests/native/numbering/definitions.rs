@@ -58,7 +58,7 @@ fn an_option_that_would_move_a_counter_is_a_conflict() {
     for (option, options) in changes {
         books.redefine(options);
         assert_fails(
-            books.run(|series, tx| series.zone(tx)),
+            books.run(|series, view| series.zone(view)),
             Code::Conflict,
             &format!("with {option} "),
         );

@@ -31,7 +31,7 @@ fn a_void_is_enqueued_once_and_behind_its_issue() {
     assert_eq!(books.void("1", upload()).unwrap(), voided);
     let mut job = |id| match books
         .store
-        .run(move |tx| queue::get(tx, &Spec::named("uploads"), id))
+        .run(move |view| queue::get(view, &Spec::named("uploads"), id))
     {
         Ok(queue::Progress::Done(job)) => job,
         _ => panic!("the job cannot be read"),
@@ -60,7 +60,9 @@ fn prune_stops_at_an_unfinished_job_even_one_added_after_its_scan() {
     let void_second = |store: &mut MemoryStore| {
         let series = series.clone();
         store
-            .run(move |tx| series.void(tx, &Locator::Text("2".into()), "late", upload().as_ref()))
+            .run(move |view| {
+                series.void(view, &Locator::Text("2".into()), "late", upload().as_ref())
+            })
             .unwrap();
     };
     assert_eq!(
@@ -72,27 +74,27 @@ fn prune_stops_at_an_unfinished_job_even_one_added_after_its_scan() {
     );
     books
         .store
-        .run(|tx| queue::cancel(tx, &Spec::named("uploads"), 2))
+        .run(|view| queue::cancel(view, &Spec::named("uploads"), 2))
         .unwrap();
     assert_eq!(books.prune("2027-01-01"), 2);
     assert_eq!(books.texts(), ["4", "5"]);
 }
 
 #[test]
-fn prune_keeps_a_document_whose_job_page_is_lost() {
+fn prune_keeps_a_document_whose_job_deck_is_lost() {
     let mut books = Books::plain();
     let call = Issue {
         enqueue: upload(),
         ..Issue::default()
     };
     books.issue_with(call).unwrap();
-    let page = Key::new(kind::JOB_PAGE).text("uploads").number(0);
-    books.store.records.remove(&page).unwrap();
+    let deck = Key::new(kind::DECK).text("uploads").number(0);
+    books.store.records.remove(&deck).unwrap();
     let pruner = books.pruner("2027-01-01");
     assert_fails(
         books.fold(pruner).map(drop),
         Code::Corrupt,
-        &page.to_string(),
+        &deck.to_string(),
     );
     assert_eq!(books.texts(), ["1"]);
 }

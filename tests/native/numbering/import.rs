@@ -272,7 +272,7 @@ fn a_key_that_one_row_gives_serves_every_row_that_prints_alike() {
     assert_eq!(tills.import(rows).unwrap(), 3);
     assert_eq!(tills.issue(&["01"]).unwrap().text, "01/26/3");
 
-    // The row with the key comes in a later step than the first row that needs it.
+    // The row with the key comes in a later chunk than the first row that needs it.
     let mut pairs = Books::new(options(&["a", "b"], None, ""));
     let rows = (1..300).map(|number| row(&format!("a-b-c-{number}")));
     let rows = rows.chain([keyed("a-b-c-300", &["a-b", "c"])]);

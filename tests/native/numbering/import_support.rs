@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::batch::Reply;
+use counterfoil::engine::cohort::Reply;
 use counterfoil::engine::numbering::*;
 use counterfoil::engine::{Error, Opaque};
 
@@ -62,10 +62,10 @@ impl Books {
                     on_task(false);
                     results.remove(0)
                 }
-                ImportTask::Write(steps) => {
+                ImportTask::Write(chunks) => {
                     let before = self.store.records.clone();
-                    let replies = steps.into_iter().map(|step| {
-                        let reply = self.store.run_batch(&[step])?.remove(0);
+                    let replies = chunks.into_iter().map(|chunk| {
+                        let reply = self.store.run_cohort(&[chunk])?.remove(0);
                         on_task(false);
                         reply
                     });

@@ -106,9 +106,9 @@ fn a_whole_document_is_found_only_with_its_own_series_and_text() {
             text: text.map(String::from),
         };
         let wanted = which.clone();
-        let found = books.run(move |series, tx| series.find(tx, &wanted));
+        let found = books.run(move |series, view| series.find(view, &wanted));
         assert_eq!(found.unwrap().is_some(), refusal.is_none(), "{which:?}");
-        let voided = books.run(move |series, tx| series.void(tx, &which, "mistake", None));
+        let voided = books.run(move |series, view| series.void(view, &which, "mistake", None));
         assert_eq!(books.audit()[0].voided, i64::from(refusal.is_none()));
         if let Some(words) = refusal {
             assert_fails(voided, Code::NotFound, words);

@@ -46,7 +46,7 @@ fn back_dating_continues_the_old_period() {
         label: books.series.label("fy 2022", HOST).ok(),
     };
     books
-        .run(move |series, tx| series.advance(tx, &[], 41, &when, None))
+        .run(move |series, view| series.advance(view, &[], 41, &when, None))
         .unwrap();
     assert_eq!(books.issue_on(&[], "2023-03-31").unwrap().text, "FY2022-42");
     assert_eq!(books.issue_on(&[], "2023-04-17").unwrap().text, "FY2023-1");

@@ -21,23 +21,28 @@ fn range(from: i64, to: i64) -> Range {
 
 impl Books {
     fn grant(&mut self, range: Range) -> Result<(), Error> {
-        self.run(move |series, tx| series.grant(tx, &[], range, &When::default()))
+        self.run(move |series, view| series.grant(view, &[], range, &When::default()))
     }
 
-    fn stock(&mut self) -> Stock {
-        self.run(|series, tx| series.stock(tx, &[], &When::default()))
+    fn balance(&mut self) -> Balance {
+        self.run(|series, view| series.balance(view, &[], &When::default()))
             .unwrap()
     }
 
-    fn begin(&mut self) -> Option<Request> {
-        let place = self.stock().place;
-        self.run(move |series, tx| series.begin_refill(tx, &place, 10))
+    fn begin(&mut self) -> Option<RangeRequest> {
+        let place = self.balance().place;
+        self.run(move |series, view| series.begin_refill(view, &place, 10))
             .unwrap()
     }
 
-    fn finish(&mut self, place: &Place, request: &Request, range: Range) -> Result<Stock, Error> {
+    fn finish(
+        &mut self,
+        place: &Place,
+        request: &RangeRequest,
+        range: Range,
+    ) -> Result<Balance, Error> {
         let (place, request) = (place.clone(), request.clone());
-        self.run(move |series, tx| series.finish_refill(tx, &place, &request, range))
+        self.run(move |series, view| series.finish_refill(view, &place, &request, range))
     }
 }
 
@@ -56,7 +61,7 @@ fn only_granted_numbers_are_issued() {
     books.grant(range(10, 12)).unwrap();
     assert_eq!(books.numbers(1), [10]);
     assert_eq!(
-        (books.stock().remaining, books.gaps()),
+        (books.balance().remaining, books.gaps()),
         (2, vec![(4, 9, "elsewhere")])
     );
     assert_fails(
@@ -81,7 +86,7 @@ fn a_spent_range_still_refuses_an_overlap_and_ignores_a_repeat() {
     );
     assert_fails(books.grant(range(4, 9)), Code::Conflict, "overlaps");
     assert_fails(books.grant(range(9, 5)), Code::InvalidArgument, "range.to");
-    assert_eq!(books.stock().remaining, 0);
+    assert_eq!(books.balance().remaining, 0);
 }
 
 #[test]
@@ -100,7 +105,7 @@ fn advanced_and_imported_numbers_leave_the_ranges() {
     books.grant(range(1, 10)).unwrap();
     books.advance(3);
     books.import([row("5"), row("20")]).unwrap();
-    assert_eq!(books.stock().remaining, 0);
+    assert_eq!(books.balance().remaining, 0);
     assert_fails(
         books.grant(range(15, 30)),
         Code::Conflict,
@@ -125,7 +130,7 @@ fn a_range_expires_at_its_instant_or_after_its_day() {
         .unwrap();
     assert_eq!(books.numbers(1), [1]);
     books.store.now_ms = instant_ms("2026-01-01T12:00:00Z");
-    assert_eq!((books.stock().remaining, books.numbers(1)), (5, vec![11]));
+    assert_eq!((books.balance().remaining, books.numbers(1)), (5, vec![11]));
     books.store.now_ms = instant_ms("2026-01-02T00:00:00Z");
     assert_fails(books.issue(&[]), Code::Exhausted, "");
     assert_eq!(
@@ -137,7 +142,7 @@ fn a_range_expires_at_its_instant_or_after_its_day() {
 #[test]
 fn a_request_is_repeated_until_it_is_answered() {
     let mut books = ranged();
-    let (place, request) = (books.stock().place, books.begin().unwrap());
+    let (place, request) = (books.balance().place, books.begin().unwrap());
     assert_eq!(books.begin(), Some(request.clone()));
     for _ in 0..2 {
         assert_eq!(
@@ -169,7 +174,7 @@ fn a_request_is_repeated_until_it_is_answered() {
     );
     let refused = second.clone();
     books
-        .run(move |series, tx| series.abandon_refill(tx, &place, &refused))
+        .run(move |series, view| series.abandon_refill(view, &place, &refused))
         .unwrap();
     assert_ne!(books.begin().unwrap().id, second.id);
 }
@@ -182,7 +187,7 @@ fn nothing_is_asked_for_past_max() {
         ..SeriesOptions::default()
     });
     books.grant(range(1, 100)).unwrap();
-    assert_eq!((books.stock().remaining, books.begin()), (2, None));
+    assert_eq!((books.balance().remaining, books.begin()), (2, None));
 }
 
 #[test]
@@ -194,17 +199,20 @@ fn a_late_answer_lands_in_the_period_that_asked() {
         ..options(&[], Some(Period::Year), "")
     });
     books.store.now_ms = instant_ms("2026-12-31T23:59:59Z");
-    let (stock, request) = (books.stock(), books.begin().unwrap());
-    assert_eq!(books.series.labels_ahead(stock.today.plus(-6), 7), ["2027"]);
+    let (balance, request) = (books.balance(), books.begin().unwrap());
+    assert_eq!(
+        books.series.labels_ahead(balance.today.plus(-6), 7),
+        ["2027"]
+    );
     assert!(
         books
             .series
-            .labels_ahead(stock.today.plus(-7), 7)
+            .labels_ahead(balance.today.plus(-7), 7)
             .is_empty()
     );
     books.store.now_ms += 2_000;
     books
-        .finish(&stock.place, &request, range(500, 510))
+        .finish(&balance.place, &request, range(500, 510))
         .unwrap();
     assert_fails(books.issue(&[]), Code::Exhausted, "period 2027");
     assert_eq!(books.issue_on(&[], "2026-12-31").unwrap().text, "2026-500");

@@ -22,7 +22,7 @@ fn draw(
 ) -> Result<(i64, i64), Error> {
     let sequence = sequence.clone();
     store
-        .run(move |tx| sequence.draw(tx, &[], fewest, most))
+        .run(move |view| sequence.draw(view, &[], fewest, most))
         .map(|block| (block.from, block.to()))
 }
 
@@ -35,10 +35,10 @@ fn take(store: &mut MemoryStore, sequence: &Rc<Sequence>, count: usize) -> Vec<i
 fn advance(store: &mut MemoryStore, sequence: &Rc<Sequence>, last: i64) -> Option<i64> {
     let sequence = sequence.clone();
     store
-        .run(move |tx| {
+        .run(move |view| {
             sequence
-                .advance(tx, &[], last)
-                .and_then(|()| sequence.last(tx, &[]))
+                .advance(view, &[], last)
+                .and_then(|()| sequence.last(view, &[]))
         })
         .unwrap()
 }
@@ -51,10 +51,10 @@ fn each_key_counts_on_its_own() {
     );
     let numbers = FOUNDING_KEYS.map(|values| {
         let (sequence, key) = (sequence.clone(), key(&values));
-        store.run(move |tx| sequence.next(tx, &key)).unwrap()
+        store.run(move |view| sequence.next(view, &key)).unwrap()
     });
     assert_eq!(numbers, [1, 2, 3, 1, 4, 1]);
-    let line = |values: [&str; 2], last| Line {
+    let line = |values: [&str; 2], last| CounterStatus {
         parts: key(&values),
         last: Some(last),
     };

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Code;
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::numbering::*;
 
 use super::support::*;
@@ -32,7 +32,7 @@ fn each_key_counts_on_its_own_and_lists_in_order() {
 }
 
 #[test]
-fn a_refused_call_spends_no_number_of_its_batch() {
+fn a_refused_call_spends_no_number_of_its_cohort() {
     let mut books = Books::new(SeriesOptions {
         chronological: true,
         ..SeriesOptions::default()
@@ -45,9 +45,9 @@ fn a_refused_call_spends_no_number_of_its_batch() {
                 ..Issue::default()
             },
         );
-        rule(move |tx| series.issue(tx, &call))
+        rule(move |view| series.issue(view, &call))
     });
-    let mut results = books.store.run_batch(&rules).unwrap();
+    let mut results = books.store.run_cohort(&rules).unwrap();
     assert_fails(
         results.remove(1),
         Code::OutOfOrder,
@@ -170,7 +170,9 @@ fn peek_reserves_nothing_and_a_void_leaves_no_gap() {
     });
     for _ in 0..3 {
         assert_eq!(
-            books.run(|series, tx| series.peek(tx, &[], None)).unwrap(),
+            books
+                .run(|series, view| series.peek(view, &[], None))
+                .unwrap(),
             (24, "24".into())
         );
     }

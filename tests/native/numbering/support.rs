@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::document::Document;
 use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
-use counterfoil::engine::{Error, Key, Opaque, Part, Step, Tx};
+use counterfoil::engine::{Error, Key, Opaque, Part, Ruling, View};
 use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -86,7 +86,7 @@ pub fn row(text: &str) -> Row {
     }
 }
 
-/// Runs a fold to its end, calling `between` after each step. Gives the requests that it made.
+/// Runs a fold to its end, calling `between` after each chunk. Gives the requests that it made.
 pub fn run_fold<F: Fold>(
     store: &mut MemoryStore,
     fold: F,
@@ -95,7 +95,7 @@ pub fn run_fold<F: Fold>(
     let (fold, mut requests) = (Rc::new(RefCell::new(fold)), 0);
     while fold.borrow().next().is_some() {
         let shared = fold.clone();
-        let chunk = store.run(move |tx| shared.borrow().step(tx))?;
+        let chunk = store.run(move |view| shared.borrow().decide(view))?;
         requests += store.cost.requests;
         fold.borrow_mut().absorb(chunk);
         between(store);
@@ -130,14 +130,14 @@ impl Books {
 
     pub fn run<R: 'static>(
         &mut self,
-        call: impl Fn(&Series, &mut Tx) -> Step<R> + 'static,
+        call: impl Fn(&Series, &mut View) -> Ruling<R> + 'static,
     ) -> Result<R, Error> {
         let series = self.series.clone();
-        self.store.run(move |tx| call(&series, tx))
+        self.store.run(move |view| call(&series, view))
     }
 
     pub fn issue_with(&mut self, call: Issue) -> Result<Issued, Error> {
-        self.run(move |series, tx| series.issue(tx, &call))
+        self.run(move |series, view| series.issue(view, &call))
     }
 
     pub fn issue(&mut self, values: &[&str]) -> Result<Document, Error> {
@@ -167,16 +167,16 @@ impl Books {
             .collect()
     }
 
-    /// Issues many documents in few batches.
+    /// Issues many documents in few cohorts.
     pub fn fill(&mut self, calls: impl Iterator<Item = Issue>) {
         let issue = |call: Issue| {
             let series = self.series.clone();
-            rule(move |tx| series.issue(tx, &call))
+            rule(move |view| series.issue(view, &call))
         };
-        for batch in calls.map(issue).collect::<Vec<_>>().chunks(256) {
+        for cohort in calls.map(issue).collect::<Vec<_>>().chunks(256) {
             assert!(
                 self.store
-                    .run_batch(batch)
+                    .run_cohort(cohort)
                     .unwrap()
                     .iter()
                     .all(Result::is_ok)
@@ -186,7 +186,7 @@ impl Books {
 
     pub fn find(&mut self, text: &str) -> Option<Document> {
         let which = Locator::Text(text.into());
-        self.run(move |series, tx| series.find(tx, &which))
+        self.run(move |series, view| series.find(view, &which))
             .unwrap()
             .map(|found| found.document)
     }
@@ -194,27 +194,27 @@ impl Books {
     pub fn void(&mut self, text: &str, enqueue: Option<Enqueue>) -> Result<Document, Error> {
         let which = Locator::Text(text.into());
         Ok(self
-            .run(move |series, tx| series.void(tx, &which, "mistake", enqueue.as_ref()))?
+            .run(move |series, view| series.void(view, &which, "mistake", enqueue.as_ref()))?
             .document)
     }
 
     pub fn advance(&mut self, last: i64) {
-        self.run(move |series, tx| {
-            series.advance(tx, &[], last, &When::default(), Some("paper book"))
+        self.run(move |series, view| {
+            series.advance(view, &[], last, &When::default(), Some("paper book"))
         })
         .unwrap();
     }
 
     pub fn import(&mut self, rows: impl IntoIterator<Item = Row>) -> Result<i64, Error> {
-        let zone = self.run(|series, tx| series.zone(tx))?;
+        let zone = self.run(|series, view| series.zone(view))?;
         let same = |a: &Opaque, b: &Opaque| a.downcast_ref::<i32>() == b.downcast_ref::<i32>();
         let mut import = Import::new(self.series.clone(), zone, self.store.now_ms, same, HOST)?;
         for (index, row) in rows.into_iter().enumerate() {
             import.push(index + 1, row, HOST)?;
         }
-        let steps = import.steps();
+        let chunks = import.chunks();
         self.store
-            .run(move |tx| steps.iter().map(|step| step.run(tx)).sum())
+            .run(move |view| chunks.iter().map(|chunk| chunk.run(view)).sum())
     }
 
     pub fn fold<F: Fold>(&mut self, fold: F) -> Result<F, Error> {
@@ -223,7 +223,7 @@ impl Books {
         Ok(fold)
     }
 
-    pub fn lines(&mut self) -> Vec<Line> {
+    pub fn lines(&mut self) -> Vec<CounterStatus> {
         self.fold(self.series.counters(Filter::default()))
             .unwrap()
             .found

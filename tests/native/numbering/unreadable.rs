@@ -1,6 +1,6 @@
 //! Documents whose file the browser has lost.
 
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::key::kind;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::*;
@@ -149,13 +149,13 @@ fn an_unreadable_document_keeps_its_number_and_its_ref() {
 }
 
 #[test]
-fn finding_an_unreadable_document_fails_no_other_call_of_its_batch() {
+fn finding_an_unreadable_document_fails_no_other_call_of_its_cohort() {
     let mut books = books_without(2, [2]);
     let finds = ["2", "1"].map(|text| {
         let series = books.series.clone();
-        rule(move |tx| series.find(tx, &Locator::Text(text.into())))
+        rule(move |view| series.find(view, &Locator::Text(text.into())))
     });
-    let results = books.store.run_batch(&finds).unwrap();
+    let results = books.store.run_cohort(&finds).unwrap();
     let codes: Vec<_> = results
         .iter()
         .map(|result| result.as_ref().err().map(|error| error.code))

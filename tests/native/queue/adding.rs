@@ -88,7 +88,7 @@ fn a_forgotten_job_leaves_no_record_and_its_id_is_not_used_again() {
         jobs.work(id, failure(true, Some(0)));
         jobs.work(
             id,
-            Outcome::Complete {
+            Settlement::Complete {
                 result: Some(Rc::new("sent")),
             },
         );
@@ -110,7 +110,7 @@ fn a_handle_stores_its_options_once_and_leaves_the_others_alone() {
         },
     );
     jobs.store
-        .run(move |tx| add(tx, &other, &[plain()]))
+        .run(move |view| add(view, &other, &[plain()]))
         .unwrap();
     jobs.add(&[plain()]);
     let options = jobs.store.run(summaries).unwrap()[0].options;

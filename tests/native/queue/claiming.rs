@@ -29,7 +29,7 @@ fn sessions_skip_what_is_done_or_locked() {
         let attempt = jobs.attempt(Wanted::Id(id));
         assert!(attempt.claims.is_empty() && attempt.refusal.is_none());
     }
-    jobs.settle(first, Outcome::Release { delay_ms: 0 })
+    jobs.settle(first, Settlement::Release { delay_ms: 0 })
         .unwrap();
     jobs.expect_claim(2);
 }
@@ -46,7 +46,7 @@ fn a_completed_job_keeps_its_result_and_is_completed_once() {
     let ticket = jobs.expect_claim(1);
     jobs.settle(
         ticket,
-        Outcome::Complete {
+        Settlement::Complete {
             result: Some(Rc::new("sent")),
         },
     )
@@ -59,13 +59,14 @@ fn a_completed_job_keeps_its_result_and_is_completed_once() {
 fn an_old_ticket_cannot_settle_a_newer_claim() {
     let mut jobs = Jobs::of(&[plain()]);
     let old = jobs.expect_claim(1);
-    jobs.settle(old, Outcome::Release { delay_ms: 0 }).unwrap();
+    jobs.settle(old, Settlement::Release { delay_ms: 0 })
+        .unwrap();
     let new = jobs.expect_claim(1);
     assert!(new.token > old.token);
     for outcome in [
         COMPLETE,
         failure(false, None),
-        Outcome::Release { delay_ms: 0 },
+        Settlement::Release { delay_ms: 0 },
     ] {
         assert_fails(jobs.settle(old, outcome), Code::ClaimLost, "job 1");
     }

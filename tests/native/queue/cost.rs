@@ -12,13 +12,13 @@ fn cost(jobs: &Jobs) -> (usize, usize) {
     (jobs.store.cost.requests, jobs.store.cost.read_rounds)
 }
 
-/// A worker's turn: it completes what it holds and claims as many, in one batch.
+/// A worker's turn: it completes what it holds and claims as many, in one cohort.
 fn turn(jobs: &mut Jobs, held: &[Ticket]) -> Vec<Ticket> {
-    let complete = |&ticket| jobs.rule(move |tx, spec| settle(tx, spec, ticket, &COMPLETE));
+    let complete = |&ticket| jobs.rule(move |view, spec| settle(view, spec, ticket, &COMPLETE));
     let mut rules: Vec<_> = held.iter().map(complete).collect();
     let wanted = Wanted::First(held.len());
-    rules.push(jobs.rule(move |tx, spec| claim(tx, spec, wanted, None, &Default::default())));
-    let mut results = jobs.store.run_batch(&rules).unwrap();
+    rules.push(jobs.rule(move |view, spec| claim(view, spec, wanted, None, &Default::default())));
+    let mut results = jobs.store.run_cohort(&rules).unwrap();
     assert!(results.iter().all(Result::is_ok));
     let reply = results
         .pop()
@@ -68,7 +68,7 @@ fn sixteen_completions_and_claims_cost_the_same_as_one() {
 }
 
 #[test]
-fn a_long_drain_stays_cheap_across_pages_and_deletions() {
+fn a_long_drain_stays_cheap_across_decks_and_deletions() {
     let totals = [1, 16].map(|count| {
         let mut jobs = Jobs::of(&vec![plain(); 1_024]);
         let (mut held, mut requests, mut rounds) = (jobs.claim(count), 0, 0);
@@ -85,11 +85,11 @@ fn a_long_drain_stays_cheap_across_pages_and_deletions() {
 }
 
 #[test]
-fn each_further_add_in_a_batch_costs_one_request() {
+fn each_further_add_in_a_cohort_costs_one_request() {
     let costs = [1, 16].map(|count| {
         let mut jobs = Jobs::of(&[plain()]);
-        let rules = vec![jobs.rule(|tx, spec| add(tx, spec, &[plain()])); count];
-        jobs.store.run_batch(&rules).unwrap();
+        let rules = vec![jobs.rule(|view, spec| add(view, spec, &[plain()])); count];
+        jobs.store.run_cohort(&rules).unwrap();
         cost(&jobs)
     });
     assert_eq!(costs, [(6, 1), (21, 1)]);
@@ -113,16 +113,16 @@ fn a_claim_costs_the_same_with_100_000_jobs_ready_or_done() {
     assert_eq!(jobs.complete(2).len(), 2);
     assert_eq!(jobs.counts().of(Done), MANY as i64);
     assert_eq!(claim_costs(&mut jobs, MANY + 3), usual_claim_costs());
-    assert_eq!(jobs.records(kind::SET_PAGE), 0);
+    assert_eq!(jobs.records(kind::SET_NODE), 0);
 }
 
 #[test]
 fn a_claim_costs_the_same_with_100_000_jobs_delayed() {
-    // Enough different times to spill the set of due times to pages.
+    // Enough different times to spill the set of due times to nodes.
     let mut jobs = backlog(|index| delayed(Delay::ForMs(HOUR_MS + index as i64 / 1_000)));
     jobs.add(&[plain(), plain()]);
     assert_eq!(jobs.counts().of(Delayed), MANY as i64);
-    assert!(jobs.records(kind::SET_PAGE) > 0);
+    assert!(jobs.records(kind::SET_NODE) > 0);
     assert_eq!(claim_costs(&mut jobs, MANY + 1), usual_claim_costs());
 }
 
@@ -151,7 +151,7 @@ fn stored_records_stay_flat_as_jobs_drain() {
         assert_eq!(jobs.counts().unfinished(), 0);
         let kinds = [kind::PAYLOAD, kind::GROUP, kind::DEDUPE];
         assert_eq!(kinds.map(|kind| jobs.records(kind)), [100, 0, 0]);
-        // Beside the kept payloads: the header, the root, and a few pages and errors.
+        // Beside the kept payloads: the header, the root, and a few decks and errors.
         assert!(
             jobs.store.records.len() <= 120,
             "{}",
@@ -191,7 +191,8 @@ fn many_jobs_scattered_over_a_backlog_are_moved_in_a_few_read_rounds() {
             jobs.run(counts).unwrap();
         });
         expect_few_rounds("retrying", &|jobs| {
-            jobs.run(|tx, spec| retry_some(tx, spec, true, 0)).unwrap();
+            jobs.run(|view, spec| retry_some(view, spec, true, 0))
+                .unwrap();
         });
         expect_few_rounds("claiming", &|jobs| drop(jobs.claim(200)));
         expect_few_rounds("recovering", &|jobs| jobs.recover(1, Departure::Died));

@@ -12,7 +12,7 @@ fn pages(
 ) -> Vec<Vec<i64>> {
     let mut pages = Vec::new();
     while pages.len() < 1_000 {
-        let page = jobs.caught_up(move |tx, spec| list(tx, spec, listing));
+        let page = jobs.caught_up(move |view, spec| list(view, spec, listing));
         pages.push(ids(&page.jobs));
         let Some(next) = page.next else { break };
         listing.after = Some(Cursor::parse(&next.to_string()).unwrap());

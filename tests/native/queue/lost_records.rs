@@ -8,16 +8,16 @@ use super::support::*;
 use crate::support::assert_fails;
 
 #[test]
-fn a_job_whose_page_is_lost_is_corrupt_rather_than_absent() {
+fn a_job_whose_deck_is_lost_is_corrupt_rather_than_absent() {
     let mut jobs = Jobs::of(&[plain()]);
-    let page = Key::new(kind::JOB_PAGE).text("outbox").number(0);
-    jobs.store.records.remove(&page).unwrap();
+    let deck = Key::new(kind::DECK).text("outbox").number(0);
+    jobs.store.records.remove(&deck).unwrap();
     for reply in [
-        jobs.run(|tx, spec| get(tx, spec, 1)).map(drop),
-        jobs.run(|tx, spec| cancel(tx, spec, 1)).map(drop),
-        jobs.run(|tx, spec| retry(tx, spec, 1)).map(drop),
+        jobs.run(|view, spec| get(view, spec, 1)).map(drop),
+        jobs.run(|view, spec| cancel(view, spec, 1)).map(drop),
+        jobs.run(|view, spec| retry(view, spec, 1)).map(drop),
     ] {
-        assert_fails(reply, Code::Corrupt, &page.to_string());
+        assert_fails(reply, Code::Corrupt, &deck.to_string());
     }
 }
 
@@ -29,7 +29,7 @@ fn finishing_a_job_whose_group_is_lost_is_corrupt_and_changes_nothing() {
     jobs.store.records.remove(&group).unwrap();
     for reply in [
         jobs.settle(ticket, COMPLETE),
-        jobs.run(|tx, spec| cancel(tx, spec, 2)).map(drop),
+        jobs.run(|view, spec| cancel(view, spec, 2)).map(drop),
     ] {
         assert_fails(reply, Code::Corrupt, &group.to_string());
     }

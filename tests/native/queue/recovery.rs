@@ -44,7 +44,7 @@ fn a_job_that_keeps_crashing_its_session_dies() {
 fn a_session_that_said_farewell_counts_no_crash() {
     let mut jobs = Jobs::with(|options| options.max_crashes = Some(1), &[plain(), plain()]);
     jobs.expect_claim(1);
-    jobs.store.run(|tx| farewell(tx, 1)).unwrap();
+    jobs.store.run(|view| farewell(view, 1)).unwrap();
     jobs.store.session = 2;
     jobs.expect_claim(2);
     assert_eq!(

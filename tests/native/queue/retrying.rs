@@ -43,10 +43,11 @@ fn backoff_doubles_up_to_its_cap_and_stays_there() {
 #[test]
 fn jitter_spreads_retries_over_the_last_fifth_of_the_backoff() {
     let mut jobs = Jobs::of(&vec![plain(); 100]);
-    let fail = |ticket| jobs.rule(move |tx, spec| settle(tx, spec, ticket, &failure(true, None)));
+    let fail =
+        |ticket| jobs.rule(move |view, spec| settle(view, spec, ticket, &failure(true, None)));
     let rules: Vec<_> = (1..=100).map(|id| fail(Ticket { id, token: id })).collect();
     jobs.claim(100);
-    jobs.store.run_batch(&rules).unwrap();
+    jobs.store.run_cohort(&rules).unwrap();
     let now_ms = jobs.store.now_ms;
     let mut delays_ms: Vec<_> = jobs
         .list(None)
@@ -80,7 +81,7 @@ fn a_job_dies_on_its_last_attempt_and_retry_gives_it_all_of_them_again() {
 #[test]
 fn a_release_spends_no_attempt() {
     let mut jobs = Jobs::with(|options| options.max_attempts = Some(1), &[plain()]);
-    jobs.work(1, Outcome::Release { delay_ms: 300 });
+    jobs.work(1, Settlement::Release { delay_ms: 300 });
     assert_eq!(jobs.wait_ms(), Some(300));
     assert_eq!(jobs.get(1).unwrap().failures, 0);
 }
@@ -111,11 +112,13 @@ fn retrying_all_passes_over_a_job_that_dies_again_meanwhile() {
     for id in 1..=CHUNK_ITEMS as i64 + 5 {
         jobs.work(id, failure(false, None));
     }
-    let first = jobs.run(|tx, spec| retry_some(tx, spec, false, 0)).unwrap();
+    let first = jobs
+        .run(|view, spec| retry_some(view, spec, false, 0))
+        .unwrap();
     jobs.work(1, failure(false, None));
     let after = first.last_id.unwrap();
     let second = jobs
-        .run(move |tx, spec| retry_some(tx, spec, false, after))
+        .run(move |view, spec| retry_some(view, spec, false, after))
         .unwrap();
     assert_eq!(
         (first.count, second.count, second.last_id),

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::batch::{Rule, rule};
+use counterfoil::engine::cohort::{Rule, rule};
 use counterfoil::engine::memory::MemoryStore;
 pub use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{self, *};
-use counterfoil::engine::{Error, Key, Late, Record, SessionId, Step, Tx};
+use counterfoil::engine::{Deferred, Error, Key, Record, Ruling, SessionId, View};
 
 use crate::support::store;
 
 pub const HOUR_MS: i64 = 3_600_000;
-pub const COMPLETE: Outcome = Outcome::Complete { result: None };
+pub const COMPLETE: Settlement = Settlement::Complete { result: None };
 
 pub struct Jobs {
     pub store: MemoryStore,
@@ -47,12 +47,12 @@ pub fn grouped(group: &str, priority: i64) -> NewJob {
     }
 }
 
-pub fn failure(retry: bool, delay_ms: Option<i64>) -> Outcome {
+pub fn failure(retry: bool, delay_ms: Option<i64>) -> Settlement {
     let failure = Failure {
         name: "Error".into(),
         message: "The server is down.".into(),
     };
-    Outcome::Fail {
+    Settlement::Fail {
         failure,
         retry,
         delay_ms,
@@ -60,8 +60,8 @@ pub fn failure(retry: bool, delay_ms: Option<i64>) -> Outcome {
 }
 
 /// The user's value beside a record.
-pub fn text<T: Record>(late: &Late) -> &'static str {
-    *late.read::<T>().unwrap().1.unwrap().downcast().unwrap()
+pub fn text<T: Record>(deferred: &Deferred) -> &'static str {
+    *deferred.read::<T>().unwrap().1.unwrap().downcast().unwrap()
 }
 
 pub fn ids(jobs: &[Job]) -> Vec<i64> {
@@ -84,23 +84,23 @@ impl Jobs {
         queue
     }
 
-    pub fn rule<R: 'static>(&self, call: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static) -> Rule {
+    pub fn rule<R: 'static>(&self, call: impl Fn(&mut View, &Spec) -> Ruling<R> + 'static) -> Rule {
         let spec = self.spec.clone();
-        rule(move |tx| call(tx, &spec))
+        rule(move |view| call(view, &spec))
     }
 
     pub fn run<R: 'static>(
         &mut self,
-        call: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static,
+        call: impl Fn(&mut View, &Spec) -> Ruling<R> + 'static,
     ) -> Result<R, Error> {
         let spec = self.spec.clone();
-        self.store.run(move |tx| call(tx, &spec))
+        self.store.run(move |view| call(view, &spec))
     }
 
     /// Repeats a call until it has caught up with the jobs that fell due.
     pub fn caught_up<R: 'static>(
         &mut self,
-        call: impl Fn(&mut Tx, &Spec) -> Step<Progress<R>> + Copy + 'static,
+        call: impl Fn(&mut View, &Spec) -> Ruling<Progress<R>> + Copy + 'static,
     ) -> R {
         for _ in 0..1_000 {
             if let Progress::Done(reply) = self.run(call).unwrap() {
@@ -112,12 +112,12 @@ impl Jobs {
 
     pub fn add(&mut self, jobs: &[NewJob]) -> Vec<Added> {
         let jobs = jobs.to_vec();
-        self.run(move |tx, spec| queue::add(tx, spec, &jobs))
+        self.run(move |view, spec| queue::add(view, spec, &jobs))
             .unwrap()
     }
 
     pub fn attempt(&mut self, wanted: Wanted) -> Attempt {
-        self.caught_up(move |tx, spec| claim(tx, spec, wanted, None, &Default::default()))
+        self.caught_up(move |view, spec| claim(view, spec, wanted, None, &Default::default()))
     }
 
     pub fn claim(&mut self, count: usize) -> Vec<Ticket> {
@@ -140,13 +140,13 @@ impl Jobs {
         attempt.retry_in_ms
     }
 
-    pub fn settle(&mut self, ticket: Ticket, outcome: Outcome) -> Result<(), Error> {
-        self.run(move |tx, spec| settle(tx, spec, ticket, &outcome))
+    pub fn settle(&mut self, ticket: Ticket, outcome: Settlement) -> Result<(), Error> {
+        self.run(move |view, spec| settle(view, spec, ticket, &outcome))
     }
 
     /// Claims the next job, which must be `id`, and settles it.
     #[track_caller]
-    pub fn work(&mut self, id: i64, outcome: Outcome) {
+    pub fn work(&mut self, id: i64, outcome: Settlement) {
         let ticket = self.expect_claim(id);
         self.settle(ticket, outcome).unwrap();
     }
@@ -155,10 +155,10 @@ impl Jobs {
     pub fn complete(&mut self, count: usize) -> Vec<i64> {
         let tickets = self.claim(count);
         let ids = tickets.iter().map(|ticket| ticket.id).collect();
-        self.run(move |tx, spec| {
+        self.run(move |view, spec| {
             tickets
                 .iter()
-                .try_for_each(|&ticket| settle(tx, spec, ticket, &COMPLETE))
+                .try_for_each(|&ticket| settle(view, spec, ticket, &COMPLETE))
         })
         .unwrap();
         ids
@@ -172,7 +172,7 @@ impl Jobs {
     }
 
     pub fn get(&mut self, id: i64) -> Option<Job> {
-        self.caught_up(move |tx, spec| get(tx, spec, id))
+        self.caught_up(move |view, spec| get(view, spec, id))
     }
 
     pub fn counts(&mut self) -> Counts {
@@ -186,7 +186,8 @@ impl Jobs {
             reverse: false,
             limit: 10_000,
         };
-        self.caught_up(move |tx, spec| list(tx, spec, listing)).jobs
+        self.caught_up(move |view, spec| list(view, spec, listing))
+            .jobs
     }
 
     /// Those of all kept jobs, by id.
@@ -195,20 +196,21 @@ impl Jobs {
     }
 
     pub fn retry(&mut self, id: i64) -> bool {
-        self.run(move |tx, spec| retry(tx, spec, id)).unwrap()
+        self.run(move |view, spec| retry(view, spec, id)).unwrap()
     }
 
     pub fn cancel(&mut self, id: i64) -> bool {
-        self.run(move |tx, spec| cancel(tx, spec, id)).unwrap()
+        self.run(move |view, spec| cancel(view, spec, id)).unwrap()
     }
 
     pub fn pause(&mut self, for_ms: Option<i64>) {
-        self.run(move |tx, spec| pause(tx, spec, for_ms)).unwrap();
+        self.run(move |view, spec| pause(view, spec, for_ms))
+            .unwrap();
     }
 
     pub fn recover(&mut self, session: SessionId, departure: Departure) {
         self.store
-            .run(move |tx| recover(tx, session, departure))
+            .run(move |view| recover(view, session, departure))
             .unwrap();
     }
 

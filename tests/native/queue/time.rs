@@ -58,8 +58,14 @@ fn time_already_waited_counts_when_the_clock_goes_back() {
     let mut jobs = Jobs::of(&[delayed(Delay::ForMs(5_000))]);
     let reached_ms = Some(jobs.attempt(Wanted::First(1)).clock_ms + 5_000);
     jobs.store.now_ms += 5_000 - 12 * HOUR_MS;
-    let attempt = jobs.caught_up(move |tx, spec| {
-        claim(tx, spec, Wanted::First(1), reached_ms, &Default::default())
+    let attempt = jobs.caught_up(move |view, spec| {
+        claim(
+            view,
+            spec,
+            Wanted::First(1),
+            reached_ms,
+            &Default::default(),
+        )
     });
     assert_eq!(attempt.claims.len(), 1);
 }

@@ -22,8 +22,8 @@ fn draw(handle: &Handle, wait_ms: i64, asked: &Rc<Cell<usize>>) -> Pending<i64> 
     );
     handle
         .committer
-        .run(Call::new("draw", Access::Write, move |tx| {
-            let (number, asked) = (sequence.next(tx, &[])?, asked.clone());
+        .run(Call::new("draw", Access::Write, move |view| {
+            let (number, asked) = (sequence.next(view, &[])?, asked.clone());
             let hear = move || {
                 asked.update(|count| count + 1);
                 Ok(task::promise(async move {
@@ -31,7 +31,7 @@ fn draw(handle: &Handle, wait_ms: i64, asked: &Rc<Cell<usize>>) -> Pending<i64> 
                     Ok(Value::Undefined)
                 }))
             };
-            ask(tx, "hear", TIMEOUT_MS, hear)?.map_err(|_| Error::invalid(""))?;
+            ask(view, "hear", TIMEOUT_MS, hear)?.map_err(|_| Error::invalid(""))?;
             Ok(number)
         }))
 }

@@ -14,7 +14,7 @@ use super::sample::RANKED_JOBS;
 use crate::support::assert_fails;
 
 /// Adds the checksum, as the manual describes it.
-pub fn seal(key: &Key, content: &[u8]) -> Vec<u8> {
+pub fn with_checksum(key: &Key, content: &[u8]) -> Vec<u8> {
     static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
     let checksum = CHECKSUM.checksum(&[key.as_bytes(), content].concat());
     [content, &checksum.to_le_bytes()].concat()
@@ -140,7 +140,7 @@ fn a_newer_format_is_refused_and_left_untouched() {
     let mut opened_before = open(&records).unwrap();
     let no_stamps_then_unknown_fields = [0, FORMAT as u8 + 1, 0xff, 0xff];
     records.get_mut(&header::key()).unwrap().bytes =
-        seal(&header::key(), &no_stamps_then_unknown_fields);
+        with_checksum(&header::key(), &no_stamps_then_unknown_fields);
     assert_eq!(open(&records).err().unwrap().code, Code::NewerFormat);
 
     opened_before.records = records.clone();
@@ -159,7 +159,7 @@ fn ask_with_rewritten(key: Key, from: &[u8], to: &[u8], question: &str) -> Answe
         .windows(from.len())
         .position(|run| run == from)
         .unwrap();
-    *bytes = seal(
+    *bytes = with_checksum(
         &key,
         &[&bytes[..at], to, &bytes[at + from.len()..bytes.len() - 4]].concat(),
     );
@@ -177,33 +177,33 @@ fn ask_by_name(records: &Records, wanted: &str) -> Answer {
 #[test]
 fn a_queue_whose_last_id_is_negative_is_corrupt() {
     let root = Key::new(kind::QUEUE).text("mail");
-    // The last id, token and set page.
+    // The last id, token and set node.
     let (whole, negative) = (encode(&[8_i64, 3, 0]), encode(&[-3_i64, 3, 0]));
     let answer = ask_with_rewritten(root, &whole, &negative, "add to a group");
     assert_fails(answer, Code::Corrupt, "[q, mail]");
 }
 
 #[test]
-fn a_counter_with_billions_of_log_pages_is_corrupt() {
+fn a_counter_with_billions_of_log_segments_is_corrupt() {
     let counter = Key::new(kind::SERIES).text("tickets").text("").number(0);
-    // The lag, the pages, the revision and how many ranges are held.
+    // The lag, the segments, the revision and how many ranges are held.
     let (whole, endless) = (encode(&[0_u32, 1, 0, 1]), encode(&[0, u32::MAX, 0, 1]));
     let answer = ask_with_rewritten(counter, &whole, &endless, "audit of tickets");
     assert_fails(answer, Code::Corrupt, "[n, tickets");
 }
 
 #[test]
-fn a_set_page_that_leads_back_to_itself_is_corrupt() {
+fn a_set_node_that_leads_back_to_itself_is_corrupt() {
     let mut records = load(FIRST_FORMAT);
-    let page = Key::new(kind::SET_PAGE).text("ranked").number(1);
-    // No stamps, the height of its parent, and one item: the set's first member, under page 1.
+    let node = Key::new(kind::SET_NODE).text("ranked").number(1);
+    // No stamps, the height of its parent, and one item: the set's first member, under node 1.
     let branch = [vec![0, 1, 1], encode(&[-RANKED_JOBS, RANKED_JOBS, 1])].concat();
-    records.get_mut(&page).unwrap().bytes = seal(&page, &branch);
+    records.get_mut(&node).unwrap().bytes = with_checksum(&node, &branch);
     for question in ["ranked", "claim ranked"] {
         assert_fails(
             ask_by_name(&records, question),
             Code::Corrupt,
-            &page.to_string(),
+            &node.to_string(),
         );
     }
 }

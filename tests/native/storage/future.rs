@@ -6,7 +6,7 @@ use counterfoil::engine::key::kind;
 use counterfoil::engine::record::Stored;
 use counterfoil::engine::{Key, header};
 
-use super::damage::seal;
+use super::damage::with_checksum;
 use super::fixture::kind_of;
 use super::questions::Records;
 
@@ -35,13 +35,13 @@ pub fn grown(records: &Records, old: &Records) -> Records {
         let (now, before) = (content(records, key), content(old, key));
         let content = match &*kind_of(key) {
             kind::HEADER => grow_header(now, before),
-            kind::JOB_PAGE => grow_jobs(now, before),
+            kind::DECK => grow_jobs(now, before),
             _ => now.to_vec(),
         };
-        stored.bytes = seal(key, &[content, additions(&key.to_string())].concat());
+        stored.bytes = with_checksum(key, &[content, additions(&key.to_string())].concat());
     }
     let link = Key::new("c").text("receipts").number(1);
-    let bytes = seal(&link, &[0, 0xff, 0xff]);
+    let bytes = with_checksum(&link, &[0, 0xff, 0xff]);
     grown.insert(link, Stored { bytes, value: None });
     grown
 }

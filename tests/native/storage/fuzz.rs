@@ -14,7 +14,7 @@ use counterfoil::engine::queue::{self, Cursor, JobState, Spec};
 use counterfoil::engine::{Code, Error};
 use fastrand::Rng;
 
-use super::damage::{seal, victims};
+use super::damage::{victims, with_checksum};
 use super::fixture::{kind_of, load};
 use super::future::grown;
 use super::questions::{QUESTIONS, Records, ask, open};
@@ -248,7 +248,7 @@ fn a_queue_cursor_is_refused_or_lists_in_order() {
             reverse,
             limit: 3,
         };
-        let page = store.run(move |tx| queue::list(tx, &Spec::named("ranked"), listing));
+        let page = store.run(move |view| queue::list(view, &Spec::named("ranked"), listing));
         let jobs = page.and_then(done).unwrap().jobs;
         assert!(jobs.is_sorted_by(|a, b| (a.priority < b.priority) == reverse));
         true
@@ -328,7 +328,7 @@ fn fuzz_records(name: &str, whole: &Records) {
     fuzz(name, 4_000, make, |(index, _, _, content)| {
         let (key, (_, question)) = targets[*index];
         let mut records = whole.clone();
-        records.get_mut(key).unwrap().bytes = seal(key, content);
+        records.get_mut(key).unwrap().bytes = with_checksum(key, content);
         ask(&records, question).is_ok()
     });
 }

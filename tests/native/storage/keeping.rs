@@ -6,10 +6,10 @@ use counterfoil::engine::header::{self, Creation, FIRST_FORMAT, Header};
 use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
-use counterfoil::engine::queue::{self, Failure, OptionsPatch, Outcome, Spec, Wanted};
-use counterfoil::engine::{Code, Error, Key, Tx};
+use counterfoil::engine::queue::{self, Failure, OptionsPatch, Settlement, Spec, Wanted};
+use counterfoil::engine::{Code, Error, Key, View};
 
-use super::damage::seal;
+use super::damage::with_checksum;
 use super::fixture::{kind_of, load, rows};
 use super::future::{additions, content, format_of, grown};
 use super::questions::{QUESTIONS, Question, Records, ask, open};
@@ -26,7 +26,7 @@ const CHANGES: [(&str, Question); 12] = [
             ..SequenceOptions::default()
         };
         let ids = Sequence::new("ids".into(), options)?;
-        said(store.run(move |tx| ids.advance(tx, &key(&["A"]), 500)))
+        said(store.run(move |view| ids.advance(view, &key(&["A"]), 500)))
     }),
     ("change a series' options", |store| {
         let options = SeriesOptions {
@@ -34,45 +34,49 @@ const CHANGES: [(&str, Question); 12] = [
             ..invoices().options.clone()
         };
         let invoices = Series::new("invoices".into(), options, HOST)?;
-        said(store.run(move |tx| invoices.issue(tx, &invoice(None))))
+        said(store.run(move |view| invoices.issue(view, &invoice(None))))
     }),
     ("change a queue's options and forget jobs", |store| {
         let patch = OptionsPatch {
             keep_done: Some(0),
             ..OptionsPatch::default()
         };
-        store.run(|tx| queue::cancel(tx, &mail(), 6))?;
-        store.run(|tx| queue::cancel(tx, &mail(), 5))?;
-        store.run(|tx| queue::cancel(tx, &mail(), 4))?;
-        said(store.run(move |tx| queue::pause(tx, &Spec::new("mail", patch), None)))
+        store.run(|view| queue::cancel(view, &mail(), 6))?;
+        store.run(|view| queue::cancel(view, &mail(), 5))?;
+        store.run(|view| queue::cancel(view, &mail(), 4))?;
+        said(store.run(move |view| queue::pause(view, &Spec::new("mail", patch), None)))
     }),
     ("define a queue", |store| {
-        said(store.run(|tx| queue::pause(tx, &Spec::named("new"), None)))
+        said(store.run(|view| queue::pause(view, &Spec::named("new"), None)))
     }),
     ("end onCreate", |store| {
-        said(store.run(|tx| {
-            let mut running = Header::clone(&*header::get(tx)?);
+        said(store.run(|view| {
+            let mut running = Header::clone(&*header::get(view)?);
             running.creation = Creation::RunningIn(3);
-            tx.put(header::key(), running);
-            header::end_creation(tx, 3, Creation::Abandoned)
+            view.put(header::key(), running);
+            header::end_creation(view, 3, Creation::Abandoned)
         }))
     }),
     ("void and advance", |store| {
         let first = Locator::Text("INV-2026-Köln-001".into());
-        store.run(move |tx| invoices().void(tx, &first, "mistake", None))?;
+        store.run(move |view| invoices().void(view, &first, "mistake", None))?;
         let (shop, today) = (key(&["Köln"]), When::default());
-        said(store.run(move |tx| invoices().advance(tx, &shop, 20, &today, None)))
+        said(store.run(move |view| invoices().advance(view, &shop, 20, &today, None)))
     }),
     ("import into a gap", |store| {
-        let zone = store.run(|tx| invoices().zone(tx))?;
+        let zone = store.run(|view| invoices().zone(view))?;
         let mut import = Import::new(invoices(), zone, store.now_ms, |_, _| true, HOST)?;
         let skipped = Row {
             date: date("2026-03-31"),
             ..row("INV-2026-Köln-004")
         };
         import.push(1, skipped, HOST)?;
-        let steps = import.steps();
-        said(store.run(move |tx| steps.iter().try_for_each(|step| step.run(tx).map(drop))))
+        let chunks = import.chunks();
+        said(store.run(move |view| {
+            chunks
+                .iter()
+                .try_for_each(|chunk| chunk.run(view).map(drop))
+        }))
     }),
     ("prune", |store| {
         let lines = run_fold(store, tickets().counters(Filter::default()), |_| {})?
@@ -82,22 +86,25 @@ const CHANGES: [(&str, Question); 12] = [
         said(run_fold(store, pruner, |_| {}))
     }),
     ("retry", |store| {
-        store.run(|tx| queue::retry(tx, &mail(), 3))?;
-        said(store.run(|tx| queue::retry_some(tx, &mail(), false, 0)))
+        store.run(|view| queue::retry(view, &mail(), 3))?;
+        said(store.run(|view| queue::retry_some(view, &mail(), false, 0)))
     }),
     ("fall due", |store| {
         store.now_ms *= 3;
-        said(store.run(|tx| queue::counts(tx, &mail())))
+        said(store.run(|view| queue::counts(view, &mail())))
     }),
     ("fail, then complete", |store| {
         settle_next(store, failed())?;
-        said(settle_next(store, Outcome::Complete { result: value("") }))
+        said(settle_next(
+            store,
+            Settlement::Complete { result: value("") },
+        ))
     }),
     ("pass a dedupe key on", |store| {
         let twin = [job("", |job| {
             (job.dedupe, job.group) = (Some("daily".into()), Some("customer".into()));
         })];
-        said(store.run(move |tx| queue::add(tx, &mail(), &twin)))
+        said(store.run(move |view| queue::add(view, &mail(), &twin)))
     }),
 ];
 
@@ -109,8 +116,8 @@ fn mail() -> Spec {
     Spec::named("mail")
 }
 
-fn failed() -> Outcome {
-    Outcome::Fail {
+fn failed() -> Settlement {
+    Settlement::Fail {
         failure: Failure {
             name: "Error".into(),
             message: "Again".into(),
@@ -120,11 +127,11 @@ fn failed() -> Outcome {
     }
 }
 
-fn settle_next(store: &mut MemoryStore, outcome: Outcome) -> Result<(), Error> {
+fn settle_next(store: &mut MemoryStore, outcome: Settlement) -> Result<(), Error> {
     let claim =
-        |tx: &mut Tx| queue::claim(tx, &mail(), Wanted::First(1), None, &Default::default());
+        |view: &mut View| queue::claim(view, &mail(), Wanted::First(1), None, &Default::default());
     let ticket = done(store.run(claim)?)?.claims[0].ticket;
-    store.run(move |tx| queue::settle(tx, &mail(), ticket, &outcome))
+    store.run(move |view| queue::settle(view, &mail(), ticket, &outcome))
 }
 
 fn future() -> Records {
@@ -161,7 +168,7 @@ fn every_rule_keeps_unknown_fields_and_kinds_at_no_cost() {
 fn a_header_that_is_written_only_for_its_stamp_keeps_its_additions() {
     let mut store = open(&future()).unwrap();
     let before = content(&store.records, &header::key()).to_vec();
-    store.run(|tx| queue::farewell(tx, 5)).unwrap();
+    store.run(|view| queue::farewell(view, 5)).unwrap();
     let after = content(&store.records, &header::key());
     assert!(after != before && after.ends_with(&additions(&header::key().to_string())));
 }
@@ -177,12 +184,12 @@ fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
         (job.dedupe, job.replace) = (Some("daily".into()), true);
     })];
     let read = payload.clone();
-    let replace = move |tx: &mut Tx| {
-        assert!(!tx.additions::<queue::Payload>(&read)?.is_empty());
-        queue::add(tx, &mail(), &twin)
+    let replace = move |view: &mut View| {
+        assert!(!view.additions::<queue::Payload>(&read)?.is_empty());
+        queue::add(view, &mail(), &twin)
     };
     store.run(replace).unwrap();
-    store.run(|tx| queue::retry(tx, &mail(), 2)).unwrap();
+    store.run(|view| queue::retry(view, &mail(), 2)).unwrap();
     settle_next(&mut store, failed()).unwrap();
     for key in [payload, error] {
         assert!(!content(&store.records, &key).ends_with(&additions(&key.to_string())));
@@ -192,12 +199,12 @@ fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
 #[test]
 fn additions_that_are_cut_or_followed_by_more_are_corrupt() {
     let counter = Key::new(kind::SEQUENCE).text("ids").text("A").number(0);
-    let next: Question = |store| said(store.run(|tx| ids().next(tx, &key(&["A"]))));
+    let next: Question = |store| said(store.run(|view| ids().next(view, &key(&["A"]))));
     for key in [counter, header::key()] {
         let mut records = future();
         let whole = content(&records, &key).to_vec();
         for damaged in [&whole[..whole.len() - 1], &[&whole[..], &[0]].concat()] {
-            records.get_mut(&key).unwrap().bytes = seal(&key, damaged);
+            records.get_mut(&key).unwrap().bytes = with_checksum(&key, damaged);
             assert_fails(ask(&records, next), Code::Corrupt, &key.to_string());
         }
     }

@@ -64,9 +64,9 @@ pub fn ask(records: &Records, question: Question) -> Answer {
 
 pub fn open(records: &Records) -> Result<MemoryStore, Error> {
     let mut store = store();
-    (store.records, store.pass, store.session) = (records.clone(), None, 3);
-    match store.run(|tx| header::open(tx, "another", false))? {
-        Opened::Admitted(pass) => store.pass = Some(pass),
+    (store.records, store.admission, store.session) = (records.clone(), None, 3);
+    match store.run(|view| header::open(view, "another", false))? {
+        Opened::Admitted(admission) => store.admission = Some(admission),
         Opened::WaitFor(_) => return Err(Error::invalid("onCreate is running")),
     }
     Ok(store)
@@ -91,7 +91,7 @@ fn sequence_counters(store: &mut MemoryStore) -> Answer {
 
 fn next_id(store: &mut MemoryStore, till: &'static str) -> Answer {
     Ok(store
-        .run(move |tx| ids().next(tx, &key(&[till])))?
+        .run(move |view| ids().next(view, &key(&[till])))?
         .to_string())
 }
 
@@ -134,12 +134,14 @@ fn audit(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
 
 fn find(store: &mut MemoryStore, text: &str) -> Answer {
     let which = Locator::Text(text.into());
-    let found = store.run(move |tx| invoices().find(tx, &which))?;
+    let found = store.run(move |view| invoices().find(view, &which))?;
     Ok(lines(found.iter().map(show)))
 }
 
 fn issue(store: &mut MemoryStore, series: Rc<Series>, call: Issue) -> Answer {
-    Ok(show(&store.run(move |tx| series.issue(tx, &call))?.found))
+    Ok(show(
+        &store.run(move |view| series.issue(view, &call))?.found,
+    ))
 }
 
 fn misspell(store: &mut MemoryStore) -> Answer {
@@ -154,10 +156,10 @@ fn misspell(store: &mut MemoryStore) -> Answer {
 }
 
 fn refill(store: &mut MemoryStore) -> Answer {
-    let stock = store.run(|tx| tickets().stock(tx, &[], &When::default()))?;
-    let request = store.run(move |tx| tickets().begin_refill(tx, &stock.place, 1))?;
+    let balance = store.run(|view| tickets().balance(view, &[], &When::default()))?;
+    let request = store.run(move |view| tickets().begin_refill(view, &balance.place, 1))?;
     let size = request.map(|request| request.size);
-    Ok(format!("{} left, asked for {size:?}", stock.remaining))
+    Ok(format!("{} left, asked for {size:?}", balance.remaining))
 }
 
 fn show_job(job: &Job) -> Answer {
@@ -195,7 +197,7 @@ fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) ->
         reverse: false,
         limit: 100,
     };
-    let page = done(store.run(move |tx| queue::list(tx, &Spec::named(name), listing))?)?;
+    let page = done(store.run(move |view| queue::list(view, &Spec::named(name), listing))?)?;
     Ok(lines(
         page.jobs
             .iter()
@@ -205,7 +207,7 @@ fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) ->
 }
 
 fn counts(store: &mut MemoryStore) -> Answer {
-    let counts = done(store.run(|tx| queue::counts(tx, &Spec::named("mail")))?)?;
+    let counts = done(store.run(|view| queue::counts(view, &Spec::named("mail")))?)?;
     Ok(format!(
         "{:?} next at {:?}",
         counts.by_state, counts.next_run_at_ms
@@ -213,9 +215,9 @@ fn counts(store: &mut MemoryStore) -> Answer {
 }
 
 fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
-    let attempt = store.run(move |tx| {
+    let attempt = store.run(move |view| {
         queue::claim(
-            tx,
+            view,
             &Spec::named(name),
             Wanted::First(1),
             None,
@@ -233,23 +235,23 @@ fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
 }
 
 fn get_mail(store: &mut MemoryStore, id: i64) -> Answer {
-    let job = done(store.run(move |tx| queue::get(tx, &Spec::named("mail"), id))?)?;
+    let job = done(store.run(move |view| queue::get(view, &Spec::named("mail"), id))?)?;
     job.as_ref().map_or(Ok("nothing".into()), show_job)
 }
 
 fn add(store: &mut MemoryStore, job: queue::NewJob) -> Answer {
     let jobs = [job];
-    let added = store.run(move |tx| queue::add(tx, &Spec::named("mail"), &jobs))?;
+    let added = store.run(move |view| queue::add(view, &Spec::named("mail"), &jobs))?;
     get_mail(store, added[0].id)
 }
 
 fn cancel_uploads(store: &mut MemoryStore) -> Answer {
-    let cancel = |id| store.run(move |tx| queue::cancel(tx, &Spec::named("upload"), id));
+    let cancel = |id| store.run(move |view| queue::cancel(view, &Spec::named("upload"), id));
     let cancelled: Result<Vec<_>, _> = (1..=2).map(cancel).collect();
     Ok(format!("{:?}", cancelled?))
 }
 
 fn recover(store: &mut MemoryStore) -> Answer {
-    store.run(|tx| queue::recover(tx, DEPARTED, Departure::Died))?;
+    store.run(|view| queue::recover(view, DEPARTED, Departure::Died))?;
     get_mail(store, 4)
 }

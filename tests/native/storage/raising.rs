@@ -1,16 +1,16 @@
 //! The first use of a feature raises the format, and shuts out only the builds that it binds.
 
-use counterfoil::engine::batch::rule;
 use counterfoil::engine::codec::encode;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::feature::{Binds, Build, Feature};
 use counterfoil::engine::header::{self, FIRST_FORMAT, Header, Kind, Opened};
 use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::Failure;
-use counterfoil::engine::{Code, Error, Key, Step, Tx};
+use counterfoil::engine::{Code, Error, Key, Ruling, View};
 
-use super::damage::seal;
+use super::damage::with_checksum;
 use super::fixture::{load, rows};
 use super::future::{content, format_of};
 use super::questions::{QUESTIONS, Records, ask, open};
@@ -29,25 +29,25 @@ const LATER: Build = Build {
     features: &[HINT, CLOSING, PARENTS],
 };
 
-type Use = fn(&mut Tx, Feature) -> Step<()>;
+type Use = fn(&mut View, Feature) -> Ruling<()>;
 
 const FIELDS: [Use; 4] = [
-    |tx, feature| tx.set_addition::<Failure>(&error_key(), feature, Some(&7_i64)),
-    |tx, feature| tx.set_addition::<Header>(&header::key(), feature, Some(&7_i64)),
-    |tx, feature| {
-        let header = header::get(tx)?;
+    |view, feature| view.set_addition::<Failure>(&error_key(), feature, Some(&7_i64)),
+    |view, feature| view.set_addition::<Header>(&header::key(), feature, Some(&7_i64)),
+    |view, feature| {
+        let header = header::get(view)?;
         let mail = header.definition(Kind::Queue, "mail").unwrap();
         let mut additions = mail.additions::<()>()?;
-        additions.set(tx, feature, &7_i64)?;
-        header::define_with(tx, Kind::Queue, "mail", &(), &additions)
+        additions.set(view, feature, &7_i64)?;
+        header::define_with(view, Kind::Queue, "mail", &(), &additions)
     },
     header::use_feature,
 ];
 
 const KINDS: [Use; 2] = [
-    |tx, _| header::define(tx, Kind::Unknown(3), "receipts", &()),
-    |tx, _| {
-        tx.put(Key::new("qx").number(1), ());
+    |view, _| header::define(view, Kind::Unknown(3), "receipts", &()),
+    |view, _| {
+        view.put(Key::new("qx").number(1), ());
         Ok(())
     },
 ];
@@ -58,9 +58,11 @@ fn error_key() -> Key {
 
 fn open_as(build: Build, records: &Records) -> Result<MemoryStore, Error> {
     let mut store = open(&load(FIRST_FORMAT))?;
-    (store.records, store.pass) = (records.clone(), None);
-    if let Opened::Admitted(pass) = store.run(move |tx| header::open_as(tx, build, "", false))? {
-        store.pass = Some(pass);
+    (store.records, store.admission) = (records.clone(), None);
+    if let Opened::Admitted(admission) =
+        store.run(move |view| header::open_as(view, build, "", false))?
+    {
+        store.admission = Some(admission);
     }
     Ok(store)
 }
@@ -74,14 +76,14 @@ fn a_new_field_or_kind_raises_the_format_in_its_commit_and_rewrites_nothing_else
     let old = load(FIRST_FORMAT);
     for write in FIELDS.into_iter().chain(KINDS) {
         let mut store = later();
-        store.run(move |tx| write(tx, HINT)).unwrap();
+        store.run(move |view| write(view, HINT)).unwrap();
         assert_eq!(format_of(&store.records), 2);
         assert_eq!(store.notices, [Notice::Header]);
         for (key, stored) in &old {
             let may_change = [header::key(), error_key()].contains(key);
             assert!(may_change || store.records[key].bytes == stored.bytes);
         }
-        store.run(move |tx| write(tx, HINT)).unwrap();
+        store.run(move |view| write(view, HINT)).unwrap();
         assert_eq!(store.notices, []);
     }
 }
@@ -90,12 +92,14 @@ fn a_new_field_or_kind_raises_the_format_in_its_commit_and_rewrites_nothing_else
 fn a_call_that_fails_or_is_aborted_raises_nothing() {
     for write in FIELDS.into_iter().chain(KINDS) {
         let mut store = later();
-        store.decide(&[rule(move |tx| write(tx, PARENTS))]).unwrap();
-        let failing = rule::<()>(move |tx| {
-            write(tx, PARENTS)?;
+        store
+            .decide(&[rule(move |view| write(view, PARENTS))])
+            .unwrap();
+        let failing = rule::<()>(move |view| {
+            write(view, PARENTS)?;
             Err(Error::invalid("No.").into())
         });
-        assert!(store.run_batch(&[failing]).unwrap()[0].is_err());
+        assert!(store.run_cohort(&[failing]).unwrap()[0].is_err());
         store.run(header::get).unwrap();
         assert_eq!(rows(&store.records), rows(&load(FIRST_FORMAT)));
     }
@@ -115,7 +119,7 @@ fn a_feature_shuts_out_the_builds_that_it_binds_and_no_others() {
     for (feature, admitted) in cases {
         for write in FIELDS {
             let mut writer = later();
-            writer.run(move |tx| write(tx, feature)).unwrap();
+            writer.run(move |view| write(view, feature)).unwrap();
             for (build, is_admitted) in [Build::THIS, QUEUE_ONLY, LATER].into_iter().zip(admitted) {
                 let mut opened_before = open_as(build, &load(FIRST_FORMAT)).unwrap();
                 opened_before.records = writer.records.clone();
@@ -138,10 +142,12 @@ fn a_feature_shuts_out_the_builds_that_it_binds_and_no_others() {
 #[test]
 fn a_build_without_numbering_leaves_the_others_shut_out() {
     let mut writer = later();
-    writer.run(|tx| header::use_feature(tx, CLOSING)).unwrap();
+    writer
+        .run(|view| header::use_feature(view, CLOSING))
+        .unwrap();
     let mut store = open_as(QUEUE_ONLY, &writer.records).unwrap();
     store
-        .run(|tx| header::define(tx, Kind::Queue, "new", &()))
+        .run(|view| header::define(view, Kind::Queue, "new", &()))
         .unwrap();
     assert_fails(
         open(&store.records).map(drop),
@@ -154,9 +160,9 @@ fn a_build_without_numbering_leaves_the_others_shut_out() {
 fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() {
     let (mut store, old) = (later(), load(FIRST_FORMAT));
     let mut set = |feature, value: Option<i64>| {
-        let call = move |tx: &mut Tx| {
-            tx.set_addition::<Failure>(&error_key(), feature, value.as_ref())?;
-            Ok(tx
+        let call = move |view: &mut View| {
+            view.set_addition::<Failure>(&error_key(), feature, value.as_ref())?;
+            Ok(view
                 .additions::<Failure>(&error_key())?
                 .get(feature, &error_key())?)
         };
@@ -175,9 +181,9 @@ fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() 
 
 #[test]
 fn a_record_that_must_be_new_still_must_once_it_has_an_addition() {
-    let inserted = later().run(|tx| {
-        tx.insert(error_key(), (), None);
-        tx.set_addition::<()>(&error_key(), HINT, Some(&true))
+    let inserted = later().run(|view| {
+        view.insert(error_key(), (), None);
+        view.set_addition::<()>(&error_key(), HINT, Some(&true))
     });
     assert_fails(inserted, Code::Corrupt, "[qe, mail, 2]");
 }
@@ -188,7 +194,7 @@ fn a_list_of_features_that_is_damaged_or_binds_in_an_unknown_way_admits_nobody()
     let (key, plain) = (header::key(), content(&records, &header::key()).to_vec());
     for (listed, code) in [([2, 4], Code::Corrupt), ([1, 7], Code::NewerFormat)] {
         let bytes = [&plain[..], &[1, 0, 2], &listed].concat();
-        records.get_mut(&key).unwrap().bytes = seal(&key, &bytes);
+        records.get_mut(&key).unwrap().bytes = with_checksum(&key, &bytes);
         assert_eq!(ask(&records, QUESTIONS[1].1).unwrap_err().code, code);
         assert_eq!(open_as(QUEUE_ONLY, &records).err().unwrap().code, code);
     }

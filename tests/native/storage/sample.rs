@@ -6,7 +6,7 @@ use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{
-    self, Delay, Failure, NewJob, OptionsPatch, Outcome, Progress, Spec, Wanted,
+    self, Delay, Failure, NewJob, OptionsPatch, Progress, Settlement, Spec, Wanted,
 };
 use counterfoil::engine::record::Stored;
 use counterfoil::engine::{Error, Key, Opaque, SessionId};
@@ -97,8 +97,8 @@ pub fn sample() -> MemoryStore {
 }
 
 fn fill_ids(store: &mut MemoryStore) -> Result<(), Error> {
-    store.run(|tx| ids().draw(tx, &key(&["A"]), 5, 5))?;
-    store.run(|tx| ids().next(tx, &key(&["7"]))).map(drop)
+    store.run(|view| ids().draw(view, &key(&["A"]), 5, 5))?;
+    store.run(|view| ids().next(view, &key(&["7"]))).map(drop)
 }
 
 fn fill_invoices(store: &mut MemoryStore) -> Result<(), Error> {
@@ -113,14 +113,14 @@ fn fill_invoices(store: &mut MemoryStore) -> Result<(), Error> {
         enqueue: Some(upload.clone()),
         ..invoice(Some("order-7"))
     };
-    store.run(move |tx| invoices().issue(tx, &first))?;
-    store.run(|tx| invoices().issue(tx, &invoice(None)))?;
+    store.run(move |view| invoices().issue(view, &first))?;
+    store.run(|view| invoices().issue(view, &invoice(None)))?;
     let second = Locator::Text("INV-2026-Köln-002".into());
-    store.run(move |tx| invoices().void(tx, &second, "mistake", Some(&upload)))?;
+    store.run(move |view| invoices().void(view, &second, "mistake", Some(&upload)))?;
     let (shop, today) = (key(&["Köln"]), When::default());
-    store.run(move |tx| invoices().advance(tx, &shop, 5, &today, Some("paper book")))?;
+    store.run(move |view| invoices().advance(view, &shop, 5, &today, Some("paper book")))?;
 
-    let zone = store.run(|tx| invoices().zone(tx))?;
+    let zone = store.run(|view| invoices().zone(view))?;
     let mut import = Import::new(invoices(), zone, store.now_ms, |_, _| true, HOST)?;
     let old = Row {
         key: Some(key(&["Köln"])),
@@ -130,27 +130,31 @@ fn fill_invoices(store: &mut MemoryStore) -> Result<(), Error> {
         ..row("old/6")
     };
     import.push(1, old, HOST)?;
-    let steps = import.steps();
-    store.run(move |tx| steps.iter().try_for_each(|step| step.run(tx).map(drop)))
+    let chunks = import.chunks();
+    store.run(move |view| {
+        chunks
+            .iter()
+            .try_for_each(|chunk| chunk.run(view).map(drop))
+    })
 }
 
 fn fill_tickets(store: &mut MemoryStore) -> Result<(), Error> {
     for (from, to, expires) in [(1, 1, None), (10, 15, date("2999-12-31"))] {
         let range = Range { from, to, expires };
-        store.run(move |tx| tickets().grant(tx, &[], range, &When::default()))?;
+        store.run(move |view| tickets().grant(view, &[], range, &When::default()))?;
     }
     for _ in 0..5 {
-        store.run(|tx| tickets().issue(tx, &Issue::default()))?;
+        store.run(|view| tickets().issue(view, &Issue::default()))?;
     }
-    let stock = store.run(|tx| tickets().stock(tx, &[], &When::default()))?;
-    store.run(move |tx| tickets().begin_refill(tx, &stock.place, 50).map(drop))
+    let balance = store.run(|view| tickets().balance(view, &[], &When::default()))?;
+    store.run(move |view| tickets().begin_refill(view, &balance.place, 50).map(drop))
 }
 
 fn fill_queues(store: &mut MemoryStore) -> Result<(), Error> {
     let ranked: Vec<_> = (1..=RANKED_JOBS)
         .map(|id| job(&id.to_string(), |job| job.priority = id))
         .collect();
-    store.run(move |tx| queue::add(tx, &Spec::named("ranked"), &ranked))?;
+    store.run(move |view| queue::add(view, &Spec::named("ranked"), &ranked))?;
 
     let far_ms = store.now_ms + CENTURY_MS;
     let jobs = [
@@ -167,13 +171,13 @@ fn fill_queues(store: &mut MemoryStore) -> Result<(), Error> {
         max_attempts: Some(3),
         ..OptionsPatch::default()
     };
-    store.run(move |tx| queue::add(tx, &Spec::new("mail", patch), &jobs))?;
-    store.run(|tx| queue::cancel(tx, &Spec::named("mail"), 3))?;
+    store.run(move |view| queue::add(view, &Spec::new("mail", patch), &jobs))?;
+    store.run(|view| queue::cancel(view, &Spec::named("mail"), 3))?;
 
     store.session = DEPARTED;
-    let attempt = store.run(|tx| {
+    let attempt = store.run(|view| {
         queue::claim(
-            tx,
+            view,
             &Spec::named("mail"),
             Wanted::First(3),
             None,
@@ -185,18 +189,18 @@ fn fill_queues(store: &mut MemoryStore) -> Result<(), Error> {
         message: "No such mailbox".into(),
     };
     let outcomes = [
-        Outcome::Complete {
+        Settlement::Complete {
             result: value("receipt"),
         },
-        Outcome::Fail {
+        Settlement::Fail {
             failure,
             retry: false,
             delay_ms: None,
         },
     ];
     for (claim, outcome) in done(attempt)?.claims.into_iter().zip(outcomes) {
-        store.run(move |tx| queue::settle(tx, &Spec::named("mail"), claim.ticket, &outcome))?;
+        store.run(move |view| queue::settle(view, &Spec::named("mail"), claim.ticket, &outcome))?;
     }
-    store.run(|tx| queue::pause(tx, &Spec::named("upload"), None))?;
-    store.run(|tx| queue::farewell(tx, DEPARTED))
+    store.run(|view| queue::pause(view, &Spec::named("upload"), None))?;
+    store.run(|view| queue::farewell(view, DEPARTED))
 }

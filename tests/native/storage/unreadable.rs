@@ -10,12 +10,14 @@ use crate::support::store;
 fn an_unreadable_payload_spoils_none_that_are_claimed_with_it() {
     let (mut store, spec) = (store(), || Spec::named("mail"));
     let jobs = [(); 4].map(|()| NewJob::default());
-    store.run(move |tx| queue::add(tx, &spec(), &jobs)).unwrap();
+    store
+        .run(move |view| queue::add(view, &spec(), &jobs))
+        .unwrap();
     store
         .unreadable
         .insert(Key::new(kind::PAYLOAD).text("mail").number(2));
-    let claimed =
-        store.run(move |tx| queue::claim(tx, &spec(), Wanted::First(4), None, &Default::default()));
+    let claimed = store
+        .run(move |view| queue::claim(view, &spec(), Wanted::First(4), None, &Default::default()));
     let Ok(Progress::Done(attempt)) = claimed else {
         panic!("nothing was claimed");
     };

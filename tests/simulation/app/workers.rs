@@ -2,7 +2,7 @@
 
 use std::rc::{Rc, Weak};
 
-use counterfoil::engine::queue::Outcome;
+use counterfoil::engine::queue::Settlement;
 use counterfoil::platform::Value;
 use counterfoil::platform::store::RawTransaction;
 use counterfoil::platform::task::{self, Returned};
@@ -94,7 +94,7 @@ async fn run_job(app: Rc<App>, handle: Rc<Handle>, queue: usize, claim: Rc<Claim
             // A worker rests before it runs again a job that it keeps releasing.
             app.report(move |world| world.needs_patience |= delay_ms == 0);
             claims
-                .settle(&spec(queue), ticket, Outcome::Release { delay_ms }, None)
+                .settle(&spec(queue), ticket, Settlement::Release { delay_ms }, None)
                 .await?;
             Ok(Value::Undefined)
         }
@@ -103,7 +103,7 @@ async fn run_job(app: Rc<App>, handle: Rc<Handle>, queue: usize, claim: Rc<Claim
         _ => {
             let committer = handle.committer.clone();
             let body = move |raw: &RawTransaction| {
-                let done = Outcome::Complete { result: None };
+                let done = Settlement::Complete { result: None };
                 let completed =
                     claims.settle(&spec(queue), ticket, done, Some(&committer.join(raw)?));
                 Ok(task::promise(async move {

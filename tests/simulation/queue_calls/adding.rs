@@ -33,7 +33,7 @@ pub fn new_job(world: &mut World) -> NewJob {
 }
 
 pub fn add(world: &mut World, app: &Rc<App>, queue: usize) {
-    // Now and then enough to need several chunks, and to spill the sets to pages.
+    // Now and then enough to need several chunks, and to spill the sets to nodes.
     let count = if world.one_in(250) {
         300
     } else {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{Failure, Outcome, Ticket, Wanted};
+use counterfoil::engine::queue::{Failure, Settlement, Ticket, Wanted};
 use counterfoil::engine::{Code, Error};
 use counterfoil::platform::{Aborter, Value, task};
 use counterfoil::runtime::queue::{Settle, Take, Taken, Wait};
@@ -46,13 +46,13 @@ pub fn settle(app: &Rc<App>, queue: usize, ticket: Ticket) {
         } else {
             &[0]
         }) {
-            0 => Outcome::Complete {
+            0 => Settlement::Complete {
                 result: wrap(ticket.token as u64).filter(|_| any_of(&[true, false])),
             },
-            1 => Outcome::Release {
+            1 => Settlement::Release {
                 delay_ms: any_of(&DELAYS_MS),
             },
-            _ => Outcome::Fail {
+            _ => Settlement::Fail {
                 failure: Failure {
                     name: ticket.token.to_string(),
                     message: String::new(),
@@ -61,7 +61,7 @@ pub fn settle(app: &Rc<App>, queue: usize, ticket: Ticket) {
                 delay_ms: any_of(&[None, None, Some(any_of(&DELAYS_MS))]),
             },
         };
-        let is_completion = matches!(outcome, Outcome::Complete { .. });
+        let is_completion = matches!(outcome, Settlement::Complete { .. });
         match handle
             .queues
             .claims
@@ -143,16 +143,16 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
     reply.unwrap();
     let model = model(world, queue);
     match settle.outcome.clone() {
-        Outcome::Complete { result } => {
+        Settlement::Complete { result } => {
             model.job(id).result = result.is_some().then(|| unwrap(&result));
             model.move_to(id, Done);
             world.count("job completed", 1);
         }
-        Outcome::Release { delay_ms } => {
+        Settlement::Release { delay_ms } => {
             model.job(id).due = model.after(delay_ms);
             model.move_to(id, Blocked);
         }
-        Outcome::Fail {
+        Settlement::Fail {
             failure,
             retry,
             delay_ms,

@@ -18,7 +18,7 @@ pub fn cancel(queue: usize, id: i64) -> Call {
     call(
         format!("cancel {id}"),
         queue,
-        move |tx, spec| queue::cancel(tx, spec, id),
+        move |view, spec| queue::cancel(view, spec, id),
         move |world, took| {
             let model = model(world, queue);
             assert_eq!(
@@ -38,7 +38,7 @@ pub fn retry(queue: usize, id: i64) -> Call {
     call(
         format!("retry {id}"),
         queue,
-        move |tx, spec| queue::retry(tx, spec, id),
+        move |view, spec| queue::retry(view, spec, id),
         move |world, took| {
             let model = model(world, queue);
             assert_eq!(
@@ -91,7 +91,7 @@ pub fn pause(queue: usize, for_ms: Option<i64>) -> Call {
     call(
         "pause".into(),
         queue,
-        move |tx, spec| queue::pause(tx, spec, for_ms),
+        move |view, spec| queue::pause(view, spec, for_ms),
         move |world, ()| {
             let model = model(world, queue);
             let until_ms = for_ms.map_or(i64::MAX, |for_ms| model.now_ms() + for_ms);
@@ -130,7 +130,7 @@ pub fn configure(world: &mut World, queue: usize, keep_done: Option<i64>) -> Cal
     call(
         format!("{options:?}"),
         queue,
-        move |tx, _| queue::is_paused(tx, &spec),
+        move |view, _| queue::is_paused(view, &spec),
         move |world, is_paused| {
             let model = model(world, queue);
             model.options = options;

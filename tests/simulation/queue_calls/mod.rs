@@ -9,7 +9,7 @@ mod recovery;
 use std::rc::Rc;
 
 use counterfoil::engine::queue::{JobState, Listing, Spec, Ticket, Wanted};
-use counterfoil::engine::{Step, Tx};
+use counterfoil::engine::{Ruling, View};
 use counterfoil::runtime::commit::Access;
 
 pub use self::adding::*;
@@ -79,14 +79,14 @@ pub fn model(world: &mut World, queue: usize) -> &mut QueueModel {
 fn call<R: 'static>(
     title: String,
     queue: usize,
-    run: impl Fn(&mut Tx, &Spec) -> Step<R> + 'static,
+    run: impl Fn(&mut View, &Spec) -> Ruling<R> + 'static,
     check: impl FnOnce(&mut World, R) + 'static,
 ) -> Call {
     let spec = spec(queue);
     let title = format!("{}: {title}", spec.name);
     Call::new(
         title,
-        move |tx| run(tx, &spec),
+        move |view| run(view, &spec),
         move |world, reply| check(world, reply.unwrap()),
     )
     .with(Access::Upkeep)

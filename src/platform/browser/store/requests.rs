@@ -11,13 +11,13 @@ use super::failure::{self, from_browser, from_idb};
 use super::transaction::is_firefox;
 use super::unreadable;
 use crate::engine::key::kind;
-use crate::engine::plan::{LateRead, Write};
+use crate::engine::plan::{DeferredRead, Write};
 use crate::engine::record::Stored;
 use crate::engine::{Code, Error, Key, Part};
 use crate::platform::error::caused;
 use crate::platform::value::not_storable;
 
-/// The requests of one plan: its late reads, then its writes.
+/// The requests of one plan: its deferred reads, then its writes.
 #[derive(Default)]
 pub struct Sent {
     requests: Vec<IdbRequest>,
@@ -27,18 +27,18 @@ pub struct Sent {
 impl Transaction {
     /// Issues every request in one synchronous step. If one is refused, the transaction aborts,
     /// so that the others cannot commit without it.
-    pub fn send(&self, reads: &[LateRead], writes: &[Write]) -> Result<Sent, Error> {
+    pub fn send(&self, reads: &[DeferredRead], writes: &[Write]) -> Result<Sent, Error> {
         let mut sent = Sent {
             requests: Vec::new(),
             read_count: reads.len(),
         };
-        // After `commit()` Firefox aborts if the last request fails, as a late read may.
+        // After `commit()` Firefox aborts if the last request fails, as a deferred read may.
         let ends_with_read = is_firefox() && writes.is_empty() && !reads.is_empty();
         let filler = ends_with_read.then_some(()).into_iter();
         let filler = filler.map(|()| self.request_nothing());
         let reads = reads
             .iter()
-            .map(|read| self.request_late(read).map_err(from_idb));
+            .map(|read| self.request_deferred(read).map_err(from_idb));
         let writes = writes.iter().map(|write| self.request_write(write));
         for request in reads.chain(writes).chain(filler) {
             match request {
@@ -65,8 +65,8 @@ impl Transaction {
         Err(error)
     }
 
-    /// Makes late reads while the transaction is active, and supplies them.
-    pub async fn read_late(&self, reads: &[LateRead]) -> Result<(), Error> {
+    /// Makes deferred reads while the transaction is active, and supplies them.
+    pub async fn read_deferred(&self, reads: &[DeferredRead]) -> Result<(), Error> {
         let mut singly;
         let mut next = reads;
         while !next.is_empty() {
@@ -79,7 +79,7 @@ impl Transaction {
     }
 
     /// Chromium may report a commit before it has answered a read of a large value.
-    pub async fn await_reads(&self, sent: &Sent, reads: &[LateRead]) {
+    pub async fn await_reads(&self, sent: &Sent, reads: &[DeferredRead]) {
         if let Some(last) = sent.requests.iter().take(reads.len()).next_back()
             && last.ready_state() == IdbRequestReadyState::Pending
         {
@@ -122,7 +122,7 @@ impl Transaction {
     }
 
     /// Exact bounds and counts keep Chromium from stepping over deleted keys.
-    fn request_late(&self, read: &LateRead) -> Result<IdbRequest, idb::Error> {
+    fn request_deferred(&self, read: &DeferredRead) -> Result<IdbRequest, idb::Error> {
         Ok(match read.count() {
             1 => unreadable::survive(self.store.get(key_to_js(read.first()))?),
             count => {
@@ -167,11 +167,11 @@ impl Sent {
         self.requests.append(&mut later.requests);
     }
 
-    /// Hands the late reads what they found. Call it once they have been answered. A read can fail
+    /// Hands the deferred reads what they found. Call it once they have been answered. A read can fail
     /// though its transaction commits. Then this gives its records back, to be read one by one, and
     /// only a record that fails alone counts as damaged.
     #[must_use]
-    pub fn supply(&self, reads: &[LateRead]) -> Vec<LateRead> {
+    pub fn supply(&self, reads: &[DeferredRead]) -> Vec<DeferredRead> {
         let mut singly = Vec::new();
         for (read, request) in reads.iter().zip(&self.requests) {
             let Ok(found) = result(request) else {

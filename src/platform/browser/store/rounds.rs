@@ -12,30 +12,30 @@ use super::codec::{key_from_js, key_to_js, stored_from_js};
 use super::failure::{from_browser, from_idb};
 use super::requests::{range, result};
 use super::unreadable;
-use crate::engine::batch::Batch;
-use crate::engine::record::Entry;
-use crate::engine::tx::{Row, Wants};
+use crate::engine::cohort::Cohort;
+use crate::engine::record::Envelope;
+use crate::engine::view::{Hit, Wants};
 use crate::engine::{Error, Key, Scan};
 
 impl Transaction {
     /// The first round of reads. The browser starts on `first` while `wants` works out the rest.
-    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Batch, Error> {
-        let mut batch = Batch::default();
+    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Cohort, Error> {
+        let mut cohort = Cohort::default();
         let begun = vec![self.request_record(&first)?];
-        self.finish_round(begun, wants(), &mut batch).await?;
-        Ok(batch)
+        self.finish_round(begun, wants(), &mut cohort).await?;
+        Ok(cohort)
     }
 
     /// One round of reads. It returns while the transaction is active.
-    pub async fn fetch(&self, wants: Wants, batch: &mut Batch) -> Result<(), Error> {
-        self.finish_round(Vec::new(), wants, batch).await
+    pub async fn fetch(&self, wants: Wants, cohort: &mut Cohort) -> Result<(), Error> {
+        self.finish_round(Vec::new(), wants, cohort).await
     }
 
     async fn finish_round(
         &self,
         mut records: Vec<(Key, IdbRequest)>,
         wants: Wants,
-        batch: &mut Batch,
+        cohort: &mut Cohort,
     ) -> Result<(), Error> {
         for key in wants.keys() {
             if records.first().is_none_or(|(begun, _)| begun != key) {
@@ -53,12 +53,12 @@ impl Transaction {
             self.answered(last).await?;
         }
         for (key, request) in records {
-            let entry = entry(&key, &request)?;
-            batch.supply(key, entry);
+            let envelope = envelope(&key, &request)?;
+            cohort.supply(key, envelope);
         }
         for (scan, (keys, values)) in wants.scans.into_iter().zip(scans) {
-            let rows = self.finish_scan(&scan, &keys, values).await?;
-            batch.supply_scan(scan, rows);
+            let hits = self.finish_scan(&scan, &keys, values).await?;
+            cohort.supply_scan(scan, hits);
         }
         Ok(())
     }
@@ -93,41 +93,41 @@ impl Transaction {
         scan: &Scan,
         keys: &IdbRequest,
         mut values: Option<IdbRequest>,
-    ) -> Result<Vec<Row>, Error> {
+    ) -> Result<Vec<Hit>, Error> {
         let keys: Array = match scan.reverse {
             true => self.walk_back(keys, scan.limit).await?,
             false => result(keys)?.unchecked_into(),
         };
-        let row = |key| Row {
+        let hit = |key| Hit {
             key: key_from_js(key),
-            entry: None,
+            envelope: None,
         };
-        let mut rows: Vec<Row> = keys.iter().map(row).collect();
-        if let (Some(highest), Some(lowest)) = (rows.first(), rows.last())
+        let mut hits: Vec<Hit> = keys.iter().map(hit).collect();
+        if let (Some(highest), Some(lowest)) = (hits.first(), hits.last())
             && scan.reverse
             && !scan.keys_only
         {
             let range = range(&lowest.key, &highest.key, (false, false)).map_err(from_idb)?;
-            let request = self.store.get_all(Some(range), Some(rows.len() as u32));
+            let request = self.store.get_all(Some(range), Some(hits.len() as u32));
             let request = values.insert(unreadable::survive(request.map_err(from_idb)?));
             self.answered(request).await?;
         }
         match values {
             None => {}
             Some(request) if unreadable::may_have_met(&request) => {
-                self.read_singly(&mut rows).await?
+                self.read_singly(&mut hits).await?
             }
             Some(request) => {
                 let mut values: Array = result(&request)?.unchecked_into();
                 if scan.reverse {
                     values = values.reverse();
                 }
-                for (row, value) in rows.iter_mut().zip(values.iter()) {
-                    row.entry = Some(Entry::fetched(stored_from_js(value)));
+                for (hit, value) in hits.iter_mut().zip(values.iter()) {
+                    hit.envelope = Some(Envelope::fetched(stored_from_js(value)));
                 }
             }
         }
-        Ok(rows)
+        Ok(hits)
     }
 
     async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Array, Error> {
@@ -144,27 +144,27 @@ impl Transaction {
         }
     }
 
-    /// Finds out which of the rows failed the read of them all.
-    async fn read_singly(&self, rows: &mut [Row]) -> Result<(), Error> {
+    /// Finds out which of the hits failed the read of them all.
+    async fn read_singly(&self, hits: &mut [Hit]) -> Result<(), Error> {
         let mut requests = Vec::new();
-        for row in &*rows {
-            requests.push(self.request_record(&row.key)?);
+        for hit in &*hits {
+            requests.push(self.request_record(&hit.key)?);
         }
         if let Some((_, last)) = requests.last() {
             self.answered(last).await?;
         }
-        for (row, (key, request)) in rows.iter_mut().zip(&requests) {
-            row.entry = entry(key, request)?;
+        for (hit, (key, request)) in hits.iter_mut().zip(&requests) {
+            hit.envelope = envelope(key, request)?;
         }
         Ok(())
     }
 }
 
-fn entry(key: &Key, request: &IdbRequest) -> Result<Option<Rc<Entry>>, Error> {
+fn envelope(key: &Key, request: &IdbRequest) -> Result<Option<Rc<Envelope>>, Error> {
     match result(request) {
         Ok(found) if found.is_undefined() => Ok(None),
-        Ok(found) => Ok(Some(Entry::fetched(stored_from_js(found)))),
-        Err(_) if unreadable::has_met(request, key) => Ok(Some(Entry::unreadable())),
+        Ok(found) => Ok(Some(Envelope::fetched(stored_from_js(found)))),
+        Err(_) if unreadable::has_met(request, key) => Ok(Some(Envelope::unreadable())),
         Err(error) => Err(error),
     }
 }

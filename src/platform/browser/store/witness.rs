@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Transaction;
-use crate::engine::batch::Reply;
+use crate::engine::cohort::Reply;
 use crate::engine::plan::Plan;
 use crate::engine::{Env, Error};
 

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::database::{RawTransaction, Work, database};
 use super::witness::Landed;
-use crate::engine::batch::Batch;
-use crate::engine::plan::{LateRead, Write};
+use crate::engine::cohort::Cohort;
+use crate::engine::plan::{DeferredRead, Write};
 use crate::engine::record::{Stored, damaged};
-use crate::engine::tx::Wants;
+use crate::engine::view::Wants;
 use crate::engine::{Code, Error, Key};
 use crate::platform::Alarm;
 use crate::platform::simulated::schedule::device;
@@ -20,11 +20,11 @@ pub struct Transaction {
     pub alarm: Rc<Alarm>,
     ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
-    /// The batch that has been decided and not yet sent.
+    /// The cohort that has been decided and not yet sent.
     pub(super) decided: Cell<Option<Landed>>,
 }
 
-/// What each late read found, once it has been carried out.
+/// What each deferred read found, once it has been carried out.
 pub(super) type Found = Rc<RefCell<Vec<Vec<Stored>>>>;
 
 /// The requests of one plan.
@@ -103,17 +103,17 @@ impl Transaction {
         self.ending().expect("the loop has waited for it")
     }
 
-    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Batch, Error> {
-        let (mut batch, wants) = (Batch::default(), wants());
+    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Cohort, Error> {
+        let (mut cohort, wants) = (Cohort::default(), wants());
         assert!(wants.keys().any(|key| *key == first));
-        self.fetch(wants, &mut batch).await?;
-        Ok(batch)
+        self.fetch(wants, &mut cohort).await?;
+        Ok(cohort)
     }
 
     /// Nobody else can write until the transaction ends, so it may as well read once it is answered.
-    pub async fn fetch(&self, wants: Wants, batch: &mut Batch) -> Result<(), Error> {
+    pub async fn fetch(&self, wants: Wants, cohort: &mut Cohort) -> Result<(), Error> {
         self.round_trip(Box::new(|_| fail_at_times())).await?;
-        database().table.borrow_mut().fetch(wants, batch);
+        database().table.borrow_mut().fetch(wants, cohort);
         Ok(())
     }
 
@@ -121,7 +121,7 @@ impl Transaction {
         self.round_trip(Box::new(|_| Ok(()))).await
     }
 
-    pub fn send(&self, reads: &[LateRead], writes: &[Write]) -> Result<Sent, Error> {
+    pub fn send(&self, reads: &[DeferredRead], writes: &[Write]) -> Result<Sent, Error> {
         let mut sent = Sent::default();
         if let Some(mut decided) = self.decided.take() {
             decided.reads = (reads.to_vec(), sent.found.clone());
@@ -153,7 +153,7 @@ impl Transaction {
         }
     }
 
-    pub async fn read_late(&self, reads: &[LateRead]) -> Result<(), Error> {
+    pub async fn read_deferred(&self, reads: &[DeferredRead]) -> Result<(), Error> {
         self.decided.take();
         let sent = self.send(reads, &[])?;
         self.confirm(&sent).await?;
@@ -161,7 +161,7 @@ impl Transaction {
         Ok(())
     }
 
-    pub async fn await_reads(&self, _sent: &Sent, _reads: &[LateRead]) {}
+    pub async fn await_reads(&self, _sent: &Sent, _reads: &[DeferredRead]) {}
 
     pub fn clear(&self) -> Result<(), Error> {
         let everything = Write::Delete(Key::from_parts(&[]), Key::from_parts(&[]).end());
@@ -204,7 +204,7 @@ impl Sent {
 
     /// Gives the reads that must be made again, which here are none.
     #[must_use]
-    pub fn supply(&self, reads: &[LateRead]) -> Vec<LateRead> {
+    pub fn supply(&self, reads: &[DeferredRead]) -> Vec<DeferredRead> {
         supply(reads, &self.found.borrow());
         Vec::new()
     }
@@ -215,7 +215,7 @@ impl Sent {
     }
 }
 
-pub(super) fn supply(reads: &[LateRead], found: &[Vec<Stored>]) {
+pub(super) fn supply(reads: &[DeferredRead], found: &[Vec<Stored>]) {
     reads
         .iter()
         .zip(found)

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use super::Transaction;
 use super::transaction::{Found, supply};
-use crate::engine::batch::Reply;
+use crate::engine::cohort::Reply;
 use crate::engine::notice::Notice;
-use crate::engine::plan::{LateRead, Plan};
+use crate::engine::plan::{DeferredRead, Plan};
 use crate::engine::{Env, Error, SessionId};
 use crate::platform::simulated::schedule::{Tab, device, tab};
 
@@ -18,7 +18,7 @@ pub struct Witness(Option<(Rc<dyn Any>, CopyReply)>);
 
 type CopyReply = fn(&Reply) -> Reply;
 
-/// One batch of a transaction that has committed.
+/// One cohort of a transaction that has committed.
 pub struct Landed {
     pub tab: Rc<Tab>,
     pub session: SessionId,
@@ -26,8 +26,8 @@ pub struct Landed {
     pub now_ms: i64,
     pub calls: Vec<Witnessed>,
     pub notices: Vec<Notice>,
-    /// Its late reads and what they found. The model needs them even if the tab dies first.
-    pub(super) reads: (Vec<LateRead>, Found),
+    /// Its deferred reads and what they found. The model needs them even if the tab dies first.
+    pub(super) reads: (Vec<DeferredRead>, Found),
 }
 
 pub struct Witnessed {
@@ -76,15 +76,15 @@ impl Transaction {
     }
 }
 
-pub(super) fn publish(batches: Vec<Landed>) {
+pub(super) fn publish(cohorts: Vec<Landed>) {
     for Landed {
         reads: (reads, found),
         ..
-    } in &batches
+    } in &cohorts
     {
         supply(reads, &found.borrow());
     }
-    device().shared::<Unseen>().0.borrow_mut().extend(batches);
+    device().shared::<Unseen>().0.borrow_mut().extend(cohorts);
 }
 
 /// Those since this was last asked.

@@ -1,4 +1,4 @@
-//! What a rule sees: its own writes, then its batch's, then what was fetched.
+//! What a rule sees: its own writes, then its cohort's, then what was fetched.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeMap;
@@ -10,11 +10,11 @@ use super::feature::Feature;
 #[cfg(feature = "numbering")]
 use super::locale::Locale;
 use super::notice::Notice;
-use super::record::{Encode, Entry, damaged};
+use super::record::{Encode, Envelope, damaged};
 use super::{Error, Key, Opaque, Record, header};
 
 pub type SessionId = u64;
-pub type Step<T> = Result<T, Stop>;
+pub type Ruling<T> = Result<T, Stop>;
 
 /// What the app said to a rule's question, or why it said nothing.
 pub type Answer = Result<Opaque, Error>;
@@ -43,7 +43,7 @@ pub struct Env<'a> {
     pub locale: std::marker::PhantomData<&'a ()>,
 }
 
-/// Up to `limit` records between two keys. It sees no write of its own batch, so a call that
+/// Up to `limit` records between two keys. It sees no write of its own cohort, so a call that
 /// scans must not write, and must be sent as a scan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scan {
@@ -58,20 +58,20 @@ pub struct Scan {
 }
 
 #[derive(Clone)]
-pub struct Row {
+pub struct Hit {
     pub key: Key,
     /// `None` in a scan of keys only.
-    pub entry: Option<Rc<Entry>>,
+    pub envelope: Option<Rc<Envelope>>,
 }
 
 /// A record that decides nothing, fetched beside the writes and readable after the commit.
 #[derive(Clone)]
-pub struct Late(Rc<(Key, OnceCell<Option<Rc<Entry>>>)>);
+pub struct Deferred(Rc<(Key, OnceCell<Option<Rc<Envelope>>>)>);
 
 /// A rule's writes so far.
 pub struct Savepoint(Records);
 
-pub struct Tx<'a> {
+pub struct View<'a> {
     env: &'a Env<'a>,
     random: fastrand::Rng,
     fetched: &'a Fetched,
@@ -98,9 +98,9 @@ pub struct Wants {
 #[derive(Clone)]
 pub(super) enum Slot {
     Absent,
-    Present(Rc<Entry>),
+    Present(Rc<Envelope>),
     /// Written where nothing may be yet.
-    Inserted(Rc<Entry>),
+    Inserted(Rc<Envelope>),
 }
 
 pub(super) type Records = BTreeMap<Key, Slot>;
@@ -108,19 +108,19 @@ pub(super) type Records = BTreeMap<Key, Slot>;
 #[derive(Default)]
 pub(super) struct Fetched {
     pub records: Records,
-    pub scans: Vec<(Scan, Rc<[Row]>)>,
+    pub scans: Vec<(Scan, Rc<[Hit]>)>,
 }
 
 /// All that a rule did, kept only if it succeeds.
 #[derive(Default)]
 pub(super) struct Effects {
     pub writes: Records,
-    pub late: Vec<Late>,
+    pub deferred: Vec<Deferred>,
     pub notices: Vec<Notice>,
     pub flags: Vec<Rc<Cell<bool>>>,
 }
 
-impl<'a> Tx<'a> {
+impl<'a> View<'a> {
     pub(super) fn new(
         env: &'a Env<'a>,
         call_index: usize,
@@ -160,20 +160,20 @@ impl<'a> Tx<'a> {
         self.random.u64(..)
     }
 
-    pub fn get<T: Record>(&mut self, key: &Key) -> Step<Option<Rc<T>>> {
-        match self.entry(key)? {
-            Some(entry) => Ok(Some(entry.read(key)?)),
+    pub fn get<T: Record>(&mut self, key: &Key) -> Ruling<Option<Rc<T>>> {
+        match self.envelope(key)? {
+            Some(envelope) => Ok(Some(envelope.read(key)?)),
             None => Ok(None),
         }
     }
 
     /// Like `get`, for a record whose absence means damage.
-    pub fn require<T: Record>(&mut self, key: &Key) -> Step<Rc<T>> {
-        Ok(self.entry(key)?.ok_or_else(|| damaged(key))?.read(key)?)
+    pub fn require<T: Record>(&mut self, key: &Key) -> Ruling<Rc<T>> {
+        Ok(self.envelope(key)?.ok_or_else(|| damaged(key))?.read(key)?)
     }
 
     /// The undecoded record, with the user's value if it has one.
-    pub fn entry(&mut self, key: &Key) -> Step<Option<Rc<Entry>>> {
+    pub fn envelope(&mut self, key: &Key) -> Ruling<Option<Rc<Envelope>>> {
         self.look_up(key).ok_or(Stop::Miss)
     }
 
@@ -182,25 +182,25 @@ impl<'a> Tx<'a> {
         self.look_up(key);
     }
 
-    pub fn late(&mut self, key: Key) -> Late {
+    pub fn deferred(&mut self, key: Key) -> Deferred {
         let known = self
             .written(&key)
             .or_else(|| self.fetched.records.get(&key));
-        let entry = known.map_or_else(OnceCell::new, |slot| slot.entry().into());
-        let late = Late(Rc::new((key, entry)));
+        let envelope = known.map_or_else(OnceCell::new, |slot| slot.envelope().into());
+        let deferred = Deferred(Rc::new((key, envelope)));
         if known.is_none() {
-            self.effects.late.push(late.clone());
+            self.effects.deferred.push(deferred.clone());
         }
-        late
+        deferred
     }
 
-    pub fn scan(&mut self, scan: Scan) -> Step<Rc<[Row]>> {
+    pub fn scan(&mut self, scan: Scan) -> Ruling<Rc<[Hit]>> {
         if scan.limit == 0 || scan.lower > scan.upper || scan.skip_start && scan.lower == scan.upper
         {
             return Ok(Vec::new().into());
         }
-        if let Some((_, rows)) = self.fetched.scans.iter().find(|(done, _)| *done == scan) {
-            return Ok(rows.clone());
+        if let Some((_, hits)) = self.fetched.scans.iter().find(|(done, _)| *done == scan) {
+            return Ok(hits.clone());
         }
         if !self.wants.scans.contains(&scan) {
             self.wants.scans.push(scan);
@@ -210,7 +210,7 @@ impl<'a> Tx<'a> {
 
     /// Stops the rule until whoever drives it has put `question` to the app. The rule then runs again
     /// on the same records, time and seed, and so asks the same. A rehearsal ends here.
-    pub fn ask(&mut self, question: Opaque) -> Step<Opaque> {
+    pub fn ask(&mut self, question: Opaque) -> Ruling<Opaque> {
         if let Some(answer) = self.answers.split_off_first() {
             return Ok(answer.clone()?);
         }
@@ -238,9 +238,9 @@ impl<'a> Tx<'a> {
     }
 
     /// The additions of a record whose absence means damage.
-    pub fn additions<T: Record>(&mut self, key: &Key) -> Step<Additions> {
-        let entry = self.entry(key)?.ok_or_else(|| damaged(key))?;
-        Ok(entry.additions::<T>(key)?)
+    pub fn additions<T: Record>(&mut self, key: &Key) -> Ruling<Additions> {
+        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
+        Ok(envelope.additions::<T>(key)?)
     }
 
     /// Sets or removes an addition of a record that is stored, or has just been written.
@@ -249,21 +249,22 @@ impl<'a> Tx<'a> {
         key: &Key,
         feature: Feature,
         value: Option<&impl Codec>,
-    ) -> Step<()> {
+    ) -> Ruling<()> {
         // First, since the record may be the header itself.
         if value.is_some() {
             header::use_feature(self, feature)?;
         }
-        let entry = self.entry(key)?.ok_or_else(|| damaged(key))?;
-        let mut additions = entry.additions::<T>(key)?;
+        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
+        let mut additions = envelope.additions::<T>(key)?;
         match value {
             Some(value) => additions.insert(feature, encode(value)),
             None => additions.remove(feature),
         }
-        let entry = Entry::written(entry.read::<T>(key)?, entry.value.clone(), additions);
+        let envelope =
+            Envelope::written(envelope.read::<T>(key)?, envelope.value.clone(), additions);
         let slot = match self.written(key) {
-            Some(Slot::Inserted(_)) => Slot::Inserted(entry),
-            _ => Slot::Present(entry),
+            Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
+            _ => Slot::Present(envelope),
         };
         self.effects.writes.insert(key.clone(), slot);
         Ok(())
@@ -271,8 +272,8 @@ impl<'a> Tx<'a> {
 
     /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
     pub fn insert<T: Record>(&mut self, key: Key, record: T, value: Option<Opaque>) {
-        let entry = Entry::written(Rc::new(record), value, Additions::default());
-        self.effects.writes.insert(key, Slot::Inserted(entry));
+        let envelope = Envelope::written(Rc::new(record), value, Additions::default());
+        self.effects.writes.insert(key, Slot::Inserted(envelope));
     }
 
     /// Keys whose last numbers run on are deleted by one request.
@@ -305,14 +306,14 @@ impl<'a> Tx<'a> {
         value: Option<Opaque>,
         additions: Additions,
     ) {
-        let entry = Entry::written(record, value, additions);
-        self.effects.writes.insert(key, Slot::Present(entry));
+        let envelope = Envelope::written(record, value, additions);
+        self.effects.writes.insert(key, Slot::Present(envelope));
     }
 
     pub(super) fn additions_under(&self, key: &Key) -> Additions {
         let slot = self.written(key).or_else(|| self.fetched.records.get(key));
-        slot.and_then(Slot::entry)
-            .map(|entry| entry.decoded_additions())
+        slot.and_then(Slot::envelope)
+            .map(|envelope| envelope.decoded_additions())
             .unwrap_or_default()
     }
 
@@ -324,15 +325,15 @@ impl<'a> Tx<'a> {
             .or_else(|| self.rehearsed_on?.get(key))
     }
 
-    fn look_up(&mut self, key: &Key) -> Option<Option<Rc<Entry>>> {
+    fn look_up(&mut self, key: &Key) -> Option<Option<Rc<Envelope>>> {
         if let Some(slot) = self.written(key) {
-            return Some(slot.entry());
+            return Some(slot.envelope());
         }
         let slot = self.fetched.records.get(key);
         if (slot.is_none() || self.wants_every_read) && !self.wants.keys.contains_key(key) {
             self.wants.keys.insert(key.clone(), Slot::Absent);
         }
-        slot.map(Slot::entry)
+        slot.map(Slot::envelope)
     }
 }
 
@@ -351,37 +352,39 @@ impl Scan {
     }
 }
 
-impl Row {
+impl Hit {
     pub fn is_unreadable(&self) -> bool {
-        self.entry.as_deref().is_some_and(Entry::is_unreadable)
+        self.envelope
+            .as_deref()
+            .is_some_and(Envelope::is_unreadable)
     }
 
     pub fn read<T: Record>(&self) -> Result<Rc<T>, Error> {
-        self.entry
+        self.envelope
             .as_ref()
             .ok_or_else(|| damaged(&self.key))?
             .read(&self.key)
     }
 }
 
-impl Late {
+impl Deferred {
     pub fn key(&self) -> &Key {
         &self.0.0
     }
 
     /// The record and the user's value. Its absence means damage.
     pub fn read<T: Record>(&self) -> Result<(Rc<T>, Option<Opaque>), Error> {
-        let entry = self
+        let envelope = self
             .0
             .1
             .get()
             .and_then(Option::as_ref)
             .ok_or_else(|| damaged(self.key()))?;
-        Ok((entry.read(self.key())?, entry.value.clone()))
+        Ok((envelope.read(self.key())?, envelope.value.clone()))
     }
 
-    pub(super) fn fill(&self, entry: Rc<Entry>) {
-        self.0.1.get_or_init(|| Some(entry));
+    pub(super) fn fill(&self, envelope: Rc<Envelope>) {
+        self.0.1.get_or_init(|| Some(envelope));
     }
 }
 
@@ -392,10 +395,10 @@ impl Wants {
 }
 
 impl Slot {
-    pub fn entry(&self) -> Option<Rc<Entry>> {
+    pub fn envelope(&self) -> Option<Rc<Envelope>> {
         match self {
             Self::Absent => None,
-            Self::Present(entry) | Self::Inserted(entry) => Some(entry.clone()),
+            Self::Present(envelope) | Self::Inserted(envelope) => Some(envelope.clone()),
         }
     }
 }

@@ -1,24 +1,24 @@
-//! Decides a batch of calls in order, fetching what they miss in as few rounds as it can.
+//! Decides a cohort of calls in order, fetching what they miss in as few rounds as it can.
 
 use std::any::Any;
 use std::rc::Rc;
 
-use super::header::{self, Pass};
+use super::header::{self, Admission};
 use super::plan::Plan;
-use super::record::Entry;
+use super::record::Envelope;
 use super::stamp::Stamp;
-use super::tx::{Answer, Effects, Fetched, Records, Row, Slot, Wants};
-use super::{Env, Error, Key, Scan, Step, Stop, Tx};
+use super::view::{Answer, Effects, Fetched, Hit, Records, Slot, Wants};
+use super::{Env, Error, Key, Ruling, Scan, Stop, View};
 
 pub type Reply = Box<dyn Any>;
-pub type Rule = Rc<dyn Fn(&mut Tx) -> Step<Reply>>;
+pub type Rule = Rc<dyn Fn(&mut View) -> Ruling<Reply>>;
 
-pub fn rule<R: 'static>(rule: impl Fn(&mut Tx) -> Step<R> + 'static) -> Rule {
-    Rc::new(move |tx| Ok(Box::new(rule(tx)?)))
+pub fn rule<R: 'static>(rule: impl Fn(&mut View) -> Ruling<R> + 'static) -> Rule {
+    Rc::new(move |view| Ok(Box::new(rule(view)?)))
 }
 
 #[derive(Default)]
-pub struct Batch {
+pub struct Cohort {
     pub(super) fetched: Fetched,
     pub(super) effects: Effects,
     results: Vec<Result<Reply, Error>>,
@@ -26,14 +26,14 @@ pub struct Batch {
     answers: Vec<Answer>,
 }
 
-impl Batch {
-    pub fn supply(&mut self, key: Key, entry: Option<Rc<Entry>>) {
-        let slot = entry.map_or(Slot::Absent, Slot::Present);
+impl Cohort {
+    pub fn supply(&mut self, key: Key, envelope: Option<Rc<Envelope>>) {
+        let slot = envelope.map_or(Slot::Absent, Slot::Present);
         self.fetched.records.insert(key, slot);
     }
 
-    pub fn supply_scan(&mut self, scan: Scan, rows: Vec<Row>) {
-        self.fetched.scans.push((scan, rows.into()));
+    pub fn supply_scan(&mut self, scan: Scan, hits: Vec<Hit>) {
+        self.fetched.scans.push((scan, hits.into()));
     }
 
     pub fn answer(&mut self, answer: Answer) {
@@ -46,18 +46,18 @@ impl Batch {
     }
 
     /// Decides as many calls as it can, and gives what to supply next, or `None` when all are
-    /// decided. An error fails the whole batch: the store is not the one that `pass` is for.
+    /// decided. An error fails the whole cohort: the store is not the one that `admission` is for.
     pub fn advance(
         &mut self,
         rules: &[Rule],
-        pass: Option<&Pass>,
+        admission: Option<&Admission>,
         env: &Env,
     ) -> Result<Option<Wants>, Error> {
         let mut wants = Wants::default();
-        if let Some(pass) = pass {
+        if let Some(admission) = admission {
             match header::admit(
-                &mut Tx::new(env, 0, &self.fetched, &Records::new(), &mut wants),
-                pass,
+                &mut View::new(env, 0, &self.fetched, &Records::new(), &mut wants),
+                admission,
             ) {
                 Ok(()) => {}
                 Err(Stop::Miss) => return Ok(Some(wants)),
@@ -65,15 +65,15 @@ impl Batch {
             }
         }
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
-            let mut tx = Tx::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
-            tx.answers = &self.answers;
-            let mut outcome = rule(&mut tx);
-            if pass.is_some() && outcome.is_ok() {
-                outcome = header::cover_new_records(&mut tx).and(outcome);
+            let mut view = View::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
+            view.answers = &self.answers;
+            let mut outcome = rule(&mut view);
+            if admission.is_some() && outcome.is_ok() {
+                outcome = header::cover_new_records(&mut view).and(outcome);
             }
             match outcome {
                 Ok(reply) => {
-                    let effects = tx.effects;
+                    let effects = view.effects;
                     self.effects.merge(effects);
                     self.results.push(Ok(reply));
                 }
@@ -107,11 +107,11 @@ pub(super) fn rehearse(
 ) {
     let mut writes = Records::new();
     for rule in rules {
-        let mut tx = Tx::new(env, 0, fetched, &writes, wants);
-        tx.rehearsed_on = Some(decided);
-        tx.wants_every_read = wants_every_read;
-        if rule(&mut tx).is_ok() {
-            let written = tx.effects.writes;
+        let mut view = View::new(env, 0, fetched, &writes, wants);
+        view.rehearsed_on = Some(decided);
+        view.wants_every_read = wants_every_read;
+        if rule(&mut view).is_ok() {
+            let written = view.effects.writes;
             writes.extend(written);
         }
     }
@@ -120,7 +120,7 @@ pub(super) fn rehearse(
 impl Effects {
     fn merge(&mut self, later: Self) {
         self.writes.extend(later.writes);
-        self.late.extend(later.late);
+        self.deferred.extend(later.deferred);
         self.flags.extend(later.flags);
         for notice in later.notices {
             notice.add_to(&mut self.notices);

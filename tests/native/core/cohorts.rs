@@ -1,9 +1,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use counterfoil::engine::batch::rule;
+use counterfoil::engine::cohort::rule;
 use counterfoil::engine::notice::Notice;
-use counterfoil::engine::{Code, Error, Step};
+use counterfoil::engine::{Code, Error, Ruling};
 
 use super::support::*;
 use crate::support::{assert_fails, store};
@@ -12,11 +12,11 @@ use crate::support::{assert_fails, store};
 fn a_bad_call_fails_alone_and_leaves_no_trace() {
     let (mut store, flag) = (store(), Rc::new(Cell::new(false)));
     let shared = flag.clone();
-    let bad = rule(move |tx| -> Step<i64> {
-        raise(tx, 1)?;
-        raise(tx, 2)?;
-        tx.notify(Notice::Header);
-        tx.raise_on_commit(&shared);
+    let bad = rule(move |view| -> Ruling<i64> {
+        raise(view, 1)?;
+        raise(view, 2)?;
+        view.notify(Notice::Header);
+        view.raise_on_commit(&shared);
         Err(Error::invalid("It is bad.").into())
     });
     assert_eq!(
@@ -30,10 +30,10 @@ fn a_bad_call_fails_alone_and_leaves_no_trace() {
 #[test]
 fn calls_are_decided_in_order_though_an_earlier_one_needs_more_rounds() {
     let mut store = store();
-    let slow = rule(|tx| {
-        let next = raise(tx, 10)? + 10;
-        raise(tx, next)?;
-        raise(tx, 1)
+    let slow = rule(|view| {
+        let next = raise(view, 10)? + 10;
+        raise(view, next)?;
+        raise(view, 1)
     });
     assert_eq!(
         replies(&mut store, &[raising(1), slow, raising(1)]),
@@ -50,7 +50,7 @@ fn calls_are_decided_in_order_though_an_earlier_one_needs_more_rounds() {
 fn calls_share_a_read_round_and_one_write_of_each_record() {
     let mut store = store();
     let rules: Vec<_> = (0..16).map(|call| raising(call % 4)).collect();
-    store.run_batch(&rules).unwrap();
+    store.run_cohort(&rules).unwrap();
     assert_eq!(
         (store.cost.requests, store.cost.read_rounds),
         (1 + 4 + 4, 1)
@@ -58,12 +58,12 @@ fn calls_share_a_read_round_and_one_write_of_each_record() {
 }
 
 #[test]
-fn an_aborted_batch_changes_neither_memory_nor_the_next_decision() {
+fn an_aborted_cohort_changes_neither_memory_nor_the_next_decision() {
     let (mut store, flag) = (store(), Rc::new(Cell::new(false)));
     let shared = flag.clone();
-    let rules = [rule(move |tx| {
-        tx.raise_on_commit(&shared);
-        raise(tx, 1)
+    let rules = [rule(move |view| {
+        view.raise_on_commit(&shared);
+        raise(view, 1)
     })];
     drop(store.decide(&rules).unwrap());
     assert!(!flag.get());
@@ -74,7 +74,7 @@ fn an_aborted_batch_changes_neither_memory_nor_the_next_decision() {
 #[test]
 fn a_damaged_or_misplaced_record_fails_only_the_calls_that_read_it() {
     let mut store = store();
-    store.run_batch(&[1, 2].map(raising)).unwrap();
+    store.run_cohort(&[1, 2].map(raising)).unwrap();
     let copy = store.records[&tally_key(1)].clone();
     store.records.insert(tally_key(3), copy);
     *store
@@ -93,14 +93,14 @@ fn a_damaged_or_misplaced_record_fails_only_the_calls_that_read_it() {
 #[test]
 fn neighbouring_deletes_share_a_request_and_spare_what_lies_between() {
     let mut store = store();
-    store.run_batch(&[1, 2, 3, 4, 5, 6].map(raising)).unwrap();
+    store.run_cohort(&[1, 2, 3, 4, 5, 6].map(raising)).unwrap();
     let delete = |number| {
-        rule(move |tx| {
-            tx.delete(tally_key(number));
+        rule(move |view| {
+            view.delete(tally_key(number));
             Ok(())
         })
     };
-    store.run_batch(&[5, 1, 3, 2].map(delete)).unwrap();
+    store.run_cohort(&[5, 1, 3, 2].map(delete)).unwrap();
     // The header is read, and written to carry the stamp.
     assert_eq!(store.cost.requests, 2 + 2);
     let kept: Vec<_> = store
@@ -114,13 +114,13 @@ fn neighbouring_deletes_share_a_request_and_spare_what_lies_between() {
 #[test]
 fn a_hole_among_late_reads_gives_no_record_to_the_wrong_call() {
     let mut store = store();
-    store.run_batch(&[1, 3, 3].map(raising)).unwrap();
+    store.run_cohort(&[1, 3, 3].map(raising)).unwrap();
     let [first, missing, last] = store
-        .run(|tx| Ok([1, 2, 3].map(|number| tx.late(tally_key(number)))))
+        .run(|view| Ok([1, 2, 3].map(|number| view.deferred(tally_key(number)))))
         .unwrap();
     assert_eq!(store.cost.requests, 2);
     assert_eq!(
-        [first, last].map(|late| late.read::<Tally>().unwrap().0.0),
+        [first, last].map(|deferred| deferred.read::<Tally>().unwrap().0.0),
         [1, 2]
     );
     assert_fails(
