@@ -178,7 +178,7 @@ impl QueueModel {
             .iter_mut()
             .find(|(_, job)| new.dedupe.is_some() && job.dedupe == new.dedupe);
         if let Some((&id, twin)) = twin {
-            if last_of_group.is_some_and(|last| last != id) {
+            if new.group.is_some() && last_of_group != Some(id) {
                 twin.dedupe = None;
                 return self.add(new);
             }

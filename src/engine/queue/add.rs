@@ -72,9 +72,9 @@ impl Queue<'_, '_> {
         if let Some(dedupe) = &job.dedupe {
             let key = self.key(kind::DEDUPE).text(dedupe);
             if let Some(waiting) = self.view.get::<Waiting>(&key)? {
-                // Folding into an earlier job would put this one ahead of the rest of its group.
+                // Folding into any other job would take this one out of its group's order.
                 let last = self.last_of_group(job.group.as_deref())?;
-                if last.is_none_or(|last| last == waiting.0) {
+                if job.group.is_none() || last == Some(waiting.0) {
                     if job.replace {
                         self.put_payload(waiting.0, job);
                     }

@@ -140,11 +140,11 @@ fn a_job_folds_only_into_the_last_of_its_group() {
 }
 
 #[test]
-fn a_job_does_not_fold_out_of_a_group_that_it_must_follow() {
+fn a_job_does_not_fold_out_of_its_group() {
     let mut jobs = Jobs::of(&[edit("first", true)]);
     let save = |text| in_group("note", edit(text, true));
-    assert_eq!(jobs.add(&[save("second")]), [added(1, true)]);
-    jobs.add(&[in_group("note", carrying("delete"))]);
-    assert_eq!(jobs.add(&[save("third")]), [added(3, false)]);
-    assert_eq!(payloads(&mut jobs), ["second", "delete", "third"]);
+    assert_eq!(jobs.add(&[save("second")]), [added(2, false)]);
+    let other = in_group("other note", edit("third", true));
+    assert_eq!(jobs.add(&[other]), [added(3, false)]);
+    assert_eq!(payloads(&mut jobs), ["first", "second", "third"]);
 }
