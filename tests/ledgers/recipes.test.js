@@ -70,6 +70,8 @@ recipeTest("the CSV recipe checks a file and then imports it", "importCsv", asyn
   assert.deepEqual(await importFile(csv, "DMY"), imported);
   assertStoppedAt(await importFile(csv), [3, 4], /dateOrder/);
   assertStoppedAt(await importFile(csv.replaceAll('"', ""), "DMY"), [4], /no heading/);
+  const padded = csv.replace("Total", "Total;").replaceAll('"', "");
+  assertStoppedAt(await importFile(padded, "DMY"), [4], /no heading/);
   await assert.rejects(importFile(csv.replace('Ltd"', "Ltd")), /Row 4/);
   await assert.rejects(importFile(csv.replace("Void", "Paid")), /headings/);
   const inLatin1 = new Uint8Array(Buffer.from(csv.slice(1), "latin1"));

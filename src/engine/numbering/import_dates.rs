@@ -1,6 +1,8 @@
 //! What only the whole ledger tells of its dates: whether the day or the month comes first, and
 //! whether its `Date`s are moments or calendar days.
 
+use std::cmp::Ordering;
+
 use super::calendar::{DAY_MS, Day};
 use super::date::Date;
 use super::import_cells::Cell;
@@ -18,10 +20,19 @@ pub enum DateOrder {
 pub(super) struct Dates {
     /// For a ledger in which no row settles the order.
     fallback: Option<DateOrder>,
-    /// The order of the first date that has only one reading, and its row.
-    settled: Option<(DateOrder, usize)>,
+    only_day_first: Witnesses,
+    only_month_first: Witnesses,
+    /// Some date has two readings.
+    has_doubtful: bool,
     /// Some `Date` is not at midnight in UTC, which is where spreadsheet readers put a day.
     has_moments: bool,
+}
+
+/// The dates that can be read in one order only.
+#[derive(Default)]
+struct Witnesses {
+    count: usize,
+    first_row: usize,
 }
 
 impl Dates {
@@ -35,19 +46,26 @@ impl Dates {
     pub fn note(&mut self, position: usize, cell: &Cell) {
         match cell {
             Cell::Moment(instant_ms) => self.has_moments |= instant_ms % DAY_MS != 0,
-            Cell::Text(text) if self.settled.is_none() => {
-                let order = match import_date_spelling::read(text) {
-                    Some(Spelt::DayAndMonth {
-                        month_first: None, ..
-                    }) => DateOrder::DayFirst,
-                    Some(Spelt::DayAndMonth {
-                        day_first: None, ..
-                    }) => DateOrder::MonthFirst,
-                    _ => return,
+            Cell::Text(text) => {
+                let Some(Spelt::DayAndMonth {
+                    day_first,
+                    month_first,
+                    ..
+                }) = import_date_spelling::read(text)
+                else {
+                    return;
                 };
-                self.settled = Some((order, position));
+                let witnesses = match (day_first, month_first) {
+                    (_, None) => &mut self.only_day_first,
+                    (None, _) => &mut self.only_month_first,
+                    _ => return self.has_doubtful |= day_first != month_first,
+                };
+                if witnesses.count == 0 {
+                    witnesses.first_row = position;
+                }
+                witnesses.count += 1;
             }
-            _ => {}
+            Cell::Flag(_) => {}
         }
     }
 
@@ -90,21 +108,44 @@ impl Dates {
         Ok(Date::Day(day))
     }
 
+    /// That of most rows. A lone row may be a slip, so it turns no other date against `dateOrder`.
+    fn order(&self) -> Option<DateOrder> {
+        let (days, months) = (&self.only_day_first, &self.only_month_first);
+        let lead = days.count.abs_diff(months.count);
+        if self.fallback.is_some() && lead <= usize::from(self.has_doubtful) {
+            return self.fallback;
+        }
+        match days
+            .count
+            .cmp(&months.count)
+            .then(months.first_row.cmp(&days.first_row))
+        {
+            Ordering::Greater => Some(DateOrder::DayFirst),
+            Ordering::Less => Some(DateOrder::MonthFirst),
+            Ordering::Equal => None,
+        }
+    }
+
     fn choose(&self, day_first: Option<Day>, month_first: Option<Day>) -> Result<Day, String> {
-        let order = self.settled.map(|(order, _)| order).or(self.fallback);
-        let day = match order {
-            Some(DateOrder::DayFirst) => day_first,
-            Some(DateOrder::MonthFirst) => month_first,
-            None => day_first.filter(|_| day_first == month_first),
+        let (day, witnesses) = match self.order() {
+            Some(DateOrder::DayFirst) => (day_first, &self.only_day_first),
+            Some(DateOrder::MonthFirst) => (month_first, &self.only_month_first),
+            None => {
+                let doubt = "could have its day or its month first, and no row settles which. Pass \
+                             dateOrder: \"DMY\" or \"MDY\"";
+                return day_first
+                    .filter(|_| day_first == month_first)
+                    .ok_or_else(|| doubt.into());
+            }
         };
-        day.ok_or_else(|| match self.settled {
-            Some((_, position)) => format!(
-                "has its day and month in the other order than the date of row {position}. No \
-                 dateOrder fits both, so correct one of them"
-            ),
-            None => "could have its day or its month first, and no row settles which. Pass \
-                     dateOrder: \"DMY\" or \"MDY\""
+        day.ok_or_else(|| match witnesses.count {
+            0 => "has its day and month in the other order than dateOrder. Correct one of them"
                 .into(),
+            _ => format!(
+                "has its day and month in the other order than the date of row {}. No dateOrder \
+                 fits both, so correct one of them",
+                witnesses.first_row
+            ),
         })
     }
 }

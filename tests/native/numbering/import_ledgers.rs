@@ -125,7 +125,6 @@ fn the_whole_ledger_settles_day_against_month() {
     let (day_first, month_first) = (Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst));
     assert_eq!(after_many("13/04/2026", None).unwrap(), "2026-04-03");
     assert_eq!(after_many("04/13/2026", None).unwrap(), "2026-03-04");
-    assert_eq!(after_many("04/13/2026", day_first).unwrap(), "2026-03-04");
     assert_eq!(after_many("05/04/2026", day_first).unwrap(), "2026-04-03");
     assert_eq!(after_many("05/04/2026", month_first).unwrap(), "2026-03-04");
     for unsettling in ["05/04/2026", "2026-04-13", "13 Apr 2026", "13/13/2026"] {
@@ -137,8 +136,29 @@ fn the_whole_ledger_settles_day_against_month() {
     assert_fails(
         days(&[text("13/04/2026"), text("04/14/2026")], month_first),
         Code::InvalidArgument,
-        "row 2: date \"04/14/2026\" has its day and month in the other order than the date of row 1",
+        "row 1: date \"13/04/2026\" has its day and month in the other order than the date of row 2",
     );
+}
+
+#[test]
+fn one_mistyped_date_does_not_turn_the_others_round() {
+    let day_first = Some(DateOrder::DayFirst);
+    let ledger =
+        |cells: &[&str], order| days(&Vec::from_iter(cells.iter().map(|&cell| text(cell))), order);
+    assert_fails(
+        ledger(&["01.02.2025", "04.13.2025"], day_first),
+        Code::InvalidArgument,
+        "row 2: date \"04.13.2025\" has its day and month in the other order than dateOrder",
+    );
+    assert_fails(
+        ledger(&["04/22/2025", "13/05/2025", "14/05/2025"], None),
+        Code::InvalidArgument,
+        "row 1: date \"04/22/2025\" has its day and month in the other order than the date of row 2",
+    );
+    // Two rows are no slip, and one alone turns nothing round.
+    let settled = ledger(&["01/02/2025", "04/13/2025", "04/14/2025"], day_first);
+    assert_eq!(settled.unwrap()[0], "2025-01-02");
+    assert_eq!(ledger(&["04/13/2025"], day_first).unwrap(), ["2025-04-13"]);
 }
 
 #[test]
