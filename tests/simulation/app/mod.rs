@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::SessionId;
+use counterfoil::engine::limits::GATHER_MS;
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::{Spec, Ticket};
 use counterfoil::platform::control::{self, Tab};
@@ -242,7 +243,8 @@ impl App {
                     .insert(name.clone(), time::steady_ms());
             }
         }));
-        self.subscribed_ms.set(time::steady_ms());
+        // Until then it may not have been told what a tab that dies would owe it.
+        self.subscribed_ms.set(time::deadline_ms(GATHER_MS));
         self.handle.replace(Some(handle));
     }
 }
