@@ -205,6 +205,7 @@ export interface Doc<D, F extends string> {
 /** A document's counter and number. */
 export interface DocParts<F extends string> {
   key?: Key<F>;
+  /** Default: the current period. */
   period?: string;
   number: number;
 }
@@ -243,7 +244,7 @@ interface ImportRow<D, F extends string> {
   date?: Cell;
   ref?: Cell;
   data?: D;
-  /** A reason, or a flag such as true, "yes" or 0. */
+  /** `{ reason }`, or a flag such as true, "yes" or 0. */
   voided?: { reason: string; at?: DocumentDate } | Cell;
   key?: Key<F>;
   period?: Cell;
@@ -266,14 +267,14 @@ export interface Series<D, F extends string> {
     ...args: KeyAnd<F, InTransaction & { date?: DocumentDate }>
   ): Promise<{ number: number; text: string }>;
   /** The document, or null if there is none. */
-  find(which: DocLocator<F>, options?: InTransaction): Promise<Doc<D, F> | null>;
+  find(which: DocLocator<F> | Doc<unknown, F>, options?: InTransaction): Promise<Doc<D, F> | null>;
   /** Documents sorted by key, period and number. `from` and `to` are the first and last day wanted. */
   list(
-    options?: Paging & CounterFilter<F> & { from?: string; to?: string },
+    options?: Paging & CounterFilter<F> & { from?: DocumentDate; to?: DocumentDate },
   ): Promise<Page<Doc<D, F>> & Unreadable<F>>;
   /** Marks a document void. It stays stored, and its number stays used. */
   void(
-    which: DocLocator<F>,
+    which: DocLocator<F> | Doc<unknown, F>,
     options: InTransaction & { reason: string; enqueue?: Enqueue<D, F> },
   ): Promise<Doc<D, F>>;
   /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */

@@ -30,6 +30,8 @@ await receipts.issue({ till: 1 }, { data: { total: "4.50" } });
 await receipts.issue({ till: 1 }, { enqueue: db.queue<number>("numbers") });
 // @ts-expect-error: no such period.
 db.series("invoices", { period: "decade" });
+await receipts.find(await receipts.void(await receipts.issue({ till: 1 }), { reason: "test" }));
+await receipts.list({ from: new Date() });
 // @ts-expect-error: a void needs its reason.
 await receipts.void("2026-1-1", {});
 
