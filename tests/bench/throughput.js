@@ -67,6 +67,22 @@ export async function oneTab(bench) {
   await inRounds(await bench.newTab(), bench, entries, () => crypto.randomUUID());
 }
 
+/** Today's rate over the first release's, so that a slowdown shows on any machine. */
+export async function besideRelease({ newTab, rounds, record, only }) {
+  const tab = await newTab();
+  const rateOf = async (entry) => perSecond(await tab.run(runInPage, entry, crypto.randomUUID(), forMs, 0));
+  for (let round = 0; round <= rounds; round++) {
+    for (const [label, entry] of Object.entries(entries)) {
+      if (entry.contender !== "counterfoil" || !only.test(label)) continue;
+      const rates = {};
+      for (const contender of round % 2 ? ["counterfoil", "released"] : ["released", "counterfoil"]) {
+        rates[contender] = await rateOf({ ...entry, contender });
+      }
+      if (round > 0) record(`${label}, over the release`, rates.counterfoil / rates.released);
+    }
+  }
+}
+
 export async function peers(bench) {
   const rounds = Math.min(bench.rounds, 3);
   await inRounds(await bench.newTab(), { ...bench, rounds }, otherPeers, (entry) => entry.contender);

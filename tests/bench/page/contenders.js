@@ -3,8 +3,10 @@
 
 import { eventOf, jobs, times, value } from "./measure.js";
 
-export async function counterfoil(name, { cache, withRef, withGroups } = {}) {
-  const { open } = await import("counterfoil");
+export const counterfoil = async (name, options) => storeOf(await import("counterfoil"), name, options);
+export const released = async (name, options) => storeOf(await import("released"), name, options);
+
+async function storeOf({ open }, name, { cache, withRef, withGroups } = {}) {
   const db = await open(name);
   const sequence = db.sequence("ids", { by: ["type"], cache });
   const series = db.series("invoices", { by: ["type"], period: "year", format: "INV-{YYYY}-{type}-{n:5}" });
