@@ -52,7 +52,7 @@ impl Feature {
 
 impl Build {
     pub const THIS: Self = Self {
-        has_numbering: true,
+        has_numbering: cfg!(feature = "numbering"),
         features: &[],
     };
 
