@@ -25,7 +25,7 @@ impl Additions {
             .transpose()
     }
 
-    /// It takes the transaction so that no addition can be made without the header saying so.
+    /// It takes the view so that no addition can be made without the header saying so.
     pub fn set(&mut self, view: &mut View, feature: Feature, value: &impl Codec) -> Ruling<()> {
         header::use_feature(view, feature)?;
         self.insert(feature, encode(value));

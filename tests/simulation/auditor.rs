@@ -8,7 +8,7 @@ use counterfoil::engine::cohort::Reply;
 use counterfoil::engine::header::Kind;
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::{Error, SessionId};
-use counterfoil::platform::control::{Landed, Witnessed, trace};
+use counterfoil::platform::control::{Landed, Observed, trace};
 use counterfoil::platform::time;
 use counterfoil::runtime::commit::Operation;
 
@@ -83,7 +83,7 @@ impl World {
         }
     }
 
-    fn check(&mut self, call: &Witnessed, landed: &Landed) -> bool {
+    fn check(&mut self, call: &Observed, landed: &Landed) -> bool {
         let session: SessionId = landed.session;
         self.try_as(call, check_call)
             || self.try_as(call, queue::check_add)
@@ -111,7 +111,7 @@ impl World {
     /// False if the call is no `O`.
     fn try_as<O: Operation>(
         &mut self,
-        call: &Witnessed,
+        call: &Observed,
         check: impl FnOnce(&mut Self, &O, Result<O::Reply, Error>),
     ) -> bool {
         let Some(operation) = <dyn Any>::downcast_ref::<O>(&*call.operation) else {

@@ -20,8 +20,8 @@ pub enum DateOrder {
 pub(super) struct Dates {
     /// For a ledger in which no row settles the order.
     fallback: Option<DateOrder>,
-    only_day_first: Witnesses,
-    only_month_first: Witnesses,
+    only_day_first: Clues,
+    only_month_first: Clues,
     /// Some date has two readings.
     has_doubtful: bool,
     /// Some `Date` is not at midnight in UTC, which is where spreadsheet readers put a day.
@@ -30,7 +30,7 @@ pub(super) struct Dates {
 
 /// The dates that can be read in one order only.
 #[derive(Default)]
-struct Witnesses {
+struct Clues {
     count: usize,
     first_row: usize,
 }
@@ -55,15 +55,15 @@ impl Dates {
                 else {
                     return;
                 };
-                let witnesses = match (day_first, month_first) {
+                let clues = match (day_first, month_first) {
                     (_, None) => &mut self.only_day_first,
                     (None, _) => &mut self.only_month_first,
                     _ => return self.has_doubtful |= day_first != month_first,
                 };
-                if witnesses.count == 0 {
-                    witnesses.first_row = position;
+                if clues.count == 0 {
+                    clues.first_row = position;
                 }
-                witnesses.count += 1;
+                clues.count += 1;
             }
             Cell::Flag(_) => {}
         }
@@ -127,7 +127,7 @@ impl Dates {
     }
 
     fn choose(&self, day_first: Option<Day>, month_first: Option<Day>) -> Result<Day, String> {
-        let (day, witnesses) = match self.order() {
+        let (day, clues) = match self.order() {
             Some(DateOrder::DayFirst) => (day_first, &self.only_day_first),
             Some(DateOrder::MonthFirst) => (month_first, &self.only_month_first),
             None => {
@@ -138,13 +138,13 @@ impl Dates {
                     .ok_or_else(|| doubt.into());
             }
         };
-        day.ok_or_else(|| match witnesses.count {
+        day.ok_or_else(|| match clues.count {
             0 => "has its day and month in the other order than dateOrder. Correct one of them"
                 .into(),
             _ => format!(
                 "has its day and month in the other order than the date of row {}. No dateOrder \
                  fits both, so correct one of them",
-                witnesses.first_row
+                clues.first_row
             ),
         })
     }

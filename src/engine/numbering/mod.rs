@@ -1,4 +1,4 @@
-//! Sequences and series. Each method that takes a `View` is a rule, and each long job is a [`Fold`].
+//! Sequences and series. Each method that takes a `View` is a rule, and each long call is a [`Fold`].
 
 mod audit;
 pub mod calendar;

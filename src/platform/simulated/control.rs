@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::schedule::{self, device};
 pub use super::schedule::{Tab, trace};
-pub use super::store::{Landed, Witnessed, begin_for_app, records, take_landed};
+pub use super::store::{Landed, Observed, begin_for_app, records, take_landed};
 use super::{locks, page, store};
 use crate::platform::PageEvent;
 

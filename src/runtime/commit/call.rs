@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 
 use crate::engine::cohort::{Reply, Rule, rule};
 use crate::engine::{Code, Error, Ruling, View};
-use crate::platform::store::{Transaction, Witness};
+use crate::platform::store::{Observer, Transaction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -69,7 +69,7 @@ pub(super) struct AnyCall {
 #[derive(Clone)]
 pub(super) struct Chunk {
     pub rule: Rule,
-    pub witness: Witness,
+    pub observer: Observer,
 }
 
 /// The call has been made whether or not this is awaited.
@@ -98,9 +98,9 @@ impl<R: 'static> Call<R> {
     }
 
     fn from_rule(name: &'static str, access: Access, rule: Rule) -> Self {
-        let witness = Witness::default();
+        let observer = Observer::default();
         Self(
-            AnyCall::new(name, access, vec![Chunk { rule, witness }]),
+            AnyCall::new(name, access, vec![Chunk { rule, observer }]),
             PhantomData,
         )
     }
@@ -157,7 +157,7 @@ impl Chunk {
     fn of<O: Operation>(operation: O) -> Self {
         let operation = Rc::new(operation);
         Self {
-            witness: Witness::of::<O, O::Reply>(&operation),
+            observer: Observer::of::<O, O::Reply>(&operation),
             rule: rule(move |view| operation.decide(view)),
         }
     }

@@ -137,7 +137,7 @@ fn finish(
     env: &Env,
 ) -> (Results, Plan) {
     let (results, plan) = cohort.finish(stamp);
-    let witnesses = chunks.iter().map(|chunk| &chunk.witness);
-    transaction.witness(witnesses.zip(&results), &plan, env);
+    let observeres = chunks.iter().map(|chunk| &chunk.observer);
+    transaction.observe(observeres.zip(&results), &plan, env);
     (results, plan)
 }

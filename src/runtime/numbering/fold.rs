@@ -1,4 +1,4 @@
-//! Runs a long job one short transaction at a time.
+//! Runs a long call one short transaction at a time.
 
 use std::cell::RefCell;
 use std::rc::Rc;

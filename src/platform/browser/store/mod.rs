@@ -4,18 +4,18 @@ pub mod codec;
 mod connection;
 mod failure;
 mod joining;
+mod observer;
 mod requests;
 mod rounds;
 mod transaction;
 mod unreadable;
-mod witness;
 
 pub use crate::platform::kinds::{Loss, Mode};
 pub use connection::{Connection, Source};
 pub use failure::blames_value;
 pub use joining::{RawTransaction, database_of, finished, has_rolled_back, note_rollback};
+pub use observer::Observer;
 pub use requests::Sent;
 pub use transaction::Transaction;
-pub use witness::Witness;
 
 pub const STORE_NAME: &str = "counterfoil";

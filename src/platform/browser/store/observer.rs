@@ -8,18 +8,18 @@ use crate::engine::plan::Plan;
 use crate::engine::{Env, Error};
 
 #[derive(Clone, Default)]
-pub struct Witness(());
+pub struct Observer(());
 
-impl Witness {
+impl Observer {
     pub fn of<O, R>(_operation: &Rc<O>) -> Self {
         Self(())
     }
 }
 
 impl Transaction {
-    pub fn witness<'a>(
+    pub fn observe<'a>(
         &self,
-        _calls: impl Iterator<Item = (&'a Witness, &'a Result<Reply, Error>)>,
+        _calls: impl Iterator<Item = (&'a Observer, &'a Result<Reply, Error>)>,
         _plan: &Plan,
         _env: &Env,
     ) {

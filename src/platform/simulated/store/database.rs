@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use super::witness::{self, Landed};
+use super::observer::{self, Landed};
 use super::{Connection, Loss, Mode};
 use crate::engine::memory::MemoryStore;
 use crate::engine::record::Stored;
@@ -35,7 +35,7 @@ struct State {
     is_working: Cell<bool>,
     /// Each written key with what it held before.
     undo: RefCell<Vec<(Key, Option<Stored>)>>,
-    witnessed: RefCell<Vec<Landed>>,
+    observed: RefCell<Vec<Landed>>,
     on_end: RefCell<Vec<OnEnd>>,
 }
 
@@ -108,7 +108,7 @@ impl RawTransaction {
             unanswered: Cell::new(0),
             is_working: Cell::new(false),
             undo: RefCell::default(),
-            witnessed: RefCell::default(),
+            observed: RefCell::default(),
             on_end: RefCell::default(),
         }));
         if raw.0.tab.is_dead() {
@@ -187,7 +187,7 @@ impl RawTransaction {
     }
 
     pub(super) fn note(&self, landed: Landed) {
-        self.0.witnessed.borrow_mut().push(landed);
+        self.0.observed.borrow_mut().push(landed);
     }
 
     fn activate(&self) {
@@ -264,7 +264,7 @@ impl RawTransaction {
                 return self.roll_back(Error::new(Code::Storage, "The connection was lost."));
             }
         }
-        witness::publish(self.0.witnessed.take());
+        observer::publish(self.0.observed.take());
         self.end(Stage::Committed, Ok(()));
     }
 
@@ -274,7 +274,7 @@ impl RawTransaction {
             replace(&mut database.table.borrow_mut().records, key, before);
         }
         self.0.requests.take();
-        self.0.witnessed.take();
+        self.0.observed.take();
         self.end(Stage::RolledBack, Err(error));
     }
 

@@ -2,15 +2,15 @@
 
 mod connection;
 mod database;
+mod observer;
 mod transaction;
-mod witness;
 
 pub(super) use connection::end_connections;
 pub use connection::{Connection, Source};
 pub(super) use database::abandon_transactions;
 pub use database::{RawTransaction, begin_for_app, records};
+pub use observer::{Landed, Observed, Observer, take_landed};
 pub use transaction::{Sent, Transaction};
-pub use witness::{Landed, Witness, Witnessed, take_landed};
 
 use crate::engine::{Code, Error};
 pub use crate::platform::kinds::{Loss, Mode};

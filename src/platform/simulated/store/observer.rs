@@ -14,7 +14,7 @@ use crate::platform::simulated::schedule::{Tab, device, tab};
 
 /// A call's operation, and how to copy its reply. A call that is a closure has neither.
 #[derive(Clone, Default)]
-pub struct Witness(Option<(Rc<dyn Any>, CopyReply)>);
+pub struct Observer(Option<(Rc<dyn Any>, CopyReply)>);
 
 type CopyReply = fn(&Reply) -> Reply;
 
@@ -24,13 +24,13 @@ pub struct Landed {
     pub session: SessionId,
     /// The device's clock when it was decided.
     pub now_ms: i64,
-    pub calls: Vec<Witnessed>,
+    pub calls: Vec<Observed>,
     pub notices: Vec<Notice>,
     /// Its deferred reads and what they found. The model needs them even if the tab dies first.
     pub(super) reads: (Vec<DeferredRead>, Found),
 }
 
-pub struct Witnessed {
+pub struct Observed {
     pub operation: Rc<dyn Any>,
     pub reply: Result<Reply, Error>,
 }
@@ -38,7 +38,7 @@ pub struct Witnessed {
 #[derive(Default)]
 struct Unseen(RefCell<Vec<Landed>>);
 
-impl Witness {
+impl Observer {
     pub fn of<O: Any, R: Any + Clone>(operation: &Rc<O>) -> Self {
         let copy = |reply: &Reply| -> Reply {
             Box::new(
@@ -54,22 +54,22 @@ impl Witness {
 
 impl Transaction {
     /// It counts once its plan has been sent and the transaction has committed.
-    pub fn witness<'a>(
+    pub fn observe<'a>(
         &self,
-        calls: impl Iterator<Item = (&'a Witness, &'a Result<Reply, Error>)>,
+        calls: impl Iterator<Item = (&'a Observer, &'a Result<Reply, Error>)>,
         plan: &Plan,
         env: &Env,
     ) {
-        let witnessed = |(witness, reply): (&Witness, &Result<Reply, Error>)| {
-            let (operation, copy) = witness.0.clone()?;
+        let observed = |(observer, reply): (&Observer, &Result<Reply, Error>)| {
+            let (operation, copy) = observer.0.clone()?;
             let reply = reply.as_ref().map(copy).map_err(Error::clone);
-            Some(Witnessed { operation, reply })
+            Some(Observed { operation, reply })
         };
         self.decided.set(Some(Landed {
             tab: tab(),
             session: env.session,
             now_ms: env.now_ms,
-            calls: calls.filter_map(witnessed).collect(),
+            calls: calls.filter_map(observed).collect(),
             notices: plan.notices.clone(),
             reads: Default::default(),
         }));

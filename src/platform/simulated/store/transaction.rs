@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::database::{RawTransaction, Work, database};
-use super::witness::Landed;
+use super::observer::Landed;
 use crate::engine::cohort::Cohort;
 use crate::engine::plan::{DeferredRead, Write};
 use crate::engine::record::{Stored, damaged};
