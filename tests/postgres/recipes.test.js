@@ -57,7 +57,7 @@ async function importServerRecipe(t, { host, port, user, password, database }) {
   await writeFile(join(folder, "package.json"), '{ "type": "module" }');
   await writeFile(
     join(folder, "your-app.js"),
-    "export const signedInUser = (request) => request.headers.cookie;",
+    "export const signedInUser = (request) => request.headers.cookie?.match(/clerk=(.)/)?.[1];",
   );
   await writeFile(join(folder, "server.js"), codeBlock(page, "The server", 1));
   Object.assign(process.env, {
@@ -96,8 +96,9 @@ browserTest(
     };
     await assert.rejects(start(), { code: "EXHAUSTED" });
     await tab.run(() => {
+      // A name and a path of its own, since all tests in a browser share their cookies.
       // biome-ignore lint/suspicious/noDocumentCookie: not every browser has cookieStore
-      document.cookie = "user=ada";
+      document.cookie = "clerk=1; path=/ranges";
     });
     assert.equal(await start(), "INV-2026-004181");
     await tab.run(wipe);
