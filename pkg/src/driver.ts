@@ -17,8 +17,9 @@ export class Driver {
   readonly #wasm: Bindings;
   readonly #guard: Guard;
   readonly #numbers: Map<string, number>;
-  /** Each with the name of its method. */
-  readonly #pending = new Map<Settle, string>();
+  /** Places are reused, since a Map would cost as much as the rest of a cached `next`. */
+  readonly #pending: ({ method: string; settle: Settle } | undefined)[] = [];
+  readonly #freePlaces: number[] = [];
 
   constructor(wasm: Bindings, guard: Guard) {
     this.#wasm = wasm;
@@ -29,7 +30,7 @@ export class Driver {
     const holdings: Holdings = wasm.holdings();
     guard.onCrash = () => {
       letGo(holdings, wasm.Holding, this.#closed());
-      for (const [settle, method] of this.#pending) {
+      for (const { settle, method } of this.#pending.filter((call) => call !== undefined)) {
         if (endings.has(method)) settle(true, undefined);
         else settle(false, this.#inDoubt());
       }
@@ -50,12 +51,15 @@ export class Driver {
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.hasCrashed) return resolve(this.callNow(target, method, given));
+      const place = this.#freePlaces.pop() ?? this.#pending.length;
       const settle: Settle = (isFulfilled, value) => {
         if (isFulfilled) resolve(value as T);
         else reject(value);
-        this.#pending.delete(settle);
+        if (this.#pending[place]?.settle !== settle) return;
+        this.#pending[place] = undefined;
+        this.#freePlaces.push(place);
       };
-      this.#pending.set(settle, method);
+      this.#pending[place] = { method, settle };
       try {
         this.#enter(target, method, given, settle);
       } catch (error) {

@@ -8,7 +8,7 @@ type Link = (...given: unknown[]) => unknown;
 const NO_RESULTS: readonly unknown[] = [];
 const resolved = Promise.resolve();
 
-/** Stands on both sides of one instance's boundary, and stops it at the first such exception. */
+/** Stops one instance at the first such exception. Its imports heed it too: see scripts/build/factory.js. */
 export class Guard {
   hasCrashed = false;
   cause: unknown;
@@ -35,12 +35,8 @@ export class Guard {
   }
 
   /** An import may run the app's code, which may call in again and crash. It must not return then. */
-  wrapImports(imports: Links): Links {
-    return wrapFunctions(imports, (run) => (...given) => {
-      const result = run(...given);
-      if (this.hasCrashed) throw this.cause;
-      return result;
-    });
+  throwIfCrashed(): void {
+    if (this.hasCrashed) throw this.cause;
   }
 
   readonly #check = (): void => {

@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
 use super::method::{Body, Given, Method, OptionNames, Target, Task, task};
-use super::methods;
+use super::method_at;
 use crate::engine::Error;
 use crate::platform::task::{self as tasks, Returned};
 use crate::platform::value::{describe, is_plain};
@@ -17,16 +17,15 @@ use crate::runtime::commit::{Call, Joined};
 /// In the order of the numbers that `call` takes.
 #[wasm_bindgen(js_name = methodNames)]
 pub fn method_names() -> Array {
-    methods().map(|method| JsValue::from(method.name)).collect()
+    let methods = (0..).map_while(method_at);
+    methods.map(|method| JsValue::from(method.name)).collect()
 }
 
 /// A method that gives no promise returns or throws here. Any other may throw here too, and if it does
 /// not, it calls `settle(isFulfilled, value)`, now or later.
 #[wasm_bindgen]
 pub fn call(target: &Target, method: usize, values: &Array, settle: Option<Function>) -> Returned {
-    let method = methods()
-        .nth(method)
-        .ok_or_else(|| Error::invalid("There is no such method."))?;
+    let method = method_at(method).ok_or_else(|| Error::invalid("There is no such method."))?;
     let (options, names) = read_options(method, values)?;
     let options = options.fields(names)?;
     let admission = admit(target, method, &options);

@@ -33,20 +33,27 @@ mod store;
 
 use method::Method;
 
-/// Every method. The package calls one by its place in this list.
-fn methods() -> impl Iterator<Item = &'static Method> {
-    let tables = [
-        store::METHODS,
-        queue::METHODS,
-        queue_claims::METHODS,
-        #[cfg(feature = "numbering")]
-        sequence::METHODS,
-        #[cfg(feature = "numbering")]
-        series::METHODS,
-        #[cfg(feature = "numbering")]
-        series_bulk::METHODS,
-        #[cfg(feature = "numbering")]
-        series_import::METHODS,
-    ];
-    tables.into_iter().flatten()
+const TABLES: &[&[Method]] = &[
+    store::METHODS,
+    queue::METHODS,
+    queue_claims::METHODS,
+    #[cfg(feature = "numbering")]
+    sequence::METHODS,
+    #[cfg(feature = "numbering")]
+    series::METHODS,
+    #[cfg(feature = "numbering")]
+    series_bulk::METHODS,
+    #[cfg(feature = "numbering")]
+    series_import::METHODS,
+];
+
+/// The package calls a method by its place among them all.
+fn method_at(mut place: usize) -> Option<&'static Method> {
+    for table in TABLES {
+        if place < table.len() {
+            return table.get(place);
+        }
+        place -= table.len();
+    }
+    None
 }

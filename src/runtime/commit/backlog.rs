@@ -75,7 +75,7 @@ impl Backlog {
     /// The transaction that the next cohort needs.
     pub fn mode(&self) -> Mode {
         let calls = self.calls.borrow();
-        let mut cohort = calls.iter().take(self.batch_size(Mode::Write));
+        let mut cohort = calls.iter().take(self.cohort_size(Mode::Write));
         match calls.front().map(|call| call.access) {
             Some(Access::Borrow) => Mode::WriteAll,
             Some(Access::Delete) => Mode::Delete,
@@ -86,7 +86,7 @@ impl Backlog {
 
     /// The first rule of each call that `take_cohort` would take now.
     pub fn rules(&self, mode: Mode) -> Vec<Rule> {
-        let (calls, size) = (self.calls.borrow(), self.batch_size(mode));
+        let (calls, size) = (self.calls.borrow(), self.cohort_size(mode));
         let cohort = |is_trailing| {
             let cohort = calls.iter().take(size);
             cohort.filter(move |call| (call.company == Company::Trailing) == is_trailing)
@@ -100,7 +100,7 @@ impl Backlog {
     pub fn take_cohort(&self, mode: Mode) -> Vec<AnyCall> {
         self.progress_ms.set(time::steady_ms());
         let (mut cohort, mut trailing) = (Vec::new(), Vec::new());
-        for _ in 0..self.batch_size(mode) {
+        for _ in 0..self.cohort_size(mode) {
             match self.calls.borrow_mut().pop_front() {
                 Some(call) if call.company == Company::Trailing => trailing.push(call),
                 call => cohort.extend(call),
@@ -110,7 +110,7 @@ impl Backlog {
         cohort
     }
 
-    fn batch_size(&self, mode: Mode) -> usize {
+    fn cohort_size(&self, mode: Mode) -> usize {
         let (calls, mut may_write) = (self.calls.borrow(), false);
         for (index, call) in calls.iter().take(COHORT_CALLS).enumerate() {
             let fits = match call.access {
