@@ -25,13 +25,11 @@ function startLoad(tabId) {
     isSending = false;
   };
   const repeat = async (kind, write) => {
-    for (;;)
-      tell(
-        await write().then(
-          (fields) => ({ kind, ...fields }),
-          (error) => ({ kind: "error", error: String(error) }),
-        ),
-      );
+    try {
+      for (;;) tell({ kind, ...(await write()) });
+    } catch (error) {
+      tell({ kind: "error", error: String(error), isInDoubt: error.mayHaveCommitted });
+    }
   };
   const [plain, cached] = [db.sequence("plain"), db.sequence("cached", { cache: 7 })];
   const upload = db.queue("upload", { maxCrashes: 1_000 });
@@ -91,12 +89,15 @@ browserTest(
   async ({ newTab, store, server, browser, t }) => {
     const acknowledged = [];
     const reports = new EventEmitter();
+    const closedMidScript = new Set();
     server.route("/acknowledged", async (request, response) => {
       // A kill can cut a report short.
       const report = await json(request).catch(() => null);
       response.end();
       if (!report) return;
-      acknowledged.push(...report.writes);
+      // A tab that was stopped inside the wasm may run a little longer, and rightly doubts its calls.
+      const isExpected = ({ isInDoubt }) => isInDoubt && closedMidScript.has(report.tabId);
+      acknowledged.push(...report.writes.filter((write) => !isExpected(write)));
       reports.emit(report.tabId);
     });
 
@@ -113,9 +114,10 @@ browserTest(
         await browser.kill();
         tills.length = 0;
       } else {
-        const { tab } = tills.shift();
+        const { tab, id } = tills.shift();
         // Firefox stops a closing tab's script wherever it stands, which is a death of its own kind.
         if (browser.name !== "firefox" || kill % 3 !== 0) await tab.crash();
+        else closedMidScript.add(id);
         await tab.close();
       }
     }
