@@ -46,11 +46,11 @@ browserTest(
     await tab.waitFor(async () => (await navigator.locks.query()).pending.length === 2);
     for (const waiter of [tab, other]) {
       await waiter.run(async () => {
+        // A look at the store that is still under way when the clock jumps would be BUSY.
+        await stillness("shop");
         for (let step = 0; step < 3; step++) {
           passTime(300_000);
-          for (let round = 0; round < 3; round++) {
-            await faults.behindItsBack("shop", (objects) => faults.answer(objects.count()));
-          }
+          await stillness("shop");
         }
       });
     }

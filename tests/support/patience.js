@@ -12,9 +12,9 @@ async function setUp(store) {
     store,
     faults: await import("/support/faults.js"),
     /** As `quiet`, but it makes no call, which might itself wake a waiter. */
-    async stillness() {
+    async stillness(name = store) {
       for (let round = 0; round < 3; round++) {
-        await faults.behindItsBack(store, (objects) => faults.answer(objects.count(["h"])));
+        await faults.behindItsBack(name, (objects) => faults.answer(objects.count(["h"])));
       }
     },
     /** Passes time until `promise` settles, and gives its result. Throws once `limitMs` have passed. */
