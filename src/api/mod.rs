@@ -16,6 +16,7 @@ mod queue_claims;
 #[cfg(feature = "numbering")]
 mod range_source;
 mod reply;
+mod reply_document;
 #[cfg(feature = "numbering")]
 mod same_data;
 #[cfg(feature = "numbering")]

@@ -5,12 +5,12 @@ use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, preserve};
 use wasm_bindgen::JsValue;
 
-use crate::engine::document::Document;
+pub use super::reply_document::document;
 use crate::engine::limits::MAX_TIME_MS;
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::Place;
 use crate::engine::queue::{Failure, Job, JobState, Payload};
-use crate::engine::{Error, Opaque, Part};
+use crate::engine::{Error, Part};
 use crate::platform::store::codec::part_to_js;
 use crate::platform::value::from_opaque;
 
@@ -69,43 +69,6 @@ pub fn key(fields: &[(String, Part)]) -> JsValue {
 #[cfg(feature = "numbering")]
 pub fn period(place: &Place) -> JsValue {
     place.period().map_or(JsValue::NULL, JsValue::from)
-}
-
-pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
-    #[derive(Serialize)]
-    struct Voided<'a> {
-        reason: &'a str,
-        at: Raw,
-    }
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Doc<'a> {
-        series: &'a str,
-        key: Raw,
-        period: Option<&'a str>,
-        number: f64,
-        text: &'a str,
-        date: &'a str,
-        issued_at: Raw,
-        r#ref: Option<&'a str>,
-        data: Raw,
-        voided: Option<Voided<'a>>,
-    }
-    to_js(&Doc {
-        series: &document.series,
-        key: Raw(key(&document.key)),
-        period: document.period.as_deref(),
-        number: document.number as f64,
-        text: &document.text,
-        date: &document.date,
-        issued_at: Raw(date(document.issued_at_ms)),
-        r#ref: document.reference.as_deref(),
-        data: Raw(from_opaque(data)),
-        voided: document.voided.as_ref().map(|voided| Voided {
-            reason: &voided.reason,
-            at: Raw(date(voided.at_ms)),
-        }),
-    })
 }
 
 /// Fails if the payload or the result is damaged, unless the job is dead or cancelled: one that

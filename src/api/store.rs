@@ -228,7 +228,7 @@ fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
         }
         Event::Notice(
             Notice::Changed {
-                kind: Kind::Sequence | Kind::Series,
+                kind: Kind::Sequence | Kind::Series | Kind::Chain,
                 ..
             }
             | Notice::RangeLow { .. },
@@ -238,6 +238,7 @@ fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
                 Kind::Sequence => "sequence",
                 Kind::Series => "series",
                 Kind::Queue => "queue",
+                Kind::Chain => "chain",
                 Kind::Unknown(_) => return None,
             };
             named(kind, name, &[])

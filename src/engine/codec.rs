@@ -27,9 +27,9 @@ pub fn decode<T: Codec>(bytes: &[u8]) -> Option<T> {
 }
 
 /// Implements [`Codec`]. The order of the fields and the variants' numbers are the stored format.
-/// A field after `except` is left for the struct's holder to write and read.
+/// Fields after `except` are left for the struct's holder to write and read.
 macro_rules! codec {
-    (struct $name:ident { $($field:tt),* $(,)? } $(except $other:ident)?) => {
+    (struct $name:ident { $($field:tt),* $(,)? } $(except $($other:ident),+)?) => {
         impl $crate::engine::codec::Codec for $name {
             fn write(&self, bytes: &mut Vec<u8>) {
                 $($crate::engine::codec::Codec::write(&self.$field, bytes);)*
@@ -38,7 +38,7 @@ macro_rules! codec {
             fn read(reader: &mut $crate::engine::codec::Reader) -> Self {
                 Self {
                     $($field: $crate::engine::codec::Codec::read(reader),)*
-                    $($other: Default::default(),)?
+                    $($($other: Default::default(),)+)?
                 }
             }
         }

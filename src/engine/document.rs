@@ -1,7 +1,7 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
 use super::Part;
-use super::codec::codec;
+use super::codec::{Codec, Reader, codec};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
@@ -16,18 +16,69 @@ pub struct Document {
     pub issued_at_ms: i64,
     pub reference: Option<String>,
     pub voided: Option<Voided>,
+    /// Each one's name and value, in the order of the series' `extras`.
+    pub extras: Vec<(String, Part)>,
+    pub corrections: Corrections,
 }
 
 codec! {
     struct Document {
         series, key, period, number, text, date, issued_at_ms, reference, voided,
-    }
+    } except extras, corrections
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Voided {
     pub reason: String,
     pub at_ms: i64,
+    pub is_misdated: bool,
 }
 
-codec! { struct Voided { reason, at_ms } }
+codec! { struct Voided { reason, at_ms } except is_misdated }
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Corrections {
+    pub amendments: i64,
+    /// The latest of them.
+    pub amended: Option<Correction>,
+    pub erased: Option<Correction>,
+}
+
+codec! { struct Corrections { amendments, amended, erased } }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Correction {
+    pub reason: String,
+    pub at_ms: i64,
+}
+
+codec! { struct Correction { reason, at_ms } }
+
+impl Document {
+    /// Whether its [`Codec`] leaves nothing out.
+    pub fn fits_first_format(&self) -> bool {
+        self.extras.is_empty() && self.corrections == Corrections::default() && !self.is_misdated()
+    }
+
+    pub fn is_misdated(&self) -> bool {
+        self.voided
+            .as_ref()
+            .is_some_and(|voided| voided.is_misdated)
+    }
+
+    /// Writes what its [`Codec`] leaves out.
+    pub(super) fn write_rest(&self, bytes: &mut Vec<u8>) {
+        self.extras.write(bytes);
+        self.corrections.write(bytes);
+        self.is_misdated().write(bytes);
+    }
+
+    pub(super) fn read_rest(&mut self, reader: &mut Reader) {
+        self.extras = Codec::read(reader);
+        self.corrections = Codec::read(reader);
+        let is_misdated = Codec::read(reader);
+        if let Some(voided) = &mut self.voided {
+            voided.is_misdated = is_misdated;
+        }
+    }
+}

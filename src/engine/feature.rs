@@ -32,6 +32,18 @@ pub struct Build {
 impl Feature {
     /// In the header, it lists the store's features that bind somebody.
     pub(super) const BINDING: Self = Self::new(0, Binds::Nobody);
+    /// Extras, `dayStartsAt`, and the tokens that format 1 lacks.
+    pub const PRINTING: Self = Self::new(1, Binds::Numbering);
+    /// `maxDaysAhead`.
+    pub const DATE_GUARD: Self = Self::new(2, Binds::Numbering);
+    pub const MISDATING: Self = Self::new(3, Binds::Numbering);
+    pub const SEALS: Self = Self::new(4, Binds::Numbering);
+    /// Amendments and erasures.
+    pub const CORRECTIONS: Self = Self::new(5, Binds::Numbering);
+    /// A payload whose document has more than format 1 gives it.
+    pub const FULL_PAYLOAD: Self = Self::new(6, Binds::Everyone);
+    pub const CHAINS: Self = Self::new(7, Binds::Numbering);
+    pub const HALTS: Self = Self::new(8, Binds::Numbering);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)
@@ -53,7 +65,16 @@ impl Feature {
 impl Build {
     pub const THIS: Self = Self {
         has_numbering: cfg!(feature = "numbering"),
-        features: &[],
+        features: &[
+            Feature::PRINTING,
+            Feature::DATE_GUARD,
+            Feature::MISDATING,
+            Feature::SEALS,
+            Feature::CORRECTIONS,
+            Feature::FULL_PAYLOAD,
+            Feature::CHAINS,
+            Feature::HALTS,
+        ],
     };
 
     pub(super) fn lacks(self, feature: Feature) -> bool {

@@ -56,6 +56,7 @@ pub enum Kind {
     Sequence,
     Series,
     Queue,
+    Chain,
     /// A later release's, which is kept and passed over.
     Unknown(u32),
 }
@@ -66,6 +67,7 @@ impl Codec for Kind {
             Self::Sequence => 0,
             Self::Series => 1,
             Self::Queue => 2,
+            Self::Chain => 3,
             Self::Unknown(number) => number,
         };
         number.write(bytes);
@@ -76,6 +78,7 @@ impl Codec for Kind {
             0 => Self::Sequence,
             1 => Self::Series,
             2 => Self::Queue,
+            3 => Self::Chain,
             number => Self::Unknown(number),
         }
     }
@@ -341,7 +344,8 @@ fn store_definition(view: &mut View, definition: Definition) -> Ruling<()> {
         Some(known) => *known = definition,
         None if count < limits::DEFINITIONS => header.definitions.push(definition),
         None => {
-            let message = format!("A store holds at most {count} sequences, series and queues.");
+            let message =
+                format!("A store holds at most {count} sequences, series, chains and queues.");
             return Err(Error::new(Code::LimitExceeded, message).into());
         }
     }

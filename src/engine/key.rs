@@ -8,8 +8,13 @@ use super::codec::codec;
 /// The first part of every key. The letters are part of the stored format.
 pub mod kind {
     pub const BALLAST: &str = "b";
+    pub const CHAIN: &str = "c";
+    pub const LINK: &str = "cl";
+    pub const LINK_REF: &str = "cr";
     pub const HEADER: &str = "h";
     pub const SERIES: &str = "n";
+    pub const LATEST_DAYS: &str = "na";
+    pub const SEALS: &str = "nc";
     pub const DOCUMENT: &str = "nd";
     pub const VALUE_SPELLING: &str = "nf";
     pub const KEY_SPELLING: &str = "nk";

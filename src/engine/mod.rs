@@ -10,6 +10,8 @@ pub mod document;
 pub mod error;
 pub mod feature;
 pub mod forecast;
+#[cfg(feature = "numbering")]
+pub mod halt;
 pub mod header;
 pub mod key;
 pub mod limits;

@@ -365,6 +365,13 @@ impl Hit {
             .ok_or_else(|| damaged(&self.key))?
             .read(&self.key)
     }
+
+    /// An addition of a record of type `T`, or the default if it has none.
+    pub fn addition<T: Record, A: Codec + Default>(&self, feature: Feature) -> Result<A, Error> {
+        let envelope = self.envelope.as_ref().ok_or_else(|| damaged(&self.key))?;
+        let additions = envelope.additions::<T>(&self.key)?;
+        Ok(additions.get(feature, &self.key)?.unwrap_or_default())
+    }
 }
 
 impl Deferred {

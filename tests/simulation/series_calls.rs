@@ -211,6 +211,7 @@ fn void(world: &mut World, index: usize) -> Call {
             };
             let is_first = filed.document.voided.is_none();
             filed.document.voided.get_or_insert(Voided {
+                is_misdated: false,
                 reason,
                 at_ms: world.now_ms,
             });

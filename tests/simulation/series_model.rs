@@ -110,6 +110,8 @@ impl SeriesModel {
 
     pub fn new_entry(&self, shelf: Shelf, number: i64, day: Day, data: u64, now_ms: i64) -> Filed {
         let document = Document {
+            extras: Vec::new(),
+            corrections: Default::default(),
             series: self.series.name.clone(),
             key: vec![("till".into(), Part::Text(shelf.till.into()))],
             period: Some(shelf.place().label),

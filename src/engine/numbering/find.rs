@@ -63,6 +63,7 @@ impl Series {
             let voided = Voided {
                 reason,
                 at_ms: view.now(),
+                is_misdated: false,
             };
             found.document.voided = Some(voided.clone());
             let job = add_job(view, enqueue, &found)?;

@@ -301,6 +301,7 @@ impl Import {
             let voided = Voided {
                 reason,
                 at_ms: given.voided_at_ms.unwrap_or(view.now()),
+                is_misdated: false,
             };
             view.put(
                 series.record_key(kind::VOID, address),

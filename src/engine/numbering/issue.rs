@@ -14,11 +14,12 @@ use super::span_log::Span;
 use super::stored::{Address, DocumentRecord, Found, JobId};
 use super::token::FIRST_SHORT_YEAR;
 use super::typed::quote;
+use crate::engine::feature::Feature;
 use crate::engine::key::kind;
 use crate::engine::limits::TEXT_LENGTH;
 use crate::engine::locale::Locale;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
-use crate::engine::{Code, Error, Opaque, Part, Ruling, View};
+use crate::engine::{Code, Error, Opaque, Part, Ruling, View, halt, header};
 
 #[derive(Clone, Default)]
 pub struct Issue {
@@ -71,6 +72,7 @@ impl Series {
                 return self.replay(view, call, &address);
             }
         }
+        halt::check(view)?;
         let mut ledger = self.open(view, &place)?;
         let mut gaps = Vec::new();
         let before = Stretch::closed(&ledger.counter);
@@ -97,7 +99,7 @@ impl Series {
             is_imported: false,
         };
         let found = Found {
-            document: self.document_of(&address, &record, None),
+            document: self.document_of(&address, &record),
             data: call.data.clone(),
         };
         record.job = add_job(view, call.enqueue.as_ref(), &found)?;
@@ -247,6 +249,9 @@ pub(super) fn add_job(
         return Ok(None);
     };
     let document = &found.document;
+    if !document.fits_first_format() {
+        header::use_feature(view, Feature::FULL_PAYLOAD)?;
+    }
     let own_group = || format!("{}/{}", document.series, document.text).into();
     let job = NewJob {
         payload: Rc::new(Payload {

@@ -143,14 +143,7 @@ impl Fold for Listing {
         for hit in &held {
             let (address, mut found) = (Address::of(&hit.key)?, None);
             if !hit.is_unreadable() {
-                let (record, void) = (hit.read()?, series.void_of(&voids, hit)?);
-                found = Some(Found {
-                    document: series.document_of(&address, &record, void.as_deref()),
-                    data: hit
-                        .envelope
-                        .as_ref()
-                        .and_then(|envelope| envelope.value.clone()),
-                });
+                found = Some(series.found_in(&address, hit, series.void_of(&voids, hit)?)?);
             }
             items.push((address, found));
         }

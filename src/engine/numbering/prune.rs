@@ -96,7 +96,7 @@ impl Pruner {
             picked.documents.push(Candidate {
                 number: number_of(&hit.key)?,
                 job: hit.read::<DocumentRecord>()?.job.clone(),
-                void: series.void_of(&voids, hit)?,
+                void: series.void_of(&voids, hit)?.map(Hit::read).transpose()?,
             });
         }
         Ok(PruneProgress::Picked(picked))

@@ -8,7 +8,8 @@ use super::key_value::{named, prefix};
 use super::series::{Place, Series};
 use super::typed::{fold, normalize, trim, without_spaces};
 use crate::engine::codec::codec;
-use crate::engine::document::{Document, Voided};
+use crate::engine::document::{Corrections, Document, Voided};
+use crate::engine::feature::Feature;
 use crate::engine::key::kind;
 use crate::engine::limits::{self, check_length};
 use crate::engine::locale::Locale;
@@ -102,23 +103,37 @@ impl Series {
         let Some(envelope) = view.envelope(&key)? else {
             return Ok(None);
         };
-        let record = envelope.read(&key)?;
-        let document = self.document_of(address, &record, view.get(&void_key)?.as_deref());
-        Ok(Some((
-            Found {
-                document,
-                data: envelope.value.clone(),
-            },
-            record,
-        )))
+        let hit = |key, envelope| Hit {
+            key,
+            envelope: Some(envelope),
+        };
+        let void = view.envelope(&void_key)?.map(|void| hit(void_key, void));
+        let document = hit(key, envelope);
+        let found = self.found_in(address, &document, void.as_ref())?;
+        Ok(Some((found, document.read()?)))
     }
 
-    pub(super) fn document_of(
+    /// The whole of a stored document, from its record and that of its voiding.
+    pub(super) fn found_in(
         &self,
         address: &Address,
-        record: &DocumentRecord,
-        void: Option<&Void>,
-    ) -> Document {
+        hit: &Hit,
+        void: Option<&Hit>,
+    ) -> Result<Found, Error> {
+        let mut document = self.document_of(address, &*hit.read()?);
+        document.extras = hit.addition::<DocumentRecord, _>(Feature::PRINTING)?;
+        document.corrections = hit.addition::<DocumentRecord, _>(Feature::CORRECTIONS)?;
+        if let Some(void) = void {
+            document.voided = Some(Voided {
+                is_misdated: void.addition::<Void, _>(Feature::MISDATING)?,
+                ..void.read::<Void>()?.voided.clone()
+            });
+        }
+        let data = hit.envelope.as_ref().and_then(|held| held.value.clone());
+        Ok(Found { document, data })
+    }
+
+    pub(super) fn document_of(&self, address: &Address, record: &DocumentRecord) -> Document {
         Document {
             series: self.name.clone(),
             key: named(&self.options.by, &address.place.key),
@@ -128,7 +143,9 @@ impl Series {
             date: record.day.to_string(),
             issued_at_ms: record.issued_at_ms,
             reference: record.reference.clone(),
-            voided: void.map(|void| void.voided.clone()),
+            voided: None,
+            extras: Vec::new(),
+            corrections: Corrections::default(),
         }
     }
 
@@ -163,17 +180,14 @@ impl Series {
         })?))
     }
 
-    pub(super) fn void_of(&self, voids: &Voids, document: &Hit) -> Ruling<Option<Rc<Void>>> {
+    pub(super) fn void_of<'a>(&self, voids: &'a Voids, document: &Hit) -> Ruling<Option<&'a Hit>> {
         if voids.0.is_empty() {
             return Ok(None);
         }
         let key = self.void_key(document)?;
-        Ok(voids
-            .0
-            .iter()
-            .find(|void| void.key == key)
-            .map(Hit::read)
-            .transpose()?)
+        let void = voids.0.iter().find(|void| void.key == key);
+        void.map(Hit::read::<Void>).transpose()?;
+        Ok(void)
     }
 
     fn void_key(&self, document: &Hit) -> Result<Key, Error> {

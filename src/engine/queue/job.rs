@@ -59,7 +59,28 @@ pub struct Payload {
     pub document: Option<Document>,
 }
 
-codec! { struct Payload { document } }
+impl Codec for Payload {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        let Some(document) = &self.document else {
+            return bytes.push(0);
+        };
+        let has_more = !document.fits_first_format();
+        bytes.push(1 + u8::from(has_more));
+        document.write(bytes);
+        if has_more {
+            document.write_rest(bytes);
+        }
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        let variant = reader.at_most(2);
+        let mut document = (variant > 0).then(|| Document::read(reader));
+        if let (Some(document), 2) = (&mut document, variant) {
+            document.read_rest(reader);
+        }
+        Self { document }
+    }
+}
 
 impl Record for Payload {}
 

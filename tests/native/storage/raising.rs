@@ -45,7 +45,7 @@ const FIELDS: [Use; 4] = [
 ];
 
 const KINDS: [Use; 2] = [
-    |view, _| header::define(view, Kind::Unknown(3), "receipts", &()),
+    |view, _| header::define(view, Kind::Unknown(90), "receipts", &()),
     |view, _| {
         view.put(Key::new("qx").number(1), ());
         Ok(())

@@ -1,0 +1,247 @@
+import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
+import type { AddOptions, Queue } from "./queue.js";
+import type { NumberRange, RangeSource } from "./ranges.js";
+import type { KeyAnd } from "./unexported.js";
+
+export interface SeriesOptions<F extends string> {
+  /** The fields of the key. Each distinct key counts on its own. */
+  by?: readonly F[];
+  /** A new counter's first number. Default 1. */
+  start?: number;
+  /** The highest number allowed; after it, EXHAUSTED. */
+  max?: number;
+  /**
+   * Counts each period separately. Their labels look like "2026", "FY2026" (named for its first
+   * year), "2026-Q1", "2026-03", "2026-W01" (ISO weeks) and "2026-03-31".
+   */
+  period?: "year" | "fiscalYear" | "quarter" | "month" | "week" | "day";
+  /** The fiscal year's first day, as "MM-DD". Default "01-01". */
+  fiscalYearStart?: string;
+  /**
+   * The IANA zone that decides which day a moment falls on. If left out, the device's zone is stored
+   * at first use. A series with both `ranges` and `period` must name one.
+   */
+  timeZone?: string;
+  /**
+   * The template of a document's text, such as "INV-{YYYY}-{n:5}". Tokens: {n}; a key field by its
+   * name; {YYYY}, {YY}, {MM}, {DD}, {Q}; {GGGG} and {WW} for ISO weeks; {FY} and {FYEND} for the
+   * years in which the fiscal year starts and ends, shortened as {FY:2} and {FYEND:2}. A width, as in
+   * {n:5} or {till:2}, pads and never truncates. {{ and }} print braces. A template that could print
+   * two documents alike is refused. The default joins period, key and number with "-".
+   */
+  format?: string;
+  /** The most code points in a text. A longer one rejects with LIMIT_EXCEEDED and uses no number. */
+  maxLength?: number;
+  /** Keeps dates in number order: one earlier than the counter's latest is OUT_OF_ORDER. Default false. */
+  chronological?: boolean;
+  /**
+   * Lets devices share the series while offline, by issuing only numbers that a server granted.
+   * With `true` you call `grant`; a `RangeSource` is asked automatically.
+   */
+  ranges?: true | RangeSource;
+}
+
+/** A moment, as a Date or an ISO timestamp that has an offset, or a day, as in "2026-03-31". */
+export type DocumentDate = Date | string;
+
+/** Names a period. With neither field, it is the current one. */
+export interface When {
+  /** Any date within the period. */
+  date?: DocumentDate;
+  /** The period's label. */
+  period?: string;
+}
+
+/**
+ * A queue that gets a job in the same commit, with the document as its payload. Unless `group` says
+ * otherwise, a document's jobs run in order, so its void follows its issue. A call that changes
+ * nothing (a replayed issue, a second void) adds no job.
+ */
+export type Enqueue<D, F extends string> =
+  QueueOf<D, F> | ({ queue: QueueOf<D, F> } & Pick<AddOptions, "priority" | "delayMs" | "runAt" | "group">);
+
+// biome-ignore lint/suspicious/noExplicitAny: the queue may have any result type.
+type QueueOf<D, F extends string> = string | Queue<Doc<D, F>, any>;
+
+export interface IssueOptions<D, F extends string> extends InTransaction {
+  /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
+  data?: D;
+  /** Decides the period and the date in the text. Default: now. */
+  date?: DocumentDate;
+  /**
+   * Your own id for the document. Issuing it again gives the original back, ignoring the new `date`
+   * and `data`, so retries are harmless. CONFLICT if the key differs or the original was pruned.
+   */
+  ref?: string;
+  enqueue?: Enqueue<D, F>;
+}
+
+/** A numbered document. */
+export interface Doc<D, F extends string> {
+  series: string;
+  key: Key<F>;
+  /** The period's label, or null in a series without periods. */
+  period: string | null;
+  number: number;
+  /** The number as printed, unique within the series. */
+  text: string;
+  /** "YYYY-MM-DD", in the time zone of the series. */
+  date: string;
+  /** When it was written, by the device's clock. */
+  issuedAt: Date;
+  ref: string | null;
+  data: D;
+  voided: { reason: string; at: Date; misdated?: true } | null;
+  /** Only in a series that has `extras`. */
+  extras?: Extras;
+  /** The latest amendment, and how many there have been. */
+  amended?: { reason: string; at: Date; count: number };
+  /** Its `data` is then undefined. */
+  erased?: { reason: string; at: Date };
+}
+
+/** A value for each of a series' `extras`. */
+export type Extras = Record<string, string | number>;
+
+/** A document that is about to be stored. */
+export type Draft<F extends string = string> = Pick<
+  Doc<unknown, F>,
+  "series" | "key" | "period" | "number" | "text" | "date" | "issuedAt" | "ref" | "extras"
+>;
+
+/** A document's counter and number. */
+export interface DocParts<F extends string> {
+  key?: Key<F>;
+  /** Default: the current period. */
+  period?: string;
+  number: number;
+}
+
+/**
+ * A document's text, in which case, stray spaces and other scripts' digits are forgiven; or its ref; or
+ * its parts. A whole document must be of this series and have its text.
+ */
+export type DocLocator<F extends string> = string | { ref: string } | DocParts<F>;
+
+/** Narrows a call to some counters. */
+export interface CounterFilter<F extends string> {
+  /** The whole key, or its first fields in the order of `by`. */
+  key?: Partial<Key<F>>;
+  period?: string;
+}
+
+/** A spreadsheet's cell. The objects are ExcelJS's formulas, rich texts, links and errors. */
+type Cell =
+  | string
+  | number
+  | boolean
+  | Date
+  | null
+  | undefined
+  | { formula: string }
+  | { sharedFormula: string }
+  | { richText: unknown }
+  | { hyperlink: string }
+  | { error: string };
+
+/** A row of `import` whose fields have their exact names. */
+interface ImportRow<D, F extends string> {
+  text: Cell;
+  /** Also as ledgers spell it, such as "31/03/2026", "31-Mar-26" or a serial number. */
+  date?: Cell;
+  ref?: Cell;
+  data?: D;
+  /** `{ reason }`, or a flag such as true, "yes" or 0. */
+  voided?: { reason: string; at?: DocumentDate } | Cell;
+  key?: Key<F>;
+  period?: Cell;
+  number?: Cell;
+}
+
+type Unreadable<F extends string> = {
+  /** Absent unless the call met documents whose file the browser has lost. */
+  unreadable?: { key: Key<F>; period: string | null; number: number }[];
+};
+
+/** Gapless numbers: each is committed together with its document. */
+export interface Series<D, F extends string> {
+  /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
+  issue(
+    ...args: KeyAnd<F, IssueOptions<D, F>>
+  ): Promise<Doc<D, F> & { replayed: boolean; jobId: number | null }>;
+  /** Previews the next number, which another caller may still take first. */
+  peek(
+    ...args: KeyAnd<F, InTransaction & { date?: DocumentDate }>
+  ): Promise<{ number: number; text: string }>;
+  /** The document, or null if there is none. */
+  find(which: DocLocator<F> | Doc<unknown, F>, options?: InTransaction): Promise<Doc<D, F> | null>;
+  /** Documents sorted by key, period and number. `from` and `to` are the first and last day wanted. */
+  list(
+    options?: Paging & CounterFilter<F> & { from?: DocumentDate; to?: DocumentDate },
+  ): Promise<Page<Doc<D, F>> & Unreadable<F>>;
+  /** Marks a document void. It stays stored, and its number stays used. */
+  void(
+    which: DocLocator<F> | Doc<unknown, F>,
+    options: InTransaction & { reason: string; enqueue?: Enqueue<D, F> },
+  ): Promise<Doc<D, F>>;
+  /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */
+  advance(key: Key<F>, last: number, options?: InTransaction & When & { reason?: string }): Promise<void>;
+  /**
+   * Stores documents that were numbered elsewhere. A row needs only its `text`, unless that is in an
+   * earlier format: then give its parts as well. Rows may come straight from a CSV or xlsx reader.
+   * One bad row, named in the error, rejects them all. Importing the same rows twice is harmless.
+   * Await it before issuing: a later call can commit first.
+   */
+  import(
+    rows: Iterable<ImportRow<D, F> | Record<string, Cell> | readonly unknown[] | null | undefined>,
+    options?: {
+      /** How to read 03/04/2026 when no row of the ledger settles it. */
+      dateOrder?: "DMY" | "MDY";
+      /** Writes nothing, and reports the bad rows (the first 1,000) instead of rejecting at the first. */
+      dryRun?: boolean;
+    },
+  ): Promise<{
+    /** How many documents are new. With `dryRun`, how many of the good rows would be. */
+    imported: number;
+    /** Only with `dryRun`. Rows count from 1, blank ones included. */
+    problems?: { row: number; code: ErrorCode; message: string }[];
+    /** Only with `dryRun`: where each counter that has a row would end, so that a mistyped number shows. */
+    counters?: { key: Key<F>; period: string | null; last: number }[];
+  }>;
+  /**
+   * Frees space by deleting from the start of each counter, up to the first document that is not
+   * older than `before` or still has an unfinished job. Counters and refs are kept.
+   */
+  prune(options: { before: DocumentDate }): Promise<{ pruned: number } & Unreadable<F>>;
+  /** Every counter, with how far it has got. */
+  counters(): Promise<{ key: Key<F>; period: string | null; last: number }[]>;
+  /** Reads the documents of each counter, and accounts for every number that has none. */
+  audit(options?: CounterFilter<F>): Promise<Audit<F>[]>;
+  /** Gives this store a range to issue from. The same range again is ignored; an overlap is CONFLICT. */
+  grant(key: Key<F>, range: NumberRange, options?: When): Promise<void>;
+  /** How many granted numbers are neither used nor expired. */
+  remaining(...args: KeyAnd<F, When>): Promise<number>;
+  /** Tops up from the `RangeSource` right away if the counter is low. Resolves like `remaining`. */
+  refill(...args: KeyAnd<F, When>): Promise<number>;
+}
+
+/** The account of one counter. */
+export interface Audit<F extends string> {
+  key: Key<F>;
+  period: string | null;
+  last: number;
+  /** How many documents are stored, void or not. */
+  issued: number;
+  voided: number;
+  /** The spans of numbers, ends included, that have no document. */
+  gaps: {
+    from: number;
+    to: number;
+    /**
+     * Skipped by `advance`, left out of an `import`, removed by `prune`, unused in a range that
+     * expired, or never granted to this store. Only "missing" is unexplained, and means data loss.
+     */
+    cause: "advanced" | "imported" | "pruned" | "expired" | "elsewhere" | "missing";
+    reason?: string;
+  }[];
+}

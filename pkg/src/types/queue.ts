@@ -1,0 +1,147 @@
+import type { InTransaction, Page, Paging } from "./common.js";
+
+/** These are stored and shared by every tab. Leaving one out does not reset it. */
+export interface QueueOptions {
+  /** A job that has failed this often is dead. Default Infinity, so that a long outage loses nothing. */
+  maxAttempts?: number;
+  /** A job whose holder has crashed or fallen silent this often is dead. Default 10. */
+  maxCrashes?: number;
+  /**
+   * The wait after a failure starts at `baseMs` (default 1_000) and doubles as far as `maxMs`
+   * (300_000). A random fraction of it, at most `jitter` (0.2), is taken off.
+   */
+  backoff?: { baseMs?: number; maxMs?: number; jitter?: number };
+  /** How many of the latest done or cancelled jobs stay readable. Default 100. Others are never dropped. */
+  keepDone?: number;
+}
+
+export interface AddOptions {
+  /** Jobs are claimed by highest priority, and then in the order added. Default 0. */
+  priority?: number;
+  /** Holds the job back for this long. */
+  delayMs?: number;
+  /** Holds the job back until this moment. */
+  runAt?: Date;
+  /** Jobs of one group run singly, in the order added. Those behind a failing or dead job stay "blocked". */
+  group?: string;
+  /** Adds nothing if a job with the same key is still waiting for its first claim, and is last in `group`. */
+  dedupe?: string;
+  /** When `dedupe` finds such a job, overwrite its payload. */
+  replace?: boolean;
+}
+
+export type JobState = "ready" | "delayed" | "blocked" | "running" | "done" | "dead" | "cancelled";
+
+/** A job as it stood when it was read. */
+export interface Job<P, R = unknown> {
+  /** Counts from 1 in each queue. */
+  id: number;
+  /** The same on every attempt and never shared with another job on any device: an idempotency key. */
+  uid: string;
+  state: JobState;
+  payload: P;
+  priority: number;
+  group: string | null;
+  /** Attempts that failed. */
+  failures: number;
+  /** Claims that were lost because their holder crashed or fell silent. */
+  crashes: number;
+  createdAt: Date;
+  /** When a delayed job falls due. */
+  runAt: Date | null;
+  lastError: { name: string; message: string } | null;
+  /** What a done job was completed with. */
+  result?: R;
+  /** Set when the payload or result cannot be read, and so is undefined. */
+  unreadable?: { name: string; message: string };
+}
+
+/** A job that this session holds. Once the hold is gone, each method rejects with CLAIM_LOST and does nothing. */
+export interface Claim<P, R> extends Job<P, R>, AsyncDisposable {
+  /** Tells the work to stop: the claim was lost, the job was cancelled or timed out, or the store is closing. */
+  readonly signal: AbortSignal;
+  /** Makes the job done. */
+  complete(result?: R, options?: InTransaction): Promise<void>;
+  /** Counts a failure, and retries after the backoff or `delayMs`. With `retry: false` the job is dead. */
+  fail(error: unknown, options?: InTransaction & { retry?: boolean; delayMs?: number }): Promise<void>;
+  /** Puts the job back where it was, counting no failure. `await using` does so for an unsettled claim. */
+  release(options?: InTransaction & { delayMs?: number }): Promise<void>;
+}
+
+export interface Wait {
+  /** How long to wait for a job, up to Infinity. Default 0. */
+  waitMs?: number;
+  /** Ends the wait: the call rejects with the signal's reason and holds no job. */
+  signal?: AbortSignal;
+}
+
+/** Runs a job. If it has not settled the claim, its return value completes the job and a throw fails it. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return a result.
+export type Handler<P, R> = (job: Claim<P, R>) => R | void | Promise<R | void>;
+
+export interface Added {
+  id: number;
+  /** True if `dedupe` matched, and `id` is that of the job already waiting. */
+  deduped: boolean;
+}
+
+/** Jobs that are each held by at most one session at a time. */
+export interface Queue<P, R> {
+  /** Adds a job. The payload is any value that IndexedDB can hold. */
+  add(payload: P, options?: AddOptions & InTransaction): Promise<Added>;
+  /** Adds every job in one commit, or none of them. */
+  addMany(jobs: Iterable<{ payload: P } & AddOptions>, options?: InTransaction): Promise<Added[]>;
+  /** Takes the next job that nobody holds, like SQL's FOR UPDATE SKIP LOCKED. Null if none comes within `waitMs`. */
+  claim(options?: Wait): Promise<Claim<P, R> | null>;
+  /** Like `claim`, for up to `max` jobs. */
+  claimMany(max: number, options?: Wait): Promise<Claim<P, R>[]>;
+  /**
+   * Takes one given job, like FOR UPDATE NOWAIT. Rejects with LOCKED if it is still held after
+   * `waitMs`. Null if it does not exist or is not ready.
+   */
+  claimById(id: number, options?: Wait): Promise<Claim<P, R> | null>;
+  /** Runs `handler` on jobs as they become ready, until stopped. */
+  work(handler: Handler<P, R>, options?: WorkOptions): QueueWorker;
+  /**
+   * Runs `handler` until no job is ready, which suits a service worker's sync event. `remaining` is
+   * the number of jobs left ready, delayed, blocked or running.
+   */
+  drain(
+    handler: Handler<P, R>,
+    options?: WorkOptions,
+  ): Promise<{ done: number; failed: number; remaining: number; nextRunAt: Date | null }>;
+  /** The job, or null if it does not exist or is no longer kept. */
+  get(id: number, options?: InTransaction): Promise<Job<P, R> | null>;
+  /** Browses without claiming. The order is by id, except that ready jobs are in the order of claiming. */
+  list(options?: Paging & { state?: JobState }): Promise<Page<Job<P, R>>>;
+  /** Jobs in each state. `unfinished` totals every state except done and cancelled. */
+  counts(): Promise<Record<JobState | "unfinished", number>>;
+  /** Resolves once any tab makes the job done, dead or cancelled; with null if it has been dropped. */
+  settled(id: number, options?: { signal?: AbortSignal }): Promise<Job<P, R> | null>;
+  /** Revives a dead or cancelled job, or hurries a delayed one. It keeps its place, and its attempts start over. */
+  retry(id: number): Promise<boolean>;
+  /** Retries all dead jobs, or all delayed ones, and counts them. */
+  retryAll(state?: "dead" | "delayed"): Promise<number>;
+  /** Cancels an unfinished job, even a running or dead one, so that its group moves on. */
+  cancel(id: number, options?: InTransaction): Promise<boolean>;
+  /** Suspends claiming in all tabs, across reloads, until `resume` or for `forMs`. */
+  pause(options?: { forMs?: number }): Promise<void>;
+  resume(): Promise<void>;
+  isPaused(): Promise<boolean>;
+}
+
+export interface WorkOptions {
+  /** Handlers that this worker runs at once. Default 1. */
+  concurrency?: number;
+  /** The time after which a running handler's job fails. Default 300_000. */
+  timeoutMs?: number;
+  /** Rests while `navigator.onLine` is false, and does not count failures that happen then. Backoffs end on its return. */
+  requireOnline?: boolean;
+  /** Stops the worker. */
+  signal?: AbortSignal;
+}
+
+export interface QueueWorker extends AsyncDisposable {
+  /** Stops claiming, and waits for the handlers that are under way. */
+  stop(): Promise<void>;
+}

@@ -1,0 +1,77 @@
+import type { CounterfoilError } from "../error.js";
+import type { Series, SeriesOptions } from "./numbering.js";
+import type { Queue, QueueOptions } from "./queue.js";
+import type { Sequence, SequenceOptions } from "./sequence.js";
+
+export interface OpenOptions {
+  /**
+   * With "strict", the default, nothing resolves until the browser reports the write on disk.
+   * "default" leaves that to the browser, and a power cut may then undo the latest writes.
+   */
+  durability?: "strict" | "default";
+  /**
+   * The longest that a call queues behind another transaction before it rejects with BUSY. Default 10_000.
+   * It also bounds the wait for `connection`, and for an `onCreate` that is running in the same tab.
+   */
+  busyTimeoutMs?: number;
+  /** The silence after which a session that still exists, such as a frozen tab, loses its claims. Default 30_000. */
+  unresponsiveAfterMs?: number;
+  /**
+   * Sets up an empty store, whether this is a first visit or the browser wiped its storage: register
+   * the device here, or `advance` counters. `open` waits for it in every tab. A throw rejects `open`
+   * and keeps what was written, and the hook runs again at the next `open`.
+   */
+  onCreate?(db: Counterfoil): void | Promise<void>;
+  /**
+   * Gives the app's own database, which must have an object store named "counterfoil". Counterfoil
+   * then keeps its records there, and can join the app's transactions.
+   */
+  connection?(): IDBDatabase | Promise<IDBDatabase>;
+}
+
+/** An open store, and one session on it. */
+export interface Counterfoil extends AsyncDisposable {
+  /** Chosen at random when the store was made, so it changes only if the storage is wiped. */
+  readonly id: string;
+  /** A handle on counters that record no documents. Bad options throw INVALID_ARGUMENT at once. */
+  sequence<const F extends string = never>(name: string, options?: SequenceOptions<F>): Sequence<F>;
+  /** A handle on gapless, numbered documents. Bad options throw INVALID_ARGUMENT at once. */
+  series<D = unknown, const F extends string = never>(name: string, options?: SeriesOptions<F>): Series<D, F>;
+  /** A handle on a job queue. Bad options throw INVALID_ARGUMENT at once. */
+  queue<P = unknown, R = unknown>(name: string, options?: QueueOptions): Queue<P, R>;
+  /**
+   * Makes one commit of all the calls that `body` passes `tx` to. They roll back if it throws or
+   * outlasts `timeoutMs` (default 5_000). Calls without `tx` are held up until it ends, so `body`
+   * must be brief and must never await one.
+   */
+  transaction<T>(body: (tx: IDBTransaction) => T | Promise<T>, options?: { timeoutMs?: number }): Promise<T>;
+  /**
+   * Reports commits from every tab, and errors of background work. Take an event as a cue to read
+   * again: it is no record of what changed. Returns a function that unsubscribes.
+   */
+  subscribe(listener: (event: Change) => void): () => void;
+  /** What the store defines, and who is connected to it. */
+  status(): Promise<Status>;
+  /** Lets pending calls finish, aborts handlers and gives claims back without counting an attempt. */
+  close(): Promise<void>;
+}
+
+/** What `subscribe` reports. `name` is that of the sequence, series, chain or queue. */
+export type Change =
+  | { type: "sequence" | "series" | "chain" | "queue"; name: string }
+  | { type: "recovered"; name: string; ids: number[] }
+  | { type: "rangeLow"; name: string; key: Record<string, string | number>; remaining: number }
+  | { type: "error"; error: CounterfoilError };
+
+export interface Status {
+  /** Each stored definition. `db.sequence(name, options)` accepts it as it is, and so for the next two. */
+  sequences: { name: string; options: SequenceOptions<string> }[];
+  series: { name: string; options: SeriesOptions<string> }[];
+  queues: { name: string; options: QueueOptions }[];
+  /** The store's sessions, with the jobs that they hold. `self` marks the one that asked. */
+  sessions: { id: string; self: boolean; claims: { queue: string; id: number }[] }[];
+  /** Whether Web Locks exist here. Without them (plain http), recovery waits for `unresponsiveAfterMs`. */
+  webLocks: boolean;
+  /** Whether the browser has promised not to evict this origin's storage. */
+  persisted: boolean;
+}
