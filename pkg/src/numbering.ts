@@ -1,7 +1,10 @@
+import { ChainHandle, targetOfChain } from "./chain.js";
 import type { Remote } from "./driver.js";
 import { StoreHandle } from "./handles.js";
 import { targetOfQueue } from "./queue.js";
 import type {
+  Chain,
+  ChainOptions,
   Change,
   Counterfoil,
   Sequence,
@@ -25,7 +28,13 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
 
   series<D, const F extends string>(...given: [name: string, options?: SeriesOptions<F>]): Series<D, F> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
-    return new SeriesHandle(this.#remote.create("db.series", [targetOf, ...given]));
+    const chainOf = (chain: object) => targetOfChain(chain, this.#remote);
+    return new SeriesHandle(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
+  }
+
+  chain<V, D>(...given: [name: string, options: ChainOptions<V, D>]): Chain<V, D> {
+    const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
+    return new ChainHandle(this.#remote.create("db.chain", [targetOf, ...given]));
   }
 }
 

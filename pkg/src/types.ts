@@ -5,6 +5,7 @@
 /// <reference lib="es2022.error" preserve="true" />
 /// <reference lib="esnext.disposable" preserve="true" />
 
+export type * from "./types/chain.js";
 export type * from "./types/common.js";
 export type * from "./types/numbering.js";
 export type * from "./types/queue.js";

@@ -1,6 +1,10 @@
 //! The methods behind the package's handles. They convert arguments and replies, and decide nothing.
 
 mod argument;
+#[cfg(feature = "numbering")]
+mod chain;
+#[cfg(feature = "numbering")]
+mod chain_app;
 mod defaults;
 mod driver;
 #[cfg(feature = "numbering")]
@@ -46,6 +50,8 @@ const TABLES: &[&[Method]] = &[
     series_bulk::METHODS,
     #[cfg(feature = "numbering")]
     series_import::METHODS,
+    #[cfg(feature = "numbering")]
+    chain::METHODS,
 ];
 
 /// The package calls a method by its place among them all.

@@ -67,7 +67,7 @@ pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
     })
 }
 
-fn by(options: &Fields) -> Read<Vec<String>> {
+pub fn by(options: &Fields) -> Read<Vec<String>> {
     let (by, mut names) = (options.get("by"), Vec::new());
     if by.is_given() {
         for name in by.items(KEY_FIELDS)? {

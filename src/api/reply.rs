@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde_wasm_bindgen::{Serializer, preserve};
 use wasm_bindgen::JsValue;
 
+#[cfg(feature = "numbering")]
 pub use super::reply_document::document;
+use super::reply_document::enqueued_document;
 use crate::engine::limits::MAX_TIME_MS;
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::Place;
@@ -112,7 +114,7 @@ pub fn listed_job(job: &Job) -> JsValue {
         uid: &uuid(job.uid),
         state: job.state.as_str(),
         payload: Raw(match &payload.document {
-            Some(enqueued) => document(enqueued, value.as_ref()),
+            Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
             None => from_opaque(value.as_ref()),
         }),
         priority: job.priority as f64,

@@ -9,13 +9,13 @@ use super::argument::Read;
 use super::method::{Body, Given, Method, OptionNames, Target, Task, rule, task};
 use super::numbering_arguments::{self, date, series_options};
 use super::reply::{self, number, object};
-use super::{range_source, series_arguments as read};
+use super::{chain, range_source, series_arguments as read};
 use crate::engine::Part;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::numbering::{Enqueue, Found, Issue, Series};
 use crate::platform::zones::HostLocale;
 use crate::runtime::commit::Access;
-use crate::runtime::numbering::{self, Supplier};
+use crate::runtime::numbering::{self, Supplier, rejection};
 
 pub const METHODS: &[Method] = &[
     DEFINE, ISSUE, PEEK, FIND, VOID, ADVANCE, GRANT, REMAINING, REFILL,
@@ -27,6 +27,7 @@ struct Subject {
     source: Option<Rc<Supplier>>,
     /// Gives a new `Target` for a queue's handle.
     target_of: Function,
+    compose_timeout_ms: i64,
 }
 
 thread_local! {
@@ -36,7 +37,7 @@ thread_local! {
 
 const DEFINE: Method = Method {
     name: "db.series",
-    parameters: &["targetOf", "name"],
+    parameters: &["targetOf", "chainOf", "name"],
     options: OptionNames::Always(&[
         "by",
         "start",
@@ -48,10 +49,12 @@ const DEFINE: Method = Method {
         "maxLength",
         "chronological",
         "ranges",
+        "chain",
     ]),
     body: Body::Now(|given| {
         let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);
         let mut series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
+        let compose_timeout_ms = chain::join(given, &mut series)?;
         handle.date_memories.share_with(&mut series);
         let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
         let target_of = given.argument("targetOf").function()?;
@@ -61,6 +64,7 @@ const DEFINE: Method = Method {
                 series,
                 source,
                 target_of,
+                compose_timeout_ms,
             },
         ))
     }),
@@ -69,7 +73,7 @@ const DEFINE: Method = Method {
 const ISSUE: Method = Method {
     name: "series.issue",
     parameters: &["key"],
-    options: OptionNames::Always(&["data", "date", "ref", "enqueue", "tx"]),
+    options: OptionNames::Always(&["data", "compose", "date", "ref", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let ((handle, subject, joined), options) = (given.parts::<Subject>()?, &given.options);
         let issue = Rc::new(Issue {
@@ -77,19 +81,21 @@ const ISSUE: Method = Method {
             date: options.read("date", date)?,
             reference: options.read("ref", read::reference)?,
             enqueue: enqueue(given)?,
+            compose: chain::composer(options, subject.compose_timeout_ms)?,
             data: options.get("data").copy()?,
         });
         task(async move {
             let issued = match &subject.source {
                 // Boxed, so that a series with no source does not carry this future's state.
                 Some(source) => {
-                    Box::pin(handle.supplies.issue(source, issue, joined.as_ref())).await?
+                    Box::pin(handle.supplies.issue(source, issue, joined.as_ref())).await
                 }
                 None => {
                     numbering::issue(&handle.committer, &subject.series, issue, joined.as_ref())
-                        .await?
+                        .await
                 }
             };
+            let issued = issued.map_err(rejection)?;
             let reply = document(&issued.found);
             ISSUE_FIELDS.with(|[replayed, job_id]| {
                 Reflect::set(&reply, replayed, &issued.replayed.into())?;
@@ -137,18 +143,19 @@ const VOID: Method = Method {
     name: "series.void",
     parameters: &["which"],
     options: OptionNames::Always(&["reason", "enqueue", "tx"]),
-    body: Body::Rule(Access::Write, |given| {
+    body: Body::Task(|given| {
         let series = series(given)?;
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
-        rule(move |view| {
+        let void = rule(move |view| {
             Ok(document(&series.void(
                 view,
                 &which,
                 &reason,
                 enqueue.as_ref(),
             )?))
-        })
+        });
+        chain::linking(given, void?)
     }),
 };
 

@@ -37,8 +37,9 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
         }
     }
     let mut fields = Vec::new();
-    if let Some((sequences, series)) = definitions {
+    if let Some((sequences, series, chains)) = definitions {
         fields.extend([("sequences", sequences.into()), ("series", series.into())]);
+        fields.extend((chains.length() > 0).then(|| ("chains", chains.into())));
     }
     fields.extend([
         (
@@ -60,13 +61,13 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
 }
 
 #[cfg(not(feature = "numbering"))]
-fn definitions(_: &mut View) -> Ruling<(Array, Array)> {
+fn definitions(_: &mut View) -> Ruling<(Array, Array, Array)> {
     Ok(Default::default())
 }
 
-/// The stored sequences, and the stored series.
+/// The stored sequences, series and chains.
 #[cfg(feature = "numbering")]
-fn definitions(view: &mut View) -> Ruling<(Array, Array)> {
+fn definitions(view: &mut View) -> Ruling<(Array, Array, Array)> {
     let header = header::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
@@ -99,7 +100,7 @@ fn definitions(view: &mut View) -> Ruling<(Array, Array)> {
         ];
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }
-    Ok((sequences, series))
+    Ok((sequences, series, super::chain::definitions(view)?))
 }
 
 #[cfg(feature = "numbering")]

@@ -1,7 +1,7 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
-use super::Part;
 use super::codec::{Codec, Reader, codec};
+use super::{Opaque, Part};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Document {
@@ -19,12 +19,13 @@ pub struct Document {
     /// Each one's name and value, in the order of the series' `extras`.
     pub extras: Vec<(String, Part)>,
     pub corrections: Corrections,
+    pub links: Links,
 }
 
 codec! {
     struct Document {
         series, key, period, number, text, date, issued_at_ms, reference, voided,
-    } except extras, corrections
+    } except extras, corrections, links
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,10 +55,46 @@ pub struct Correction {
 
 codec! { struct Correction { reason, at_ms } }
 
+/// Those of its issue and of its void, in a chain.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Links {
+    pub issue: Option<LinkStub>,
+    pub void: Option<LinkStub>,
+}
+
+codec! { struct Links { issue, void } }
+
+#[derive(Clone, Debug)]
+pub struct LinkStub {
+    pub seq: i64,
+    pub at_ms: i64,
+    /// Not stored here. It lies in the link, and in a payload's bundle.
+    pub value: Option<Opaque>,
+}
+
+codec! { struct LinkStub { seq, at_ms } except value }
+
+impl PartialEq for LinkStub {
+    fn eq(&self, other: &Self) -> bool {
+        (self.seq, self.at_ms) == (other.seq, other.at_ms)
+    }
+}
+
+impl Eq for LinkStub {}
+
+impl Links {
+    pub fn is_empty(&self) -> bool {
+        self.issue.is_none() && self.void.is_none()
+    }
+}
+
 impl Document {
     /// Whether its [`Codec`] leaves nothing out.
     pub fn fits_first_format(&self) -> bool {
-        self.extras.is_empty() && self.corrections == Corrections::default() && !self.is_misdated()
+        self.extras.is_empty()
+            && self.corrections == Corrections::default()
+            && !self.is_misdated()
+            && self.links.is_empty()
     }
 
     pub fn is_misdated(&self) -> bool {
@@ -70,12 +107,14 @@ impl Document {
     pub(super) fn write_rest(&self, bytes: &mut Vec<u8>) {
         self.extras.write(bytes);
         self.corrections.write(bytes);
+        self.links.write(bytes);
         self.is_misdated().write(bytes);
     }
 
     pub(super) fn read_rest(&mut self, reader: &mut Reader) {
         self.extras = Codec::read(reader);
         self.corrections = Codec::read(reader);
+        self.links = Codec::read(reader);
         let is_misdated = Codec::read(reader);
         if let Some(voided) = &mut self.voided {
             voided.is_misdated = is_misdated;

@@ -128,6 +128,7 @@ pub fn new_issue(world: &mut World) -> Issue {
         reference: world.one_in(2).then(|| reference(world)),
         data: wrap(world.new_value()),
         enqueue: enqueue(world),
+        ..Issue::default()
     }
 }
 

@@ -121,6 +121,7 @@ impl SeriesModel {
             issued_at_ms: now_ms,
             reference: None,
             voided: None,
+            links: Default::default(),
         };
         Filed {
             document,

@@ -1,3 +1,4 @@
+import type { Chain, LinkStub } from "./chain.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
@@ -39,6 +40,8 @@ export interface SeriesOptions<F extends string> {
    * With `true` you call `grant`; a `RangeSource` is asked automatically.
    */
   ranges?: true | RangeSource;
+  /** Every issue adds a link to this chain, in the same commit. The chain's `by` must be among the series' own. */
+  chain?: Chain;
 }
 
 /** A moment, as a Date or an ISO timestamp that has an offset, or a day, as in "2026-03-31". */
@@ -66,6 +69,12 @@ type QueueOf<D, F extends string> = string | Queue<Doc<D, F>, any>;
 export interface IssueOptions<D, F extends string> extends InTransaction {
   /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
   data?: D;
+  /**
+   * In place of `data`: builds it from the final number, for a QR code or a payment reference. Not called
+   * on a replay. A throw rejects that call with what was thrown, and spends nothing. The rules for a
+   * chain's `link` apply to it.
+   */
+  compose?(draft: Draft<F>): D | Promise<D>;
   /** Decides the period and the date in the text. Default: now. */
   date?: DocumentDate;
   /**
@@ -91,7 +100,9 @@ export interface Doc<D, F extends string> {
   issuedAt: Date;
   ref: string | null;
   data: D;
-  voided: { reason: string; at: Date; misdated?: true } | null;
+  voided: { reason: string; at: Date; misdated?: true; link?: LinkStub } | null;
+  /** Only if it was issued in a chain. */
+  link?: LinkStub;
   /** Only in a series that has `extras`. */
   extras?: Extras;
   /** The latest amendment, and how many there have been. */

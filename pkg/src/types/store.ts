@@ -1,4 +1,5 @@
 import type { CounterfoilError } from "../error.js";
+import type { Chain, ChainOptions } from "./chain.js";
 import type { Series, SeriesOptions } from "./numbering.js";
 import type { Queue, QueueOptions } from "./queue.js";
 import type { Sequence, SequenceOptions } from "./sequence.js";
@@ -37,6 +38,8 @@ export interface Counterfoil extends AsyncDisposable {
   sequence<const F extends string = never>(name: string, options?: SequenceOptions<F>): Sequence<F>;
   /** A handle on gapless, numbered documents. Bad options throw INVALID_ARGUMENT at once. */
   series<D = unknown, const F extends string = never>(name: string, options?: SeriesOptions<F>): Series<D, F>;
+  /** A handle on append-only chains, one for each key, that several series may share. */
+  chain<V = unknown, D = unknown>(name: string, options: ChainOptions<V, D>): Chain<V, D>;
   /** A handle on a job queue. Bad options throw INVALID_ARGUMENT at once. */
   queue<P = unknown, R = unknown>(name: string, options?: QueueOptions): Queue<P, R>;
   /**
@@ -68,6 +71,8 @@ export interface Status {
   sequences: { name: string; options: SequenceOptions<string> }[];
   series: { name: string; options: SeriesOptions<string> }[];
   queues: { name: string; options: QueueOptions }[];
+  /** Absent until a chain has a link. `series` names those that have added one; their `options` leave it out. */
+  chains?: { name: string; options: Pick<ChainOptions, "by" | "voids">; series: string[] }[];
   /** The store's sessions, with the jobs that they hold. `self` marks the one that asked. */
   sessions: { id: string; self: boolean; claims: { queue: string; id: number }[] }[];
   /** Whether Web Locks exist here. Without them (plain http), recovery waits for `unresponsiveAfterMs`. */

@@ -26,7 +26,11 @@ pub(super) struct Chunk {
 impl ReadLength {
     pub const FIRST: Self = Self(1);
 
-    fn after(self, largest_bytes: usize) -> Self {
+    pub fn count(self) -> usize {
+        self.0
+    }
+
+    pub fn after(self, largest_bytes: usize) -> Self {
         let fitting = CHUNK_BYTES / largest_bytes.max(1);
         Self(fitting.min(self.0 * GROWTH).clamp(1, READ_ITEMS))
     }

@@ -1,6 +1,7 @@
 //! Finding one document, and voiding it.
 
 use super::calendar::Day;
+use super::chain::fetch_link_values;
 use super::definition::Intent;
 use super::issue::{Enqueue, add_job};
 use super::key_value::check_number;
@@ -53,6 +54,7 @@ impl Series {
         if let Some(enqueue) = enqueue {
             enqueue.queue.want(view);
         }
+        self.check_chain(view)?;
         let Some((address, mut found)) = self.locate(view, which)? else {
             return Err(self.not_found(view, which).into());
         };
@@ -66,8 +68,10 @@ impl Series {
                 is_misdated: false,
             };
             found.document.voided = Some(voided.clone());
-            let job = add_job(view, enqueue, &found)?;
+            self.link_void(view, &mut found)?;
+            let job = add_job(view, self, enqueue, &found)?;
             view.put(self.record_key(kind::VOID, &address), Void { voided, job });
+            self.save_link(view, &address, &found.document)?;
         }
         Ok(found)
     }
@@ -184,9 +188,10 @@ impl Series {
         // A format may print more of the date than its period needs, and that must be right too.
         let fits =
             |day| parsed.is_none_or(|parsed| parsed.date.fits(day, self.format.fiscal_start));
-        let read = self
+        let mut read = self
             .read(view, &address)?
             .filter(|(_, record)| fits(record.day));
+        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| found))?;
         Ok(read.map(|(found, _)| (address, found)))
     }
 

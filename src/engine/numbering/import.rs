@@ -171,6 +171,7 @@ impl Import {
             self.check_repeat(view, row, &found, &record)?;
             return Ok(false);
         }
+        series.check_unchained(view)?;
         let lookups = self.lookups(view, row);
         for (key, name) in &lookups {
             if let Some(owner) = view.get::<Address>(key)?.filter(|owner| **owner != address) {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::calendar::Day;
+use super::chain::{Composer, fetch_link_values};
 use super::counter::Ledger;
 use super::date::Date;
 use super::dates_seen::Stretch;
@@ -28,6 +29,8 @@ pub struct Issue {
     /// From [`Series::reference`].
     pub reference: Option<String>,
     pub data: Option<Opaque>,
+    /// In place of `data`.
+    pub compose: Option<Composer>,
     pub enqueue: Option<Enqueue>,
 }
 
@@ -66,6 +69,8 @@ impl Series {
             label: None,
         };
         let (place, day) = self.place(view, &call.key, &when, Intent::Write)?;
+        self.check_chain(view)?;
+        self.want_tip(view, &call.key);
         if let Some(key) = &ref_key {
             self.want_counter(view, &place);
             if let Some(address) = view.get::<Address>(key)? {
@@ -98,17 +103,19 @@ impl Series {
             job: None,
             is_imported: false,
         };
-        let found = Found {
+        let mut found = Found {
             document: self.document_of(&address, &record),
             data: call.data.clone(),
         };
-        record.job = add_job(view, call.enqueue.as_ref(), &found)?;
+        self.complete(view, &mut found, call.compose.as_ref())?;
+        record.job = add_job(view, self, call.enqueue.as_ref(), &found)?;
         let job_id = record.job.as_ref().map(|job| job.id);
         view.insert(
             self.record_key(kind::DOCUMENT, &address),
             record,
-            call.data.clone(),
+            found.data.clone(),
         );
+        self.save_link(view, &address, &found.document)?;
         if let Some(key) = ref_key {
             view.put(key, address);
         }
@@ -183,7 +190,8 @@ impl Series {
     fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Issued> {
         let fate = if address.place.key != call.key {
             "has another key"
-        } else if let Some((found, _)) = self.read(view, address)? {
+        } else if let Some((mut found, _)) = self.read(view, address)? {
+            fetch_link_values(view, &mut [&mut found].into_iter())?;
             return Ok(Issued {
                 found,
                 replayed: true,
@@ -242,6 +250,7 @@ impl Ledger<'_> {
 /// Adds a job whose payload is the document as it now stands.
 pub(super) fn add_job(
     view: &mut View,
+    series: &Series,
     enqueue: Option<&Enqueue>,
     found: &Found,
 ) -> Ruling<Option<JobId>> {
@@ -257,7 +266,7 @@ pub(super) fn add_job(
         payload: Rc::new(Payload {
             document: Some(document.clone()),
         }),
-        value: found.data.clone(),
+        value: series.job_value(found),
         priority: enqueue.priority,
         delay: enqueue.delay,
         group: Some(enqueue.group.clone().unwrap_or_else(own_group)),

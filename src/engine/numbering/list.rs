@@ -2,18 +2,18 @@
 
 use std::rc::Rc;
 
+use super::chain::fetch_link_values;
+use super::cursor;
 use super::date::Date;
 use super::dates_seen::Band;
 use super::fold::{Fold, Need};
 use super::key_value::prefix;
 use super::series::{Filter, Place, Series};
-use super::stored::{Address, Found, number_of};
-use super::typed::trim;
+use super::stored::{Address, Found};
 use super::window::{FEW_HITS, Window, resume};
-use crate::engine::codec::{Codec, Reader, encode};
 use crate::engine::key::kind;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
-use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
+use crate::engine::{Code, Error, Ruling, Scan, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -59,11 +59,11 @@ impl Listing {
             ..Scan::prefix(stem.clone(), 0)
         };
         if let Some(after) = &query.after {
-            let cursor =
-                decode_cursor(after).filter(|key| key.as_bytes().starts_with(stem.as_bytes()));
-            let foreign =
-                || Error::invalid("after must be the next of an earlier page of the same list.");
-            resume(&mut scan, cursor.ok_or_else(foreign)?, true);
+            resume(
+                &mut scan,
+                cursor::decode(after, kind::DOCUMENT, &stem)?,
+                true,
+            );
         }
         Ok(Self {
             series,
@@ -88,7 +88,8 @@ impl Listing {
         self.items.truncate(self.page_length());
         let items = std::mem::take(&mut self.items);
         let last = items.last().filter(|_| has_more);
-        let next = last.map(|(address, _)| encode_cursor(&self.series.name, address));
+        let next = last
+            .map(|(address, _)| cursor::encode(&self.series.record_key(kind::DOCUMENT, address)));
         (
             items.into_iter().filter_map(|(_, found)| found).collect(),
             next,
@@ -147,6 +148,10 @@ impl Fold for Listing {
             }
             items.push((address, found));
         }
+        fetch_link_values(
+            view,
+            &mut items.iter_mut().filter_map(|(_, found)| found.as_mut()),
+        )?;
         Ok((items, has_more.then_some(scan), band))
     }
 
@@ -158,31 +163,4 @@ impl Fold for Listing {
             self.series.dates_seen.note_band(&place, band);
         }
     }
-}
-
-/// The parts of the document's key, in hexadecimal, which is safe in a URL.
-fn encode_cursor(series: &str, Address { place, number }: &Address) -> String {
-    let mut parts = vec![Part::Text(series.into())];
-    parts.extend_from_slice(&place.key);
-    parts.push(Part::Text(place.label.clone()));
-    parts.push(Part::Number(*number));
-    let mut cursor = String::new();
-    for byte in encode(&parts) {
-        cursor += &format!("{byte:02x}");
-    }
-    cursor
-}
-
-fn decode_cursor(cursor: &str) -> Option<Key> {
-    let mut digits = trim(cursor).chars().map(|digit| digit.to_digit(16));
-    let mut bytes = Vec::new();
-    while let Some(high) = digits.next() {
-        bytes.push((high? * 16 + digits.next()??) as u8);
-    }
-    let mut reader = Reader::new(&bytes);
-    let (parts, []) = (Vec::<Part>::read(&mut reader), reader.rest()?) else {
-        return None;
-    };
-    let key = parts.iter().fold(Key::new(kind::DOCUMENT), Key::part);
-    number_of(&key).is_ok().then_some(key)
 }

@@ -2,9 +2,11 @@
 
 mod audit;
 pub mod calendar;
+mod chain;
 mod chunk;
 mod control;
 mod counter;
+mod cursor;
 pub mod date;
 mod dates_seen;
 mod definition;
@@ -38,6 +40,10 @@ pub mod typed;
 mod window;
 
 pub use audit::{Audit, Auditor, Gap};
+pub use chain::{
+    Append, Appended, Chain, ChainDefinition, ChainOptions, Check, Composer, Draft, Link, LinkKind,
+    LinkListing, LinkQuery, Linker, Seed, Verdict, Verifier,
+};
 pub use control::{CounterStatus, Counters};
 pub use date::Date;
 pub use dates_seen::DatesSeen;

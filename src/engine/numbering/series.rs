@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use super::calendar::Day;
+use super::chain::Chain;
 use super::control::{CounterStatus, Counters};
 use super::date::{Date, parse_month_day, unknown_zone};
 use super::dates_seen::DatesSeen;
@@ -47,6 +48,8 @@ pub struct Series {
     pub options: SeriesOptions,
     /// The range source's threshold. Without one, numbers are low below half of the latest range.
     pub refill_below: Option<i64>,
+    /// Set by `join`.
+    pub(super) chain: Option<Rc<Chain>>,
     pub(super) format: Format,
     pub(super) labels: Format,
     pub dates_seen: DatesSeen,
@@ -111,6 +114,7 @@ impl Series {
             labels: Format::label(options.period, format.fiscal_start, locale),
             options,
             refill_below: None,
+            chain: None,
             format,
             dates_seen: DatesSeen::default(),
             agreed: RefCell::default(),

@@ -123,7 +123,9 @@ impl Series {
         let mut document = self.document_of(address, &*hit.read()?);
         document.extras = hit.addition::<DocumentRecord, _>(Feature::PRINTING)?;
         document.corrections = hit.addition::<DocumentRecord, _>(Feature::CORRECTIONS)?;
+        document.links.issue = hit.addition::<DocumentRecord, _>(Feature::CHAINS)?;
         if let Some(void) = void {
+            document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
             document.voided = Some(Voided {
                 is_misdated: void.addition::<Void, _>(Feature::MISDATING)?,
                 ..void.read::<Void>()?.voided.clone()
@@ -144,6 +146,7 @@ impl Series {
             issued_at_ms: record.issued_at_ms,
             reference: record.reference.clone(),
             voided: None,
+            links: Default::default(),
             extras: Vec::new(),
             corrections: Corrections::default(),
         }

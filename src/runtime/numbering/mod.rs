@@ -1,6 +1,7 @@
 //! Sequences and series as callers meet them: caches, range sources, and the calls that take
 //! several turns.
 
+mod chain;
 mod date_memories;
 mod fold;
 mod importing;
@@ -9,6 +10,7 @@ mod refill;
 mod sequence_cache;
 mod supplies;
 
+pub use chain::{Checker, ask_for_value, composer, rejection, verify};
 pub use date_memories::DateMemories;
 pub use fold::fold;
 pub use importing::{WriteRows, import};

@@ -1,2 +1,2 @@
 mod asking;
-mod support;
+pub mod support;

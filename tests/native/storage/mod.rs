@@ -5,5 +5,6 @@ mod fuzz;
 mod keeping;
 mod questions;
 mod raising;
-mod sample;
+pub mod sample;
+mod sample_chains;
 mod unreadable;

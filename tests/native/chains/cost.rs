@@ -1,0 +1,74 @@
+//! What chains ask of the store.
+
+use counterfoil::engine::limits::READ_ITEMS;
+use counterfoil::engine::memory::Cost;
+use counterfoil::engine::numbering::LinkQuery;
+
+use super::support::*;
+
+fn cost_of_an_issue(books: &mut Books) -> Cost {
+    (0..2).for_each(|_| drop(books.issue(&["A"]).unwrap()));
+    books.store.cost
+}
+
+#[test]
+fn a_series_without_a_chain_costs_the_same_beside_one() {
+    let costs = |books: &mut Books| {
+        books.series = series_in("plain", None);
+        let of_issue = cost_of_an_issue(books);
+        books.void("plain-A-1", None).unwrap();
+        let of_void = books.store.cost;
+        books.documents();
+        (of_issue, of_void, books.requests)
+    };
+    assert_eq!(costs(&mut Shop::after(3).books), costs(&mut Books::plain()));
+}
+
+#[test]
+fn a_link_adds_two_reads_and_two_writes_to_an_issue_in_the_same_round() {
+    let mut plain = Books::plain();
+    plain.series = series_in("F", None);
+    let Cost {
+        requests,
+        read_rounds,
+    } = cost_of_an_issue(&mut plain);
+    for length in [1, 500] {
+        let chained = cost_of_an_issue(&mut Shop::after(length).books);
+        assert_eq!(
+            (chained.requests, chained.read_rounds),
+            (requests + 4, read_rounds)
+        );
+    }
+}
+
+#[test]
+fn verify_holds_a_few_links_at_a_time_and_costs_the_same_for_each() {
+    let [short, long] = [250, 2_500].map(|length| {
+        let mut shop = Shop::after(length);
+        assert_eq!(shop.verify(), good(length as i64, 0, &[]));
+        let total: usize = shop.reads.iter().map(|(requests, _)| requests).sum();
+        assert!(total < length * 9 / 4, "{total} requests for {length}");
+        shop.reads.into_iter().max().unwrap()
+    });
+    assert_eq!(short, long);
+    assert_eq!(long.1, READ_ITEMS);
+}
+
+#[test]
+fn a_list_skips_the_links_below_from_seq() {
+    let requests = |length: usize, reverse| {
+        let mut shop = Shop::after(length);
+        shop.books.fill((0..length).map(|_| sale("B", "sale")));
+        let query = LinkQuery {
+            from_seq: length as i64,
+            limit: 10,
+            reverse,
+            ..LinkQuery::default()
+        };
+        assert_eq!(shop.page(query).unwrap().0.len(), 2);
+        shop.books.requests
+    };
+    for reverse in [false, true] {
+        assert_eq!(requests(50, reverse), requests(500, reverse));
+    }
+}
