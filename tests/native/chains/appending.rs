@@ -1,9 +1,9 @@
 //! `append` and `seed`.
 
-use counterfoil::engine::Code;
 use counterfoil::engine::limits::MAX_SAFE_INTEGER;
 use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Delay, Payload, Spec};
+use counterfoil::engine::{Code, View};
 
 use super::support::*;
 use crate::storage::sample::done;
@@ -55,7 +55,7 @@ fn an_append_adds_its_job_once() {
             .unwrap();
     }
     let [job, second] = [1, 2].map(|id| {
-        let get = move |view: &mut _| queue::get(view, &Spec::named("outbox"), id);
+        let get = move |view: &mut View| queue::get(view, &Spec::named("outbox"), id);
         done(shop.store().run(get).unwrap()).unwrap()
     });
     let (job, head) = (job.unwrap(), shop.head("A").unwrap().unwrap());

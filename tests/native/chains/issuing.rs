@@ -6,7 +6,7 @@ use counterfoil::engine::header::{self, Kind};
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Delay, Payload, Spec};
-use counterfoil::engine::{Code, Key};
+use counterfoil::engine::{Code, Key, View};
 
 use super::support::*;
 
@@ -101,7 +101,7 @@ fn a_job_carries_the_data_and_the_values_of_its_documents_links() {
     shop.books.issue_with(call).unwrap();
     let voided = shop.books.void("F-A-1", outbox()).unwrap();
     let [of_issue, of_void] = [1, 2].map(|id| {
-        let get = move |view: &mut _| queue::get(view, &Spec::named("outbox"), id);
+        let get = move |view: &mut View| queue::get(view, &Spec::named("outbox"), id);
         let job = crate::storage::sample::done(shop.store().run(get).unwrap());
         job.unwrap().unwrap().payload.read::<Payload>().unwrap()
     });
