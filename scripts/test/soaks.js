@@ -25,6 +25,7 @@ export function listSoaks({ quick }) {
   const inBrowsers = [
     { name: "bulk", run: () => soak("tests/browser/limits.test.js", "greatest size") },
     { name: "load", run: () => soak("tests/browser/load.test.js", "documents") },
+    { name: "chain", run: () => soak("tests/browser/chain-verify.test.js", "long chain") },
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
     { name: "kills", run: () => soakKills() },
