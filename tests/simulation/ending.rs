@@ -7,7 +7,7 @@ use counterfoil::platform::control;
 
 use crate::queue_calls::{self, QUEUES};
 use crate::world::World;
-use crate::{app, sequence_calls, series_reads};
+use crate::{app, chain_reads, sequence_calls, series_reads};
 
 /// A job that is due later than this is there by a jump of the clock, and an operator hurries it.
 const LONGEST_WAIT_MS: i64 = 40_000;
@@ -45,6 +45,7 @@ impl World {
         let app = self.apps[0].clone();
         sequence_calls::everything(self, &app);
         series_reads::everything(self, &app);
+        chain_reads::everything(self, &app);
         self.calm();
         for queue in 0..QUEUES.len() {
             queue_calls::counts(&app, queue);

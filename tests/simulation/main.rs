@@ -7,6 +7,9 @@ mod app;
 mod auditor;
 mod call;
 mod calm;
+mod chain_calls;
+mod chain_model;
+mod chain_reads;
 mod ending;
 mod fold;
 mod import_calls;
@@ -34,11 +37,14 @@ const EXPECTED: &[&str] = &[
     "back/forward cache",
     "backoff ended",
     "cached number",
+    "chain seeded",
+    "chain verified",
     "clock jump",
     "close",
     "crash",
     "death at commit",
     "document imported",
+    "document linked",
     "document pruned",
     "document replayed",
     "failed request",
@@ -47,6 +53,10 @@ const EXPECTED: &[&str] = &[
     "job completed",
     "job deduped",
     "job recovered",
+    "link appended",
+    "link threw",
+    "link timed out",
+    "links listed",
     "lost connection",
     "lost message",
     "range refilled",
@@ -55,6 +65,7 @@ const EXPECTED: &[&str] = &[
     "throttle",
     "transaction committed",
     "transaction rolled back",
+    "void linked",
     "ClaimLost",
     "Conflict",
     "Exhausted",

@@ -13,9 +13,12 @@ use crate::call::{Call, assert_reply, unwrap, wrap};
 use crate::queue_calls::{self, QUEUES};
 use crate::series_model::{PLAIN, RANGED, Shelf, day_at, till_of};
 use crate::world::World;
-use crate::{import_calls, range_calls};
+use crate::{chain_calls, import_calls, range_calls};
 
 pub fn any(world: &mut World, app: &Rc<App>) {
+    if world.one_in(4) {
+        return chain_calls::any(world, app);
+    }
     let index = world.pick(&[PLAIN, PLAIN, RANGED]);
     match world.random.u32(..20) {
         0..12 => issue(world, app, index),
@@ -64,7 +67,7 @@ fn reference(world: &mut World) -> String {
     format!("order-{}", world.random.u64(..=world.steps / 10))
 }
 
-fn enqueue(world: &mut World) -> Option<Enqueue> {
+pub fn enqueue(world: &mut World) -> Option<Enqueue> {
     let (queue, job) = (
         world.random.usize(..QUEUES.len()),
         queue_calls::new_job(world),

@@ -10,6 +10,7 @@ use fastrand::Rng;
 use crate::app::{App, Reports};
 use crate::auditor::Receipts;
 use crate::call::Call;
+use crate::chain_model::ChainModel;
 use crate::import_calls::ImportUnderWay;
 use crate::queue_calls::{self, QUEUES};
 use crate::queue_model::QueueModel;
@@ -35,6 +36,7 @@ pub struct World {
     pub farewells: BTreeSet<SessionId>,
     pub sequences: SequenceModel,
     pub series: [SeriesModel; 2],
+    pub chains: ChainModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
     /// The steady time of the latest commit to each sequence, series and queue.
@@ -67,6 +69,7 @@ impl World {
             farewells: BTreeSet::new(),
             sequences: SequenceModel::default(),
             series: [false, true].map(SeriesModel::new),
+            chains: ChainModel::default(),
             imports: Vec::new(),
             server: Rc::default(),
             changed_ms: BTreeMap::new(),

@@ -12,6 +12,7 @@ use counterfoil::runtime::{Handle, commit, numbering};
 
 use super::{App, sleep, spec};
 use crate::call::{Call, unwrap};
+use crate::chain_calls::Linking;
 use crate::series_model::PLAIN;
 use crate::world::World;
 use crate::{queue_calls, sequence_calls, series_calls};
@@ -19,6 +20,7 @@ use crate::{queue_calls, sequence_calls, series_calls};
 enum Joining {
     Add(usize, NewJob),
     Issue(Rc<Series>, Issue),
+    Link(Box<Linking>),
     Other(Call),
 }
 
@@ -45,7 +47,7 @@ pub fn transact(world: &mut World, app: &Rc<App>) {
 
 fn any_call(world: &mut World) -> Joining {
     let queue = world.pick(&[0, 0, 1]);
-    match world.random.u32(..6) {
+    match world.random.u32(..7) {
         0..3 => Joining::Add(queue, queue_calls::new_job(world)),
         3 => Joining::Issue(
             world.series[PLAIN].series.clone(),
@@ -55,6 +57,7 @@ fn any_call(world: &mut World) -> Joining {
             queue,
             queue_calls::some_id(world, queue),
         )),
+        5 => Joining::Link(Box::new(Linking::any(world))),
         _ => Joining::Other(sequence_calls::any_rule(world)),
     }
 }
@@ -149,6 +152,11 @@ async fn make_calls(
                         numbering::issue(&committer, &series, Rc::new(issue), Some(&joined))
                             .await?;
                     (!issued.replayed).then_some(value)
+                }
+                Joining::Link(linking) => {
+                    let value = linking.value;
+                    let done = committer.run_in(Some(&joined), linking.for_runtime());
+                    done.await?.is_new().then_some(value)
                 }
                 Joining::Other(call) => committer
                     .run_in(Some(&joined), call.for_runtime())
