@@ -7,7 +7,9 @@ use counterfoil::engine::numbering::LinkQuery;
 use super::support::*;
 
 fn cost_of_an_issue(books: &mut Books) -> Cost {
-    (0..2).for_each(|_| drop(books.issue(&["A"]).unwrap()));
+    for order in ["first", "second"] {
+        books.issue_with(with_ref(&["A"], order)).unwrap();
+    }
     books.store.cost
 }
 

@@ -45,6 +45,8 @@ pub struct TextLinker {
 impl Linker for TextLinker {
     fn link(&self, _: &mut View, entry: &Link, previous: Option<&Link>) -> Ruling<Option<Opaque>> {
         self.calls.update(|calls| calls + 1);
+        // Or a link made in the same commit as the one before would not verify.
+        assert!(previous.is_none_or(|link| link.draft.is_none() || link.data.is_none()));
         match text(&entry.data).as_str() {
             "refuse" => Err(Error::invalid("link refused").into()),
             _ => Ok(value(&(self.value_of)(entry, previous))),
