@@ -7,6 +7,8 @@ import type {
   ChainOptions,
   Change,
   Counterfoil,
+  Doc,
+  Page,
   Sequence,
   SequenceOptions,
   Series,
@@ -91,6 +93,41 @@ class SeriesHandle<D, F extends string> implements Series<D, F> {
 
   void(...given: Parameters<Series<D, F>["void"]>): ReturnType<Series<D, F>["void"]> {
     return this.#remote.call("series.void", given);
+  }
+
+  async *iterate(...given: Parameters<Series<D, F>["iterate"]>): ReturnType<Series<D, F>["iterate"]> {
+    let after: string | null = null;
+    do {
+      const page: Page<Doc<D, F>> = await this.#remote.call("series.iterate", [after, ...given]);
+      after = page.next;
+      yield* page.items;
+    } while (after !== null);
+  }
+
+  summary(...given: Parameters<Series<D, F>["summary"]>): ReturnType<Series<D, F>["summary"]> {
+    return this.#remote.call("series.summary", given);
+  }
+
+  amend(...given: Parameters<Series<D, F>["amend"]>): ReturnType<Series<D, F>["amend"]> {
+    return this.#remote.call("series.amend", given);
+  }
+
+  erase(...given: Parameters<Series<D, F>["erase"]>): ReturnType<Series<D, F>["erase"]> {
+    return this.#remote.call("series.erase", given);
+  }
+
+  seal(...given: Parameters<Series<D, F>["seal"]>): ReturnType<Series<D, F>["seal"]> {
+    return this.#remote.call("series.seal", given);
+  }
+
+  unseal(...given: Parameters<Series<D, F>["unseal"]>): ReturnType<Series<D, F>["unseal"]> {
+    return this.#remote.call("series.unseal", given);
+  }
+
+  sealedThrough(
+    ...given: Parameters<Series<D, F>["sealedThrough"]>
+  ): ReturnType<Series<D, F>["sealedThrough"]> {
+    return this.#remote.call("series.sealedThrough", given);
   }
 
   advance(...given: Parameters<Series<D, F>["advance"]>): ReturnType<Series<D, F>["advance"]> {

@@ -1,6 +1,7 @@
 // The public types. A method that returns a promise reports every failure by rejecting it.
 
-// For apps whose `lib` is older: an error's `cause` (whose types need AggregateError), and `await using`.
+// For apps whose `lib` is older: `for await`, an error's `cause` (whose types need AggregateError), and `await using`.
+/// <reference lib="es2018.asynciterable" preserve="true" />
 /// <reference lib="es2021.promise" preserve="true" />
 /// <reference lib="es2022.error" preserve="true" />
 /// <reference lib="esnext.disposable" preserve="true" />

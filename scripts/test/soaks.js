@@ -39,6 +39,13 @@ export function listSoaks({ quick }) {
   return [
     { name: "simulation", run: () => run(process.execPath, ["scripts/simulate.js"]) },
     { name: "fuzz", run: () => run(process.execPath, ["scripts/fuzz.js"]) },
+    {
+      name: "summary",
+      run: () =>
+        run("cargo", ["test", "--test", "native", "summary::one_day", "--", "--nocapture"], {
+          env: { SOAK: "1" },
+        }),
+    },
     { name: "build", run: () => buildPackage({ quick }) },
     ...inBrowsers.map((stage) => ({ ...stage, needsBuild: true })),
   ];

@@ -284,6 +284,11 @@ impl<'a> Argument<'a> {
         own_keys(&self.value).ok()?.iter().next()
     }
 
+    #[cfg(feature = "numbering")]
+    pub fn field_count(&self) -> usize {
+        own_keys(&self.value).map_or(0, |keys| keys.length() as usize)
+    }
+
     /// A user's value, copied now.
     pub fn copy(&self) -> Read<Option<Opaque>> {
         value::copy(&self.value, &|| self.name())

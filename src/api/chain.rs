@@ -27,7 +27,7 @@ use crate::runtime::numbering::{self, fold, rejection};
 pub const METHODS: &[Method] = &[DEFINE, APPEND, HEAD, LIST, SEED, VERIFY];
 
 /// Other calls wait while `link` or `compose` runs, and must get their turn before they are BUSY.
-const LINK_TIMEOUT_MS: i64 = 5_000;
+pub const LINK_TIMEOUT_MS: i64 = 5_000;
 
 /// A whole link may stand where only some of its fields are used.
 const LINK_FIELDS: &[&str] = &[
@@ -174,8 +174,12 @@ const VERIFY: Method = Method {
 
 /// Runs a rule that may add a link, and so may fail with whatever the app threw.
 pub fn linking(given: &Given, rule: Replying) -> Read<Task> {
+    asking(given, Access::Write, rule)
+}
+
+pub fn asking(given: &Given, access: Access, rule: Replying) -> Read<Task> {
     let (handle, joined) = (given.handle()?, given.joined.clone());
-    let call = Call::new(given.method.name, Access::Write, rule);
+    let call = Call::new(given.method.name, access, rule);
     task(async move {
         let reply = handle.committer.run_in(joined.as_ref(), call).await;
         reply.map_err(rejection)

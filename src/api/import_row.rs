@@ -168,7 +168,7 @@ impl Cells {
         };
         row.text = text(&given_text)?;
         if let Some(voided) = voided {
-            (row.voided, row.voided_at_ms) = void(&voided)?;
+            (row.voided, row.voided_at_ms, row.is_misdated) = void(&voided)?;
         }
         if let Some(given) = self.filled(Column::Ref, "ref")? {
             row.reference = Some(reference(&given)?);
@@ -195,7 +195,7 @@ impl Cells {
 
     /// An unticked `voided` alone is no content: a column of tick boxes runs on below the ledger.
     fn without_text(&self, voided: Option<Argument>) -> Read<SheetRow> {
-        let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, _)));
+        let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, ..)));
         let is_empty = |&(name, column): &(&'static str, Column)| match column {
             Column::Text => true,
             Column::Voided => voided
@@ -214,14 +214,18 @@ impl Cells {
     }
 }
 
-/// The reason and the time of a void.
-fn void(voided: &Argument) -> Read<(Option<String>, Option<i64>)> {
+/// The reason and the time of a void, and whether it is misdated.
+fn void(voided: &Argument) -> Read<(Option<String>, Option<i64>, bool)> {
     if let Some(flag) = cell(voided)? {
-        return Ok((flag.void_reason()?, None));
+        return Ok((flag.void_reason()?, None, false));
     }
-    let fields = voided.fields(&["reason", "at"])?;
+    let fields = voided.fields(&["reason", "at", "misdated", "link"])?;
     let at_ms = fields.read("at", moment_ms)?;
-    Ok((Some(reason(&fields.get("reason"))?), at_ms))
+    Ok((
+        Some(reason(&fields.get("reason"))?),
+        at_ms,
+        fields.flag("misdated")?,
+    ))
 }
 
 /// A `Date`, or what JSON makes of one.

@@ -32,6 +32,8 @@ mod series_arguments;
 #[cfg(feature = "numbering")]
 mod series_bulk;
 #[cfg(feature = "numbering")]
+mod series_closing;
+#[cfg(feature = "numbering")]
 mod series_import;
 mod status;
 mod store;
@@ -48,6 +50,8 @@ const TABLES: &[&[Method]] = &[
     series::METHODS,
     #[cfg(feature = "numbering")]
     series_bulk::METHODS,
+    #[cfg(feature = "numbering")]
+    series_closing::METHODS,
     #[cfg(feature = "numbering")]
     series_import::METHODS,
     #[cfg(feature = "numbering")]

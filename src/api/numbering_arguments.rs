@@ -64,13 +64,20 @@ pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
         max_length: bound(options, "maxLength", f64::INFINITY)?,
         chronological: options.flag("chronological")?,
         ranges: options.get("ranges").is_given() && options.get("ranges").value != JsValue::FALSE,
+        extras: field_names(&options.get("extras"))?,
+        day_starts_at: options.read("dayStartsAt", name)?,
+        max_days_ahead: bound(options, "maxDaysAhead", f64::INFINITY)?,
     })
 }
 
 pub fn by(options: &Fields) -> Read<Vec<String>> {
-    let (by, mut names) = (options.get("by"), Vec::new());
-    if by.is_given() {
-        for name in by.items(KEY_FIELDS)? {
+    field_names(&options.get("by"))
+}
+
+fn field_names(list: &Argument) -> Read<Vec<String>> {
+    let mut names = Vec::new();
+    if list.is_given() {
+        for name in list.items(KEY_FIELDS)? {
             names.push(name.raw_text(NAME_LENGTH)?);
         }
     }
@@ -85,7 +92,7 @@ fn bound(options: &Fields, name: &'static str, endless: f64) -> Read<Option<i64>
     }
 }
 
-fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
+pub fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
     let names: Vec<&str> = by.iter().map(String::as_str).collect();
     let (fields, mut given) = (key.fields(&names)?, Vec::new());
     for name in by {

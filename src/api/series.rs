@@ -50,6 +50,9 @@ const DEFINE: Method = Method {
         "chronological",
         "ranges",
         "chain",
+        "extras",
+        "dayStartsAt",
+        "maxDaysAhead",
     ]),
     body: Body::Now(|given| {
         let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);
@@ -73,16 +76,25 @@ const DEFINE: Method = Method {
 const ISSUE: Method = Method {
     name: "series.issue",
     parameters: &["key"],
-    options: OptionNames::Always(&["data", "compose", "date", "ref", "enqueue", "tx"]),
+    options: OptionNames::Always(&[
+        "data",
+        "compose",
+        "date",
+        "ref",
+        "enqueue",
+        "extras",
+        "confirmDate",
+        "tx",
+    ]),
     body: Body::Task(|given| {
         let ((handle, subject, joined), options) = (given.parts::<Subject>()?, &given.options);
+        let drawn = drawing(given)?;
         let issue = Rc::new(Issue {
-            key: key(given)?,
-            date: options.read("date", date)?,
             reference: options.read("ref", read::reference)?,
             enqueue: enqueue(given)?,
             compose: chain::composer(options, subject.compose_timeout_ms)?,
             data: options.get("data").copy()?,
+            ..drawn
         });
         task(async move {
             let issued = match &subject.source {
@@ -109,17 +121,14 @@ const ISSUE: Method = Method {
 const PEEK: Method = Method {
     name: "series.peek",
     parameters: &["key"],
-    options: OptionNames::Always(&["date", "tx"]),
-    body: Body::Rule(Access::Read, |given| {
-        let (series, key, date) = (
-            series(given)?,
-            key(given)?,
-            given.options.read("date", date)?,
-        );
-        rule(move |view| {
-            let (next, text) = series.peek(view, &key, date)?;
+    options: OptionNames::Always(&["date", "extras", "confirmDate", "tx"]),
+    body: Body::Task(|given| {
+        let (series, call) = (series(given)?, drawing(given)?);
+        let peek = rule(move |view| {
+            let (next, text) = series.peek(view, &call)?;
             Ok(object(&[("number", number(next)), ("text", text.into())]))
-        })
+        });
+        chain::asking(given, Access::Read, peek?)
     }),
 };
 
@@ -142,17 +151,19 @@ const FIND: Method = Method {
 const VOID: Method = Method {
     name: "series.void",
     parameters: &["which"],
-    options: OptionNames::Always(&["reason", "enqueue", "tx"]),
+    options: OptionNames::Always(&["reason", "misdated", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let series = series(given)?;
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
+        let is_misdated = given.options.flag("misdated")?;
         let void = rule(move |view| {
-            Ok(document(&series.void(
+            Ok(document(&series.void_as(
                 view,
                 &which,
                 &reason,
                 enqueue.as_ref(),
+                is_misdated,
             )?))
         });
         chain::linking(given, void?)
@@ -230,11 +241,23 @@ pub fn document(found: &Found) -> JsValue {
     reply::document(&found.document, found.data.as_ref())
 }
 
+/// What `issue` and `peek` share.
+fn drawing(given: &Given) -> Read<Issue> {
+    let options = &given.options;
+    Ok(Issue {
+        key: key(given)?,
+        date: options.read("date", date)?,
+        extras: read::extras(&*series(given)?, options)?,
+        is_date_confirmed: options.flag("confirmDate")?,
+        ..Issue::default()
+    })
+}
+
 fn key(given: &Given) -> Read<Vec<Part>> {
     numbering_arguments::key(&series(given)?.options.by, &given.argument("key"))
 }
 
-fn enqueue(given: &Given) -> Read<Option<Enqueue>> {
+pub fn enqueue(given: &Given) -> Read<Option<Enqueue>> {
     read::enqueue(
         &*given.handle()?,
         &given.subject::<Subject>()?.target_of,

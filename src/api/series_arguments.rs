@@ -1,19 +1,25 @@
 //! The arguments of a series' methods.
 
-use js_sys::Function;
+use std::rc::Rc;
+
+use js_sys::{Function, Object, Reflect};
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
+use super::chain::LINK_TIMEOUT_MS;
+use super::chain_app::draft;
 use super::method::Target;
 use super::numbering_arguments::{self as read, date};
 use super::queue_arguments::job_options;
 use crate::engine::Error;
 use crate::engine::limits::{NAME_LENGTH, REASON_LENGTH, REF_LENGTH, TEXT_LENGTH};
-use crate::engine::numbering::{Enqueue, Filter, Locator, Range, Series, When};
+use crate::engine::numbering::{Enqueue, ExtrasSource, Filter, Locator, Range, Series, When};
 use crate::engine::queue::Spec;
+use crate::platform::value::from_opaque;
 use crate::platform::zones::HostLocale;
 use crate::runtime::Handle;
+use crate::runtime::numbering::ask_for_value;
 
 pub fn reference(reference: &Argument) -> Read<String> {
     Series::reference(&reference.label(REF_LENGTH)?, &HostLocale)
@@ -45,7 +51,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
     // A whole document has the parts too, so its other fields are let through.
     let fields = which.fields(&[
         "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
-        "replayed", "jobId", "link",
+        "replayed", "jobId", "link", "extras", "amended", "erased",
     ])?;
     let parts = match fields.get("ref").is_given() && !fields.get("number").is_given() {
         true => Locator::Ref(reference(&fields.get("ref"))?),
@@ -110,6 +116,30 @@ pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<
         delay: job.delay,
         group: job.group,
     }))
+}
+
+/// The values themselves, or a function that gives them for a draft.
+pub fn extras(series: &Series, options: &Fields) -> Read<Option<ExtrasSource>> {
+    let (extras, names) = (options.get("extras"), &series.options.extras);
+    if !extras.is_given() {
+        return Ok(None);
+    }
+    let Ok(function) = extras.function() else {
+        let values = read::given_key(names, &extras)?;
+        return Ok(Some(Rc::new(move |_, _| Ok(values.clone()))));
+    };
+    let (names, this) = (names.clone(), options.object().clone());
+    Ok(Some(Rc::new(move |view, document| {
+        let (function, this, document) = (function.clone(), this.clone(), document.clone());
+        let call = Box::new(move || {
+            let draft = draft(&document);
+            Reflect::delete_property(draft.unchecked_ref::<Object>(), &"text".into())?;
+            function.call1(&this, &draft)
+        });
+        let values = ask_for_value(view, "extras", LINK_TIMEOUT_MS, call)?;
+        let values = Argument::new("extras", from_opaque(values.as_ref()));
+        Ok(read::given_key(&names, &values)?)
+    })))
 }
 
 pub fn range(range: &Argument) -> Read<Range> {

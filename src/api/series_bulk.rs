@@ -5,48 +5,68 @@ use std::rc::Rc;
 use js_sys::{Array, Reflect};
 use wasm_bindgen::JsValue;
 
-use super::argument::Read;
-use super::method::{Body, Method, NO_OPTIONS, OptionNames, task};
+use super::argument::{Argument, Fields, Read};
+use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Task, task};
 use super::numbering_arguments::date;
 use super::queue_arguments::page_limit;
 use super::reply::{self, number, object};
 use super::series::{document, series};
 use super::series_arguments as read;
-use crate::engine::limits::CURSOR_LENGTH;
+use crate::engine::limits::{CHUNK_ITEMS, CURSOR_LENGTH};
 use crate::engine::numbering::key_value::named;
 use crate::engine::numbering::{
-    Address, Auditor, CounterStatus, Filter, Gap, Listing, Place, Pruner, Query, Series,
+    Address, Auditor, CounterStatus, Filter, Gap, Listing, Place, Pruner, Query, Reopening, Series,
+    Summary,
 };
 use crate::runtime::Handle;
 use crate::runtime::numbering::fold;
 
-pub const METHODS: &[Method] = &[LIST, COUNTERS, AUDIT, PRUNE];
+pub const METHODS: &[Method] = &[LIST, ITERATE, SUMMARY, COUNTERS, AUDIT, PRUNE];
 
 const LIST: Method = Method {
     name: "series.list",
     parameters: &[],
     options: OptionNames::Always(&["key", "period", "from", "to", "limit", "after", "reverse"]),
     body: Body::Task(|given| {
-        let (handle, series, options) = (given.handle()?, series(given)?, &given.options);
-        let query = Query {
-            filter: read::filter(&series, options)?,
-            from: options.read("from", date)?,
-            to: options.read("to", date)?,
-            limit: page_limit(options)?,
-            after: options.read("after", |after| after.raw_text(CURSOR_LENGTH))?,
-            reverse: options.flag("reverse")?,
-        };
+        let limit = page_limit(&given.options)?;
+        page(given, limit, &given.options.get("after"), true)
+    }),
+};
+
+/// One page, which the package's iterator hands out document by document.
+const ITERATE: Method = Method {
+    name: "series.iterate",
+    parameters: &["after"],
+    options: OptionNames::Always(&["key", "period", "from", "to", "reverse"]),
+    // With the one document that it looks ahead, a page is then one chunk.
+    body: Body::Task(|given| page(given, CHUNK_ITEMS - 1, &given.argument("after"), false)),
+};
+
+const SUMMARY: Method = Method {
+    name: "series.summary",
+    parameters: &[],
+    options: OptionNames::Always(&["key", "period", "from", "to"]),
+    body: Body::Task(|given| {
+        let (handle, series) = (given.handle()?, series(given)?);
+        let summary = Summary::new(series.clone(), query(&series, &given.options)?)?;
         task(async move {
-            let listing = fold(
-                &handle.committer,
-                LIST.name,
-                Listing::new(series.clone(), query)?,
-            )
-            .await?;
-            let unreadable = listing.borrow().unreadable();
-            let (items, next) = listing.borrow_mut().take_page();
-            let page = reply::page(items.iter().map(document).collect(), next);
-            Ok(with_unreadable(&series, page, &unreadable))
+            let summary = fold(&handle.committer, SUMMARY.name, summary).await?;
+            let (summary, list) = (summary.borrow(), Array::new());
+            if let Some(address) = &summary.unreadable {
+                return Err(series.cannot_read(address).into());
+            }
+            for run in &summary.runs {
+                let fields = [
+                    ("from", number(run.from)),
+                    ("to", number(run.to)),
+                    ("firstText", run.first_text.as_str().into()),
+                    ("lastText", run.last_text.as_str().into()),
+                    ("count", number(run.to - run.from + 1)),
+                    ("voided", number(run.voided)),
+                ];
+                list.push(&place_reply(&series, &run.place, &fields));
+            }
+            Ok(list.into())
         })
     }),
 };
@@ -91,12 +111,16 @@ const AUDIT: Method = Method {
                 .borrow()
                 .found
             {
-                let findings = [
+                let mut findings = vec![
                     ("last", number(audit.last)),
                     ("issued", number(audit.issued)),
                     ("voided", number(audit.voided)),
                     ("gaps", audit.gaps.iter().map(gap).collect::<Array>().into()),
                 ];
+                if !audit.reopened.is_empty() {
+                    let reopened: Array = audit.reopened.iter().map(|one| reopening(one)).collect();
+                    findings.push(("reopened", reopened.into()));
+                }
                 list.push(&place_reply(&series, &audit.place, &findings));
             }
             Ok(list.into())
@@ -129,6 +153,40 @@ const PRUNE: Method = Method {
     }),
 };
 
+fn query(series: &Series, options: &Fields) -> Read<Query> {
+    Ok(Query {
+        filter: read::filter(series, options)?,
+        from: options.read("from", date)?,
+        to: options.read("to", date)?,
+        reverse: options.flag("reverse")?,
+        ..Query::default()
+    })
+}
+
+fn page(given: &Given, limit: usize, after: &Argument, may_pass_unreadable: bool) -> Read<Task> {
+    let (handle, series, name) = (given.handle()?, series(given)?, given.method.name);
+    let after = after
+        .is_given()
+        .then(|| after.raw_text(CURSOR_LENGTH))
+        .transpose()?;
+    let query = Query {
+        limit,
+        after,
+        ..query(&series, &given.options)?
+    };
+    let listing = Listing::new(series.clone(), query)?;
+    task(async move {
+        let listing = fold(&handle.committer, name, listing).await?;
+        let unreadable = listing.borrow().unreadable();
+        if let Some(address) = unreadable.first().filter(|_| !may_pass_unreadable) {
+            return Err(series.cannot_read(address).into());
+        }
+        let (items, next) = listing.borrow_mut().take_page();
+        let page = reply::page(items.iter().map(document).collect(), next);
+        Ok(with_unreadable(&series, page, &unreadable))
+    })
+}
+
 async fn lines(
     handle: &Handle,
     name: &'static str,
@@ -154,6 +212,14 @@ pub fn place_reply(series: &Series, place: &Place, more: &[(&str, JsValue)]) -> 
     let mut fields = vec![("key", key), ("period", reply::period(place))];
     fields.extend_from_slice(more);
     object(&fields)
+}
+
+fn reopening(reopening: &Reopening) -> JsValue {
+    object(&[
+        ("from", reopening.from.to_string().into()),
+        ("reason", reopening.reason.as_str().into()),
+        ("at", reply::date(reopening.at_ms)),
+    ])
 }
 
 fn gap(gap: &Gap) -> JsValue {

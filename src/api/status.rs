@@ -86,7 +86,15 @@ fn definitions(view: &mut View) -> Ruling<(Array, Array, Array)> {
         sequences.push(&definition_status(&definition.name, &stored.by, &options));
     }
     for definition in header.all(Kind::Series) {
-        let stored: SeriesOptions = definition.read()?;
+        let stored = SeriesOptions::stored(definition)?;
+        let extras = || {
+            stored
+                .extras
+                .iter()
+                .map(JsValue::from)
+                .collect::<Array>()
+                .into()
+        };
         let options = [
             ("start", integer(stored.start)),
             ("max", integer(stored.max)),
@@ -97,6 +105,9 @@ fn definitions(view: &mut View) -> Ruling<(Array, Array, Array)> {
             ("maxLength", integer(stored.max_length)),
             ("chronological", flag(stored.chronological)),
             ("ranges", flag(stored.ranges)),
+            ("extras", (!stored.extras.is_empty()).then(extras)),
+            ("dayStartsAt", text(stored.day_starts_at.as_deref())),
+            ("maxDaysAhead", integer(stored.max_days_ahead)),
         ];
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }

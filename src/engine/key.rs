@@ -13,7 +13,7 @@ pub mod kind {
     pub const LINK_REF: &str = "cr";
     pub const HEADER: &str = "h";
     pub const SERIES: &str = "n";
-    pub const LATEST_DAYS: &str = "na";
+    pub const LATEST_DAY: &str = "na";
     pub const SEALS: &str = "nc";
     pub const DOCUMENT: &str = "nd";
     pub const VALUE_SPELLING: &str = "nf";
@@ -21,6 +21,7 @@ pub mod kind {
     pub const SPAN_LOG: &str = "nl";
     pub const REF: &str = "nr";
     pub const OLD_TEXT: &str = "nt";
+    pub const UNSEALS: &str = "nu";
     pub const VOID: &str = "nv";
     pub const SEQUENCE: &str = "s";
     pub const QUEUE: &str = "q";

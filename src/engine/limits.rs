@@ -19,7 +19,7 @@ pub const ERROR_TEXT_LENGTH: usize = 4_096;
 pub const JOBS_ADDED: usize = 250_000;
 /// Claims held at once on one queue, by all sessions: every claim rewrites their list.
 pub const CLAIMS_HELD: usize = 1_000;
-/// Fields in `by`.
+/// Fields in `by`, and in `extras`.
 pub const KEY_FIELDS: usize = 16;
 /// One value of a key, which is part of the key of each of its records.
 pub const KEY_VALUE_LENGTH: usize = 512;
@@ -30,7 +30,7 @@ pub const TEXT_LENGTH: usize = 1_024;
 pub const PADDING_WIDTH: i64 = 64;
 /// Long enough for a URL.
 pub const REF_LENGTH: usize = 2_048;
-/// The reason for a void or an advance.
+/// The reason for a void, a correction, an unseal or an advance.
 pub const REASON_LENGTH: usize = 4_096;
 /// Rows in one `import`, which holds the store's one write lock until it ends.
 pub const ROWS_IMPORTED: usize = 250_000;
@@ -46,6 +46,8 @@ pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
 /// Objects within objects in `data`, a payload or a result. Chromium rebuilds a value by recursion,
 /// and gives null past about 1,050 arrays in a worker, which must read whatever a tab has stored.
 pub const VALUE_DEPTH: usize = 1_000;
+/// Unseals of one series: every issue reads their list.
+pub const UNSEALS: usize = 10_000;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
@@ -67,6 +69,9 @@ pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
 /// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this
 /// is all that bounds the first read of large documents that follow small ones.
 pub const READ_ITEMS: usize = 32;
+/// After a misdated void, a counter's latest day is taken from this many of its last documents. The
+/// store is held meanwhile, and a document cannot be read without its `data`.
+pub const DOCUMENTS_RECOUNTED: usize = READ_ITEMS;
 /// Counters of one series, and bands of numbers in each, whose dates a handle remembers for `list`.
 /// That covers half a million documents or more of each counter, in 128 KB.
 pub const DATED_COUNTERS: usize = 32;

@@ -182,6 +182,29 @@ impl<'a> View<'a> {
         self.look_up(key);
     }
 
+    /// The records that this call and its cohort have put under a prefix, which no scan sees.
+    pub fn written_under(&self, prefix: &Key) -> Vec<Hit> {
+        let keys = self.earlier.keys().chain(self.effects.writes.keys());
+        let hit = |key: &Key| {
+            let envelope = Some(self.written(key)?.envelope()?);
+            let key = key.clone();
+            Some(Hit { key, envelope })
+        };
+        keys.filter(|key| key.as_bytes().starts_with(prefix.as_bytes()))
+            .filter_map(hit)
+            .collect()
+    }
+
+    pub fn has_written(&self, key: &Key) -> bool {
+        self.written(key).is_some()
+    }
+
+    /// Like `envelope`, with the key.
+    pub fn hit(&mut self, key: Key) -> Ruling<Option<Hit>> {
+        let envelope = self.envelope(&key)?;
+        Ok(envelope.is_some().then_some(Hit { key, envelope }))
+    }
+
     pub fn deferred(&mut self, key: Key) -> Deferred {
         let known = self
             .written(&key)

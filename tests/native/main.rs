@@ -3,6 +3,7 @@
 
 mod chains;
 mod core;
+mod ledger;
 mod numbering;
 mod queue;
 mod runtime;

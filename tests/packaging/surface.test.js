@@ -17,6 +17,7 @@ const documented = {
   Counterfoil: membersOf("db"),
   Sequence: membersOf("sequence"),
   Series: membersOf("series"),
+  Chain: membersOf("chain"),
   Queue: membersOf("queue"),
   QueueWorker: membersOf("worker"),
   Job: membersOf("job"),

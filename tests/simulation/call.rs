@@ -66,6 +66,9 @@ pub fn wrap(value: u64) -> Option<Opaque> {
     Some(Rc::new(value))
 }
 
+/// No value, as an erased document has, is `u64::MAX`.
 pub fn unwrap(value: &Option<Opaque>) -> u64 {
-    *value.as_ref().unwrap().downcast_ref().unwrap()
+    value
+        .as_ref()
+        .map_or(u64::MAX, |value| *value.downcast_ref().unwrap())
 }

@@ -13,6 +13,8 @@ mod chain_reads;
 mod ending;
 mod fold;
 mod import_calls;
+mod journal_calls;
+mod journal_model;
 mod queue_calls;
 mod queue_model;
 mod range_calls;
@@ -46,6 +48,11 @@ const EXPECTED: &[&str] = &[
     "document imported",
     "document linked",
     "document pruned",
+    "document misdated",
+    "document amended",
+    "job erased",
+    "Sealed",
+    "DateSuspect",
     "document replayed",
     "failed request",
     "freeze",

@@ -290,6 +290,11 @@ impl QueueModel {
         }
     }
 
+    pub fn erase(&mut self, id: i64) {
+        self.finished.retain(|&other| other != id);
+        self.jobs.remove(&id);
+    }
+
     pub fn forget_old_jobs(&mut self) {
         while self.finished.len() as i64 > self.options.keep_done {
             self.jobs.remove(&self.finished.pop_front().unwrap());

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::document::Voided;
+use counterfoil::engine::document::{Document, Voided};
 use counterfoil::engine::numbering::{Date, Enqueue, Issue, Issued, Locator};
 use counterfoil::engine::queue::{NewJob, Payload, Spec};
-use counterfoil::engine::{Code, Error};
+use counterfoil::engine::{Code, Error, Opaque};
 use counterfoil::runtime::numbering::{self, IssueOne};
 
 use crate::app::App;
@@ -93,34 +93,33 @@ fn expect_job(
     address: (Shelf, i64),
     enqueue: Option<Enqueue>,
 ) -> Option<i64> {
-    let Enqueue {
-        queue,
-        priority,
-        delay,
-        group,
-    } = enqueue?;
-    let queue = queue_calls::index_of(&queue.name);
     let filed = world.series[index].filed(address).unwrap();
-    let document = filed.document.clone();
+    let (document, data) = (filed.document.clone(), wrap(filed.data));
+    let job = expect_job_of(world, document, data, enqueue?);
+    world.series[index].filed(address).unwrap().jobs.push(job);
+    Some(job.1)
+}
+
+/// Gives the job's queue and id.
+pub fn expect_job_of(
+    world: &mut World,
+    document: Document,
+    value: Option<Opaque>,
+    enqueue: Enqueue,
+) -> (usize, i64) {
+    let queue = queue_calls::index_of(&enqueue.queue.name);
+    let own_group = format!("{}/{}", document.series, document.text).into();
     let job = NewJob {
-        group: group.or(Some(
-            format!("{}/{}", document.series, document.text).into(),
-        )),
+        group: enqueue.group.or(Some(own_group)),
         payload: Rc::new(Payload {
             document: Some(document),
         }),
-        value: wrap(filed.data),
-        priority,
-        delay,
+        value,
+        priority: enqueue.priority,
+        delay: enqueue.delay,
         ..NewJob::default()
     };
-    let id = queue_calls::model(world, queue).add(&job).id;
-    world.series[index]
-        .filed(address)
-        .unwrap()
-        .jobs
-        .push((queue, id));
-    Some(id)
+    (queue, queue_calls::model(world, queue).add(&job).id)
 }
 
 pub fn new_issue(world: &mut World) -> Issue {

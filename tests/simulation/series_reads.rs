@@ -6,7 +6,7 @@ use std::rc::Rc;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::numbering::calendar::Day;
 use counterfoil::engine::numbering::{
-    Auditor, CounterStatus, Date, Filter, Fold, Listing, Pruner, Query, When,
+    Auditor, CounterStatus, Date, Filter, Fold, Issue, Listing, Pruner, Query, When,
 };
 use counterfoil::engine::{Code, Part};
 
@@ -40,7 +40,16 @@ pub fn any(world: &mut World, app: &Rc<App>) {
         }
         3 => Call::new(
             format!("peek {shelf:?}"),
-            move |view| series.peek(view, &shelf.place().key, Some(Date::Day(day))),
+            move |view| {
+                series.peek(
+                    view,
+                    &Issue {
+                        key: shelf.place().key,
+                        date: Some(Date::Day(day)),
+                        ..Issue::default()
+                    },
+                )
+            },
             move |world, peeked| {
                 let number = world.series[index].next_number(shelf, world.now_ms);
                 assert_reply(

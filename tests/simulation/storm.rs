@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use crate::app::{self, App};
 use crate::world::World;
-use crate::{queue_calls, sequence_calls, series_calls, series_reads};
+use crate::{journal_calls, queue_calls, sequence_calls, series_calls, series_reads};
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -97,6 +97,7 @@ impl World {
             _ if !app.is_able() => self.wake(&app),
             Action::QueueCall => queue_calls::any(self, &app),
             Action::SequenceCall => sequence_calls::any(self, &app),
+            Action::SeriesWrite if self.one_in(3) => journal_calls::any(self, &app),
             Action::SeriesWrite => series_calls::any(self, &app),
             Action::SeriesRead => series_reads::any(self, &app),
             Action::Transaction => app::transact(self, &app),

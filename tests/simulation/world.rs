@@ -12,6 +12,7 @@ use crate::auditor::Receipts;
 use crate::call::Call;
 use crate::chain_model::ChainModel;
 use crate::import_calls::ImportUnderWay;
+use crate::journal_model::JournalModel;
 use crate::queue_calls::{self, QUEUES};
 use crate::queue_model::QueueModel;
 use crate::range_calls::Server;
@@ -36,6 +37,7 @@ pub struct World {
     pub farewells: BTreeSet<SessionId>,
     pub sequences: SequenceModel,
     pub series: [SeriesModel; 2],
+    pub journal: JournalModel,
     pub chains: ChainModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
@@ -69,6 +71,7 @@ impl World {
             farewells: BTreeSet::new(),
             sequences: SequenceModel::default(),
             series: [false, true].map(SeriesModel::new),
+            journal: JournalModel::default(),
             chains: ChainModel::default(),
             imports: Vec::new(),
             server: Rc::default(),

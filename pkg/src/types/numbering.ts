@@ -24,13 +24,23 @@ export interface SeriesOptions<F extends string> {
    */
   timeZone?: string;
   /**
-   * The template of a document's text, such as "INV-{YYYY}-{n:5}". Tokens: {n}; a key field by its
-   * name; {YYYY}, {YY}, {MM}, {DD}, {Q}; {GGGG} and {WW} for ISO weeks; {FY} and {FYEND} for the
-   * years in which the fiscal year starts and ends, shortened as {FY:2} and {FYEND:2}. A width, as in
-   * {n:5} or {till:2}, pads and never truncates. {{ and }} print braces. A template that could print
-   * two documents alike is refused. The default joins period, key and number with "-".
+   * The template of a document's text, such as "INV-{YYYY}-{n:5}". Tokens: {n}; a key field or an
+   * extra by its name; {YYYY}, {YY}, {MM}, {DD}, {Q}; {M} and {D} with no padding; {MMM} for JAN to DEC;
+   * {GGGG} and {WW} for ISO weeks; {FQ} for the quarter of the fiscal year; {FY} and {FYEND} for the
+   * years in which that starts and ends, shortened as {FY:2} and {FYEND:2}. A width, as in {n:5} or
+   * {till:2}, pads and never truncates. {{ and }} print braces. A template that could print two
+   * documents alike is refused. The default joins period, key and number with "-".
    */
   format?: string;
+  /**
+   * Fields that the format prints but that do not pick the counter: a prefix, a check digit. One with a
+   * width, as {check:1}, is exactly that wide. Fixed once stored, like `format`.
+   */
+  extras?: readonly string[];
+  /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. Fixed once stored. */
+  dayStartsAt?: string;
+  /** `issue` rejects with DATE_SUSPECT when its day is more than this many days after the latest in the whole series. */
+  maxDaysAhead?: number;
   /** The most code points in a text. A longer one rejects with LIMIT_EXCEEDED and uses no number. */
   maxLength?: number;
   /** Keeps dates in number order: one earlier than the counter's latest is OUT_OF_ORDER. Default false. */
@@ -66,7 +76,17 @@ export type Enqueue<D, F extends string> =
 // biome-ignore lint/suspicious/noExplicitAny: the queue may have any result type.
 type QueueOf<D, F extends string> = string | Queue<Doc<D, F>, any>;
 
-export interface IssueOptions<D, F extends string> extends InTransaction {
+/** What decides a document's text. */
+interface PeekOptions<F extends string> extends InTransaction {
+  /** Decides the period and the date in the text. Default: now. */
+  date?: DocumentDate;
+  /** A value for each of the series' `extras`. The function must be pure: it may run more than once. */
+  extras?: Extras | ((draft: Omit<Draft<F>, "text" | "extras">) => Extras);
+  /** A person has confirmed the date, so `maxDaysAhead` does not apply. */
+  confirmDate?: boolean;
+}
+
+export interface IssueOptions<D, F extends string> extends PeekOptions<F> {
   /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
   data?: D;
   /**
@@ -75,8 +95,6 @@ export interface IssueOptions<D, F extends string> extends InTransaction {
    * chain's `link` apply to it.
    */
   compose?(draft: Draft<F>): D | Promise<D>;
-  /** Decides the period and the date in the text. Default: now. */
-  date?: DocumentDate;
   /**
    * Your own id for the document. Issuing it again gives the original back, ignoring the new `date`
    * and `data`, so retries are harmless. CONFLICT if the key differs or the original was pruned.
@@ -141,6 +159,12 @@ export interface CounterFilter<F extends string> {
   period?: string;
 }
 
+/** Narrows a call to some documents. `from` and `to` are the first and last day wanted. */
+export interface ListFilter<F extends string> extends CounterFilter<F> {
+  from?: DocumentDate;
+  to?: DocumentDate;
+}
+
 /** A spreadsheet's cell. The objects are ExcelJS's formulas, rich texts, links and errors. */
 type Cell =
   | string
@@ -163,7 +187,7 @@ interface ImportRow<D, F extends string> {
   ref?: Cell;
   data?: D;
   /** `{ reason }`, or a flag such as true, "yes" or 0. */
-  voided?: { reason: string; at?: DocumentDate } | Cell;
+  voided?: { reason: string; at?: DocumentDate; misdated?: boolean } | Cell;
   key?: Key<F>;
   period?: Cell;
   number?: Cell;
@@ -181,20 +205,60 @@ export interface Series<D, F extends string> {
     ...args: KeyAnd<F, IssueOptions<D, F>>
   ): Promise<Doc<D, F> & { replayed: boolean; jobId: number | null }>;
   /** Previews the next number, which another caller may still take first. */
-  peek(
-    ...args: KeyAnd<F, InTransaction & { date?: DocumentDate }>
-  ): Promise<{ number: number; text: string }>;
+  peek(...args: KeyAnd<F, PeekOptions<F>>): Promise<{ number: number; text: string }>;
   /** The document, or null if there is none. */
   find(which: DocLocator<F> | Doc<unknown, F>, options?: InTransaction): Promise<Doc<D, F> | null>;
-  /** Documents sorted by key, period and number. `from` and `to` are the first and last day wanted. */
-  list(
-    options?: Paging & CounterFilter<F> & { from?: DocumentDate; to?: DocumentDate },
-  ): Promise<Page<Doc<D, F>> & Unreadable<F>>;
-  /** Marks a document void. It stays stored, and its number stays used. */
+  /** Documents sorted by key, period and number. */
+  list(options?: Paging & ListFilter<F>): Promise<Page<Doc<D, F>> & Unreadable<F>>;
+  /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
+  iterate(filter?: ListFilter<F> & { reverse?: boolean }): AsyncIterableIterator<Doc<D, F>>;
+  /** The stored documents of those days, as runs of consecutive numbers in key order. `count` includes the void ones. */
+  summary(
+    filter?: ListFilter<F>,
+  ): Promise<
+    {
+      key: Key<F>;
+      period: string | null;
+      from: number;
+      to: number;
+      firstText: string;
+      lastText: string;
+      count: number;
+      voided: number;
+    }[]
+  >;
+  /**
+   * Marks a document void. It stays stored, and its number stays used. With `misdated`, its date no longer
+   * counts for `chronological` or `maxDaysAhead`, and its ref is free. That may mark one that is void already.
+   */
   void(
     which: DocLocator<F> | Doc<unknown, F>,
-    options: InTransaction & { reason: string; enqueue?: Enqueue<D, F> },
+    options: InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> },
   ): Promise<Doc<D, F>>;
+  /** Replaces `data`. Number, text and date stay. CONFLICT if it is void, erased or in a chain. */
+  amend(
+    which: DocLocator<F> | Doc<unknown, F>,
+    options: InTransaction & { data: D; reason: string; enqueue?: Enqueue<D, F> },
+  ): Promise<Doc<D, F>>;
+  /**
+   * Deletes `data` for good, and every job that `enqueue` made of the document. CONFLICT while one of
+   * those is unfinished. It works on sealed and chained documents too.
+   */
+  erase(
+    which: DocLocator<F> | Doc<unknown, F>,
+    options: InTransaction & { reason: string },
+  ): Promise<Doc<D, F>>;
+  /**
+   * Closes every day up to and including `through`, for the keys that begin with `key`, or for all. Issuing,
+   * importing, voiding or amending a document of those days then rejects with SEALED, in every tab.
+   */
+  seal(options: InTransaction & { through: DocumentDate; key?: Partial<Key<F>> }): Promise<void>;
+  /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
+  unseal(
+    options: InTransaction & { from: DocumentDate; key?: Partial<Key<F>>; reason: string },
+  ): Promise<void>;
+  /** The last day that is sealed for every key that begins with `key`, or null. */
+  sealedThrough(key?: Partial<Key<F>>): Promise<string | null>;
   /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */
   advance(key: Key<F>, last: number, options?: InTransaction & When & { reason?: string }): Promise<void>;
   /**
@@ -255,4 +319,6 @@ export interface Audit<F extends string> {
     cause: "advanced" | "imported" | "pruned" | "expired" | "elsewhere" | "missing";
     reason?: string;
   }[];
+  /** The unseals that reached this counter, oldest first. Absent if there are none. */
+  reopened?: { from: string; reason: string; at: Date }[];
 }

@@ -6,6 +6,7 @@ use super::chunk::ReadLength;
 use super::control::CounterStatus;
 use super::counter::Ledger;
 use super::fold::{Fold, Need};
+use super::seals::Reopening;
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
 use super::stored::{DocumentRecord, number_of};
@@ -21,6 +22,7 @@ pub struct Audit {
     pub issued: i64,
     pub voided: i64,
     pub gaps: Vec<Gap>,
+    pub reopened: Vec<Rc<Reopening>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,6 +102,11 @@ impl Fold for Auditor {
             issued: 0,
             voided: 0,
             gaps: Vec::new(),
+            // Only the first chunk's are kept.
+            reopened: match self.unchecked {
+                None => series.reopenings(view, &place)?,
+                Some(_) => Vec::new(),
+            },
         };
 
         let chunk = series.chunk(view, &place, next, self.read_length, &|_| false)?;
@@ -227,7 +234,7 @@ impl Gap {
             Cause::Pruned => "pruned",
             Cause::Expired => "expired",
             Cause::Elsewhere => "elsewhere",
-            Cause::Granted => return None,
+            Cause::Granted | Cause::Misdated => return None,
         };
         Some(Self {
             from: span.from,

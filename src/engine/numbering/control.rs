@@ -17,6 +17,10 @@ pub(super) fn counter_key(stem: &Key) -> Key {
     stem.clone().number(COUNTER)
 }
 
+pub(super) fn is_counter(key: &Key) -> bool {
+    key.last_number() == Some(COUNTER)
+}
+
 pub(super) fn want(view: &mut View, stem: &Key) {
     view.want(&counter_key(stem));
 }

@@ -32,7 +32,7 @@ pub(super) struct Counter {
     pub lag_days: i32,
     /// Segments in the span log.
     pub segments: u32,
-    /// Changes when a document is voided or pruned, so `prune` knows whether its scan still holds.
+    /// Changes when a document is voided, corrected or pruned, so `prune` knows whether its scan still holds.
     pub revision: u32,
     pub grants: Grants,
 }
@@ -48,6 +48,10 @@ pub(super) struct Ledger<'a> {
     pub series: &'a Series,
     pub place: &'a Place,
     pub counter: Counter,
+    /// The latest day of a document that is not misdated.
+    pub counted: Option<Day>,
+    pub has_misdated: bool,
+    counted_before: Option<Day>,
     stem: Key,
     is_new: bool,
 }
@@ -71,6 +75,7 @@ impl Series {
         {
             return Ok(());
         }
+        self.check_period_open(view, &place)?;
         let through = ledger.counter.through;
         let mut skipped = vec![(through + 1, last)];
         // Ranges that arrived late lie below `through`.
@@ -104,7 +109,8 @@ impl Series {
 
     pub(super) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Ledger<'a>> {
         let stem = self.stem(kind::SERIES, place);
-        if view.envelope(&control::counter_key(&stem))?.is_none() {
+        let hit = view.hit(control::counter_key(&stem))?;
+        if hit.is_none() {
             // Asked for beside the witness, so that a first use takes two rounds.
             self.want_spelling(view, &place.key);
         }
@@ -117,7 +123,13 @@ impl Series {
                 Counter::starting_at(self.options.start.unwrap_or(1))
             }
         };
+        let (counted, has_misdated) = hit
+            .as_ref()
+            .map_or(Ok((None, false)), Counter::counted_in)?;
         Ok(Ledger {
+            counted,
+            has_misdated,
+            counted_before: counted,
             series: self,
             place,
             counter,
@@ -135,12 +147,31 @@ impl Ledger<'_> {
         }
     }
 
+    /// Notes that a document whose day counts now has this number.
+    pub fn note(&mut self, number: i64, day: Day) {
+        self.counter.note(number, day);
+        self.counted = self.counted.max(Some(day));
+    }
+
+    /// For a change to a stored document, which outdates what `prune` and `audit` have read.
+    pub fn save_revised(mut self, view: &mut View) -> Ruling<()> {
+        self.counter.revision = self.counter.revision.wrapping_add(1);
+        self.save(view)
+    }
+
     pub fn save(self, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series
                 .claim_spelling(view, &self.place.key, Intent::Write)?;
         }
+        if self.counted > self.counted_before {
+            self.series.raise_latest_day(view, self.counted)?;
+        }
+        let recounted = self.has_misdated.then(|| control::counter_key(&self.stem));
         control::save(view, self.stem, self.counter, self.is_new);
+        if let Some(key) = recounted {
+            Counter::save_counted(view, &key, self.counted)?;
+        }
         announce(view, Kind::Series, &self.series.name);
         Ok(())
     }

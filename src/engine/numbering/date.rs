@@ -30,7 +30,8 @@ impl Date {
         Scanner(trim(text).as_bytes()).date()
     }
 
-    pub fn day_in(self, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {
+    /// A day begins `day_start_ms` after midnight on the wall clock.
+    pub fn day_in(self, zone: &str, day_start_ms: i64, locale: &dyn Locale) -> Result<Day, Error> {
         let instant_ms = match self {
             Self::Day(day) => return Ok(day),
             Self::Instant(instant_ms) => instant_ms,
@@ -40,7 +41,7 @@ impl Date {
         let offset_ms = locale
             .offset_ms(zone, instant_ms)
             .ok_or_else(|| unknown_zone(zone))?;
-        Day::of_clock(instant_ms + offset_ms).ok_or_else(out_of_range)
+        Day::of_clock(instant_ms + offset_ms - day_start_ms).ok_or_else(out_of_range)
     }
 }
 
@@ -60,6 +61,20 @@ pub(super) fn parse_month_day(text: &str) -> Option<(i32, i32)> {
     let common_year = 2001;
     Day::new(common_year, month, day)?;
     cursor.0.is_empty().then_some((month, day))
+}
+
+/// "HH:MM", as minutes after midnight.
+pub(super) fn parse_day_start(text: &str) -> Result<i64, Error> {
+    let mut cursor = Scanner(trim(text).as_bytes());
+    let hours = cursor.digits(1, 2).filter(|&hours| hours < 24);
+    let minutes = cursor.take(b":").and_then(|_| cursor.two_digits_below(60));
+    match (hours, minutes, cursor.0) {
+        (Some(hours), Some(minutes), []) => Ok(i64::from(hours) * 60 + minutes),
+        _ => Err(Error::invalid(format!(
+            "dayStartsAt must be \"HH:MM\", from \"00:00\" to \"23:59\", not {}.",
+            quote(text)
+        ))),
+    }
 }
 
 struct Scanner<'a>(&'a [u8]);

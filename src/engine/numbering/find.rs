@@ -1,17 +1,14 @@
-//! Finding one document, and voiding it.
+//! Finding one document.
 
 use super::calendar::Day;
 use super::chain::fetch_link_values;
 use super::definition::Intent;
-use super::issue::{Enqueue, add_job};
 use super::key_value::check_number;
 use super::parse::Parsed;
 use super::plain::spellings;
 use super::series::{Place, Series, When};
-use super::stored::{Address, Found, Void, clean_reason, compact};
+use super::stored::{Address, Found, compact};
 use super::typed::{quote, trim};
-use crate::engine::document::Voided;
-use crate::engine::key::kind;
 use crate::engine::limits::{TEXT_LENGTH, check_length};
 use crate::engine::{Code, Error, Part, Ruling, View};
 
@@ -42,38 +39,11 @@ impl Series {
         Ok(self.locate(view, which)?.map(|(_, found)| found))
     }
 
-    /// A repeat keeps the first reason and adds no job.
-    pub fn void(
-        &self,
-        view: &mut View,
-        which: &Locator,
-        reason: &str,
-        enqueue: Option<&Enqueue>,
-    ) -> Ruling<Found> {
-        let reason = clean_reason(reason)?;
-        if let Some(enqueue) = enqueue {
-            enqueue.queue.want(view);
-        }
-        self.check_chain(view)?;
-        let Some((address, mut found)) = self.locate(view, which)? else {
-            return Err(self.not_found(view, which).into());
-        };
-        if found.document.voided.is_none() {
-            let mut ledger = self.open(view, &address.place)?;
-            ledger.counter.revision = ledger.counter.revision.wrapping_add(1);
-            ledger.save(view)?;
-            let voided = Voided {
-                reason,
-                at_ms: view.now(),
-                is_misdated: false,
-            };
-            found.document.voided = Some(voided.clone());
-            self.link_void(view, &mut found)?;
-            let job = add_job(view, self, enqueue, &found)?;
-            view.put(self.record_key(kind::VOID, &address), Void { voided, job });
-            self.save_link(view, &address, &found.document)?;
-        }
-        Ok(found)
+    /// For a call that changes a document.
+    pub(super) fn require(&self, view: &mut View, which: &Locator) -> Ruling<(Address, Found)> {
+        Ok(self
+            .locate(view, which)?
+            .ok_or_else(|| self.not_found(view, which))?)
     }
 
     /// The label of the period that a text names, if it names a day that exists.
@@ -186,11 +156,15 @@ impl Series {
             return Ok(None);
         };
         // A format may print more of the date than its period needs, and that must be right too.
-        let fits =
-            |day| parsed.is_none_or(|parsed| parsed.date.fits(day, self.format.fiscal_start));
+        let (fiscal_start, locale) = (self.format.fiscal_start, view.locale());
+        let fits = |day, extras: &_| {
+            parsed.is_none_or(|parsed| {
+                parsed.date.fits(day, fiscal_start) && parsed.has_extras(extras, locale)
+            })
+        };
         let mut read = self
             .read(view, &address)?
-            .filter(|(_, record)| fits(record.day));
+            .filter(|(found, record)| fits(record.day, &found.document.extras));
         fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| found))?;
         Ok(read.map(|(found, _)| (address, found)))
     }

@@ -172,6 +172,7 @@ impl Import {
             return Ok(false);
         }
         series.check_unchained(view)?;
+        series.check_day_open(view, &address.place, row.day)?;
         let lookups = self.lookups(view, row);
         for (key, name) in &lookups {
             if let Some(owner) = view.get::<Address>(key)?.filter(|owner| **owner != address) {
@@ -184,14 +185,22 @@ impl Import {
             }
         }
         let text = match row.is_current {
-            true => series.format.print(&address.place.key, row.day, row.number),
+            true => series
+                .format
+                .print_with(&address.place.key, &row.extras, row.day, row.number),
             false => self.reserve_old_text(view, row)?,
         };
         ledger.make_room(view, row, segment_hint)?;
         for (key, _) in lookups {
             view.put(key, address.clone());
         }
-        self.write(view, row, &address, text);
+        self.write(view, row, &address, text)?;
+        if row.given.is_misdated {
+            ledger.counter.note(row.number, row.day);
+            ledger.mark_misdated(view, row.number, None)?;
+        } else {
+            ledger.note(row.number, row.day);
+        }
         Ok(true)
     }
 
@@ -280,7 +289,12 @@ impl Import {
     /// The records that will lead to the row's document, each with the name of what it is for.
     fn lookups(&self, view: &View, row: &ReadRow) -> Vec<(Key, &'static str)> {
         let mut lookups = Vec::new();
-        if let Some(reference) = &row.given.reference {
+        if let Some(reference) = row
+            .given
+            .reference
+            .as_ref()
+            .filter(|_| !row.given.is_misdated)
+        {
             lookups.push((self.series.ref_key(reference), "ref"));
         }
         if !row.is_current {
@@ -292,7 +306,7 @@ impl Import {
         lookups
     }
 
-    fn write(&self, view: &mut View, row: &ReadRow, address: &Address, text: String) {
+    fn write(&self, view: &mut View, row: &ReadRow, address: &Address, text: String) -> Ruling<()> {
         let (series, given) = (&*self.series, &row.given);
         let issued_at_ms = given.issued_at_ms.unwrap_or(match given.date {
             Some(Date::Instant(instant_ms)) => instant_ms,
@@ -317,11 +331,7 @@ impl Import {
             job: None,
             is_imported: true,
         };
-        view.insert(
-            series.record_key(kind::DOCUMENT, address),
-            record,
-            given.data.clone(),
-        );
+        series.insert(view, address, record, &row.extras, given.data.clone())
     }
 
     /// Makes sure that the format never prints a text of an older format for another document.
@@ -381,7 +391,6 @@ impl Ledger<'_> {
         } else if self.log().carve(view, number, number, segment_hint)? == Some(Cause::Pruned) {
             return Err(collision(row, "a document that has been pruned").into());
         }
-        self.counter.note(number, row.day);
         Ok(())
     }
 }

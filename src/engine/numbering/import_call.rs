@@ -144,7 +144,11 @@ impl Importer {
             let Some((position, mut row, cell)) = self.sheet.rows.pop_front() else {
                 break;
             };
-            let date = cell.map(|cell| self.sheet.dates.read(&cell, import.today));
+            let date = cell.map(|cell| {
+                self.sheet
+                    .dates
+                    .read(&cell, import.today, import.series.day_start_ms)
+            });
             let pushed = date.transpose().and_then(|date| {
                 row.date = date.or(row.date);
                 import.push(position, *row, locale)

@@ -51,7 +51,8 @@ impl Column {
         // they are a person's own column, whose meaning is unknown.
         match heading {
             "issuedAt" => return Ok(Self::IssuedAt),
-            "series" | "replayed" | "jobId" | "__rowNum__" => return Ok(Self::Ignored),
+            "series" | "extras" | "amended" | "erased" | "link" | "replayed" | "jobId"
+            | "__rowNum__" => return Ok(Self::Ignored),
             "__parsed_extra" => return Ok(Self::Nameless),
             _ => {}
         }

@@ -38,12 +38,12 @@ const MONTHS: [&str; 12] = [
 /// an amount than a date.
 const SERIAL_OF_1970: i32 = 25_569;
 
-/// A time with no offset is on the series' own clock, so it cannot change the day.
+/// A time with no offset is on the series' own clock, and is left to [`time_of_day_ms`].
 pub(super) fn read(text: &str) -> Option<Spelt> {
     if let Some(date) = Date::read(text) {
         return Some(Spelt::Exact(date));
     }
-    let text = without_time(trim(text))?;
+    let (text, _) = split_time(trim(text))?;
     let is_separator = |typed: char| typed.is_whitespace() || "-/.,".contains(typed);
     if text.starts_with(is_separator) {
         return None;
@@ -108,22 +108,36 @@ fn from_serial(text: &str) -> Option<Spelt> {
     })
 }
 
-/// `None` if what follows the date is not a time such as 14:05, 14:05:09.250 or 2:05 PM.
-fn without_time(text: &str) -> Option<&str> {
+/// To the second, for a text that [`read`] takes as a day. 0 if it has no time.
+pub(super) fn time_of_day_ms(text: &str) -> i64 {
+    let (date, mut seconds) = split_time(trim(text)).unwrap_or_default();
+    if let (Some(_), Some(fraction)) = (from_serial(date), date.get(6..)) {
+        let millionths = fraction.bytes().chain([b'0'; 6]).take(6);
+        let millionths = millionths.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0'));
+        seconds = ((millionths * 86_400 + 500_000) / 1_000_000) as i32;
+    }
+    i64::from(seconds) * 1_000
+}
+
+/// The date and the seconds after midnight. `None` if what follows the date is not a time such as
+/// 14:05, 14:05:09.250 or 2:05 PM.
+fn split_time(text: &str) -> Option<(&str, i32)> {
     let Some((before, after)) = text.split_once(':') else {
-        return Some(text);
+        return Some((text, 0));
     };
     let (date, hours) = before.rsplit_once(|typed: char| typed.is_whitespace() || typed == 'T')?;
     let after = without_spaces(after).to_ascii_lowercase();
     let clock = after.strip_suffix("am").or(after.strip_suffix("pm"));
+    let hours = match (number(hours, 2).filter(|&hours| hours < 24)?, clock) {
+        (hours @ ..=12, Some(_)) => hours % 12 + if after.ends_with("pm") { 12 } else { 0 },
+        (hours, _) => hours,
+    };
     let clock = clock.unwrap_or(&after);
     let (minutes, seconds) = clock.split_once(':').unwrap_or((clock, "0"));
     let (seconds, fraction) = seconds.split_once(['.', ',']).unwrap_or((seconds, ""));
-    let is_time = number(hours, 2)? < 24
-        && number(minutes, 2)? < 60
-        && number(seconds, 2)? < 60
-        && is_digits(fraction);
-    is_time.then_some(trim(date))
+    let (minutes, seconds) = (number(minutes, 2)?, number(seconds, 2)?);
+    let is_time = minutes < 60 && seconds < 60 && is_digits(fraction);
+    is_time.then_some((trim(date), (hours * 60 + minutes) * 60 + seconds))
 }
 
 /// An English name, or at least its first three letters.

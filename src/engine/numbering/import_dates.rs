@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use super::calendar::{DAY_MS, Day};
 use super::date::Date;
 use super::import_cells::Cell;
-use super::import_date_spelling::{self, Spelt};
+use super::import_date_spelling::{self, Spelt, time_of_day_ms};
 use crate::engine::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Dates {
         }
     }
 
-    pub fn read(&self, cell: &Cell, today: Day) -> Result<Date, Error> {
+    pub fn read(&self, cell: &Cell, today: Day, day_start_ms: i64) -> Result<Date, Error> {
         let spelt = match cell {
             Cell::Moment(instant_ms) => {
                 let day = Day::of_clock(*instant_ms).filter(|_| !self.has_moments);
@@ -105,7 +105,12 @@ impl Dates {
                 "reads as {day}, which lies years ahead. Write it with a year of four digits"
             )));
         }
-        Ok(Date::Day(day))
+        // Exports print a plain day with the time 00:00.
+        let is_before_start = |text| (1..day_start_ms).contains(&time_of_day_ms(text));
+        Ok(Date::Day(match cell {
+            Cell::Text(text) if is_before_start(text) => day.plus(-1).max(Day::FIRST),
+            _ => day,
+        }))
     }
 
     /// That of most rows. A lone row may be a slip, so it turns no other date against `dateOrder`.

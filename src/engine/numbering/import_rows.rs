@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::calendar::Day;
 use super::date::Date;
 use super::import_dates::is_years_ahead;
-use super::key_value::{check_number, clean};
+use super::key_value::{GivenKey, check_number, clean};
 use super::parse::Parsed;
 use super::series::{Place, Series};
 use super::stored::{clean_reason, compact};
@@ -29,9 +29,10 @@ pub struct Row {
     /// As it was typed.
     pub period: Option<String>,
     pub number: Option<i64>,
-    /// These two come with a document that `list` gave.
+    /// These three come with a document that `list` gave.
     pub issued_at_ms: Option<i64>,
     pub voided_at_ms: Option<i64>,
+    pub is_misdated: bool,
 }
 
 /// Whether two of the user's values are alike, which tells a repeated row from a colliding one.
@@ -63,6 +64,8 @@ pub(super) struct ReadRow {
     pub signature: String,
     pub number: i64,
     pub day: Day,
+    /// None unless the text is current.
+    pub extras: GivenKey,
     /// The format prints this text, but for letter case and spaces.
     pub is_current: bool,
     pub is_key_given: bool,
@@ -83,7 +86,7 @@ impl Import {
         locale: &dyn Locale,
     ) -> Result<Self, Error> {
         Ok(Self {
-            today: Date::Instant(now_ms).day_in(&zone, locale)?,
+            today: series.day_of(Date::Instant(now_ms), &zone, locale)?,
             series,
             zone,
             same_data: Box::new(same_data),
@@ -206,12 +209,22 @@ impl Import {
             key,
             label: series.label_of(day),
         };
-        let printed = format.print(&place.key, day, number);
+        let mut extras = parsed.map_or(Vec::new(), |parsed| series.extras_read(&parsed));
+        let printed = format.print_with(&place.key, &extras, day, number);
         let is_careful = without_spaces(&printed) == without_spaces(&given.text);
         let is_current = (is_careful || compact(&printed, locale) == compact(&given.text, locale))
             && series
-                .check_reading(&printed, &place, day, number, locale)
+                .check_reading(&printed, &place, &extras, day, number, locale)
                 .is_ok();
+        // A row with no capitals, in a format that has some, says nothing of a value's own case.
+        let is_lowered =
+            is_current && !is_careful && !given.text.bytes().any(|byte| byte.is_ascii_uppercase());
+        extras.retain(|_| is_current);
+        for (_, value) in extras.iter_mut().filter(|_| is_lowered) {
+            if let Part::Text(text) = value {
+                *text = fold(text, locale);
+            }
+        }
         let signature = format.signature(&place.key, locale);
         let row = ReadRow {
             position,
@@ -220,11 +233,12 @@ impl Import {
             signature,
             number,
             day,
+            extras,
             is_current,
             is_key_given,
             is_key_unsure,
         };
-        self.vote_on_case(&row, is_careful, locale);
+        self.vote_on_case(&row, is_careful, is_lowered && !is_key_given, locale);
         Ok(row)
     }
 
@@ -279,7 +293,7 @@ impl Import {
         let series = &self.series;
         let dated = given
             .date
-            .map(|date| date.day_in(&self.zone, locale))
+            .map(|date| series.day_of(date, &self.zone, locale))
             .transpose()?;
         let Some(period) = &given.period else {
             let undated = series.options.period.is_none().then_some(self.today);
@@ -307,10 +321,13 @@ impl Import {
     }
 
     /// `is_careful` says that the row's text has the letter case that the format prints.
-    fn vote_on_case(&mut self, row: &ReadRow, is_careful: bool, locale: &dyn Locale) {
-        // A row with no capitals, in a format that has some, says nothing of a value's own case.
-        let has_capitals = row.given.text.bytes().any(|byte| byte.is_ascii_uppercase());
-        let was_lowered = row.is_current && !is_careful && !has_capitals && !row.is_key_given;
+    fn vote_on_case(
+        &mut self,
+        row: &ReadRow,
+        is_careful: bool,
+        was_lowered: bool,
+        locale: &dyn Locale,
+    ) {
         let weight = if is_careful { CAREFUL_VOTE } else { 1 };
         for (field, value) in row.place.key.iter().enumerate() {
             if let Part::Text(text) = value {

@@ -2,23 +2,16 @@
 
 use std::rc::Rc;
 
-use super::calendar::Day;
 use super::chain::{Composer, fetch_link_values};
-use super::counter::Ledger;
 use super::date::Date;
 use super::dates_seen::Stretch;
 use super::definition::Intent;
-use super::key_value::describe;
+use super::extras::ExtrasSource;
 use super::ranges::Balance;
-use super::series::{Place, Series, When};
-use super::span_log::Span;
+use super::series::{Series, When};
 use super::stored::{Address, DocumentRecord, Found, JobId};
-use super::token::FIRST_SHORT_YEAR;
 use super::typed::quote;
 use crate::engine::feature::Feature;
-use crate::engine::key::kind;
-use crate::engine::limits::TEXT_LENGTH;
-use crate::engine::locale::Locale;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
 use crate::engine::{Code, Error, Opaque, Part, Ruling, View, halt, header};
 
@@ -32,6 +25,9 @@ pub struct Issue {
     /// In place of `data`.
     pub compose: Option<Composer>,
     pub enqueue: Option<Enqueue>,
+    pub extras: Option<ExtrasSource>,
+    /// A person has confirmed the date, so `maxDaysAhead` does not apply.
+    pub is_date_confirmed: bool,
 }
 
 #[derive(Clone)]
@@ -52,6 +48,15 @@ pub struct Issued {
     pub balance: Option<Balance>,
 }
 
+impl Issue {
+    pub fn when(&self) -> When {
+        When {
+            date: self.date,
+            label: None,
+        }
+    }
+}
+
 impl Series {
     pub fn issue(&self, view: &mut View, call: &Issue) -> Ruling<Issued> {
         let ref_key = call
@@ -64,11 +69,7 @@ impl Series {
         if let Some(enqueue) = &call.enqueue {
             enqueue.queue.want(view);
         }
-        let when = When {
-            date: call.date,
-            label: None,
-        };
-        let (place, day) = self.place(view, &call.key, &when, Intent::Write)?;
+        let (place, day) = self.place(view, &call.key, &call.when(), Intent::Write)?;
         self.check_chain(view)?;
         self.want_tip(view, &call.key);
         if let Some(key) = &ref_key {
@@ -81,7 +82,7 @@ impl Series {
         let mut ledger = self.open(view, &place)?;
         let mut gaps = Vec::new();
         let before = Stretch::closed(&ledger.counter);
-        let (number, text) = ledger.draw(view, day, &mut gaps)?;
+        let document = ledger.draw(view, call, day, Intent::Write, &mut gaps)?;
         self.dates_seen
             .note_issue(view, &place, before, &ledger.counter);
         for gap in gaps {
@@ -94,9 +95,12 @@ impl Series {
             .transpose()?;
         ledger.save(view)?;
 
-        let address = Address { place, number };
+        let address = Address {
+            place,
+            number: document.number,
+        };
         let mut record = DocumentRecord {
-            text,
+            text: document.text.clone(),
             day,
             issued_at_ms: view.now(),
             reference: call.reference.clone(),
@@ -104,17 +108,19 @@ impl Series {
             is_imported: false,
         };
         let mut found = Found {
-            document: self.document_of(&address, &record),
+            document,
             data: call.data.clone(),
         };
         self.complete(view, &mut found, call.compose.as_ref())?;
         record.job = add_job(view, self, call.enqueue.as_ref(), &found)?;
         let job_id = record.job.as_ref().map(|job| job.id);
-        view.insert(
-            self.record_key(kind::DOCUMENT, &address),
+        self.insert(
+            view,
+            &address,
             record,
+            &found.document.extras,
             found.data.clone(),
-        );
+        )?;
         self.save_link(view, &address, &found.document)?;
         if let Some(key) = ref_key {
             view.put(key, address);
@@ -125,66 +131,6 @@ impl Series {
             job_id,
             balance,
         })
-    }
-
-    /// The number and the text that `issue` would give, or its error. Writes nothing.
-    pub fn peek(&self, view: &mut View, key: &[Part], date: Option<Date>) -> Ruling<(i64, String)> {
-        let (place, day) = self.place(view, key, &When { date, label: None }, Intent::Read)?;
-        self.open(view, &place)?.draw(view, day, &mut Vec::new())
-    }
-
-    fn print(
-        &self,
-        place: &Place,
-        day: Day,
-        number: i64,
-        locale: &dyn Locale,
-    ) -> Result<String, Error> {
-        let text = self.format.print(&place.key, day, number);
-        let limit = self
-            .options
-            .max_length
-            .unwrap_or(i64::MAX)
-            .min(TEXT_LENGTH as i64);
-        if text.chars().count() as i64 > limit {
-            let message = format!(
-                "The text {} is longer than {limit} characters.",
-                quote(&text)
-            );
-            return Err(Error::new(Code::LimitExceeded, message));
-        }
-        self.check_reading(&text, place, day, number, locale)?;
-        Ok(text)
-    }
-
-    /// Refuses a text that does not read back as the document that it was printed for.
-    pub(super) fn check_reading(
-        &self,
-        text: &str,
-        place: &Place,
-        day: Day,
-        number: i64,
-        locale: &dyn Locale,
-    ) -> Result<(), Error> {
-        let format = &self.format;
-        let parsed = format.parse(text, locale).filter(|parsed| {
-            parsed.number == number && parsed.signature == format.signature(&place.key, locale)
-        });
-        let cause = match parsed {
-            Some(parsed) if parsed.date.fits(day, format.fiscal_start) => return Ok(()),
-            Some(_) => format!(
-                "date {day} is outside {FIRST_SHORT_YEAR} to {}, which is what a two-digit year means",
-                FIRST_SHORT_YEAR + 99
-            ),
-            None => format!(
-                "key {} runs into what follows or precedes it. Give its field a width or a separator in format",
-                describe(&place.key)
-            ),
-        };
-        Err(Error::invalid(format!(
-            "The text {} could be another document's, because the {cause}.",
-            quote(text)
-        )))
     }
 
     fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Issued> {
@@ -208,42 +154,6 @@ impl Series {
             self.describe(&address.place)
         );
         Err(Error::new(Code::Conflict, message).into())
-    }
-}
-
-impl Ledger<'_> {
-    /// Moves the counter on in memory, and adds to `gaps` what it passes over.
-    fn draw(&mut self, view: &mut View, day: Day, gaps: &mut Vec<Span>) -> Ruling<(i64, String)> {
-        let (series, place) = (self.series, self.place);
-        let refuse = |code, cause: String| {
-            Error::new(code, format!("The {} {cause}.", series.describe(place)))
-        };
-        if let Some(latest) = self.counter.latest
-            && series.options.chronological
-            && day < latest
-        {
-            let cause = format!("is chronological and has reached {latest}, so it refuses {day}");
-            return Err(refuse(Code::OutOfOrder, cause).into());
-        }
-        let number = match series.options.ranges {
-            true => self.counter.take_granted(series.clock(view)?, gaps),
-            false => Some(self.counter.through + 1),
-        };
-        let number = match number {
-            Some(number) if number <= series.max() => number,
-            Some(_) => {
-                return Err(refuse(
-                    Code::Exhausted,
-                    format!("has reached its max of {}", series.max()),
-                )
-                .into());
-            }
-            None => {
-                return Err(refuse(Code::Exhausted, "has no granted numbers left".into()).into());
-            }
-        };
-        self.counter.note(number, day);
-        Ok((number, series.print(place, day, number, view.locale())?))
     }
 }
 

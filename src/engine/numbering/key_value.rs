@@ -8,17 +8,17 @@ use crate::engine::{Code, Error, Key, Part};
 /// A key as the caller gave it: fields in any order.
 pub type GivenKey = Vec<(String, Part)>;
 
-/// Checks the names in `by`.
-pub fn check_fields(by: &[String]) -> Result<(), Error> {
+/// Checks the names in an option such as `by`.
+pub fn check_fields(option: &str, by: &[String]) -> Result<(), Error> {
     if by.len() > limits::KEY_FIELDS {
-        let message = format!("by holds more than {} fields.", limits::KEY_FIELDS);
+        let message = format!("{option} holds more than {} fields.", limits::KEY_FIELDS);
         return Err(Error::new(Code::LimitExceeded, message));
     }
     for (index, field) in by.iter().enumerate() {
-        check_length("A field in by", field, limits::NAME_LENGTH)?;
+        check_length(&format!("A field in {option}"), field, limits::NAME_LENGTH)?;
         if trim(field).is_empty() || position(by, field) != Some(index) {
             return Err(Error::invalid(format!(
-                "by must hold distinct names, none of them blank, and {} is not one.",
+                "{option} must hold distinct names, none of them blank, and {} is not one.",
                 quote(field)
             )));
         }

@@ -2,7 +2,7 @@
 //! is their own document, so no two documents share a text.
 
 use super::format::{BLANK, Format, Piece, literal};
-use super::token::{FIRST_SHORT_YEAR, Reading};
+use super::token::{FIRST_SHORT_YEAR, MONTH_NAMES, NAMED, Reading};
 use super::typed::{Typed, fold, is_word, without_spaces};
 use crate::engine::limits::{MAX_SAFE_INTEGER, PADDING_WIDTH};
 use crate::engine::locale::Locale;
@@ -13,6 +13,8 @@ pub struct Parsed {
     pub signature: String,
     /// Each key field's place in `by` and its text, as typed but for padding.
     pub fields: Vec<(usize, String)>,
+    /// Each extra's place in `extras`, its width, and its text as typed.
+    pub extras: Vec<(usize, Option<usize>, String)>,
     pub date: Reading,
     pub number: i64,
 }
@@ -59,7 +61,7 @@ impl Format {
     pub(super) fn has_one_split(&self, signature: &str, locale: &dyn Locale) -> bool {
         let mut format = self.clone();
         for piece in &mut format.pieces {
-            if let Piece::Date { .. } | Piece::Number { .. } = piece {
+            if let Piece::Date { .. } | Piece::Extra { .. } | Piece::Number { .. } = piece {
                 *piece = literal(BLANK.into(), locale);
             }
         }
@@ -106,6 +108,7 @@ impl Format {
         matcher.matches(0, 0).then_some(())?;
         let mut signature = String::with_capacity(32);
         let (mut fields, mut date, mut number) = (Vec::new(), Reading::default(), 0);
+        let mut extras = Vec::new();
         for (piece, &(start, end)) in self.pieces.iter().zip(&matcher.spans) {
             let chars = typed.chars.get(start..end)?;
             match *piece {
@@ -115,9 +118,13 @@ impl Format {
                     signature.push_str(original);
                     fields.push((index, without_padding(original, width).into()));
                 }
+                Piece::Extra { index, width } => {
+                    signature.push(BLANK);
+                    extras.push((index, width, typed.original(start, end).into()));
+                }
                 Piece::Date { unit, width } => {
                     signature.push(BLANK);
-                    let mut value = value_of(chars)? as i32;
+                    let mut value = month_named(chars).or(value_of(chars))? as i32;
                     if width == 2 && unit.is_year() {
                         value = FIRST_SHORT_YEAR + (value - FIRST_SHORT_YEAR).rem_euclid(100);
                     }
@@ -133,6 +140,7 @@ impl Format {
         Some(Parsed {
             signature,
             fields,
+            extras,
             date,
             number,
         })
@@ -178,13 +186,24 @@ impl Matcher<'_> {
             // Spaces alone may be left out only where something else ends the piece before them.
             Piece::Literal { ref folded, .. } if folded.is_empty() => {
                 let is_parted = start > at || !is_word(before) || !is_word(rest.first());
-                (is_parted || matches!(self.previous(index), Some(Piece::Date { .. })))
-                    && take(self, 0)
+                let has_ended = matches!(self.previous(index), Some(Piece::Date { .. }))
+                    && !self.pieces.iter().any(Piece::is_unpadded_date);
+                (is_parted || has_ended) && take(self, 0)
             }
             Piece::Literal { ref folded, .. } => {
                 rest.starts_with(folded) && take(self, folded.len())
             }
+            Piece::Date { width: NAMED, .. } => month_named(rest).is_some() && take(self, NAMED),
+            Piece::Date { .. } if piece.is_unpadded_date() => {
+                let is_padded = rest.first() == Some(&'0');
+                (!is_padded || self.manner != Manner::Exact)
+                    && (1..=digits(2)).rev().any(|count| take(self, count))
+            }
             Piece::Date { width, .. } => digits(width) == width && take(self, width),
+            Piece::Extra {
+                width: Some(width), ..
+            } => width <= rest.len() && take(self, width),
+            Piece::Extra { .. } => (1..=rest.len()).any(|count| take(self, count)),
             Piece::Field { width, .. } if self.manner == Manner::LongFields => {
                 (width..=rest.len()).rev().any(|count| take(self, count))
             }
@@ -194,7 +213,10 @@ impl Matcher<'_> {
                 let follows_digit = before.is_some_and(char::is_ascii_digit);
                 let any_padding = self.manner != Manner::Exact
                     && !(follows_digit
-                        && matches!(self.previous(index), Some(Piece::Field { .. })));
+                        && matches!(
+                            self.previous(index),
+                            Some(Piece::Field { .. } | Piece::Extra { width: None, .. })
+                        ));
                 (1..=digits(PADDING_WIDTH as usize)).rev().any(|count| {
                     let as_printed = count == width || count > width && rest.first() != Some(&'0');
                     (as_printed || any_padding)
@@ -208,6 +230,12 @@ impl Matcher<'_> {
     fn previous(&self, index: usize) -> Option<&Piece> {
         self.pieces.get(index.wrapping_sub(1))
     }
+}
+
+/// The month whose name `chars` begin with.
+fn month_named(chars: &[char]) -> Option<i64> {
+    let is_named = |name: &&str| name.chars().eq(chars.iter().take(NAMED).copied());
+    Some(MONTH_NAMES.iter().position(is_named)? as i64 + 1)
 }
 
 fn value_of(digits: &[char]) -> Option<i64> {

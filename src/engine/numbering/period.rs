@@ -77,11 +77,14 @@ impl Period {
         let (start_month, start_day) = fiscal_start;
         let month = prints(Unit::Month);
         let day = month && prints(Unit::Day);
-        let quarter = month || prints(Unit::Quarter);
+        let are_quarters_aligned = start_day == 1 && start_month % 3 == 1;
+        let quarter =
+            month || prints(Unit::Quarter) || are_quarters_aligned && prints(Unit::FiscalQuarter);
         // Either kind of year gives the other, once it is known on which side of the start a day is.
         let side = fiscal_start == NEW_YEAR
             || day
-            || start_day == 1 && (month || quarter && start_month % 3 == 1);
+            || start_day == 1 && month
+            || are_quarters_aligned && quarter;
         let fiscal_year = prints(Unit::FiscalYear) || prints(Unit::FiscalYearEnd);
         let year = prints(Unit::Year) || fiscal_year && side;
         let week = prints(Unit::IsoYear) && prints(Unit::IsoWeek);

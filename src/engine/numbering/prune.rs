@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use super::chunk::ReadLength;
 use super::control::CounterStatus;
+use super::corrections::jobs_of;
 use super::date::Date;
 use super::fold::{Fold, Need};
 use super::series::{Place, Series};
 use super::span_log::{Cause, Span};
-use super::stored::{Address, DocumentRecord, JobId, Void, number_of};
+use super::stored::{Address, DocumentRecord, JobId, number_of};
 use crate::engine::key::kind;
 use crate::engine::view::Hit;
-use crate::engine::{Ruling, View, queue};
+use crate::engine::{Error, Ruling, View, queue};
 
 pub struct Pruner {
     series: Rc<Series>,
@@ -38,8 +39,8 @@ pub struct Picked {
 
 struct Candidate {
     number: i64,
-    job: Option<JobId>,
-    void: Option<Rc<Void>>,
+    jobs: Vec<JobId>,
+    is_void: bool,
 }
 
 pub enum PruneProgress {
@@ -69,7 +70,7 @@ impl Pruner {
 
     fn pick(&self, view: &mut View, place: &Place) -> Ruling<PruneProgress> {
         let series = &*self.series;
-        let before = self.before.day_in(&series.zone(view)?, view.locale())?;
+        let before = series.stored_day_of(view, self.before)?;
         let revision = series.open(view, place)?.counter.revision;
         let is_recent = |hit: &Hit| {
             hit.read::<DocumentRecord>()
@@ -93,11 +94,9 @@ impl Pruner {
                 picked.next = None;
                 break;
             }
-            picked.documents.push(Candidate {
-                number: number_of(&hit.key)?,
-                job: hit.read::<DocumentRecord>()?.job.clone(),
-                void: series.void_of(&voids, hit)?.map(Hit::read).transpose()?,
-            });
+            picked
+                .documents
+                .push(Candidate::of(hit, series.void_of(&voids, hit)?)?);
         }
         Ok(PruneProgress::Picked(picked))
     }
@@ -118,35 +117,34 @@ impl Pruner {
             let key = |kind| series.record_key(kind, &address);
             [key(kind::DOCUMENT), key(kind::VOID)]
         };
-        // Another tab has voided or pruned since the scan, so each document is read again.
+        // Another tab has voided, corrected or pruned since the scan, so each document is read again.
         let is_stale = ledger.counter.revision != picked.revision;
         for candidate in picked.documents.iter().filter(|_| is_stale) {
             keys(candidate.number).iter().for_each(|key| view.want(key));
         }
         let mut spans: Vec<Span> = Vec::new();
         let mut next = picked.next;
-        for Candidate { number, job, void } in &picked.documents {
-            let [document_key, void_key] = keys(*number);
-            let void = if is_stale {
-                view.get(&void_key)?
-            } else {
-                void.clone()
-            };
-            if !is_stale || view.envelope(&document_key)?.is_some() {
-                if is_awaited(view, job.as_ref())?
-                    || is_awaited(view, void.as_ref().and_then(|void| void.job.as_ref()))?
-                {
-                    next = None;
-                    break;
-                }
-                view.delete(document_key);
-                if void.is_some() {
-                    view.delete(void_key);
-                }
-                match spans.last_mut().filter(|span| span.to == number - 1) {
-                    Some(span) => span.to = *number,
-                    None => spans.push(Span::new(*number, *number, Cause::Pruned)),
-                }
+        for candidate in &picked.documents {
+            let (number, [document_key, void_key]) = (candidate.number, keys(candidate.number));
+            let mut again = None;
+            if is_stale {
+                let Some(hit) = view.hit(document_key.clone())? else {
+                    continue;
+                };
+                again = Some(Candidate::of(&hit, view.hit(void_key.clone())?.as_ref())?);
+            }
+            let candidate = again.as_ref().unwrap_or(candidate);
+            if candidate.is_awaited(view)? {
+                next = None;
+                break;
+            }
+            view.delete(document_key);
+            if candidate.is_void {
+                view.delete(void_key);
+            }
+            match spans.last_mut().filter(|span| span.to == number - 1) {
+                Some(span) => span.to = number,
+                None => spans.push(Span::new(number, number, Cause::Pruned)),
             }
         }
         let mut count = 0;
@@ -155,17 +153,29 @@ impl Pruner {
             ledger.log().append(view, span)?;
         }
         if count > 0 {
-            ledger.counter.revision = ledger.counter.revision.wrapping_add(1);
-            ledger.save(view)?;
+            ledger.save_revised(view)?;
         }
         Ok(PruneProgress::Dropped { count, next })
     }
 }
 
-fn is_awaited(view: &mut View, job: Option<&JobId>) -> Ruling<bool> {
-    job.map_or(Ok(false), |job| {
-        queue::is_unfinished(view, &job.queue, job.id)
-    })
+impl Candidate {
+    fn of(document: &Hit, void: Option<&Hit>) -> Result<Self, Error> {
+        Ok(Self {
+            number: number_of(&document.key)?,
+            jobs: jobs_of(document, void)?,
+            is_void: void.is_some(),
+        })
+    }
+
+    fn is_awaited(&self, view: &mut View) -> Ruling<bool> {
+        for job in &self.jobs {
+            if queue::is_unfinished(view, &job.queue, job.id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 impl Fold for Pruner {

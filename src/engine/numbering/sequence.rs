@@ -83,7 +83,7 @@ pub struct Sequence {
 
 impl Sequence {
     pub fn new(name: String, options: SequenceOptions) -> Result<Self, Error> {
-        check_fields(&options.by)?;
+        check_fields("by", &options.by)?;
         let SequenceOptions {
             start,
             step,

@@ -6,42 +6,19 @@ use std::rc::Rc;
 use super::calendar::Day;
 use super::chain::Chain;
 use super::control::{CounterStatus, Counters};
-use super::date::{Date, parse_month_day, unknown_zone};
+use super::date::{Date, parse_day_start, unknown_zone};
 use super::dates_seen::DatesSeen;
-use super::definition::{Intent, changed};
+use super::definition::Intent;
 use super::format::Format;
-use super::key_value::{check_fields, check_number, describe, list, prefix};
-use super::period::Period;
-use super::token::NEW_YEAR;
+use super::key_value::{check_fields, check_number, describe, position, prefix};
+use super::series_options::SeriesOptions;
 use super::typed::{quote, trim};
 use crate::engine::codec::codec;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
-use crate::engine::locale::{Locale, is_same_zone};
+use crate::engine::locale::Locale;
 use crate::engine::{Error, Key, Part, Ruling, View};
-
-/// A series' definition in the header, where `time_zone` is always set.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct SeriesOptions {
-    pub by: Vec<String>,
-    pub start: Option<i64>,
-    pub max: Option<i64>,
-    pub period: Option<Period>,
-    pub fiscal_year_start: Option<String>,
-    pub time_zone: Option<String>,
-    pub format: Option<String>,
-    pub max_length: Option<i64>,
-    pub chronological: bool,
-    pub ranges: bool,
-}
-
-codec! {
-    struct SeriesOptions {
-        by, start, max, period, fiscal_year_start, time_zone, format, max_length, chronological,
-        ranges,
-    }
-}
 
 pub struct Series {
     pub name: String,
@@ -53,6 +30,8 @@ pub struct Series {
     pub(super) format: Format,
     pub(super) labels: Format,
     pub dates_seen: DatesSeen,
+    /// How long after midnight a day begins.
+    pub(super) day_start_ms: i64,
     /// A stored definition that is known to equal this one, and its time zone.
     agreed: RefCell<Option<(Vec<u8>, Rc<str>)>>,
 }
@@ -89,7 +68,25 @@ impl Series {
         mut options: SeriesOptions,
         locale: &dyn Locale,
     ) -> Result<Self, Error> {
-        check_fields(&options.by)?;
+        check_fields("by", &options.by)?;
+        check_fields("extras", &options.extras)?;
+        if let Some(both) = options
+            .extras
+            .iter()
+            .find(|name| position(&options.by, name).is_some())
+        {
+            return Err(Error::invalid(format!(
+                "{} is in both by and extras.",
+                quote(both)
+            )));
+        }
+        check_number("maxDaysAhead", options.max_days_ahead.unwrap_or(0), 0)?;
+        let minutes = options
+            .day_starts_at
+            .as_deref()
+            .map_or(Ok(0), parse_day_start)?;
+        options.day_starts_at =
+            (minutes > 0).then(|| format!("{:02}:{:02}", minutes / 60, minutes % 60));
         let start = options.start.unwrap_or(1);
         check_number("start", start, 0)?;
         check_number("max", options.max.unwrap_or(start), start)?;
@@ -108,7 +105,7 @@ impl Series {
             }
             None => {}
         }
-        let format = define_format(&options, locale)?;
+        let format = options.define_format(locale)?;
         Ok(Self {
             name,
             labels: Format::label(options.period, format.fiscal_start, locale),
@@ -117,6 +114,7 @@ impl Series {
             chain: None,
             format,
             dates_seen: DatesSeen::default(),
+            day_start_ms: minutes * 60_000,
             agreed: RefCell::default(),
         })
     }
@@ -176,7 +174,7 @@ impl Series {
     ) -> Ruling<(Place, Day)> {
         let zone = self.admit(view, access)?;
         let date = when.date.unwrap_or(Date::Instant(view.now()));
-        let day = date.day_in(&zone, view.locale())?;
+        let day = self.day_of(date, &zone, view.locale())?;
         let label = when.label.clone().unwrap_or_else(|| self.label_of(day));
         if when.date.is_some() && when.label.is_some() {
             self.check_within(day, &label)?;
@@ -200,7 +198,16 @@ impl Series {
     }
 
     pub(super) fn today(&self, view: &mut View) -> Ruling<Day> {
-        Ok(Date::Instant(view.now()).day_in(&self.zone(view)?, view.locale())?)
+        self.stored_day_of(view, Date::Instant(view.now()))
+    }
+
+    /// Like `day_of`, in the stored time zone.
+    pub(super) fn stored_day_of(&self, view: &mut View, date: Date) -> Ruling<Day> {
+        Ok(self.day_of(date, &self.zone(view)?, view.locale())?)
+    }
+
+    pub(super) fn day_of(&self, date: Date, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {
+        date.day_in(zone, self.day_start_ms, locale)
     }
 
     pub(super) fn max(&self) -> i64 {
@@ -234,9 +241,7 @@ impl Series {
             return Ok(zone.clone());
         }
         let mut own = self.options.clone();
-        let stored = definition
-            .map(|definition| definition.read::<SeriesOptions>())
-            .transpose()?;
+        let stored = definition.map(SeriesOptions::stored).transpose()?;
         if let Some(stored) = &stored {
             self.check_unchanged(stored, view.locale())?;
             own.time_zone = stored.time_zone.clone();
@@ -251,53 +256,11 @@ impl Series {
                 self.agreed
                     .replace(Some((definition.bytes().into(), zone.clone())));
             }
-            _ if access == Intent::Write => header::define(view, Kind::Series, &self.name, &own)?,
+            _ if access == Intent::Write => self.store_options(view, &own)?,
             _ => {}
         }
         Ok(zone)
     }
-
-    fn check_unchanged(&self, stored: &SeriesOptions, locale: &dyn Locale) -> Result<(), Error> {
-        let own = &self.options;
-        let format = define_format(stored, locale)?;
-        let shown = |text: &Option<String>| text.as_deref().map_or("left out".into(), quote);
-        let stored_zone = stored.time_zone.as_deref().unwrap_or_default();
-        let is_other_zone = |zone: &str| !is_same_zone(locale, zone, stored_zone);
-        let (option, value) = if stored.by != own.by {
-            ("by", list(&stored.by))
-        } else if stored.period != own.period {
-            (
-                "period",
-                shown(&stored.period.map(|period| period.name().into())),
-            )
-        } else if format.fiscal_start != self.format.fiscal_start {
-            ("fiscalYearStart", shown(&stored.fiscal_year_start))
-        } else if own.time_zone.as_deref().is_some_and(is_other_zone) {
-            ("timeZone", shown(&stored.time_zone))
-        } else if format != self.format {
-            ("format", shown(&stored.format))
-        } else if stored.ranges != own.ranges {
-            ("ranges", if stored.ranges { "on" } else { "off" }.into())
-        } else {
-            return Ok(());
-        };
-        Err(changed("series", &self.name, option, &value))
-    }
-}
-
-fn define_format(options: &SeriesOptions, locale: &dyn Locale) -> Result<Format, Error> {
-    let fiscal_start = match &options.fiscal_year_start {
-        None => NEW_YEAR,
-        Some(text) => parse_month_day(text).ok_or_else(|| {
-            Error::invalid(format!(
-                "fiscalYearStart must be \"MM-DD\", a day that every year has, not {}.",
-                quote(text)
-            ))
-        })?,
-    };
-    let source = options.format.as_deref();
-    check_length("format", source.unwrap_or_default(), limits::FORMAT_LENGTH)?;
-    Format::define(source, &options.by, options.period, fiscal_start, locale)
 }
 
 impl Place {

@@ -18,7 +18,7 @@ pub(super) struct Span {
 
 codec! { struct Span { from, to, cause, reason } }
 
-/// Spans never overlap, apart from `Granted` ones, which explain no gap.
+/// Spans never overlap, apart from `Granted` and `Misdated` ones, which explain no gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
     Advanced,
@@ -27,6 +27,7 @@ pub(super) enum Cause {
     Expired,
     Elsewhere,
     Granted,
+    Misdated,
 }
 
 codec! {
@@ -37,6 +38,7 @@ codec! {
         3 => Expired,
         4 => Elsewhere,
         5 => Granted,
+        6 => Misdated,
     }
 }
 
@@ -122,8 +124,11 @@ impl Log<'_> {
     ) -> Ruling<Option<Cause>> {
         for index in (*hint..*self.segments).chain(0..*hint) {
             let segment = self.segment(view, index).inspect_err(|_| self.want(view))?;
-            let holds =
-                |span: &Span| span.cause != Cause::Granted && span.from <= from && to <= span.to;
+            let holds = |span: &Span| {
+                !matches!(span.cause, Cause::Granted | Cause::Misdated)
+                    && span.from <= from
+                    && to <= span.to
+            };
             let Some(gap) = segment.0.iter().find(|span| holds(span)) else {
                 continue;
             };

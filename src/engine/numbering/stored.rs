@@ -1,10 +1,12 @@
-//! The records of one document. Each is written once, because rewriting a record that holds a Blob
-//! can corrupt it in Safari.
+//! The records of one document. One that holds `data` is rewritten only with other data, because
+//! putting a stored Blob back can corrupt it in Safari.
 
 use std::rc::Rc;
 
 use super::calendar::Day;
-use super::key_value::{named, prefix};
+use super::corrections::History;
+use super::key_value::{GivenKey, named, prefix};
+use super::misdating::Misdating;
 use super::series::{Place, Series};
 use super::typed::{fold, normalize, trim, without_spaces};
 use crate::engine::codec::codec;
@@ -92,25 +94,47 @@ impl Series {
         prefix(kind::OLD_TEXT, &self.name, &[]).text(&compact(text, locale))
     }
 
+    /// The record of a document, and that of its voiding.
+    pub(super) fn records(
+        &self,
+        view: &mut View,
+        address: &Address,
+    ) -> Ruling<Option<(Hit, Option<Hit>)>> {
+        let void_key = self.record_key(kind::VOID, address);
+        view.want(&void_key);
+        match view.hit(self.record_key(kind::DOCUMENT, address))? {
+            Some(document) => Ok(Some((document, view.hit(void_key)?))),
+            None => Ok(None),
+        }
+    }
+
     pub(super) fn read(
         &self,
         view: &mut View,
         address: &Address,
     ) -> Ruling<Option<(Found, Rc<DocumentRecord>)>> {
-        let key = self.record_key(kind::DOCUMENT, address);
-        let void_key = self.record_key(kind::VOID, address);
-        view.want(&void_key);
-        let Some(envelope) = view.envelope(&key)? else {
+        let Some((document, void)) = self.records(view, address)? else {
             return Ok(None);
         };
-        let hit = |key, envelope| Hit {
-            key,
-            envelope: Some(envelope),
-        };
-        let void = view.envelope(&void_key)?.map(|void| hit(void_key, void));
-        let document = hit(key, envelope);
         let found = self.found_in(address, &document, void.as_ref())?;
         Ok(Some((found, document.read()?)))
+    }
+
+    pub(super) fn insert(
+        &self,
+        view: &mut View,
+        address: &Address,
+        record: DocumentRecord,
+        extras: &GivenKey,
+        data: Option<Opaque>,
+    ) -> Ruling<()> {
+        let key = self.record_key(kind::DOCUMENT, address);
+        if extras.is_empty() {
+            view.insert(key, record, data);
+            return Ok(());
+        }
+        view.insert(key.clone(), record, data);
+        view.set_addition::<DocumentRecord>(&key, Feature::PRINTING, Some(extras))
     }
 
     /// The whole of a stored document, from its record and that of its voiding.
@@ -120,14 +144,21 @@ impl Series {
         hit: &Hit,
         void: Option<&Hit>,
     ) -> Result<Found, Error> {
-        let mut document = self.document_of(address, &*hit.read()?);
+        let record = hit.read::<DocumentRecord>()?;
+        let mut document = self.new_document(
+            &address.place,
+            address.number,
+            record.day,
+            record.issued_at_ms,
+        );
+        (document.text, document.reference) = (record.text.clone(), record.reference.clone());
         document.extras = hit.addition::<DocumentRecord, _>(Feature::PRINTING)?;
-        document.corrections = hit.addition::<DocumentRecord, _>(Feature::CORRECTIONS)?;
+        document.corrections = History::of(hit)?.corrections;
         document.links.issue = hit.addition::<DocumentRecord, _>(Feature::CHAINS)?;
         if let Some(void) = void {
             document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
             document.voided = Some(Voided {
-                is_misdated: void.addition::<Void, _>(Feature::MISDATING)?,
+                is_misdated: Misdating::of(void)?.is_misdated,
                 ..void.read::<Void>()?.voided.clone()
             });
         }
@@ -135,16 +166,23 @@ impl Series {
         Ok(Found { document, data })
     }
 
-    pub(super) fn document_of(&self, address: &Address, record: &DocumentRecord) -> Document {
+    /// With no text or ref yet.
+    pub(super) fn new_document(
+        &self,
+        place: &Place,
+        number: i64,
+        day: Day,
+        issued_at_ms: i64,
+    ) -> Document {
         Document {
             series: self.name.clone(),
-            key: named(&self.options.by, &address.place.key),
-            period: address.place.period(),
-            number: address.number,
-            text: record.text.clone(),
-            date: record.day.to_string(),
-            issued_at_ms: record.issued_at_ms,
-            reference: record.reference.clone(),
+            key: named(&self.options.by, &place.key),
+            period: place.period(),
+            number,
+            text: String::new(),
+            date: day.to_string(),
+            issued_at_ms,
+            reference: None,
             voided: None,
             links: Default::default(),
             extras: Vec::new(),

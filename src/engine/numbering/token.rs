@@ -12,6 +12,7 @@ pub enum Unit {
     IsoWeek,
     FiscalYear,
     FiscalYearEnd,
+    FiscalQuarter,
 }
 
 /// The month and the day on which a fiscal year begins.
@@ -21,8 +22,14 @@ pub const NEW_YEAR: FiscalStart = (1, 1);
 /// A year printed with two digits lies in the century that begins here.
 pub const FIRST_SHORT_YEAR: i32 = 1980;
 
-/// Each token's name, unit and number of digits.
-pub(super) const TOKENS: [(&str, Unit, usize); 13] = [
+/// The width of a month that is printed by its name.
+pub(super) const NAMED: usize = 3;
+pub(super) const MONTH_NAMES: [&str; 12] = [
+    "JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC",
+];
+
+/// Each token's name, unit and least width.
+pub(super) const TOKENS: [(&str, Unit, usize); 17] = [
     ("YYYY", Unit::Year, 4),
     ("YY", Unit::Year, 2),
     ("Q", Unit::Quarter, 1),
@@ -36,6 +43,10 @@ pub(super) const TOKENS: [(&str, Unit, usize); 13] = [
     ("FYEND", Unit::FiscalYearEnd, 4),
     ("FYEND:4", Unit::FiscalYearEnd, 4),
     ("FYEND:2", Unit::FiscalYearEnd, 2),
+    ("M", Unit::Month, 1),
+    ("MMM", Unit::Month, NAMED),
+    ("D", Unit::Day, 1),
+    ("FQ", Unit::FiscalQuarter, 1),
 ];
 
 impl Unit {
@@ -55,6 +66,10 @@ impl Unit {
             Self::IsoWeek => day.iso_week().1,
             Self::FiscalYear => fiscal_year,
             Self::FiscalYearEnd => fiscal_year + i32::from(fiscal_start != NEW_YEAR),
+            Self::FiscalQuarter => {
+                let months = month - fiscal_start.0 - i32::from(day_of_month < fiscal_start.1);
+                months.rem_euclid(12) / 3 + 1
+            }
         }
     }
 
@@ -99,10 +114,11 @@ impl Reading {
     fn first_day_in(&self, year: i32, month: i32, fiscal_start: FiscalStart) -> Option<Day> {
         let first = Day::first_of(year, month);
         let end = Day::first_of(year + month / 12, month % 12 + 1);
-        // Within a month these only rise, so the month's ends rule most months out.
+        // Within a month most units only rise, so the month's ends rule most months out.
         let may_fit = self.0.iter().all(|&(unit, value)| {
             let at = |day| unit.of(day, fiscal_start);
-            unit == Unit::IsoWeek || (at(first)..=at(end.plus(-1))).contains(&value)
+            matches!(unit, Unit::IsoWeek | Unit::FiscalQuarter)
+                || (at(first)..=at(end.plus(-1))).contains(&value)
         });
         let mut days = (0..end.since(first)).map(|days| first.plus(days));
         may_fit.then(|| days.find(|&day| self.fits(day, fiscal_start)))?

@@ -31,7 +31,9 @@ impl<'a> Window<'a> {
     pub fn new(view: &mut View, series: &'a Series, query: &Query) -> Ruling<Self> {
         let zone = series.zone(view)?;
         let day = |date: Option<Date>, default| {
-            date.map_or(Ok(default), |date| date.day_in(&zone, view.locale()))
+            date.map_or(Ok(default), |date| {
+                series.day_of(date, &zone, view.locale())
+            })
         };
         let first_day = day(query.from, Day::FIRST)?;
         let last_day = day(query.to, Day::LAST)?;

@@ -5,6 +5,7 @@ mod claim;
 mod clock;
 mod control;
 mod declined;
+mod erase;
 mod group;
 mod job;
 mod options;
@@ -19,6 +20,7 @@ pub use add::{Added, Delay, NewJob, add};
 pub use claim::{Attempt, Claimed, Wanted, claim};
 pub use control::{Retried, cancel, end_backoffs, pause, resume, retry, retry_some};
 pub use declined::Declined;
+pub use erase::{erase, is_stored};
 pub use job::{Failure, Job, JobState, Payload};
 pub use options::{MILLION, Options, OptionsPatch, Spec};
 pub use read::{

@@ -145,7 +145,7 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    fn delete_forgotten(&mut self) -> Ruling<()> {
+    pub fn delete_forgotten(&mut self) -> Ruling<()> {
         let ids = std::mem::take(&mut self.edit().forgotten);
         ids.iter().for_each(|&id| self.want_card(id));
         for id in ids {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Supplier, Supplies};
-use crate::engine::numbering::{Issue, Issued, Series, When};
+use crate::engine::numbering::{Issue, Issued, Series};
 use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::task;
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
@@ -57,11 +57,7 @@ impl Supplies {
                     return issued;
                 }
             };
-            let when = When {
-                date: call.date,
-                label: None,
-            };
-            let balance = self.read_balance(&source.series, &call.key, when);
+            let balance = self.read_balance(&source.series, &call.key, call.when());
             if joined.is_some() {
                 // The read waits for the caller's transaction, so the caller must not wait for it.
                 let (supplies, source) = (self.clone(), source.clone());

@@ -8,7 +8,7 @@ mod formats;
 mod import;
 mod import_dry_run;
 mod import_ledgers;
-mod import_support;
+pub mod import_support;
 mod import_tasks;
 mod large_data;
 mod list;

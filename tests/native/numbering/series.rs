@@ -171,7 +171,7 @@ fn peek_reserves_nothing_and_a_void_leaves_no_gap() {
     for _ in 0..3 {
         assert_eq!(
             books
-                .run(|series, view| series.peek(view, &[], None))
+                .run(|series, view| series.peek(view, &Issue::default()))
                 .unwrap(),
             (24, "24".into())
         );

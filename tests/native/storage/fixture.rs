@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use counterfoil::engine::header::FIRST_FORMAT;
+use counterfoil::engine::header::{FIRST_FORMAT, FORMAT};
 use counterfoil::engine::record::Stored;
 use counterfoil::engine::{Key, Part};
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::questions::{QUESTIONS, Records, ask};
 use super::sample::{RANKED_JOBS, sample, text_of, value};
 
-fn path(format: u32) -> String {
+pub fn path(format: u32) -> String {
     format!(
         "{}/tests/fixtures/format-{format}.json",
         env!("CARGO_MANIFEST_DIR")
@@ -88,7 +88,15 @@ fn the_fixture_and_the_manual_hold_every_kind_of_record() {
             )
         })
         .collect();
-    assert_eq!(declared, load(FIRST_FORMAT).keys().map(kind_of).collect());
+    let fixtures = [load(FIRST_FORMAT), load(FORMAT)];
+    assert_eq!(
+        declared,
+        fixtures
+            .iter()
+            .flat_map(Records::keys)
+            .map(kind_of)
+            .collect()
+    );
     let manual = include_str!("../../../docs/storage.md");
     for kind in declared {
         assert!(

@@ -24,9 +24,9 @@ use crate::numbering::support::*;
 /// Separated by `|`.
 const FRAGMENTS: &str = "0|1|9|00|12|31|53|60|99|0000|9999|2147483648|9007199254740992|\
     99999999999999999999|-|+|:|.|,|/| |\t|\0|\u{a0}|\u{200b}|\u{301}|T|Z|W|Q|FY|f|ff|{|}|{{|}}|{n}|\
-    {n:64}|{shop}|{shop:3}|{till}|{YY}|{MM}|{DD}|{WW}|{GGGG}|{FY:2}|ß|İ|ﬃ|Ö|٣|７|第|😀|\u{ffff}";
+    {n:64}|{shop}|{shop:3}|{till}|{YY}|{MM}|{DD}|{WW}|{GGGG}|{FY:2}|{M}|{D}|{MMM}|{FQ}|ß|İ|ﬃ|Ö|٣|７|第|😀|\u{ffff}";
 
-const FORMATS: [(&str, Option<Period>); 6] = [
+const FORMATS: [(&str, Option<Period>); 7] = [
     ("INV-{YYYY}-{shop}-{till}-{n:5}", Some(Period::Year)),
     (
         "{shop}/{till:2}/{FY:2}-{FYEND:2}/{n}",
@@ -42,6 +42,7 @@ const FORMATS: [(&str, Option<Period>); 6] = [
     ),
     ("{GGGG}W{WW}{till:3}{n:3}-{shop}", Some(Period::Week)),
     ("{shop}-{till}-{n}", None),
+    ("{n}/{D}{MMM}{YY} {M}.{FQ}-{shop}-{till}", Some(Period::Day)),
 ];
 
 /// `check` tells whether the input was accepted. Mutations must give both kinds.
@@ -110,13 +111,13 @@ fn accepted<T>(result: Result<T, Error>) -> Option<T> {
 }
 
 fn define(source: &str, period: Option<Period>) -> Result<Format, Error> {
-    Format::define(
-        Some(source),
-        &names(&["shop", "till"]),
+    let options = SeriesOptions {
+        by: names(&["shop", "till"]),
         period,
-        (4, 6),
-        HOST,
-    )
+        format: Some(source.into()),
+        ..SeriesOptions::default()
+    };
+    Format::define(&options, (4, 6), HOST)
 }
 
 fn print(format: &Format, number: i64) -> String {
@@ -178,7 +179,7 @@ fn a_date_is_refused_or_means_what_jiff_reads() {
             let Some(date) = accepted(Date::parse("date", text)) else {
                 return false;
             };
-            accepted(date.day_in("Pacific/Kiritimati", HOST));
+            accepted(date.day_in("Pacific/Kiritimati", 0, HOST));
             match (
                 date,
                 text.parse::<jiff::Timestamp>(),

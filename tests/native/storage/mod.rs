@@ -1,5 +1,6 @@
 mod damage;
-mod fixture;
+pub mod fixture;
+mod format_2;
 mod future;
 mod fuzz;
 mod keeping;
@@ -7,4 +8,5 @@ mod questions;
 mod raising;
 pub mod sample;
 mod sample_chains;
+mod sample_ledger;
 mod unreadable;

@@ -54,10 +54,8 @@ pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
     Ok(())
 }
 
-#[test]
-fn the_sample_has_every_kind_of_link() {
-    let mut store = store();
-    add_to(&mut store).unwrap();
+/// For a store that holds the sample, whichever release wrote it.
+pub fn assert_held_by(mut store: MemoryStore) {
     let query = LinkQuery {
         limit: 10,
         ..LinkQuery::default()
@@ -66,4 +64,6 @@ fn the_sample_has_every_kind_of_link() {
     let (listing, _) = run_fold(&mut store, listing, |_| {}).unwrap();
     let kinds: Vec<_> = listing.page().0.map(|link| link.kind.name()).collect();
     assert_eq!(kinds, ["seed", "issue", "void", "append"]);
+    let issued = store.run(|view| receipts().issue(view, &sale("Köln", "tea")));
+    assert_eq!(issued.unwrap().found.document.links.issue.unwrap().seq, 45);
 }

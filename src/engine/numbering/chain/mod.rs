@@ -68,7 +68,7 @@ impl Chain {
         options: ChainOptions,
         linker: Box<dyn Linker>,
     ) -> Result<Self, Error> {
-        check_fields(&options.by)?;
+        check_fields("by", &options.by)?;
         Ok(Self {
             name,
             options,

@@ -1,0 +1,6 @@
+mod clocks;
+mod corrections;
+mod printing;
+mod seals;
+mod summary;
+pub mod support;

@@ -1,0 +1,316 @@
+//! Guarded issues, misdated voids, seals, corrections and summaries.
+
+use std::rc::Rc;
+
+use counterfoil::engine::document::{Correction, Voided};
+use counterfoil::engine::numbering::calendar::Day;
+use counterfoil::engine::numbering::{Date, Enqueue, Found, Issue, Locator, Query, Summary};
+use counterfoil::engine::{Code, Error, Part};
+use counterfoil::runtime::commit::Access;
+
+use crate::app::App;
+use crate::call::{Call, assert_reply, unwrap, wrap};
+use crate::fold::fold;
+use crate::journal_model::{Entry, TILLS, business_day};
+use crate::queue_calls;
+use crate::series_calls::{enqueue, expect_job_of};
+use crate::series_model::Shelf;
+use crate::world::World;
+
+pub fn any(world: &mut World, app: &Rc<App>) {
+    let count = world.journal.entries.len();
+    let recent = (count > 0).then(|| world.random.usize(count.saturating_sub(6)..count));
+    let call = match (world.random.u32(..20), recent) {
+        (0..3, Some(index)) => void(world, index),
+        (3..5, Some(index)) => amend(world, index),
+        (5..7, Some(_)) => {
+            let index = world.random.usize(..count);
+            erase(world, index)
+        }
+        (7, _) => seal(world),
+        (8..10, _) => unseal(world),
+        (10, _) => return summarise(world, app),
+        _ => issue(world),
+    };
+    app.submit(call);
+}
+
+/// Mostly near the latest document, so that the guard and the order both matter.
+fn any_day(world: &mut World) -> Day {
+    let around = world.journal.latest().filter(|_| !world.one_in(5));
+    let around = around.unwrap_or(business_day(world.now_ms));
+    around.plus(world.pick(&[-9, -1, 0, 0, 0, 1, 3, 4, 40]))
+}
+
+fn issue(world: &mut World) -> Call {
+    let (till, kind, data) = (
+        world.pick(&TILLS),
+        world.pick(&["F", "C"]),
+        world.new_value(),
+    );
+    let day = (!world.one_in(3)).then(|| any_day(world));
+    let call = Issue {
+        key: vec![Part::Text(till.into())],
+        date: day.map(Date::Day),
+        reference: world
+            .one_in(2)
+            .then(|| world.random.u64(..=world.steps / 50).to_string()),
+        data: wrap(data),
+        enqueue: enqueue(world),
+        extras: Some(Rc::new(move |_, _| {
+            Ok(vec![("kind".into(), Part::Text(kind.into()))])
+        })),
+        is_date_confirmed: world.one_in(6),
+        ..Issue::default()
+    };
+    let (series, sent) = (world.journal.series.clone(), call.clone());
+    Call::new(
+        format!("journal: issue for {till} on {day:?}"),
+        move |view| series.issue(view, &sent).map(|issued| issued.found),
+        move |world, found| {
+            let model = &world.journal;
+            let has_ref = |entry: &&Entry| {
+                call.reference.is_some() && entry.document.reference == call.reference
+            };
+            if let Some(first) = model.counted().find(has_ref) {
+                let expected = (first.shelf.till == till).then_some(first);
+                return assert_found(found, expected.ok_or(Code::Conflict));
+            }
+            let day = day.unwrap_or(business_day(world.now_ms));
+            let shelf = Shelf::of(till, day);
+            if let Err(code) = model.check_date(shelf, day, call.is_date_confirmed) {
+                return assert_found(found, Err(code));
+            }
+            let mut document = model.new_document(shelf, day, kind, world.now_ms);
+            document.reference = call.reference;
+            let (index, data) = (model.entries.len(), Some(data));
+            world.journal.entries.push(Entry {
+                shelf,
+                day,
+                document,
+                data,
+                jobs: Vec::new(),
+            });
+            expect_change(world, index, found, call.enqueue);
+        },
+    )
+}
+
+fn void(world: &mut World, index: usize) -> Call {
+    let (series, which) = (world.journal.series.clone(), locator(world, index));
+    let (is_misdated, enqueue) = (!world.one_in(3), enqueue(world));
+    let sent = enqueue.clone();
+    Call::new(
+        format!("journal: void {which:?}, misdated {is_misdated}"),
+        move |view| series.void_as(view, &which, "void", sent.as_ref(), is_misdated),
+        move |world, found| {
+            let entry = &world.journal.entries[index];
+            if entry
+                .document
+                .voided
+                .as_ref()
+                .is_some_and(|void| void.is_misdated >= is_misdated)
+            {
+                return assert_found(found, Ok(entry));
+            }
+            if let Err(code) = world.journal.check_open(entry.shelf.till, entry.day) {
+                return assert_found(found, Err(code));
+            }
+            let first = Voided {
+                reason: "void".into(),
+                at_ms: world.now_ms,
+                is_misdated,
+            };
+            world.journal.entries[index]
+                .document
+                .voided
+                .get_or_insert(first)
+                .is_misdated = is_misdated;
+            world.count("document misdated", is_misdated.into());
+            expect_change(world, index, found, enqueue);
+        },
+    )
+}
+
+fn amend(world: &mut World, index: usize) -> Call {
+    let (series, which) = (world.journal.series.clone(), locator(world, index));
+    let (data, enqueue) = (world.new_value(), enqueue(world));
+    let sent = enqueue.clone();
+    Call::new(
+        format!("journal: amend {which:?}"),
+        move |view| series.amend(view, &which, wrap(data), "amend", sent.as_ref()),
+        move |world, found| {
+            let entry = &world.journal.entries[index];
+            if entry.document.voided.is_some() || entry.data.is_none() {
+                return assert_found(found, Err(Code::Conflict));
+            }
+            if let Err(code) = world.journal.check_open(entry.shelf.till, entry.day) {
+                return assert_found(found, Err(code));
+            }
+            let entry = &mut world.journal.entries[index];
+            entry.data = Some(data);
+            entry.document.corrections.amendments += 1;
+            entry.document.corrections.amended = Some(Correction {
+                reason: "amend".into(),
+                at_ms: world.now_ms,
+            });
+            world.count("document amended", 1);
+            expect_change(world, index, found, enqueue);
+        },
+    )
+}
+
+fn erase(world: &mut World, index: usize) -> Call {
+    let (series, which) = (world.journal.series.clone(), locator(world, index));
+    let call = Call::new(
+        format!("journal: erase {which:?}"),
+        move |view| series.erase(view, &which, "erase"),
+        move |world, found| {
+            let entry = &mut world.journal.entries[index];
+            let is_unfinished = |&(queue, id): &(usize, i64)| {
+                world.queues[queue]
+                    .state(id)
+                    .is_some_and(|state| !state.is_finished())
+            };
+            if entry.data.is_some() && entry.jobs.iter().any(is_unfinished) {
+                return assert_found(found, Err(Code::Conflict));
+            }
+            if entry.data.take().is_some() {
+                entry.document.corrections.erased = Some(Correction {
+                    reason: "erase".into(),
+                    at_ms: world.now_ms,
+                });
+                for (queue, id) in std::mem::take(&mut entry.jobs) {
+                    queue_calls::model(world, queue).erase(id);
+                    world.count("job erased", 1);
+                }
+            }
+            assert_found(found, Ok(&world.journal.entries[index]));
+        },
+    );
+    call.with(Access::Upkeep)
+}
+
+fn seal(world: &mut World) -> Call {
+    let ((key, tills), day) = (any_keys(world), any_day(world));
+    let series = world.journal.series.clone();
+    Call::new(
+        format!("journal: seal {tills:?} through {day}"),
+        move |view| series.seal(view, &key, Date::Day(day)),
+        move |world, reply| {
+            if day > business_day(world.now_ms) {
+                return assert_reply(reply, Err(Code::InvalidArgument));
+            }
+            reply.unwrap();
+            for till in tills {
+                world
+                    .journal
+                    .sealed
+                    .entry(till)
+                    .and_modify(|sealed| *sealed = (*sealed).max(Some(day)));
+            }
+        },
+    )
+}
+
+fn unseal(world: &mut World) -> Call {
+    let ((key, tills), day) = (any_keys(world), any_day(world));
+    let series = world.journal.series.clone();
+    Call::new(
+        format!("journal: unseal {tills:?} from {day}"),
+        move |view| {
+            series.unseal(view, &key, Date::Day(day), "unseal")?;
+            series.sealed_through(view, &[Part::Text(TILLS[0].into())])
+        },
+        move |world, sealed| {
+            for till in tills {
+                world
+                    .journal
+                    .sealed
+                    .entry(till)
+                    .and_modify(|sealed| *sealed = (*sealed).min(Some(day.plus(-1))));
+            }
+            assert_reply(sealed, Ok(world.journal.sealed[TILLS[0]]));
+        },
+    )
+}
+
+fn summarise(world: &mut World, app: &Rc<App>) {
+    let day = any_day(world);
+    let query = Query {
+        from: Some(Date::Day(day)),
+        to: Some(Date::Day(day)),
+        ..Query::default()
+    };
+    let summary = Summary::new(world.journal.series.clone(), query).unwrap();
+    fold(
+        world,
+        app,
+        format!("journal: summary of {day}"),
+        summary,
+        move |world, summary| {
+            let entries = || {
+                world
+                    .journal
+                    .entries
+                    .iter()
+                    .filter(|entry| entry.day == day)
+            };
+            let mut expected: Vec<_> = entries()
+                .map(|entry| (entry.shelf, entry.document.number))
+                .collect();
+            expected.sort_unstable();
+            let numbers = summary
+                .runs
+                .iter()
+                .flat_map(|run| (run.from..=run.to).map(|number| (Shelf::at(&run.place), number)));
+            assert_eq!(numbers.collect::<Vec<_>>(), expected);
+            let voided: i64 = summary.runs.iter().map(|run| run.voided).sum();
+            assert_eq!(
+                voided as usize,
+                entries()
+                    .filter(|entry| entry.document.voided.is_some())
+                    .count()
+            );
+        },
+    );
+}
+
+/// One till, or all of them.
+fn any_keys(world: &mut World) -> (Vec<Part>, Vec<&'static str>) {
+    match world.pick(&[None, Some(TILLS[0]), Some(TILLS[1])]) {
+        Some(till) => (vec![Part::Text(till.to_lowercase())], vec![till]),
+        None => (Vec::new(), TILLS.into()),
+    }
+}
+
+fn locator(world: &World, index: usize) -> Locator {
+    Locator::Text(world.journal.entries[index].document.text.to_lowercase())
+}
+
+fn expect_change(
+    world: &mut World,
+    index: usize,
+    found: Result<Found, Error>,
+    enqueue: Option<Enqueue>,
+) {
+    let entry = &world.journal.entries[index];
+    assert_found(found, Ok(entry));
+    let (document, data) = (entry.document.clone(), entry.data);
+    let job = enqueue.map(|enqueue| expect_job_of(world, document, data.and_then(wrap), enqueue));
+    world.journal.entries[index].jobs.extend(job);
+}
+
+#[track_caller]
+fn assert_found(found: Result<Found, Error>, expected: Result<&Entry, Code>) {
+    let found = found.map(|found| {
+        (
+            found.data.is_some().then(|| unwrap(&found.data)),
+            found.document,
+        )
+    });
+    assert_reply(
+        found,
+        expected.map(|entry| (entry.data, entry.document.clone())),
+    );
+}
