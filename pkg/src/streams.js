@@ -1,133 +1,127 @@
-// The default entry carries its wasm sorted into streams by what each byte means (opcodes, locals,
-// offsets and so on), which gzip packs a sixth smaller. This joins them again. It is JavaScript
-// because the build runs it too, to learn which stream each byte belongs to.
+// The entries that carry their wasm have it sorted into streams, which gzip packs a quarter smaller.
+// The main stream is a list of phrases. A phrase is a few instructions with holes for their operands,
+// and each kind of hole is filled from a stream of its own. scripts/build/pack.js splits a module so,
+// and this joins it again. It is JavaScript because the build runs it too, as a check.
 
-const OTHER = 0;
-const OPCODE = 1;
-const DECLARATION = 2;
-const BLOCK_TYPE = 3;
-const BRANCH = 4;
-const CALL = 5;
-const LOCAL_READ = 6;
-const LOCAL_WRITE = 7;
-const WIDE_CONSTANT = 8;
-/** Keeps only how many bytes each function's size takes, since joining can work the size out. */
-export const BODY_SIZE = 9;
-// Each of these takes two streams: a number's first byte, and then the rest of it.
-const CONSTANT = 10;
-const LOAD_OFFSET = 12;
-const STORE_OFFSET = 14;
-export const STREAM_COUNT = 16;
+// The holes have bytes that are no opcodes. These copy a LEB128 number as it is.
+export const FIRST_HOLE = 0xd8;
+export const RARE_OPERAND = 0xd8;
+export const BRANCH = 0xd9;
+export const CALL = 0xda;
+export const CONSTANT = 0xdb;
+export const WIDE_CONSTANT = 0xdc;
+export const ADDRESS = 0xdd;
+export const ADDEND = 0xde;
+export const LOAD_OFFSET = 0xdf;
+export const STORE_OFFSET = 0xe0;
+// A local, by how many others have been used since. The last two need no stream.
+export const LOCAL_READ = 0xe1;
+export const LOCAL_WRITE = 0xe2;
+export const LATEST_LOCAL = 0xe3;
+export const LOCAL_BEFORE = 0xe4;
+// A function tells once which local points to its stack frame, and how large that is.
+export const FRAME_LOCAL = 0xe5;
+export const FRAME_SIZE = 0xe6;
+export const NEW_FRAME_LOCAL = 0xe7;
+export const NEW_FRAME_SIZE = 0xe8;
+// An offset, by how many words it lies past the last of its kind. The first two share a stream.
+export const FRAME_STEP = 0xe9;
+export const SIGNED_FRAME_STEP = 0xea;
+export const STORE_STEP = 0xeb;
+// Around a function's body. The size that stands before it is worked out.
+export const BODY_START = 0xec;
+export const BODY_END = 0xed;
+// A length, and that many bytes.
+export const DECLARATIONS = 0xee;
+export const RARE_BYTES = 0xef;
+export const SECTIONS = 0xf0;
+export const LAST_HOLE = 0xf0;
 
-const CODE_SECTION = 10;
-const END = 0x0b;
-const NO_OPERAND = 0;
-const SEVERAL_OPERANDS = 255;
+// A hole's stream has the hole's number. A number's later bytes, and a run's, are `REST` further on.
+export const REST = LAST_HOLE + 1 - FIRST_HOLE;
+export const PHRASE_TABLE = FIRST_HOLE + 2 * REST;
+export const PHRASES = PHRASE_TABLE + 1;
 
-/** For each opcode, the stream of its operand. Those of the rarer instructions stay among the opcodes. */
-function operandStreams() {
-  const streams = new Uint8Array(256)
-    .fill(BLOCK_TYPE, 0x02, 0x05)
-    .fill(BRANCH, 0x0c, 0x0e)
-    .fill(LOCAL_WRITE, 0x21, 0x23)
-    .fill(OPCODE, 0x23, 0x41)
-    .fill(LOAD_OFFSET, 0x28, 0x36)
-    .fill(STORE_OFFSET, 0x36, 0x3f);
-  streams[0x10] = CALL;
-  streams[0x20] = LOCAL_READ;
-  streams[0x41] = CONSTANT;
-  streams[0x42] = WIDE_CONSTANT;
-  for (const opcode of [0xd0, 0xd2]) streams[opcode] = OPCODE;
-  for (const opcode of [0x0e, 0x11, 0x1c, 0x43, 0x44, 0xfc]) streams[opcode] = SEVERAL_OPERANDS;
-  return streams;
-}
+export const PHRASE_COUNT = 256;
+/** The locals whose numbers take one byte, in the order that each function starts with. */
+export const FIRST_LOCALS = Uint8Array.from({ length: 128 }, (_, local) => local);
 
-/**
- * Builds a module of `length` bytes, reading each byte of `source` once, in the module's order.
- * @param {number} length @param {ArrayLike<number>} source
- * @param {Int32Array} cursors Where each stream starts in `source`.
- */
-export function weave(length, source, cursors) {
-  const module = new Uint8Array(length);
-  const operands = operandStreams();
-  let position = 0;
-
-  /** @param {number} stream @param {number} count */
-  function bytes(stream, count) {
-    for (const end = position + count; position < end; ) module[position++] = source[cursors[stream]++];
+/** @param {ArrayBuffer} buffer The module's length and each stream's start, in 32 bits, and the streams. */
+export function joinStreams(buffer) {
+  const header = new DataView(buffer);
+  const source = new Uint8Array(buffer);
+  const module = new Uint8Array(header.getUint32(0));
+  const cursors = new Int32Array(PHRASES + 1);
+  for (let stream = FIRST_HOLE; stream <= PHRASES; stream++) {
+    cursors[stream] = header.getUint32(4 * (1 + stream - FIRST_HOLE));
   }
-
-  /** A LEB128 number. @param {number} stream */
-  function number(stream) {
-    for (let value = 0, shift = 0; ; shift += 7) {
-      module[position] = source[cursors[stream]++];
-      value |= (module[position] & 127) << shift;
-      if ((module[position++] & 128) === 0) return value;
-    }
+  // The table has each phrase's length, and then the phrases.
+  const starts = new Int32Array(PHRASE_COUNT + 1).fill(cursors[PHRASE_TABLE] + PHRASE_COUNT);
+  for (let phrase = 0; phrase < PHRASE_COUNT; phrase++) {
+    starts[phrase + 1] = starts[phrase] + source[cursors[PHRASE_TABLE] + phrase];
   }
-
-  /** @param {number} stream @param {number} count */
-  function numbers(stream, count) {
-    for (let left = count; left > 0; left--) number(stream);
-  }
-
-  /** @param {number} opcode */
-  function severalOperands(opcode) {
-    if (opcode === 0x0e) numbers(BRANCH, number(BRANCH) + 1);
-    else if (opcode === 0x43 || opcode === 0x44) bytes(WIDE_CONSTANT, opcode === 0x43 ? 4 : 8);
-    else if (opcode === 0xfc) numbers(OPCODE, [2, 1, 2, 1, 2, 1, 2, 1, 1, 1][number(OPCODE) - 8] ?? 0);
-    else numbers(OPCODE, 2);
-  }
-
-  /** It runs once, on a cold JIT, where a call for each byte would double its time. */
-  function instructions() {
-    let at = position;
-    for (let depth = 1; depth > 0 && at < length; ) {
-      const opcode = source[cursors[OPCODE]++];
-      module[at++] = opcode;
-      let stream = operands[opcode];
-      if (stream === NO_OPERAND) {
-        if (opcode === END) depth--;
-      } else if (stream === SEVERAL_OPERANDS) {
-        position = at;
-        severalOperands(opcode);
-        at = position;
-      } else {
-        if (stream === BLOCK_TYPE) depth++;
-        // The alignment, which the opcode nearly always implies.
-        else if (stream >= LOAD_OFFSET) module[at++] = source[cursors[OPCODE]++];
-        module[at] = source[cursors[stream]++];
-        if (stream >= CONSTANT) stream++;
-        while (module[at++] > 127) module[at] = source[cursors[stream]++];
-      }
-    }
-    position = at;
-  }
-
-  function functionBody() {
-    const sizePosition = position;
-    number(BODY_SIZE);
-    const start = position;
-    numbers(DECLARATION, 2 * number(DECLARATION));
-    instructions();
-    for (let at = sizePosition, size = position - start; at < start; at++, size >>= 7) {
-      module[at] |= size & 127;
-    }
-  }
-
-  bytes(OTHER, 8);
-  while (position < length) {
-    const section = number(OTHER);
-    const size = number(OTHER);
-    if (section !== CODE_SECTION) bytes(OTHER, size);
-    else for (let left = number(OTHER); left > 0; left--) functionBody();
-  }
+  expand(source, cursors, starts, module);
   return module;
 }
 
-/** @param {ArrayBuffer} buffer Where each stream starts, as 32-bit numbers, and then the streams. */
-export function joinStreams(buffer) {
-  const header = new DataView(buffer);
-  const cursors = Int32Array.from({ length: STREAM_COUNT }, (_, index) => header.getUint32(4 * index));
-  return weave(buffer.byteLength - 4 * STREAM_COUNT, new Uint8Array(buffer), cursors);
+/**
+ * It runs once, on a cold JIT, where a call for each hole would double its time.
+ * @param {Uint8Array} source @param {Int32Array} cursors @param {Int32Array} starts @param {Uint8Array} module
+ */
+function expand(source, cursors, starts, module) {
+  const locals = FIRST_LOCALS.slice();
+  let [at, bodyStart, frameLocal, frameSize, frameWord, storeWord] = [0, 0, 0, 0, 0, 0];
+  for (let next = cursors[PHRASES], length = source.length; next < length; next++) {
+    for (let part = starts[source[next]], end = starts[source[next] + 1]; part < end; part++) {
+      const hole = source[part];
+      if (hole < FIRST_HOLE || hole > LAST_HOLE) {
+        module[at++] = hole;
+      } else if (hole <= STORE_OFFSET) {
+        module[at] = source[cursors[hole]++];
+        while (module[at++] > 127) module[at] = source[cursors[hole === CALL ? hole : hole + REST]++];
+      } else if (hole <= LOCAL_BEFORE) {
+        let age = hole < LATEST_LOCAL ? source[cursors[hole]++] : hole - LATEST_LOCAL;
+        const local = locals[age];
+        for (; age > 0; age--) locals[age] = locals[age - 1];
+        module[at++] = locals[0] = local;
+      } else if (hole === FRAME_LOCAL) {
+        module[at++] = frameLocal;
+      } else if (hole === FRAME_STEP || hole === SIGNED_FRAME_STEP) {
+        frameWord = (frameWord + source[cursors[FRAME_STEP]++]) & 255;
+        at = writeNumber(module, at, 4 * frameWord, hole === SIGNED_FRAME_STEP);
+      } else if (hole === STORE_STEP) {
+        storeWord = (storeWord + source[cursors[hole]++]) & 255;
+        at = writeNumber(module, at, 4 * storeWord, false);
+      } else if (hole === FRAME_SIZE || hole === NEW_FRAME_SIZE) {
+        if (hole === NEW_FRAME_SIZE) frameSize = 16 * source[cursors[hole]++];
+        at = writeNumber(module, at, frameSize, true);
+      } else if (hole === NEW_FRAME_LOCAL) {
+        module[at++] = frameLocal = source[cursors[hole]++];
+      } else if (hole === BODY_START) {
+        locals.set(FIRST_LOCALS);
+        bodyStart = at;
+        frameWord = storeWord = 0;
+      } else if (hole === BODY_END) {
+        const size = at - bodyStart;
+        const sizeBytes = Math.ceil((32 - Math.clz32(size)) / 7);
+        module.copyWithin(bodyStart + sizeBytes, bodyStart, at);
+        at = writeNumber(module, bodyStart, size, false) + size;
+      } else {
+        for (let left = source[cursors[hole]++]; left > 0; left--)
+          module[at++] = source[cursors[hole + REST]++];
+      }
+    }
+  }
+}
+
+/**
+ * Writes a number that is not negative as LEB128, and gives the place after it.
+ * @param {Uint8Array} bytes @param {number} start @param {number} value @param {boolean} isSigned
+ */
+export function writeNumber(bytes, start, value, isSigned) {
+  let at = start;
+  let rest = value;
+  for (; rest >= (isSigned ? 64 : 128); rest >>= 7) bytes[at++] = rest | 128;
+  bytes[at] = rest;
+  return at + 1;
 }

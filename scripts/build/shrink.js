@@ -2,43 +2,57 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { runPackageProgram } from "../tools/packages.js";
+import { nameByLikeness } from "./function-order.js";
 import { blankPanicSites } from "./panic-sites.js";
+
+/**
+ * @typedef {typeof import("binaryen").default} Binaryen
+ * @typedef {import("binaryen").default.Module} Module
+ */
 
 /** The standard library's ways into a panic, none of which returns. */
 const panicEntry =
   /^(core|alloc|std)(\[\w+\])?::(panicking::(panic|panic_fmt|panic_bounds_check|panic_const::\w+)|(option|result)::(unwrap|expect)_failed|cell::panic_already\w+|slice::index::slice_index_fail|str::slice_error_fail|raw_vec::handle_error|thread::local::panic_access_error)(::h\w{16})?$/;
 
+const optimisation = [
+  // Functions that stay whole repeat each other, which gzip likes better than what inlining or merging saves.
+  "--always-inline-max-function-size=2",
+  "--one-caller-inline-max-function-size=20",
+  "--skip-pass=merge-similar-functions",
+  // The lowest addresses are the far end of the stack, so no sum reaches them by wrapping round.
+  "--low-memory-unused",
+  "-Oz",
+];
+
 /** Optimises a module and its JavaScript glue in place. @param {string} wasm @param {string} glue */
 export async function shrink(wasm, glue) {
-  await trapInsteadOfPanicking(wasm);
-  runPackageProgram("binaryen", "wasm-opt", [
-    wasm,
-    // Functions that stay whole, beside their namesakes, repeat each other: gzip gains 7%.
-    "--always-inline-max-function-size=2",
-    "--one-caller-inline-max-function-size=20",
-    "-Oz",
-    "-Oz",
-    "--reorder-functions-by-name",
-    "--strip-debug",
-    "--strip-producers",
-    `--output=${wasm}`,
-  ]);
-  shortenLinkNames(wasm, glue);
-}
-
-/** With no panic hook, a panic is a silent trap anyway. Trapping at once drops the unread messages' code.
- * @param {string} wasm
- */
-async function trapInsteadOfPanicking(wasm) {
   const { default: binaryen } = await import("binaryen");
   const module = binaryen.readBinary(readFileSync(wasm));
+  trapInsteadOfPanicking(binaryen, module);
+  writeFileSync(glue, shortenLinkNames(binaryen, module, readFileSync(glue, "utf8")));
+  writeFileSync(wasm, emitWithoutPanicSites(module));
+
+  runPackageProgram("binaryen", "wasm-opt", [wasm, ...optimisation, `--output=${wasm}`]);
+  writeFileSync(wasm, nameByLikeness(readFileSync(wasm)));
+  const finish = ["--reorder-functions-by-name", "--strip-producers", "--strip-target-features"];
+  runPackageProgram("binaryen", "wasm-opt", [wasm, ...optimisation, ...finish, `--output=${wasm}`]);
+}
+
+/**
+ * With no panic hook, a panic is a silent trap anyway. Trapping at once drops the unread messages' code.
+ * @param {Binaryen} binaryen @param {Module} module
+ */
+function trapInsteadOfPanicking(binaryen, module) {
   // The typings leave out this part of binaryen's API.
   const functions = Reflect.get(binaryen, "Function");
   for (let index = 0; index < module.getNumFunctions(); index++) {
     const candidate = module.getFunctionByIndex(index);
     if (panicEntry.test(functions.getName(candidate))) functions.setBody(candidate, module.unreachable());
   }
-  binaryen.setDebugInfo(true); // wasm-opt sorts by the names.
+}
+
+/** @param {Module} module */
+function emitWithoutPanicSites(module) {
   const bytes = Buffer.from(module.emitBinary());
   const { offset, data } = Reflect.get(module, "getDataSegmentInfo").call(
     module,
@@ -46,27 +60,38 @@ async function trapInsteadOfPanicking(wasm) {
   );
   const start = bytes.indexOf(Buffer.from(data));
   blankPanicSites(bytes.subarray(start, start + data.byteLength), Number(offset));
-  writeFileSync(wasm, bytes);
+  return bytes;
 }
 
 /**
  * wasm-bindgen puts a hash, which cannot be compressed, in the names that join the glue to the wasm.
- * Each becomes a padded serial number of the same length, so that nothing in the module moves.
- * @param {string} wasm @param {string} glue
+ * Each becomes a serial number. It gives the glue with those.
+ * @param {Binaryen} binaryen @param {Module} module @param {string} glue
  */
-function shortenLinkNames(wasm, glue) {
-  const bytes = readFileSync(wasm);
-  const module = new WebAssembly.Module(bytes);
-  const fromGlue = WebAssembly.Module.imports(module).filter((link) => link.module.endsWith("_bg.js"));
-  const names = [...fromGlue, ...WebAssembly.Module.exports(module)].map(({ name }) => name);
-  const hashed = new Set(names.filter((name) => /[0-9a-f]{15}/.test(name)));
+function shortenLinkNames(binaryen, module, glue) {
+  const hashed = new Set(glue.match(/\b(__wb|wasm_bindgen)\w*[0-9a-f]{15}\w*/g));
+  const shortNames = new Map(Array.from(hashed, (name, index) => [name, `$${index}`]));
 
-  let source = readFileSync(glue, "utf8");
-  for (const [index, name] of [...hashed].entries()) {
-    const short = `$${index.toString(36)}`.padStart(name.length, "_");
-    bytes.write(short, bytes.indexOf(name));
-    source = source.replaceAll(new RegExp(`\\b${name}\\b`, "g"), () => short);
+  for (let index = 0; index < module.getNumFunctions(); index++) {
+    const {
+      name,
+      module: source,
+      base,
+      params,
+      results,
+    } = binaryen.getFunctionInfo(module.getFunctionByIndex(index));
+    const short = shortNames.get(base ?? "");
+    // Adding an import that exists renames it.
+    if (source && short) module.addFunctionImport(name, source, short, params, results);
   }
-  writeFileSync(wasm, bytes);
-  writeFileSync(glue, source);
+  const exports = Array.from({ length: module.getNumExports() }, (_, index) =>
+    binaryen.getExportInfo(module.getExportByIndex(index)),
+  );
+  for (const { name, value } of exports) {
+    const short = shortNames.get(name);
+    if (!short) continue;
+    module.removeExport(name);
+    module.addFunctionExport(value, short);
+  }
+  return glue.replace(/\w+/g, (word) => shortNames.get(word) ?? word);
 }

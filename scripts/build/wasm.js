@@ -25,6 +25,17 @@ export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
 const buildsKept = 30;
 
+/** Each makes the wasm smaller. They are LLVM's, so a compiler that lacks one goes without it. */
+const sizeOptions = [
+  // A value is moved by one instruction, not word by word.
+  "--max-store-memcpy=1",
+  "--max-store-memmove=1",
+  // These two add locals, to spare registers that wasm does not have.
+  "--disable-machine-licm",
+  "--disable-lsr",
+  "--jump-threading-threshold=10",
+];
+
 /** @typedef {{ profile: "release" | "quick", hasNumbering: boolean }} Recipe */
 
 /**
@@ -43,7 +54,11 @@ export async function buildWasm(name, recipe) {
     "scripts/build/factory.js",
     "scripts/build/shrink.js",
     "scripts/build/panic-sites.js",
+    "scripts/build/function-order.js",
     "scripts/build/pack.js",
+    "scripts/build/instructions.js",
+    "scripts/build/holes.js",
+    "scripts/build/phrases.js",
     "pkg/src/streams.js",
   ]);
   await unlessCurrent(join(directory, "wasm.stamp"), inputs, async () => {
@@ -90,8 +105,16 @@ function runCargo({ profile, hasNumbering }) {
   const env = profile === "release" ? { CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") } : {};
   // Asked for the cdylib alone, because cargo skips link-time optimisation when it also builds an rlib.
   const command = ["rustc", "--lib", "--crate-type", "cdylib", "--target", wasmTarget, "--profile", profile];
-  run("cargo", hasNumbering ? command : [...command, "--no-default-features"], { env });
+  if (!hasNumbering) command.push("--no-default-features");
+  if (profile === "release")
+    command.push("--", ...knownSizeOptions().map((option) => `-Cllvm-args=${option}`));
+  run("cargo", command, { env });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", wasmTarget, profile, "counterfoil.wasm");
+}
+
+function knownSizeOptions() {
+  const help = outputOf("rustc", ["-Cllvm-args=--help-list-hidden", "--print", "target-cpus"]) ?? "";
+  return sizeOptions.filter((option) => help.includes(option.split("=")[0]));
 }
 
 function dropOldBuilds() {
