@@ -87,6 +87,7 @@ browserTest(
         Counterfoil: db,
         Sequence: db.sequence("ids"),
         Series: db.series("invoices"),
+        Chain: db.chain("journal", { link: () => 0 }),
         Queue: queue,
         QueueWorker: queue.work(() => {}),
         Job: await queue.get(id),
