@@ -85,6 +85,7 @@ await main(async () => {
     ...(await import("./throughput.js")),
     ...(await import("./latency.js")),
     ...(await import("./scale.js")),
+    ...(await import("./ledger.js")),
   };
   const unknown = positionals.find((name) => !(name in parts) && name !== "report");
   if (unknown)

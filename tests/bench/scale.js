@@ -99,16 +99,9 @@ export async function longestTask({ newTab, rounds, record }) {
     };
     // The call copies its arguments before it returns.
     const running = start[work]();
-    let [last, longest] = [performance.now(), 0];
-    const turn = () => {
-      longest = Math.max(longest, performance.now() - last);
-      last = performance.now();
-    };
-    const timer = setInterval(turn, 1);
+    const longestPauseMs = measure.watchPauses();
     await running;
-    turn();
-    clearInterval(timer);
-    return longest;
+    return longestPauseMs();
   };
   for (const work of ["callers", "addMany", "audit"]) {
     const grow = async () => (await measure.times(10_240, large.issue)).at(-1).number >= 100_000;

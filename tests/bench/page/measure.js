@@ -36,3 +36,18 @@ export const untilClock = (timeMs) =>
 
 export const eventOf = (target, name) =>
   new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
+
+/** Starts a 1 ms timer. Gives a function that stops it, and tells the longest gap between its turns. */
+export function watchPauses() {
+  let [last, longest] = [performance.now(), 0];
+  const turn = () => {
+    longest = Math.max(longest, performance.now() - last);
+    last = performance.now();
+  };
+  const timer = setInterval(turn, 1);
+  return () => {
+    turn();
+    clearInterval(timer);
+    return longest;
+  };
+}
