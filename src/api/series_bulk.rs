@@ -19,6 +19,7 @@ use crate::engine::numbering::{
     Summary,
 };
 use crate::runtime::Handle;
+use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::fold;
 
 pub const METHODS: &[Method] = &[LIST, ITERATE, SUMMARY, COUNTERS, AUDIT, PRUNE];
@@ -99,8 +100,15 @@ const AUDIT: Method = Method {
     options: OptionNames::Always(&["key", "period"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
-        let filter = read::filter(&series, &given.options)?;
+        let mut filter = read::filter(&series, &given.options)?;
         task(async move {
+            let (speller, key) = (series.clone(), filter.key.clone());
+            if !key.is_empty() {
+                let spell = Call::new(AUDIT.name, Access::Read, move |view| {
+                    speller.known_key(view, &key)
+                });
+                filter.key = handle.committer.run(spell).await?;
+            }
             let auditor = Auditor::new(
                 series.clone(),
                 lines(&handle, AUDIT.name, &series, filter).await?,

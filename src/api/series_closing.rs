@@ -7,8 +7,8 @@ use super::method::{Body, Method, NO_OPTIONS, OptionNames, rule};
 use super::numbering_arguments::{date, leading_key};
 use super::series::{document, enqueue, series};
 use super::series_arguments as read;
-use crate::engine::Part;
 use crate::engine::numbering::Series;
+use crate::engine::{Error, Part};
 use crate::runtime::commit::Access;
 
 pub const METHODS: &[Method] = &[SEAL, UNSEAL, SEALED_THROUGH, AMEND, ERASE];
@@ -101,7 +101,9 @@ const ERASE: Method = Method {
 fn keys(series: &Series, key: &Argument) -> Read<Vec<Part>> {
     let values = leading_key(&series.options.by, key)?;
     match key.is_given() && values.len() < key.field_count() {
-        true => Err(key.must_be("an object with a value in each of its fields")),
+        true => Err(Error::invalid(
+            "key has a field that is undefined or null. Give it a value, or leave it out.",
+        )),
         false => Ok(values),
     }
 }

@@ -17,7 +17,7 @@ browserTest("a day's closing counts a sale that races it, and can be repeated", 
     const db = await counterfoil.open(store);
     const journal = db.chain("journal", { by: ["till"], link: ({ seq }) => seq });
     const receipts = db.series("receipts", { by: ["till"], chain: journal });
-    const [key, date] = [{ till: 1 }, "2026-03-01"];
+    const [key, date] = [{ till: "A" }, "2026-03-01"];
     const sell = (totalCents) => receipts.issue(key, { date, data: { totalCents } });
     await sell(100);
     await receipts.void(await sell(20), { reason: "Mistake" });
@@ -29,7 +29,7 @@ browserTest("a day's closing counts a sale that races it, and can be repeated", 
       },
     };
     const close = async () => {
-      const { seq, replayed, data } = await recipe.closeDay(raced, receipts, journal, key, date);
+      const { seq, replayed, data } = await recipe.closeDay(raced, receipts, journal, { till: "a" }, date);
       return [seq, replayed, data.totalCents, data.runs[0].count];
     };
     const closings = [await close(), await close()];

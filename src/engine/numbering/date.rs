@@ -16,7 +16,7 @@ pub enum Date {
 codec! { enum Date { 0 => Instant(value), 1 => Day(value) } }
 
 pub const ACCEPTED: &str = "a Date, an ISO timestamp with its offset such as \
-    \"2026-03-31T09:30:00+02:00\", or a calendar day such as \"2026-03-31\"";
+    \"2026-03-31T09:30:00+02:00\", or a real calendar day such as \"2026-03-31\"";
 
 impl Date {
     pub fn parse(argument: &str, text: &str) -> Result<Self, Error> {

@@ -123,7 +123,7 @@ impl Ledger<'_> {
             && day < latest
         {
             let cause = format!(
-                "is chronological and has reached {latest}, so it refuses {day}. If that came from a wrong clock, void its documents as misdated"
+                "is chronological and has reached {latest}, so it refuses {day}. Check the device's clock. If {latest} is the date that is wrong, void its documents as misdated"
             );
             return Err(refuse(Code::OutOfOrder, cause).into());
         }

@@ -82,10 +82,14 @@ impl Series {
                     label: label.clone(),
                 };
                 let (place, _) = self.place(view, key, &when, Intent::Read)?;
-                Some(Address {
+                let mut address = Address {
                     place,
                     number: *number,
-                })
+                };
+                if self.records(view, &address)?.is_none() {
+                    address.place.key = self.known_key(view, key)?;
+                }
+                Some(address)
             }
         };
         self.locate_address(view, address, None)

@@ -13,7 +13,7 @@ use super::stored::{Address, Found};
 use super::window::{FEW_HITS, Window, resume};
 use crate::engine::key::kind;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
-use crate::engine::{Code, Error, Ruling, Scan, View};
+use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -46,32 +46,28 @@ impl Listing {
                 format!("limit is more than {PAGE_ITEMS}."),
             ));
         }
-        let Filter { key, label } = &query.filter;
-        let mut stem = prefix(kind::DOCUMENT, &series.name, key);
-        if let Some(label) = label
-            .as_ref()
-            .filter(|_| key.len() == series.options.by.len())
-        {
-            stem = stem.text(label);
-        }
-        let mut scan = Scan {
-            reverse: query.reverse,
-            ..Scan::prefix(stem.clone(), 0)
-        };
-        if let Some(after) = &query.after {
-            resume(
-                &mut scan,
-                cursor::decode(after, kind::DOCUMENT, &stem)?,
-                true,
-            );
-        }
+        // A cursor can be checked against a key only once that has its stored spelling.
+        let scan = Some(first_scan(&series, &query, &[], None)?);
         Ok(Self {
             series,
             query,
-            scan: Some(scan),
+            scan,
             items: Vec::new(),
             readable_count: 0,
         })
+    }
+
+    /// A key that finds nothing may be a known one in another spelling.
+    fn start(&self, view: &mut View, limit: usize) -> Ruling<Scan> {
+        let Filter { key, label } = &self.query.filter;
+        let scan_of = |key: &[Part]| {
+            let scan = first_scan(&self.series, &self.query, key, label.as_ref());
+            scan.map(|scan| Scan { limit, ..scan })
+        };
+        match scan_of(key) {
+            Ok(scan) if !view.scan(scan.clone())?.is_empty() => Ok(scan),
+            _ => Ok(scan_of(&self.series.known_key(view, key)?)?),
+        }
     }
 
     /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
@@ -125,8 +121,10 @@ impl Fold for Listing {
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
         // A first chunk may fill the page. A later one may follow hits that the filter left out.
-        let is_first_chunk = scan.limit == 0;
-        scan.limit = wanted.clamp(if is_first_chunk { 1 } else { FEW_HITS }, CHUNK_ITEMS);
+        match scan.limit {
+            0 => scan = self.start(view, wanted.clamp(1, CHUNK_ITEMS))?,
+            _ => scan.limit = wanted.clamp(FEW_HITS, CHUNK_ITEMS),
+        }
         let hits = view.scan(scan.clone())?;
         let has_more = hits.len() == scan.limit;
         let mut band = None;
@@ -163,4 +161,29 @@ impl Fold for Listing {
             self.series.dates_seen.note_band(&place, band);
         }
     }
+}
+
+/// Its limit is 0.
+fn first_scan(
+    series: &Series,
+    query: &Query,
+    key: &[Part],
+    label: Option<&String>,
+) -> Result<Scan, Error> {
+    let mut stem = prefix(kind::DOCUMENT, &series.name, key);
+    if let Some(label) = label.filter(|_| key.len() == series.options.by.len()) {
+        stem = stem.text(label);
+    }
+    let mut scan = Scan {
+        reverse: query.reverse,
+        ..Scan::prefix(stem.clone(), 0)
+    };
+    if let Some(after) = &query.after {
+        resume(
+            &mut scan,
+            cursor::decode(after, kind::DOCUMENT, &stem)?,
+            true,
+        );
+    }
+    Ok(scan)
 }

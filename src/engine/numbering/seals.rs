@@ -4,6 +4,7 @@
 //! unseals that came after it. So a seal needs to know only how many unseals came before it, and
 //! sealing one key never touches another's record.
 
+use std::fmt::Display;
 use std::rc::Rc;
 
 use super::calendar::Day;
@@ -124,13 +125,13 @@ impl Series {
     }
 
     pub(super) fn check_day_open(&self, view: &mut View, place: &Place, day: Day) -> Ruling<()> {
-        self.refuse_if_sealed(view, place, &|through| day <= through)
+        self.refuse_if_sealed(view, place, &day, &|through| day <= through)
     }
 
     /// A period is open as long as any of its days is.
     pub(super) fn check_period_open(&self, view: &mut View, place: &Place) -> Ruling<()> {
         let is_passed = |through: Day| self.label_of(through.plus(1).min(Day::LAST)) > place.label;
-        self.refuse_if_sealed(view, place, &is_passed)
+        self.refuse_if_sealed(view, place, &place.label, &is_passed)
     }
 
     /// The unseals that may have opened a day of this counter, oldest first.
@@ -157,6 +158,7 @@ impl Series {
         &self,
         view: &mut View,
         place: &Place,
+        refused: &dyn Display,
         is_covered: &dyn Fn(Day) -> bool,
     ) -> Ruling<()> {
         let sealing = self.sealing(view)?;
@@ -167,7 +169,10 @@ impl Series {
         through
             .filter(|&day| is_covered(day))
             .map_or(Ok(()), |day| {
-                let message = format!("The {} is sealed through {day}.", self.describe(place));
+                let message = format!(
+                    "The {} is sealed through {day}, so {refused} cannot change.",
+                    self.describe(place)
+                );
                 Err(Error::new(Code::Sealed, message).into())
             })
     }

@@ -47,6 +47,33 @@ impl Series {
         Ok(())
     }
 
+    /// The leading values of a key as the series spells them, if it knows them in another letter
+    /// case or, for a whole key, with other padding.
+    pub fn known_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
+        let (locale, mut known) = (view.locale(), key.to_vec());
+        self.want_spelling(view, key);
+        if key.len() == self.options.by.len()
+            && let Some(whole) = self.key_signed(view, &self.format.signature(key, locale))?
+        {
+            let fold = |field, values| self.format.fold_value(field, values, locale);
+            if (0..key.len()).all(|field| fold(field, key) == fold(field, &whole.0))
+                && !whole.0.is_empty()
+            {
+                return Ok(whole.0.clone());
+            }
+        }
+        for (field, value) in known.iter_mut().enumerate() {
+            if let Part::Text(_) = value
+                && let Some(spelling) =
+                    view.get::<Spelling>(&self.value_key(field, value, locale))?
+                && let Some(first) = spelling.0.first()
+            {
+                *value = first.clone();
+            }
+        }
+        Ok(known)
+    }
+
     pub(super) fn key_signed(
         &self,
         view: &mut View,

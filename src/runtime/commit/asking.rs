@@ -50,7 +50,9 @@ pub(super) async fn answer(transaction: &Transaction, question: Opaque) -> Resul
             return Ok(Ok(Rc::new(returned)));
         }
         if time::steady_ms() >= deadline_ms {
-            let message = format!("{name} ran past {timeout_ms} ms, so the call wrote nothing.");
+            let message = format!(
+                "{name} ran past {timeout_ms} ms, so the call wrote nothing. It must not await a call to the store."
+            );
             return Ok(Err(Error::new(Code::Timeout, message)));
         }
     }

@@ -94,7 +94,7 @@ impl Supervisor {
         let waiting = self.pump.backlog.names();
         if !waiting.is_empty() {
             message += &format!(
-                " Waiting for it, with no `tx`: {}. Pass `tx` to any that the body awaits.",
+                " Waiting for it, with no `tx`: {}. Pass `tx` to any that the body awaits, or move it out if it takes none.",
                 waiting.join(", ")
             );
         }

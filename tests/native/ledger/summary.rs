@@ -47,6 +47,39 @@ fn a_month_is_told_as_runs_with_their_ends_and_voids() {
 }
 
 #[test]
+fn a_key_in_another_spelling_finds_its_documents() {
+    let mut books = Books::new(options(&["shop", "till"], None, "{shop}-{till:2}-{n}"));
+    for values in [["North", "1"], ["North", "1"], ["a-b", "cc"]] {
+        books.issue(&values).unwrap();
+    }
+    let query = |values: &[&str], after| Query {
+        filter: Filter {
+            key: key(values),
+            label: None,
+        },
+        limit: 1,
+        after,
+        ..Query::default()
+    };
+    for values in [&["north"][..], &["NORTH", "01"]] {
+        let (first, next) = books.page(query(values, None)).unwrap();
+        let (second, _) = books.page(query(values, next)).unwrap();
+        assert_eq!(
+            [&*first[0].text, &*second[0].text],
+            ["North-01-1", "North-01-2"]
+        );
+    }
+    assert_eq!(books.page(query(&["a", "b-cc"], None)).unwrap().0, []);
+    let which = Locator::Parts {
+        key: key(&["north", "01"]),
+        label: None,
+        number: 2,
+    };
+    let found = books.run(move |series, view| series.find(view, &which));
+    assert_eq!(found.unwrap().unwrap().document.text, "North-01-2");
+}
+
+#[test]
 fn a_document_that_cannot_be_read_is_not_passed_over() {
     let mut books = Books::plain();
     books.numbers(3);
