@@ -34,7 +34,9 @@ browserTest("verify names the first link that was changed behind its back", asyn
       await faults.behindItsBack(store, (objects) => putBack(objects, copy));
     }
     await sales.prune({ before: "2021-01-01" });
-    return { firstBad, afterPrune: await chain.verify({}, { head }) };
+    const afterPrune = await chain.verify({}, { head });
+    await sales.erase("S6", { reason: "asked to" });
+    return { firstBad, afterPrune, afterErase: await chain.verify({}, { head }) };
   });
   assert.deepEqual(seen, {
     firstBad: {
@@ -46,6 +48,7 @@ browserTest("verify names the first link that was changed behind its back", asyn
       lostTail: [true, 5],
     },
     afterPrune: passed(4, 4),
+    afterErase: passed(3, 5),
   });
 });
 

@@ -159,6 +159,19 @@ browserTest(
   },
 );
 
+browserTest("extras, compose and link all see the text that is stored", async ({ newTab, store }) => {
+  const seen = await (await openBooks(await newTab(), store)).run(async () => {
+    const orders = db.series("orders", { extras: ["code"], format: "{n}-{code:3}", chain });
+    let code = 100;
+    const options = { extras: () => ({ code: code++ }), compose: ({ text }) => text, enqueue: outbox };
+    await Promise.all([orders.issue({}, options), orders.issue({}, options)]);
+    await orders.void({ number: 1 }, { reason: "typo" });
+    const { items } = await orders.list();
+    return [items.map(({ text, data }) => text === data), await orders.import(items), await chain.verify()];
+  });
+  assert.deepEqual(seen, [[true, true], { imported: 0 }, passed(3)]);
+});
+
 browserTest("bad input to a chain gets a coded error and changes nothing", async ({ newTab, store }) => {
   const seen = await (await openBooks(await newTab(), store)).run(async () => {
     await sales.issue();

@@ -1,5 +1,6 @@
 mod appending;
 mod composing;
+mod corrections;
 mod cost;
 mod issuing;
 mod listing;
