@@ -2,6 +2,7 @@
 
 import type { Target } from "../generated/full/counterfoil.js";
 import type { Bindings } from "../generated/full/factory.js";
+import { Caller, PendingCalls, type Reply } from "./caller.js";
 import { CounterfoilError } from "./error.js";
 import type { Guard } from "./guard.js";
 import { type Holdings, letGo } from "./holdings.js";
@@ -17,9 +18,7 @@ export class Driver {
   readonly #wasm: Bindings;
   readonly #guard: Guard;
   readonly #numbers: Map<string, number>;
-  /** Places are reused, since a Map would cost as much as the rest of a cached `next`. */
-  readonly #pending: ({ method: string; settle: Settle } | undefined)[] = [];
-  readonly #freePlaces: number[] = [];
+  readonly #pending = new PendingCalls();
 
   constructor(wasm: Bindings, guard: Guard) {
     this.#wasm = wasm;
@@ -30,9 +29,9 @@ export class Driver {
     const holdings: Holdings = wasm.holdings();
     guard.onCrash = () => {
       letGo(holdings, wasm.Holding, this.#closed());
-      for (const { settle, method } of this.#pending.filter((call) => call !== undefined)) {
-        if (endings.has(method)) settle(true, undefined);
-        else settle(false, this.#inDoubt());
+      for (const caller of this.#pending.callers()) {
+        if (endings.has(caller.method)) caller.settle(true, undefined);
+        else caller.settle(false, this.#inDoubt());
       }
     };
   }
@@ -42,8 +41,17 @@ export class Driver {
   }
 
   callNow<T>(target: Target, method: string, given: unknown[]): T {
-    const result = this.#enter(target, method, given);
-    if (!this.hasCrashed) return result as T;
+    let finish = (): unknown => undefined;
+    const resolve = (value: unknown): void => {
+      finish = () => value;
+    };
+    const reject = (error: unknown): void => {
+      finish = () => {
+        throw error;
+      };
+    };
+    if (!this.hasCrashed) this.#enter(target, given, new Caller(this.#pending, method, resolve, reject));
+    if (!this.hasCrashed) return finish() as T;
     if (endings.has(method)) return undefined as T;
     throw this.#closed();
   }
@@ -51,30 +59,16 @@ export class Driver {
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.hasCrashed) return resolve(this.callNow(target, method, given));
-      const place = this.#freePlaces.pop() ?? this.#pending.length;
-      const settle: Settle = (isFulfilled, value) => {
-        if (isFulfilled) resolve(value as T);
-        else reject(value);
-        if (this.#pending[place]?.settle !== settle) return;
-        this.#pending[place] = undefined;
-        this.#freePlaces.push(place);
-      };
-      this.#pending[place] = { method, settle };
-      try {
-        this.#enter(target, method, given, settle);
-      } catch (error) {
-        settle(false, error);
-      }
+      this.#enter(target, given, new Caller(this.#pending, method, resolve as Reply, reject));
     });
   }
 
-  /** Throws only what a living instance refuses the call with. */
-  #enter(target: Target, method: string, given: unknown[], settle?: Settle): unknown {
+  #enter(target: Target, given: unknown[], caller: Caller): void {
     try {
-      return this.#wasm.call(target, this.#numbers.get(method) ?? -1, given, settle);
-    } catch (error) {
-      if (!this.#guard.hasCrashed) throw error;
-      return undefined;
+      this.#wasm.call(target, this.#numbers.get(caller.method) ?? -1, given, given.length, caller);
+    } catch (overflow) {
+      // The stack had no room to enter the wasm.
+      if (!this.hasCrashed) caller.settle(false, overflow);
     }
   }
 
@@ -96,8 +90,6 @@ export class Driver {
     return `Counterfoil's WebAssembly crashed (${String(this.#guard.cause)}), ${consequence}. Call open again.`;
   }
 }
-
-type Settle = (isFulfilled: boolean, value: unknown) => void;
 
 /** The wasm's side of a handle. Methods go by the names that they have in src/api. */
 export class Remote {

@@ -21,21 +21,23 @@ export const LATEST_LOCAL = 0xe3;
 export const LOCAL_BEFORE = 0xe4;
 // A function tells once which local points to its stack frame, and how large that is.
 export const FRAME_LOCAL = 0xe5;
-export const FRAME_SIZE = 0xe6;
-export const NEW_FRAME_LOCAL = 0xe7;
+export const NEW_FRAME_LOCAL = 0xe6;
+export const FRAME_SIZE = 0xe7;
 export const NEW_FRAME_SIZE = 0xe8;
-// An offset, by how many words it lies past the last of its kind. The first two share a stream.
-export const FRAME_STEP = 0xe9;
-export const SIGNED_FRAME_STEP = 0xea;
-export const STORE_STEP = 0xeb;
+// An offset, by how many words it lies past the last of its kind. The first is a `FRAME_STEP` too.
+export const SIGNED_FRAME_STEP = 0xe9;
+export const FRAME_STEP = 0xea;
+export const LOAD_STEP = 0xeb;
+export const STORE_STEP = 0xec;
 // Around a function's body. The size that stands before it is worked out.
-export const BODY_START = 0xec;
-export const BODY_END = 0xed;
+export const BODY_START = 0xed;
+export const BODY_END = 0xee;
 // A length, and that many bytes.
-export const DECLARATIONS = 0xee;
-export const RARE_BYTES = 0xef;
-export const SECTIONS = 0xf0;
-export const LAST_HOLE = 0xf0;
+export const DECLARATIONS = 0xef;
+export const BRANCH_TABLE = 0xf0;
+export const RARE_BYTES = 0xf1;
+export const SECTIONS = 0xf2;
+export const LAST_HOLE = 0xf2;
 
 // A hole's stream has the hole's number. A number's later bytes, and a run's, are `REST` further on.
 export const REST = LAST_HOLE + 1 - FIRST_HOLE;
@@ -65,12 +67,14 @@ export function joinStreams(buffer) {
 }
 
 /**
- * It runs once, on a cold JIT, where a call for each hole would double its time.
+ * It runs once, on a cold JIT. So it calls nothing for the common holes, and is small enough to compile soon.
  * @param {Uint8Array} source @param {Int32Array} cursors @param {Int32Array} starts @param {Uint8Array} module
  */
 function expand(source, cursors, starts, module) {
   const locals = FIRST_LOCALS.slice();
-  let [at, bodyStart, frameLocal, frameSize, frameWord, storeWord] = [0, 0, 0, 0, 0, 0];
+  /** What each kind of hole was last filled with. */
+  const latest = new Int32Array(LAST_HOLE + 1);
+  let at = 0;
   for (let next = cursors[PHRASES], length = source.length; next < length; next++) {
     for (let part = starts[source[next]], end = starts[source[next] + 1]; part < end; part++) {
       const hole = source[part];
@@ -84,34 +88,34 @@ function expand(source, cursors, starts, module) {
         const local = locals[age];
         for (; age > 0; age--) locals[age] = locals[age - 1];
         module[at++] = locals[0] = local;
-      } else if (hole === FRAME_LOCAL) {
-        module[at++] = frameLocal;
-      } else if (hole === FRAME_STEP || hole === SIGNED_FRAME_STEP) {
-        frameWord = (frameWord + source[cursors[FRAME_STEP]++]) & 255;
-        at = writeNumber(module, at, 4 * frameWord, hole === SIGNED_FRAME_STEP);
-      } else if (hole === STORE_STEP) {
-        storeWord = (storeWord + source[cursors[hole]++]) & 255;
-        at = writeNumber(module, at, 4 * storeWord, false);
-      } else if (hole === FRAME_SIZE || hole === NEW_FRAME_SIZE) {
-        if (hole === NEW_FRAME_SIZE) frameSize = 16 * source[cursors[hole]++];
-        at = writeNumber(module, at, frameSize, true);
-      } else if (hole === NEW_FRAME_LOCAL) {
-        module[at++] = frameLocal = source[cursors[hole]++];
+      } else if (hole <= NEW_FRAME_LOCAL) {
+        if (hole === NEW_FRAME_LOCAL) latest[FRAME_LOCAL] = source[cursors[hole]++];
+        module[at++] = latest[FRAME_LOCAL];
+      } else if (hole <= STORE_STEP) {
+        const kind = hole <= NEW_FRAME_SIZE ? FRAME_SIZE : hole === SIGNED_FRAME_STEP ? FRAME_STEP : hole;
+        if (hole === NEW_FRAME_SIZE) latest[kind] = 16 * source[cursors[hole]++];
+        else if (hole !== FRAME_SIZE) latest[kind] = (latest[kind] + 4 * source[cursors[kind]++]) & 1023;
+        at = writeNumber(module, at, latest[kind], hole <= SIGNED_FRAME_STEP);
       } else if (hole === BODY_START) {
         locals.set(FIRST_LOCALS);
-        bodyStart = at;
-        frameWord = storeWord = 0;
+        latest[FRAME_STEP] = latest[LOAD_STEP] = latest[STORE_STEP] = 0;
+        latest[BODY_START] = at;
       } else if (hole === BODY_END) {
-        const size = at - bodyStart;
-        const sizeBytes = Math.ceil((32 - Math.clz32(size)) / 7);
-        module.copyWithin(bodyStart + sizeBytes, bodyStart, at);
-        at = writeNumber(module, bodyStart, size, false) + size;
+        at = prependSize(module, latest[BODY_START], at);
       } else {
         for (let left = source[cursors[hole]++]; left > 0; left--)
           module[at++] = source[cursors[hole + REST]++];
       }
     }
   }
+}
+
+/** Gives the body's new end. @param {Uint8Array} module @param {number} start @param {number} end */
+function prependSize(module, start, end) {
+  const sizeBytes = Math.ceil((32 - Math.clz32(end - start)) / 7);
+  module.copyWithin(start + sizeBytes, start, end);
+  writeNumber(module, start, end - start, false);
+  return end + sizeBytes;
 }
 
 /**

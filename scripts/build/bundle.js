@@ -51,6 +51,8 @@ async function bundleEntry(entry) {
       bundle: true,
       format: "esm",
       target: "es2022",
+      // Puts constants where they are used. As variables they make the unpacking a third slower.
+      minifySyntax: true,
       loader: { ".gz": "base64", ".css": "text" },
       ...entry,
     });

@@ -12,7 +12,7 @@ const LONGEST_RUN = 255;
 /** Rust puts its constants above a stack of this size. */
 const FIRST_ADDRESS = 2 ** 20;
 /** How many of the commonest instructions keep their operands. */
-const WHOLE_INSTRUCTIONS = 35;
+const WHOLE_INSTRUCTIONS = 55;
 /** How many of the commonest kinds of instruction get shapes. The rest are copied. */
 const SHAPED_KINDS = 70;
 
@@ -66,7 +66,8 @@ class Splitter {
       }
       const operands = this.#operands(instructions, index);
       this.shapes.push([instruction.opcode, ...(operands ?? [])]);
-      if (!operands) this.addRun(Hole.RARE_BYTES, instruction.operands);
+      const run = instruction.opcode === Op.BR_TABLE ? Hole.BRANCH_TABLE : Hole.RARE_BYTES;
+      if (!operands) this.addRun(run, instruction.operands);
     }
     this.shapes.push([Hole.BODY_END]);
   }
@@ -119,7 +120,7 @@ class Splitter {
     if (value === 0 && (isStore || !isInFrame)) return 0;
     if (isMultiple(instruction, 4)) {
       if (isStore) return this.#step(Hole.STORE_STEP, value);
-      if (isInFrame) return this.#step(Hole.FRAME_STEP, value);
+      return this.#step(isInFrame ? Hole.FRAME_STEP : Hole.LOAD_STEP, value);
     }
     return this.#number(isStore ? Hole.STORE_OFFSET : Hole.LOAD_OFFSET, operands.subarray(1));
   }

@@ -1,4 +1,4 @@
-// Reads a wasm module as far as packing needs: its functions' instructions, and the bytes around them.
+// Reads a wasm module as far as the build needs: its functions' instructions, and its constants.
 
 import { SetupError } from "../tools/system.js";
 
@@ -40,6 +40,7 @@ export const Op = {
 
 const PREAMBLE_BYTES = 8;
 const CODE_SECTION = 10;
+const DATA_SECTION = 11;
 /** After `PREFIX`, from `memory.init` to `table.fill`. */
 const BULK_OPERAND_COUNTS = [2, 1, 2, 1, 2, 1, 2, 1, 1, 1];
 const FIRST_BULK_INSTRUCTION = 8;
@@ -49,56 +50,90 @@ export function isMemoryAccess(opcode) {
   return opcode >= Op.FIRST_LOAD && opcode <= Op.LAST_STORE;
 }
 
-/** @param {Uint8Array} module */
-export function readModule(module) {
-  let at = PREAMBLE_BYTES;
+class Reader {
+  at = PREAMBLE_BYTES;
+  #module;
+
+  /** @param {Uint8Array} module */
+  constructor(module) {
+    this.#module = module;
+  }
 
   /** Passes `count` LEB128 numbers, and gives the last. */
-  function numbers(count = 1) {
+  numbers(count = 1) {
     let value = 0;
     for (let left = count; left > 0; left--) {
       value = 0;
       for (let scale = 1, byte = 128; byte > 127; scale *= 128) {
-        byte = module[at++];
+        byte = this.#module[this.at++];
         value += (byte & 127) * scale;
       }
     }
     return value;
   }
 
+  /** Goes to a section's first item, and gives how many it has. @param {number} section */
+  enter(section) {
+    while (this.numbers() !== section) this.at = this.numbers() + this.at;
+    return this.numbers(2);
+  }
+
+  /** @returns {Body} */
+  body() {
+    const end = this.numbers() + this.at;
+    const start = this.at;
+    this.numbers(2 * this.numbers());
+    const declarations = this.#module.subarray(start, this.at);
+    const instructions = [];
+    while (this.at < end) instructions.push(this.instruction());
+    if (this.at !== end) {
+      throw new SetupError("The wasm has an instruction that scripts/build/instructions.js lacks.");
+    }
+    return { declarations, instructions };
+  }
+
+  /** @returns {Instruction} */
+  instruction() {
+    const opcode = this.#module[this.at++];
+    const start = this.at;
+    if (opcode === Op.F32_CONST) this.at += 4;
+    if (opcode === Op.F64_CONST) this.at += 8;
+    const value = this.numbers(this.#countOperands(opcode));
+    return { opcode, value, operands: this.#module.subarray(start, this.at) };
+  }
+
   /** @param {number} opcode */
-  function countOperands(opcode) {
-    if (opcode === Op.BR_TABLE) return numbers() + 1;
-    if (opcode === Op.PREFIX) return BULK_OPERAND_COUNTS[numbers() - FIRST_BULK_INSTRUCTION] ?? 0;
+  #countOperands(opcode) {
+    if (opcode === Op.BR_TABLE) return this.numbers() + 1;
+    if (opcode === Op.PREFIX) return BULK_OPERAND_COUNTS[this.numbers() - FIRST_BULK_INSTRUCTION] ?? 0;
     if (isMemoryAccess(opcode) || opcode === Op.CALL_INDIRECT || opcode === Op.TYPED_SELECT) return 2;
     if (opcode >= Op.BLOCK && opcode <= Op.IF) return 1;
     if (opcode >= Op.LOCAL_GET && opcode <= Op.I64_CONST) return 1;
     return [Op.BR, Op.BR_IF, Op.CALL, Op.REF_NULL, Op.REF_FUNC].includes(opcode) ? 1 : 0;
   }
+}
 
-  /** @returns {Body} */
-  function body() {
-    const end = numbers() + at;
-    const start = at;
-    numbers(2 * numbers());
-    const declarations = module.subarray(start, at);
-    const instructions = [];
-    while (at < end) {
-      const opcode = module[at++];
-      const operandsStart = at;
-      if (opcode === Op.F32_CONST) at += 4;
-      if (opcode === Op.F64_CONST) at += 8;
-      const value = numbers(countOperands(opcode));
-      instructions.push({ opcode, value, operands: module.subarray(operandsStart, at) });
-    }
-    if (at !== end)
-      throw new SetupError("The wasm has an instruction that scripts/build/instructions.js lacks.");
-    return { declarations, instructions };
+/** @param {Uint8Array} module */
+export function readModule(module) {
+  const reader = new Reader(module);
+  const count = reader.enter(CODE_SECTION);
+  const before = module.subarray(0, reader.at);
+  const bodies = Array.from({ length: count }, () => reader.body());
+  return { before, bodies, after: module.subarray(reader.at) };
+}
+
+/**
+ * The linker puts the constants in the first data segment, which wasm-opt later cuts up.
+ * @param {Buffer} module It has not been through wasm-opt.
+ */
+export function readConstants(module) {
+  const reader = new Reader(module);
+  reader.enter(DATA_SECTION);
+  const [flags, address, end] = [reader.numbers(), reader.instruction(), reader.instruction()];
+  if (flags !== 0 || address.opcode !== Op.I32_CONST || end.opcode !== Op.END) {
+    throw new SetupError("The wasm's data has changed. Update scripts/build/instructions.js.");
   }
-
-  while (numbers() !== CODE_SECTION) at = numbers() + at;
-  const count = numbers(2);
-  const before = module.subarray(0, at);
-  const bodies = Array.from({ length: count }, body);
-  return { before, bodies, after: module.subarray(at) };
+  const length = reader.numbers();
+  const bytes = module.subarray(reader.at, reader.at + length);
+  return { start: address.value, end: address.value + length, bytes };
 }

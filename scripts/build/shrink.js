@@ -3,6 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { runPackageProgram } from "../tools/packages.js";
 import { nameByLikeness } from "./function-order.js";
+import { readConstants } from "./instructions.js";
 import { blankPanicSites } from "./panic-sites.js";
 
 /**
@@ -12,13 +13,14 @@ import { blankPanicSites } from "./panic-sites.js";
 
 /** The standard library's ways into a panic, none of which returns. */
 const panicEntry =
-  /^(core|alloc|std)(\[\w+\])?::(panicking::(panic|panic_fmt|panic_bounds_check|panic_const::\w+)|(option|result)::(unwrap|expect)_failed|cell::panic_already\w+|slice::index::slice_index_fail|str::slice_error_fail|raw_vec::handle_error|thread::local::panic_access_error)(::h\w{16})?$/;
+  /^(core|alloc|std)(\[\w+\])?::(panicking::(panic|panic_fmt|assert_failed\w*|panic_bounds_check|panic_const::\w+)|(option|result)::(unwrap|expect)_failed|cell::panic_already\w+|slice::index::slice_index_fail|slice::copy_from_slice_impl::len_mismatch_fail|str::slice_error_fail|raw_vec::handle_error|thread::local::panic_access_error)(::h\w{16})?$/;
 
 const optimisation = [
-  // Functions that stay whole repeat each other, which gzip likes better than what inlining or merging saves.
+  // Functions that stay whole repeat each other, which gzip likes better than what these passes save.
   "--always-inline-max-function-size=2",
   "--one-caller-inline-max-function-size=20",
   "--skip-pass=merge-similar-functions",
+  "--skip-pass=local-cse",
   // The lowest addresses are the far end of the stack, so no sum reaches them by wrapping round.
   "--low-memory-unused",
   "-Oz",
@@ -30,7 +32,10 @@ export async function shrink(wasm, glue) {
   const module = binaryen.readBinary(readFileSync(wasm));
   trapInsteadOfPanicking(binaryen, module);
   writeFileSync(glue, shortenLinkNames(binaryen, module, readFileSync(glue, "utf8")));
-  writeFileSync(wasm, emitWithoutPanicSites(module));
+  const emitted = Buffer.from(module.emitBinary());
+  const constants = readConstants(emitted);
+  blankPanicSites(constants.bytes, constants.start);
+  writeFileSync(wasm, emitted);
 
   runPackageProgram("binaryen", "wasm-opt", [wasm, ...optimisation, `--output=${wasm}`]);
   writeFileSync(wasm, nameByLikeness(readFileSync(wasm)));
@@ -49,18 +54,6 @@ function trapInsteadOfPanicking(binaryen, module) {
     const candidate = module.getFunctionByIndex(index);
     if (panicEntry.test(functions.getName(candidate))) functions.setBody(candidate, module.unreachable());
   }
-}
-
-/** @param {Module} module */
-function emitWithoutPanicSites(module) {
-  const bytes = Buffer.from(module.emitBinary());
-  const { offset, data } = Reflect.get(module, "getDataSegmentInfo").call(
-    module,
-    module.getDataSegmentByIndex(0),
-  );
-  const start = bytes.indexOf(Buffer.from(data));
-  blankPanicSites(bytes.subarray(start, start + data.byteLength), Number(offset));
-  return bytes;
 }
 
 /**

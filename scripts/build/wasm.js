@@ -18,6 +18,7 @@ import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
 import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
 import { factoryDeclarations, toFactory } from "./factory.js";
 import { fingerprint, unlessCurrent } from "./fingerprint.js";
+import { readConstants } from "./instructions.js";
 import { pack } from "./pack.js";
 import { shrink } from "./shrink.js";
 
@@ -52,6 +53,8 @@ export async function buildWasm(name, recipe) {
     "Cargo.lock",
     "scripts/build/wasm.js",
     "scripts/build/factory.js",
+    "scripts/build/glue.js",
+    "scripts/build/quicken.js",
     "scripts/build/shrink.js",
     "scripts/build/panic-sites.js",
     "scripts/build/function-order.js",
@@ -83,11 +86,12 @@ async function compileInto(build, recipe) {
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
   const wasm = join(draft, "counterfoil_bg.wasm");
   const glue = join(draft, "counterfoil.js");
+  const constants = readConstants(readFileSync(wasm));
   if (profile === "release") {
     progress("Shrinking the wasm");
     await shrink(wasm, glue);
   }
-  writeFileSync(join(draft, "factory.js"), toFactory(readFileSync(glue, "utf8")));
+  writeFileSync(join(draft, "factory.js"), toFactory(readFileSync(glue, "utf8"), constants));
   writeFileSync(join(draft, "factory.d.ts"), factoryDeclarations);
   writeFileSync(`${wasm}.gz`, await pack(readFileSync(wasm), profile === "release"));
   if (existsSync(build)) rmSync(draft, { recursive: true });

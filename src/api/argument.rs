@@ -99,7 +99,7 @@ impl<'a> Argument<'a> {
         if !is_plain && !realm::has_tag(&self.value, "[object Object]") {
             return Err(self.must_be("an object"));
         }
-        fields.values.resize(names.len(), JsValue::UNDEFINED);
+        fields.values = names.iter().map(|_| JsValue::UNDEFINED).collect();
         let read = |key: &JsValue| {
             Reflect::get(&self.value, key).map_err(|thrown| self.unreadable(thrown))
         };
@@ -319,17 +319,15 @@ impl<'a> Argument<'a> {
     fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
         // A code point is at most two units, so this is enough to tell whether it is too long.
         let most_units = (2 * limit + 2) as u32;
-        let copy = String::from(&if text.length() > most_units {
-            text.slice(0, most_units)
-        } else {
-            text.clone()
-        });
+        let start = (text.length() > most_units).then(|| text.slice(0, most_units));
+        let copy = String::from(start.as_ref().unwrap_or(text));
         if copy.len() > limit {
             limits::check_length(&self.name(), &copy, limit)?;
         }
         // Firefox's `normalize` has replaced any lone surrogate in `text`.
         let given: &JsString = self.value.unchecked_ref();
-        if copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16() {
+        if !copy.is_ascii() && copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16()
+        {
             return Err(self.must_be("well-formed text, with no lone surrogate"));
         }
         Ok(copy)
@@ -371,8 +369,12 @@ impl<'a> Fields<'a> {
 
     /// `None` for a field that is left out, `undefined` or `null`.
     pub fn read<T>(&self, name: &'a str, read: fn(&Argument<'a>) -> Read<T>) -> Read<Option<T>> {
-        let field = self.get(name);
-        field.is_given().then(|| read(&field)).transpose()
+        self.given(name).as_ref().map(read).transpose()
+    }
+
+    fn given(&self, name: &'a str) -> Option<Argument<'a>> {
+        let field = (!self.values.is_empty()).then(|| self.get(name));
+        field.filter(Argument::is_given)
     }
 
     pub fn flag(&self, name: &'a str) -> Read<bool> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use js_sys::{Array, Function};
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
@@ -14,6 +14,16 @@ use crate::platform::task::{self as tasks, Returned};
 use crate::platform::value::{describe, is_plain};
 use crate::runtime::commit::{Call, Joined};
 
+#[wasm_bindgen]
+extern "C" {
+    /// Who awaits a call: see pkg/src/driver.ts.
+    pub type Caller;
+    /// It throws only if the stack overflows. That ends the instance, which is the one way left to
+    /// settle the promise.
+    #[wasm_bindgen(method)]
+    fn settle(this: &Caller, is_fulfilled: bool, value: &JsValue);
+}
+
 /// In the order of the numbers that `call` takes.
 #[wasm_bindgen(js_name = methodNames)]
 pub fn method_names() -> Array {
@@ -21,12 +31,24 @@ pub fn method_names() -> Array {
     methods.map(|method| JsValue::from(method.name)).collect()
 }
 
-/// A method that gives no promise returns or throws here. Any other may throw here too, and if it does
-/// not, it calls `settle(isFulfilled, value)`, now or later.
+/// Settles `caller` once, now or later. Returning a result would cost more than that crossing does.
 #[wasm_bindgen]
-pub fn call(target: &Target, method: usize, values: &Array, settle: Option<Function>) -> Returned {
+pub fn call(target: &Target, method: usize, values: &Array, count: u32, caller: Caller) {
+    match begin(target, method, values, count) {
+        Ok(Begun::Done(returned)) => caller.finish(returned),
+        Ok(Begun::Task { task, is_guarded }) => start(target, task, is_guarded, caller),
+        Err(error) => caller.finish(Err(error.into())),
+    }
+}
+
+enum Begun {
+    Done(Returned),
+    Task { task: Task, is_guarded: bool },
+}
+
+fn begin(target: &Target, method: usize, values: &Array, count: u32) -> Read<Begun> {
     let method = method_at(method).ok_or_else(|| Error::invalid("There is no such method."))?;
-    let (options, names) = read_options(method, values)?;
+    let (options, names) = read_options(method, values, count)?;
     let options = options.fields(names)?;
     let admission = admit(target, method, &options);
     let given = Given {
@@ -37,7 +59,7 @@ pub fn call(target: &Target, method: usize, values: &Array, settle: Option<Funct
         joined: admission.clone().unwrap_or_default(),
     };
     let task = match method.body {
-        Body::Now(body) => return body(&given),
+        Body::Now(body) => return Ok(Begun::Done(body(&given))),
         Body::Task(body) | Body::Unguarded(body) => body(&given)?,
         Body::Rule(access, body) => {
             let call = Call::new(method.name, access, body(&given)?);
@@ -48,27 +70,27 @@ pub fn call(target: &Target, method: usize, values: &Array, settle: Option<Funct
     // A bad argument is reported first, since it would be as bad on an open handle.
     admission?;
     let is_guarded = !matches!(method.body, Body::Unguarded(_));
-    start(target, task, is_guarded, settle);
-    Ok(JsValue::UNDEFINED)
+    Ok(Begun::Task { task, is_guarded })
 }
 
 /// Runs the task at once, up to its first wait, so that calls reach the store in the order of calling.
-fn start(target: &Target, mut task: Task, is_guarded: bool, settle: Option<Function>) {
+fn start(target: &Target, mut task: Task, is_guarded: bool, caller: Caller) {
     let handle = target.handle.as_ref().filter(|_| is_guarded);
     let open_call = handle.map(|handle| handle.life.open_call());
-    let finish = move |returned: Returned| {
-        let is_fulfilled = returned.is_ok().into();
-        let (Ok(value) | Err(value)) = returned;
-        let settled = settle.map(|settle| settle.call2(&JsValue::UNDEFINED, &is_fulfilled, &value));
-        if let Some(Err(overflow)) = settled {
-            // Ending the instance is the one way left to settle the promise.
-            wasm_bindgen::throw_val(overflow);
-        }
-        drop(open_call);
-    };
     match task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(returned) => finish(returned),
-        Poll::Pending => tasks::spawn(async move { finish(task.await) }),
+        Poll::Ready(returned) => caller.finish(returned),
+        Poll::Pending => tasks::spawn(async move {
+            caller.finish(task.await);
+            drop(open_call);
+        }),
+    }
+}
+
+impl Caller {
+    fn finish(&self, returned: Returned) {
+        let is_fulfilled = returned.is_ok();
+        let (Ok(value) | Err(value)) = returned;
+        self.settle(is_fulfilled, &value);
     }
 }
 
@@ -76,8 +98,9 @@ fn start(target: &Target, mut task: Task, is_guarded: bool, settle: Option<Funct
 fn read_options(
     method: &Method,
     values: &Array,
+    count: u32,
 ) -> Read<(Argument<'static>, &'static [&'static str])> {
-    let (place, count) = (method.parameters.len() as u32, values.length());
+    let place = method.parameters.len() as u32;
     let (OptionNames::Always(names) | OptionNames::IfPlain(names)) = method.options;
     let first_unused = place + u32::from(!names.is_empty());
     (first_unused..count).try_for_each(|index| refuse_if_options(method, values.get(index)))?;

@@ -87,15 +87,20 @@ fn bound(options: &Fields, name: &'static str, endless: f64) -> Read<Option<i64>
 
 fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
     let names: Vec<&str> = by.iter().map(String::as_str).collect();
-    let (fields, mut given) = (key.fields(&names)?, Vec::new());
+    let (fields, mut given) = (key.fields(&names)?, Vec::with_capacity(by.len()));
     for name in by {
-        given.extend(fields.read(name, part)?.map(|part| (name.clone(), part)));
+        if let Some(part) = fields.read(name, part)? {
+            given.push((name.clone(), part));
+        }
     }
     Ok(given)
 }
 
 /// A fraction counts as the text that it prints as.
 fn part(value: &Argument) -> Read<Part> {
+    if value.value.is_string() {
+        return value.raw_text(TEXT_LENGTH).map(Part::Text);
+    }
     match value
         .value
         .as_f64()
@@ -103,7 +108,6 @@ fn part(value: &Argument) -> Read<Part> {
     {
         Some(number) if number as i64 as f64 == number => Ok(Part::Number(number as i64)),
         Some(_) => Ok(Part::Text(describe(&value.value))),
-        None if value.value.is_string() => value.raw_text(TEXT_LENGTH).map(Part::Text),
         None => Err(value.must_be("text, or a number no further than 2^53 - 1 from 0")),
     }
 }

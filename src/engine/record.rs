@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::cell::OnceCell;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use crc::{CRC_32_ISCSI, Crc};
 
@@ -43,7 +44,8 @@ pub struct Envelope {
     is_unreadable: bool,
 }
 
-static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
+/// Lazy, since its table would be a kilobyte of the wasm that cannot be compressed.
+static CHECKSUM: LazyLock<Crc<u32>> = LazyLock::new(|| Crc::<u32>::new(&CRC_32_ISCSI));
 
 impl Envelope {
     pub fn fetched(stored: Stored) -> Rc<Self> {

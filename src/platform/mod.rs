@@ -7,6 +7,7 @@
 mod alarm;
 #[cfg(target_arch = "wasm32")]
 mod browser;
+mod ending;
 mod kinds;
 #[cfg(not(target_arch = "wasm32"))]
 mod simulated;

@@ -18,6 +18,8 @@ pub mod value;
 #[cfg(feature = "numbering")]
 pub mod zones;
 
+use std::cell::RefCell;
+
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
@@ -46,6 +48,7 @@ extern "C" {
 
 /// The most that one call of `getRandomValues` fills.
 const RANDOM_CHUNK_BYTES: usize = 65_536;
+const RANDOM_STOCK_BYTES: usize = 256;
 
 /// Bytes that nothing can compress.
 pub fn noise(length: usize) -> Vec<u8> {
@@ -57,9 +60,15 @@ pub fn noise(length: usize) -> Vec<u8> {
 }
 
 pub fn random() -> u64 {
-    let mut bytes = [0; 8];
-    get_random_values(&mut bytes);
-    u64::from_le_bytes(bytes)
+    thread_local!(static UNUSED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    UNUSED.with_borrow_mut(|unused| {
+        // Each commit takes one, and asking the browser costs more than the bytes do.
+        if unused.is_empty() {
+            *unused = noise(RANDOM_STOCK_BYTES);
+        }
+        let taken = unused.drain(unused.len() - size_of::<u64>()..);
+        taken.fold(0, |number, byte| number << 8 | u64::from(byte))
+    })
 }
 
 /// `undefined` where the object is missing or its getter throws.

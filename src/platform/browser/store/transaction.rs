@@ -25,7 +25,7 @@ pub struct Transaction {
     /// Also rings when the transaction ends.
     pub alarm: Rc<Alarm>,
     pub(super) store: ObjectStore,
-    ending: Rc<OnceCell<Result<(), Error>>>,
+    pub(in crate::platform) ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
     /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
     /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
@@ -122,25 +122,6 @@ impl Transaction {
             self.abandon(reason);
         }
         is_aborted
-    }
-
-    /// Stops waiting for an ending that may never be reported.
-    pub fn abandon(&self, reason: Error) {
-        self.ending.get_or_init(|| Err(reason));
-        self.alarm.ring();
-    }
-
-    pub fn ending(&self) -> Option<Result<(), Error>> {
-        self.ending.get().cloned()
-    }
-
-    pub async fn ended(&self) -> Result<(), Error> {
-        loop {
-            if let Some(ending) = self.ending() {
-                return ending;
-            }
-            self.alarm.wait().await;
-        }
     }
 
     /// Returns while the transaction is active. Requests finish in order, so waiting for the last

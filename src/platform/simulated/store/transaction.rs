@@ -18,7 +18,7 @@ pub struct Transaction {
     pub raw: RawTransaction,
     /// Also rings when the transaction ends.
     pub alarm: Rc<Alarm>,
-    ending: Rc<OnceCell<Result<(), Error>>>,
+    pub(in crate::platform) ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
     /// The cohort that has been decided and not yet sent.
     pub(super) decided: Cell<Option<Landed>>,
@@ -85,22 +85,6 @@ impl Transaction {
             self.abandon(reason);
         }
         is_aborted
-    }
-
-    pub fn abandon(&self, reason: Error) {
-        self.ending.get_or_init(|| Err(reason));
-        self.alarm.ring();
-    }
-
-    pub fn ending(&self) -> Option<Result<(), Error>> {
-        self.ending.get().cloned()
-    }
-
-    pub async fn ended(&self) -> Result<(), Error> {
-        while self.ending.get().is_none() {
-            self.alarm.wait().await;
-        }
-        self.ending().expect("the loop has waited for it")
     }
 
     pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Cohort, Error> {

@@ -1,0 +1,48 @@
+// Who awaits a call into the wasm. src/api/driver.rs settles each, and a crash settles the rest.
+
+export type Reply = (value: unknown) => void;
+
+/** Places are reused, since a Set would cost a good part of a cached `next`. */
+export class PendingCalls {
+  readonly #places: (Caller | undefined)[] = [];
+  readonly #freePlaces: number[] = [];
+
+  add(caller: Caller): number {
+    const place = this.#freePlaces.pop() ?? this.#places.length;
+    this.#places[place] = caller;
+    return place;
+  }
+
+  remove(caller: Caller, place: number): void {
+    if (this.#places[place] !== caller) return;
+    this.#places[place] = undefined;
+    this.#freePlaces.push(place);
+  }
+
+  callers(): Caller[] {
+    return this.#places.filter((caller) => caller !== undefined);
+  }
+}
+
+/** It is among the pending calls until it has been settled. */
+export class Caller {
+  readonly method: string;
+  readonly #resolve: Reply;
+  readonly #reject: Reply;
+  readonly #pending: PendingCalls;
+  readonly #place: number;
+
+  constructor(pending: PendingCalls, method: string, resolve: Reply, reject: Reply) {
+    this.method = method;
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.#pending = pending;
+    this.#place = pending.add(this);
+  }
+
+  settle(isFulfilled: boolean, value: unknown): void {
+    if (isFulfilled) this.#resolve(value);
+    else this.#reject(value);
+    this.#pending.remove(this, this.#place);
+  }
+}

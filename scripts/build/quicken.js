@@ -1,0 +1,44 @@
+// Replaces the parts of wasm-bindgen's glue that profiles of the hot calls show.
+
+import { replaceOnce } from "./glue.js";
+
+/** @typedef {{ start: number, end: number }} Span Of addresses in the wasm's memory. */
+
+const SLOW_GROWTH_CHECK =
+  "cachedDataViewMemory0.buffer.detached === true || (cachedDataViewMemory0.buffer.detached === undefined && cachedDataViewMemory0.buffer !== wasm.memory.buffer)";
+
+/** @param {string} glue @param {Span} constants */
+export function quicken(glue, constants) {
+  const steps = [noticeGrowthCheaply, useArrayLiterals];
+  return steps.reduce((text, step) => step(text), rememberConstantTexts(glue, constants));
+}
+
+/** Most crossings ask whether the memory has grown. `length` is the one getter that costs nothing. @param {string} glue */
+function noticeGrowthCheaply(glue) {
+  const byLength = replaceOnce(glue, "Uint8ArrayMemory0.byteLength === 0", "Uint8ArrayMemory0.length === 0");
+  const byView = replaceOnce(
+    byLength,
+    SLOW_GROWTH_CHECK,
+    "viewedBytes !== (viewedBytes = getUint8ArrayMemory0())",
+  );
+  return `let viewedBytes;\n${byView}`;
+}
+
+/** Engines do not optimise `Array.of`. @param {string} glue */
+function useArrayLiterals(glue) {
+  return glue.replace(/\bArray\.of\(([\w, ]*)\)/g, "[$1]");
+}
+
+/** The names of events and fields cross at every commit, and are decoded once. @param {string} glue @param {Span} constants */
+function rememberConstantTexts(glue, { start, end }) {
+  const remembering = `const constantTexts = new Map();
+function getStringFromWasm0(address, length) {
+  if (address < ${start} || address >= ${end}) return decodeString(address, length);
+  const key = length * ${end - start} + address;
+  let text = constantTexts.get(key);
+  if (text === undefined) constantTexts.set(key, (text = decodeString(address, length)));
+  return text;
+}
+function decodeString(`;
+  return replaceOnce(glue, "function getStringFromWasm0(", remembering);
+}
