@@ -21,10 +21,10 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
     let read = Call::new("status", Access::Read, move |view| {
         Ok((
             queue::summaries(view)?,
-            with_numbering.then(|| definitions(view)).transpose()?,
+            with_numbering.then(|| numbering_fields(view)).transpose()?,
         ))
     });
-    let (queues, definitions) = handle.committer.run(read).await?;
+    let (queues, numbering_fields) = handle.committer.run(read).await?;
     let own = handle.session.id();
     let mut sessions = vec![own];
     let holders = queues
@@ -36,10 +36,7 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
             sessions.push(session);
         }
     }
-    let mut fields = Vec::new();
-    if let Some((sequences, series)) = definitions {
-        fields.extend([("sequences", sequences.into()), ("series", series.into())]);
-    }
+    let mut fields = numbering_fields.unwrap_or_default();
     fields.extend([
         (
             "queues",
@@ -60,13 +57,13 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
 }
 
 #[cfg(not(feature = "numbering"))]
-fn definitions(_: &mut View) -> Ruling<(Array, Array)> {
+fn numbering_fields(_: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
     Ok(Default::default())
 }
 
-/// The stored sequences, and the stored series.
+/// The stored definitions, and the halts.
 #[cfg(feature = "numbering")]
-fn definitions(view: &mut View) -> Ruling<(Array, Array)> {
+fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
     let header = header::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
@@ -99,7 +96,9 @@ fn definitions(view: &mut View) -> Ruling<(Array, Array)> {
         ];
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }
-    Ok((sequences, series))
+    let mut fields = vec![("sequences", sequences.into()), ("series", series.into())];
+    super::halt::add_status(view, &mut fields)?;
+    Ok(fields)
 }
 
 #[cfg(feature = "numbering")]

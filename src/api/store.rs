@@ -179,7 +179,7 @@ fn subscriber(handle: Weak<Handle>, listener: Function, with_numbering: bool) ->
         };
         platform::log_error(&thrown);
         // Telling of a failure to hear of a failure would never end.
-        if let (Event::Notice(_), Some(handle)) = (event, handle.upgrade()) {
+        if let (false, Some(handle)) = (matches!(event, Event::Error(_)), handle.upgrade()) {
             let message = "A listener given to subscribe threw.";
             handle
                 .life
@@ -226,6 +226,12 @@ fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
         Event::Error(error) => {
             reply::object(&[("type", "error".into()), ("error", error.clone().into())])
         }
+        #[cfg(feature = "numbering")]
+        Event::Halted | Event::Resumed if !with_numbering => return None,
+        #[cfg(feature = "numbering")]
+        Event::Halted => reply::object(&[("type", "halted".into())]),
+        #[cfg(feature = "numbering")]
+        Event::Resumed => reply::object(&[("type", "resumed".into())]),
         Event::Notice(
             Notice::Changed {
                 kind: Kind::Sequence | Kind::Series | Kind::Chain,

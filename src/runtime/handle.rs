@@ -6,6 +6,8 @@ use std::rc::Rc;
 use super::Settings;
 use super::commit::Committer;
 use super::expected_news::ExpectedNews;
+#[cfg(feature = "numbering")]
+use super::halt_watch::HaltWatch;
 use super::life::{Life, closed};
 use super::liveness::Liveness;
 use super::message::{Broadcast, Message};
@@ -27,11 +29,13 @@ pub struct Handle {
     pub committer: Rc<Committer>,
     pub queues: Rc<Queues>,
     #[cfg(feature = "numbering")]
-    pub sequence_caches: SequenceCaches,
+    pub sequence_caches: Rc<SequenceCaches>,
     #[cfg(feature = "numbering")]
     pub date_memories: DateMemories,
     #[cfg(feature = "numbering")]
     pub supplies: Rc<Supplies>,
+    #[cfg(feature = "numbering")]
+    pub(super) halt_watch: Rc<HaltWatch>,
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
@@ -48,10 +52,14 @@ impl Handle {
         let committer =
             Committer::new(&life, &session, &news, connection, settings.busy_timeout_ms);
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
+        #[cfg(feature = "numbering")]
+        let sequence_caches = Rc::new(SequenceCaches::new(&committer));
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
             #[cfg(feature = "numbering")]
-            sequence_caches: SequenceCaches::new(&committer),
+            halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
+            #[cfg(feature = "numbering")]
+            sequence_caches,
             #[cfg(feature = "numbering")]
             date_memories: DateMemories::default(),
             #[cfg(feature = "numbering")]
@@ -122,7 +130,11 @@ impl Handle {
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
             Notice::Revoked { .. } => self.queues.claims.revoke(notice),
             Notice::BallastSpent => self.committer.note_ballast_spent(),
-            Notice::Header => self.committer.distrust(),
+            Notice::Header => {
+                self.committer.distrust();
+                #[cfg(feature = "numbering")]
+                self.halt_watch.look();
+            }
             _ => {}
         }
     }
@@ -196,6 +208,8 @@ impl Handle {
 
     /// After a time in which anything may have changed unheard.
     fn catch_up(self: &Rc<Self>) {
+        #[cfg(feature = "numbering")]
+        self.halt_watch.look();
         let handle = self.clone();
         task::spawn(async move {
             let look = async || {
@@ -222,6 +236,8 @@ impl Handle {
     fn wake(&self) {
         self.liveness.restart_silence();
         self.committer.wake();
+        #[cfg(feature = "numbering")]
+        self.halt_watch.look();
         self.life.events.ring_all();
     }
 }

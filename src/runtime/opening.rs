@@ -7,6 +7,8 @@ use super::commit::{Access, Call, has_ballast};
 use super::life::closed;
 use super::message::{self, Message};
 use super::{Handle, Settings};
+#[cfg(feature = "numbering")]
+use crate::engine::halt;
 use crate::engine::header::{self, Creation, Opened};
 use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::notice::Notice;
@@ -144,9 +146,13 @@ impl Entrance<'_> {
             format!("{:016x}{:016x}", platform::random(), platform::random()).into();
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
+            #[cfg(feature = "numbering")]
+            let halt_watch = self.handle.halt_watch.clone();
             let open = move |view: &mut View| {
                 let has_ballast = has_ballast(view);
                 let opened = header::open(view, &offered_id, has_on_create)?;
+                #[cfg(feature = "numbering")]
+                halt_watch.begin_at(&halt::state(view)?);
                 Ok((opened, queue::sessions_to_check(view)?, has_ballast?))
             };
             match committer

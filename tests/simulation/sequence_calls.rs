@@ -12,6 +12,7 @@ use counterfoil::runtime::numbering::{Draw, Drawn};
 use crate::app::{App, sleep};
 use crate::call::{Call, assert_reply};
 use crate::fold::fold;
+use crate::halt_calls::{self, HaltModel};
 use crate::world::World;
 
 /// Start, step, far bound, and whether it cycles.
@@ -32,9 +33,11 @@ pub struct SequenceModel {
     last: BTreeMap<Slot, i64>,
     /// Each key and number that a cache has drawn and not yet given out.
     cached: BTreeSet<(i64, i64)>,
+    pub halts: HaltModel,
 }
 
 pub fn any(world: &mut World, app: &Rc<App>) {
+    halt_calls::at_times(world, app);
     match world.random.u32(..12) {
         0 => {
             let shape = world.random.usize(..SHAPES.len());
@@ -75,10 +78,14 @@ pub fn any_rule(world: &mut World) -> Call {
 }
 
 pub fn everything(world: &World, app: &Rc<App>) {
+    app.submit(halt_calls::status());
     (0..SHAPES.len()).for_each(|shape| counters(world, app, shape));
 }
 
 pub fn check_cache_draw(world: &mut World, draw: &Draw, reply: Result<Option<Block>, Error>) {
+    if world.sequences.halts.is_halted() {
+        return assert_reply(reply, Err(Code::Halted));
+    }
     let (Some(block), [Part::Number(key)]) = (reply.unwrap(), &draw.key[..]) else {
         return assert_eq!(draw.most, 0);
     };
@@ -121,6 +128,7 @@ fn draw_and_ask(world: &mut World, (_, key): Slot) -> Call {
                 assert!(matches!(echoed, Value::Number(number) if number as i64 == block.from));
                 check_draw(world, (0, key), (1, 1), Ok(block));
             }
+            Err(error) if world.sequences.halts.is_halted() => assert_eq!(error.code, Code::Halted),
             // A throttled or frozen tab can run out of time with any answer.
             Err(error) => assert!(throws || error.code == Code::Timeout, "{error:?}"),
         }
@@ -189,6 +197,9 @@ fn check_draw(
     (fewest, most): (i64, i64),
     block: Result<Block, Error>,
 ) {
+    if world.sequences.halts.is_halted() {
+        return assert_reply(block, Err(Code::Halted));
+    }
     let (start, step, bound, cycles) = SHAPES[slot.0];
     // A number's place in the sequence, counted from zero.
     let place = |number: i64| ((number - start) * step.signum()).div_euclid(step.abs());

@@ -1,4 +1,5 @@
 import type { CounterfoilError } from "../error.js";
+import type { Halt } from "./halt.js";
 import type { Series, SeriesOptions } from "./numbering.js";
 import type { Queue, QueueOptions } from "./queue.js";
 import type { Sequence, SequenceOptions } from "./sequence.js";
@@ -50,6 +51,14 @@ export interface Counterfoil extends AsyncDisposable {
    * again: it is no record of what changed. Returns a function that unsubscribes.
    */
   subscribe(listener: (event: Change) => void): () => void;
+  /**
+   * Until `resumeNumbering`, whatever would draw a number or add a link rejects with HALTED, in every tab and
+   * across reloads. Cached numbers stop once their tab hears. Reads, replays, queues, `advance`, `import`, `grant`
+   * and `seed` go on. A halt that is in force stays as it is.
+   */
+  haltNumbering(options: { reason: string }): Promise<void>;
+  /** Says that no counter can now give a number that was given before, and that no chain has gone on elsewhere. */
+  resumeNumbering(options: { reason: string }): Promise<void>;
   /** What the store defines, and who is connected to it. */
   status(): Promise<Status>;
   /** Lets pending calls finish, aborts handlers and gives claims back without counting an attempt. */
@@ -61,6 +70,7 @@ export type Change =
   | { type: "sequence" | "series" | "chain" | "queue"; name: string }
   | { type: "recovered"; name: string; ids: number[] }
   | { type: "rangeLow"; name: string; key: Record<string, string | number>; remaining: number }
+  | { type: "halted" | "resumed"; name?: undefined }
   | { type: "error"; error: CounterfoilError };
 
 export interface Status {
@@ -70,6 +80,10 @@ export interface Status {
   queues: { name: string; options: QueueOptions }[];
   /** The store's sessions, with the jobs that they hold. `self` marks the one that asked. */
   sessions: { id: string; self: boolean; claims: { queue: string; id: number }[] }[];
+  /** Present while numbering is halted. */
+  halted?: Halt;
+  /** The latest 1,000 halts that have ended, oldest first. Absent if there are none. */
+  halts?: (Halt & { resumedAt: Date; resumeReason: string })[];
   /** Whether Web Locks exist here. Without them (plain http), recovery waits for `unresponsiveAfterMs`. */
   webLocks: boolean;
   /** Whether the browser has promised not to evict this origin's storage. */

@@ -12,7 +12,7 @@ use crate::engine::key::kind;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::record::damaged;
 use crate::engine::view::Hit;
-use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View, halt};
 
 /// A sequence's definition in the header.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,6 +127,7 @@ impl Sequence {
     pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
         check_number("count", fewest, 1)?;
         let (stem, stored) = self.load(view, key, Intent::Write)?;
+        halt::check(view)?;
         let mut origin = stored.map_or(self.start, |counter| counter.origin);
         let mut from = match stored {
             None => origin,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::engine::limits::CACHED_KEYS;
 use crate::engine::numbering::{Block, Sequence};
-use crate::engine::{Error, Key, Part, Ruling, View};
+use crate::engine::{Error, Key, Part, Ruling, View, halt};
 use crate::platform::Alarm;
 use crate::platform::task::{self, Boxed};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
@@ -30,8 +30,10 @@ impl Operation for Draw {
     type Reply = Option<Block>;
 
     fn decide(&self, view: &mut View) -> Ruling<Option<Block>> {
-        let draw = || self.sequence.draw(view, &self.key, 1, self.most);
-        (self.most > 0).then(draw).transpose()
+        match self.most {
+            0 => halt::check(view).map(|()| None),
+            most => self.sequence.draw(view, &self.key, 1, most).map(Some),
+        }
     }
 }
 
@@ -104,6 +106,11 @@ impl SequenceCaches {
         }
     }
 
+    /// Gives up every cached number. Calls that are waiting for a block still get theirs.
+    pub fn clear(&self) {
+        self.caches.take();
+    }
+
     fn find_or_add(&self, sequence: &Rc<Sequence>, key: &[Part]) -> Rc<Cache> {
         let (mut caches, id) = (self.caches.borrow_mut(), id(sequence, key));
         if let Some(cache) = search(&caches, &id)
@@ -139,7 +146,8 @@ impl Cache {
         (block.count > 0).then(|| self.block.replace(block.after(block.from)).from)
     }
 
-    /// Draws enough for all who wait. With numbers still in hand, it only checks that the store is there.
+    /// Draws enough for all who wait. With numbers still in hand, it only checks that the store is
+    /// there and not halted.
     fn fetch(self: Rc<Self>, committer: Rc<Committer>) {
         let waiting = self.waiters.borrow().len();
         let size = self.sequence.options.cache.unwrap_or(1);

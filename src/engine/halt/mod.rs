@@ -1,0 +1,138 @@
+//! A halt: while it lasts, nothing in the store draws a number or adds a link.
+
+use super::codec::codec;
+use super::feature::Feature;
+use super::header::{self, Header};
+use super::key::kind;
+use super::limits::{HALTS_KEPT, REASON_LENGTH, check_length};
+use super::notice::Notice;
+use super::spaces::trim;
+use super::{Code, Error, Key, Record, Ruling, View};
+
+/// An addition of the header.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct State {
+    /// Rises whenever a person says that numbering is safe.
+    pub resumes: u32,
+    pub halt: Option<Halt>,
+}
+
+codec! { struct State { resumes, halt } }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Halt {
+    pub cause: Cause,
+    pub reason: String,
+    pub at_ms: i64,
+}
+
+codec! { struct Halt { cause, reason, at_ms } }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Asked,
+    Restored,
+    RolledBack,
+}
+
+codec! { enum Cause { 0 => Asked, 1 => Restored, 2 => RolledBack } }
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PastHalt {
+    pub halt: Halt,
+    pub resumed_at_ms: i64,
+    pub resume_reason: String,
+}
+
+codec! { struct PastHalt { halt, resumed_at_ms, resume_reason } }
+
+/// Stored under `["x", 0]`, oldest first.
+struct History(Vec<PastHalt>);
+
+codec! { struct History { 0 } }
+
+impl Record for History {}
+
+/// For every rule that is about to draw a number or add a link.
+pub fn check(view: &mut View) -> Ruling<()> {
+    let Some(Halt { reason, .. }) = state(view)?.halt else {
+        return Ok(());
+    };
+    let message = format!("Numbering is halted until resumeNumbering is called: {reason}");
+    Err(Error::new(Code::Halted, message).into())
+}
+
+pub fn state(view: &mut View) -> Ruling<State> {
+    let key = header::key();
+    let state = view.additions::<Header>(&key)?.get(Feature::HALTS, &key)?;
+    Ok(state.unwrap_or_default())
+}
+
+pub fn history(view: &mut View) -> Ruling<Vec<PastHalt>> {
+    if header::get(view)?.format == header::FIRST_FORMAT {
+        return Ok(Vec::new());
+    }
+    let history = view.get::<History>(&history_key())?;
+    Ok(history.map_or_else(Vec::new, |history| history.0.clone()))
+}
+
+/// A halt that is in force stays as it is, so that this cannot hide a graver cause.
+pub fn halt(view: &mut View, reason: &str) -> Ruling<()> {
+    let reason = clean(reason)?;
+    match state(view)? {
+        State { halt: Some(_), .. } => Ok(()),
+        State { resumes, .. } => impose(view, resumes, Cause::Asked, reason),
+    }
+}
+
+pub fn resume(view: &mut View, reason: &str) -> Ruling<()> {
+    let resume_reason = clean(reason)?;
+    let State { resumes, halt } = state(view)?;
+    let Some(halt) = halt else { return Ok(()) };
+    let mut past = history(view)?;
+    if past.len() >= HALTS_KEPT {
+        past.remove(0);
+    }
+    past.push(PastHalt {
+        halt,
+        resumed_at_ms: view.now(),
+        resume_reason,
+    });
+    view.put(history_key(), History(past));
+    store(view, resumes.saturating_add(1), None)
+}
+
+/// Replaces any halt that is in force.
+pub(super) fn impose(view: &mut View, resumes: u32, cause: Cause, reason: String) -> Ruling<()> {
+    let halt = Halt {
+        cause,
+        reason,
+        at_ms: view.now(),
+    };
+    store(view, resumes, Some(halt))
+}
+
+fn store(view: &mut View, resumes: u32, halt: Option<Halt>) -> Ruling<()> {
+    // The first release knows this notice too, so its cached numbers also stop.
+    view.notify(Notice::Header);
+    let state = State { resumes, halt };
+    view.set_addition::<Header>(&header::key(), Feature::HALTS, Some(&state))
+}
+
+fn history_key() -> Key {
+    Key::new(kind::HALTS).number(0)
+}
+
+fn clean(reason: &str) -> Result<String, Error> {
+    check_length("reason", reason, REASON_LENGTH)?;
+    match trim(reason) {
+        "" => Err(Error::invalid("reason must not be blank.")),
+        reason => Ok(reason.into()),
+    }
+}
+
+impl Cause {
+    pub fn as_str(self) -> &'static str {
+        ["asked", "restored", "rolledBack"][self as usize]
+    }
+}

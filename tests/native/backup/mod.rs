@@ -1,0 +1,2 @@
+mod halts;
+mod support;
