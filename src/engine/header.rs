@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::additions::Additions;
+use super::backup::journal;
 use super::codec::{Codec, Reader, codec, decode, encode};
 use super::feature::{Binds, Build, Feature};
 use super::key::kind;
 use super::notice::Notice;
-use super::record::damaged;
+use super::record::{Envelope, damaged};
 use super::{Code, Error, Key, Record, Ruling, Scan, SessionId, View, limits};
 
 /// A store has this format until it uses something newer, so the first release can still open it.
@@ -117,7 +118,7 @@ pub fn admit(view: &mut View, admission: &Admission) -> Ruling<()> {
     if header.store_id != admission.store_id {
         return Err(lost().into());
     }
-    check_features(view, admission.build)?;
+    check_features(&view.additions_under(&key()), admission.build)?;
     if admission
         .creator
         .is_some_and(|creator| header.creation != Creation::RunningIn(creator))
@@ -141,7 +142,7 @@ pub fn open_as(
     has_on_create: bool,
 ) -> Ruling<Opened> {
     let found = find(view)?;
-    check_features(view, build)?;
+    check_features(&view.additions_under(&key()), build)?;
     let mut header = match &found {
         Some(header) => Header::clone(header),
         None => create(view, new_store_id, has_on_create)?,
@@ -205,24 +206,52 @@ pub fn define_with<T: Codec>(
 /// Raises the format, and shuts out the builds that `feature` binds and that do not know it.
 pub fn use_feature(view: &mut View, feature: Feature) -> Ruling<()> {
     raise_format(view)?;
-    let mut binding = binding_features(view)?;
+    let mut binding = binding_features(&view.additions_under(&key()))?;
     if feature.binds() != Binds::Nobody && !binding.contains(&feature) {
         binding.push(feature);
-        let (header, mut additions) = (get(view)?, view.additions_under(&key()));
-        additions.insert(Feature::BINDING, encode(&binding));
-        view.write(key(), header, None, additions);
+        edit_additions(view, &|additions| {
+            additions.insert(Feature::BINDING, encode(&binding))
+        })?;
         view.notify(Notice::Header);
     }
     Ok(())
 }
 
-/// Follows every rule, so that none can write a new kind of record into a store of format 1.
+/// Unlike [`View::set_addition`], this neither raises the format nor binds a build.
+pub(super) fn edit_additions(view: &mut View, edit: &dyn Fn(&mut Additions)) -> Ruling<()> {
+    let (header, mut additions) = (get(view)?, view.additions_under(&key()));
+    edit(&mut additions);
+    view.write(key(), header, None, additions);
+    Ok(())
+}
+
+/// Tells whether that changed it.
+pub(super) fn set_format(view: &mut View, format: u32) -> Ruling<bool> {
+    let header = get(view)?;
+    let differs = header.format != format;
+    if differs {
+        view.put(
+            key(),
+            Header {
+                format,
+                ..Header::clone(&header)
+            },
+        );
+    }
+    Ok(differs)
+}
+
+/// Follows every rule, so that none can write a new kind of record into a store of format 1, or
+/// write unseen by a backup.
 pub(super) fn cover_new_records(view: &mut View) -> Ruling<()> {
+    if view.effects.writes.is_empty() {
+        return Ok(());
+    }
     let mut writes = view.effects.writes.iter();
     if writes.any(|(key, slot)| !key.is_of_first_format() && slot.envelope().is_some()) {
         raise_format(view)?;
     }
-    Ok(())
+    journal::note_writes(view)
 }
 
 impl Header {
@@ -258,17 +287,19 @@ impl Definition {
 }
 
 fn find(view: &mut View) -> Ruling<Option<Rc<Header>>> {
+    let envelope = view.envelope(&key())?;
+    Ok(envelope.as_deref().map(read).transpose()?)
+}
+
+pub(super) fn read(envelope: &Envelope) -> Result<Rc<Header>, Error> {
     let key = key();
-    let Some(envelope) = view.envelope(&key)? else {
-        return Ok(None);
-    };
     if !envelope.is_decoded() {
         let format: u32 = envelope.decode_start(&key)?;
         if format > FORMAT {
-            return Err(too_new("format", format).into());
+            return Err(too_new("format", format));
         }
     }
-    Ok(Some(envelope.read(&key)?))
+    envelope.read(&key)
 }
 
 fn too_new(noun: &str, number: u32) -> Error {
@@ -279,15 +310,12 @@ fn too_new(noun: &str, number: u32) -> Error {
     Error::new(Code::NewerFormat, message)
 }
 
-/// The header must have been read.
-fn binding_features(view: &View) -> Result<Vec<Feature>, Error> {
-    let key = key();
-    let listed = view.additions_under(&key).get(Feature::BINDING, &key)?;
-    Ok(listed.unwrap_or_default())
+pub(super) fn binding_features(additions: &Additions) -> Result<Vec<Feature>, Error> {
+    Ok(additions.get(Feature::BINDING, &key())?.unwrap_or_default())
 }
 
-fn check_features(view: &View, build: Build) -> Result<(), Error> {
-    let binding = binding_features(view)?;
+pub(super) fn check_features(additions: &Additions, build: Build) -> Result<(), Error> {
+    let binding = binding_features(additions)?;
     match binding.into_iter().find(|&feature| build.lacks(feature)) {
         Some(feature) => Err(too_new("feature", feature.number())),
         None => Ok(()),
@@ -295,14 +323,10 @@ fn check_features(view: &View, build: Build) -> Result<(), Error> {
 }
 
 fn raise_format(view: &mut View) -> Ruling<()> {
-    let header = get(view)?;
-    if header.format < FORMAT {
-        let mut raised = Header::clone(&header);
-        raised.format = FORMAT;
-        view.put(key(), raised);
+    if set_format(view, FORMAT)? {
         view.notify(Notice::Header);
     }
-    Ok(())
+    journal::keep_format(view)
 }
 
 fn create(view: &mut View, store_id: &str, has_on_create: bool) -> Ruling<Header> {

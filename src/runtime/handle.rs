@@ -1,6 +1,7 @@
 //! One open handle on a store. It holds the runtime's parts, passes each event to those that it
 //! concerns, and closes them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Settings;
@@ -36,6 +37,8 @@ pub struct Handle {
     pub supplies: Rc<Supplies>,
     #[cfg(feature = "numbering")]
     pub(super) halt_watch: Rc<HaltWatch>,
+    /// Closing must then end the backups that are still under way.
+    pub has_begun_backup: Cell<bool>,
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
@@ -64,6 +67,7 @@ impl Handle {
             date_memories: DateMemories::default(),
             #[cfg(feature = "numbering")]
             supplies: Supplies::new(&life, &session, &committer),
+            has_begun_backup: Cell::default(),
             expected_news: ExpectedNews::new(&life, &committer),
             life,
             session,
@@ -103,7 +107,10 @@ impl Handle {
         }
         // Workers' calls are awaited by no caller.
         self.committer.flush().await;
-        if self.committer.is_creator() || !self.queues.claims.is_empty() {
+        if self.committer.is_creator()
+            || !self.queues.claims.is_empty()
+            || self.has_begun_backup.get()
+        {
             let released = self
                 .liveness
                 .recover(self.session.id(), Departure::Left)

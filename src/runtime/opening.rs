@@ -7,13 +7,13 @@ use super::commit::{Access, Call, has_ballast};
 use super::life::closed;
 use super::message::{self, Message};
 use super::{Handle, Settings};
-#[cfg(feature = "numbering")]
-use crate::engine::halt;
 use crate::engine::header::{self, Creation, Opened};
 use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
-use crate::engine::{Code, Error, SessionId, View};
+use crate::engine::{Code, Error, Ruling, SessionId, View};
+#[cfg(feature = "numbering")]
+use crate::engine::{backup::journal, halt};
 use crate::platform::channel::Channel;
 use crate::platform::store::{Connection, Source};
 use crate::platform::task::{self, Returned};
@@ -116,6 +116,14 @@ fn distrust_neighbours(handle: &Rc<Handle>) {
     }
 }
 
+/// Those that hold claims, said farewell or have a backup under way, and whether each said farewell.
+fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
+    let sessions = queue::sessions_to_check(view)?.into_iter();
+    #[cfg(feature = "numbering")]
+    let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
+    Ok(sessions.collect())
+}
+
 fn header_changed() -> [Message; 1] {
     [Message::Notices(vec![Notice::Header])]
 }
@@ -153,7 +161,7 @@ impl Entrance<'_> {
                 let opened = header::open(view, &offered_id, has_on_create)?;
                 #[cfg(feature = "numbering")]
                 halt_watch.begin_at(&halt::state(view)?);
-                Ok((opened, queue::sessions_to_check(view)?, has_ballast?))
+                Ok((opened, sessions_to_check(view)?, has_ballast?))
             };
             match committer
                 .run(Call::new("open", Access::Upkeep, open).alone())

@@ -1,2 +1,4 @@
+mod copying;
 mod halts;
+mod restoring;
 mod support;

@@ -1,0 +1,66 @@
+// The arguments of `backUp` and `restore`, and the errors that they give.
+
+import { type BackupPort, backupPort } from "../backup-port.js";
+import { CounterfoilError } from "../error.js";
+
+export interface Options {
+  onProgress?: (done: number, total: number) => void;
+  signal?: AbortSignal;
+}
+
+/** Such as "Blob", whichever realm the value is from. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+export function portOf(db: unknown): BackupPort {
+  const port = findPort(db);
+  if (port) return port;
+  throw invalid('db must be what `open` gives, from "counterfoil" or "counterfoil/slim" of this release.');
+}
+
+export function readOptions(given: unknown): Options {
+  if (given === undefined || given === null) return {};
+  if (tagOf(given) !== "Object") throw invalid("options must be an object.");
+  const unknown = Object.keys(given).find((name) => name !== "onProgress" && name !== "signal");
+  if (unknown !== undefined) {
+    throw invalid(`options has the unknown field ${JSON.stringify(unknown)}. It takes onProgress, signal.`);
+  }
+  const { onProgress, signal } = given as Options;
+  if (onProgress != null && typeof onProgress !== "function") {
+    throw invalid("options.onProgress must be a function.");
+  }
+  if (signal != null && tagOf(signal) !== "AbortSignal")
+    throw invalid("options.signal must be an AbortSignal.");
+  return { onProgress: onProgress?.bind(given), signal: signal ?? undefined };
+}
+
+export function readFile(file: unknown): ReadableStream<unknown> {
+  const tag = tagOf(file);
+  if (tag === "Blob" || tag === "File") return (file as Blob).stream();
+  if (typeof (file as ReadableStream | undefined)?.getReader !== "function") {
+    throw invalid(`file must be a Blob, a File or a ReadableStream of bytes, and this is of type ${tag}.`);
+  }
+  if ((file as ReadableStream).locked) throw invalid("file is a stream that something else is reading.");
+  return file as ReadableStream;
+}
+
+export function invalid(message: string): CounterfoilError {
+  return new CounterfoilError("INVALID_ARGUMENT", message);
+}
+
+export function damaged(problem: string, cause?: unknown): CounterfoilError {
+  const message = `The backup file ${problem}. Nothing was restored.`;
+  return new CounterfoilError("CORRUPT", message, cause === undefined ? undefined : { cause });
+}
+
+/** Gives an error of this bundle the class that `db`'s entry exports. */
+export function forApp(error: unknown, db: unknown): unknown {
+  const port = findPort(db);
+  if (!port || !(error instanceof CounterfoilError)) return error;
+  return new port.CounterfoilError(error.code, error.message, "cause" in error ? error : undefined);
+}
+
+function findPort(db: unknown): BackupPort | undefined {
+  return (db as { [backupPort]?: BackupPort } | null | undefined)?.[backupPort];
+}

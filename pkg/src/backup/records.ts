@@ -1,0 +1,28 @@
+// Records as the wasm gives and takes them.
+
+export type Key = (string | number)[];
+
+/** Counterfoil's own fields, alone or with the app's value. `undefined` deletes the record. */
+export type Content = Uint8Array | [body: Uint8Array, value: unknown] | undefined;
+
+/** Keys and their contents by turns, which spares the wasm an array for each. */
+export type Records = (Key | Content)[];
+
+/** Names a record for a message, as its user knows it. */
+export function describe(key: Key, body: Uint8Array): string {
+  const [kind, name] = key;
+  const owner = JSON.stringify(name);
+  const last = key.at(-1);
+  if (kind === "nd") return `The document ${JSON.stringify(leadingText(body))} of the series ${owner}`;
+  if (kind === "cl") return `Link ${last} of the chain ${owner}`;
+  if (String(kind).startsWith("q") && typeof key[2] === "number")
+    return `Job ${key[2]} of the queue ${owner}`;
+  return `The record ${JSON.stringify(key)}`;
+}
+
+/** A document's body begins with its text, behind a length of one or two bytes. */
+function leadingText(body: Uint8Array): string {
+  const [low = 0, high = 0] = body;
+  const [start, length] = low < 0x80 ? [1, low] : [2, low - 0x80 + high * 0x80];
+  return new TextDecoder().decode(body.subarray(start, start + length));
+}

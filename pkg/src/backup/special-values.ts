@@ -1,0 +1,143 @@
+// What IndexedDB stores and devalue does not: each such object as a list of parts, and back.
+
+import { tagOf } from "./arguments.js";
+import type { Attachment } from "./attachments.js";
+
+// biome-ignore lint/suspicious/noExplicitAny: each kind knows its own object and parts
+type Any = any;
+
+interface Kind {
+  /** `attach` gives the index that `attached` takes. */
+  parts(value: Any, attach: (attachment: Attachment) => number): unknown[];
+  make(parts: Any[], attached: (index: number, tag: string) => Any): object;
+  /** Adds the parts that may lead back to the object itself, once the whole value has been read. */
+  fill?(made: Any, parts: Any[]): void;
+}
+
+const errorClasses = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
+
+function geometry(name: string, from: string): Kind {
+  return {
+    parts: (value) => [value.toJSON()],
+    make: ([fields]) => Reflect.get(globalThis, name)[from](fields),
+  };
+}
+
+const kinds: Record<string, Kind> = {
+  Blob: {
+    parts: (blob, attach) => [attach(blob), blob.type],
+    make: ([index, type], attached) => new Blob([attached(index, "Blob")], { type }),
+  },
+  File: {
+    parts: (file, attach) => [attach(file), file.type, file.name, file.lastModified],
+    make: ([index, type, name, lastModified], attached) =>
+      new File([attached(index, "Blob")], name, { type, lastModified }),
+  },
+  FileList: {
+    parts: (files) => [[...files]],
+    make([files]) {
+      const transfer = new DataTransfer();
+      for (const file of files) transfer.items.add(file);
+      return transfer.files;
+    },
+  },
+  CryptoKey: {
+    parts(key, attach) {
+      if (!key.extractable) throw new TypeError("it holds a CryptoKey that is not extractable");
+      return [attach(key)];
+    },
+    make: ([index], attached) => attached(index, "CryptoKey"),
+  },
+  Error: {
+    parts(error) {
+      const fields = ["message", "stack", "cause", "errors"].filter(
+        (name) => name === "stack" || Object.hasOwn(error, name),
+      );
+      return [error.name, fields.map((name) => [name, error[name]])];
+    },
+    make: ([name]) =>
+      name === "AggregateError"
+        ? new AggregateError([])
+        : new (errorClasses.find((known) => known.name === name) ?? Error)(),
+    fill: (error, [, fields]) => defineAll(error, fields),
+  },
+  DOMException: {
+    parts: ({ message, name }) => [message, name],
+    make: ([message, name]) => new DOMException(message, name),
+  },
+  /** Only one with fields beside its items, such as the result of a regular expression. */
+  Array: {
+    parts: (array) => [array.length, Object.entries(array)],
+    // Its length comes first, by way of the highest index, so that no room is set aside for it.
+    make: ([length]) => Object.assign(Object.assign([], { [2 ** 32 - 2]: 0 }), { length }),
+    fill: (array, [, entries]) => defineAll(array, entries),
+  },
+  ImageData: {
+    parts: ({ data, width, height, colorSpace }) => [data, width, height, colorSpace],
+    make([data, width, height, colorSpace]) {
+      if (!ArrayBuffer.isView(data)) throw new TypeError("An ImageData has no pixels.");
+      const pixelFormat = tagOf(data) === "Float16Array" ? "rgba-float16" : undefined;
+      return new ImageData(data as Any, width, height, { colorSpace, pixelFormat } as Any);
+    },
+  },
+  DOMPoint: geometry("DOMPoint", "fromPoint"),
+  DOMPointReadOnly: geometry("DOMPointReadOnly", "fromPoint"),
+  DOMRect: geometry("DOMRect", "fromRect"),
+  DOMRectReadOnly: geometry("DOMRectReadOnly", "fromRect"),
+  DOMMatrix: geometry("DOMMatrix", "fromMatrix"),
+  DOMMatrixReadOnly: geometry("DOMMatrixReadOnly", "fromMatrix"),
+  DOMQuad: {
+    parts: ({ p1, p2, p3, p4 }) => [p1, p2, p3, p4],
+    make: (corners) => new DOMQuad(...corners),
+  },
+};
+
+/** The kind's name and then the parts, or nothing for what devalue writes by itself. */
+export function takeApart(value: unknown, attach: (attachment: Attachment) => number): unknown[] | undefined {
+  if (typeof value !== "object" || value === null) return undefined;
+  const tag = tagOf(value);
+  if (!Object.hasOwn(kinds, tag) || (tag === "Array" && !hasFields(value as unknown[]))) return undefined;
+  return [tag, ...kindOf(tag).parts(value, attach)];
+}
+
+/** Puts one value's special objects together again. */
+export class Assembly {
+  readonly #attached: (index: number, tag: string) => unknown;
+  readonly #made = new Map<unknown[], object>();
+
+  constructor(attached: (index: number, tag: string) => unknown) {
+    this.#attached = attached;
+  }
+
+  /** In a cycle, devalue asks twice for the same list, the first time before it has read it all. */
+  make(list: unknown[]): object {
+    const made = this.#made.get(list) ?? kindOf(list[0]).make(list.slice(1), this.#attached);
+    this.#made.set(list, made);
+    return made;
+  }
+
+  finish(): void {
+    for (const [list, made] of this.#made) kindOf(list[0]).fill?.(made, list.slice(1));
+  }
+}
+
+/** Unlike an assignment, this makes a plain field of "__proto__" too. */
+export function define(object: object, name: PropertyKey, value: unknown): void {
+  Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
+}
+
+function defineAll(object: object, entries: [string, unknown][]): void {
+  for (const [name, value] of entries) define(object, name, value);
+}
+
+function kindOf(tag: unknown): Kind {
+  if (typeof tag !== "string" || !Object.hasOwn(kinds, tag))
+    throw new TypeError("A value is of no known kind.");
+  return kinds[tag] as Kind;
+}
+
+/** Indices come first among an array's keys. */
+function hasFields(array: unknown[]): boolean {
+  const last = Object.keys(array).at(-1);
+  return last !== undefined && !(last === String(Number(last) >>> 0) && Number(last) < array.length);
+}

@@ -1,0 +1,146 @@
+//! The methods behind `counterfoil/backup`. Each that goes on gives the target for the next call.
+
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+
+use super::argument::Read;
+use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Replying, Target, rule};
+use super::reply::{date, number, object};
+use crate::engine::backup::{self, Backup, Copied, Progress, Restore};
+use crate::engine::limits::NAME_LENGTH;
+use crate::engine::{Ruling, View};
+use crate::platform::store::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
+use crate::runtime::commit::Access;
+
+pub const METHODS: &[Method] = &[
+    READ_WHOLE,
+    BEGIN,
+    READ,
+    END,
+    BEGIN_RESTORE,
+    PUT,
+    FINISH_RESTORE,
+];
+
+const READ_WHOLE: Method = Method {
+    name: "backup.readWhole",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Scan, |_| {
+        rule(|view| Ok(backup::read_whole(view)?.map_or(JsValue::UNDEFINED, records_to_js)))
+    }),
+};
+
+/// `Upkeep`, so that a store on a full disk can still be backed up.
+const BEGIN: Method = Method {
+    name: "backup.begin",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Upkeep, |given| {
+        let handle = given.handle()?;
+        handle.has_begun_backup.set(true);
+        rule(move |view| Ok(Target::of(&handle, Backup::begin(view)?)))
+    }),
+};
+
+const READ: Method = Method {
+    name: "backup.read",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Scan, |given| {
+        let (handle, backup, _) = given.parts::<Backup>()?;
+        rule(move |view| {
+            let portion = backup.read(view)?;
+            let next = portion.next.map(|next| Target::of(&handle, next));
+            Ok(object(&[
+                ("records", records_to_js(portion.records)),
+                ("next", next.unwrap_or_default()),
+                ("isBehind", portion.is_behind.into()),
+                ("isContended", portion.is_contended.into()),
+            ]))
+        })
+    }),
+};
+
+const END: Method = Method {
+    name: "backup.end",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Upkeep, |given| {
+        let backup = given.subject::<Backup>()?;
+        rule(move |view| backup.end(view).map(|()| JsValue::UNDEFINED))
+    }),
+};
+
+const BEGIN_RESTORE: Method = Method {
+    name: "restore.begin",
+    parameters: &["fileId"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Scan, |given| {
+        let file_id = given.argument("fileId").raw_text(NAME_LENGTH)?;
+        restoring(given, Box::new(move |view| Restore::begin(view, &file_id)))
+    }),
+};
+
+const PUT: Method = Method {
+    name: "restore.put",
+    parameters: &["records"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let restore = given.subject::<Restore>()?;
+        let records = records_from_js(given.argument("records").value.unchecked_ref());
+        restoring(given, Box::new(move |view| restore.put(view, &records)))
+    }),
+};
+
+const FINISH_RESTORE: Method = Method {
+    name: "restore.finish",
+    parameters: &["madeAt"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let restore = given.subject::<Restore>()?;
+        let made_at_ms = given.argument("madeAt").date_ms()?;
+        restoring(
+            given,
+            Box::new(move |view| restore.finish(view, made_at_ms)),
+        )
+    }),
+};
+
+type Advance = Box<dyn Fn(&mut View) -> Ruling<Progress>>;
+
+fn restoring(given: &Given, advance: Advance) -> Read<Replying> {
+    let handle = given.handle()?;
+    rule(move |view| {
+        Ok(match advance(view)? {
+            Progress::UnderWay(restore) => Target::of(&handle, restore),
+            Progress::Done(receipt) => object(&[
+                ("sourceId", receipt.source_id.as_str().into()),
+                ("madeAt", date(receipt.made_at_ms)),
+                ("wasHalted", receipt.was_halted.into()),
+                ("documents", number(receipt.documents)),
+                ("jobs", number(receipt.jobs)),
+            ]),
+        })
+    })
+}
+
+/// Keys and their contents by turns.
+fn records_to_js(records: Vec<Copied>) -> JsValue {
+    let list = Array::new();
+    for (key, stored) in records {
+        list.push(&key_to_js(&key));
+        list.push(&stored.as_ref().map_or(JsValue::UNDEFINED, stored_to_js));
+    }
+    list.into()
+}
+
+fn records_from_js(list: &Array) -> Vec<Copied> {
+    let mut records = Vec::new();
+    for index in 0..list.length() / 2 {
+        let (key, content) = (list.get(2 * index), list.get(2 * index + 1));
+        let stored = (!content.is_undefined()).then(|| stored_from_js(content));
+        records.push((key_from_js(key), stored));
+    }
+    records
+}

@@ -1,0 +1,195 @@
+//! Reading a store for a backup. The records that it gives, applied in order, make the store as it
+//! stood at the last read.
+//!
+//! A small store is read in one transaction. A larger one is read in key order, a portion at a time,
+//! and each portion begins with those records behind the cursor that the journal says have changed.
+
+use super::copied::{Copied, copy};
+use super::is_copied;
+use super::journal::{self, Entry};
+use crate::engine::codec::{Codec, Reader};
+use crate::engine::limits::{
+    BACKUP_PORTION_RECORDS, BACKUP_WHOLE_RECORDS, CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS,
+};
+use crate::engine::view::{Hit, Records, Slot};
+use crate::engine::{Code, Error, Key, Ruling, Scan, SessionId, View, header};
+
+/// How many times longer a read may be than the one before it.
+const GROWTH: usize = 8;
+/// Journal entries in one portion.
+const ENTRIES_AT_ONCE: usize = 64;
+
+/// How far a backup has come.
+#[derive(Clone)]
+pub struct Backup {
+    reader: (SessionId, u64),
+    next_entry: i64,
+    cursor: Cursor,
+    /// How many more records have changed than have been read since it was last ahead.
+    arrears: usize,
+}
+
+pub struct Portion {
+    pub records: Vec<Copied>,
+    /// `None` after the last.
+    pub next: Option<Backup>,
+    /// The store changes faster than it is being read, so the next read must not wait.
+    pub is_behind: bool,
+    /// Others have written since the read before.
+    pub is_contended: bool,
+}
+
+#[derive(Clone)]
+struct Cursor {
+    /// Every record up to this key has been read.
+    last: Key,
+    /// The end of the records of one kind and name, and how many of them to read at once. Nothing
+    /// tells a value's size before it is read, so each such run begins with a read of one.
+    run: Option<(Key, usize)>,
+}
+
+/// All of a store that is small enough for one transaction. A scan, which writes nothing.
+pub fn read_whole(view: &mut View) -> Ruling<Option<Vec<Copied>>> {
+    let (hits, is_done) = Cursor::start().read_on(view, BACKUP_WHOLE_RECORDS)?;
+    if !is_done {
+        return Ok(None);
+    }
+    let mut records = vec![copy_header(view)?];
+    copy_hits(&hits, &mut records)?;
+    Ok(Some(records))
+}
+
+impl Backup {
+    /// Once this has committed, [`Self::end`] must follow, or the recovery of its session.
+    pub fn begin(view: &mut View) -> Ruling<Self> {
+        let reader = (view.session(), view.random());
+        Ok(Self {
+            reader,
+            next_entry: journal::join(view, reader)?,
+            cursor: Cursor::start(),
+            arrears: 0,
+        })
+    }
+
+    pub fn end(&self, view: &mut View) -> Ruling<()> {
+        journal::leave(view, &|reader| reader == self.reader)
+    }
+
+    /// A scan, which writes nothing.
+    pub fn read(&self, view: &mut View) -> Ruling<Portion> {
+        header::get(view)?;
+        let journal = journal::load(view)?.filter(|journal| journal.readers.contains(&self.reader));
+        let message = "The backup ended when its page was left or went silent. Begin another.";
+        let length = journal
+            .ok_or_else(|| Error::new(Code::Aborted, message))?
+            .length;
+
+        let mut next = self.clone();
+        let changed = next.read_journal(view, length)?;
+        let stale = || changed.keys().filter(|&key| *key <= self.cursor.last);
+        stale().for_each(|key| view.want(key));
+        let (hits, is_done) = match next.next_entry == length {
+            true => next.cursor.read_on(view, BACKUP_PORTION_RECORDS)?,
+            false => (Vec::new(), false),
+        };
+        let mut records = Vec::new();
+        // First, so that a restore can refuse a newer format at once, and last, as it stands then.
+        if is_done || self.cursor.last == Cursor::start().last {
+            records.push(copy_header(view)?);
+        }
+        for key in stale() {
+            records.push(copy(key.clone(), view.envelope(key)?.as_deref())?);
+        }
+        copy_hits(&hits, &mut records)?;
+        next.arrears = (self.arrears + changed.len()).saturating_sub(hits.len());
+        Ok(Portion {
+            records,
+            is_behind: next.arrears > 0,
+            is_contended: self.next_entry < length,
+            next: (!is_done).then_some(next),
+        })
+    }
+
+    /// The keys of the next entries. The map's values are unused.
+    fn read_journal(&mut self, view: &mut View, length: i64) -> Ruling<Records> {
+        let unread = (self.next_entry..length).take(ENTRIES_AT_ONCE);
+        unread
+            .clone()
+            .for_each(|index| view.want(&journal::entry_key(index)));
+        let mut changed = Records::new();
+        for index in unread {
+            let entry = view.require::<Entry>(&journal::entry_key(index))?;
+            let mut reader = Reader::new(&entry.0);
+            while let Some([_, ..]) = reader.rest() {
+                changed.insert(Key::from_parts(&Vec::read(&mut reader)), Slot::Absent);
+            }
+            self.next_entry = index + 1;
+            if changed.len() >= BACKUP_PORTION_RECORDS {
+                break;
+            }
+        }
+        Ok(changed)
+    }
+}
+
+impl Cursor {
+    fn start() -> Self {
+        Self {
+            last: Key::new(""),
+            run: None,
+        }
+    }
+
+    /// Gives about `most` records, or fewer if they are large or lie in short runs, and whether they
+    /// are the last.
+    fn read_on(&mut self, view: &mut View, most: usize) -> Ruling<(Vec<Hit>, bool)> {
+        let (mut found, mut bytes) = (Vec::new(), 0);
+        for _ in 0..most / READ_ITEMS {
+            let everything = (Key::from_parts(&[]).end(), 1);
+            let (upper, limit) = self.run.take().unwrap_or(everything);
+            let hits = view.scan(Scan {
+                upper: upper.clone(),
+                skip_start: true,
+                ..Scan::prefix(self.last.clone(), limit)
+            })?;
+            let Some(last) = hits.last() else {
+                if upper.parts().is_empty() {
+                    return Ok((found, true));
+                }
+                continue;
+            };
+            let parts = last.key.parts();
+            let end_of = |count: usize| Key::from_parts(&parts[..count.min(parts.len())]).end();
+            if !is_copied(&last.key) {
+                self.last = end_of(1);
+                continue;
+            }
+            let mut largest_bytes = 1;
+            for envelope in hits.iter().filter_map(|hit| hit.envelope.as_ref()) {
+                let value_bytes = envelope.value_bytes(view.locale()).min(CHUNK_BYTES);
+                bytes += value_bytes;
+                largest_bytes = largest_bytes.max(value_bytes);
+            }
+            let fitting = (CHUNK_BYTES / largest_bytes).min(CHUNK_ITEMS);
+            self.run = (hits.len() == limit).then(|| (end_of(2), fitting.min(limit * GROWTH)));
+            self.last = last.key.clone();
+            found.extend_from_slice(&hits);
+            if found.len() >= most || bytes >= CHUNK_BYTES {
+                break;
+            }
+        }
+        Ok((found, false))
+    }
+}
+
+fn copy_header(view: &mut View) -> Ruling<Copied> {
+    let envelope = view.envelope(&header::key())?;
+    Ok(copy(header::key(), envelope.as_deref())?)
+}
+
+fn copy_hits(hits: &[Hit], records: &mut Vec<Copied>) -> Result<(), Error> {
+    for hit in hits {
+        records.push(copy(hit.key.clone(), hit.envelope.as_deref())?);
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! Filling an empty store with a backup's records, and making it safe to use.
+//!
+//! Each rule here is a cohort of its own, and all share one transaction. After a failure of any, that
+//! must be rolled back.
+
+use std::rc::Rc;
+
+use super::copied::{Copied, Undecoded};
+use super::source_header::SourceHeader;
+use super::{is_copied, is_of_kind};
+use crate::engine::codec::codec;
+use crate::engine::halt::{self, Cause};
+use crate::engine::header;
+use crate::engine::key::kind;
+use crate::engine::limits::{CHUNK_ITEMS, DEFINITIONS};
+use crate::engine::notice::Notice;
+use crate::engine::queue::{self, Departure, Spec};
+use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, numbering};
+
+/// How far a restore has come.
+#[derive(Clone)]
+pub struct Restore {
+    file_id: String,
+    /// The latest that the file has given.
+    header: Option<Rc<SourceHeader>>,
+    /// A record above this key is new, which spares reading it.
+    highest: Key,
+    documents: i64,
+    /// The counters up to this key have lost their ranges.
+    last_counter: Key,
+}
+
+/// Stored under `["x", 1]`, so that a repeat gets the same answer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Receipt {
+    file_id: String,
+    pub source_id: String,
+    pub made_at_ms: i64,
+    pub was_halted: bool,
+    pub documents: i64,
+    pub jobs: i64,
+}
+
+codec! { struct Receipt { file_id, source_id, made_at_ms, was_halted, documents, jobs } }
+
+impl Record for Receipt {}
+
+pub enum Progress {
+    UnderWay(Restore),
+    Done(Rc<Receipt>),
+}
+
+impl Restore {
+    /// Done at once if the store was filled from this file. A scan.
+    pub fn begin(view: &mut View, file_id: &str) -> Ruling<Progress> {
+        let receipt = view.get::<Receipt>(&receipt_key())?;
+        if let Some(receipt) = receipt.filter(|receipt| receipt.file_id == file_id) {
+            return Ok(Progress::Done(receipt));
+        }
+        // An empty store has a root for each queue, and a few records besides.
+        let records = view.scan(Scan {
+            upper: Key::new(kind::FAREWELL),
+            keys_only: true,
+            ..Scan::prefix(Key::new(""), DEFINITIONS + CHUNK_ITEMS)
+        })?;
+        let is_content = |key: &Key| {
+            is_copied(key) && !is_of_kind(key, kind::QUEUE) && !is_of_kind(key, kind::HALTS)
+        };
+        if let Some(hit) = records.iter().find(|hit| is_content(&hit.key)) {
+            let message = format!(
+                "restore needs a store with no counter, document, link or job, and this one holds \
+                 {}. Destroy it first, or open another.",
+                hit.key
+            );
+            return Err(Error::new(Code::Conflict, message).into());
+        }
+        Ok(Progress::UnderWay(Self {
+            file_id: file_id.into(),
+            header: None,
+            highest: Key::new(""),
+            documents: 0,
+            last_counter: Key::new(kind::SERIES),
+        }))
+    }
+
+    /// Takes the file's next records. One may replace or delete an earlier one.
+    pub fn put(&self, view: &mut View, records: &[Copied]) -> Ruling<Progress> {
+        let mut next = self.clone();
+        let may_be_stored =
+            |key: &Key, highest: &Key| key <= highest && is_of_kind(key, kind::DOCUMENT);
+        for (key, _) in records {
+            if may_be_stored(key, &self.highest) {
+                view.want(key);
+            }
+        }
+        for (key, stored) in records {
+            if let (true, Some(stored)) = (*key == header::key(), stored) {
+                next.header = Some(SourceHeader::read(&stored.bytes)?);
+                continue;
+            }
+            if !is_copied(key) || *key <= Key::new("") || *key > Key::new(kind::FAREWELL) {
+                return Err(misshapen().into());
+            }
+            let was_stored = may_be_stored(key, &next.highest) && view.envelope(key)?.is_some();
+            next.documents -= i64::from(was_stored);
+            next.highest = next.highest.max(key.clone());
+            let Some(stored) = stored else {
+                view.delete(key.clone());
+                continue;
+            };
+            next.documents += i64::from(is_of_kind(key, kind::DOCUMENT));
+            let record = Rc::new(Undecoded(stored.bytes.clone()));
+            view.replace(key.clone(), record, stored.value.clone());
+        }
+        Ok(Progress::UnderWay(next))
+    }
+
+    /// To be called after the last record, and again until it is done. A scan.
+    pub fn finish(&self, view: &mut View, made_at_ms: i64) -> Ruling<Progress> {
+        let source = self.header.as_ref().ok_or_else(misshapen)?;
+        let counters = view.scan(Scan {
+            lower: self.last_counter.clone(),
+            skip_start: true,
+            ..Scan::prefix(Key::new(kind::SERIES), CHUNK_ITEMS)
+        })?;
+        if let Some(last) = counters.last() {
+            numbering::drop_ranges(view, &counters)?;
+            let last_counter = last.key.clone();
+            return Ok(Progress::UnderWay(Self {
+                last_counter,
+                ..self.clone()
+            }));
+        }
+
+        let resumes = halt::state(view)?.resumes;
+        source.adopt(view)?;
+        let reason = "The store was restored from a backup.";
+        halt::impose(view, resumes, Cause::Restored, reason.into())?;
+        let Some(jobs) = hold_queues(view)? else {
+            return Ok(Progress::UnderWay(self.clone()));
+        };
+        for definition in &source.header.definitions {
+            let (kind, name) = (definition.kind, definition.name.clone());
+            view.notify(Notice::Changed { kind, name });
+        }
+        let receipt = Rc::new(Receipt {
+            file_id: self.file_id.clone(),
+            source_id: source.header.store_id.clone(),
+            made_at_ms,
+            was_halted: source.was_halted,
+            documents: self.documents,
+            jobs,
+        });
+        view.replace(receipt_key(), receipt.clone(), None);
+        Ok(Progress::Done(receipt))
+    }
+}
+
+/// Pauses every queue, and takes back the claims of the source's sessions at no cost to their jobs.
+/// Gives the count of jobs, or `None` if so many have fallen due that it must be called again.
+fn hold_queues(view: &mut View) -> Ruling<Option<i64>> {
+    for summary in queue::summaries(view)? {
+        let mut recovered = Vec::new();
+        for (session, _) in summary.claims {
+            if !recovered.contains(&session) {
+                queue::recover(view, session, Departure::Left)?;
+                recovered.push(session);
+            }
+        }
+    }
+    let mut jobs = 0_i64;
+    for definition in header::get(view)?.all(header::Kind::Queue) {
+        let spec = Spec::named(&definition.name);
+        queue::pause(view, &spec, None)?;
+        let queue::Progress::Done(counts) = queue::counts(view, &spec)? else {
+            return Ok(None);
+        };
+        jobs = counts.by_state.into_iter().fold(jobs, i64::saturating_add);
+    }
+    Ok(Some(jobs))
+}
+
+fn receipt_key() -> Key {
+    Key::new(kind::HALTS).number(1)
+}
+
+fn misshapen() -> Error {
+    Error::new(Code::Corrupt, "The backup file does not hold a store.")
+}

@@ -1,0 +1,58 @@
+//! The header of the store that a backup was made of, and what a restored store takes from it.
+
+use std::rc::Rc;
+
+use super::copied::{Undecoded, to_envelope};
+use crate::engine::additions::Additions;
+use crate::engine::feature::{Build, Feature};
+use crate::engine::header::{self, Header};
+use crate::engine::{Error, Ruling, View, halt};
+
+pub(super) struct SourceHeader {
+    pub header: Rc<Header>,
+    additions: Additions,
+    pub was_halted: bool,
+}
+
+impl SourceHeader {
+    /// Fails with NEWER_FORMAT wherever `open` would.
+    pub fn read(bytes: &[u8]) -> Result<Rc<Self>, Error> {
+        let key = header::key();
+        let envelope = to_envelope(&key, bytes);
+        let (header, additions) = (header::read(&envelope)?, envelope.decoded_additions());
+        header::check_features(&additions, Build::THIS)?;
+        let halts: Option<halt::State> = additions.get(Feature::HALTS, &key)?;
+        Ok(Rc::new(Self {
+            header,
+            additions,
+            was_halted: halts.is_some_and(|state| state.halt.is_some()),
+        }))
+    }
+
+    /// The store keeps its id, its `onCreate`, its journal, and the definitions that the source lacks.
+    pub fn adopt(&self, view: &mut View) -> Ruling<()> {
+        let key = header::key();
+        let (own, own_additions) = (header::get(view)?, view.additions_under(&key));
+        let mut header = Header::clone(&own);
+        header.definitions = self.header.definitions.clone();
+        for definition in &own.definitions {
+            if self
+                .header
+                .definition(definition.kind, &definition.name)
+                .is_none()
+            {
+                header.definitions.push(definition.clone());
+            }
+        }
+        let mut additions = self.additions.clone();
+        additions.remove(Feature::JOURNAL);
+        if let Some(Undecoded(journal)) = own_additions.get(Feature::JOURNAL, &key)? {
+            additions.insert(Feature::JOURNAL, journal);
+        }
+        view.write(key, Rc::new(header), None, additions);
+        for feature in header::binding_features(&own_additions)? {
+            header::use_feature(view, feature)?;
+        }
+        Ok(())
+    }
+}
