@@ -124,6 +124,8 @@ impl Handle {
 
     fn on_end(&self, error: &Error) {
         self.committer.end(error);
+        #[cfg(feature = "numbering")]
+        self.committer.mark_keeper().save();
         self.news.broadcast_gathered();
         self.session.end();
         self.liveness.unwatch_all();
@@ -132,6 +134,8 @@ impl Handle {
 
     fn on_notice(&self, notice: &Notice) {
         match notice {
+            #[cfg(feature = "numbering")]
+            Notice::Changed { .. } => self.committer.mark_keeper().save_soon(),
             Notice::Holding { session } => self.liveness.watch(*session),
             // One of this handle's own, which costs its workers no other tab's time.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
@@ -236,6 +240,8 @@ impl Handle {
     /// An unfinished transaction in a sleeping page would block every other tab.
     fn stop_for_now(&self) {
         self.news.broadcast_gathered();
+        #[cfg(feature = "numbering")]
+        self.committer.mark_keeper().save();
         self.committer.interrupt();
         self.queues.standbys.step_all_out();
     }

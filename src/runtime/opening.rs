@@ -124,6 +124,16 @@ fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
     Ok(sessions.collect())
 }
 
+/// This tab's other handles may have made some that they have yet to save.
+#[cfg(feature = "numbering")]
+fn latest_marks(handle: &Handle) -> halt::marks::Marks {
+    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
+    for other in handles.iter().filter_map(Weak::upgrade) {
+        other.committer.mark_keeper().save();
+    }
+    handle.committer.mark_keeper().load()
+}
+
 fn header_changed() -> [Message; 1] {
     [Message::Notices(vec![Notice::Header])]
 }
@@ -155,13 +165,17 @@ impl Entrance<'_> {
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
             #[cfg(feature = "numbering")]
-            let halt_watch = self.handle.halt_watch.clone();
+            let (halt_watch, marks) = (self.handle.halt_watch.clone(), latest_marks(self.handle));
             let open = move |view: &mut View| {
                 let has_ballast = has_ballast(view);
                 let opened = header::open(view, &offered_id, has_on_create)?;
+                let sessions = sessions_to_check(view);
                 #[cfg(feature = "numbering")]
-                halt_watch.begin_at(&halt::state(view)?);
-                Ok((opened, sessions_to_check(view)?, has_ballast?))
+                {
+                    marks.check(view)?;
+                    halt_watch.begin_at(&halt::state(view)?);
+                }
+                Ok((opened, sessions?, has_ballast?))
             };
             match committer
                 .run(Call::new("open", Access::Upkeep, open).alone())

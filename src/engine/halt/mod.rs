@@ -1,5 +1,7 @@
 //! A halt: while it lasts, nothing in the store draws a number or adds a link.
 
+pub mod marks;
+
 use super::codec::codec;
 use super::feature::Feature;
 use super::header::{self, Header};

@@ -232,6 +232,17 @@ impl Sequence {
     }
 }
 
+/// See [`super::position`].
+pub(super) fn position(view: &mut View, name: &str, stem: &Key) -> Ruling<Option<i64>> {
+    let header = header::get(view)?;
+    if let Some(definition) = header.definition(Kind::Sequence, name)
+        && definition.read::<SequenceOptions>()?.cycle
+    {
+        return Ok(Some(super::UNORDERED));
+    }
+    Ok(control::load::<Counter>(view, stem)?.map(|counter| counter.last))
+}
+
 impl Numbering for Sequence {
     fn check(&self, view: &mut View) -> Ruling<()> {
         self.admit(view, Intent::Read)

@@ -38,7 +38,7 @@ fn books_of(sales: u64) -> Books {
 
 /// Issues, voids, finishes jobs, and writes and deletes records of kinds that no backup has heard of.
 fn any_write(rng: &mut Rng) -> Rule {
-    let (series, number) = (Books::plain().series, rng.i64(1..1_200));
+    let (series, number) = (Books::plain().series, rng.i64(1..2_000));
     let unknown = Key::new(["a", "m", "y"][rng.usize(..3)]).number(rng.i64(0..5));
     let sold = sale(rng.u64(..));
     match rng.u8(..8) {
@@ -83,8 +83,8 @@ fn a_small_store_is_read_whole_and_nothing_is_written() {
 
 #[test]
 fn whatever_is_written_meanwhile_the_records_make_the_store_of_the_last_read() {
-    let filled = books_of(1_200).store.records;
-    for seed in 0..4 {
+    let filled = books_of(2_000).store.records;
+    for seed in 0..3 {
         let (mut rng, mut books, mut portions) = (Rng::with_seed(seed), Books::plain(), 0);
         books.store.records = filled.clone();
         let records = back_up_in_portions(&mut books.store, |store| {

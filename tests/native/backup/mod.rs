@@ -1,4 +1,5 @@
 mod copying;
 mod halts;
 mod restoring;
+mod rollbacks;
 mod support;
