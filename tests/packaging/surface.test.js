@@ -35,6 +35,7 @@ test("each entry exports what is documented", slow, async () => {
       main: Object.keys(await import("counterfoil")),
       slim: Object.keys(await import("counterfoil/slim")),
       queue: Object.keys(await import("counterfoil/queue")),
+      backup: Object.keys(await import("counterfoil/backup")),
       inspector: Object.keys(await import("counterfoil/inspector")),
       globals: Object.keys(globalThis).filter((name) => !before.includes(name)),
       classic: Object.keys(Counterfoil).sort(),
@@ -43,6 +44,7 @@ test("each entry exports what is documented", slow, async () => {
     main: documentedExports,
     slim: [...documentedExports, "setWasmSource"].sort(),
     queue: documentedExports,
+    backup: ["backUp", "restore"],
     inspector: [],
     globals: ["Counterfoil"],
     classic: documentedExports,
@@ -57,6 +59,12 @@ test("the documented entries are all there are, and each has its file", () => {
     captures(read(root, "docs/installing.md"), /^\| `(counterfoil[^`]*)`/gm),
   );
   for (const path of entries) assert.ok(read(app.installed, exports[path].default ?? exports[path]), path);
+});
+
+test("the backup entry brings no WebAssembly, and credits the libraries that it bundles", () => {
+  const script = read(app.installed, "pkg/dist/backup.js");
+  assert.ok(script.length < 100_000 && !/WebAssembly|^import /m.test(script));
+  assert.match(script, /devalue.*Permission is hereby granted.*SheetJS/s);
 });
 
 test("the exported types are the documented ones", () => {
@@ -113,7 +121,7 @@ const memberChecks = Object.entries(documented).map(([type, members]) => {
 writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
 writeFileSync(
   join(app.directory, "worker.ts"),
-  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue";',
+  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue"; import "counterfoil/backup";',
 );
 
 for (const compiler of ["tsc", "oldest-tsc"]) {
@@ -148,7 +156,7 @@ test("publint finds nothing", slow, async () => {
 });
 
 test("arethetypeswrong finds nothing", slow, async () => {
-  const entries = ["--entrypoints", ".", "slim", "queue", "inspector"];
+  const entries = ["--entrypoints", ".", "slim", "queue", "backup", "inspector"];
   const report = await app.tool(
     "attw",
     await tarball(),
@@ -158,5 +166,5 @@ test("arethetypeswrong finds nothing", slow, async () => {
     "ascii",
     ...entries,
   );
-  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 8, report);
+  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 10, report);
 });

@@ -65,3 +65,13 @@ small.series("receipts");
 await queueOnly.open("shop", { onCreate: (fresh) => void fresh.sequence("tickets") });
 // @ts-expect-error: nor has its status.
 (await small.status()).sequences;
+
+const { backUp, restore } = await import("counterfoil/backup");
+const file = await new Response(backUp(db, { onProgress: (done, total) => done / total })).blob();
+(await restore(await slim.open("copy"), file)).madeAt satisfies Date;
+await restore(db, backUp(db), { signal: AbortSignal.timeout(1_000) });
+(await db.status()).halted?.cause satisfies "asked" | "restored" | "rolledBack" | undefined;
+// @ts-expect-error: a backup needs the rules of numbering.
+backUp(small);
+// @ts-expect-error: a halt needs a reason.
+await db.haltNumbering({});
