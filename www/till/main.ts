@@ -1,6 +1,7 @@
 import "counterfoil/inspector";
 import type { CounterfoilInspectorElement } from "counterfoil/inspector";
 import { byId, coalesce, onPress, showError } from "../shared/dom.js";
+import { runBackups } from "./backups.js";
 import { changeQuantity, loadBasket, saveBasket, toSale } from "./basket.js";
 import { openTill, type Till } from "./till.js";
 import { UPLOAD_OPTIONS, upload } from "./upload.js";
@@ -97,6 +98,7 @@ async function start(): Promise<void> {
 
   runUploads(till);
   runVoids(till);
+  runBackups(till);
   await runCheckout(till);
   byId("code").textContent = till.code;
   byId<CounterfoilInspectorElement>("inspector").db = till.db;

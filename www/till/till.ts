@@ -14,7 +14,8 @@ export async function openTill() {
 
   // Wiped storage counts from 1 again, but it also has a new id. With the code taken from that id,
   // it is a new till, and cannot reprint a number that the old one gave to a customer.
-  // A copied or restored store keeps its id, and so would reprint them. Head office refuses those.
+  // So is a store that `restore` has filled. A copied profile keeps its id, and so would reprint them.
+  // Head office refuses those.
   const code = `T${db.id.replaceAll("-", "").slice(0, 8).toUpperCase()}`;
 
   const receipts = db.series<Sale, "till">("receipts", {
@@ -41,6 +42,16 @@ export async function openTill() {
       receipts.issue({ till: code }, { ref: basketId, data: sale, enqueue }),
 
     /** The receipt keeps its number, so the series stays free of gaps. */
-    voidReceipt: (text: string, reason: string) => receipts.void(text, { reason, enqueue }),
+    async voidReceipt(text: string, reason: string) {
+      // A restored receipt has an earlier till's code, and its void must not overtake its upload.
+      const group = String((await receipts.find(text))?.key.till);
+      return receipts.void(text, { reason, enqueue: { queue: uploads, group } });
+    },
+
+    /** After a restore. The backup's source may have sold on, but never under this till's code. */
+    async carryOn() {
+      await uploads.resume();
+      await db.resumeNumbering({ reason: `Selling on as ${code}` });
+    },
   };
 }

@@ -1,4 +1,4 @@
-import type { Audit, Job } from "counterfoil";
+import type { Audit, Halt, Job } from "counterfoil";
 import { byId, element, row, setAvailable, show } from "../shared/dom.js";
 import { loadBasket, toSale } from "./basket.js";
 import type { Receipt, Till } from "./till.js";
@@ -46,20 +46,25 @@ export function drawBasket(): void {
 }
 
 export async function drawLedger(till: Till): Promise<void> {
-  const [page, audits, counts, paused, waiting] = await Promise.all([
-    till.receipts.list({ reverse: true, limit: RECEIPTS_SHOWN }),
+  const [receipts, audits, counts, paused, waiting, { halted }] = await Promise.all([
+    latestReceipts(till),
     till.receipts.audit(),
     till.uploads.counts(),
     till.uploads.isPaused(),
     waitingUploads(till),
+    till.db.status(),
   ]);
   const unsyncedTexts = new Set(waiting.map(({ payload }) => payload.text));
   show(
     "receipts",
-    page.items.map((receipt) => receiptRow(receipt, unsyncedTexts.has(receipt.text))),
+    receipts.slice(0, RECEIPTS_SHOWN).map((receipt) => receiptRow(receipt, unsyncedTexts.has(receipt.text))),
   );
-  byId("receipts-more").hidden = page.next === null;
-  show("audit", audits.map(auditRow));
+  byId("receipts-more").hidden = receipts.length <= RECEIPTS_SHOWN;
+  show(
+    "audit",
+    audits.map((audit) => auditRow(audit, till.code)),
+  );
+  drawHalt(halted, till.code);
 
   setBadge("unsynced", counts.unfinished === 0, "All synced", `${counts.unfinished} unsynced`);
   setBadge("network", navigator.onLine, "Online", "Offline");
@@ -73,16 +78,33 @@ export async function drawLedger(till: Till): Promise<void> {
   }
 }
 
-/** Newest first. Uploads finish in order, so the search ends at the first one that is done. */
+/** Newest first, and more than are shown if there are. A restore brings those of earlier till codes. */
+async function latestReceipts({ receipts }: Till): Promise<Receipt[]> {
+  const codes = new Set((await receipts.counters()).map(({ key }) => key.till));
+  const pages = await Promise.all(
+    [...codes].map((till) => receipts.list({ key: { till }, reverse: true, limit: RECEIPTS_SHOWN + 1 })),
+  );
+  const latestMs = ({ items }: { items: Receipt[] }) => Number(items[0]?.issuedAt ?? 0);
+  return pages.sort((one, other) => latestMs(other) - latestMs(one)).flatMap(({ items }) => items);
+}
+
+function drawHalt(halted: Halt | undefined, code: string): void {
+  const isRestored = halted?.cause === "restored";
+  const advice = isRestored
+    ? `This till sells as ${code}, so no number can repeat.`
+    : "Back up, clear this site's data and restore, which gives the till a new code.";
+  byId("halt").hidden = !halted;
+  byId("halt-text").textContent = halted ? `${halted.reason} ${advice}` : "";
+  byId("carry-on").hidden = !isRestored;
+}
+
+/** Newest first. The queue keeps few finished jobs, so passing over them costs little. */
 async function waitingUploads({ uploads }: Till): Promise<Job<Receipt>[]> {
   const waiting = [];
   let after: string | undefined;
   do {
     const page = await uploads.list({ reverse: true, after });
-    for (const job of page.items) {
-      if (job.state === "done") return waiting;
-      if (job.state !== "cancelled") waiting.push(job);
-    }
+    waiting.push(...page.items.filter(({ state }) => state !== "done" && state !== "cancelled"));
     after = page.next ?? undefined;
   } while (after);
   return waiting;
@@ -112,11 +134,11 @@ function receiptRow({ text, data, voided }: Receipt, unsynced: boolean): HTMLEle
   return Object.assign(drawn, { id: `receipt-${text}` });
 }
 
-function auditRow({ period, last, issued, voided, gaps }: Audit<"till">): HTMLElement {
+function auditRow({ key, period, last, issued, voided, gaps }: Audit<"till">, code: string): HTMLElement {
   const spans = gaps.map(({ from, to, cause }) => `${from === to ? from : `${from}–${to}`} ${cause}`);
   const verdict =
     spans.length > 0 ? element("span.danger", spans.join(", ")) : element("span.badge.good", "none");
-  return row(period ?? "", last, issued, voided, verdict);
+  return row(key.till === code ? `${period}` : `${period} ${key.till}`, last, issued, voided, verdict);
 }
 
 export async function drawHeadOffice(code: string): Promise<void> {
