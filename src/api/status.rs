@@ -97,6 +97,8 @@ fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }
     let mut fields = vec![("sequences", sequences.into()), ("series", series.into())];
+    let chains = super::chain::definitions(view)?;
+    fields.extend((chains.length() > 0).then(|| ("chains", chains.into())));
     super::halt::add_status(view, &mut fields)?;
     Ok(fields)
 }
