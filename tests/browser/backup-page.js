@@ -40,6 +40,12 @@ export async function listAll(lister, options) {
   return items;
 }
 
+/** A chain's `link`, whose value is no plain text and depends on all before it. */
+export const link = ({ seq, kind, doc }, previous) => ({
+  sum: (previous?.value.sum ?? 0n) + BigInt(seq * (doc?.number ?? 1)),
+  kind,
+});
+
 /** All that the API can read, apart from what a restore changes: the halt, pauses and sessions. */
 export async function readEverything(db) {
   const { sessions, halted, persisted, webLocks, ...status } = await db.status();
@@ -54,6 +60,10 @@ export async function readEverything(db) {
     const finds = await Promise.all([...refs, ...documents.map(({ text }) => series.find(text))]);
     const [counters, audit] = [await series.counters(), await series.audit()];
     found[`series ${name}`] = { documents, finds: finds.map((doc) => doc?.text), counters, audit };
+  }
+  for (const { name, options } of status.chains ?? []) {
+    const chain = db.chain(name, { ...options, link });
+    found[`chain ${name}`] = { links: await listAll(chain), verdict: await chain.verify() };
   }
   for (const { name } of status.queues) {
     const { nextRunAt, ...counts } = await db.queue(name).counts();
@@ -163,6 +173,12 @@ export async function fillFirstFormat(db) {
 /** Uses every feature beyond format 1. */
 export async function fillWithFeatures(db) {
   await fillFirstFormat(db);
+  const chain = db.chain("signatures", { link });
+  const receipts = db.series("receipts", { chain });
+  await chain.seed({}, { seq: 7, value: { sum: 5n }, reason: "From the old till" });
+  const compose = ({ text }) => new Blob([text]);
+  await receipts.void(await receipts.issue({}, { compose, enqueue: "upload" }), { reason: "mistake" });
+  await chain.append({}, new Set([new Date(1)]), { ref: "closing", enqueue: "upload" });
   await db.haltNumbering({ reason: "Stocktaking" });
   await db.resumeNumbering({ reason: "Counted" });
 }

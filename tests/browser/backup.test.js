@@ -138,7 +138,10 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
     // The queue entry has to keep the journal too.
     await openForBackup(tab, store);
     await tab.run(async (index) => {
-      const [sales, upload] = [db.series("sales"), db.queue("upload", { keepDone: 2 })];
+      const [sales, upload] = [
+        db.series("sales", { chain: db.chain("all", { link }) }),
+        db.queue("upload", { keepDone: 2 }),
+      ];
       const small = await (await import("counterfoil/queue")).open(store);
       if (index === 0) {
         const mayFinish = ({ payload }) => payload.number % 2 === 0;
@@ -168,7 +171,7 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
   for (const tab of tills) await tab.run(() => Object.assign(globalThis, { isStopping: true }).selling);
   await tills[0].run(() => worker.stop());
 
-  const { answer, audit, numbers, byRef, jobs, states, kinds } = await copier.run(async () => {
+  const { answer, audit, verdict, numbers, byRef, jobs, states, kinds } = await copier.run(async () => {
     const copy = await counterfoil.open("copy");
     const answer = await backup.restore(copy, file);
     const documents = await listAll(copy.series("sales"));
@@ -177,6 +180,7 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
     return {
       answer,
       audit: await copy.series("sales").audit(),
+      verdict: await copy.chain("all", { link }).verify(),
       numbers: documents.map(({ number }) => number),
       byRef: found.map((document) => document?.number),
       jobs: jobs.map(({ payload }) => payload.number),
@@ -188,6 +192,7 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
   assert.ok(numbers.length >= 10 && audit[0].voided > 0);
   assert.deepEqual(numbers, oneTo(audit[0].last).slice(MANY_SALES));
   assert.deepEqual(byRef, numbers);
+  assert.deepEqual([verdict.ok, verdict.checked], [true, numbers.length + audit[0].voided]);
   // The worker finishes jobs in order, and only those of even numbers.
   const unfinished = jobs.filter((_, index) => states[index] !== "done");
   const firstWaiting = jobs[states.indexOf("ready")] ?? Infinity;

@@ -107,3 +107,21 @@ browserTest(
     assert.deepEqual(found, [1, 2, 3, 5, 1, 2, 3]);
   },
 );
+
+browserTest(
+  "a chain that is put back takes no second link of a seq",
+  { browsers: ["chromium"] },
+  async ({ newTab }) => {
+    const tab = await newTab();
+    await tab.run(openInDexie);
+    const found = await tab.run(async () => {
+      const closings = db.chain("closings", { link: ({ seq }) => seq });
+      await closings.append({}, "Monday");
+      const file = await tool.exportDB(app);
+      await closings.append({}, "Tuesday");
+      await tool.importInto(app, file, { clearTablesBeforeImport: true });
+      return [await faults.outcome(closings.append({}, "Wednesday")), await cause()];
+    });
+    assert.deepEqual(found, ["HALTED", "rolledBack"]);
+  },
+);

@@ -1,5 +1,6 @@
 //! How far a counter has come, as a number that no call lowers.
 
+use super::chain::Head;
 use super::control;
 use super::counter::Counter;
 use super::sequence;
@@ -9,7 +10,7 @@ use crate::engine::{Key, Part, Ruling, View};
 /// The position of a sequence that cycles, and so may stand anywhere.
 pub const UNORDERED: i64 = i64::MAX;
 
-/// `None` unless `key` is that of a counter. One that has no number yet stands below all others.
+/// `None` unless `key` is that of a counter or a chain's head. One that has no number yet stands below all others.
 pub fn position(view: &mut View, key: &Key) -> Ruling<Option<i64>> {
     if key.last_number() != Some(0) {
         return Ok(None);
@@ -23,6 +24,7 @@ pub fn position(view: &mut View, key: &Key) -> Ruling<Option<i64>> {
     let last = match kind.as_str() {
         kind::SEQUENCE => sequence::position(view, name, &stem)?,
         kind::SERIES => control::load::<Counter>(view, &stem)?.and_then(|counter| counter.last),
+        kind::CHAIN => control::load::<Head>(view, &stem)?.map(|head| head.last),
         _ => return Ok(None),
     };
     Ok(Some(last.unwrap_or(i64::MIN)))
