@@ -78,7 +78,8 @@ export async function spell(value, seen = new Map()) {
   if (typeof value !== "object" || value === null)
     return `${typeof value} ${Object.is(value, -0) ? "-0" : value}`;
   if (seen.has(value)) return `the same as ${seen.get(value)}`;
-  seen.set(value, seen.size);
+  // WebKit's own storage makes two Blobs of one that is used twice.
+  if (!(value instanceof Blob)) seen.set(value, seen.size);
   const tag = Object.prototype.toString.call(value).slice(8, -1);
   const spelt = [tag];
   for (const part of await partsOf(value, tag)) spelt.push(await spell(part, seen));

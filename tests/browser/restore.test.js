@@ -162,6 +162,8 @@ browserTest("a full disk leaves a store that can be restored", async ({ newTab, 
     tab.run(async () => backup.restore(db, (await fetch("/file")).body)),
     { code: "QUOTA_EXCEEDED" },
   );
+  // WebKit goes on counting what was rolled back, so the room must come from elsewhere.
+  await tab.run(() => counterfoil.destroy("source"));
   await assertEmptyAndRestorable(tab);
 });
 
