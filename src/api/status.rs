@@ -82,7 +82,15 @@ fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
         sequences.push(&definition_status(&definition.name, &stored.by, &options));
     }
     for definition in header.all(Kind::Series) {
-        let stored: SeriesOptions = definition.read()?;
+        let stored = SeriesOptions::stored(definition)?;
+        let extras = || {
+            stored
+                .extras
+                .iter()
+                .map(JsValue::from)
+                .collect::<Array>()
+                .into()
+        };
         let options = [
             ("start", integer(stored.start)),
             ("max", integer(stored.max)),
@@ -93,6 +101,9 @@ fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
             ("maxLength", integer(stored.max_length)),
             ("chronological", flag(stored.chronological)),
             ("ranges", flag(stored.ranges)),
+            ("extras", (!stored.extras.is_empty()).then(extras)),
+            ("dayStartsAt", text(stored.day_starts_at.as_deref())),
+            ("maxDaysAhead", integer(stored.max_days_ahead)),
         ];
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }
