@@ -60,6 +60,7 @@ export async function readEverything(db) {
     const finds = await Promise.all([...refs, ...documents.map(({ text }) => series.find(text))]);
     const [counters, audit] = [await series.counters(), await series.audit()];
     found[`series ${name}`] = { documents, finds: finds.map((doc) => doc?.text), counters, audit };
+    if (options.by.length === 0) found[`seal of ${name}`] = await series.sealedThrough();
   }
   for (const { name, options } of status.chains ?? []) {
     const chain = db.chain(name, { ...options, link });
@@ -180,6 +181,17 @@ export async function fillWithFeatures(db) {
   const compose = ({ text }) => new Blob([text]);
   await receipts.void(await receipts.issue({}, { compose, enqueue: "upload" }), { reason: "mistake" });
   await chain.append({}, new Set([new Date(1)]), { ref: "closing", enqueue: "upload" });
+
+  const options = { extras: ["kind"], format: "{kind}/{M}/{n}", period: "month", dayStartsAt: "04:00" };
+  const notes = db.series("notes", { ...options, maxDaysAhead: 30, timeZone: "UTC" });
+  const note = (date, ref) =>
+    notes.issue({}, { date, ref, data: ref, extras: { kind: "FA" }, confirmDate: true });
+  await notes.amend(await note("2020-03-01", "amended"), { data: 2n, reason: "typo", enqueue: "upload" });
+  await notes.erase(await note("2020-03-02", "erased"), { reason: "asked to" });
+  await notes.void(await note("2036-03-02", "misdated"), { reason: "wrong clock", misdated: true });
+  await notes.seal({ through: "2020-03-31" });
+  await notes.unseal({ from: "2020-03-02", reason: "late note" });
+
   await db.haltNumbering({ reason: "Stocktaking" });
   await db.resumeNumbering({ reason: "Counted" });
 }

@@ -158,12 +158,19 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
     }, index);
   }
   await copier.run(async () => {
-    // Between any two chunks there is a sale, and half-way a prune of what has been copied already.
+    // Between any two chunks there is a sale, and half-way there are changes to what has been copied.
+    const notes = db.series("notes");
+    for (const data of ["to amend", "to erase"]) await notes.issue({}, { data });
+    const changeWhatIsCopied = async () => {
+      await notes.amend("1", { data: "amended", reason: "typo" });
+      await notes.erase("2", { reason: "asked to" });
+      await db.series("sales").prune({ before: "2021-01-01" });
+    };
     const nextSale = () => new Promise((resolve) => (globalThis.onSale = resolve));
     db.subscribe(({ type }) => type === "series" && globalThis.onSale?.());
     const [chunks, reader] = [[], backup.backUp(db).getReader()];
     for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      if (chunks.push(chunk.value) === 7) await db.series("sales").prune({ before: "2021-01-01" });
+      if (chunks.push(chunk.value) === 7) await changeWhatIsCopied();
       await nextSale();
     }
     globalThis.file = new Blob(chunks);
@@ -171,27 +178,31 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
   for (const tab of tills) await tab.run(() => Object.assign(globalThis, { isStopping: true }).selling);
   await tills[0].run(() => worker.stop());
 
-  const { answer, audit, verdict, numbers, byRef, jobs, states, kinds } = await copier.run(async () => {
-    const copy = await counterfoil.open("copy");
-    const answer = await backup.restore(copy, file);
-    const documents = await listAll(copy.series("sales"));
-    const jobs = await listAll(copy.queue("upload"));
-    const found = await Promise.all(documents.map(({ ref }) => copy.series("sales").find({ ref })));
-    return {
-      answer,
-      audit: await copy.series("sales").audit(),
-      verdict: await copy.chain("all", { link }).verify(),
-      numbers: documents.map(({ number }) => number),
-      byRef: found.map((document) => document?.number),
-      jobs: jobs.map(({ payload }) => payload.number),
-      states: jobs.map(({ state }) => state),
-      kinds: await storedKinds(store),
-    };
-  });
+  const { answer, audit, notes, verdict, numbers, byRef, jobs, states, kinds } = await copier.run(
+    async () => {
+      const copy = await counterfoil.open("copy");
+      const answer = await backup.restore(copy, file);
+      const documents = await listAll(copy.series("sales"));
+      const jobs = await listAll(copy.queue("upload"));
+      const found = await Promise.all(documents.map(({ ref }) => copy.series("sales").find({ ref })));
+      return {
+        answer,
+        audit: await copy.series("sales").audit(),
+        notes: (await listAll(copy.series("notes"))).map(({ data }) => data),
+        verdict: await copy.chain("all", { link }).verify(),
+        numbers: documents.map(({ number }) => number),
+        byRef: found.map((document) => document?.number),
+        jobs: jobs.map(({ payload }) => payload.number),
+        states: jobs.map(({ state }) => state),
+        kinds: await storedKinds(store),
+      };
+    },
+  );
   assert.deepEqual(audit[0].gaps, [{ from: 1, to: MANY_SALES, cause: "pruned" }]);
   assert.ok(numbers.length >= 10 && audit[0].voided > 0);
   assert.deepEqual(numbers, oneTo(audit[0].last).slice(MANY_SALES));
   assert.deepEqual(byRef, numbers);
+  assert.deepEqual(notes, ["amended", undefined]);
   assert.deepEqual([verdict.ok, verdict.checked], [true, numbers.length + audit[0].voided]);
   // The worker finishes jobs in order, and only those of even numbers.
   const unfinished = jobs.filter((_, index) => states[index] !== "done");
@@ -200,7 +211,7 @@ browserTest("a backup under load from 3 tabs is the store as at one commit", asy
     unfinished,
     numbers.filter((number) => number % 2 === 1 || number >= firstWaiting),
   );
-  assert.deepEqual([answer.documents, answer.jobs], [numbers.length, jobs.length]);
+  assert.deepEqual([answer.documents, answer.jobs], [numbers.length + notes.length, jobs.length]);
   assert.ok(!kinds.includes("j"));
 });
 

@@ -213,9 +213,7 @@ export interface Series<D, F extends string> {
   /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
   iterate(filter?: ListFilter<F> & { reverse?: boolean }): AsyncIterableIterator<Doc<D, F>>;
   /** The stored documents of those days, as runs of consecutive numbers in key order. `count` includes the void ones. */
-  summary(
-    filter?: ListFilter<F>,
-  ): Promise<
+  summary(filter?: ListFilter<F>): Promise<
     {
       key: Key<F>;
       period: string | null;

@@ -27,6 +27,6 @@ fn is_copied(key: &Key) -> bool {
     !UNCOPIED_KINDS.iter().any(|kind| is_of_kind(key, kind))
 }
 
-pub(super) fn is_of_kind(key: &Key, kind: &str) -> bool {
+fn is_of_kind(key: &Key, kind: &str) -> bool {
     key.as_bytes().starts_with(Key::new(kind).as_bytes())
 }

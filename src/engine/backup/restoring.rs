@@ -12,10 +12,21 @@ use crate::engine::codec::codec;
 use crate::engine::halt::{self, Cause};
 use crate::engine::header;
 use crate::engine::key::kind;
-use crate::engine::limits::{CHUNK_ITEMS, DEFINITIONS};
+use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure, Spec};
+use crate::engine::view::Hit;
 use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, numbering};
+
+/// A store without these has only settings, such as a queue's options, which the file's replace.
+const CONTENT_KINDS: [&str; 6] = [
+    kind::SEQUENCE,
+    kind::SERIES,
+    kind::DOCUMENT,
+    kind::CHAIN,
+    kind::LINK,
+    kind::DECK,
+];
 
 /// How far a restore has come.
 #[derive(Clone)]
@@ -57,22 +68,18 @@ impl Restore {
         if let Some(receipt) = receipt.filter(|receipt| receipt.file_id == file_id) {
             return Ok(Progress::Done(receipt));
         }
-        // An empty store has a root for each queue, and a few records besides.
-        let records = view.scan(Scan {
-            upper: Key::new(kind::FAREWELL),
-            keys_only: true,
-            ..Scan::prefix(Key::new(""), DEFINITIONS + CHUNK_ITEMS)
-        })?;
-        let is_content = |key: &Key| {
-            is_copied(key) && !is_of_kind(key, kind::QUEUE) && !is_of_kind(key, kind::HALTS)
-        };
-        if let Some(hit) = records.iter().find(|hit| is_content(&hit.key)) {
-            let message = format!(
-                "restore needs a store with no counter, document, link or job, and this one holds \
-                 {}. Destroy it first, or open another.",
-                hit.key
-            );
-            return Err(Error::new(Code::Conflict, message).into());
+        for kind in CONTENT_KINDS {
+            let first = Scan {
+                keys_only: true,
+                ..Scan::prefix(Key::new(kind), 1)
+            };
+            if let Some(Hit { key, .. }) = view.scan(first)?.first() {
+                let message = format!(
+                    "restore needs a store with no counter, document, link or job, and this one \
+                     holds {key}. Destroy it first, or open another."
+                );
+                return Err(Error::new(Code::Conflict, message).into());
+            }
         }
         Ok(Progress::UnderWay(Self {
             file_id: file_id.into(),

@@ -5,7 +5,7 @@ import { destroy, open } from "counterfoil";
 import { Dexie } from "dexie";
 import * as backup from "/bench/backup.js";
 import { exportDB, importInto } from "/node_modules/dexie-export-import/dist/dexie-export-import.mjs";
-import { uniqueName } from "./measure.js";
+import { uniqueName, watchPauses } from "./measure.js";
 
 const files = {};
 
@@ -52,21 +52,12 @@ export async function importWithDexie() {
   return () => db.delete();
 }
 
-/** A pause is the longest gap between the turns of a timer. */
 export async function timed(copy) {
-  const start = performance.now();
-  let [last, longestPauseMs] = [start, 0];
-  const turn = () => {
-    longestPauseMs = Math.max(longestPauseMs, performance.now() - last);
-    last = performance.now();
-  };
-  const timer = setInterval(turn, 1);
+  const [start, stopWatching] = [performance.now(), watchPauses()];
   const cleanUp = await copy();
-  turn();
-  clearInterval(timer);
-  const ms = last - start;
+  const measured = { longestPauseMs: stopWatching(), ms: performance.now() - start };
   await cleanUp?.();
-  return { ms, longestPauseMs };
+  return measured;
 }
 
 let stopping;

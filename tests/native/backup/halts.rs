@@ -47,7 +47,7 @@ fn reads_replays_voids_advances_imports_and_queues_go_on_under_a_halt() {
     assert_eq!(books.import(vec![row("2")]).unwrap(), 1);
     let advance = books.run(|series, view| series.advance(view, &[], 9, &When::default(), None));
     advance.unwrap();
-    let peeked = books.run(|series, view| series.peek(view, &[], None));
+    let peeked = books.run(|series, view| series.peek(view, &Default::default()));
     assert_eq!(peeked.unwrap().0, 10);
     books.store.run(|view| ids().advance(view, &[], 4)).unwrap();
     let added = books.run(|_, view| queue::add(view, &Spec::named("mail"), &[NewJob::default()]));
