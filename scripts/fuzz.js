@@ -9,7 +9,7 @@ await main(() => {
     options: { rounds: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
   });
   ensureRust();
-  run("cargo", ["test", "--profile", "long-run", "--test", "native", "storage::fuzz", "--", "--nocapture"], {
+  run("cargo", ["test", "--profile", "long-run", "--test", "native", "fuzz", "--", "--nocapture"], {
     env: { FUZZ_ROUNDS: values.rounds, FUZZ_SEED: values.seed },
   });
 });

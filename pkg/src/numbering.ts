@@ -1,5 +1,7 @@
+import { type BackupPort, backupPort } from "./backup-port.js";
 import { ChainHandle, targetOfChain } from "./chain.js";
 import type { Remote } from "./driver.js";
+import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
 import { targetOfQueue } from "./queue.js";
 import type {
@@ -22,6 +24,18 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
   constructor(remote: Remote, id: string) {
     super(remote, id, { withNumbering: true });
     this.#remote = remote;
+  }
+
+  get [backupPort](): BackupPort {
+    return { remote: this.#remote, CounterfoilError };
+  }
+
+  haltNumbering(...given: [options: { reason: string }]): Promise<void> {
+    return this.#remote.call("db.haltNumbering", given);
+  }
+
+  resumeNumbering(...given: [options: { reason: string }]): Promise<void> {
+    return this.#remote.call("db.resumeNumbering", given);
   }
 
   sequence<const F extends string>(...given: [name: string, options?: SequenceOptions<F>]): Sequence<F> {

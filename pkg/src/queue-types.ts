@@ -44,4 +44,4 @@ export interface Counterfoil
 /** What `subscribe` reports. `name` is that of the queue. */
 export type Change = { type: "queue"; name: string } | Extract<full.Change, { type: "recovered" | "error" }>;
 
-export type Status = Omit<full.Status, "sequences" | "series" | "chains">;
+export type Status = Omit<full.Status, "sequences" | "series" | "chains" | "halted" | "halts">;

@@ -23,8 +23,21 @@ const entries = [
     keepNames: true,
   },
   { entryPoints: { inspector: "pkg/src/inspector/index.ts" } },
+  {
+    entryPoints: { backup: "pkg/src/backup/index.ts" },
+    // crc-32 carries its own notice, which esbuild keeps.
+    banner: {
+      js: `/*! This file includes devalue.\n\n${readFileSync(join(root, "node_modules/devalue/LICENSE"))}*/`,
+    },
+  },
 ];
-const publicDeclarations = ["index.d.ts", "slim.d.ts", "queue-entry.d.ts", "inspector/index.d.ts"];
+const publicDeclarations = [
+  "index.d.ts",
+  "slim.d.ts",
+  "queue-entry.d.ts",
+  "inspector/index.d.ts",
+  "backup/index.d.ts",
+];
 
 /** Brings pkg/dist up to date. @param {string} wasmFingerprint */
 export async function bundle(wasmFingerprint) {

@@ -29,6 +29,7 @@ export function listSoaks({ quick }) {
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
     { name: "kills", run: () => soakKills() },
+    { name: "backup-files", run: () => soak("tests/browser/backup-file.test.js", "fuzzed|cut anywhere") },
     { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({
       name: `firefox-crashes/${index + 1}`,

@@ -2,11 +2,15 @@
 
 mod argument;
 #[cfg(feature = "numbering")]
+mod backup;
+#[cfg(feature = "numbering")]
 mod chain;
 #[cfg(feature = "numbering")]
 mod chain_app;
 mod defaults;
 mod driver;
+#[cfg(feature = "numbering")]
+mod halt;
 #[cfg(feature = "numbering")]
 mod import_cell;
 #[cfg(feature = "numbering")]
@@ -44,6 +48,10 @@ const TABLES: &[&[Method]] = &[
     store::METHODS,
     queue::METHODS,
     queue_claims::METHODS,
+    #[cfg(feature = "numbering")]
+    halt::METHODS,
+    #[cfg(feature = "numbering")]
+    backup::METHODS,
     #[cfg(feature = "numbering")]
     sequence::METHODS,
     #[cfg(feature = "numbering")]

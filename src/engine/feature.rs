@@ -44,6 +44,8 @@ impl Feature {
     pub const FULL_PAYLOAD: Self = Self::new(6, Binds::Everyone);
     pub const CHAINS: Self = Self::new(7, Binds::Numbering);
     pub const HALTS: Self = Self::new(8, Binds::Numbering);
+    /// A backup is under way. Every build of format 2 knows it, so the header need not list it.
+    pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)

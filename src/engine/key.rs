@@ -32,6 +32,8 @@ pub mod kind {
     pub const LAST_ERROR: &str = "qe";
     pub const GROUP: &str = "qg";
     pub const DEDUPE: &str = "qd";
+    pub const JOURNAL: &str = "j";
+    pub const HALTS: &str = "x";
     /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
     pub const FAREWELL: &str = "z";
 

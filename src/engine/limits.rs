@@ -48,6 +48,8 @@ pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
 pub const VALUE_DEPTH: usize = 1_000;
 /// Unseals of one series: every issue reads their list.
 pub const UNSEALS: usize = 10_000;
+/// Ended halts that `status` lists. They share a record, and an older one is dropped.
+pub const HALTS_KEPT: usize = 1_000;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
@@ -72,6 +74,10 @@ pub const READ_ITEMS: usize = 32;
 /// After a misdated void, a counter's latest day is taken from this many of its last documents. The
 /// store is held meanwhile, and a document cannot be read without its `data`.
 pub const DOCUMENTS_RECOUNTED: usize = READ_ITEMS;
+/// A backup reads a store of up to about this many records in one transaction, and writes nothing.
+pub const BACKUP_WHOLE_RECORDS: usize = 4_096;
+/// Records in one transaction of a larger store's backup, which other tabs' writes wait for.
+pub const BACKUP_PORTION_RECORDS: usize = 1_024;
 /// Counters of one series, and bands of numbers in each, whose dates a handle remembers for `list`.
 /// That covers half a million documents or more of each counter, in 128 KB.
 pub const DATED_COUNTERS: usize = 32;
@@ -89,6 +95,8 @@ pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
 pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
+/// The latest counters whose marks a browser keeps. `open` reads each, and one proves a rollback.
+pub const MARKS_KEPT: usize = 8;
 /// Handles whose latest cohort a record remembers.
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next cohort will read.

@@ -4,6 +4,7 @@
 //! fetched; the [`cohort`] fetches what was missed and runs it again.
 
 pub mod additions;
+pub mod backup;
 pub mod codec;
 pub mod cohort;
 pub mod document;

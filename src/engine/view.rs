@@ -340,7 +340,7 @@ impl<'a> View<'a> {
             .unwrap_or_default()
     }
 
-    fn written(&self, key: &Key) -> Option<&Slot> {
+    pub(super) fn written(&self, key: &Key) -> Option<&Slot> {
         self.effects
             .writes
             .get(key)

@@ -11,6 +11,10 @@ use crate::platform::{self, Alarm};
 pub enum Event<'a> {
     Notice(&'a Notice),
     Error(&'a Error),
+    #[cfg(feature = "numbering")]
+    Halted,
+    #[cfg(feature = "numbering")]
+    Resumed,
 }
 
 pub type Subscriber = Rc<dyn Fn(Event)>;
@@ -103,7 +107,7 @@ impl Events {
         }
     }
 
-    fn tell_subscribers(&self, event: Event) {
+    pub(super) fn tell_subscribers(&self, event: Event) {
         // A listener may subscribe or unsubscribe while it runs.
         let subscribers: Vec<_> = self
             .subscribers

@@ -42,6 +42,8 @@ impl Operation for Recover {
             true => Departure::Left,
             false => self.departure,
         };
+        #[cfg(feature = "numbering")]
+        crate::engine::backup::journal::recover(view, self.session)?;
         queue::recover(view, self.session, departure).map(|()| departure)
     }
 }

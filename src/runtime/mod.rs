@@ -3,20 +3,24 @@
 //! It is made of parts that each own their state. Imports point one way, down this list; a part
 //! reaches those above it only through a callback that `handle` gives it.
 //!
-//! 1. `opening`, `handle`
+//! 1. `opening`, `handle`, `halt_watch`
 //! 2. `queue`, `numbering`
 //! 3. `liveness`, `expected_news`
 //! 4. `commit`
-//! 5. `news`, `session`
+//! 5. `news`, `session`, `mark_keeper`
 //! 6. `life`, `events`, `message`, `mailbox`, `settings`
 
 pub mod commit;
 mod events;
 mod expected_news;
+#[cfg(feature = "numbering")]
+mod halt_watch;
 mod handle;
 mod life;
 pub mod liveness;
 mod mailbox;
+#[cfg(feature = "numbering")]
+mod mark_keeper;
 pub mod message;
 mod news;
 #[cfg(feature = "numbering")]

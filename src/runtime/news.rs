@@ -58,7 +58,7 @@ impl News {
             match notice {
                 Notice::Holding { .. } if self.is_known_holder.get() => {}
                 Notice::Holding { .. } | Notice::Claimable { .. } => ahead.push(notice),
-                Notice::Changed { .. } => {
+                Notice::Changed { .. } | Notice::Header => {
                     notice.clone().add_to(&mut self.owed.borrow_mut());
                     later.push(notice);
                 }

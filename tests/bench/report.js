@@ -62,6 +62,21 @@ const targets = [
   ["Longest pause, 64 callers", atMost(50, " ms"), plain("longest callers ms")],
   ["Longest pause, `addMany` of 100,000", atMost(50, " ms"), plain("longest addMany ms")],
   ["Longest pause, `audit` of 100,000", atMost(50, " ms"), plain("longest audit ms")],
+  ["`backUp` of 100,000 documents", atLeast(1, "dexie-export-import"), ratio("export dexie ms", "backUp ms")],
+  ["`restore` of them", atLeast(1, "dexie-export-import"), ratio("import dexie ms", "restore ms")],
+  [
+    "Sales in another tab during a backup",
+    atLeast(0.5, "the usual"),
+    ratio("sales in backup", "sales alone"),
+  ],
+  ["Longest pause, `backUp` of 1,000,000", atMost(50, " ms"), plain("longest backUp ms")],
+  ["Longest pause, `restore` of them", atMost(50, " ms"), plain("longest restore ms")],
+  [
+    "Peak memory of `backUp`, 1,000,000 over 100,000",
+    atMost(1.5, "×"),
+    ratio("backUp large MB", "backUp small MB"),
+  ],
+  ["The same of `restore`", atMost(1.5, "×"), ratio("restore large MB", "restore small MB")],
   ["Cold import to the first number, over Dexie's: a new store", atMost(50, " ms"), overDexie("first")],
   ["The same, with a store that exists", atMost(50, " ms"), overDexie("later")],
 ];

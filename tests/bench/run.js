@@ -86,6 +86,7 @@ await main(async () => {
     ...(await import("./latency.js")),
     ...(await import("./scale.js")),
     ...(await import("./ledger.js")),
+    ...(await import("./backup.js")),
   };
   const unknown = positionals.find((name) => !(name in parts) && name !== "report");
   if (unknown)
@@ -97,6 +98,7 @@ await main(async () => {
   const files = {
     "/bench/": readFileSync(join(here, "page/index.html"), "utf8"),
     "/bench/counterfoil.js": await bundle("./pkg/dist/index.js", root),
+    "/bench/backup.js": await bundle("./pkg/dist/backup.js", root),
     "/bench/released.js": await bundle("./pkg/dist/index.js", ensureRelease(firstRelease)),
     "/bench/workbox.js": await bundle("workbox-background-sync", join(here, "peers")),
   };

@@ -1,6 +1,7 @@
 //! The engine on a store in memory, and the runtime on the simulated platform.
 #![cfg(not(target_arch = "wasm32"))]
 
+mod backup;
 mod chains;
 mod core;
 mod ledger;

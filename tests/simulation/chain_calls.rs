@@ -162,6 +162,10 @@ fn composed(value: u64, number: i64) -> u64 {
 
 /// For a call that asks the app these in turn. Any answer may come too late, as in a throttled tab.
 fn after_asking(world: &mut World, asked: &[Conduct], done: Result<Done, Error>) -> Option<Done> {
+    if world.sequences.halts.is_halted() {
+        assert_reply(done.map(drop), Err(Code::Halted));
+        return None;
+    }
     let failing = asked.iter().find(|&&conduct| conduct != Conduct::Answers);
     match (done.map_err(|error| error.code), failing) {
         (Ok(done), None) => return Some(done),

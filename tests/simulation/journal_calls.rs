@@ -76,6 +76,9 @@ fn issue(world: &mut World) -> Call {
                 let expected = (first.shelf.till == till).then_some(first);
                 return assert_found(found, expected.ok_or(Code::Conflict));
             }
+            if world.sequences.halts.is_halted() {
+                return assert_found(found, Err(Code::Halted));
+            }
             let day = day.unwrap_or(business_day(world.now_ms));
             let shelf = Shelf::of(till, day);
             if let Err(code) = model.check_date(shelf, day, call.is_date_confirmed) {

@@ -12,6 +12,7 @@ mod chain_model;
 mod chain_reads;
 mod ending;
 mod fold;
+mod halt_calls;
 mod import_calls;
 mod journal_calls;
 mod journal_model;
@@ -76,6 +77,7 @@ const EXPECTED: &[&str] = &[
     "ClaimLost",
     "Conflict",
     "Exhausted",
+    "Halted",
     "Locked",
 ];
 

@@ -175,6 +175,9 @@ pub fn check_issue(
         assert_eq!((issued.replayed, issued.job_id), (true, None));
         return world.count("document replayed", 1);
     }
+    if world.sequences.halts.is_halted() {
+        return assert_reply(issued.map(drop), Err(Code::Halted));
+    }
     let day = match issue.date {
         Some(Date::Day(day)) => day,
         _ => day_at(now_ms),

@@ -7,6 +7,8 @@ mod holdings;
 pub mod lifecycle;
 mod listener;
 pub mod locks;
+#[cfg(feature = "numbering")]
+pub mod marks;
 pub mod realm;
 mod signal;
 #[cfg(feature = "numbering")]

@@ -4,6 +4,7 @@ pub mod channel;
 pub mod control;
 mod host;
 pub mod locks;
+pub mod marks;
 mod page;
 mod schedule;
 mod signal;

@@ -14,6 +14,8 @@ use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::store::{Connection, Loss, Mode, RawTransaction, Transaction};
 use crate::runtime::life::Life;
+#[cfg(feature = "numbering")]
+use crate::runtime::mark_keeper::MarkKeeper;
 use crate::runtime::news::News;
 use crate::runtime::session::Session;
 
@@ -73,6 +75,11 @@ impl Committer {
     #[cfg(feature = "numbering")]
     pub(in crate::runtime) fn is_trusted(&self) -> bool {
         self.pump.decider.is_trusted.get()
+    }
+
+    #[cfg(feature = "numbering")]
+    pub(in crate::runtime) fn mark_keeper(&self) -> &Rc<MarkKeeper> {
+        &self.pump.decider.mark_keeper
     }
 
     /// Stops memory from answering for the store, and reads the header again.

@@ -15,6 +15,8 @@ use crate::platform::store::Transaction;
 #[cfg(feature = "numbering")]
 use crate::platform::zones::HostLocale;
 use crate::platform::{self, time};
+#[cfg(feature = "numbering")]
+use crate::runtime::mark_keeper::MarkKeeper;
 use crate::runtime::session::Session;
 
 pub(super) type Results = Vec<Result<Reply, Error>>;
@@ -25,6 +27,8 @@ pub(super) struct Decider {
     pub admission: RefCell<Option<Admission>>,
     /// False from a hint that the store may be gone until its header has been read again.
     pub is_trusted: Cell<bool>,
+    #[cfg(feature = "numbering")]
+    pub mark_keeper: Rc<MarkKeeper>,
     forecast: RefCell<Forecast>,
     last_stamp: Cell<Stamp>,
 }
@@ -55,6 +59,8 @@ impl Decider {
             session: session.clone(),
             admission: RefCell::default(),
             is_trusted: Cell::default(),
+            #[cfg(feature = "numbering")]
+            mark_keeper: MarkKeeper::new(&session.database_name),
             forecast: RefCell::default(),
             last_stamp: Cell::new(Stamp { writer, cohort: 0 }),
         }
@@ -90,12 +96,15 @@ impl Decider {
         let (rules, env) = (rules_of(chunks), self.env(platform::random()));
         loop {
             let wants = cohort.advance(&rules, self.admission.borrow().as_ref(), &env)?;
+            let is_out_of_time = || time::steady_ms() >= terms.asking_deadline_ms;
+            let wants = wants.filter(|wants| {
+                !(wants.question.is_some() && cohort.may_stop() && is_out_of_time())
+            });
+            #[cfg(feature = "numbering")]
+            let wants = wants.or_else(|| self.mark_keeper.review(&mut cohort, &env));
             let Some(mut wants) = wants else { break };
             match wants.question.take() {
                 None => transaction.fetch(wants, &mut cohort).await?,
-                Some(_) if cohort.may_stop() && time::steady_ms() >= terms.asking_deadline_ms => {
-                    break;
-                }
                 Some(question) => cohort.answer(asking::answer(transaction, question).await?),
             }
         }

@@ -230,6 +230,8 @@ impl Joined {
             pump.ballast.add(transaction, calls, &mut provisional)?;
         }
         provisional.confirm(transaction).await?;
+        // A restore makes millions of requests in one transaction.
+        provisional.sent = Default::default();
         self.sent.borrow_mut().push(SentCohort {
             pump: pump.clone(),
             provisional,

@@ -52,7 +52,7 @@ pub struct Draft(pub Document);
 
 /// Stored under `["c", chain, ...folded key, 0]`: the `seq` of the first link and of the last.
 #[derive(Clone, Copy)]
-pub(super) struct Head {
+pub struct Head {
     pub first: i64,
     pub last: i64,
 }

@@ -10,6 +10,7 @@ mod verifying;
 pub use adding::{Append, Appended, Seed};
 pub use documents::Composer;
 pub(super) use documents::fetch_link_values;
+pub(super) use link::Head;
 pub use link::{Draft, Link, LinkKind};
 pub use listing::{LinkListing, LinkQuery};
 pub use verifying::{Check, Verdict, Verifier};
