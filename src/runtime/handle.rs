@@ -1,11 +1,14 @@
 //! One open handle on a store. It holds the runtime's parts, passes each event to those that it
 //! concerns, and closes them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Settings;
 use super::commit::Committer;
 use super::expected_news::ExpectedNews;
+#[cfg(feature = "numbering")]
+use super::halt_watch::HaltWatch;
 use super::life::{Life, closed};
 use super::liveness::Liveness;
 use super::message::{Broadcast, Message};
@@ -27,11 +30,15 @@ pub struct Handle {
     pub committer: Rc<Committer>,
     pub queues: Rc<Queues>,
     #[cfg(feature = "numbering")]
-    pub sequence_caches: SequenceCaches,
+    pub sequence_caches: Rc<SequenceCaches>,
     #[cfg(feature = "numbering")]
     pub date_memories: DateMemories,
     #[cfg(feature = "numbering")]
     pub supplies: Rc<Supplies>,
+    #[cfg(feature = "numbering")]
+    pub(super) halt_watch: Rc<HaltWatch>,
+    /// Closing must then end the backups that are still under way.
+    pub has_begun_backup: Cell<bool>,
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
@@ -48,14 +55,19 @@ impl Handle {
         let committer =
             Committer::new(&life, &session, &news, connection, settings.busy_timeout_ms);
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
+        #[cfg(feature = "numbering")]
+        let sequence_caches = Rc::new(SequenceCaches::new(&committer));
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
             #[cfg(feature = "numbering")]
-            sequence_caches: SequenceCaches::new(&committer),
+            halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
+            #[cfg(feature = "numbering")]
+            sequence_caches,
             #[cfg(feature = "numbering")]
             date_memories: DateMemories::default(),
             #[cfg(feature = "numbering")]
             supplies: Supplies::new(&life, &session, &committer),
+            has_begun_backup: Cell::default(),
             expected_news: ExpectedNews::new(&life, &committer),
             life,
             session,
@@ -95,7 +107,10 @@ impl Handle {
         }
         // Workers' calls are awaited by no caller.
         self.committer.flush().await;
-        if self.committer.is_creator() || !self.queues.claims.is_empty() {
+        if self.committer.is_creator()
+            || !self.queues.claims.is_empty()
+            || self.has_begun_backup.get()
+        {
             let released = self
                 .liveness
                 .recover(self.session.id(), Departure::Left)
@@ -109,6 +124,8 @@ impl Handle {
 
     fn on_end(&self, error: &Error) {
         self.committer.end(error);
+        #[cfg(feature = "numbering")]
+        self.committer.mark_keeper().save();
         self.news.broadcast_gathered();
         self.session.end();
         self.liveness.unwatch_all();
@@ -117,12 +134,18 @@ impl Handle {
 
     fn on_notice(&self, notice: &Notice) {
         match notice {
+            #[cfg(feature = "numbering")]
+            Notice::Changed { .. } => self.committer.mark_keeper().save_soon(),
             Notice::Holding { session } => self.liveness.watch(*session),
             // One of this handle's own, which costs its workers no other tab's time.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
             Notice::Revoked { .. } => self.queues.claims.revoke(notice),
             Notice::BallastSpent => self.committer.note_ballast_spent(),
-            Notice::Header => self.committer.distrust(),
+            Notice::Header => {
+                self.committer.distrust();
+                #[cfg(feature = "numbering")]
+                self.halt_watch.look();
+            }
             _ => {}
         }
     }
@@ -196,6 +219,8 @@ impl Handle {
 
     /// After a time in which anything may have changed unheard.
     fn catch_up(self: &Rc<Self>) {
+        #[cfg(feature = "numbering")]
+        self.halt_watch.look();
         let handle = self.clone();
         task::spawn(async move {
             let look = async || {
@@ -215,6 +240,8 @@ impl Handle {
     /// An unfinished transaction in a sleeping page would block every other tab.
     fn stop_for_now(&self) {
         self.news.broadcast_gathered();
+        #[cfg(feature = "numbering")]
+        self.committer.mark_keeper().save();
         self.committer.interrupt();
         self.queues.standbys.step_all_out();
     }
@@ -222,6 +249,8 @@ impl Handle {
     fn wake(&self) {
         self.liveness.restart_silence();
         self.committer.wake();
+        #[cfg(feature = "numbering")]
+        self.halt_watch.look();
         self.life.events.ring_all();
     }
 }

@@ -11,7 +11,9 @@ use crate::engine::header::{self, Creation, Opened};
 use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure};
-use crate::engine::{Code, Error, SessionId, View};
+use crate::engine::{Code, Error, Ruling, SessionId, View};
+#[cfg(feature = "numbering")]
+use crate::engine::{backup::journal, halt};
 use crate::platform::channel::Channel;
 use crate::platform::store::{Connection, Source};
 use crate::platform::task::{self, Returned};
@@ -114,6 +116,24 @@ fn distrust_neighbours(handle: &Rc<Handle>) {
     }
 }
 
+/// Those that hold claims, said farewell or have a backup under way, and whether each said farewell.
+fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
+    let sessions = queue::sessions_to_check(view)?.into_iter();
+    #[cfg(feature = "numbering")]
+    let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
+    Ok(sessions.collect())
+}
+
+/// This tab's other handles may have made some that they have yet to save.
+#[cfg(feature = "numbering")]
+fn latest_marks(handle: &Handle) -> halt::marks::Marks {
+    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
+    for other in handles.iter().filter_map(Weak::upgrade) {
+        other.committer.mark_keeper().save();
+    }
+    handle.committer.mark_keeper().load()
+}
+
 fn header_changed() -> [Message; 1] {
     [Message::Notices(vec![Notice::Header])]
 }
@@ -144,10 +164,18 @@ impl Entrance<'_> {
             format!("{:016x}{:016x}", platform::random(), platform::random()).into();
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
+            #[cfg(feature = "numbering")]
+            let (halt_watch, marks) = (self.handle.halt_watch.clone(), latest_marks(self.handle));
             let open = move |view: &mut View| {
                 let has_ballast = has_ballast(view);
                 let opened = header::open(view, &offered_id, has_on_create)?;
-                Ok((opened, queue::sessions_to_check(view)?, has_ballast?))
+                let sessions = sessions_to_check(view);
+                #[cfg(feature = "numbering")]
+                {
+                    marks.check(view)?;
+                    halt_watch.begin_at(&halt::state(view)?);
+                }
+                Ok((opened, sessions?, has_ballast?))
             };
             match committer
                 .run(Call::new("open", Access::Upkeep, open).alone())

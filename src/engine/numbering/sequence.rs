@@ -12,7 +12,7 @@ use crate::engine::key::kind;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::record::damaged;
 use crate::engine::view::Hit;
-use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View, halt};
 
 /// A sequence's definition in the header.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,6 +127,7 @@ impl Sequence {
     pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
         check_number("count", fewest, 1)?;
         let (stem, stored) = self.load(view, key, Intent::Write)?;
+        halt::check(view)?;
         let mut origin = stored.map_or(self.start, |counter| counter.origin);
         let mut from = match stored {
             None => origin,
@@ -229,6 +230,17 @@ impl Sequence {
             Intent::Write => header::define(view, Kind::Sequence, &self.name, &self.options),
         }
     }
+}
+
+/// See [`super::position`].
+pub(super) fn position(view: &mut View, name: &str, stem: &Key) -> Ruling<Option<i64>> {
+    let header = header::get(view)?;
+    if let Some(definition) = header.definition(Kind::Sequence, name)
+        && definition.read::<SequenceOptions>()?.cycle
+    {
+        return Ok(Some(super::UNORDERED));
+    }
+    Ok(control::load::<Counter>(view, stem)?.map(|counter| counter.last))
 }
 
 impl Numbering for Sequence {
