@@ -5,7 +5,7 @@ import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
 
-/** For `enqueue`, which may be given a queue's handle in place of its name. */
+/** For `enqueue` and `after`, which may be given a queue's handle in place of its name. */
 export function targetOfQueue(handle: object, receiver: Remote): Target | undefined {
   return remotes.get(handle)?.duplicateTargetFor(receiver);
 }
@@ -14,6 +14,7 @@ export class QueueHandle<P, R> implements Queue<P, R> {
   readonly #remote: Remote;
   readonly #wrap = (job: Job<P, R>, token: number, signal: AbortSignal): Claim<P, R> =>
     Object.assign(new ClaimHandle<P, R>(this.#remote, job.id, token, signal), job);
+  readonly #targetOf = (queue: object): Target | undefined => targetOfQueue(queue, this.#remote);
 
   constructor(remote: Remote) {
     this.#remote = remote;
@@ -21,11 +22,11 @@ export class QueueHandle<P, R> implements Queue<P, R> {
   }
 
   add(...given: Parameters<Queue<P, R>["add"]>): Promise<Added> {
-    return this.#remote.call<number>("queue.add", given).then(toAdded);
+    return this.#remote.call<number>("queue.add", [this.#targetOf, ...given]).then(toAdded);
   }
 
   addMany(...given: Parameters<Queue<P, R>["addMany"]>): Promise<Added[]> {
-    return this.#remote.call<number[]>("queue.addMany", given).then((ids) => ids.map(toAdded));
+    return this.#remote.call<number[]>("queue.addMany", [this.#targetOf, ...given]).then((ids) => ids.map(toAdded));
   }
 
   claim(...given: Parameters<Queue<P, R>["claim"]>): Promise<Claim<P, R> | null> {
@@ -48,6 +49,14 @@ export class QueueHandle<P, R> implements Queue<P, R> {
     return this.#remote.call("queue.drain", [this.#wrap, ...given]);
   }
 
+  workBatches(...given: Parameters<Queue<P, R>["workBatches"]>): QueueWorker {
+    return new WorkerHandle(this.#remote.create("queue.workBatches", [this.#wrap, ...given]));
+  }
+
+  drainBatches(...given: Parameters<Queue<P, R>["drainBatches"]>): ReturnType<Queue<P, R>["drainBatches"]> {
+    return this.#remote.call("queue.drainBatches", [this.#wrap, ...given]);
+  }
+
   get(...given: Parameters<Queue<P, R>["get"]>): ReturnType<Queue<P, R>["get"]> {
     return this.#remote.call("queue.get", given);
   }
@@ -62,6 +71,10 @@ export class QueueHandle<P, R> implements Queue<P, R> {
 
   settled(...given: Parameters<Queue<P, R>["settled"]>): ReturnType<Queue<P, R>["settled"]> {
     return this.#remote.call("queue.settled", given);
+  }
+
+  update(...given: Parameters<Queue<P, R>["update"]>): ReturnType<Queue<P, R>["update"]> {
+    return this.#remote.call("queue.update", given);
   }
 
   retry(...given: Parameters<Queue<P, R>["retry"]>): ReturnType<Queue<P, R>["retry"]> {
@@ -86,6 +99,18 @@ export class QueueHandle<P, R> implements Queue<P, R> {
 
   isPaused(...given: Parameters<Queue<P, R>["isPaused"]>): ReturnType<Queue<P, R>["isPaused"]> {
     return this.#remote.call("queue.isPaused", given);
+  }
+
+  schedule(...given: Parameters<Queue<P, R>["schedule"]>): ReturnType<Queue<P, R>["schedule"]> {
+    return this.#remote.call("queue.schedule", given);
+  }
+
+  unschedule(...given: Parameters<Queue<P, R>["unschedule"]>): ReturnType<Queue<P, R>["unschedule"]> {
+    return this.#remote.call("queue.unschedule", given);
+  }
+
+  schedules(...given: Parameters<Queue<P, R>["schedules"]>): ReturnType<Queue<P, R>["schedules"]> {
+    return this.#remote.call("queue.schedules", given);
   }
 }
 
@@ -117,9 +142,33 @@ class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
     return this.#queue.call("claim.release", [...this.#ticket, ...given]);
   }
 
+  checkpoint(...given: Parameters<Claim<P, R>["checkpoint"]>): Promise<void> {
+    return this.#queue.call("claim.checkpoint", [...this.#ticket, ...given]);
+  }
+
+  async step<T>(...given: [name: string, work: (step: { uid: string }) => T | Promise<T>]): Promise<T> {
+    const [name, work] = given;
+    const step = await this.#queue.call<{ uid: string } | { result: T }>("claim.step", [...this.#ticket, ...given]);
+    if ("result" in step) return step.result;
+    return this.#queue.call("claim.finishStep", [...this.#ticket, name, await work(step)]);
+  }
+
   [asyncDispose](): Promise<void> {
     return this.#queue.call("claim.dispose", this.#ticket);
   }
+}
+
+// A handler may destructure its claim. Binding a method as it is read costs a claim nothing.
+for (const name of ["complete", "fail", "release", "checkpoint", "step"] as const) {
+  const method: (...given: never[]) => unknown = ClaimHandle.prototype[name];
+  Object.defineProperty(ClaimHandle.prototype, name, {
+    get() {
+      return method.bind(this);
+    },
+    set(value) {
+      Object.defineProperty(this, name, { value, writable: true, enumerable: true, configurable: true });
+    },
+  });
 }
 
 class WorkerHandle implements QueueWorker {

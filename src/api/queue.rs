@@ -5,27 +5,25 @@ use wasm_bindgen::JsValue;
 
 use super::argument::Argument;
 use super::method::{Body, Method, NO_OPTIONS, OptionNames, rule, task};
-use super::{queue_arguments as read, reply};
-use crate::engine::queue::{self, Added, JobState, NewJob, Spec};
+use super::{queue_arguments as read, queue_reply, reply};
+use crate::engine::queue::{self, Added, JobState, Spec};
 use crate::runtime::commit::Access;
 
 pub const METHODS: &[Method] = &[
-    ADD, ADD_MANY, GET, LIST, COUNTS, SETTLED, RETRY, RETRY_ALL, CANCEL, PAUSE, RESUME, IS_PAUSED,
+    ADD, ADD_MANY, GET, LIST, COUNTS, SETTLED, UPDATE, RETRY, RETRY_ALL, CANCEL, PAUSE, RESUME,
+    IS_PAUSED,
 ];
 
-/// Gives the id, negated if the job was deduplicated.
+/// Gives the id, negated if the job was deduplicated. The package passes `targetOf`, for `after`.
 const ADD: Method = Method {
     name: "queue.add",
-    parameters: &["payload"],
+    parameters: &["targetOf", "payload"],
     options: OptionNames::Always(&[
-        "priority", "delayMs", "runAt", "group", "dedupe", "replace", "tx",
+        "priority", "delayMs", "runAt", "group", "dedupe", "replace", "after", "tx",
     ]),
     body: Body::Task(|given| {
         let (handle, spec, joined) = given.parts::<Spec>()?;
-        let job = NewJob {
-            value: given.argument("payload").copy()?,
-            ..read::job_options(&given.options)?
-        };
+        let job = read::new_job(given, &given.argument("payload"), &given.options)?;
         task(async move {
             let added = handle
                 .queues
@@ -38,11 +36,11 @@ const ADD: Method = Method {
 /// Gives ids as `add` does.
 const ADD_MANY: Method = Method {
     name: "queue.addMany",
-    parameters: &["jobs"],
+    parameters: &["targetOf", "jobs"],
     options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let (handle, spec, joined) = given.parts::<Spec>()?;
-        let jobs = read::listed_jobs(&given.argument("jobs"), &spec.name, joined.is_some())?;
+        let jobs = read::listed_jobs(given)?;
         task(async move {
             let added = handle
                 .queues
@@ -58,21 +56,21 @@ const GET: Method = Method {
     options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let ((handle, spec, joined), id) = (given.parts::<Spec>()?, read::job_id(given)?);
-        task(
-            async move { reply::optional_job(handle.queues.get(&spec, id, joined.as_ref()).await?) },
-        )
+        task(async move {
+            queue_reply::optional_job(handle.queues.get(&spec, id, joined.as_ref()).await?)
+        })
     }),
 };
 
 const LIST: Method = Method {
     name: "queue.list",
     parameters: &[],
-    options: OptionNames::Always(&["state", "limit", "after", "reverse"]),
+    options: OptionNames::Always(&["state", "group", "limit", "after", "reverse"]),
     body: Body::Task(|given| {
         let ((handle, spec, _), listing) = (given.parts::<Spec>()?, read::listing(&given.options)?);
         task(async move {
             let page = handle.queues.list(&spec, listing).await?;
-            let items = page.jobs.iter().map(reply::listed_job).collect();
+            let items = page.jobs.iter().map(queue_reply::listed_job).collect();
             Ok(reply::page(items, page.next.map(|next| next.to_string())))
         })
     }),
@@ -102,14 +100,27 @@ const SETTLED: Method = Method {
     body: Body::Task(|given| {
         let (handle, spec, _) = given.parts::<Spec>()?;
         let (id, wait) = (read::job_id(given)?, read::wait(&given.options)?);
-        task(async move { reply::optional_job(handle.queues.settled(&spec, id, wait).await?) })
+        task(
+            async move { queue_reply::optional_job(handle.queues.settled(&spec, id, wait).await?) },
+        )
+    }),
+};
+
+const UPDATE: Method = Method {
+    name: "queue.update",
+    parameters: &["id", "changes"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
+        let changes = read::changes(&given.argument("changes"))?;
+        rule(move |view| Ok(queue::update(view, &spec, id, &changes)?.into()))
     }),
 };
 
 const RETRY: Method = Method {
     name: "queue.retry",
     parameters: &["id"],
-    options: NO_OPTIONS,
+    options: OptionNames::IfPlain(&["tx"]),
     body: Body::Rule(Access::Upkeep, |given| {
         let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
         rule(move |view| Ok(queue::retry(view, &spec, id)?.into()))

@@ -87,6 +87,9 @@ impl World {
                     model.last_token
                 ));
             }
+            for turn_ms in model.overdue_turns(self.now_ms).filter(|_| has_worker) {
+                waiting.push(format!("{name} has not taken its turn of {turn_ms}"));
+            }
             for id in model.ids(Some(Running)) {
                 let (session, token) = model.jobs[&id].holder.unwrap();
                 if has_worker || apps().any(|app| app.session() == Some(session)) {

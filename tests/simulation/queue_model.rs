@@ -1,14 +1,18 @@
 //! What a queue should hold: a map of jobs, searched from end to end for every answer.
 
+mod job;
+mod limits;
+mod shows;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::rc::Rc;
 
 use counterfoil::engine::SessionId;
 use counterfoil::engine::queue::JobState::{self, *};
 use counterfoil::engine::queue::{
-    Added, Delay, Failure, Job, NewJob, Options, Payload, Progress, Ticket,
+    Added, Delay, NewJob, Options, Progress, Replace, Schedule, Throttle, Ticket,
 };
 
+pub use self::job::{ModelJob, ModelParent};
 use crate::call::unwrap;
 
 #[derive(Default)]
@@ -16,12 +20,20 @@ pub struct QueueModel {
     pub jobs: BTreeMap<i64, ModelJob>,
     pub last_id: i64,
     pub options: Options,
+    pub throttle: Throttle,
+    /// Every start under the present rate, on the queue's clock, and whether it still counts.
+    starts: Vec<(i64, bool)>,
+    /// By each batch's first token.
+    backoffs_end_ms: BTreeMap<i64, i64>,
+    /// Each with its payload.
+    pub schedules: Vec<(Schedule, u64)>,
     pub paused_until_ms: Option<i64>,
     /// Oldest first.
     finished: VecDeque<i64>,
     pub last_token: i64,
     /// The tokens of the claims that a handler has run.
     run: BTreeSet<i64>,
+    uids: BTreeSet<u128>,
     device_ms: i64,
     /// The queue's clock less the device's.
     offset_ms: i64,
@@ -35,37 +47,6 @@ pub struct QueueModel {
 const SLACK_MS: i64 = 1_000;
 /// The jobs that one call makes ready, of those with a delay and of those with a time.
 const DUE_AT_ONCE: usize = 64;
-
-#[derive(Debug)]
-pub struct ModelJob {
-    pub state: JobState,
-    pub priority: i64,
-    pub group: Option<Rc<str>>,
-    pub dedupe: Option<Rc<str>>,
-    /// `ForMs` holds a time on the queue's clock.
-    pub due: Delay,
-    pub failures: i64,
-    pub crashes: i64,
-    pub holder: Option<(SessionId, i64)>,
-    pub payload: Rc<Payload>,
-    pub value: u64,
-    pub result: Option<u64>,
-    pub error: Option<String>,
-    uid: Option<u128>,
-    backoff_ends_ms: Option<i64>,
-}
-
-impl ModelJob {
-    pub fn note_backoff(&mut self) {
-        if let Delay::ForMs(time_ms) = self.due {
-            self.backoff_ends_ms = Some(time_ms);
-        }
-    }
-
-    pub fn is_backing_off(&self) -> bool {
-        matches!(self.due, Delay::ForMs(time_ms) if self.backoff_ends_ms == Some(time_ms))
-    }
-}
 
 impl QueueModel {
     /// Begins a call that succeeded.
@@ -81,6 +62,11 @@ impl QueueModel {
 
     pub fn note_write(&mut self, device_ms: i64) {
         self.written_ms = self.written_ms.max(Some(device_ms + self.offset_ms));
+    }
+
+    /// For a call that writes, though it may only have come to look.
+    pub fn note_own_write(&mut self) {
+        self.written_ms = self.floor_ms;
     }
 
     pub fn note_run(&mut self, ticket: Ticket) {
@@ -164,7 +150,20 @@ impl QueueModel {
         }
     }
 
+    /// Moves a job that waits or is dead.
+    pub fn rearrange(&mut self, id: i64, priority: Option<i64>, delay: Option<Delay>) {
+        let due = delay.map(|delay| self.due_of(delay));
+        let job = self.job(id);
+        (job.priority, job.due) = (priority.unwrap_or(job.priority), due.unwrap_or(job.due));
+        let state = if job.state == Dead { Dead } else { Blocked };
+        self.move_to(id, state);
+    }
+
     pub fn add(&mut self, new: &NewJob) -> Added {
+        self.add_child(new, None)
+    }
+
+    pub fn add_child(&mut self, new: &NewJob, parents: Option<Vec<ModelParent>>) -> Added {
         let is_ahead = |job: &ModelJob| {
             new.group.is_some() && job.group == new.group && !job.state.is_finished()
         };
@@ -182,8 +181,11 @@ impl QueueModel {
                 twin.dedupe = None;
                 return self.add(new);
             }
-            if new.replace {
+            if new.replace != Replace::Nothing {
                 (twin.payload, twin.value) = (new.payload.clone(), unwrap(&new.value));
+            }
+            if new.replace == Replace::All {
+                self.rearrange(id, Some(new.priority), Some(new.delay));
             }
             return Added { id, deduped: true };
         }
@@ -193,10 +195,7 @@ impl QueueModel {
             priority: new.priority,
             group: new.group.clone(),
             dedupe: new.dedupe.clone(),
-            due: match new.delay {
-                Delay::ForMs(delay_ms) => self.after(delay_ms),
-                other => other,
-            },
+            due: self.due_of(new.delay),
             failures: 0,
             crashes: 0,
             holder: None,
@@ -204,11 +203,17 @@ impl QueueModel {
             value: unwrap(&new.value),
             result: None,
             error: None,
-            uid: None,
+            details: None,
+            parents,
+            waiting_queues: BTreeSet::new(),
+            progress: None,
+            steps: BTreeMap::new(),
+            uids: BTreeMap::new(),
+            batch: 0,
             backoff_ends_ms: None,
         };
         self.jobs.insert(self.last_id, job);
-        self.move_to(self.last_id, Blocked);
+        self.line_up(self.last_id);
         Added {
             id: self.last_id,
             deduped: false,
@@ -229,7 +234,7 @@ impl QueueModel {
             jobs.sort_unstable();
             for &(_, id) in jobs.iter().take(DUE_AT_ONCE) {
                 self.job(id).state = Ready;
-                self.written_ms = self.floor_ms;
+                self.note_own_write();
             }
         }
         match (progress, due.iter().all(|jobs| jobs.len() <= DUE_AT_ONCE)) {
@@ -239,11 +244,13 @@ impl QueueModel {
         }
     }
 
-    pub fn take(&mut self, ticket: Ticket, session: SessionId) {
+    pub fn take(&mut self, ticket: Ticket, session: SessionId, batch: i64) {
         assert!(ticket.token > self.last_token, "a token repeats");
         self.last_token = ticket.token;
-        self.written_ms = self.floor_ms;
+        self.note_own_write();
         let job = self.job(ticket.id);
+        assert!(!job.awaits_parent(), "a job runs before its parents");
+        job.batch = batch;
         assert_eq!(job.holder, None, "a job has two claims");
         (job.state, job.dedupe, job.holder) = (Running, None, Some((session, ticket.token)));
     }
@@ -253,25 +260,51 @@ impl QueueModel {
         holder.is_some_and(|(_, token)| token == ticket.token)
     }
 
+    /// For a job that is new, or whose parent has ended.
+    pub fn line_up(&mut self, id: i64) {
+        let job = self.job(id);
+        if job.is_orphan() {
+            (job.error, job.details) = (Some("ParentCancelled".into()), None);
+            return self.place(id, Dead);
+        }
+        self.place(id, Blocked);
+    }
+
     pub fn revive(&mut self, id: i64) {
         let job = self.job(id);
         (job.failures, job.crashes, job.due) = (0, 0, Delay::None);
         self.move_to(id, Blocked);
     }
 
-    /// `Blocked` puts the job in line, where it is ready or delayed if it has its group's turn.
     pub fn move_to(&mut self, id: i64, state: JobState) {
+        self.place(id, state);
+        self.forget_old_jobs();
+    }
+
+    /// The unfinished jobs of this one's group, in order, or else the job alone.
+    pub fn group_of(&self, id: i64) -> Vec<i64> {
+        let group = &self.jobs[&id].group;
+        let mut jobs = Vec::from_iter(&self.jobs);
+        jobs.retain(|(other, job)| **other == id || group.is_some() && job.group == *group);
+        jobs.retain(|(_, job)| !job.state.is_finished());
+        jobs.into_iter().map(|(&id, _)| id).collect()
+    }
+
+    /// `Blocked` puts the job in line, where it is ready or delayed if it has its group's turn.
+    pub fn place(&mut self, id: i64, state: JobState) {
+        if self.state(id) == Some(Running) && state != Done {
+            for behind in self.group_of(id).into_iter().filter(|&other| other > id) {
+                let job = self.job(behind);
+                if job.holder.take().is_some() {
+                    job.state = Blocked;
+                }
+            }
+        }
         let job = self.job(id);
         assert_ne!(job.state, Done, "a job is completed once");
         (job.state, job.holder) = (state, None);
-        let group = job.group.clone();
-        let is_member =
-            |other: i64, job: &ModelJob| other == id || group.is_some() && job.group == group;
-        let members = self
-            .jobs
-            .iter()
-            .filter(|(id, job)| is_member(**id, job) && !job.state.is_finished());
-        let members: Vec<_> = members.map(|(&id, job)| (id, job.state)).collect();
+        let members = self.group_of(id).into_iter();
+        let members: Vec<_> = members.map(|id| (id, self.jobs[&id].state)).collect();
         let turn = members
             .iter()
             .find(|member| member.1 == Running)
@@ -286,7 +319,6 @@ impl QueueModel {
         self.finished.retain(|&other| other != id);
         if state.is_finished() {
             self.finished.push_back(id);
-            self.forget_old_jobs();
         }
     }
 
@@ -296,56 +328,11 @@ impl QueueModel {
         }
     }
 
-    pub fn assert_shows(&mut self, found: &Job) {
-        let ModelJob { due, state, .. } = self.jobs[&found.id];
-        let is_shown = |&time_ms: &i64| match due {
-            _ if state == Ready => false,
-            Delay::ForMs(_) => time_ms > self.device_ms || time_ms >= found.created_ms,
-            _ => true,
-        };
-        let run_at_ms = self.due_ms(due).filter(is_shown);
-        let job = self.job(found.id);
-        let (payload, value) = found.payload.read::<Payload>().unwrap();
-        let result = found
-            .result
-            .as_ref()
-            .map(|late| unwrap(&late.read::<()>().unwrap().1));
-        let error = found
-            .last_error
-            .as_ref()
-            .map(|late| late.read::<Failure>().unwrap().0.name.clone());
-        assert_eq!(
-            (
-                found.state,
-                found.priority,
-                &found.group,
-                found.failures,
-                found.crashes,
-                found.run_at_ms
-            ),
-            (
-                job.state,
-                job.priority,
-                &job.group,
-                job.failures,
-                job.crashes,
-                run_at_ms
-            ),
-            "job {}",
-            found.id
-        );
-        assert_eq!(
-            (&payload.document, unwrap(&value), result, &error, found.uid),
-            (
-                &job.payload.document,
-                job.value,
-                job.result,
-                &job.error,
-                *job.uid.get_or_insert(found.uid)
-            ),
-            "job {}",
-            found.id
-        );
+    fn due_of(&self, delay: Delay) -> Delay {
+        match delay {
+            Delay::ForMs(delay_ms) => self.after(delay_ms),
+            other => other,
+        }
     }
 
     fn due_ms(&self, due: Delay) -> Option<i64> {
@@ -357,7 +344,9 @@ impl QueueModel {
     }
 
     fn waiting_state(&self, id: i64) -> JobState {
-        if self.due_ms(self.jobs[&id].due) > Some(self.device_ms) {
+        if self.jobs[&id].awaits_parent() {
+            Blocked
+        } else if self.due_ms(self.jobs[&id].due) > Some(self.device_ms) {
             Delayed
         } else {
             Ready

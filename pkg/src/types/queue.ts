@@ -13,6 +13,14 @@ export interface QueueOptions {
   backoff?: { baseMs?: number; maxMs?: number; jitter?: number };
   /** How many of the latest done or cancelled jobs stay readable. Default 100. Others are never dropped. */
   keepDone?: number;
+  /**
+   * At most `max` starts in any `perMs`, over all tabs and across reloads. Null lifts it. A worker's batch
+   * is one start, and each other claim is one. Held back by this or `maxRunning`, claims answer as if
+   * nothing were ready, and `drain` waits.
+   */
+  rate?: { max: number; perMs: number } | null;
+  /** At most this many jobs running, over all tabs. A batch counts as one. Null lifts it. */
+  maxRunning?: number | null;
 }
 
 export interface AddOptions {
@@ -26,8 +34,15 @@ export interface AddOptions {
   group?: string;
   /** Adds nothing if a job with the same key is still waiting for its first claim, and is last in `group`. */
   dedupe?: string;
-  /** When `dedupe` finds such a job, overwrite its payload. */
-  replace?: boolean;
+  /** When `dedupe` finds such a job, overwrite its payload. "all" gives it this call's time and priority too. */
+  replace?: boolean | "all";
+  /**
+   * The job is "blocked" until these are done; a plain id is one of this queue. It waits while one is
+   * dead, and becomes dead itself if one is cancelled. NOT_FOUND if one does not exist or is no longer
+   * kept. Not with `dedupe`.
+   */
+  // biome-ignore lint/suspicious/noExplicitAny: a parent may be of any queue.
+  after?: readonly (number | { queue: Queue<any, any> | string; id: number })[];
 }
 
 export type JobState = "ready" | "delayed" | "blocked" | "running" | "done" | "dead" | "cancelled";
@@ -49,10 +64,14 @@ export interface Job<P, R = unknown> {
   createdAt: Date;
   /** When a delayed job falls due. */
   runAt: Date | null;
-  lastError: { name: string; message: string } | null;
+  lastError: { name: string; message: string; details?: unknown } | null;
   /** What a done job was completed with. */
   result?: R;
-  /** Set when the payload or result cannot be read, and so is undefined. */
+  /** The latest checkpoint. It outlives failures, crashes and `retry`. */
+  progress?: unknown;
+  /** The results of its `after` jobs, in that order, once all are done. They outlive `keepDone`. */
+  inputs?: unknown[];
+  /** Set when the payload, the result, the progress or an input cannot be read, and so is undefined. */
   unreadable?: { name: string; message: string };
 }
 
@@ -62,10 +81,21 @@ export interface Claim<P, R> extends Job<P, R>, AsyncDisposable {
   readonly signal: AbortSignal;
   /** Makes the job done. */
   complete(result?: R, options?: InTransaction): Promise<void>;
-  /** Counts a failure, and retries after the backoff or `delayMs`. With `retry: false` the job is dead. */
-  fail(error: unknown, options?: InTransaction & { retry?: boolean; delayMs?: number }): Promise<void>;
+  /**
+   * Counts a failure, and retries after the backoff or `delayMs`. With `retry: false` the job is dead.
+   * `details` is any value that IndexedDB can hold, and shows in `lastError`.
+   */
+  fail(error: unknown, options?: InTransaction & { details?: unknown; retry?: boolean; delayMs?: number }): Promise<void>;
   /** Puts the job back where it was, counting no failure. `await using` does so for an unsettled claim. */
   release(options?: InTransaction & { delayMs?: number }): Promise<void>;
+  /** Stores how far the work has got, as `progress`, and starts the handler's `timeoutMs` again. */
+  checkpoint(progress: unknown, options?: InTransaction): Promise<void>;
+  /**
+   * Runs `work` unless an earlier attempt finished it, and gives its stored result. `uid` is an
+   * idempotency key for this step of this job. A throw stores nothing, and a result that cannot be stored
+   * makes the job dead. The same name twice in one attempt is INVALID_ARGUMENT.
+   */
+  step<T>(name: string, work: (step: { uid: string }) => T | Promise<T>): Promise<T>;
 }
 
 export interface Wait {
@@ -78,6 +108,13 @@ export interface Wait {
 /** Runs a job. If it has not settled the claim, its return value completes the job and a throw fails it. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return a result.
 export type Handler<P, R> = (job: Claim<P, R>) => R | void | Promise<R | void>;
+
+/** Runs a batch. Returning completes its unsettled jobs, and a returned array gives their results by index. */
+export type BatchHandler<P, R> = (
+  jobs: Claim<P, R>[],
+  batch: { signal: AbortSignal },
+  // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return results.
+) => R[] | void | Promise<R[] | void>;
 
 export interface Added {
   id: number;
@@ -110,15 +147,41 @@ export interface Queue<P, R> {
     handler: Handler<P, R>,
     options?: WorkOptions,
   ): Promise<{ done: number; failed: number; remaining: number; nextRunAt: Date | null }>;
+  /**
+   * Like `work`, with up to `size` jobs a call. A batch may hold consecutive jobs of one group, in order.
+   * - A throw, timeout or crash counts against each group's first unsettled job and each job with no
+   *   group. They share one backoff, so they come back together. A job that has crashed runs alone.
+   * - When a job fails or is released, those behind it in its group go back to waiting and count nothing.
+   *   To complete one behind an unsettled job of its group is INVALID_ARGUMENT.
+   * - Losing any claim aborts `batch.signal`.
+   */
+  workBatches(handler: BatchHandler<P, R>, options: BatchOptions): QueueWorker;
+  /** Like `drain`, in batches. */
+  drainBatches(handler: BatchHandler<P, R>, options: BatchOptions): ReturnType<Queue<P, R>["drain"]>;
   /** The job, or null if it does not exist or is no longer kept. */
   get(id: number, options?: InTransaction): Promise<Job<P, R> | null>;
   /** Browses without claiming. The order is by id, except that ready jobs are in the order of claiming. */
-  list(options?: Paging & { state?: JobState }): Promise<Page<Job<P, R>>>;
+  list(options?: Paging & { state?: JobState | "unfinished"; group?: string }): Promise<Page<Job<P, R>>>;
   /** Jobs in each state. `unfinished` totals every state except done and cancelled. */
   counts(): Promise<Record<JobState | "unfinished", number>>;
   /** Resolves once any tab makes the job done, dead or cancelled; with null if it has been dropped. */
   settled(id: number, options?: { signal?: AbortSignal }): Promise<Job<P, R> | null>;
-  /** Revives a dead or cancelled job, or hurries a delayed one. It keeps its place, and its attempts start over. */
+  /**
+   * Changes an unfinished job, which keeps its id and its place in its group. A dead one stays dead until
+   * `retry`. A new payload drops its progress and steps and gives it a new uid; on a job that `enqueue`
+   * made it is CONFLICT. LOCKED if the job is running; false if it is finished or absent.
+   */
+  update(
+    id: number,
+    changes: { payload?: P; priority?: number; delayMs?: number; runAt?: Date },
+    options?: InTransaction,
+  ): Promise<boolean>;
+  /**
+   * Revives a dead or cancelled job, or hurries a delayed one. It keeps its place, and its attempts start
+   * over. False while a job in its `after` is cancelled.
+   */
+  retry(id: number, options?: InTransaction): Promise<boolean>;
+  // Last, so that `ids.map(queue.retry, queue)` still compiles.
   retry(id: number): Promise<boolean>;
   /** Retries all dead jobs, or all delayed ones, and counts them. */
   retryAll(state?: "dead" | "delayed"): Promise<number>;
@@ -128,6 +191,15 @@ export interface Queue<P, R> {
   pause(options?: { forMs?: number }): Promise<void>;
   resume(): Promise<void>;
   isPaused(): Promise<boolean>;
+  /**
+   * Adds a job now and then every `everyMs`. Call it in every tab: a repeat changes only what later jobs
+   * carry. No job is added while the last is unfinished, but a turn cancels one that is dead. Missed turns
+   * make one job.
+   */
+  schedule(name: string, options: { everyMs: number; payload: P; priority?: number }): Promise<void>;
+  /** Ends a schedule, and tells whether there was one. Its last job stays. */
+  unschedule(name: string): Promise<boolean>;
+  schedules(): Promise<{ name: string; everyMs: number; nextRunAt: Date }[]>;
 }
 
 export interface WorkOptions {
@@ -139,6 +211,13 @@ export interface WorkOptions {
   requireOnline?: boolean;
   /** Stops the worker. */
   signal?: AbortSignal;
+}
+
+export interface BatchOptions extends WorkOptions {
+  /** The most jobs in a batch. */
+  size: number;
+  /** How long to wait for a batch to fill. Jobs are not held meanwhile. Default 0. */
+  lingerMs?: number;
 }
 
 export interface QueueWorker extends AsyncDisposable {

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use super::Spec;
+use super::flow::JobFlow;
 use super::job::{Card, Due, JobState, Payload, SALT_BITS};
 use super::root::{Index, Queue, root_key};
 use super::set::Member;
+use super::{Parent, Spec};
 use crate::engine::additions::Additions;
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
@@ -19,7 +20,18 @@ pub struct NewJob {
     pub delay: Delay,
     pub group: Option<Rc<str>>,
     pub dedupe: Option<Rc<str>>,
-    pub replace: bool,
+    pub replace: Replace,
+    pub after: Option<Rc<[Parent]>>,
+}
+
+/// What a job gives to the waiting one that it folds into.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Replace {
+    #[default]
+    Nothing,
+    Payload,
+    /// Its time and priority too.
+    All,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,16 +79,20 @@ impl Spec {
 }
 
 impl Queue<'_, '_> {
-    fn add(&mut self, job: &NewJob) -> Ruling<Added> {
+    pub fn add(&mut self, job: &NewJob) -> Ruling<Added> {
         let id = self.root.last_id + 1;
         if let Some(dedupe) = &job.dedupe {
             let key = self.key(kind::DEDUPE).text(dedupe);
             if let Some(waiting) = self.view.get::<Waiting>(&key)? {
                 // Folding into any other job would take this one out of its group's order.
-                let last = self.last_of_group(job.group.as_deref())?;
-                if job.group.is_none() || last == Some(waiting.0) {
-                    if job.replace {
+                let last = self.group_members(&job.group, None, true, 1)?.pop();
+                if job.group.is_none() || last == Some(Member::unranked(waiting.0)) {
+                    if job.replace != Replace::Nothing {
                         self.put_payload(waiting.0, job);
+                    }
+                    if job.replace == Replace::All {
+                        let card = self.card(waiting.0)?;
+                        self.rearrange(waiting.0, card, Some(job.priority), Some(job.delay))?;
                     }
                     return Ok(Added {
                         id: waiting.0,
@@ -89,7 +105,7 @@ impl Queue<'_, '_> {
             }
             self.view.put(key, Waiting(id));
         }
-        let card = Card {
+        let mut card = Card {
             state: JobState::Ready,
             priority: job.priority,
             group: job.group.clone(),
@@ -97,22 +113,31 @@ impl Queue<'_, '_> {
             failures: 0,
             crashes: 0,
             created_ms: self.view.now(),
-            due: match job.delay {
-                Delay::None => Due::Now,
-                Delay::ForMs(delay_ms) => self.due_after(delay_ms),
-                Delay::UntilMs(time_ms) => Due::At(time_ms),
-            },
+            due: self.due_of(job.delay),
             has_error: false,
             has_result: false,
             finish_rank: 0,
             salt: (self.view.random() >> (u64::BITS - SALT_BITS)) as u32,
             additions: Additions::default(),
+            flow: JobFlow::default(),
         };
-        self.place(id, card, None)?;
+        let ending = match &job.after {
+            Some(parents) => self.link(id, &mut card, parents)?,
+            None => None,
+        };
+        self.place(id, card, ending)?;
         self.edit().last_id = id;
         self.toggle(Index::Kept, Member::unranked(id), true)?;
         self.put_payload(id, job);
         Ok(Added { id, deduped: false })
+    }
+
+    pub fn due_of(&self, delay: Delay) -> Due {
+        match delay {
+            Delay::None => Due::Now,
+            Delay::ForMs(delay_ms) => self.due_after(delay_ms),
+            Delay::UntilMs(time_ms) => Due::At(time_ms),
+        }
     }
 
     fn put_payload(&mut self, id: i64, job: &NewJob) {

@@ -1,5 +1,6 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
+use super::batch::{Batch, Pick};
 use super::job::{Job, JobState};
 use super::root::{Index, Queue, Running, UNTIL_RESUMED};
 use super::{Declined, Progress, Spec, Ticket};
@@ -11,6 +12,11 @@ use crate::engine::{Code, Error, Ruling, SessionId, View};
 pub enum Wanted {
     First(usize),
     Id(i64),
+    /// With `must_fill`, nothing is taken while the batch would have room left.
+    Batch {
+        size: usize,
+        must_fill: bool,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -21,6 +27,10 @@ pub struct Attempt {
     /// When nothing was taken: the other sessions whose death could free a job.
     pub holders: Vec<SessionId>,
     pub is_paused: bool,
+    /// A job was there to take, but for `rate` or `maxRunning`.
+    pub is_held_back: bool,
+    /// Jobs were there to take, but too few for a batch that must fill.
+    pub is_filling: bool,
     /// Whether another claim would get a job.
     pub leaves_claimable: bool,
     /// How long until time alone may free a job.
@@ -58,12 +68,29 @@ pub fn claim(
         attempt.refusal = Some(Error::new(Code::LimitExceeded, message));
     }
     ids.truncate(room);
-    ids.iter().for_each(|&id| queue.want_card(id));
-    queue.for_each(&ids, &mut |queue, &id| {
-        attempt.claims.push(queue.take(id)?);
+    let picks = queue.pick(ids, wanted, room, &mut attempt)?;
+    let first_token = queue.root.last_token + 1;
+    queue.for_each(&picks, &mut |queue, &pick| {
+        attempt.claims.push(queue.take(pick)?);
         Ok(())
     })?;
-    attempt.leaves_claimable = !attempt.is_paused && queue.root.set(Index::Ready).count() > 0;
+    match (wanted, picks.len()) {
+        (_, 0) => {}
+        (Wanted::Batch { .. }, 2..) => {
+            let root = queue.edit();
+            root.flow.batches.push(Batch {
+                first_token,
+                last_token: root.last_token,
+                backoff_ends_ms: 0,
+            });
+            queue.note_starts(1);
+        }
+        (_, count) => queue.note_starts(count as i64),
+    }
+    if !attempt.is_paused && queue.root.set(Index::Ready).count() > 0 {
+        attempt.leaves_claimable = queue.starts_allowed() > 0;
+        attempt.retry_in_ms = queue.rate_room().1.or(attempt.retry_in_ms);
+    }
     let session = queue.view.session();
     if attempt.claims.is_empty() {
         for running in &queue.root.running {
@@ -77,10 +104,22 @@ pub fn claim(
     queue.save(Progress::Done(attempt))
 }
 
+impl Attempt {
+    /// Whether it took nothing, though a job is ready for this caller.
+    pub fn leaves_waiting(&self) -> bool {
+        self.is_held_back || self.is_filling
+    }
+}
+
 impl Queue<'_, '_> {
     pub fn pause_left_ms(&self) -> Option<i64> {
         let left_ms = self.root.paused_until_ms?.saturating_sub(self.now_ms());
         (left_ms > 0).then_some(left_ms)
+    }
+
+    pub fn locked(&self, id: i64) -> Error {
+        let message = format!("Job {id} of queue \"{}\" is claimed.", self.name);
+        Error::new(Code::Locked, message)
     }
 
     fn candidates(
@@ -92,8 +131,7 @@ impl Queue<'_, '_> {
         if let Wanted::Id(id) = wanted
             && self.root.holder(id).is_some()
         {
-            let message = format!("Job {id} of queue \"{}\" is claimed.", self.name);
-            attempt.refusal = Some(Error::new(Code::Locked, message));
+            attempt.refusal = Some(self.locked(id));
             return Ok(Vec::new());
         }
         if let Some(left_ms) = self.pause_left_ms() {
@@ -104,7 +142,9 @@ impl Queue<'_, '_> {
         }
         attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.view.now());
         Ok(match wanted {
-            Wanted::First(count) => self.first_ready(count, declined)?,
+            Wanted::First(count) | Wanted::Batch { size: count, .. } => {
+                self.first_ready(count, declined)?
+            }
             Wanted::Id(id) => match self.find_card(id)? {
                 Some(card) if card.state == JobState::Ready => vec![id],
                 _ => Vec::new(),
@@ -112,11 +152,38 @@ impl Queue<'_, '_> {
         })
     }
 
-    fn take(&mut self, id: i64) -> Ruling<Claimed> {
+    /// Which jobs to take, of the ready `ids` and those that a batch may add.
+    fn pick(
+        &mut self,
+        mut ids: Vec<i64>,
+        wanted: Wanted,
+        room: usize,
+        attempt: &mut Attempt,
+    ) -> Ruling<Vec<Pick>> {
+        let allowed = self.starts_allowed().min(room as i64) as usize;
+        attempt.is_held_back = allowed == 0 && !ids.is_empty();
+        if let Wanted::Batch { size, must_fill } = wanted
+            && allowed > 0
+        {
+            let (picks, has_room) = self.plan_batch(&ids, size.min(room))?;
+            attempt.is_filling = must_fill && has_room && !picks.is_empty();
+            return Ok(if attempt.is_filling {
+                Vec::new()
+            } else {
+                picks
+            });
+        }
+        ids.truncate(allowed);
+        ids.iter().for_each(|&id| self.want_card(id));
+        Ok(ids.iter().map(|&id| (id, None)).collect())
+    }
+
+    fn take(&mut self, (id, follower): Pick) -> Ruling<Claimed> {
         let mut card = self.card(id)?;
         self.leave(id, &card)?;
         self.free_dedupe_key(&mut card);
         card.state = JobState::Running;
+        card.flow.follower = follower;
         let session = self.view.session();
         let root = self.edit();
         root.last_token += 1;

@@ -27,8 +27,8 @@ pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
     let Some(card) = card else {
         return queue.save(false);
     };
-    queue.revive(id, card)?;
-    queue.save(true)
+    let is_revived = queue.revive(id, card)?;
+    queue.save(is_revived)
 }
 
 /// Retries the next chunk of dead jobs, or of `delayed` ones.
@@ -37,16 +37,15 @@ pub fn retry_some(view: &mut View, spec: &Spec, delayed: bool, after: i64) -> Ru
     let mut queue = Queue::load(view, spec)?;
     let index = if delayed { Index::Delayed } else { Index::Dead };
     let members = queue.members(index, Some(Member::unranked(after)), false, CHUNK_ITEMS)?;
+    let mut count = 0;
     queue.for_each(&members, &mut |queue, member| {
         let card = queue.card(member.id)?;
         queue.want_group(card.group.as_deref());
-        queue.revive(member.id, card)
+        count += usize::from(queue.revive(member.id, card)?);
+        Ok(())
     })?;
     let last_id = members.get(CHUNK_ITEMS - 1).map(|last| last.id);
-    queue.save(Retried {
-        count: members.len(),
-        last_id,
-    })
+    queue.save(Retried { count, last_id })
 }
 
 /// Makes ready those of the next chunk of delayed jobs that wait out a backoff. Their failures still
@@ -81,10 +80,7 @@ pub fn end_backoffs(view: &mut View, spec: &Spec, after: i64) -> Ruling<Retried>
 
 pub fn cancel(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
     let mut queue = Queue::load(view, spec)?;
-    let Some(mut card) = queue
-        .find_card(id)?
-        .filter(|card| !card.state.is_finished())
-    else {
+    let Some(card) = queue.unfinished_card(id)? else {
         return queue.save(false);
     };
     if let Some(holder) = queue.root.holder(id) {
@@ -95,10 +91,7 @@ pub fn cancel(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
             cancelled: true,
         });
     }
-    queue.leave(id, &card)?;
-    queue.free_dedupe_key(&mut card);
-    card.due = Due::Now;
-    queue.place(id, card, Some(JobState::Cancelled))?;
+    queue.cancel(id, card)?;
     queue.save(true)
 }
 
@@ -122,17 +115,26 @@ pub fn resume(view: &mut View, spec: &Spec) -> Ruling<()> {
 }
 
 impl Queue<'_, '_> {
-    fn revive(&mut self, id: i64, card: Card) -> Ruling<()> {
+    pub fn cancel(&mut self, id: i64, mut card: Card) -> Ruling<()> {
         self.leave(id, &card)?;
-        self.place(
-            id,
-            Card {
-                failures: 0,
-                crashes: 0,
-                due: Due::Now,
-                ..card
-            },
-            None,
-        )
+        self.free_dedupe_key(&mut card);
+        card.due = Due::Now;
+        let (gates, ending) = (card.flow.gates.clone(), Some(JobState::Cancelled));
+        self.place(id, card, ending)?;
+        self.tell_gates(&gates, ending, &None)
+    }
+
+    /// False for a job that could never run, because one that it waits for is cancelled.
+    fn revive(&mut self, id: i64, mut card: Card) -> Ruling<bool> {
+        if self.has_cancelled_parent(&card)? {
+            return Ok(false);
+        }
+        if card.state == JobState::Cancelled {
+            self.tell_gates(&card.flow.gates, None, &None)?;
+        }
+        self.leave(id, &card)?;
+        (card.failures, card.crashes, card.due) = (0, 0, Due::Now);
+        self.place(id, card, None)?;
+        Ok(true)
     }
 }

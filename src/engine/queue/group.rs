@@ -1,5 +1,5 @@
-//! Groups: the turn belongs to the running member, or else to the unfinished one with the lowest id.
-//! Every other member is blocked or dead.
+//! Groups: the turn belongs to the first running member, or else to the unfinished one with the
+//! lowest id. Every other member is blocked, dead, or running behind it in its batch.
 
 use std::rc::Rc;
 
@@ -9,7 +9,7 @@ use super::set::{Member, Set};
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
-use crate::engine::{Record, Ruling};
+use crate::engine::{Error, Record, Ruling};
 
 #[derive(Clone, Default)]
 struct Group {
@@ -23,7 +23,7 @@ impl Record for Group {}
 
 impl Queue<'_, '_> {
     /// Places a job that is new or has left its state: in `ending`, or else in line to run.
-    pub fn place(&mut self, id: i64, card: Card, ending: Option<JobState>) -> Ruling<()> {
+    pub fn place(&mut self, id: i64, mut card: Card, ending: Option<JobState>) -> Ruling<()> {
         let Some(name) = &card.group else {
             return match ending {
                 Some(state) => self.enter(id, card, state),
@@ -41,9 +41,17 @@ impl Queue<'_, '_> {
         }
 
         let before = group.turn;
-        if before.is_none_or(|turn| self.root.holder(turn).is_none()) {
-            group.turn = group.unfinished.first().map(|first| first.id);
+        let follower = card.flow.follower.take();
+        if ending != Some(JobState::Done) {
+            self.send_back(follower, ending == Some(JobState::Cancelled))?;
+        } else if before != Some(id) {
+            let message =
+                format!("Job {id} cannot complete before those ahead of it in its group.");
+            return Err(Error::invalid(message).into());
         }
+        let is_running = |id: &i64| self.root.holder(*id).is_some();
+        let running = before.filter(is_running).or(follower.filter(is_running));
+        group.turn = running.or(group.unfinished.first().map(|first| first.id));
         match ending {
             None if group.turn == Some(id) => self.schedule(id, card)?,
             _ => self.enter(id, card, ending.unwrap_or(JobState::Blocked))?,
@@ -70,22 +78,30 @@ impl Queue<'_, '_> {
         }
     }
 
-    /// The id of the group's newest unfinished job.
-    pub fn last_of_group(&mut self, name: Option<&str>) -> Ruling<Option<i64>> {
-        let Some(name) = name else { return Ok(None) };
-        let Some(group) = self.view.get::<Group>(&self.key(kind::GROUP).text(name))? else {
-            return Ok(None);
+    /// The group's unfinished jobs beyond the id `after`.
+    pub fn group_members(
+        &mut self,
+        name: &Option<Rc<str>>,
+        after: Option<i64>,
+        reverse: bool,
+        limit: usize,
+    ) -> Ruling<Vec<Member>> {
+        let Some(name) = name else {
+            return Ok(Vec::new());
         };
-        let prefix = self.key(kind::SET_NODE);
-        let newest = group
-            .unfinished
-            .members(self.view, &prefix, None, true, 1)?;
-        Ok(newest.first().map(|member| member.id))
+        let key = self.key(kind::GROUP).text(name);
+        let group = self.view.get::<Group>(&key)?.unwrap_or_default();
+        self.members_of(
+            &group.unfinished,
+            after.map(Member::unranked),
+            reverse,
+            limit,
+        )
     }
 
     fn set_turn(&mut self, id: i64, has_turn: bool) -> Ruling<()> {
         let card = self.card(id)?;
-        if card.state == JobState::Dead {
+        if matches!(card.state, JobState::Dead | JobState::Running) {
             return Ok(());
         }
         self.leave(id, &card)?;

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
+use super::flow::JobFlow;
 use crate::engine::additions::Additions;
 use crate::engine::codec::{Codec, Reader, codec};
 use crate::engine::document::Document;
-use crate::engine::{Deferred, Record};
+use crate::engine::{Deferred, Error, Record};
 
 /// Jobs that run together then share a request. Part of the stored format.
 pub(super) const DECK_CARDS: i64 = 64;
@@ -47,10 +48,26 @@ pub struct Job {
     pub run_at_ms: Option<i64>,
     /// Reads as a [`Payload`].
     pub payload: Deferred,
-    /// Reads as a [`Failure`].
+    /// Reads as a [`Failure`], with its details as the user's value.
     pub last_error: Option<Deferred>,
-    /// Reads as `()`, with the user's value.
+    /// This and the next two read as `()`, with the user's value.
     pub result: Option<Deferred>,
+    pub progress: Option<Deferred>,
+    pub inputs: Option<Vec<Deferred>>,
+}
+
+impl Job {
+    /// Why one of the user's values cannot be read, if so.
+    pub fn damage(&self) -> Option<Error> {
+        let mut damage = self.payload.read::<Payload>().err();
+        let inputs = self.inputs.as_deref().unwrap_or_default();
+        for values in [self.result.as_slice(), self.progress.as_slice(), inputs] {
+            for value in values {
+                damage = damage.or(value.read::<()>().err());
+            }
+        }
+        damage
+    }
 }
 
 /// Stored with the user's value, which is the document's `data` when there is a document.
@@ -83,6 +100,12 @@ impl Codec for Payload {
 }
 
 impl Record for Payload {}
+
+impl Payload {
+    pub(super) fn is_enqueued(&self) -> bool {
+        self.document.is_some()
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
@@ -155,13 +178,15 @@ pub(super) struct Card {
     /// Keeps uids apart even when a restored backup hands out an id again.
     pub salt: u32,
     pub additions: Additions,
+    /// One of `additions`, decoded. It is empty while the card lies in a deck.
+    pub flow: JobFlow,
 }
 
 codec! {
     struct Card {
         state, priority, group, dedupe, failures, crashes, created_ms, due, has_error,
         has_result, finish_rank, salt,
-    } except additions
+    } except additions, flow
 }
 
 #[derive(Clone, Copy)]

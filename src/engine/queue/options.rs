@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use super::{Rate, Throttle};
 use crate::engine::codec::codec;
 use crate::engine::limits::MAX_TIME_MS;
 
@@ -34,6 +35,9 @@ pub struct OptionsPatch {
     pub max_ms: Option<i64>,
     pub jitter_millionths: Option<i64>,
     pub keep_done: Option<i64>,
+    /// `Some(None)` lifts it, here and in the next.
+    pub rate: Option<Option<Rate>>,
+    pub max_running: Option<Option<i64>>,
 }
 
 /// A queue as one handle names it.
@@ -78,6 +82,15 @@ impl Options {
         let full_ms = doubled_ms.min(self.max_ms).min(MAX_TIME_MS);
         let share = self.jitter_millionths as f64 / MILLION * (random as f64 / u64::MAX as f64);
         full_ms - (full_ms as f64 * share) as i64
+    }
+}
+
+impl Throttle {
+    pub(super) fn patched(self, patch: OptionsPatch) -> Self {
+        Self {
+            rate: patch.rate.unwrap_or(self.rate),
+            max_running: patch.max_running.unwrap_or(self.max_running),
+        }
     }
 }
 

@@ -1,15 +1,14 @@
-//! Looking at queues. `get`, `list` and `counts` first make due jobs ready, so they may write.
+//! Looking at queues. `get` and `counts` first make due jobs ready, so they may write.
 
-use std::fmt;
 use std::rc::Rc;
 
+use super::flow::QueueFlow;
 use super::job::{Job, JobState};
 use super::root::{Index, Queue, Root, UNTIL_RESUMED, root_key};
-use super::set::Member;
-use super::{Options, Progress, Spec};
+use super::{Options, Progress, Spec, Throttle};
+use crate::engine::feature::Feature;
 use crate::engine::header::{self, Kind};
-use crate::engine::limits::MAX_SAFE_INTEGER;
-use crate::engine::{Error, Ruling, SessionId, View};
+use crate::engine::{Ruling, SessionId, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counts {
@@ -19,27 +18,11 @@ pub struct Counts {
     pub next_run_at_ms: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Listing {
-    pub state: Option<JobState>,
-    pub after: Option<Cursor>,
-    pub reverse: bool,
-    pub limit: usize,
-}
-
-#[derive(Clone)]
-pub struct Page {
-    pub jobs: Vec<Job>,
-    pub next: Option<Cursor>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cursor(Member);
-
 /// A queue as `status` shows it.
 pub struct Summary {
     pub name: String,
     pub options: Options,
+    pub throttle: Throttle,
     /// Each claim's holder and job id.
     pub claims: Vec<(SessionId, i64)>,
 }
@@ -67,30 +50,6 @@ pub fn counts(view: &mut View, spec: &Spec) -> Ruling<Progress<Counts>> {
     }))
 }
 
-pub fn list(view: &mut View, spec: &Spec, listing: Listing) -> Ruling<Progress<Page>> {
-    let Some(mut queue) = caught_up(view, spec)? else {
-        return Ok(Progress::CatchingUp);
-    };
-    // One more than a page tells whether another follows.
-    let mut members = queue.listed(Listing {
-        limit: listing.limit + 1,
-        ..listing
-    })?;
-    let has_more = members.len() > listing.limit;
-    members.truncate(listing.limit);
-    members.iter().for_each(|member| queue.want_card(member.id));
-    let mut jobs = Vec::with_capacity(members.len());
-    for member in &members {
-        let card = queue.card(member.id)?;
-        jobs.push(queue.job_of(member.id, &card));
-    }
-    let next = members
-        .last()
-        .filter(|_| has_more)
-        .map(|&last| Cursor(last));
-    queue.save(Progress::Done(Page { jobs, next }))
-}
-
 pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
     let queue = Queue::load(view, spec)?;
     let is_paused = queue.pause_left_ms().is_some();
@@ -100,22 +59,27 @@ pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
 /// Never writes.
 pub fn is_unfinished(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
     let spec = Spec::named(queue_name);
-    Ok(Queue::load(view, &spec)?
-        .find_card(id)?
-        .is_some_and(|card| !card.state.is_finished()))
+    Ok(Queue::load(view, &spec)?.unfinished_card(id)?.is_some())
 }
 
 pub fn summaries(view: &mut View) -> Ruling<Vec<Summary>> {
-    let summary = |(name, root): (String, Rc<Root>)| Summary {
-        name,
-        options: root.options,
-        claims: root
-            .running
-            .iter()
-            .map(|running| (running.session, running.id))
-            .collect(),
-    };
-    Ok(load_all(view)?.into_iter().map(summary).collect())
+    let mut summaries = Vec::new();
+    for (name, root) in load_all(view)? {
+        let key = root_key(&name);
+        let flow: Option<QueueFlow> = view
+            .additions::<Root>(&key)?
+            .get(Feature::WORKFLOWS, &key)?;
+        let claims = root.running.iter();
+        summaries.push(Summary {
+            name,
+            options: root.options,
+            throttle: flow.unwrap_or_default().throttle,
+            claims: claims
+                .map(|running| (running.session, running.id))
+                .collect(),
+        });
+    }
+    Ok(summaries)
 }
 
 impl Counts {
@@ -130,30 +94,6 @@ impl Counts {
     /// Jobs that will run without anyone's `retry`, or wait behind one that needs it.
     pub fn remaining(&self) -> i64 {
         self.unfinished() - self.of(JobState::Dead)
-    }
-}
-
-impl Cursor {
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        let safe = -MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER;
-        let number = |text: &str| text.parse().ok().filter(|number| safe.contains(number));
-        let parts = text
-            .strip_prefix("job:")
-            .and_then(|rest| rest.split_once(':'));
-        let member = parts.and_then(|(rank, id)| {
-            Some(Member {
-                rank: number(rank)?,
-                id: number(id)?,
-            })
-        });
-        let message = "options.after must be the `next` of an earlier page of this list.";
-        member.map(Self).ok_or_else(|| Error::invalid(message))
-    }
-}
-
-impl fmt::Display for Cursor {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "job:{}:{}", self.0.rank, self.0.id)
     }
 }
 
@@ -177,7 +117,7 @@ pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
 }
 
 /// `None`, with the progress saved, if more jobs fell due than one call may move.
-fn caught_up<'q, 'view>(
+pub(super) fn caught_up<'q, 'view>(
     view: &'q mut View<'view>,
     spec: &'q Spec,
 ) -> Ruling<Option<Queue<'q, 'view>>> {
@@ -202,32 +142,5 @@ impl Queue<'_, '_> {
             0 => self.next_due_ms().map(|due_ms| due_ms.max(resumed_ms)),
             _ => Some(resumed_ms),
         }
-    }
-
-    fn listed(&mut self, listing: Listing) -> Ruling<Vec<Member>> {
-        let Listing {
-            state,
-            reverse,
-            limit,
-            ..
-        } = listing;
-        let after = listing.after.map(|after| after.0);
-        if let Some(index) = state.map_or(Some(Index::Kept), Index::of) {
-            return self.members(index, after, reverse, limit);
-        }
-        let mut members: Vec<_> = self
-            .root
-            .running
-            .iter()
-            .map(|running| Member::unranked(running.id))
-            .collect();
-        members.retain(|&member| {
-            after.is_none_or(|after| member != after && (member < after) == reverse)
-        });
-        if reverse {
-            members.reverse();
-        }
-        members.truncate(limit);
-        Ok(members)
     }
 }

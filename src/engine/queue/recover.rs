@@ -96,6 +96,10 @@ impl Queue<'_, '_> {
     }
 
     fn requeue(&mut self, id: i64, is_crash: bool) -> Ruling<()> {
+        // It went back with the job ahead of it in its group.
+        if self.root.holder(id).is_none() {
+            return Ok(());
+        }
         let mut card = self.card(id)?;
         self.leave(id, &card)?;
         card.crashes += i64::from(is_crash);
@@ -108,7 +112,7 @@ impl Queue<'_, '_> {
                     card.crashes
                 ),
             };
-            self.record_failure(id, &mut card, failure);
+            self.record_failure(id, &mut card, failure, None);
         }
         self.place(id, card, is_dead.then_some(JobState::Dead))
     }

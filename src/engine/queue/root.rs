@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use super::clock::Clock;
-use super::job::{self, Card, DECK_CARDS, Deck, Due, Job, JobState};
+use super::flow::QueueFlow;
 use super::set::{Member, Nodes, Set};
 use super::{Options, Spec};
 use crate::engine::codec::codec;
+use crate::engine::feature::Feature;
 use crate::engine::header::{self, Kind};
 use crate::engine::key::kind;
 use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
-use crate::engine::{Key, Record, Ruling, SessionId, Stop, View};
+use crate::engine::{Key, Opaque, Record, Ruling, SessionId, Stop, View};
 
 /// The end of a pause that has none.
 pub(super) const UNTIL_RESUMED: i64 = i64::MAX;
@@ -23,6 +24,7 @@ pub(super) struct Root {
     pub salt: u64,
     pub last_id: i64,
     pub last_token: i64,
+    /// Numbers the nodes of its sets, and its gates.
     pub last_node: i64,
     /// The newest member of the `Finished` set.
     pub last_finished: Option<Member>,
@@ -35,13 +37,15 @@ pub(super) struct Root {
     pub forgotten: Vec<i64>,
     /// One for each [`Index`], in its order.
     sets: [Rc<Set>; 10],
+    /// One of its additions, decoded by [`Queue::load`].
+    pub flow: QueueFlow,
 }
 
 codec! {
     struct Root {
         options, salt, last_id, last_token, last_node, last_finished, clock,
         paused_until_ms, running, forgotten, sets,
-    }
+    } except flow
 }
 
 impl Record for Root {
@@ -83,6 +87,7 @@ pub(super) struct Queue<'q, 'view> {
     pub name: &'q str,
     pub root: Rc<Root>,
     is_new: bool,
+    had_flow: bool,
     is_changed: bool,
     /// Waiting claimers are to be woken, since a job is ready or the next one falls due sooner.
     is_claimable: bool,
@@ -130,15 +135,26 @@ impl<'q, 'view> Queue<'q, 'view> {
         let mut root = stored.unwrap_or_default();
         let copy = Rc::make_mut(&mut root);
         // A rebase moves every delay, and so the time at which other workers must wake.
-        let is_claimable = copy.clock.advance(view.now(), reached_ms);
+        let mut is_claimable = copy.clock.advance(view.now(), reached_ms);
         let mut is_changed = is_claimable;
+        let mut had_flow = false;
         if is_new {
             copy.salt = view.random();
+        } else if let Some(flow) = view
+            .additions::<Root>(&key)?
+            .get(Feature::WORKFLOWS, &key)?
+        {
+            (copy.flow, had_flow) = (flow, true);
         }
         if let Some(patch) = spec.pending_patch() {
             let options = copy.options.patched(patch);
-            is_changed |= is_new || options != copy.options;
-            copy.options = options;
+            let throttle = copy.flow.throttle.patched(patch);
+            is_claimable |= throttle != copy.flow.throttle;
+            is_changed |= is_new || is_claimable || options != copy.options;
+            (copy.options, copy.flow.throttle) = (options, throttle);
+            if throttle.rate.is_none() {
+                copy.flow.starts.clear();
+            }
             view.raise_on_commit(&spec.is_stored);
         }
         Ok(Self {
@@ -146,6 +162,7 @@ impl<'q, 'view> Queue<'q, 'view> {
             name,
             root,
             is_new,
+            had_flow,
             is_changed,
             is_claimable,
         })
@@ -206,56 +223,11 @@ impl<'q, 'view> Queue<'q, 'view> {
         self.key(kind).number(id)
     }
 
-    pub fn deck_key(&self, id: i64) -> Key {
-        self.job_key(kind::DECK, id / DECK_CARDS)
-    }
-
-    pub fn want_card(&mut self, id: i64) {
-        self.view.want(&self.deck_key(id));
-    }
-
-    /// `None` for a job that never was, or is no longer kept.
-    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Card>> {
-        if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
-            return Ok(None);
-        }
-        let card = self.stored_card(id)?;
-        // A lost deck must not pass for a finished job, or `prune` would drop its document.
-        let before = Some(Member::unranked(id - 1));
-        if card.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)]
-        {
-            return Err(damaged(&self.deck_key(id)).into());
-        }
-        Ok(card)
-    }
-
-    pub fn card(&mut self, id: i64) -> Ruling<Card> {
-        Ok(self
-            .stored_card(id)?
-            .ok_or_else(|| damaged(&self.deck_key(id)))?)
-    }
-
-    pub fn put_card(&mut self, id: i64, card: Option<Card>) -> Ruling<()> {
-        let (key, index) = (self.deck_key(id), (id % DECK_CARDS) as usize);
-        // A new deck is known to be absent, which spares a read.
-        let is_first_card = id > self.root.last_id && (index == 0 || id == 1);
-        let stored = if is_first_card {
-            None
-        } else {
-            self.view.get::<Deck>(&key)?
-        };
-        let mut deck = Rc::unwrap_or_clone(stored.unwrap_or_default());
-        if deck.0.len() <= index {
-            deck.0.resize(index + 1, None);
-        }
-        deck.0[index] = card.map(Rc::new);
-        self.is_changed = true;
-        if deck.0.iter().any(Option::is_some) {
-            self.view.put(key, deck);
-        } else {
-            self.view.delete(key);
-        }
-        Ok(())
+    /// Writes a record that holds only a user's value.
+    pub fn put_value(&mut self, key: Key, value: Option<Opaque>) {
+        // It may change nothing in the root, but subscribers must hear of it.
+        self.edit();
+        self.view.replace(key, Rc::new(()), value);
     }
 
     pub fn toggle(&mut self, index: Index, member: Member, present: bool) -> Ruling<bool> {
@@ -286,63 +258,35 @@ impl<'q, 'view> Queue<'q, 'view> {
         reverse: bool,
         limit: usize,
     ) -> Ruling<Vec<Member>> {
+        let set = self.root.sets[index as usize].clone();
+        self.members_of(&set, after, reverse, limit)
+    }
+
+    pub fn members_of(
+        &mut self,
+        set: &Set,
+        after: Option<Member>,
+        reverse: bool,
+        limit: usize,
+    ) -> Ruling<Vec<Member>> {
         let prefix = self.key(kind::SET_NODE);
-        self.root
-            .set(index)
-            .members(self.view, &prefix, after, reverse, limit)
+        set.members(self.view, &prefix, after, reverse, limit)
     }
 
-    pub fn job_of(&mut self, id: i64, card: &Card) -> Job {
-        let mut deferred = |kind| {
-            self.view
-                .deferred(Key::new(kind).text(self.name).number(id))
-        };
-        Job {
-            payload: deferred(kind::PAYLOAD),
-            last_error: card.has_error.then(|| deferred(kind::LAST_ERROR)),
-            result: card.has_result.then(|| deferred(kind::RESULT)),
-            id,
-            uid: job::uid(self.root.salt, card, id),
-            state: card.state,
-            priority: card.priority,
-            group: card.group.clone(),
-            failures: card.failures,
-            crashes: card.crashes,
-            created_ms: card.created_ms,
-            run_at_ms: self.run_at_ms(card),
-        }
-    }
-
-    pub fn device_ms(&self, due: Due) -> Option<i64> {
-        match due {
-            Due::Now => None,
-            Due::After(time_ms) => Some(self.root.clock.to_device_ms(time_ms)),
-            Due::At(time_ms) => Some(time_ms),
-        }
-    }
-
-    /// A delay that ran out while the clock was far ahead would, once that is corrected, seem to
-    /// have ended before its job was added.
-    fn run_at_ms(&self, card: &Card) -> Option<i64> {
-        let time_ms = self.device_ms(card.due)?;
-        let is_shown = match (card.state, card.due) {
-            (JobState::Ready, _) => false,
-            (_, Due::After(_)) => time_ms > self.view.now() || time_ms >= card.created_ms,
-            _ => true,
-        };
-        is_shown.then_some(time_ms)
-    }
-
-    fn stored_card(&mut self, id: i64) -> Ruling<Option<Card>> {
-        let deck = self.view.get::<Deck>(&self.deck_key(id))?;
-        Ok(deck.and_then(|deck| deck.0.get((id % DECK_CARDS) as usize)?.as_deref().cloned()))
-    }
-
-    fn write_root(self) -> Ruling<()> {
+    fn write_root(mut self) -> Ruling<()> {
         if self.is_new {
             header::define(self.view, Kind::Queue, self.name, &())?;
         }
-        self.view.put_shared(root_key(self.name), self.root, None);
+        let (key, root) = (root_key(self.name), Rc::make_mut(&mut self.root));
+        let mut flow = std::mem::take(&mut root.flow);
+        flow.batches
+            .retain(|batch| root.running.iter().any(|running| batch.has(running.token)));
+        self.view.put_shared(key.clone(), self.root, None);
+        let flow = flow.is_used().then_some(&flow);
+        if flow.is_some() || self.had_flow {
+            self.view
+                .set_addition::<Root>(&key, Feature::WORKFLOWS, flow)?;
+        }
         self.view.notify(Notice::Changed {
             kind: Kind::Queue,
             name: self.name.into(),

@@ -116,6 +116,11 @@ impl Set {
     }
 }
 
+pub(super) fn insert_in_order(members: &mut Vec<Member>, member: Member) {
+    let (Ok(index) | Err(index)) = members.binary_search(&member);
+    members.insert(index, member);
+}
+
 impl Member {
     pub fn unranked(id: i64) -> Self {
         Self { rank: 0, id }

@@ -1,6 +1,4 @@
-//! Ending a claim. The token fences out a holder whose claim was taken away.
-
-use std::rc::Rc;
+//! Ending a claim.
 
 use super::Spec;
 use super::job::{Failure, JobState};
@@ -21,6 +19,7 @@ pub enum Settlement {
     },
     Fail {
         failure: Failure,
+        details: Option<Opaque>,
         retry: bool,
         delay_ms: Option<i64>,
     },
@@ -44,43 +43,33 @@ impl Ticket {
 
 pub fn settle(view: &mut View, spec: &Spec, ticket: Ticket, outcome: &Settlement) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
-    let id = ticket.id;
-    if queue
-        .root
-        .holder(id)
-        .is_none_or(|holder| holder.token != ticket.token)
-    {
-        return Err(ticket
-            .lost("it was settled, cancelled, timed out or taken over")
-            .into());
-    }
-    let mut card = queue.card(id)?;
+    let (id, mut card) = (ticket.id, queue.held_card(ticket)?);
     queue.leave(id, &card)?;
     let ending = match outcome {
         Settlement::Complete { result } => {
             card.has_result = result.is_some();
             if card.has_result {
-                queue
-                    .view
-                    .replace(queue.job_key(kind::RESULT, id), Rc::new(()), result.clone());
+                queue.put_value(queue.job_key(kind::RESULT, id), result.clone());
             }
             Some(JobState::Done)
         }
         Settlement::Fail {
             failure,
+            details,
             retry,
             delay_ms,
         } => {
             card.failures += 1;
-            queue.record_failure(id, &mut card, failure.clone());
+            queue.record_failure(id, &mut card, failure.clone(), details.clone());
             let options = queue.root.options;
             let is_dead = !retry || card.failures >= options.max_attempts;
             let backoff_ms = options.backoff_ms(card.failures, queue.view.random());
-            card.due = queue.due_after(if is_dead {
-                0
-            } else {
-                delay_ms.unwrap_or(backoff_ms)
-            });
+            let wait_ms = match delay_ms {
+                _ if is_dead => 0,
+                Some(delay_ms) => *delay_ms,
+                None => queue.shared_backoff_ms(ticket.token, backoff_ms),
+            };
+            card.due = queue.due_after(wait_ms);
             if delay_ms.is_none() {
                 card.note_backoff();
             }
@@ -91,6 +80,10 @@ pub fn settle(view: &mut View, spec: &Spec, ticket: Ticket, outcome: &Settlement
             None
         }
     };
+    let gates = card.flow.gates.clone();
     queue.place(id, card, ending)?;
+    if let Settlement::Complete { result } = outcome {
+        queue.tell_gates(&gates, ending, result)?;
+    }
     queue.save(())
 }

@@ -6,11 +6,11 @@ use super::Failure;
 use super::job::{Card, Due, JobState};
 use super::root::{Index, Queue};
 use super::set::Member;
-use crate::engine::Ruling;
 use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::notice::Notice;
 use crate::engine::record::damaged;
+use crate::engine::{Opaque, Ruling};
 
 /// While jobs keep coming, this many forgotten ones are deleted together.
 const FORGOTTEN_AT_ONCE: usize = 32;
@@ -25,6 +25,10 @@ impl Queue<'_, '_> {
     pub fn leave(&mut self, id: i64, card: &Card) -> Ruling<()> {
         if card.state == JobState::Running {
             self.edit().running.retain(|running| running.id != id);
+            let is_limited = self.root.flow.throttle.max_running.is_some();
+            if is_limited && self.root.set(Index::Ready).count() > 0 {
+                self.wake_claimers();
+            }
         }
         self.index(id, card, false)
     }
@@ -53,20 +57,21 @@ impl Queue<'_, '_> {
         self.put_card(id, Some(card))
     }
 
-    /// Makes a job ready, or delayed if it is not yet due.
+    /// Lets a job run as soon as its time and its parents allow.
     pub fn schedule(&mut self, id: i64, card: Card) -> Ruling<()> {
-        let is_due = self
-            .device_ms(card.due)
-            .is_none_or(|due_ms| due_ms <= self.view.now());
-        self.enter(
-            id,
-            card,
-            if is_due {
-                JobState::Ready
-            } else {
-                JobState::Delayed
-            },
-        )
+        let state = self.state_in_turn(&card);
+        self.enter(id, card, state)
+    }
+
+    /// The state of a waiting job that its group does not hold back.
+    pub fn state_in_turn(&self, card: &Card) -> JobState {
+        if !card.flow.awaited.is_empty() {
+            JobState::Blocked
+        } else if self.device_ms(card.due) > Some(self.view.now()) {
+            JobState::Delayed
+        } else {
+            JobState::Ready
+        }
     }
 
     pub fn due_after(&self, delay_ms: i64) -> Due {
@@ -77,15 +82,17 @@ impl Queue<'_, '_> {
         }
     }
 
-    /// When the next delayed job falls due, by the device's clock.
+    /// When the next delayed job or turn of a schedule falls due, by the device's clock.
     pub fn next_due_ms(&self) -> Option<i64> {
         let after = self.root.set(Index::DueAfter).first();
         let after_ms = after.map(|first| self.root.clock.to_device_ms(first.rank));
         let at_ms = self.root.set(Index::DueAt).first().map(|first| first.rank);
-        after_ms.into_iter().chain(at_ms).min()
+        let turns = self.root.flow.schedules.iter();
+        let turns_ms = turns.map(|schedule| self.root.clock.to_device_ms(schedule.next_ms));
+        turns_ms.chain(after_ms).chain(at_ms).min()
     }
 
-    /// Makes due jobs ready. False if some remain.
+    /// Makes due jobs ready, tells children of their parents' ends, and takes due turns. False if some remain.
     pub fn catch_up(&mut self) -> Ruling<bool> {
         for (index, now_ms) in [
             (Index::DueAfter, self.now_ms()),
@@ -108,15 +115,26 @@ impl Queue<'_, '_> {
                 queue.enter(id, card, JobState::Ready)
             })?;
         }
-        Ok(self
+        if let Some(&(gate, after)) = self.root.flow.untold.last() {
+            self.tell_children(gate, after)?;
+        }
+        self.take_turns()?;
+        let is_overdue = self
             .next_due_ms()
-            .is_none_or(|due_ms| due_ms > self.view.now()))
+            .is_some_and(|due_ms| due_ms <= self.view.now());
+        Ok(!is_overdue && self.root.flow.untold.is_empty())
     }
 
-    pub fn record_failure(&mut self, id: i64, card: &mut Card, failure: Failure) {
+    pub fn record_failure(
+        &mut self,
+        id: i64,
+        card: &mut Card,
+        failure: Failure,
+        details: Option<Opaque>,
+    ) {
         card.has_error = true;
         let key = self.job_key(kind::LAST_ERROR, id);
-        self.view.replace(key, Rc::new(failure), None);
+        self.view.replace(key, Rc::new(failure), details);
     }
 
     pub fn free_dedupe_key(&mut self, card: &mut Card) {
@@ -148,8 +166,14 @@ impl Queue<'_, '_> {
     fn delete_forgotten(&mut self) -> Ruling<()> {
         let ids = std::mem::take(&mut self.edit().forgotten);
         ids.iter().for_each(|&id| self.want_card(id));
-        for id in ids {
+        for &id in &ids {
             let card = self.card(id)?;
+            self.want_gates(&card);
+        }
+        for id in ids {
+            let mut card = self.card(id)?;
+            self.drop_progress_and_steps(id, &mut card);
+            self.leave_gates(id, &card)?;
             let records = [
                 (kind::PAYLOAD, true),
                 (kind::RESULT, card.has_result),

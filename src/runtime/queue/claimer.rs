@@ -3,14 +3,13 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::run::give_up;
 use super::{Claim, Queues, Wait};
 use crate::engine::header::Kind;
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::notice::Notice;
-use crate::engine::queue::{
-    self, Attempt, Declined, Failure, Payload, Progress, Settlement, Spec, Wanted,
-};
-use crate::engine::{Code, Error, Ruling, SessionId, View};
+use crate::engine::queue::{self, Attempt, Declined, Progress, Settlement, Spec, Wanted};
+use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{Alarm, Value, task, time};
 use crate::runtime::commit::{Access, Call, Operation};
 
@@ -56,7 +55,8 @@ pub(super) struct Claimer {
     /// The last attempt, less its claims.
     pub last: Attempt,
     last_at_ms: Option<i64>,
-    hears_every_change: bool,
+    /// Rings `alarm` at every change of the queue, for as long as any may matter.
+    on_change: Option<Rc<Alarm>>,
 }
 
 impl Queues {
@@ -130,7 +130,7 @@ impl Claimer {
             alarm,
             last: Attempt::default(),
             last_at_ms: None,
-            hears_every_change: false,
+            on_change: None,
         }
     }
 
@@ -148,8 +148,15 @@ impl Claimer {
                 self.take.declined.take();
             }
             (self.last, self.last_at_ms) = (attempt, Some(time::steady_ms()));
-            let count = claims.len();
-            claims.retain(|claim| self.is_usable(claim));
+            let (count, mut damaged) = (claims.len(), Vec::<Rc<Claim>>::new());
+            claims.retain(|claim| {
+                if damaged.iter().any(|ahead| claim.is_behind(ahead)) {
+                    return false;
+                }
+                let is_usable = self.is_usable(claim);
+                damaged.extend((!is_usable).then(|| claim.clone()));
+                is_usable
+            });
             if count == 0 || !claims.is_empty() {
                 return Ok(claims);
             }
@@ -158,14 +165,18 @@ impl Claimer {
 
     /// Until another attempt may fare better, or a wake-up may have been lost. It does no IndexedDB work.
     pub async fn wait(&mut self, deadline_ms: i64) {
-        if self.last.refusal.is_some() && !std::mem::replace(&mut self.hears_every_change, true) {
-            // Any settlement may lift a refusal. One may have been missed, so look once more.
+        if self.last.refusal.is_none() && !self.last.is_filling {
+            self.on_change = None;
+        } else if self.on_change.is_none() {
+            // Any settlement may lift a refusal, and a job that joins a group wakes nobody though it
+            // may fill a batch. One may have been missed, so look once more.
+            let alarm = self.alarm.clone();
+            let on_change = Alarm::calling(Box::new(move || alarm.ring()));
             let (kind, name) = (Kind::Queue, self.take.spec.name.to_string());
-            return self
-                .queues
-                .life
-                .events
-                .ring_on(Some(Notice::Changed { kind, name }), &self.alarm);
+            let events = &self.queues.life.events;
+            events.ring_on(Some(Notice::Changed { kind, name }), &on_change);
+            self.on_change = Some(on_change);
+            return;
         }
         let retry_ms = self.last.retry_in_ms.zip(self.last_at_ms);
         let retry_ms = retry_ms.map_or(i64::MAX, |(in_ms, at_ms)| at_ms.saturating_add(in_ms));
@@ -209,6 +220,13 @@ impl Claimer {
         let claims = Rc::new(RefCell::new(Vec::new()));
         let (queues, spec, held) = (self.queues.clone(), self.take.spec.clone(), claims.clone());
         let hold = move |taken: Option<&mut Taken>| {
+            let is_batch = matches!(
+                taken,
+                Some(Taken {
+                    wanted: Wanted::Batch { .. },
+                    ..
+                })
+            );
             let claimed = match taken {
                 // Claims that committed for a session that has left go back with its others.
                 Some(taken)
@@ -223,7 +241,7 @@ impl Claimer {
                 }) => std::mem::take(&mut attempt.claims),
                 _ => Vec::new(),
             };
-            held.replace(queues.claims.end_attempt(&spec, claimed));
+            held.replace(queues.claims.end_attempt(&spec, claimed, is_batch));
         };
         let mut call = Call::of("queue.claim", Access::Upkeep, self.take.clone()).on_reply(hold);
         if self.is_trailing {
@@ -236,20 +254,12 @@ impl Claimer {
         })
     }
 
-    /// A job whose payload is damaged is made dead, or it would stop the queue.
+    /// A job whose payload, progress or inputs are damaged is made dead, or it would stop the queue.
     fn is_usable(&self, claim: &Rc<Claim>) -> bool {
-        let Err(error) = claim.job.payload.read::<Payload>() else {
+        let Some(error) = claim.job.damage() else {
             return true;
         };
-        let outcome = Settlement::Fail {
-            failure: Failure {
-                name: Code::Corrupt.as_str().into(),
-                message: error.message.clone(),
-            },
-            retry: false,
-            delay_ms: None,
-        };
-        let buried = self.queues.claims.settle_for_good(claim, outcome);
+        let buried = self.queues.claims.settle_for_good(claim, give_up(&error));
         task::spawn(async move { _ = buried.await });
         self.queues.life.events.report(&error);
         false

@@ -1,47 +1,18 @@
 //! The claims that this session holds, and their settling. The store decides whether a claim is
 //! valid; this is for aborting signals, and for telling a worker what its handler did.
 
-use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
 
+use super::claim::{Claim, End, State};
 use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::notice::Notice;
-use crate::engine::queue::{self, Claimed, Job, Settlement, Spec, Ticket};
+use crate::engine::queue::{self, Claimed, Settlement, Spec, Ticket};
 use crate::engine::{Code, Error, Ruling, View};
-use crate::platform::{Aborter, Alarm, Signal, task};
+use crate::platform::task;
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
 use crate::runtime::life::Life;
 use crate::runtime::news::News;
-
-pub struct Claim {
-    pub job: Job,
-    pub ticket: Ticket,
-    pub(super) spec: Spec,
-    aborter: Aborter,
-    /// Rings when the state changes.
-    pub(super) alarm: Rc<Alarm>,
-    pub(super) state: RefCell<State>,
-    /// Set by a worker, which sees each outcome that its handler chooses and may change it.
-    pub(super) review: OnceCell<Box<dyn Fn(Settlement) -> Settlement>>,
-}
-
-pub(super) enum State {
-    /// `setback` is why the latest settlement did not commit.
-    Held {
-        setback: Option<Error>,
-    },
-    /// This many settlements are on their way, or in a transaction that has not ended.
-    Settling(u32),
-    Ended(End),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum End {
-    Done,
-    Failed,
-    Released,
-    Lost,
-}
 
 pub struct Settle {
     pub spec: Spec,
@@ -60,39 +31,13 @@ impl Operation for Settle {
 pub struct Claims {
     life: Rc<Life>,
     news: Rc<News>,
-    committer: Rc<Committer>,
+    pub(super) committer: Rc<Committer>,
     held: RefCell<Vec<Rc<Claim>>>,
+    /// Each lasts until its batch's handler has ended.
+    sent_back: RefCell<Vec<Weak<Claim>>>,
     attempts_under_way: Cell<usize>,
     /// Heard during an attempt, and so perhaps ahead of the claims that they revoke.
     early_revocations: RefCell<Vec<Notice>>,
-}
-
-impl Claim {
-    pub fn signal(&self) -> Signal {
-        self.aborter.signal()
-    }
-
-    pub(super) fn abort(&self, reason: Error) {
-        self.aborter.abort(reason.into());
-    }
-
-    pub(super) fn end(&self) -> Option<End> {
-        match *self.state.borrow() {
-            State::Ended(end) => Some(end),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_settling(&self) -> bool {
-        matches!(*self.state.borrow(), State::Settling(_))
-    }
-
-    pub(super) fn take_setback(&self) -> Option<Error> {
-        match &mut *self.state.borrow_mut() {
-            State::Held { setback } => setback.take(),
-            _ => None,
-        }
-    }
 }
 
 impl Claims {
@@ -106,6 +51,7 @@ impl Claims {
             news: news.clone(),
             committer: committer.clone(),
             held: RefCell::default(),
+            sent_back: RefCell::default(),
             attempts_under_way: Cell::default(),
             early_revocations: RefCell::default(),
         })
@@ -148,6 +94,14 @@ impl Claims {
         self.committer.run_in(joined, call)
     }
 
+    /// A handler may fail or release each job of its batch in turn, though the first of a group
+    /// takes the others with it.
+    pub fn was_sent_back(&self, spec: &Spec, ticket: Ticket) -> bool {
+        let sent_back = self.sent_back.borrow();
+        let mut claims = sent_back.iter().filter_map(Weak::upgrade);
+        claims.any(|claim| claim.is(&spec.name, ticket.token))
+    }
+
     /// Releases the claim unless it has ended, and then does not mind that it has.
     pub async fn dispose(self: &Rc<Self>, spec: &Spec, ticket: Ticket) -> Result<(), Error> {
         let Some(claim) = self
@@ -175,6 +129,9 @@ impl Claims {
             let Err(error) = first.await else {
                 return Ok(());
             };
+            if claim.end() == Some(End::SentBack) {
+                return Ok(());
+            }
             task::spawn(async move {
                 let alarm = claims.life.events.alarm();
                 while claims
@@ -202,19 +159,16 @@ impl Claims {
     }
 
     /// Holds what the attempt took. Call it as its commit is learnt of, so that no revocation slips past.
-    pub(super) fn end_attempt(&self, spec: &Spec, taken: Vec<Claimed>) -> Vec<Rc<Claim>> {
-        let hold = |Claimed { job, ticket }| {
-            Rc::new(Claim {
-                job,
-                ticket,
-                spec: spec.clone(),
-                aborter: Aborter::default(),
-                alarm: Alarm::new(),
-                state: RefCell::new(State::Held { setback: None }),
-                review: OnceCell::new(),
-            })
-        };
-        let claims: Vec<_> = taken.into_iter().map(hold).collect();
+    pub(super) fn end_attempt(
+        &self,
+        spec: &Spec,
+        taken: Vec<Claimed>,
+        is_batch: bool,
+    ) -> Vec<Rc<Claim>> {
+        let mut claims = Vec::new();
+        for claimed in taken {
+            claims.push(Claim::new(spec, claimed, is_batch, claims.first()));
+        }
         self.held.borrow_mut().extend(claims.iter().cloned());
         self.news.is_known_holder.set(!self.is_empty());
         self.attempts_under_way.update(|count| count - 1);
@@ -259,15 +213,22 @@ impl Claims {
             .for_each(|claim| self.lose(claim, reason.clone()));
     }
 
-    fn find(&self, queue: &str, token: i64) -> Option<Rc<Claim>> {
-        let is_it = |claim: &&Rc<Claim>| claim.ticket.token == token && *claim.spec.name == *queue;
+    pub(super) fn find(&self, queue: &str, token: i64) -> Option<Rc<Claim>> {
+        let is_it = |claim: &&Rc<Claim>| claim.is(queue, token);
         self.held.borrow().iter().find(is_it).cloned()
     }
 
     fn end(&self, claim: &Rc<Claim>, end: End) {
-        self.held
-            .borrow_mut()
-            .retain(|other| !Rc::ptr_eq(other, claim));
+        let mut sent_back = self.sent_back.borrow_mut();
+        sent_back.retain(|claim| claim.strong_count() > 0);
+        self.held.borrow_mut().retain(|other| {
+            let is_sent_back = matches!(end, End::Failed | End::Released) && other.is_behind(claim);
+            if is_sent_back {
+                other.state.replace(State::Ended(End::SentBack));
+                sent_back.push(Rc::downgrade(other));
+            }
+            !is_sent_back && !Rc::ptr_eq(other, claim)
+        });
         self.news.is_known_holder.set(!self.is_empty());
         claim.state.replace(State::Ended(end));
         claim.alarm.ring();

@@ -45,7 +45,7 @@ impl Operation for List {
     type Reply = Progress<Page>;
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
-        queue::list(view, &self.spec, self.listing)
+        queue::list(view, &self.spec, &self.listing)
     }
 }
 
@@ -65,10 +65,20 @@ impl Queues {
             .await
     }
 
-    pub async fn list(&self, spec: &Spec, listing: Listing) -> Result<Page, Error> {
-        let spec = spec.clone();
-        self.caught_up("queue.list", None, List { spec, listing })
-            .await
+    pub async fn list(&self, spec: &Spec, mut listing: Listing) -> Result<Page, Error> {
+        let mut jobs = Vec::new();
+        loop {
+            let list = List {
+                spec: spec.clone(),
+                listing: listing.clone(),
+            };
+            let mut page = self.caught_up("queue.list", None, list).await?;
+            (listing.after, listing.limit) = (page.next, listing.limit - page.jobs.len());
+            jobs.append(&mut page.jobs);
+            if page.next.is_none() || listing.limit == 0 {
+                return Ok(Page { jobs, ..page });
+            }
+        }
     }
 
     /// Fails with a coded error or with the signal's reason.

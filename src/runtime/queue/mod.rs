@@ -1,23 +1,27 @@
 //! Queues as callers meet them: claims, waits, workers, and the calls that take several turns.
 
 mod bulk;
+mod claim;
 mod claimer;
 mod claims;
 mod connectivity;
 mod looking;
 mod run;
 mod standby;
+mod steps;
 mod wait;
 mod worker;
 
 use std::rc::Rc;
 
 pub use bulk::{Add, Hurry, RetrySome};
+pub use claim::Claim;
 pub use claimer::{Take, Taken};
-pub use claims::{Claim, Claims, Settle};
+pub use claims::{Claims, Settle};
 pub use looking::{Count, Get, List};
+pub use steps::{BeginStep, Store};
 pub use wait::Wait;
-pub use worker::{Handler, WorkOptions, Worker};
+pub use worker::{Batching, Handler, WorkOptions, Worker};
 
 use super::commit::Committer;
 use super::life::Life;

@@ -1,15 +1,17 @@
-//! One run of a worker's handler, and settling its job by what the handler did.
+//! One run of a worker's handler, and settling its jobs by what the handler did.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::claims::{Claim, Claims, End};
+use super::WorkOptions;
+use super::claim::{Claim, End};
+use super::claims::Claims;
 use crate::engine::limits::WORKER_PAUSE_MS;
-use crate::engine::queue::Settlement;
+use crate::engine::queue::{Failure, Settlement};
 use crate::engine::{Code, Error};
 use crate::platform::store::blames_value;
 use crate::platform::task::{Awaited, Returned};
-use crate::platform::{Alarm, Value, error, time, value};
+use crate::platform::{Alarm, error, time, value};
 use crate::runtime::life::Life;
 
 /// A worker's free handlers.
@@ -46,125 +48,165 @@ pub(super) struct Run<'a> {
     pub life: &'a Life,
     pub claims: &'a Rc<Claims>,
     pub slots: &'a Slots,
-    pub claim: &'a Rc<Claim>,
+    pub options: &'a WorkOptions,
+    /// One claim, or those of a batch.
+    pub jobs: &'a [Rc<Claim>],
+    /// The one that they share.
+    pub alarm: &'a Rc<Alarm>,
 }
 
-impl Run<'_> {
-    pub async fn finish(&self, handler: &dyn Fn(&Rc<Claim>) -> Returned, timeout_ms: i64) {
-        let outcome = self.handle(handler, timeout_ms).await;
-        self.settle(outcome).await;
+/// How the jobs that the handler left unsettled are to be settled.
+type Outcomes<'a> = Vec<(&'a Claim, Settlement)>;
+
+impl<'a> Run<'a> {
+    pub async fn finish(&self, handler: &dyn Fn(&[Rc<Claim>]) -> Returned) {
+        let returned = self.handle(handler).await;
+        let outcomes = returned.map(|returned| self.outcomes(&returned));
+        self.settle(outcomes.unwrap_or_default()).await;
     }
 
-    /// Runs the handler, and gives how to settle the job if that is still to be done.
-    async fn handle(
-        &self,
-        handler: &dyn Fn(&Rc<Claim>) -> Returned,
-        timeout_ms: i64,
-    ) -> Option<Settlement> {
-        let claim = self.claim;
+    /// Runs the handler, and gives what came of it unless the jobs are no longer ours to settle.
+    async fn handle(&self, handler: &dyn Fn(&[Rc<Claim>]) -> Returned) -> Option<Returned> {
         if self.is_over() {
             return None;
         }
-        self.life.events.ring_on(None, &claim.alarm);
-        let deadline_ms = time::deadline_ms(timeout_ms);
-        let awaited = Awaited::new(handler(claim), claim.alarm.clone());
+        self.life.events.ring_on(None, self.alarm);
+        let (started_ms, timeout_ms) = (time::steady_ms(), self.options.timeout_ms);
+        let awaited = Awaited::new(handler(self.jobs), self.alarm.clone());
         let returned = loop {
+            let active_ms = self.jobs.iter().map(|claim| claim.active_ms.get());
+            let deadline_ms = active_ms
+                .fold(started_ms, i64::max)
+                .saturating_add(timeout_ms);
             match awaited.take() {
                 Some(Ok(result)) => break Ok(result),
                 // Failing because the store is closing must spend no attempt.
                 _ if !self.life.is_open() => return None,
                 Some(thrown) => break thrown,
-                None if time::steady_ms() < deadline_ms => {
-                    claim.alarm.wait_until(deadline_ms).await
-                }
+                None if time::steady_ms() < deadline_ms => self.alarm.wait_until(deadline_ms).await,
                 None => {
                     let timeout = Error::new(
                         Code::Timeout,
                         format!("The handler ran past {timeout_ms} ms."),
                     );
-                    claim.abort(timeout.clone());
+                    self.jobs
+                        .iter()
+                        .for_each(|claim| claim.abort(timeout.clone()));
                     break Err(timeout.into());
                 }
             }
         };
-        claim.take_setback();
-        while claim.is_settling() {
-            claim.alarm.wait().await;
+        self.jobs
+            .iter()
+            .for_each(|claim| drop(claim.take_setback()));
+        while self.jobs.iter().any(|claim| claim.is_settling()) {
+            self.alarm.wait().await;
         }
-        self.outcome(returned)
+        Some(returned)
     }
 
-    fn outcome(&self, returned: Returned) -> Option<Settlement> {
-        match (self.claim.end(), returned, self.claim.take_setback()) {
-            (Some(End::Lost), ..) | (Some(_), Ok(_), _) => None,
-            (Some(_), Err(thrown), _) => {
-                let message = format!(
-                    "The handler of job {} failed after settling it.",
-                    self.claim.job.id
-                );
-                self.life
-                    .events
-                    .report(&error::caused(Code::ClaimLost, &message, thrown));
-                None
+    fn outcomes(&self, returned: &Returned) -> Outcomes<'a> {
+        let (mut outcomes, mut is_any_lost) = (Outcomes::new(), false);
+        for (index, claim) in self.jobs.iter().enumerate() {
+            match claim.end() {
+                None => outcomes.push((claim, self.outcome(claim, index, returned))),
+                Some(end) => is_any_lost |= end == End::Lost,
             }
-            (None, Err(thrown), _) => Some(fail(&thrown, true)),
+        }
+        if let (Err(thrown), true) = (returned, outcomes.is_empty() && !is_any_lost) {
+            let id = self.jobs[0].job.id;
+            let message = format!("The handler of job {id} failed after settling it.");
+            let error = error::caused(Code::ClaimLost, &message, thrown.clone());
+            self.life.events.report(&error);
+        }
+        outcomes
+    }
+
+    fn outcome(&self, claim: &Claim, index: usize, returned: &Returned) -> Settlement {
+        let result = match (returned, claim.take_setback(), &self.options.batching) {
+            (Err(thrown), ..) => return fail(error::failure(thrown), true),
             // The handler settled the job in a transaction that rolled back after it had returned.
-            (None, Ok(_), Some(setback)) => Some(fail(&setback.into(), true)),
-            (None, Ok(result), None) => Some(
-                match value::copy(&result, &|| "The handler's result".into()) {
-                    Ok(result) => Settlement::Complete { result },
-                    Err(error) => self.give_up(error),
-                },
-            ),
+            (_, Some(setback), _) => return fail(error::failure(&setback.into()), true),
+            (Ok(results), _, Some(batching)) => (batching.result_at)(results, index),
+            (Ok(result), ..) => result.clone(),
+        };
+        match value::copy(&result, &|| "The handler's result".into()) {
+            Ok(result) => Settlement::Complete { result },
+            Err(error) => self.report_and_give_up(error),
         }
     }
 
-    /// Running the handler again would repeat its effects and meet the same error.
-    fn give_up(&self, error: Error) -> Settlement {
+    fn report_and_give_up(&self, error: Error) -> Settlement {
         self.life.events.report(&error);
-        fail(&error.into(), false)
+        fail(error::failure(&error.into()), false)
     }
 
-    /// Frees the slot as the settlement goes out, so that the next claim shares its transaction.
-    /// A settlement that fails takes the slot back, and is retried without running the handler.
-    async fn settle(&self, mut outcome: Option<Settlement>) {
-        let Claim {
-            spec,
-            ticket,
-            alarm,
-            ..
-        } = &**self.claim;
+    /// Frees the slot as the settlements go out, so that the next claim shares their transaction.
+    /// One that fails takes the slot back, and is retried without running the handler.
+    async fn settle(&self, mut outcomes: Outcomes<'a>) {
         loop {
-            let settled = outcome
-                .clone()
-                .map(|outcome| self.claims.settle(spec, *ticket, outcome, None));
+            let (mut sent, mut failing) = (Vec::new(), Vec::<&Claim>::new());
+            for (index, (claim, outcome)) in outcomes.iter().enumerate() {
+                // It will go back with that one, and must count nothing.
+                if failing.iter().any(|ahead| claim.is_behind(ahead)) {
+                    continue;
+                }
+                if !matches!(outcome, Settlement::Complete { .. }) {
+                    failing.push(claim);
+                }
+                let settled = self
+                    .claims
+                    .settle(&claim.spec, claim.ticket, outcome.clone(), None);
+                sent.push((index, settled));
+            }
             self.slots.give_back();
-            let Some(settled) = settled else { return };
-            let Err(error) = settled.await else { return };
-            if self.is_over() {
+            let mut first_refusal = None;
+            for (index, settled) in sent {
+                let refusal = settled
+                    .await
+                    .err()
+                    .filter(|_| outcomes[index].0.end().is_none());
+                first_refusal = first_refusal.or(refusal.map(|error| (index, error)));
+            }
+            if outcomes.is_empty() || self.is_over() {
                 return;
             }
             self.slots.take();
-            if blames_value(&error) && matches!(outcome, Some(Settlement::Complete { .. })) {
-                outcome = Some(self.give_up(error));
-                continue;
+            if let Some((index, error)) = first_refusal {
+                let outcome = &mut outcomes[index].1;
+                if blames_value(&error) && matches!(outcome, Settlement::Complete { .. }) {
+                    *outcome = self.report_and_give_up(error);
+                } else {
+                    self.life.report_setback(&error);
+                    let is_over = || self.is_over();
+                    _ = self
+                        .life
+                        .wait_for(self.alarm, WORKER_PAUSE_MS, &is_over)
+                        .await;
+                }
             }
-            self.life.report_setback(&error);
-            _ = self
-                .life
-                .wait_for(alarm, WORKER_PAUSE_MS, &|| self.is_over())
-                .await;
+            outcomes.retain(|(claim, _)| claim.end().is_none());
         }
     }
 
     fn is_over(&self) -> bool {
-        self.claim.end().is_some() || !self.life.is_open()
+        self.jobs.iter().all(|claim| claim.end().is_some()) || !self.life.is_open()
     }
 }
 
-fn fail(thrown: &Value, retry: bool) -> Settlement {
+/// For an error that running the job again would only meet again, after repeating its effects.
+pub(super) fn give_up(error: &Error) -> Settlement {
+    let failure = Failure {
+        name: error.code.as_str().into(),
+        message: error.message.clone(),
+    };
+    fail(failure, false)
+}
+
+fn fail(failure: Failure, retry: bool) -> Settlement {
     Settlement::Fail {
-        failure: error::failure(thrown),
+        failure,
+        details: None,
         retry,
         delay_ms: None,
     }

@@ -1,10 +1,10 @@
-//! `work` and `drain`: claiming as many jobs as there are free handlers.
+//! `work` and `drain`: claiming as many jobs, or batches, as there are free handlers.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::claim::End;
 use super::claimer::Claimer;
-use super::claims::End;
 use super::connectivity::Connectivity;
 use super::run::{Run, Slots};
 use super::standby::Standby;
@@ -21,9 +21,18 @@ pub struct WorkOptions {
     pub requires_online: bool,
     /// Its signal stops the worker.
     pub wait: Wait,
+    pub batching: Option<Batching>,
 }
 
-pub type Handler = Box<dyn Fn(&Rc<Claim>) -> Returned>;
+pub struct Batching {
+    pub size: usize,
+    pub linger_ms: i64,
+    /// Picks one job's result out of what the handler returned.
+    pub result_at: fn(&Value, usize) -> Value,
+}
+
+/// Gets one claim, or those of a batch.
+pub type Handler = Box<dyn Fn(&[Rc<Claim>]) -> Returned>;
 
 pub struct Worker {
     queues: Rc<Queues>,
@@ -35,9 +44,11 @@ pub struct Worker {
     declined: Rc<RefCell<Declined>>,
     /// Only with `requireOnline`.
     connectivity: Option<Rc<Connectivity>>,
-    /// Jobs that are running or being settled.
+    /// Handlers that are running, or whose jobs are being settled.
     active: Cell<usize>,
     is_stopping: Cell<bool>,
+    /// When it stops waiting for a batch to fill, on the steady clock. Never, until it has found a job.
+    linger_ends_ms: Cell<i64>,
     pub done: Cell<u32>,
     pub failed: Cell<u32>,
 }
@@ -61,6 +72,7 @@ impl Worker {
             declined: Rc::default(),
             active: Cell::default(),
             is_stopping: Cell::default(),
+            linger_ends_ms: Cell::new(i64::MAX),
             done: Cell::default(),
             failed: Cell::default(),
         })
@@ -105,9 +117,19 @@ impl Worker {
         }
     }
 
+    fn wanted(&self) -> Wanted {
+        match (self.capacity(), &self.options.batching) {
+            (1.., Some(batching)) => Wanted::Batch {
+                size: batching.size,
+                must_fill: batching.linger_ms > 0 && time::steady_ms() < self.linger_ends_ms.get(),
+            },
+            (count, _) => Wanted::First(count),
+        }
+    }
+
     async fn dispatch(self: &Rc<Self>, until_empty: bool) -> Result<(), Error> {
         let (queues, worker) = (&self.queues, self.clone());
-        let wanted = Rc::new(move || Wanted::First(worker.capacity()));
+        let wanted = Rc::new(move || worker.wanted());
         let declined = Some(self.declined.clone());
         let mut claimer = Claimer::new(queues, &self.spec, self.alarm.clone(), wanted, declined);
         let standby = queues.standbys.add(&self.spec.name, &self.alarm);
@@ -126,9 +148,16 @@ impl Worker {
             match self.look(&mut claimer, &standby).await {
                 Ok(claims) if self.should_stop() => claimer.give_back(claims).await,
                 Ok(claims) if !claims.is_empty() => {
-                    claims.into_iter().for_each(|claim| self.start(claim))
+                    let size = self
+                        .options
+                        .batching
+                        .as_ref()
+                        .map_or(1, |batching| batching.size);
+                    claims
+                        .chunks(size)
+                        .for_each(|jobs| self.start(jobs.to_vec()))
                 }
-                Ok(_) if may_finish => {
+                Ok(_) if may_finish && !claimer.last.leaves_waiting() => {
                     if !queues.liveness.probe(&claimer.last.holders).await? {
                         break;
                     }
@@ -140,7 +169,8 @@ impl Worker {
                         standby.line_up();
                     }
                     self.poll_network(claimer.last.retry_in_ms.is_some());
-                    claimer.wait(i64::MAX).await;
+                    let lingers = claimer.last.is_filling.then(|| self.linger_ends_ms.get());
+                    claimer.wait(lingers.unwrap_or(i64::MAX)).await;
                 }
                 Err(error) if until_empty => return Err(error),
                 Err(error) => {
@@ -172,30 +202,42 @@ impl Worker {
         }
         let is_awaited = standby.begin_look();
         let claims = claimer.attempt().await?;
+        if let Some(batching) = &self.options.batching {
+            self.linger_ends_ms
+                .update(|ends_ms| match claimer.last.leaves_waiting() {
+                    true => ends_ms.min(time::deadline_ms(batching.linger_ms)),
+                    false => i64::MAX,
+                });
+        }
         if is_awaited && claims.is_empty() && !claimer.last.leaves_claimable {
             standby.tell_emptied(claimer.last.retry_in_ms);
         }
         Ok(claims)
     }
 
-    fn start(self: &Rc<Self>, claim: Rc<Claim>) {
+    fn start(self: &Rc<Self>, jobs: Vec<Rc<Claim>>) {
         self.slots.take();
         self.active.update(|count| count + 1);
-        _ = claim.review.set(self.review_of(&claim));
+        for claim in &jobs {
+            _ = claim.review.set(self.review_of(claim));
+        }
         let worker = self.clone();
         task::spawn(async move {
             let run = Run {
                 life: &worker.queues.life,
                 claims: &worker.queues.claims,
                 slots: &worker.slots,
-                claim: &claim,
+                options: &worker.options,
+                jobs: &jobs,
+                alarm: &jobs[0].alarm,
             };
-            run.finish(&*worker.handler, worker.options.timeout_ms)
-                .await;
-            match claim.end() {
-                Some(End::Done) => worker.done.update(|count| count.saturating_add(1)),
-                Some(End::Failed) => worker.failed.update(|count| count.saturating_add(1)),
-                _ => {}
+            run.finish(&*worker.handler).await;
+            for claim in &jobs {
+                match claim.end() {
+                    Some(End::Done) => worker.done.update(|count| count.saturating_add(1)),
+                    Some(End::Failed) => worker.failed.update(|count| count.saturating_add(1)),
+                    _ => {}
+                }
             }
             worker.active.update(|count| count - 1);
             if worker.active.get() == 0 {

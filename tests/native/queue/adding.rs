@@ -9,7 +9,11 @@ use super::support::*;
 fn edit(text: &'static str, replace: bool) -> NewJob {
     NewJob {
         dedupe: Some("note-1".into()),
-        replace,
+        replace: if replace {
+            Replace::Payload
+        } else {
+            Replace::Nothing
+        },
         ..carrying(text)
     }
 }

@@ -12,7 +12,8 @@ fn pages(
 ) -> Vec<Vec<i64>> {
     let mut pages = Vec::new();
     while pages.len() < 1_000 {
-        let page = jobs.caught_up(move |view, spec| list(view, spec, listing));
+        let asked = listing.clone();
+        let page = jobs.caught_up(move |view, spec| list(view, spec, &asked));
         pages.push(ids(&page.jobs));
         let Some(next) = page.next else { break };
         listing.after = Some(Cursor::parse(&next.to_string()).unwrap());
@@ -42,9 +43,9 @@ fn pages_cover_each_state_once_in_both_directions() {
                     &mut jobs,
                     Listing {
                         state,
-                        after: None,
                         reverse,
                         limit,
+                        ..Listing::default()
                     },
                     |_| {},
                 );
@@ -65,9 +66,9 @@ fn a_cursor_outlives_the_job_that_it_points_at() {
         let mut jobs = Jobs::of(&vec![plain(); 4]);
         let listing = Listing {
             state: Some(Ready),
-            after: None,
             reverse,
             limit: 2,
+            ..Listing::default()
         };
         assert_eq!(
             pages(&mut jobs, listing, |jobs| assert!(jobs.cancel(gone))),
@@ -88,5 +89,50 @@ fn looking_at_an_unknown_queue_stores_nothing() {
 fn a_malformed_cursor_is_refused() {
     for text in ["", "7", "job:1", "job:a:1", "job:0:9223372036854775807"] {
         assert_fails(Cursor::parse(text), Code::InvalidArgument, "options.after");
+    }
+}
+
+#[test]
+fn a_list_narrows_to_a_group_or_to_unfinished_jobs_in_id_order() {
+    let job = |id: i64| match id % 3 {
+        0 => ranked(id % 5),
+        group => grouped(&group.to_string(), id % 7),
+    };
+    let mut jobs = Jobs::with(
+        |options| options.keep_done = Some(i64::MAX),
+        &(1..=2_600).map(job).collect::<Vec<_>>(),
+    );
+    for _ in 0..30 {
+        jobs.complete(50);
+    }
+    (1_000..1_020).for_each(|id| _ = jobs.cancel(id));
+    jobs.claim(3);
+    let all = jobs.list(None);
+    for (state, only_unfinished, group) in [
+        (None, true, None),
+        (None, true, Some("1")),
+        (None, false, Some("1")),
+        (Some(Done), false, Some("2")),
+        (Some(Cancelled), false, Some("2")),
+        (Some(Blocked), false, Some("2")),
+    ] {
+        let mut matching = all.clone();
+        matching.retain(|job| group.is_none() || job.group.as_deref() == group);
+        matching.retain(|job| state.is_none_or(|state| state == job.state));
+        matching.retain(|job| !only_unfinished || !job.state.is_finished());
+        assert!(!matching.is_empty());
+        for reverse in [false, true] {
+            let group = group.map(Into::into);
+            let listing = Listing {
+                state,
+                only_unfinished,
+                group,
+                reverse,
+                limit: 300,
+                after: None,
+            };
+            assert_eq!(pages(&mut jobs, listing, |_| {}).concat(), ids(&matching));
+            matching.reverse();
+        }
     }
 }

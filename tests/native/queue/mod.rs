@@ -1,4 +1,6 @@
 mod adding;
+mod after;
+mod batches;
 mod claiming;
 mod cost;
 mod groups;
@@ -6,5 +8,10 @@ mod listing;
 mod lost_records;
 mod recovery;
 mod retrying;
+mod schedules;
+mod steps;
 pub mod support;
+mod throttle;
 mod time;
+mod updating;
+mod workflow_cost;

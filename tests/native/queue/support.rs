@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use counterfoil::engine::cohort::{Rule, rule};
+use counterfoil::engine::header;
 use counterfoil::engine::memory::MemoryStore;
 pub use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{self, *};
-use counterfoil::engine::{Deferred, Error, Key, Record, Ruling, SessionId, View};
+use counterfoil::engine::{Deferred, Error, Key, Opaque, Record, Ruling, SessionId, View};
 
 use crate::support::store;
 
@@ -47,6 +48,28 @@ pub fn grouped(group: &str, priority: i64) -> NewJob {
     }
 }
 
+/// A job that waits for those of the queue "outbox".
+pub fn child_of(ids: &[i64]) -> NewJob {
+    let parent = |&id| Parent {
+        queue: "outbox".into(),
+        id,
+    };
+    NewJob {
+        after: Some(ids.iter().map(parent).collect()),
+        ..plain()
+    }
+}
+
+pub fn value(text: &'static str) -> Option<Opaque> {
+    Some(Rc::new(text))
+}
+
+pub fn giving(result: &'static str) -> Settlement {
+    Settlement::Complete {
+        result: value(result),
+    }
+}
+
 pub fn failure(retry: bool, delay_ms: Option<i64>) -> Settlement {
     let failure = Failure {
         name: "Error".into(),
@@ -54,6 +77,7 @@ pub fn failure(retry: bool, delay_ms: Option<i64>) -> Settlement {
     };
     Settlement::Fail {
         failure,
+        details: None,
         retry,
         delay_ms,
     }
@@ -100,10 +124,10 @@ impl Jobs {
     /// Repeats a call until it has caught up with the jobs that fell due.
     pub fn caught_up<R: 'static>(
         &mut self,
-        call: impl Fn(&mut View, &Spec) -> Ruling<Progress<R>> + Copy + 'static,
+        call: impl Fn(&mut View, &Spec) -> Ruling<Progress<R>> + Clone + 'static,
     ) -> R {
         for _ in 0..1_000 {
-            if let Progress::Done(reply) = self.run(call).unwrap() {
+            if let Progress::Done(reply) = self.run(call.clone()).unwrap() {
                 return reply;
             }
         }
@@ -151,6 +175,32 @@ impl Jobs {
         self.settle(ticket, outcome).unwrap();
     }
 
+    pub fn batch(&mut self, size: usize) -> Vec<Ticket> {
+        let must_fill = false;
+        let claims = self.attempt(Wanted::Batch { size, must_fill }).claims;
+        claims.iter().map(|claim| claim.ticket).collect()
+    }
+
+    /// Turns to another queue of the store, or to the same one with other options.
+    pub fn switch(&mut self, name: &str, set_options: impl Fn(&mut OptionsPatch)) -> &mut Self {
+        let mut patch = OptionsPatch::default();
+        set_options(&mut patch);
+        self.spec = Spec::new(name, patch);
+        self
+    }
+
+    pub fn try_add(&mut self, job: NewJob) -> Result<Vec<Added>, Error> {
+        self.run(move |view, spec| queue::add(view, spec, std::slice::from_ref(&job)))
+    }
+
+    pub fn update(&mut self, id: i64, changes: Changes) -> Result<bool, Error> {
+        self.run(move |view, spec| update(view, spec, id, &changes))
+    }
+
+    pub fn format(&mut self) -> u32 {
+        self.store.run(header::get).unwrap().format
+    }
+
     /// Completes up to `count` jobs together, and gives their ids.
     pub fn complete(&mut self, count: usize) -> Vec<i64> {
         let tickets = self.claim(count);
@@ -182,11 +232,10 @@ impl Jobs {
     pub fn list(&mut self, state: Option<JobState>) -> Vec<Job> {
         let listing = Listing {
             state,
-            after: None,
-            reverse: false,
             limit: 10_000,
+            ..Listing::default()
         };
-        self.caught_up(move |view, spec| list(view, spec, listing))
+        self.caught_up(move |view, spec| list(view, spec, &listing))
             .jobs
     }
 

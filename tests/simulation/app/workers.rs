@@ -2,14 +2,16 @@
 
 use std::rc::{Rc, Weak};
 
-use counterfoil::engine::queue::Settlement;
-use counterfoil::platform::Value;
+use counterfoil::engine::Error;
+use counterfoil::engine::queue::{JobState, Settlement, Step, Throttle, Ticket};
 use counterfoil::platform::store::RawTransaction;
 use counterfoil::platform::task::{self, Returned};
-use counterfoil::runtime::queue::{Claim, Wait, WorkOptions, Worker};
+use counterfoil::platform::{self, Value};
+use counterfoil::runtime::queue::{Batching, Claim, Claims, Wait, WorkOptions, Worker};
 use counterfoil::runtime::{Handle, commit};
 
 use super::{App, any_of, sleep, spec};
+use crate::call::wrap;
 use crate::world::World;
 
 pub fn change_workers(world: &mut World, app: &Rc<App>) {
@@ -18,7 +20,12 @@ pub fn change_workers(world: &mut World, app: &Rc<App>) {
         let Some(worker) = new_worker(world, app, queue) else {
             return;
         };
-        return app.call("drain".into(), async move |_, _| _ = worker.run(true).await);
+        let is_due = move |world: &World| {
+            let model = &world.queues[queue];
+            model.throttle == Throttle::default() || model.count(JobState::Ready) == 0
+        };
+        let drain = async move |_, _| _ = worker.run(true).await;
+        return app.call_and_wait("drain".into(), Box::new(is_due), drain);
     }
     let running = app
         .workers
@@ -62,11 +69,16 @@ fn new_worker(world: &mut World, app: &Rc<App>, queue: usize) -> Option<Rc<Worke
         timeout_ms: 3_000,
         requires_online: world.one_in(3),
         wait: Wait::default(),
+        batching: world.one_in(3).then(|| Batching {
+            size: world.pick(&[2, 5, 40]),
+            linger_ms: world.pick(&[0, 0, 40]),
+            result_at: |result, _| result.clone(),
+        }),
     };
     let weak: Weak<Handle> = Rc::downgrade(&handle);
-    let handler = move |claim: &Rc<Claim>| {
+    let handler = move |claims: &[Rc<Claim>]| {
         let (app, handle) = (owner.upgrade().unwrap(), weak.upgrade().unwrap());
-        Ok(task::promise(run_job(app, handle, queue, claim.clone())))
+        Ok(task::promise(run_jobs(app, handle, queue, claims.to_vec())))
     };
     Some(
         app.tab
@@ -74,11 +86,23 @@ fn new_worker(world: &mut World, app: &Rc<App>, queue: usize) -> Option<Rc<Worke
     )
 }
 
-async fn run_job(app: Rc<App>, handle: Rc<Handle>, queue: usize, claim: Rc<Claim>) -> Returned {
-    let ticket = claim.ticket;
-    app.report(move |world| world.queues[queue].note_run(ticket));
+/// It returns or throws for all of a batch, but does anything else to just one of its jobs.
+async fn run_jobs(
+    app: Rc<App>,
+    handle: Rc<Handle>,
+    queue: usize,
+    jobs: Vec<Rc<Claim>>,
+) -> Returned {
+    let tickets: Vec<_> = jobs.iter().map(|claim| claim.ticket).collect();
+    let ticket = any_of(&tickets);
+    for ticket in tickets {
+        app.report(move |world| world.queues[queue].note_run(ticket));
+    }
     if !app.is_stormy() {
         return Ok(Value::Undefined);
+    }
+    if any_of(&[true, false, false]) {
+        run_steps(&handle.queues.claims, queue, ticket).await?;
     }
     sleep(any_of(&[0, 0, 0, 5, 50, 700])).await;
     let (claims, result) = (
@@ -116,4 +140,21 @@ async fn run_job(app: Rc<App>, handle: Rc<Handle>, queue: usize, claim: Rc<Claim
             commit::transaction(&handle.committer, &body, 1_000).await
         }
     }
+}
+
+async fn run_steps(claims: &Rc<Claims>, queue: usize, ticket: Ticket) -> Result<(), Error> {
+    let spec = spec(queue);
+    for name in ["first", "second"] {
+        if let Step::ToRun { .. } = claims.begin_step(&spec, ticket, name.into()).await? {
+            sleep(any_of(&[0, 5, 50])).await;
+            let result = Ok(wrap(platform::random()));
+            claims
+                .finish_step(&spec, ticket, name.into(), &result)
+                .await?;
+        }
+        claims
+            .checkpoint(&spec, ticket, wrap(platform::random()), None)
+            .await?;
+    }
+    Ok(())
 }

@@ -2,16 +2,24 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::Error;
-use counterfoil::engine::queue::{Added, Delay, NewJob};
+use counterfoil::engine::queue::{Added, Delay, NewJob, Replace};
+use counterfoil::engine::{Code, Error};
 use counterfoil::runtime::queue::Add;
 
-use super::{DELAYS_MS, index_of, model};
+use super::{DELAYS_MS, index_of, join, model, some_parents};
 use crate::app::{App, spec};
 use crate::call::{unwrap, wrap};
 use crate::world::World;
 
 pub fn new_job(world: &mut World) -> NewJob {
+    let mut job = job_without_parents(world);
+    if job.dedupe.is_none() && world.one_in(4) {
+        job.after = Some(some_parents(world));
+    }
+    job
+}
+
+pub fn job_without_parents(world: &mut World) -> NewJob {
     let mut name = |odds, names: u32| {
         world
             .one_in(odds)
@@ -28,7 +36,8 @@ pub fn new_job(world: &mut World) -> NewJob {
             1 => Delay::UntilMs(world.now_ms + world.pick(&DELAYS_MS) - 1),
             _ => Delay::None,
         },
-        replace: world.one_in(2),
+        replace: world.pick(&[Replace::Nothing, Replace::Payload, Replace::All]),
+        after: None,
     }
 }
 
@@ -39,7 +48,13 @@ pub fn add(world: &mut World, app: &Rc<App>, queue: usize) {
     } else {
         world.pick(&[1, 1, 1, 2, 5])
     };
-    let jobs: Rc<[NewJob]> = (0..count).map(|_| new_job(world)).collect();
+    // Among so many, some parent would always be missing.
+    let make = if count > 5 {
+        job_without_parents
+    } else {
+        new_job
+    };
+    let jobs: Rc<[NewJob]> = (0..count).map(|_| make(world)).collect();
     app.call(format!("add {count}"), async move |app, handle| {
         let added = handle
             .queues
@@ -55,10 +70,24 @@ pub fn add(world: &mut World, app: &Rc<App>, queue: usize) {
 }
 
 pub fn check_add(world: &mut World, add: &Add, reply: Result<Vec<Added>, Error>) {
+    if let Err(error) = &reply {
+        let parents = add.jobs().iter().filter_map(|job| job.after.as_deref());
+        let mut states = parents
+            .flatten()
+            .map(|parent| world.queues[index_of(&parent.queue)].state(parent.id));
+        assert!(error.code == Code::NotFound && states.any(|state| state.is_none()));
+        return;
+    }
     let (queue, added) = (index_of(&add.spec.name), reply.unwrap());
     assert_eq!(added.len(), add.jobs().len());
     for (job, added) in add.jobs().iter().zip(added) {
-        assert_eq!(added, model(world, queue).add(job));
+        let parents = job.after.as_ref().map(|parents| {
+            parents
+                .iter()
+                .map(|parent| join(world, queue, parent))
+                .collect()
+        });
+        assert_eq!(added, model(world, queue).add_child(job, parents));
         match added.deduped {
             true => world.count("job deduped", 1),
             false => world.receipts.note_landed(unwrap(&job.value)),

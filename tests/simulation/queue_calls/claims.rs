@@ -5,14 +5,15 @@ use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{Failure, Settlement, Ticket, Wanted};
-use counterfoil::engine::{Code, Error};
+use counterfoil::engine::queue::{Attempt, Failure, Settlement, Ticket, Wanted};
+use counterfoil::engine::{Code, Error, SessionId};
 use counterfoil::platform::{Aborter, Value, task};
 use counterfoil::runtime::queue::{Settle, Take, Taken, Wait};
 
-use super::{DELAYS_MS, index_of, model};
+use super::{DELAYS_MS, finish, index_of, when_caught_up};
 use crate::app::{App, any_of, sleep, spec};
 use crate::call::{assert_reply, unwrap, wrap};
+use crate::queue_model::QueueModel;
 use crate::world::World;
 
 /// By hand, at times with a wait, and at times with a signal that aborts while it commits.
@@ -57,6 +58,7 @@ pub fn settle(app: &Rc<App>, queue: usize, ticket: Ticket) {
                     name: ticket.token.to_string(),
                     message: String::new(),
                 },
+                details: wrap(ticket.token as u64).filter(|_| any_of(&[true, false])),
                 retry: any_of(&[true, true, true, false]),
                 delay_ms: any_of(&[None, None, Some(any_of(&DELAYS_MS))]),
             },
@@ -90,10 +92,29 @@ pub fn check_take(world: &mut World, take: &Take, reply: Result<Taken, Error>) {
         declined,
         progress,
     } = reply.unwrap();
-    let model = world.queues[index_of(&take.spec.name)].at(world.now_ms, take.reached_ms);
-    let Some(attempt) = model.catch_up(progress) else {
-        return;
-    };
+    let (queue, mut events) = (index_of(&take.spec.name), Vec::new());
+    when_caught_up(world, queue, take.reached_ms, progress, |model, attempt| {
+        let ids = attempt.claims.iter().map(|claim| claim.job.id);
+        let followers = ids.filter(|&id| model.state(id) == Some(Blocked)).count();
+        events = vec![
+            ("Locked", attempt.refusal.is_some()),
+            ("held back", attempt.is_held_back),
+            ("batch with a group's followers", followers > 0),
+        ];
+        check_attempt(model, session, wanted, &declined, attempt);
+    });
+    for (event, has_happened) in events {
+        world.count(event, has_happened.into());
+    }
+}
+
+fn check_attempt(
+    model: &mut QueueModel,
+    session: SessionId,
+    wanted: Wanted,
+    declined: &[i64],
+    attempt: Attempt,
+) {
     let mut ids = if model.is_paused() {
         Vec::new()
     } else {
@@ -103,12 +124,44 @@ pub fn check_take(world: &mut World, take: &Take, reply: Result<Taken, Error>) {
         declined.len() <= CHUNK_ITEMS,
         "past this the model would have to jump too"
     );
-    let ready_count = ids.len();
     ids.retain(|id| !declined.contains(id));
     match wanted {
         Wanted::First(count) => ids.truncate(count),
         Wanted::Id(wanted) => ids.retain(|&id| id == wanted),
+        Wanted::Batch { .. } => {}
     }
+    let allowed = model.starts_allowed();
+    let is_batch = matches!(wanted, Wanted::Batch { .. });
+    if attempt.is_held_back {
+        assert!(
+            !ids.is_empty() && *allowed.start() == 0,
+            "a job is held back for nothing"
+        );
+        ids.clear();
+    } else if let Wanted::Batch { size, must_fill } = wanted {
+        let (batch, has_room) = model.batch_from(ids, size);
+        assert_eq!(
+            attempt.is_filling,
+            must_fill && has_room && !batch.is_empty()
+        );
+        ids = if attempt.is_filling {
+            Vec::new()
+        } else {
+            batch
+        };
+    } else {
+        ids.truncate(attempt.claims.len().max(*allowed.start()).max(1));
+    }
+    let starts = if is_batch {
+        ids.len().min(1)
+    } else {
+        ids.len()
+    };
+    assert!(
+        starts <= *allowed.end(),
+        "the rate or maxRunning is exceeded"
+    );
+    (0..starts).for_each(|_| model.note_start());
     let is_locked = matches!(wanted, Wanted::Id(id) if model.state(id) == Some(Running));
     assert_eq!(
         attempt.refusal.as_ref().map(|error| error.code),
@@ -122,17 +175,27 @@ pub fn check_take(world: &mut World, take: &Take, reply: Result<Taken, Error>) {
             .collect::<Vec<_>>(),
         ids
     );
-    assert!(is_locked || attempt.leaves_claimable == (ready_count > ids.len()));
     for claim in &attempt.claims {
-        model.take(claim.ticket, session);
+        let first = if is_batch { &attempt.claims[0] } else { claim };
+        model.take(claim.ticket, session, first.ticket.token);
         model.assert_shows(&claim.job);
     }
+    let (has_ready, allowed) = (
+        !model.is_paused() && model.count(Ready) > 0,
+        model.starts_allowed(),
+    );
+    assert!(
+        is_locked
+            || match attempt.leaves_claimable {
+                true => has_ready && *allowed.end() > 0,
+                false => !has_ready || *allowed.start() == 0,
+            }
+    );
     if ids.is_empty() {
         let mut others = model.holders();
         others.remove(&session);
         assert_eq!(BTreeSet::from_iter(attempt.holders), others);
     }
-    world.count("Locked", is_locked.into());
 }
 
 pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>) {
@@ -140,12 +203,20 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
     if !world.queues[queue].holds(settle.ticket) {
         return assert_reply(reply, Err(Code::ClaimLost));
     }
+    let model = &world.queues[queue];
+    let is_ahead = |&other: &i64| other < id && model.state(other) == Some(Running);
+    if matches!(settle.outcome, Settlement::Complete { .. })
+        && model.group_of(id).iter().any(is_ahead)
+    {
+        return assert_reply(reply, Err(Code::InvalidArgument));
+    }
     reply.unwrap();
-    let model = model(world, queue);
+    let model = super::model(world, queue);
     match settle.outcome.clone() {
         Settlement::Complete { result } => {
             model.job(id).result = result.is_some().then(|| unwrap(&result));
-            model.move_to(id, Done);
+            finish(world, queue, id, Done);
+            world.queues[queue].forget_old_jobs();
             world.count("job completed", 1);
         }
         Settlement::Release { delay_ms } => {
@@ -154,6 +225,7 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
         }
         Settlement::Fail {
             failure,
+            details,
             retry,
             delay_ms,
         } => {
@@ -162,12 +234,13 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
             let backoff_ms = options
                 .max_ms
                 .min(options.base_ms << (failures - 1).min(20));
-            let due = model.after(if is_dead {
-                0
-            } else {
-                delay_ms.unwrap_or(backoff_ms)
-            });
+            let wait_ms = match is_dead {
+                true => 0,
+                false => delay_ms.unwrap_or_else(|| model.shared_backoff_ms(id, backoff_ms)),
+            };
+            let due = model.after(wait_ms);
             let job = model.job(id);
+            job.details = details.is_some().then(|| unwrap(&details));
             (job.failures, job.error, job.due) = (failures, Some(failure.name), due);
             if delay_ms.is_none() {
                 job.note_backoff();

@@ -2,16 +2,18 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::Error;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{self, Delay, Options, OptionsPatch, Retried, Spec};
+use counterfoil::engine::queue::{
+    self, Changes, Delay, Options, OptionsPatch, Rate, Retried, Spec, Throttle,
+};
+use counterfoil::engine::{Code, Error, View};
 use counterfoil::runtime::commit::Access;
 use counterfoil::runtime::queue::{Hurry, RetrySome};
 
-use super::{QUEUES, call, index_of, model};
+use super::{QUEUES, call, finish, index_of, job_without_parents, model, revive};
 use crate::app::{App, spec};
-use crate::call::Call;
+use crate::call::{Call, assert_reply, unwrap};
 use crate::world::World;
 
 pub fn cancel(queue: usize, id: i64) -> Call {
@@ -26,9 +28,8 @@ pub fn cancel(queue: usize, id: i64) -> Call {
                 model.state(id).is_some_and(|state| !state.is_finished())
             );
             if took {
-                let job = model.job(id);
-                (job.dedupe, job.due) = (None, Delay::None);
-                model.move_to(id, Cancelled);
+                finish(world, queue, id, Cancelled);
+                world.queues[queue].forget_old_jobs();
             }
         },
     )
@@ -40,16 +41,46 @@ pub fn retry(queue: usize, id: i64) -> Call {
         queue,
         move |view, spec| queue::retry(view, spec, id),
         move |world, took| {
-            let model = model(world, queue);
-            assert_eq!(
-                took,
-                matches!(model.state(id), Some(Dead | Cancelled | Delayed))
-            );
-            if took {
-                model.revive(id);
-            }
+            let state = model(world, queue).state(id);
+            let may_retry = matches!(state, Some(Dead | Cancelled | Delayed));
+            assert_eq!(took, may_retry && revive(world, queue, id));
         },
     )
+}
+
+pub fn update(world: &mut World, queue: usize, id: i64) -> Call {
+    let like = job_without_parents(world);
+    let changes = Changes {
+        payload: like.value.filter(|_| world.one_in(2)),
+        priority: world.one_in(2).then_some(like.priority),
+        delay: world.one_in(2).then_some(like.delay),
+    };
+    let given = changes.clone();
+    let check = move |world: &mut World, reply| {
+        let job = world.queues[queue].jobs.get(&id);
+        let expected = match job.filter(|job| !job.state.is_finished()) {
+            Some(job) if job.state == Running => Err(Code::Locked),
+            Some(job) if job.payload.document.is_some() && changes.payload.is_some() => {
+                Err(Code::Conflict)
+            }
+            job => Ok(job.is_some()),
+        };
+        assert_reply(reply, expected);
+        let Ok(took) = expected else { return };
+        let model = model(world, queue);
+        if !took {
+            return;
+        }
+        if changes.payload.is_some() {
+            let job = model.job(id);
+            job.value = unwrap(&changes.payload);
+            (job.progress, job.steps, job.uids) = Default::default();
+        }
+        model.rearrange(id, changes.priority, changes.delay);
+        world.count("job updated", 1);
+    };
+    let run = move |view: &mut View| queue::update(view, &spec(queue), id, &given);
+    Call::new(format!("update {id}"), run, check)
 }
 
 pub fn retry_all(app: &Rc<App>, queue: usize, delayed: bool) {
@@ -59,14 +90,14 @@ pub fn retry_all(app: &Rc<App>, queue: usize, delayed: bool) {
 }
 
 pub fn check_retry_some(world: &mut World, retry: &RetrySome, reply: Result<Retried, Error>) {
-    let (model, retried) = (model(world, index_of(&retry.spec.name)), reply.unwrap());
-    let ids = next_chunk(
-        model.ids(Some(if retry.delayed { Delayed } else { Dead })),
+    let (queue, retried) = (index_of(&retry.spec.name), reply.unwrap());
+    let mut ids = next_chunk(
+        model(world, queue).ids(Some(if retry.delayed { Delayed } else { Dead })),
         retry.after,
         &retried,
     );
+    ids.retain(|&id| revive(world, queue, id));
     assert_eq!(retried.count, ids.len());
-    ids.into_iter().for_each(|id| model.revive(id));
 }
 
 pub fn check_hurry(world: &mut World, hurry: &Hurry, reply: Result<Retried, Error>) {
@@ -116,6 +147,11 @@ pub fn configure(world: &mut World, queue: usize, keep_done: Option<i64>) -> Cal
         jitter_millionths: 0,
         keep_done: keep_done.unwrap_or(world.pick(&[0, 3, 90])),
     };
+    let rates = [(4, 1_500), (30, 8_000)].map(|(max, per_ms)| Rate { max, per_ms });
+    let throttle = Throttle {
+        rate: world.one_in(4).then(|| world.pick(&rates)),
+        max_running: world.one_in(4).then(|| world.pick(&[1, 3])),
+    };
     let spec = Spec::new(
         QUEUES[queue],
         OptionsPatch {
@@ -125,15 +161,18 @@ pub fn configure(world: &mut World, queue: usize, keep_done: Option<i64>) -> Cal
             max_ms: Some(options.max_ms),
             jitter_millionths: Some(0),
             keep_done: Some(options.keep_done),
+            rate: Some(throttle.rate),
+            max_running: Some(throttle.max_running),
         },
     );
     call(
-        format!("{options:?}"),
+        format!("{options:?} {throttle:?}"),
         queue,
         move |view, _| queue::is_paused(view, &spec),
         move |world, is_paused| {
             let model = model(world, queue);
             model.options = options;
+            model.set_throttle(throttle);
             model.forget_old_jobs();
             assert_eq!(is_paused, model.is_paused());
         },

@@ -3,8 +3,12 @@
 mod adding;
 mod claims;
 mod control;
+mod draining;
+mod parents;
 mod reads;
 mod recovery;
+mod schedules;
+mod steps;
 
 use std::rc::Rc;
 
@@ -15,8 +19,12 @@ use counterfoil::runtime::commit::Access;
 pub use self::adding::*;
 pub use self::claims::*;
 pub use self::control::*;
+pub use self::draining::*;
+pub use self::parents::*;
 pub use self::reads::*;
 pub use self::recovery::*;
+pub use self::schedules::*;
+pub use self::steps::*;
 use crate::app::{App, spec};
 use crate::call::Call;
 use crate::queue_model::QueueModel;
@@ -28,7 +36,7 @@ const DELAYS_MS: [i64; 5] = [0, 1, 4_000, 9_999, 600_000];
 pub fn any(world: &mut World, app: &Rc<App>) {
     let queue = world.pick(&[0, 0, 0, 1]);
     let id = some_id(world, queue);
-    match world.random.u32(..110) {
+    match world.random.u32(..118) {
         0..30 => add(world, app, queue),
         30..38 => {
             let count = world.pick(&[1, 1, 5, 40]);
@@ -44,8 +52,11 @@ pub fn any(world: &mut World, app: &Rc<App>) {
         81..86 => get(app, queue, id),
         86..92 => counts(app, queue),
         92..97 => {
+            let state = (!world.one_in(4)).then(|| world.pick(&JobState::ALL));
             let listing = Listing {
-                state: (!world.one_in(8)).then(|| world.pick(&JobState::ALL)),
+                state,
+                only_unfinished: state.is_none() && world.one_in(2),
+                group: world.one_in(3).then(|| world.pick(&["0", "1"]).into()),
                 after: None,
                 reverse: world.one_in(2),
                 limit: world.pick(&[3, 20, 100]),
@@ -55,6 +66,9 @@ pub fn any(world: &mut World, app: &Rc<App>) {
         97 => app.submit(configure(world, queue, None)),
         // A ticket that is not the holder's.
         98..100 => settle(app, queue, Ticket { id, token: -1 }),
+        100..106 => app.submit(update(world, queue, id)),
+        106 => app.submit(schedule(world, queue)),
+        107 => app.submit(unschedule(queue, world.pick(&SCHEDULE_NAMES))),
         _ => await_settling(app, queue, id),
     }
 }

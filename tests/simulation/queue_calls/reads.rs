@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Error;
+use counterfoil::engine::queue::limits::SEARCHED_AT_ONCE;
 use counterfoil::engine::queue::{Counts, Cursor, Job, JobState, Listing, Page, Progress};
 use counterfoil::runtime::queue::{Count, Get, List, Wait};
 
-use super::{index_of, model};
+use super::{index_of, when_caught_up};
 use crate::app::{App, any_of, spec};
+use crate::queue_model::QueueModel;
 use crate::world::World;
 
 pub fn get(app: &Rc<App>, queue: usize, id: i64) {
@@ -46,10 +48,8 @@ pub fn await_settling(app: &Rc<App>, queue: usize, id: i64) {
 
 pub fn list_all(app: &Rc<App>, queue: usize) {
     let listing = Listing {
-        state: None,
-        after: None,
-        reverse: false,
         limit: 64,
+        ..Listing::default()
     };
     list(app, queue, listing);
 }
@@ -59,7 +59,7 @@ pub fn list(app: &Rc<App>, queue: usize, mut listing: Listing) {
     app.call(format!("{listing:?}"), async move |app, handle| {
         while let Ok(Page {
             next: Some(next), ..
-        }) = handle.queues.list(&spec(queue), listing).await
+        }) = handle.queues.list(&spec(queue), listing.clone()).await
             && (!app.is_stormy() || any_of(&[true, false]))
             && listing.limit > 3
         {
@@ -69,11 +69,16 @@ pub fn list(app: &Rc<App>, queue: usize, mut listing: Listing) {
 }
 
 pub fn check_get(world: &mut World, get: &Get, reply: Result<Progress<Option<Job>>, Error>) {
-    let model = model(world, index_of(&get.spec.name));
-    if let Some(job) = model.catch_up(reply.unwrap()) {
-        assert_eq!(job.is_some(), model.state(get.id).is_some());
-        job.inspect(|job| model.assert_shows(job));
-    }
+    when_caught_up(
+        world,
+        index_of(&get.spec.name),
+        None,
+        reply.unwrap(),
+        |model, job| {
+            assert_eq!(job.is_some(), model.state(get.id).is_some());
+            job.inspect(|job| model.assert_shows(job));
+        },
+    );
 }
 
 pub fn check_counts(
@@ -81,13 +86,18 @@ pub fn check_counts(
     Count(spec): &Count,
     reply: Result<Progress<Counts>, Error>,
 ) {
-    let model = model(world, index_of(&spec.name));
-    if let Some(counts) = model.catch_up(reply.unwrap()) {
-        assert_eq!(
-            counts.by_state,
-            JobState::ALL.map(|state| model.count(state) as i64)
-        );
-    }
+    when_caught_up(
+        world,
+        index_of(&spec.name),
+        None,
+        reply.unwrap(),
+        |model, counts| {
+            assert_eq!(
+                counts.by_state,
+                JobState::ALL.map(|state| model.count(state) as i64)
+            );
+        },
+    );
 }
 
 pub fn check_list(
@@ -95,12 +105,17 @@ pub fn check_list(
     List { spec, listing }: &List,
     reply: Result<Progress<Page>, Error>,
 ) {
-    let model = model(world, index_of(&spec.name));
-    let Some(page) = model.catch_up(reply.unwrap()) else {
-        return;
-    };
-    let place = |id: i64| (model.rank(listing.state, &model.jobs[&id]), id);
-    let mut places: Vec<_> = model.ids(listing.state).into_iter().map(place).collect();
+    let check = |model: &mut QueueModel, page| check_page(model, listing, page);
+    when_caught_up(world, index_of(&spec.name), None, reply.unwrap(), check);
+}
+
+fn check_page(model: &mut QueueModel, listing: &Listing, page: Page) {
+    let order = listing.state.filter(|_| listing.group.is_none());
+    let place = |id: i64| (model.rank(order, &model.jobs[&id]), id);
+    let mut ids = model.ids(listing.state);
+    ids.retain(|id| listing.group.is_none() || model.jobs[id].group == listing.group);
+    ids.retain(|id| !listing.only_unfinished || !model.jobs[id].state.is_finished());
+    let mut places: Vec<_> = ids.into_iter().map(place).collect();
     if let Some(after) = listing.after.map(place_of) {
         places.retain(|&place| {
             if listing.reverse {
@@ -116,7 +131,15 @@ pub fn check_list(
     let last = places
         .get(listing.limit - 1)
         .filter(|_| places.len() > listing.limit);
-    assert_eq!(page.next.map(place_of), last.copied());
+    let next = page.next.map(place_of);
+    if next != last.copied() {
+        assert!(
+            model.jobs.len() > SEARCHED_AT_ONCE,
+            "the search stops short"
+        );
+        let end = next.unwrap();
+        places.retain(|&place| place == end || (place > end) == listing.reverse);
+    }
     places.truncate(listing.limit);
     assert_eq!(
         page.jobs

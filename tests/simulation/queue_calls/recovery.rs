@@ -31,14 +31,16 @@ pub fn check_recover(
     }
     for queue in 0..QUEUES.len() {
         for id in world.queues[queue].ids(Some(Running)) {
-            if world.queues[queue].job(id).holder.unwrap().0 != session {
+            // It has none if it went back with the job ahead of it in its batch.
+            let holder = world.queues[queue].job(id).holder;
+            if holder.is_none_or(|holder| holder.0 != session) {
                 continue;
             }
             let model = model(world, queue);
             model.job(id).crashes += i64::from(is_crash);
             let is_dead = is_crash && model.job(id).crashes >= model.options.max_crashes;
             if is_dead {
-                model.job(id).error = Some("Crashed".into());
+                (model.job(id).error, model.job(id).details) = (Some("Crashed".into()), None);
             }
             model.move_to(id, if is_dead { Dead } else { Blocked });
             world.count("job recovered", 1);

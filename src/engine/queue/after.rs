@@ -1,0 +1,234 @@
+//! Jobs that wait for others.
+//!
+//! The children that a parent has in one queue share a *gate* there: their ids, and one copy of the
+//! parent's result. It lasts until the last of them is forgotten.
+//!
+//! A parent exists before its child, and a group runs in the order of adding. So every wait is for
+//! an earlier job, and there can be no cycle.
+
+use std::rc::Rc;
+
+use super::Spec;
+use super::job::{Card, Failure, JobState};
+use super::limits::{CHILDREN_AT_ONCE, WAITING_QUEUES, check_room};
+use super::root::Queue;
+use super::set::{Member, Set};
+use crate::engine::codec::codec;
+use crate::engine::key::kind;
+use crate::engine::record::damaged;
+use crate::engine::{Code, Error, Opaque, Record, Ruling, Stop};
+
+#[derive(Clone, Debug)]
+pub struct Parent {
+    pub queue: Rc<str>,
+    pub id: i64,
+}
+
+#[derive(Clone, Default)]
+struct Gate {
+    children: Set,
+    /// The parent's, once it is done or cancelled.
+    ending: Option<JobState>,
+}
+
+codec! { struct Gate { children, ending } }
+
+impl Record for Gate {}
+
+impl Queue<'_, '_> {
+    /// Makes a new job wait for `parents`. It is to be dead if one of them is cancelled.
+    pub fn link(
+        &mut self,
+        id: i64,
+        card: &mut Card,
+        parents: &[Parent],
+    ) -> Ruling<Option<JobState>> {
+        let (mut numbers, mut is_orphan, mut has_missed) = (Vec::new(), false, false);
+        for parent in parents {
+            let joined = self.join_gate(id, parent);
+            // Going on lets one round fetch what all the parents need.
+            has_missed |= matches!(joined, Err(Stop::Miss));
+            if has_missed {
+                continue;
+            }
+            let (number, ending) = joined?;
+            numbers.push(number);
+            if ending != Some(JobState::Done) {
+                card.flow.awaited.push(number);
+            }
+            is_orphan |= ending == Some(JobState::Cancelled);
+        }
+        if has_missed {
+            return Err(Stop::Miss);
+        }
+        card.flow.parents = Some(numbers);
+        Ok(is_orphan.then(|| self.orphan(id, card)))
+    }
+
+    /// For a job that has finished, or with no `ending` for a cancelled one that was retried.
+    pub fn tell_gates(
+        &mut self,
+        gates: &[(Rc<str>, i64)],
+        ending: Option<JobState>,
+        result: &Option<Opaque>,
+    ) -> Ruling<()> {
+        for &(ref name, number) in gates {
+            self.in_queue(name, &mut |queue| {
+                let key = queue.job_key(kind::GATE, number);
+                let Some(gate) = queue.view.get::<Gate>(&key)? else {
+                    return Ok(());
+                };
+                let children = gate.children.clone();
+                queue.view.put(key, Gate { children, ending });
+                if ending == Some(JobState::Done) {
+                    queue.put_value(queue.job_key(kind::INPUT, number), result.clone());
+                }
+                queue.tell_children(number, 0)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Tells the next of a gate's children how their parent ended. `catch_up` tells the rest.
+    pub fn tell_children(&mut self, number: i64, after: i64) -> Ruling<()> {
+        self.edit().flow.untold.retain(|untold| untold.0 != number);
+        let gate = self.view.get::<Gate>(&self.job_key(kind::GATE, number))?;
+        let Some(gate) = gate.filter(|gate| gate.ending.is_some()) else {
+            return Ok(());
+        };
+        let after = Some(Member::unranked(after));
+        let children = self.members_of(&gate.children, after, false, CHILDREN_AT_ONCE)?;
+        if let Some(last) = children.get(CHILDREN_AT_ONCE - 1) {
+            self.edit().flow.untold.push((number, last.id));
+            self.wake_claimers();
+        }
+        let is_done = gate.ending == Some(JobState::Done);
+        self.for_each(&children, &mut |queue, &Member { id, .. }| {
+            let mut card = queue.card(id)?;
+            if !card.flow.awaited.contains(&number) {
+                return Ok(());
+            }
+            card.flow
+                .awaited
+                .retain(|&other| !is_done || other != number);
+            if card.state != JobState::Blocked {
+                return queue.put_card(id, Some(card));
+            }
+            queue.leave(id, &card)?;
+            let ending = (!is_done).then(|| queue.orphan(id, &mut card));
+            queue.place(id, card, ending)
+        })
+    }
+
+    pub fn has_cancelled_parent(&mut self, card: &Card) -> Ruling<bool> {
+        self.want_gates(card);
+        for &number in &card.flow.awaited {
+            let gate = self
+                .view
+                .require::<Gate>(&self.job_key(kind::GATE, number))?;
+            if gate.ending == Some(JobState::Cancelled) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn want_gates(&mut self, card: &Card) {
+        for &number in card.flow.parents.iter().flatten() {
+            self.view.want(&self.job_key(kind::GATE, number));
+        }
+    }
+
+    /// For a job whose records are being deleted.
+    pub fn leave_gates(&mut self, id: i64, card: &Card) -> Ruling<()> {
+        for &number in card.flow.parents.iter().flatten() {
+            let key = self.job_key(kind::GATE, number);
+            let mut gate = Rc::unwrap_or_clone(self.view.get::<Gate>(&key)?.unwrap_or_default());
+            self.toggle_in(&mut gate.children, Member::unranked(id), false)?;
+            if gate.children.count() > 0 {
+                self.view.put(key, gate);
+            } else {
+                self.view.delete(key);
+                self.view.delete(self.job_key(kind::INPUT, number));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the gate's number, and how the parent has ended.
+    fn join_gate(&mut self, id: i64, parent: &Parent) -> Ruling<(i64, Option<JobState>)> {
+        let (name, unused) = (self.name, self.root.last_node + 1);
+        let (mut number, mut ending, mut result_key) = (unused, None, None);
+        self.in_queue(&parent.queue, &mut |queue| {
+            let mut card = queue
+                .find_card(parent.id)?
+                .ok_or_else(|| parent.not_found())?;
+            ending = Some(card.state).filter(|state| state.is_finished());
+            result_key = card
+                .has_result
+                .then(|| queue.job_key(kind::RESULT, parent.id));
+            let gates = &mut card.flow.gates;
+            if let Some(known) = gates.iter().find(|known| *known.0 == *name) {
+                number = known.1;
+                return Ok(());
+            }
+            check_room(gates.len(), WAITING_QUEUES, "queues that wait for one job")?;
+            gates.push((name.into(), unused));
+            queue.put_card(parent.id, Some(card))
+        })?;
+        let key = self.job_key(kind::GATE, number);
+        let mut stored = None;
+        if number == unused {
+            self.edit().last_node = unused;
+        } else {
+            stored = self.view.get::<Gate>(&key)?;
+        }
+        if stored.is_none() && ending == Some(JobState::Done) {
+            let mut result = None;
+            if let Some(key) = result_key {
+                let envelope = self.view.envelope(&key)?.ok_or_else(|| damaged(&key))?;
+                envelope.read::<()>(&key)?;
+                result = envelope.value.clone();
+            }
+            self.put_value(self.job_key(kind::INPUT, number), result);
+        }
+        let mut children = Rc::unwrap_or_clone(stored.unwrap_or_default()).children;
+        self.toggle_in(&mut children, Member::unranked(id), true)?;
+        self.view.put(key, Gate { children, ending });
+        Ok((number, ending))
+    }
+
+    fn orphan(&mut self, id: i64, card: &mut Card) -> JobState {
+        let failure = Failure {
+            name: "ParentCancelled".into(),
+            message: "A job that this one waits for was cancelled.".into(),
+        };
+        self.record_failure(id, card, failure, None);
+        JobState::Dead
+    }
+
+    /// `work` must not come back to this queue, whose root is not yet written.
+    fn in_queue(
+        &mut self,
+        name: &str,
+        work: &mut dyn FnMut(&mut Queue) -> Ruling<()>,
+    ) -> Ruling<()> {
+        if name == self.name {
+            return work(self);
+        }
+        let spec = Spec::named(name);
+        let mut other = Queue::load(self.view, &spec)?;
+        work(&mut other)?;
+        other.save(())
+    }
+}
+
+impl Parent {
+    fn not_found(&self) -> Error {
+        let message = format!(
+            "after names job {} of queue \"{}\", which does not exist or is no longer kept.",
+            self.id, self.queue
+        );
+        Error::new(Code::NotFound, message)
+    }
+}

@@ -1,0 +1,149 @@
+//! Reading and writing the cards of a queue's jobs.
+
+use std::rc::Rc;
+
+use super::Ticket;
+use super::job::{self, Card, DECK_CARDS, Deck, Due, Job, JobState};
+use super::root::{Index, Queue};
+use super::set::Member;
+use crate::engine::feature::Feature;
+use crate::engine::key::kind;
+use crate::engine::record::damaged;
+use crate::engine::{Key, Ruling};
+
+impl Queue<'_, '_> {
+    pub fn deck_key(&self, id: i64) -> Key {
+        self.job_key(kind::DECK, id / DECK_CARDS)
+    }
+
+    pub fn want_card(&mut self, id: i64) {
+        self.view.want(&self.deck_key(id));
+    }
+
+    /// `None` for a job that never was, or is no longer kept.
+    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+        if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
+            return Ok(None);
+        }
+        let card = self.stored_card(id)?;
+        // A lost deck must not pass for a finished job, or `prune` would drop its document.
+        let before = Some(Member::unranked(id - 1));
+        if card.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)]
+        {
+            return Err(damaged(&self.deck_key(id)).into());
+        }
+        Ok(card)
+    }
+
+    pub fn unfinished_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+        Ok(self.find_card(id)?.filter(|card| !card.state.is_finished()))
+    }
+
+    /// The token fences out a holder whose claim was taken away.
+    pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Card> {
+        let holder = self.root.holder(ticket.id);
+        if holder.is_none_or(|holder| holder.token != ticket.token) {
+            return Err(ticket
+                .lost("it was settled, cancelled, timed out or taken over")
+                .into());
+        }
+        self.card(ticket.id)
+    }
+
+    pub fn card(&mut self, id: i64) -> Ruling<Card> {
+        Ok(self
+            .stored_card(id)?
+            .ok_or_else(|| damaged(&self.deck_key(id)))?)
+    }
+
+    pub fn put_card(&mut self, id: i64, mut card: Option<Card>) -> Ruling<()> {
+        if let Some(card) = &mut card {
+            let flow = std::mem::take(&mut card.flow);
+            card.additions.remove(Feature::WORKFLOWS);
+            if flow.is_used() {
+                card.additions.set(self.view, Feature::WORKFLOWS, &flow)?;
+            }
+        }
+        let (key, index) = (self.deck_key(id), (id % DECK_CARDS) as usize);
+        // A new deck is known to be absent, which spares a read.
+        let is_first_card = id > self.root.last_id && (index == 0 || id == 1);
+        let stored = if is_first_card {
+            None
+        } else {
+            self.view.get::<Deck>(&key)?
+        };
+        let mut deck = Rc::unwrap_or_clone(stored.unwrap_or_default());
+        if deck.0.len() <= index {
+            deck.0.resize(index + 1, None);
+        }
+        deck.0[index] = card.map(Rc::new);
+        self.edit();
+        if deck.0.iter().any(Option::is_some) {
+            self.view.put(key, deck);
+        } else {
+            self.view.delete(key);
+        }
+        Ok(())
+    }
+
+    pub fn job_of(&mut self, id: i64, card: &Card) -> Job {
+        let mut deferred = |kind, number| self.view.deferred(self.job_key(kind, number));
+        let flow = &card.flow;
+        let parents = flow.parents.as_ref().filter(|_| flow.awaited.is_empty());
+        Job {
+            payload: deferred(kind::PAYLOAD, id),
+            last_error: card.has_error.then(|| deferred(kind::LAST_ERROR, id)),
+            result: card.has_result.then(|| deferred(kind::RESULT, id)),
+            progress: flow.has_progress.then(|| deferred(kind::PROGRESS, id)),
+            inputs: parents.map(|gates| {
+                gates
+                    .iter()
+                    .map(|&gate| deferred(kind::INPUT, gate))
+                    .collect()
+            }),
+            id,
+            uid: job::uid(self.root.salt, card, id),
+            state: card.state,
+            priority: card.priority,
+            group: card.group.clone(),
+            failures: card.failures,
+            crashes: card.crashes,
+            created_ms: card.created_ms,
+            run_at_ms: self.run_at_ms(card),
+        }
+    }
+
+    pub fn device_ms(&self, due: Due) -> Option<i64> {
+        match due {
+            Due::Now => None,
+            Due::After(time_ms) => Some(self.root.clock.to_device_ms(time_ms)),
+            Due::At(time_ms) => Some(time_ms),
+        }
+    }
+
+    /// A delay that ran out while the clock was far ahead would, once that is corrected, seem to
+    /// have ended before its job was added.
+    fn run_at_ms(&self, card: &Card) -> Option<i64> {
+        let time_ms = self.device_ms(card.due)?;
+        let is_shown = match (card.state, card.due) {
+            (JobState::Ready, _) => false,
+            (_, Due::After(_)) => time_ms > self.view.now() || time_ms >= card.created_ms,
+            _ => true,
+        };
+        is_shown.then_some(time_ms)
+    }
+
+    fn stored_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+        let key = self.deck_key(id);
+        let deck = self.view.get::<Deck>(&key)?;
+        let mut card =
+            deck.and_then(|deck| deck.0.get((id % DECK_CARDS) as usize)?.as_deref().cloned());
+        if let Some(card) = &mut card {
+            card.flow = card
+                .additions
+                .get(Feature::WORKFLOWS, &key)?
+                .unwrap_or_default();
+        }
+        Ok(card)
+    }
+}

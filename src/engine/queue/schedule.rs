@@ -1,0 +1,130 @@
+//! Schedules. Whichever call finds a turn due takes it, so there is no leader, and one job results.
+
+use std::rc::Rc;
+
+use super::job::JobState;
+use super::limits::{SCHEDULES, check_room};
+use super::root::Queue;
+use super::{NewJob, Spec};
+use crate::engine::codec::codec;
+use crate::engine::key::kind;
+use crate::engine::{Key, Opaque, Ruling, View};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schedule {
+    pub name: Rc<str>,
+    pub every_ms: i64,
+    pub priority: i64,
+    /// On the queue's clock, but on the device's in a reply.
+    pub next_ms: i64,
+    /// The last job that it added, or 0.
+    pub last_id: i64,
+}
+
+codec! { struct Schedule { name, every_ms, priority, next_ms, last_id } }
+
+#[derive(Clone)]
+pub struct NewSchedule {
+    pub name: Rc<str>,
+    pub every_ms: i64,
+    pub priority: i64,
+    pub payload: Option<Opaque>,
+}
+
+pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
+    let mut queue = Queue::load(view, spec)?;
+    let now_ms = queue.now_ms();
+    let schedules = &mut queue.edit().flow.schedules;
+    match schedules.iter_mut().find(|known| known.name == new.name) {
+        Some(known) => {
+            // A new interval counts from the last turn, so two releases of an app that disagree
+            // about it do not add a job each time that one of them starts.
+            known.next_ms += new.every_ms - known.every_ms;
+            (known.every_ms, known.priority) = (new.every_ms, new.priority);
+        }
+        None => {
+            check_room(schedules.len(), SCHEDULES, "schedules in a queue")?;
+            schedules.push(Schedule {
+                name: new.name.clone(),
+                every_ms: new.every_ms,
+                priority: new.priority,
+                next_ms: now_ms,
+                last_id: 0,
+            });
+        }
+    }
+    queue.put_value(queue.schedule_key(&new.name), new.payload.clone());
+    queue.wake_claimers();
+    queue.take_turns()?;
+    queue.save(())
+}
+
+/// The job that it last added stays.
+pub fn unschedule(view: &mut View, spec: &Spec, name: &str) -> Ruling<bool> {
+    let mut queue = Queue::load(view, spec)?;
+    let schedules = &queue.root.flow.schedules;
+    let index = schedules.iter().position(|known| *known.name == *name);
+    if let Some(index) = index {
+        queue.edit().flow.schedules.remove(index);
+        queue.view.delete(queue.schedule_key(name));
+    }
+    queue.save(index.is_some())
+}
+
+pub fn schedules(view: &mut View, spec: &Spec) -> Ruling<Vec<Schedule>> {
+    let mut queue = Queue::load(view, spec)?;
+    queue.take_turns()?;
+    let mut schedules = queue.root.flow.schedules.clone();
+    for schedule in &mut schedules {
+        schedule.next_ms = queue.root.clock.to_device_ms(schedule.next_ms);
+    }
+    queue.save(schedules)
+}
+
+impl Queue<'_, '_> {
+    pub fn take_turns(&mut self) -> Ruling<()> {
+        let mut due = Vec::new();
+        for (index, schedule) in self.root.flow.schedules.iter().enumerate() {
+            if schedule.next_ms <= self.now_ms() {
+                due.push(index as i64);
+            }
+        }
+        self.for_each(&due, &mut |queue, &index| queue.take_turn(index as usize))
+    }
+
+    fn take_turn(&mut self, index: usize) -> Ruling<()> {
+        let mut schedule = self.root.flow.schedules[index].clone();
+        let every_ms = schedule.every_ms.max(1);
+        schedule.next_ms += ((self.now_ms() - schedule.next_ms) / every_ms + 1) * every_ms;
+        let last = self.find_card(schedule.last_id)?;
+        if last.as_ref().is_none_or(|last| last.state.is_settled()) {
+            if let Some(dead) = last.filter(|last| last.state == JobState::Dead) {
+                self.cancel(schedule.last_id, dead)?;
+            }
+            schedule.last_id = self.add_scheduled(&schedule)?;
+        }
+        self.edit().flow.schedules[index] = schedule;
+        Ok(())
+    }
+
+    fn add_scheduled(&mut self, schedule: &Schedule) -> Ruling<i64> {
+        let key = self.schedule_key(&schedule.name);
+        let stored = self.view.envelope(&key)?;
+        let stored = stored.filter(|envelope| envelope.read::<()>(&key).is_ok());
+        let job = NewJob {
+            value: stored.as_ref().and_then(|envelope| envelope.value.clone()),
+            priority: schedule.priority,
+            ..NewJob::default()
+        };
+        let id = self.add(&job)?.id;
+        // Failing here would stop the whole queue. A job with no payload dies alone, when claimed.
+        if stored.is_none() {
+            self.view.delete(self.job_key(kind::PAYLOAD, id));
+        }
+        Ok(id)
+    }
+
+    fn schedule_key(&self, name: &str) -> Key {
+        self.key(kind::SCHEDULE).text(name)
+    }
+}

@@ -1,0 +1,63 @@
+//! Changing a job that has yet to finish.
+
+use std::rc::Rc;
+
+use super::job::{Card, JobState, Payload, SALT_BITS};
+use super::root::Queue;
+use super::{Delay, Spec};
+use crate::engine::key::kind;
+use crate::engine::{Code, Error, Opaque, Ruling, View};
+
+/// A new salt lies less than this far beyond the old, so thousands of updates repeat no uid. The
+/// distance is random, so that a store and its restored copy seldom agree.
+const SALT_STRIDE: u64 = 512;
+
+#[derive(Clone, Default)]
+pub struct Changes {
+    pub payload: Option<Opaque>,
+    pub priority: Option<i64>,
+    pub delay: Option<Delay>,
+}
+
+pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Ruling<bool> {
+    let mut queue = Queue::load(view, spec)?;
+    let Some(mut card) = queue.unfinished_card(id)? else {
+        return queue.save(false);
+    };
+    if card.state == JobState::Running {
+        return Err(queue.locked(id).into());
+    }
+    if changes.payload.is_some() {
+        let key = queue.job_key(kind::PAYLOAD, id);
+        let payload = queue.view.require::<Payload>(&key)?;
+        if payload.is_enqueued() {
+            let message = format!("The payload of job {id} cannot change, as enqueue made it.");
+            return Err(Error::new(Code::Conflict, message).into());
+        }
+        queue
+            .view
+            .replace(key, Rc::new(Payload::default()), changes.payload.clone());
+        queue.drop_progress_and_steps(id, &mut card);
+        let stride = 1 + queue.view.random() % SALT_STRIDE;
+        card.salt = card.salt.wrapping_add(stride as u32) % (1 << SALT_BITS);
+    }
+    queue.rearrange(id, card, changes.priority, changes.delay)?;
+    queue.save(true)
+}
+
+impl Queue<'_, '_> {
+    /// Gives a job that waits, or is dead, another priority or time.
+    pub fn rearrange(
+        &mut self,
+        id: i64,
+        mut card: Card,
+        priority: Option<i64>,
+        delay: Option<Delay>,
+    ) -> Ruling<()> {
+        self.leave(id, &card)?;
+        card.priority = priority.unwrap_or(card.priority);
+        card.due = delay.map_or(card.due, |delay| self.due_of(delay));
+        let ending = Some(card.state).filter(|&state| state == JobState::Dead);
+        self.place(id, card, ending)
+    }
+}
