@@ -26,7 +26,9 @@ export class QueueHandle<P, R> implements Queue<P, R> {
   }
 
   addMany(...given: Parameters<Queue<P, R>["addMany"]>): Promise<Added[]> {
-    return this.#remote.call<number[]>("queue.addMany", [this.#targetOf, ...given]).then((ids) => ids.map(toAdded));
+    return this.#remote
+      .call<number[]>("queue.addMany", [this.#targetOf, ...given])
+      .then((ids) => ids.map(toAdded));
   }
 
   claim(...given: Parameters<Queue<P, R>["claim"]>): Promise<Claim<P, R> | null> {
@@ -148,7 +150,10 @@ class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
 
   async step<T>(...given: [name: string, work: (step: { uid: string }) => T | Promise<T>]): Promise<T> {
     const [name, work] = given;
-    const step = await this.#queue.call<{ uid: string } | { result: T }>("claim.step", [...this.#ticket, ...given]);
+    const step = await this.#queue.call<{ uid: string } | { result: T }>("claim.step", [
+      ...this.#ticket,
+      ...given,
+    ]);
     if ("result" in step) return step.result;
     return this.#queue.call("claim.finishStep", [...this.#ticket, name, await work(step)]);
   }

@@ -4,7 +4,8 @@ use js_sys::Array;
 use serde::Serialize;
 use wasm_bindgen::JsValue;
 
-use super::reply::{Raw, date, document, number, object, optional_date, to_js};
+use super::reply::{Raw, date, number, object, optional_date, to_js};
+use super::reply_document::enqueued_document;
 use crate::engine::queue::{Failure, Job, JobState, MILLION, Payload, Summary};
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
@@ -54,7 +55,7 @@ pub fn listed_job(job: &Job) -> JsValue {
         uid: &uuid(job.uid),
         state: job.state.as_str(),
         payload: Raw(match &payload.document {
-            Some(enqueued) => document(enqueued, value.as_ref()),
+            Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
             None => from_opaque(value.as_ref()),
         }),
         priority: job.priority as f64,

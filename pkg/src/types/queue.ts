@@ -85,7 +85,10 @@ export interface Claim<P, R> extends Job<P, R>, AsyncDisposable {
    * Counts a failure, and retries after the backoff or `delayMs`. With `retry: false` the job is dead.
    * `details` is any value that IndexedDB can hold, and shows in `lastError`.
    */
-  fail(error: unknown, options?: InTransaction & { details?: unknown; retry?: boolean; delayMs?: number }): Promise<void>;
+  fail(
+    error: unknown,
+    options?: InTransaction & { details?: unknown; retry?: boolean; delayMs?: number },
+  ): Promise<void>;
   /** Puts the job back where it was, counting no failure. `await using` does so for an unsettled claim. */
   release(options?: InTransaction & { delayMs?: number }): Promise<void>;
   /** Stores how far the work has got, as `progress`, and starts the handler's `timeoutMs` again. */

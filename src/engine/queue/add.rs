@@ -22,6 +22,8 @@ pub struct NewJob {
     pub dedupe: Option<Rc<str>>,
     pub replace: Replace,
     pub after: Option<Rc<[Parent]>>,
+    /// A chain's `enqueue` made it, so its payload cannot be updated.
+    pub carries_link: bool,
 }
 
 /// What a job gives to the waiting one that it folds into.
@@ -119,7 +121,10 @@ impl Queue<'_, '_> {
             finish_rank: 0,
             salt: (self.view.random() >> (u64::BITS - SALT_BITS)) as u32,
             additions: Additions::default(),
-            flow: JobFlow::default(),
+            flow: JobFlow {
+                carries_link: job.carries_link,
+                ..JobFlow::default()
+            },
         };
         let ending = match &job.after {
             Some(parents) => self.link(id, &mut card, parents)?,

@@ -20,9 +20,10 @@ pub(super) struct JobFlow {
     pub follower: Option<i64>,
     pub has_progress: bool,
     pub steps: i64,
+    pub carries_link: bool,
 }
 
-codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps } }
+codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps, carries_link } }
 
 #[derive(Clone, Default)]
 pub(super) struct QueueFlow {
@@ -45,6 +46,7 @@ impl JobFlow {
             || self.follower.is_some()
             || self.has_progress
             || self.steps > 0
+            || self.carries_link
     }
 }
 

@@ -101,12 +101,6 @@ impl Codec for Payload {
 
 impl Record for Payload {}
 
-impl Payload {
-    pub(super) fn is_enqueued(&self) -> bool {
-        self.document.is_some()
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub name: String,

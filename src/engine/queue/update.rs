@@ -30,7 +30,7 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
     if changes.payload.is_some() {
         let key = queue.job_key(kind::PAYLOAD, id);
         let payload = queue.view.require::<Payload>(&key)?;
-        if payload.is_enqueued() {
+        if payload.document.is_some() || card.flow.carries_link {
             let message = format!("The payload of job {id} cannot change, as enqueue made it.");
             return Err(Error::new(Code::Conflict, message).into());
         }

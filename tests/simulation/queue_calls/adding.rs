@@ -28,7 +28,6 @@ pub fn job_without_parents(world: &mut World) -> NewJob {
     NewJob {
         group: name(2, 4),
         dedupe: name(5, 6),
-        payload: Rc::default(),
         value: wrap(world.new_value()),
         priority: world.pick(&[0, 0, 0, 1, -1, 7]),
         delay: match world.random.u32(..8) {
@@ -37,7 +36,7 @@ pub fn job_without_parents(world: &mut World) -> NewJob {
             _ => Delay::None,
         },
         replace: world.pick(&[Replace::Nothing, Replace::Payload, Replace::All]),
-        after: None,
+        ..NewJob::default()
     }
 }
 
