@@ -24,6 +24,8 @@ pub struct NewJob {
     pub after: Option<Rc<[Parent]>>,
     /// A chain's `enqueue` made it, so its payload cannot be updated.
     pub carries_link: bool,
+    /// In place of `payload` and `value`, for a schedule's job.
+    pub payload_gate: Option<i64>,
 }
 
 /// What a job gives to the waiting one that it folds into.
@@ -123,6 +125,7 @@ impl Queue<'_, '_> {
             additions: Additions::default(),
             flow: JobFlow {
                 carries_link: job.carries_link,
+                payload_gate: job.payload_gate,
                 ..JobFlow::default()
             },
         };
@@ -133,7 +136,9 @@ impl Queue<'_, '_> {
         self.place(id, card, ending)?;
         self.edit().last_id = id;
         self.toggle(Index::Kept, Member::unranked(id), true)?;
-        self.put_payload(id, job);
+        if job.payload_gate.is_none() {
+            self.put_payload(id, job);
+        }
         Ok(Added { id, deduped: false })
     }
 

@@ -1,7 +1,6 @@
 //! Jobs that wait for others.
 //!
-//! The children that a parent has in one queue share a *gate* there: their ids, and one copy of the
-//! parent's result. It lasts until the last of them is forgotten.
+//! The children that a parent has in one queue share a gate there, whose value is its result.
 //!
 //! A parent exists before its child, and a group runs in the order of adding. So every wait is for
 //! an earlier job, and there can be no cycle.
@@ -9,31 +8,20 @@
 use std::rc::Rc;
 
 use super::Spec;
+use super::gate::Gate;
 use super::job::{Card, Failure, JobState};
 use super::limits::{CHILDREN_AT_ONCE, WAITING_QUEUES, check_room};
 use super::root::Queue;
-use super::set::{Member, Set};
-use crate::engine::codec::codec;
+use super::set::Member;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
-use crate::engine::{Code, Error, Opaque, Record, Ruling, Stop};
+use crate::engine::{Code, Error, Opaque, Ruling, Stop};
 
 #[derive(Clone, Debug)]
 pub struct Parent {
     pub queue: Rc<str>,
     pub id: i64,
 }
-
-#[derive(Clone, Default)]
-struct Gate {
-    children: Set,
-    /// The parent's, once it is done or cancelled.
-    ending: Option<JobState>,
-}
-
-codec! { struct Gate { children, ending } }
-
-impl Record for Gate {}
 
 impl Queue<'_, '_> {
     /// Makes a new job wait for `parents`. It is to be dead if one of them is cancelled.
@@ -45,7 +33,7 @@ impl Queue<'_, '_> {
     ) -> Ruling<Option<JobState>> {
         let (mut numbers, mut is_orphan, mut has_missed) = (Vec::new(), false, false);
         for parent in parents {
-            let joined = self.join_gate(id, parent);
+            let joined = self.join_parent(id, parent);
             // Going on lets one round fetch what all the parents need.
             has_missed |= matches!(joined, Err(Stop::Miss));
             if has_missed {
@@ -78,10 +66,10 @@ impl Queue<'_, '_> {
                 let Some(gate) = queue.view.get::<Gate>(&key)? else {
                     return Ok(());
                 };
-                let children = gate.children.clone();
-                queue.view.put(key, Gate { children, ending });
+                let jobs = gate.jobs.clone();
+                queue.view.put(key, Gate { jobs, ending });
                 if ending == Some(JobState::Done) {
-                    queue.put_value(queue.job_key(kind::INPUT, number), result.clone());
+                    queue.put_value(queue.job_key(kind::GATE_VALUE, number), result.clone());
                 }
                 queue.tell_children(number, 0)
             })?;
@@ -97,7 +85,7 @@ impl Queue<'_, '_> {
             return Ok(());
         };
         let after = Some(Member::unranked(after));
-        let children = self.members_of(&gate.children, after, false, CHILDREN_AT_ONCE)?;
+        let children = self.members_of(&gate.jobs, after, false, CHILDREN_AT_ONCE)?;
         if let Some(last) = children.get(CHILDREN_AT_ONCE - 1) {
             self.edit().flow.untold.push((number, last.id));
             self.wake_claimers();
@@ -133,30 +121,8 @@ impl Queue<'_, '_> {
         Ok(false)
     }
 
-    pub fn want_gates(&mut self, card: &Card) {
-        for &number in card.flow.parents.iter().flatten() {
-            self.view.want(&self.job_key(kind::GATE, number));
-        }
-    }
-
-    /// For a job whose records are being deleted.
-    pub fn leave_gates(&mut self, id: i64, card: &Card) -> Ruling<()> {
-        for &number in card.flow.parents.iter().flatten() {
-            let key = self.job_key(kind::GATE, number);
-            let mut gate = Rc::unwrap_or_clone(self.view.get::<Gate>(&key)?.unwrap_or_default());
-            self.toggle_in(&mut gate.children, Member::unranked(id), false)?;
-            if gate.children.count() > 0 {
-                self.view.put(key, gate);
-            } else {
-                self.view.delete(key);
-                self.view.delete(self.job_key(kind::INPUT, number));
-            }
-        }
-        Ok(())
-    }
-
     /// Gives the gate's number, and how the parent has ended.
-    fn join_gate(&mut self, id: i64, parent: &Parent) -> Ruling<(i64, Option<JobState>)> {
+    fn join_parent(&mut self, id: i64, parent: &Parent) -> Ruling<(i64, Option<JobState>)> {
         let (name, unused) = (self.name, self.root.last_node + 1);
         let (mut number, mut ending, mut result_key) = (unused, None, None);
         self.in_queue(&parent.queue, &mut |queue| {
@@ -190,11 +156,11 @@ impl Queue<'_, '_> {
                 envelope.read::<()>(&key)?;
                 result = envelope.value.clone();
             }
-            self.put_value(self.job_key(kind::INPUT, number), result);
+            self.put_value(self.job_key(kind::GATE_VALUE, number), result);
         }
-        let mut children = Rc::unwrap_or_clone(stored.unwrap_or_default()).children;
-        self.toggle_in(&mut children, Member::unranked(id), true)?;
-        self.view.put(key, Gate { children, ending });
+        let mut jobs = Rc::unwrap_or_clone(stored.unwrap_or_default()).jobs;
+        self.toggle_in(&mut jobs, Member::unranked(id), true)?;
+        self.view.put(key, Gate { jobs, ending });
         Ok((number, ending))
     }
 

@@ -91,14 +91,17 @@ impl Queue<'_, '_> {
         let flow = &card.flow;
         let parents = flow.parents.as_ref().filter(|_| flow.awaited.is_empty());
         Job {
-            payload: deferred(kind::PAYLOAD, id),
+            payload: match flow.payload_gate {
+                Some(gate) => deferred(kind::GATE_VALUE, gate),
+                None => deferred(kind::PAYLOAD, id),
+            },
             last_error: card.has_error.then(|| deferred(kind::LAST_ERROR, id)),
             result: card.has_result.then(|| deferred(kind::RESULT, id)),
             progress: flow.has_progress.then(|| deferred(kind::PROGRESS, id)),
             inputs: parents.map(|gates| {
                 gates
                     .iter()
-                    .map(|&gate| deferred(kind::INPUT, gate))
+                    .map(|&gate| deferred(kind::GATE_VALUE, gate))
                     .collect()
             }),
             id,

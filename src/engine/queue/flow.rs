@@ -21,9 +21,11 @@ pub(super) struct JobFlow {
     pub has_progress: bool,
     pub steps: i64,
     pub carries_link: bool,
+    /// For a schedule's job, which has no payload record of its own.
+    pub payload_gate: Option<i64>,
 }
 
-codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps, carries_link } }
+codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps, carries_link, payload_gate } }
 
 #[derive(Clone, Default)]
 pub(super) struct QueueFlow {
@@ -47,6 +49,7 @@ impl JobFlow {
             || self.has_progress
             || self.steps > 0
             || self.carries_link
+            || self.payload_gate.is_some()
     }
 }
 

@@ -9,6 +9,7 @@ mod clock;
 mod control;
 mod declined;
 mod flow;
+mod gate;
 mod group;
 mod job;
 pub mod limits;

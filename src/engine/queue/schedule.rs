@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
-use super::job::JobState;
+use super::job::{JobState, Payload};
 use super::limits::{SCHEDULES, check_room};
 use super::root::Queue;
 use super::{NewJob, Spec};
 use crate::engine::codec::codec;
 use crate::engine::key::kind;
-use crate::engine::{Key, Opaque, Ruling, View};
+use crate::engine::{Opaque, Ruling, View};
+
+/// Stands for the schedule among the jobs of its gate, and so keeps that from being deleted.
+const OWN_ID: i64 = 0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schedule {
@@ -19,9 +22,11 @@ pub struct Schedule {
     pub next_ms: i64,
     /// The last job that it added, or 0.
     pub last_id: i64,
+    /// It holds the payload.
+    pub gate: i64,
 }
 
-codec! { struct Schedule { name, every_ms, priority, next_ms, last_id } }
+codec! { struct Schedule { name, every_ms, priority, next_ms, last_id, gate } }
 
 #[derive(Clone)]
 pub struct NewSchedule {
@@ -34,6 +39,14 @@ pub struct NewSchedule {
 pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
     let now_ms = queue.now_ms();
+    // Jobs that were added before keep their payload, in the old gate.
+    queue.edit().last_node += 1;
+    let gate = queue.root.last_node;
+    queue.toggle_gate(gate, OWN_ID, true)?;
+    let key = queue.job_key(kind::GATE_VALUE, gate);
+    queue
+        .view
+        .replace(key, Rc::new(Payload::default()), new.payload.clone());
     let schedules = &mut queue.edit().flow.schedules;
     match schedules.iter_mut().find(|known| known.name == new.name) {
         Some(known) => {
@@ -41,6 +54,8 @@ pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
             // about it do not add a job each time that one of them starts.
             known.next_ms += new.every_ms - known.every_ms;
             (known.every_ms, known.priority) = (new.every_ms, new.priority);
+            let old_gate = std::mem::replace(&mut known.gate, gate);
+            queue.toggle_gate(old_gate, OWN_ID, false)?;
         }
         None => {
             check_room(schedules.len(), SCHEDULES, "schedules in a queue")?;
@@ -50,10 +65,10 @@ pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
                 priority: new.priority,
                 next_ms: now_ms,
                 last_id: 0,
+                gate,
             });
         }
     }
-    queue.put_value(queue.schedule_key(&new.name), new.payload.clone());
     queue.wake_claimers();
     queue.take_turns()?;
     queue.save(())
@@ -65,8 +80,8 @@ pub fn unschedule(view: &mut View, spec: &Spec, name: &str) -> Ruling<bool> {
     let schedules = &queue.root.flow.schedules;
     let index = schedules.iter().position(|known| *known.name == *name);
     if let Some(index) = index {
-        queue.edit().flow.schedules.remove(index);
-        queue.view.delete(queue.schedule_key(name));
+        let gate = queue.edit().flow.schedules.remove(index).gate;
+        queue.toggle_gate(gate, OWN_ID, false)?;
     }
     queue.save(index.is_some())
 }
@@ -107,24 +122,16 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
+    /// The job shares the schedule's payload. Copying it would mean reading it, and in Chromium a
+    /// transaction that has read a lost value cannot commit, which would stop the whole queue.
     fn add_scheduled(&mut self, schedule: &Schedule) -> Ruling<i64> {
-        let key = self.schedule_key(&schedule.name);
-        let stored = self.view.envelope(&key)?;
-        let stored = stored.filter(|envelope| envelope.read::<()>(&key).is_ok());
         let job = NewJob {
-            value: stored.as_ref().and_then(|envelope| envelope.value.clone()),
             priority: schedule.priority,
+            payload_gate: Some(schedule.gate),
             ..NewJob::default()
         };
         let id = self.add(&job)?.id;
-        // Failing here would stop the whole queue. A job with no payload dies alone, when claimed.
-        if stored.is_none() {
-            self.view.delete(self.job_key(kind::PAYLOAD, id));
-        }
+        self.toggle_gate(schedule.gate, id, true)?;
         Ok(id)
-    }
-
-    fn schedule_key(&self, name: &str) -> Key {
-        self.key(kind::SCHEDULE).text(name)
     }
 }

@@ -173,7 +173,9 @@ impl Queue<'_, '_> {
         for id in ids {
             let mut card = self.card(id)?;
             self.drop_progress_and_steps(id, &mut card);
-            self.leave_gates(id, &card)?;
+            for number in card.gates_joined() {
+                self.toggle_gate(number, id, false)?;
+            }
             let records = [
                 (kind::PAYLOAD, true),
                 (kind::RESULT, card.has_result),

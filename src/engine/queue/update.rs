@@ -29,8 +29,10 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
     }
     if changes.payload.is_some() {
         let key = queue.job_key(kind::PAYLOAD, id);
-        let payload = queue.view.require::<Payload>(&key)?;
-        if payload.document.is_some() || card.flow.carries_link {
+        if let Some(gate) = card.flow.payload_gate.take() {
+            queue.toggle_gate(gate, id, false)?;
+        } else if card.flow.carries_link || queue.view.require::<Payload>(&key)?.document.is_some()
+        {
             let message = format!("The payload of job {id} cannot change, as enqueue made it.");
             return Err(Error::new(Code::Conflict, message).into());
         }

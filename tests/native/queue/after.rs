@@ -49,7 +49,7 @@ fn inputs_outlive_their_parent_and_go_with_the_last_child() {
     assert_eq!(inputs(&mut jobs, 3).unwrap(), ["one"]);
     jobs.work(3, COMPLETE);
     assert_eq!(
-        [kind::GATE, kind::INPUT].map(|kind| jobs.records(kind)),
+        [kind::GATE, kind::GATE_VALUE].map(|kind| jobs.records(kind)),
         [0, 0]
     );
 }
@@ -201,7 +201,7 @@ fn a_lost_result_or_input_is_damage_and_not_an_empty_input() {
     let key = |kind, number| Key::new(kind).text("outbox").number(number);
     jobs.store
         .unreadable
-        .extend([key(kind::INPUT, 1), key(kind::RESULT, 2)]);
+        .extend([key(kind::GATE_VALUE, 1), key(kind::RESULT, 2)]);
     assert_eq!(jobs.get(3).unwrap().damage().unwrap().code, Code::Corrupt);
     assert_fails(jobs.try_add(child_of(&[2])), Code::Corrupt, "damaged");
 }

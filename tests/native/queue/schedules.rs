@@ -1,7 +1,7 @@
 use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::limits::SCHEDULES;
 use counterfoil::engine::queue::*;
-use counterfoil::engine::{Code, Error, Key};
+use counterfoil::engine::{Code, Error};
 
 use super::support::*;
 use crate::support::assert_fails;
@@ -85,25 +85,41 @@ fn a_clock_set_back_does_not_put_a_turn_off() {
 }
 
 #[test]
-fn unscheduling_leaves_the_last_job_and_nothing_else() {
+fn a_payload_lasts_as_long_as_its_schedule_or_a_job_needs_it() {
     let mut jobs = hourly();
+    jobs.switch("outbox", |options| options.keep_done = Some(0));
+    for payload in ["second", "third"] {
+        jobs.schedule("sync", HOUR_MS, payload).unwrap();
+    }
+    assert_eq!(jobs.records(kind::GATE_VALUE), 2);
     let removals = [(); 2].map(|()| {
         jobs.run(|view, spec| unschedule(view, spec, "sync"))
             .unwrap()
     });
-    assert_eq!((removals, jobs.drain()), ([true, false], vec![1]));
-    assert_eq!((jobs.wait_ms(), jobs.records(kind::SCHEDULE)), (None, 0));
+    assert_eq!(removals, [true, false]);
+    assert_eq!(text::<Payload>(&jobs.get(1).unwrap().payload), "first");
+    assert_eq!((jobs.drain(), jobs.wait_ms()), (vec![1], None));
+    assert_eq!(
+        [kind::GATE, kind::GATE_VALUE].map(|kind| jobs.records(kind)),
+        [0, 0]
+    );
 }
 
 #[test]
-fn a_lost_payload_harms_only_the_schedules_own_job() {
+fn updating_a_schedules_job_leaves_the_payload_of_the_next() {
     let mut jobs = hourly();
+    jobs.update(
+        1,
+        Changes {
+            payload: value("edited"),
+            ..Changes::default()
+        },
+    )
+    .unwrap();
     jobs.drain();
-    jobs.store
-        .unreadable
-        .insert(Key::new(kind::SCHEDULE).text("outbox").text("sync"));
     jobs.store.now_ms += HOUR_MS;
-    assert_eq!(jobs.get(2).unwrap().damage().unwrap().code, Code::Corrupt);
+    let payloads = [1, 2].map(|id| text::<Payload>(&jobs.get(id).unwrap().payload));
+    assert_eq!(payloads, ["edited", "first"]);
 }
 
 #[test]

@@ -117,13 +117,7 @@ fn the_sample_of_workflows_has_each_of_their_records() {
     let mut store = store();
     add_to(&mut store).unwrap();
     assert_eq!(store.run(header::get).unwrap().format, 2);
-    for kind in [
-        kind::GATE,
-        kind::INPUT,
-        kind::PROGRESS,
-        kind::STEP,
-        kind::SCHEDULE,
-    ] {
+    for kind in [kind::GATE, kind::GATE_VALUE, kind::PROGRESS, kind::STEP] {
         let mut records = store.records.range(Key::new(kind)..Key::new(kind).end());
         assert!(records.next().is_some(), "{kind}");
     }

@@ -31,6 +31,7 @@ pub fn schedule(world: &mut World, queue: usize) -> Call {
                 priority: new.priority,
                 next_ms: model.now_ms(),
                 last_id: 0,
+                gate: 0,
             };
             let schedules = &mut model.schedules;
             match schedules
