@@ -30,7 +30,8 @@ browserTest(
     );
     await browser.kill();
     for (const entry of readdirSync(browser.profile, { recursive: true, withFileTypes: true })) {
-      if (entry.isFile() && valueDirectories.test(entry.parentPath)) rmSync(join(entry.parentPath, entry.name));
+      if (entry.isFile() && valueDirectories.test(entry.parentPath))
+        rmSync(join(entry.parentPath, entry.name));
     }
     tab = await openIn(await browser.newTab(server.origin), store);
 
@@ -39,8 +40,15 @@ browserTest(
       Date.now = () => now() + 1e9;
       db.subscribe(() => {});
       await jobs.drain(({ payload }) => void sent.push(payload), { concurrency: 4 });
-      const dead = (await jobs.list({ state: "dead" })).items.map(({ id, lastError }) => [id, lastError.name]);
-      return { sent, dead, late: await faults.outcome(jobs.add("late", { after: [1] }).then(({ id }) => id)) };
+      const dead = (await jobs.list({ state: "dead" })).items.map(({ id, lastError }) => [
+        id,
+        lastError.name,
+      ]);
+      return {
+        sent,
+        dead,
+        late: await faults.outcome(jobs.add("late", { after: [1] }).then(({ id }) => id)),
+      };
     });
     assert.deepEqual(seen, { sent: ["sound"], dead: [2, 3, 6].map((id) => [id, "CORRUPT"]), late: 7 });
   },

@@ -201,6 +201,7 @@ impl QueueModel {
             holder: None,
             payload: new.payload.clone(),
             value: unwrap(&new.value),
+            is_enqueued: new.carries_link || new.payload.document.is_some(),
             result: None,
             error: None,
             details: None,

@@ -1,16 +1,15 @@
 //! What workflows add to a store: every new kind of record, and every field of a card and a root.
 
-use counterfoil::engine::header;
-use counterfoil::engine::key::kind;
 use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::queue::limits::CHILDREN_AT_ONCE;
 use counterfoil::engine::queue::{
-    self, Failure, NewJob, NewSchedule, OptionsPatch, Parent, Rate, Settlement, Spec, Ticket,
-    Wanted,
+    self, Failure, JobState::*, NewJob, NewSchedule, OptionsPatch, Parent, Payload, Rate,
+    Settlement, Spec, Step, Ticket, Wanted,
 };
-use counterfoil::engine::{Error, Key};
+use counterfoil::engine::{Deferred, Error, Record};
 
-use super::sample::{done, job, value};
+use super::sample::{done, job, text_of, value};
+use crate::queue::support::{COMPLETE, Jobs};
 use crate::support::store;
 
 const CENTURY_MS: i64 = 36_525 * 86_400_000;
@@ -112,13 +111,61 @@ fn fill_batch(store: &mut MemoryStore) -> Result<(), Error> {
     })
 }
 
+pub fn assert_held_by(store: MemoryStore) {
+    let mut jobs = Jobs {
+        store,
+        spec: Spec::named("photos"),
+    };
+    assert_eq!(jobs.counts().of(Ready), CHILDREN_AT_ONCE as i64);
+    assert_eq!(jobs.states()[..2], [Dead, Blocked]);
+    assert!(!jobs.retry(1));
+    jobs.switch("forms", |_| {}).work(
+        3,
+        Settlement::Complete {
+            result: value("form 8"),
+        },
+    );
+    let inputs = jobs
+        .switch("photos", |_| {})
+        .get(2)
+        .unwrap()
+        .inputs
+        .unwrap();
+    assert_eq!(
+        Vec::from_iter(inputs.iter().map(text::<()>)),
+        ["form 8", "form 7"]
+    );
+
+    let events = jobs.switch("events", |_| {}).list(None);
+    assert_eq!(text::<()>(events[0].progress.as_ref().unwrap()), "half");
+    assert_eq!(
+        text::<Failure>(events[2].last_error.as_ref().unwrap()),
+        "status 413"
+    );
+    let first = Ticket { id: 1, token: 1 };
+    let step = jobs.run(move |view, spec| queue::begin_step(view, spec, first, "sign"));
+    assert!(matches!(step, Ok(Step::Finished(result)) if text::<()>(&result) == "signature"));
+    jobs.settle(first, COMPLETE).unwrap();
+    assert_eq!(jobs.states(), [Done, Running, Delayed]);
+    jobs.add(&vec![NewJob::default(); 2]);
+    assert_eq!(jobs.claim(2).len(), 1);
+
+    assert_eq!(jobs.switch("timers", |_| {}).drain(), [1]);
+    jobs.store.now_ms += CENTURY_MS;
+    let turn = jobs.get(2).unwrap();
+    assert_eq!(
+        (text::<Payload>(&turn.payload), turn.priority),
+        ("refresh".into(), 2)
+    );
+}
+
+fn text<T: Record>(deferred: &Deferred) -> String {
+    text_of(&deferred.read::<T>().unwrap().1).unwrap().into()
+}
+
 #[test]
-fn the_sample_of_workflows_has_each_of_their_records() {
+fn the_sample_of_workflows_holds_what_it_should() {
     let mut store = store();
     add_to(&mut store).unwrap();
-    assert_eq!(store.run(header::get).unwrap().format, 2);
-    for kind in [kind::GATE, kind::GATE_VALUE, kind::PROGRESS, kind::STEP] {
-        let mut records = store.records.range(Key::new(kind)..Key::new(kind).end());
-        assert!(records.next().is_some(), "{kind}");
-    }
+    assert_held_by(store);
 }

@@ -60,9 +60,7 @@ pub fn update(world: &mut World, queue: usize, id: i64) -> Call {
         let job = world.queues[queue].jobs.get(&id);
         let expected = match job.filter(|job| !job.state.is_finished()) {
             Some(job) if job.state == Running => Err(Code::Locked),
-            Some(job) if job.payload.document.is_some() && changes.payload.is_some() => {
-                Err(Code::Conflict)
-            }
+            Some(job) if job.is_enqueued && changes.payload.is_some() => Err(Code::Conflict),
             job => Ok(job.is_some()),
         };
         assert_reply(reply, expected);

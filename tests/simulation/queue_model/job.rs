@@ -20,6 +20,7 @@ pub struct ModelJob {
     pub holder: Option<(SessionId, i64)>,
     pub payload: Rc<Payload>,
     pub value: u64,
+    pub is_enqueued: bool,
     pub result: Option<u64>,
     pub error: Option<String>,
     pub details: Option<u64>,
