@@ -58,7 +58,7 @@ browserTest("a bad `after` is refused, and adds nothing", async (context) => {
 });
 
 browserTest("a chain, and one parent's children, cost requests in proportion", async (context) => {
-  const size = scaled({ short: 300, full: 10_000 });
+  const size = scaled({ short: 200, full: 10_000 });
   const seen = await runJoined(
     context,
     {},

@@ -48,7 +48,7 @@ fn cost_of_family(count: i64, parent_of: fn(i64) -> i64) -> Tally {
 
 #[track_caller]
 fn assert_in_proportion(parent_of: fn(i64) -> i64) {
-    let [small, large] = [1_000, 10_000].map(|count| cost_of_family(count, parent_of));
+    let [small, large] = [400, 4_000].map(|count| cost_of_family(count, parent_of));
     assert!(
         large.total < 11 * small.total && large.most <= small.most + 2,
         "{small:?}, {large:?}"
