@@ -5,6 +5,8 @@ import type * as full from "./types.js";
 export type {
   Added,
   AddOptions,
+  BatchHandler,
+  BatchOptions,
   Claim,
   ErrorCode,
   Handler,

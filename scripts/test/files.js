@@ -48,6 +48,7 @@ async function installTools(files) {
   if (directories.has("postgres")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));
+  if (directories.has("tus")) ensurePackages(join(root, "tests/tus"));
 }
 
 /**

@@ -28,6 +28,8 @@ export function listSoaks({ quick }) {
     { name: "chain", run: () => soak("tests/browser/chain-verify.test.js", "long chain") },
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
+    { name: "families", run: () => soak("tests/browser/jobs-after.test.js", "in proportion") },
+    { name: "upload", run: () => soak("tests/tus/resumable.test.js", "killed three times") },
     { name: "kills", run: () => soakKills() },
     { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({

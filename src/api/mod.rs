@@ -17,6 +17,8 @@ mod numbering_arguments;
 mod queue;
 mod queue_arguments;
 mod queue_claims;
+mod queue_reply;
+mod queue_schedules;
 #[cfg(feature = "numbering")]
 mod range_source;
 mod reply;
@@ -44,6 +46,7 @@ const TABLES: &[&[Method]] = &[
     store::METHODS,
     queue::METHODS,
     queue_claims::METHODS,
+    queue_schedules::METHODS,
     #[cfg(feature = "numbering")]
     sequence::METHODS,
     #[cfg(feature = "numbering")]

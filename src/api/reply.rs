@@ -7,14 +7,11 @@ use wasm_bindgen::JsValue;
 
 #[cfg(feature = "numbering")]
 pub use super::reply_document::document;
-use super::reply_document::enqueued_document;
+use crate::engine::Part;
 use crate::engine::limits::MAX_TIME_MS;
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::Place;
-use crate::engine::queue::{Failure, Job, JobState, Payload};
-use crate::engine::{Error, Part};
 use crate::platform::store::codec::part_to_js;
-use crate::platform::value::from_opaque;
 
 /// Goes into a serialised reply as it is.
 #[derive(Serialize)]
@@ -71,96 +68,4 @@ pub fn key(fields: &[(String, Part)]) -> JsValue {
 #[cfg(feature = "numbering")]
 pub fn period(place: &Place) -> JsValue {
     place.period().map_or(JsValue::NULL, JsValue::from)
-}
-
-/// Fails if the payload or the result is damaged, unless the job is dead or cancelled: one that
-/// died of its damage must be open to inspection.
-pub fn job(job: &Job) -> Result<JsValue, Error> {
-    match damage(job) {
-        Some(error) if !matches!(job.state, JobState::Dead | JobState::Cancelled) => Err(error),
-        _ => Ok(listed_job(job)),
-    }
-}
-
-/// A damaged payload or result is left out, and `unreadable` says so. Damage to the last error
-/// shows as that error.
-pub fn listed_job(job: &Job) -> JsValue {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Fields<'a> {
-        id: f64,
-        uid: &'a str,
-        state: &'a str,
-        payload: Raw,
-        priority: f64,
-        group: Option<&'a str>,
-        failures: f64,
-        crashes: f64,
-        created_at: Raw,
-        run_at: Raw,
-        last_error: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        result: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        unreadable: Option<Raw>,
-    }
-    let (payload, value) = job.payload.read::<Payload>().unwrap_or_default();
-    let result = job
-        .result
-        .as_ref()
-        .and_then(|deferred| deferred.read::<()>().ok());
-    to_js(&Fields {
-        id: job.id as f64,
-        uid: &uuid(job.uid),
-        state: job.state.as_str(),
-        payload: Raw(match &payload.document {
-            Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
-            None => from_opaque(value.as_ref()),
-        }),
-        priority: job.priority as f64,
-        group: job.group.as_deref(),
-        failures: job.failures as f64,
-        crashes: job.crashes as f64,
-        created_at: Raw(date(job.created_ms)),
-        run_at: Raw(optional_date(job.run_at_ms)),
-        last_error: job
-            .last_error
-            .as_ref()
-            .map(|deferred| match deferred.read::<Failure>() {
-                Ok((read, _)) => failure(&read.name, &read.message),
-                Err(error) => failure(error.code.as_str(), &error.message),
-            }),
-        result: result.map(|(_, value)| Raw(from_opaque(value.as_ref()))),
-        unreadable: damage(job).map(|error| failure(error.code.as_str(), &error.message)),
-    })
-}
-
-fn damage(job: &Job) -> Option<Error> {
-    let of_result = || job.result.as_ref()?.read::<()>().err();
-    job.payload.read::<Payload>().err().or_else(of_result)
-}
-
-fn failure(name: &str, message: &str) -> Raw {
-    Raw(object(&[
-        ("name", name.into()),
-        ("message", message.into()),
-    ]))
-}
-
-pub fn optional_job(found: Option<Job>) -> Result<JsValue, JsValue> {
-    Ok(found
-        .as_ref()
-        .map(job)
-        .transpose()?
-        .unwrap_or(JsValue::NULL))
-}
-
-fn uuid(bits: u128) -> String {
-    let (high, low) = ((bits >> 64) as u64, bits as u64);
-    let (first, second, third) = (high >> 32, high >> 16 & 0xffff, high & 0xffff);
-    format!(
-        "{first:08x}-{second:04x}-{third:04x}-{:04x}-{:012x}",
-        low >> 48,
-        low << 16 >> 16
-    )
 }

@@ -3,19 +3,15 @@
 use std::rc::Rc;
 
 use js_sys::{Function, Object, Reflect};
-use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
 use super::chain::LINK_TIMEOUT_MS;
 use super::chain_app::draft;
-use super::method::Target;
 use super::numbering_arguments::{self as read, date};
-use super::queue_arguments::job_options;
-use crate::engine::Error;
+use super::queue_arguments::{job_options, named_queue};
 use crate::engine::limits::{NAME_LENGTH, REASON_LENGTH, REF_LENGTH, TEXT_LENGTH};
 use crate::engine::numbering::{Enqueue, ExtrasSource, Filter, Locator, Range, Series, When};
-use crate::engine::queue::Spec;
 use crate::platform::value::from_opaque;
 use crate::platform::zones::HostLocale;
 use crate::runtime::Handle;
@@ -74,31 +70,7 @@ pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<
     if !enqueue.is_given() {
         return Ok(None);
     }
-    let spec = |queue: &Argument| {
-        if queue.value.is_string() {
-            return queue
-                .label(NAME_LENGTH)
-                .map(|name| Some(Spec::named(&name)));
-        }
-        let target = target_of
-            .call1(&JsValue::UNDEFINED, &queue.value)
-            .ok()
-            .filter(JsValue::is_object);
-        let Some(target) = target.and_then(|target| Target::try_from_js_value(target).ok()) else {
-            return Ok(None);
-        };
-        let database_name = target
-            .handle
-            .as_ref()
-            .map(|handle| &handle.session.database_name);
-        if database_name != Some(&handle.session.database_name) {
-            return Err(Error::invalid(format!(
-                "{} is a queue of another store.",
-                queue.name()
-            )));
-        }
-        Ok(Some(Spec::clone(&*target.subject()?)))
-    };
+    let spec = |queue: &Argument| named_queue(handle, target_of, queue);
     let (queue, job) = match spec(&enqueue)? {
         Some(queue) => (queue, Default::default()),
         None => {

@@ -5,12 +5,13 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
+use super::queue_reply::queue_status;
 use super::reply::{number, object};
 #[cfg(feature = "numbering")]
 use crate::engine::header::{self, Kind};
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
-use crate::engine::queue::{self, MILLION, Summary};
+use crate::engine::queue::{self, Summary};
 use crate::engine::{Ruling, SessionId, View};
 use crate::platform::task::{self, Returned};
 use crate::platform::{global, property};
@@ -121,24 +122,6 @@ fn definition_status(name: &str, by: &[String], options: &[(&str, Option<JsValue
         fields.extend(value.clone().map(|value| (*option, value)));
     }
     object(&[("name", name.into()), ("options", object(&fields))])
-}
-
-fn queue_status(Summary { name, options, .. }: &Summary) -> JsValue {
-    let backoff = object(&[
-        ("baseMs", number(options.base_ms)),
-        ("maxMs", number(options.max_ms)),
-        (
-            "jitter",
-            (options.jitter_millionths as f64 / MILLION).into(),
-        ),
-    ]);
-    let options = object(&[
-        ("maxAttempts", number(options.max_attempts)),
-        ("maxCrashes", number(options.max_crashes)),
-        ("backoff", backoff),
-        ("keepDone", number(options.keep_done)),
-    ]);
-    object(&[("name", name.into()), ("options", options)])
 }
 
 fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsValue {

@@ -86,7 +86,7 @@ const DESTROY: Method = Method {
 const QUEUE: Method = Method {
     name: "db.queue",
     parameters: &["name"],
-    options: OptionNames::Always(&["maxAttempts", "maxCrashes", "backoff", "keepDone"]),
+    options: OptionNames::Always(queue_arguments::QUEUE_OPTIONS),
     body: Body::Now(|given| {
         let name = given.argument("name").label(NAME_LENGTH)?;
         let spec = Spec::new(&name, queue_arguments::queue_options(&given.options)?);

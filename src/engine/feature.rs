@@ -44,6 +44,8 @@ impl Feature {
     pub const FULL_PAYLOAD: Self = Self::new(6, Binds::Everyone);
     pub const CHAINS: Self = Self::new(7, Binds::Numbering);
     pub const HALTS: Self = Self::new(8, Binds::Numbering);
+    /// `after`, checkpoints, steps, batches, `rate`, `maxRunning` and schedules.
+    pub const WORKFLOWS: Self = Self::new(9, Binds::Everyone);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)
@@ -74,6 +76,7 @@ impl Build {
             Feature::FULL_PAYLOAD,
             Feature::CHAINS,
             Feature::HALTS,
+            Feature::WORKFLOWS,
         ],
     };
 

@@ -32,6 +32,10 @@ pub mod kind {
     pub const LAST_ERROR: &str = "qe";
     pub const GROUP: &str = "qg";
     pub const DEDUPE: &str = "qd";
+    pub const GATE: &str = "qa";
+    pub const GATE_VALUE: &str = "qv";
+    pub const PROGRESS: &str = "qc";
+    pub const STEP: &str = "qt";
     /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
     pub const FAREWELL: &str = "z";
 

@@ -89,6 +89,8 @@ impl World {
             || self.try_as(call, queue::check_add)
             || self.try_as(call, queue::check_take)
             || self.try_as(call, queue::check_settle)
+            || self.try_as(call, queue::check_begin_step)
+            || self.try_as(call, queue::check_store)
             || self.try_as(call, queue::check_get)
             || self.try_as(call, queue::check_counts)
             || self.try_as(call, queue::check_list)

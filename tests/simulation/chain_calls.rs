@@ -306,6 +306,7 @@ fn add_job(
     let own_group = |document: &Document| format!("{}/{}", document.series, document.text).into();
     let job = NewJob {
         group: enqueue.group.or(document.as_ref().map(own_group)),
+        carries_link: document.is_none(),
         payload: Rc::new(Payload { document }),
         value: wrap(value),
         priority: enqueue.priority,

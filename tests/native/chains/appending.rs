@@ -60,6 +60,12 @@ fn an_append_adds_its_job_once() {
     });
     let (job, head) = (job.unwrap(), shop.head("A").unwrap().unwrap());
     assert_eq!((job.priority, job.group.as_deref()), (3, Some("till A")));
+    let forged = queue::Changes {
+        payload: value("forged"),
+        ..Default::default()
+    };
+    let update = move |view: &mut View| queue::update(view, &Spec::named("outbox"), 1, &forged);
+    assert_eq!(shop.store().run(update).unwrap_err().code, Code::Conflict);
     let payload = job.payload.read::<Payload>().unwrap().1;
     assert_eq!(text(&payload), format!("link 1 {}", text(&head.value)));
     assert!(second.is_none());

@@ -248,8 +248,9 @@ fn a_queue_cursor_is_refused_or_lists_in_order() {
             after: Some(cursor),
             reverse,
             limit: 3,
+            ..Default::default()
         };
-        let page = store.run(move |view| queue::list(view, &Spec::named("ranked"), listing));
+        let page = store.run(move |view| queue::list(view, &Spec::named("ranked"), &listing));
         let jobs = page.and_then(done).unwrap().jobs;
         assert!(jobs.is_sorted_by(|a, b| (a.priority < b.priority) == reverse));
         true

@@ -122,6 +122,7 @@ fn failed() -> Settlement {
             name: "Error".into(),
             message: "Again".into(),
         },
+        details: None,
         retry: true,
         delay_ms: Some(0),
     }
@@ -181,7 +182,7 @@ fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
         Key::new(kind::LAST_ERROR).text("mail").number(2),
     );
     let twin = [job("newer", |job| {
-        (job.dedupe, job.replace) = (Some("daily".into()), true);
+        (job.dedupe, job.replace) = (Some("daily".into()), queue::Replace::Payload);
     })];
     let read = payload.clone();
     let replace = move |view: &mut View| {

@@ -8,5 +8,6 @@ mod questions;
 mod raising;
 pub mod sample;
 mod sample_chains;
+mod sample_jobs;
 mod sample_ledger;
 mod unreadable;

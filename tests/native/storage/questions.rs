@@ -193,11 +193,10 @@ fn show_job(job: &Job) -> Answer {
 fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) -> Answer {
     let listing = queue::Listing {
         state,
-        after: None,
-        reverse: false,
         limit: 100,
+        ..Default::default()
     };
-    let page = done(store.run(move |view| queue::list(view, &Spec::named(name), listing))?)?;
+    let page = done(store.run(move |view| queue::list(view, &Spec::named(name), &listing))?)?;
     Ok(lines(
         page.jobs
             .iter()

@@ -194,6 +194,7 @@ fn fill_queues(store: &mut MemoryStore) -> Result<(), Error> {
         },
         Settlement::Fail {
             failure,
+            details: None,
             retry: false,
             delay_ms: None,
         },

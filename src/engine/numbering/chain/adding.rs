@@ -83,6 +83,7 @@ impl Chain {
                 priority: enqueue.priority,
                 delay: enqueue.delay,
                 group: enqueue.group.clone(),
+                carries_link: true,
                 ..NewJob::default()
             };
             queue::add(view, &enqueue.queue, &[job])?;

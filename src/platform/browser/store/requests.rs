@@ -239,6 +239,7 @@ fn refusal(key: &Key, thrown: JsValue) -> Error {
     let argument = match key.parts().first() {
         Some(Part::Text(kind)) if kind == kind::PAYLOAD => "payload",
         Some(Part::Text(kind)) if kind == kind::RESULT => "result",
+        Some(Part::Text(kind)) if kind.starts_with(kind::QUEUE) => "The value",
         _ => "options.data",
     };
     not_storable(argument, thrown)

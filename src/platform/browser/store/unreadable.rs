@@ -15,6 +15,15 @@ use crate::platform::property;
 
 /// The one name that means nothing else.
 const FILE_IS_LOST: &str = "NotReadableError";
+const WITH_VALUES: &[&str] = &[
+    kind::DOCUMENT,
+    kind::PAYLOAD,
+    kind::RESULT,
+    kind::LAST_ERROR,
+    kind::GATE_VALUE,
+    kind::PROGRESS,
+    kind::STEP,
+];
 
 thread_local! {
     static ON_ERROR: Closure<dyn Fn(Event)> = Closure::new(|event: Event| {
@@ -48,7 +57,7 @@ pub(super) fn may_have_met(request: &IdbRequest) -> bool {
 pub(super) fn has_met(request: &IdbRequest, key: &Key) -> bool {
     let holds_value = || {
         matches!(key.parts().first(), Some(Part::Text(kind))
-            if [kind::DOCUMENT, kind::PAYLOAD, kind::RESULT].contains(&kind.as_str()))
+            if WITH_VALUES.contains(&kind.as_str()))
     };
     may_have_met(request) && (error_name(request).as_deref() == Some(FILE_IS_LOST) || holds_value())
 }
