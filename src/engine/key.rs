@@ -34,6 +34,10 @@ pub mod kind {
     pub const DEDUPE: &str = "qd";
     pub const JOURNAL: &str = "j";
     pub const HALTS: &str = "x";
+    pub const GATE: &str = "qa";
+    pub const GATE_VALUE: &str = "qv";
+    pub const PROGRESS: &str = "qc";
+    pub const STEP: &str = "qt";
     /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
     pub const FAREWELL: &str = "z";
 

@@ -7,7 +7,7 @@ use counterfoil::engine::memory::MemoryStore;
 
 use super::fixture::{load, path, rows};
 use super::questions::open;
-use super::{sample_chains, sample_ledger};
+use super::{sample_chains, sample_halts, sample_jobs, sample_ledger};
 use crate::support::store;
 
 /// What writes a feature's sample, and what checks that a store holds it.
@@ -16,6 +16,9 @@ type Sample = (fn(&mut MemoryStore) -> Result<(), Error>, fn(MemoryStore));
 const SAMPLES: &[Sample] = &[
     (sample_ledger::add_to, sample_ledger::assert_held_by),
     (sample_chains::add_to, sample_chains::assert_held_by),
+    (sample_jobs::add_to, sample_jobs::assert_held_by),
+    // Last, since it leaves a journal running.
+    (sample_halts::add_to, sample_halts::assert_held_by),
 ];
 
 /// `WRITE_FIXTURE=1` writes the fixture, which is only for a format that has not been released.

@@ -9,5 +9,6 @@ mod raising;
 pub mod sample;
 mod sample_chains;
 pub mod sample_halts;
+mod sample_jobs;
 mod sample_ledger;
 mod unreadable;
