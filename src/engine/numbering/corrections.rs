@@ -12,7 +12,7 @@ use crate::engine::feature::Feature;
 use crate::engine::key::kind;
 use crate::engine::record::damaged;
 use crate::engine::view::Hit;
-use crate::engine::{Code, Error, Opaque, Ruling, Stop, View, queue};
+use crate::engine::{Code, Error, Opaque, Ruling, View, queue};
 
 /// An addition of a document.
 #[derive(Default)]
@@ -51,7 +51,11 @@ impl Series {
             (!document.links.is_empty(), "is in a chain"),
         ];
         if let Some((_, obstacle)) = obstacles.iter().find(|(applies, _)| *applies) {
-            return Err(refuse(&found, obstacle, "amended"));
+            let message = format!(
+                "{} {obstacle}, so it cannot be amended.",
+                quote(&document.text)
+            );
+            return Err(Error::new(Code::Conflict, message).into());
         }
         let (hit, _) = self.stored_records(view, &address)?;
         self.check_day_open(view, &address.place, hit.read::<DocumentRecord>()?.day)?;
@@ -78,14 +82,7 @@ impl Series {
         }
         let (hit, void) = self.stored_records(view, &address)?;
         for job in jobs_of(&hit, void.as_ref())? {
-            if !queue::erase(view, &job.queue, job.id)? {
-                let obstacle = format!(
-                    "has the unfinished job {} in the queue {}",
-                    job.id,
-                    quote(&job.queue)
-                );
-                return Err(refuse(&found, &obstacle, "erased yet"));
-            }
+            queue::erase(view, &job.queue, job.id)?;
         }
         found.document.corrections.erased = Some(Correction { reason, at_ms });
         found.data = None;
@@ -128,13 +125,4 @@ pub(super) fn jobs_of(document: &Hit, void: Option<&Hit>) -> Result<Vec<JobId>, 
         jobs.extend(Misdating::of(void)?.job);
     }
     Ok(jobs)
-}
-
-fn refuse(found: &Found, obstacle: &str, deed: &str) -> Stop {
-    let text = quote(&found.document.text);
-    Error::new(
-        Code::Conflict,
-        format!("{text} {obstacle}, so it cannot be {deed}."),
-    )
-    .into()
 }

@@ -174,7 +174,7 @@ impl Queue<'_, '_> {
     }
 
     /// `work` must not come back to this queue, whose root is not yet written.
-    fn in_queue(
+    pub fn in_queue(
         &mut self,
         name: &str,
         work: &mut dyn FnMut(&mut Queue) -> Ruling<()>,

@@ -164,6 +164,32 @@ fn erase_reaches_a_job_that_is_forgotten_but_not_yet_deleted() {
 }
 
 #[test]
+fn erase_reaches_a_result_that_later_jobs_have_as_their_input() {
+    let mut books = with_sale("secret");
+    let parent = queue::Parent {
+        queue: "uploads".into(),
+        id: 1,
+    };
+    let child = [job("photo", |job| job.after = Some([parent].into()))];
+    books
+        .store
+        .run(move |view| queue::add(view, &Spec::named("photos"), &child))
+        .unwrap();
+    complete_next(&mut books.store, "secret echo");
+    assert_fails(
+        books.erase("1"),
+        Code::Conflict,
+        "job 1 of the queue \"photos\"",
+    );
+    books
+        .store
+        .run(|view| queue::cancel(view, &Spec::named("photos"), 1))
+        .unwrap();
+    books.erase("1").unwrap();
+    assert_eq!(values(&books.store), ["photo"]);
+}
+
+#[test]
 fn a_document_does_not_grow_with_its_amendments() {
     let size = |amendments| {
         let mut books = with_sale("first");
