@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use super::argument::Read;
 use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Replying, Target, rule};
-use super::reply::{date, number, object};
+use super::reply::Reply;
 use crate::engine::backup::{self, Backup, Copied, Progress, Restore};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::{Ruling, View};
@@ -52,12 +52,12 @@ const READ: Method = Method {
         rule(move |view| {
             let portion = backup.read(view)?;
             let next = portion.next.map(|next| Target::of(&handle, next));
-            Ok(object(&[
-                ("records", records_to_js(portion.records)),
-                ("next", next.unwrap_or_default()),
-                ("isBehind", portion.is_behind.into()),
-                ("isContended", portion.is_contended.into()),
-            ]))
+            Ok(Reply::new()
+                .with("records", records_to_js(portion.records))
+                .with("next", next.unwrap_or_default())
+                .with("isBehind", portion.is_behind.into())
+                .with("isContended", portion.is_contended.into())
+                .into())
         })
     }),
 };
@@ -114,13 +114,13 @@ fn restoring(given: &Given, advance: Advance) -> Read<Replying> {
     rule(move |view| {
         Ok(match advance(view)? {
             Progress::UnderWay(restore) => Target::of(&handle, restore),
-            Progress::Done(receipt) => object(&[
-                ("sourceId", receipt.source_id.as_str().into()),
-                ("madeAt", date(receipt.made_at_ms)),
-                ("wasHalted", receipt.was_halted.into()),
-                ("documents", number(receipt.documents)),
-                ("jobs", number(receipt.jobs)),
-            ]),
+            Progress::Done(receipt) => Reply::new()
+                .text("sourceId", &receipt.source_id)
+                .date("madeAt", receipt.made_at_ms)
+                .with("wasHalted", receipt.was_halted.into())
+                .number("documents", receipt.documents)
+                .number("jobs", receipt.jobs)
+                .into(),
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function, Reflect};
+use js_sys::{Array, Function};
 use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
@@ -10,7 +10,7 @@ use super::argument::{Argument, Fields, Read};
 use super::chain_app::{self as app, AppChecker, AppLinker, Callback};
 use super::method::{Body, Given, Method, OptionNames, Replying, Target, Task, rule, task};
 use super::queue_arguments::page_limit;
-use super::reply::{self, number, object};
+use super::reply::{self, Reply, number, texts};
 use super::{numbering_arguments, series_arguments as read};
 use crate::engine::header::{self, Kind};
 use crate::engine::limits::{CURSOR_LENGTH, NAME_LENGTH, TEXT_LENGTH};
@@ -83,9 +83,8 @@ const APPEND: Method = Method {
         };
         let append = rule(move |view| {
             let appended = subject.chain.append(view, &append)?;
-            let reply = app::link(&appended.link);
-            _ = Reflect::set(&reply, &"replayed".into(), &appended.replayed.into());
-            Ok(reply)
+            let link: Reply = app::link(&appended.link).unchecked_into();
+            Ok(link.with("replayed", appended.replayed.into()).into())
         });
         linking(given, append?)
     }),
@@ -161,13 +160,13 @@ const VERIFY: Method = Method {
             let verdict = numbering::verify(committer, verifier, &checker, timeout_ms, signal);
             let verdict = verdict.await?;
             let seeds: Array = verdict.seeds.iter().map(|&seq| number(seq)).collect();
-            Ok(object(&[
-                ("ok", verdict.first_bad.is_none().into()),
-                ("checked", number(verdict.checked)),
-                ("unchecked", number(verdict.unchecked)),
-                ("seeds", seeds.into()),
-                ("firstBad", verdict.first_bad.map_or(JsValue::NULL, number)),
-            ]))
+            Ok(Reply::new()
+                .with("ok", verdict.first_bad.is_none().into())
+                .number("checked", verdict.checked)
+                .number("unchecked", verdict.unchecked)
+                .with("seeds", seeds.into())
+                .with("firstBad", verdict.first_bad.map_or(JsValue::NULL, number))
+                .into())
         })
     }),
 };
@@ -223,16 +222,19 @@ pub fn composer(options: &Fields, timeout_ms: i64) -> Read<Option<Composer>> {
 
 /// The stored chains, for `status`.
 pub fn definitions(view: &mut View) -> Ruling<Array> {
-    let texts = |texts: &[String]| texts.iter().map(JsValue::from).collect::<Array>().into();
     let chains = Array::new();
     for definition in header::get(view)?.all(Kind::Chain) {
         let ChainDefinition { options, series } = definition.read()?;
-        let options = [("by", texts(&options.by)), ("voids", options.voids.into())];
-        chains.push(&object(&[
-            ("name", definition.name.as_str().into()),
-            ("options", object(&options)),
-            ("series", texts(&series)),
-        ]));
+        let options = Reply::new()
+            .with("by", texts(&options.by))
+            .with("voids", options.voids.into())
+            .into();
+        chains.push(
+            &Reply::new()
+                .text("name", &definition.name)
+                .with("options", options)
+                .with("series", texts(&series)),
+        );
     }
     Ok(chains)
 }
@@ -271,10 +273,10 @@ fn known_link(link: &Argument) -> Read<(i64, Option<Opaque>)> {
 /// Of a whole document it keeps only the draft, since nothing can erase a link.
 fn draft(doc: &Argument) -> Read<Option<Opaque>> {
     Argument::new("last.doc.text", property(&doc.value, "text")).raw_text(TEXT_LENGTH)?;
-    let mut fields = Vec::new();
+    let mut draft = Reply::new();
     for name in DRAFT_FIELDS {
         let value = property(&doc.value, name);
-        fields.extend((!value.is_undefined()).then_some((name, value)));
+        draft = draft.maybe(name, (!value.is_undefined()).then_some(value));
     }
-    Argument::new("last.doc", object(&fields)).copy()
+    Argument::new("last.doc", draft.into()).copy()
 }

@@ -6,7 +6,7 @@ use js_sys::{Array, Function, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::argument::Argument;
-use super::reply::{self, date, number, object};
+use super::reply::{self, Reply};
 use super::same_data::Comparer;
 use crate::engine::document::Document;
 use crate::engine::numbering::{Check, DataComparer, Link, LinkKind, Linker};
@@ -126,17 +126,16 @@ fn describe(link: &Link, with_value: bool) -> JsValue {
         (None, LinkKind::Seed) if has_data => (private(&link.data), false),
         (None, _) => (JsValue::NULL, has_data),
     };
-    let mut fields = vec![
-        ("key", reply::key(&link.key)),
-        ("seq", number(link.seq)),
-        ("at", date(link.at_ms)),
-        ("kind", link.kind.name().into()),
-        ("doc", doc),
-    ];
-    fields.extend(has_data.then(|| ("data", private(&link.data))));
-    fields.extend(link.reason.as_ref().map(|reason| ("reason", reason.into())));
-    fields.extend(with_value.then(|| ("value", private(&link.value))));
-    object(&fields)
+    Reply::new()
+        .with("key", reply::key(&link.key))
+        .number("seq", link.seq)
+        .date("at", link.at_ms)
+        .text("kind", link.kind.name())
+        .with("doc", doc)
+        .maybe("data", has_data.then(|| private(&link.data)))
+        .maybe("reason", link.reason.as_ref().map(JsValue::from))
+        .maybe("value", with_value.then(|| private(&link.value)))
+        .into()
 }
 
 /// A copy that the app may change. The original may be waiting to be written, as when `link` adds

@@ -5,7 +5,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::Read;
 use super::method::{Body, Given, Method, OptionNames, Replying, rule};
-use super::reply::{date, object};
+use super::reply::Reply;
 use crate::engine::halt::{self, Halt};
 use crate::engine::limits::REASON_LENGTH;
 use crate::engine::{Ruling, View};
@@ -39,30 +39,24 @@ fn with_reason(given: &Given, change: fn(&mut View, &str) -> Ruling<()>) -> Read
 }
 
 /// Each field is absent until there is something to tell.
-pub fn add_status(view: &mut View, fields: &mut Vec<(&'static str, JsValue)>) -> Ruling<()> {
+pub fn add_status(view: &mut View, mut status: Reply) -> Ruling<Reply> {
     let past = Array::new();
-    for ended in halt::history(view)? {
-        let resumed = [
-            ("resumedAt", date(ended.resumed_at_ms)),
-            ("resumeReason", ended.resume_reason.into()),
-        ];
-        past.push(&reply(&ended.halt, &resumed));
+    for ended in &halt::history(view)? {
+        let resumed = reply(&ended.halt).date("resumedAt", ended.resumed_at_ms);
+        past.push(&resumed.text("resumeReason", &ended.resume_reason));
     }
-    if let Some(halt) = halt::state(view)?.halt {
-        fields.push(("halted", reply(&halt, &[])));
+    if let Some(halt) = &halt::state(view)?.halt {
+        status = status.with("halted", reply(halt).into());
     }
     if past.length() > 0 {
-        fields.push(("halts", past.into()));
+        status = status.with("halts", past.into());
     }
-    Ok(())
+    Ok(status)
 }
 
-fn reply(halt: &Halt, more: &[(&'static str, JsValue)]) -> JsValue {
-    let mut fields = vec![
-        ("cause", halt.cause.as_str().into()),
-        ("reason", halt.reason.as_str().into()),
-        ("at", date(halt.at_ms)),
-    ];
-    fields.extend_from_slice(more);
-    object(&fields)
+fn reply(halt: &Halt) -> Reply {
+    Reply::new()
+        .text("cause", halt.cause.as_str())
+        .text("reason", &halt.reason)
+        .date("at", halt.at_ms)
 }

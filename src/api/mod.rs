@@ -26,6 +26,7 @@ mod queue_schedules;
 #[cfg(feature = "numbering")]
 mod range_source;
 mod reply;
+mod reply_builder;
 mod reply_document;
 #[cfg(feature = "numbering")]
 mod same_data;

@@ -5,6 +5,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::Argument;
 use super::method::{Body, Method, NO_OPTIONS, OptionNames, rule, task};
+use super::reply::Reply;
 use super::{queue_arguments as read, queue_reply, reply};
 use crate::engine::queue::{self, Added, JobState, Spec};
 use crate::runtime::commit::Access;
@@ -84,11 +85,11 @@ const COUNTS: Method = Method {
         let (handle, spec, _) = given.parts::<Spec>()?;
         task(async move {
             let counts = handle.queues.counts(&spec).await?;
-            let by_state =
-                JobState::ALL.map(|state| (state.as_str(), reply::number(counts.of(state))));
-            let mut fields = Vec::from(by_state);
-            fields.push(("unfinished", reply::number(counts.unfinished())));
-            Ok(reply::object(&fields))
+            let mut fields = Reply::new();
+            for state in JobState::ALL {
+                fields = fields.number(state.as_str(), counts.of(state));
+            }
+            Ok(fields.number("unfinished", counts.unfinished()).into())
         })
     }),
 };

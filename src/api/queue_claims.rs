@@ -10,6 +10,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Read};
 use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, Task, task};
+use super::reply::Reply;
 use super::{queue_arguments as read, queue_reply, reply};
 use crate::engine::limits::CLAIMS_HELD;
 use crate::engine::queue::{Settlement, Spec, Step, Ticket, Wanted};
@@ -150,11 +151,14 @@ const BEGIN_STEP: Method = Method {
         let name = read::name(given)?;
         given.argument("work").function()?;
         task(async move {
-            let field = match handle.queues.claims.begin_step(&spec, ticket, name).await? {
-                Step::Finished(stored) => ("result", from_opaque(stored.read::<()>()?.1.as_ref())),
-                Step::ToRun { uid } => ("uid", queue_reply::uuid(uid).into()),
+            let step = match handle.queues.claims.begin_step(&spec, ticket, name).await? {
+                Step::Finished(stored) => {
+                    let result = from_opaque(stored.read::<()>()?.1.as_ref());
+                    Reply::new().with("result", result)
+                }
+                Step::ToRun { uid } => Reply::new().text("uid", &queue_reply::uuid(uid)),
             };
-            Ok(reply::object(&[field]))
+            Ok(step.into())
         })
     }),
 };
@@ -243,12 +247,12 @@ fn drain(given: &Given, batching: Option<Batching>) -> Read<Task> {
     task(async move {
         worker.run(true).await?;
         let counts = handle.queues.counts(&spec).await?;
-        Ok(reply::object(&[
-            ("done", worker.done.get().into()),
-            ("failed", worker.failed.get().into()),
-            ("remaining", reply::number(counts.remaining())),
-            ("nextRunAt", reply::optional_date(counts.next_run_at_ms)),
-        ]))
+        Ok(Reply::new()
+            .with("done", worker.done.get().into())
+            .with("failed", worker.failed.get().into())
+            .number("remaining", counts.remaining())
+            .with("nextRunAt", reply::optional_date(counts.next_run_at_ms))
+            .into())
     })
 }
 
@@ -297,7 +301,7 @@ fn worker(given: &Given, batching: Option<Batching>) -> Read<Rc<Worker>> {
     );
     let handler = move |claims: &[Rc<Claim>]| match claims[0].batch_signal() {
         Some(signal) => {
-            let batch = reply::object(&[("signal", signal.0.into())]);
+            let batch = Reply::new().with("signal", signal.0.into()).into();
             handler.call2(&JsValue::UNDEFINED, &wrap_claims(&wrap, claims)?, &batch)
         }
         None => handler.call1(&JsValue::UNDEFINED, &wrap_claim(&wrap, &claims[0])?),

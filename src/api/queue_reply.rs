@@ -1,10 +1,10 @@
 //! Jobs and queues as JavaScript values.
 
 use js_sys::Array;
-use serde::Serialize;
+
 use wasm_bindgen::JsValue;
 
-use super::reply::{Raw, date, number, object, optional_date, to_js};
+use super::reply::{Reply, number, optional_date};
 use super::reply_document::enqueued_document;
 use crate::engine::queue::{Failure, Job, JobState, MILLION, Payload, Summary};
 use crate::engine::{Deferred, Error, Opaque};
@@ -22,57 +22,36 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
 /// A damaged value is left out, and `unreadable` says so. Damage to the last error
 /// shows as that error.
 pub fn listed_job(job: &Job) -> JsValue {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Fields<'a> {
-        id: f64,
-        uid: &'a str,
-        state: &'a str,
-        payload: Raw,
-        priority: f64,
-        group: Option<&'a str>,
-        failures: f64,
-        crashes: f64,
-        created_at: Raw,
-        run_at: Raw,
-        last_error: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        result: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        progress: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        inputs: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        unreadable: Option<Raw>,
-    }
     let (payload, value) = job.payload.read::<Payload>().unwrap_or_default();
+    let payload = match &payload.document {
+        Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
+        None => from_opaque(value.as_ref()),
+    };
     let readable = |deferred: &Option<Deferred>| {
         let (_, value) = deferred.as_ref()?.read::<()>().ok()?;
-        Some(Raw(from_opaque(value.as_ref())))
+        Some(from_opaque(value.as_ref()))
     };
-    to_js(&Fields {
-        id: job.id as f64,
-        uid: &uuid(job.uid),
-        state: job.state.as_str(),
-        payload: Raw(match &payload.document {
-            Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
-            None => from_opaque(value.as_ref()),
-        }),
-        priority: job.priority as f64,
-        group: job.group.as_deref(),
-        failures: job.failures as f64,
-        crashes: job.crashes as f64,
-        created_at: Raw(date(job.created_ms)),
-        run_at: Raw(optional_date(job.run_at_ms)),
-        last_error: job.last_error.as_ref().map(last_error),
-        result: readable(&job.result),
-        progress: readable(&job.progress),
-        inputs: job
-            .inputs
-            .as_ref()
-            .map(|inputs| Raw(inputs.iter().map(value_of).collect::<Array>().into())),
-        unreadable: job.damage().map(damage),
-    })
+    let values = |inputs: &Vec<Deferred>| inputs.iter().map(value_of).collect::<Array>().into();
+    Reply::new()
+        .number("id", job.id)
+        .text("uid", &uuid(job.uid))
+        .text("state", job.state.as_str())
+        .with("payload", payload)
+        .number("priority", job.priority)
+        .text_or_null("group", &job.group)
+        .number("failures", job.failures)
+        .number("crashes", job.crashes)
+        .date("createdAt", job.created_ms)
+        .with("runAt", optional_date(job.run_at_ms))
+        .with(
+            "lastError",
+            job.last_error.as_ref().map_or(JsValue::NULL, last_error),
+        )
+        .maybe("result", readable(&job.result))
+        .maybe("progress", readable(&job.progress))
+        .maybe("inputs", job.inputs.as_ref().map(values))
+        .maybe("unreadable", job.damage().map(damage))
+        .into()
 }
 
 /// Undefined if it cannot be read.
@@ -80,24 +59,24 @@ fn value_of(deferred: &Deferred) -> JsValue {
     from_opaque(deferred.read::<()>().unwrap_or_default().1.as_ref())
 }
 
-fn last_error(deferred: &Deferred) -> Raw {
+fn last_error(deferred: &Deferred) -> JsValue {
     match deferred.read::<Failure>() {
         Ok((read, details)) => failure(&read.name, &read.message, details),
         Err(error) => damage(error),
     }
 }
 
-fn damage(error: Error) -> Raw {
+fn damage(error: Error) -> JsValue {
     failure(error.code.as_str(), &error.message, None)
 }
 
-fn failure(name: &str, message: &str, details: Option<Opaque>) -> Raw {
-    let fields = [
-        ("name", name.into()),
-        ("message", message.into()),
-        ("details", from_opaque(details.as_ref())),
-    ];
-    Raw(object(&fields[..2 + usize::from(details.is_some())]))
+fn failure(name: &str, message: &str, details: Option<Opaque>) -> JsValue {
+    let details = details.map(|details| from_opaque(Some(&details)));
+    Reply::new()
+        .text("name", name)
+        .text("message", message)
+        .maybe("details", details)
+        .into()
 }
 
 pub fn optional_job(found: Option<Job>) -> Result<JsValue, JsValue> {
@@ -126,26 +105,29 @@ pub fn queue_status(
         ..
     }: &Summary,
 ) -> JsValue {
-    let backoff = object(&[
-        ("baseMs", number(options.base_ms)),
-        ("maxMs", number(options.max_ms)),
-        (
+    let backoff = Reply::new()
+        .number("baseMs", options.base_ms)
+        .number("maxMs", options.max_ms)
+        .with(
             "jitter",
             (options.jitter_millionths as f64 / MILLION).into(),
-        ),
-    ]);
-    let mut fields = vec![
-        ("maxAttempts", number(options.max_attempts)),
-        ("maxCrashes", number(options.max_crashes)),
-        ("backoff", backoff),
-        ("keepDone", number(options.keep_done)),
-    ];
-    if let Some(rate) = throttle.rate {
-        let rate = object(&[("max", number(rate.max)), ("perMs", number(rate.per_ms))]);
-        fields.push(("rate", rate));
-    }
-    if let Some(count) = throttle.max_running {
-        fields.push(("maxRunning", number(count)));
-    }
-    object(&[("name", name.into()), ("options", object(&fields))])
+        )
+        .into();
+    let rate = throttle.rate.map(|rate| {
+        Reply::new()
+            .number("max", rate.max)
+            .number("perMs", rate.per_ms)
+            .into()
+    });
+    let options = Reply::new()
+        .number("maxAttempts", options.max_attempts)
+        .number("maxCrashes", options.max_crashes)
+        .with("backoff", backoff)
+        .number("keepDone", options.keep_done)
+        .maybe("rate", rate)
+        .maybe("maxRunning", throttle.max_running.map(number));
+    Reply::new()
+        .text("name", name)
+        .with("options", options.into())
+        .into()
 }

@@ -4,7 +4,8 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use super::method::{Body, Method, NO_OPTIONS, OptionNames, rule};
-use super::{queue_arguments as read, reply};
+use super::queue_arguments as read;
+use super::reply::Reply;
 use crate::engine::queue::{self, NewSchedule, Spec};
 use crate::runtime::commit::Access;
 
@@ -45,11 +46,12 @@ const SCHEDULES: Method = Method {
         rule(move |view| {
             let items = Array::new();
             for schedule in queue::schedules(view, &spec)? {
-                items.push(&reply::object(&[
-                    ("name", (*schedule.name).into()),
-                    ("everyMs", reply::number(schedule.every_ms)),
-                    ("nextRunAt", reply::date(schedule.next_ms)),
-                ]));
+                items.push(
+                    &Reply::new()
+                        .with("name", (*schedule.name).into())
+                        .number("everyMs", schedule.every_ms)
+                        .date("nextRunAt", schedule.next_ms),
+                );
             }
             Ok(items.into())
         })

@@ -6,7 +6,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Read};
 use super::defaults;
-use super::reply::{self, number, object};
+use super::reply::{self, Reply};
 use super::series_arguments::range;
 use crate::engine::limits::PREFETCH_DAYS;
 use crate::engine::numbering::key_value::named;
@@ -49,20 +49,19 @@ pub fn read(
             .unwrap_or(defaults::FETCH_TIMEOUT_MS),
         read_answer: answer,
         fetch: Box::new(move |series, place, request, signal| {
-            let mut fields = vec![
-                ("requestId", request.id.as_str().into()),
-                ("storeId", store_id.as_str().into()),
-                ("series", series.name.as_str().into()),
-                ("key", reply::key(&named(&series.options.by, &place.key))),
-                ("period", reply::period(place)),
-                ("size", number(request.size)),
-            ];
             let signature = series.contested_signature(&place.key, &HostLocale);
-            fields.extend(signature.map(|signature| ("signature", signature.into())));
+            let request = Reply::new()
+                .text("requestId", &request.id)
+                .text("storeId", &store_id)
+                .text("series", &series.name)
+                .with("key", reply::key(&named(&series.options.by, &place.key)))
+                .with("period", reply::period(place))
+                .number("size", request.size)
+                .maybe("signature", signature.map(JsValue::from));
             fetch.call2(
                 &this,
-                &object(&fields),
-                &object(&[("signal", signal.0.into())]),
+                &request,
+                &Reply::new().with("signal", signal.0.into()),
             )
         }),
     };
@@ -71,12 +70,14 @@ pub fn read(
 
 /// Unlike an argument, a server's answer may hold more than we know.
 fn answer(answer: &JsValue) -> Read<Range> {
-    let field = |name| (name, property(answer, name));
-    let known = object(&[field("from"), field("to"), field("expiresAt")]);
+    let mut known = Reply::new();
+    for name in ["from", "to", "expiresAt"] {
+        known = known.with(name, property(answer, name));
+    }
     range(&Argument::new(
         "The range source's answer",
         if answer.is_object() {
-            known
+            known.into()
         } else {
             answer.clone()
         },

@@ -1,10 +1,10 @@
 //! A document as JavaScript sees it. A field of a newer feature is absent until that is used.
 
 use js_sys::Reflect;
-use serde::Serialize;
+
 use wasm_bindgen::JsValue;
 
-use super::reply::{Raw, date, key, number, object, to_js};
+use super::reply::{Reply, key};
 use crate::engine::Opaque;
 use crate::engine::document::{Document, LinkStub};
 use crate::platform::value::from_opaque;
@@ -31,67 +31,45 @@ pub fn enqueued_document(document: &Document, value: Option<&Opaque>) -> JsValue
 }
 
 fn with_values(document: &Document, [data, issue_value, void_value]: [JsValue; 3]) -> JsValue {
-    #[derive(Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Doc<'a> {
-        series: &'a str,
-        key: Raw,
-        period: Option<&'a str>,
-        number: f64,
-        text: &'a str,
-        date: &'a str,
-        issued_at: Raw,
-        r#ref: Option<&'a str>,
-        data: Raw,
-        voided: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        extras: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        amended: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        erased: Option<Raw>,
-        #[serde(skip_serializing_if = "Option::is_none")]
-        link: Option<Raw>,
-    }
     let corrections = &document.corrections;
-    let count = || Some(("count", number(corrections.amendments)));
-    to_js(&Doc {
-        series: &document.series,
-        key: Raw(key(&document.key)),
-        period: document.period.as_deref(),
-        number: document.number as f64,
-        text: &document.text,
-        date: &document.date,
-        issued_at: Raw(date(document.issued_at_ms)),
-        r#ref: document.reference.as_deref(),
-        data: Raw(data),
-        voided: document.voided.as_ref().map(|voided| {
-            let misdated = voided.is_misdated.then_some(("misdated", JsValue::TRUE));
-            let voided = act(&voided.reason, voided.at_ms, misdated);
-            if let Some(Raw(link)) = link(&document.links.void, void_value) {
-                _ = Reflect::set(&voided.0, &"link".into(), &link);
-            }
-            voided
-        }),
-        extras: (!document.extras.is_empty()).then(|| Raw(key(&document.extras))),
-        amended: (corrections.amended.as_ref()).map(|done| act(&done.reason, done.at_ms, count())),
-        erased: (corrections.erased.as_ref()).map(|done| act(&done.reason, done.at_ms, None)),
-        link: link(&document.links.issue, issue_value),
-    })
+    let voided = document.voided.as_ref().map(|voided| {
+        act(&voided.reason, voided.at_ms)
+            .maybe("misdated", voided.is_misdated.then_some(JsValue::TRUE))
+            .maybe("link", link(&document.links.void, void_value))
+    });
+    let mut reply = Reply::new()
+        .text("series", &document.series)
+        .with("key", key(&document.key))
+        .text_or_null("period", &document.period)
+        .number("number", document.number)
+        .text("text", &document.text)
+        .text("date", &document.date)
+        .date("issuedAt", document.issued_at_ms)
+        .text_or_null("ref", &document.reference)
+        .with("data", data)
+        .with("voided", voided.map_or(JsValue::NULL, JsValue::from));
+    if !document.extras.is_empty() {
+        reply = reply.with("extras", key(&document.extras));
+    }
+    if let Some(done) = &corrections.amended {
+        let amended = act(&done.reason, done.at_ms).number("count", corrections.amendments);
+        reply = reply.with("amended", amended.into());
+    }
+    if let Some(done) = &corrections.erased {
+        reply = reply.with("erased", act(&done.reason, done.at_ms).into());
+    }
+    reply
+        .maybe("link", link(&document.links.issue, issue_value))
+        .into()
 }
 
-fn link(stub: &Option<LinkStub>, value: JsValue) -> Option<Raw> {
+fn link(stub: &Option<LinkStub>, value: JsValue) -> Option<JsValue> {
     let LinkStub { seq, at_ms, .. } = stub.as_ref()?;
-    Some(Raw(object(&[
-        ("seq", number(*seq)),
-        ("at", date(*at_ms)),
-        ("value", value),
-    ])))
+    let link = Reply::new().number("seq", *seq).date("at", *at_ms);
+    Some(link.with("value", value).into())
 }
 
-/// Something that was done to a document: why, when, and maybe one field more.
-fn act(reason: &str, at_ms: i64, more: Option<(&str, JsValue)>) -> Raw {
-    let mut fields = vec![("reason", reason.into()), ("at", date(at_ms))];
-    fields.extend(more);
-    Raw(object(&fields))
+/// Something that was done to a document: why, and when.
+fn act(reason: &str, at_ms: i64) -> Reply {
+    Reply::new().text("reason", reason).date("at", at_ms)
 }

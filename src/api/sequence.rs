@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use super::argument::Read;
 use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Target, rule, task};
 use super::numbering_arguments::{self as read, any_integer};
-use super::reply::{self, number, object};
+use super::reply::{self, Reply, number};
 use crate::engine::Part;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::numbering::Sequence;
@@ -61,10 +61,10 @@ const RESERVE: Method = Method {
         let (count, (sequence, key)) = (given.argument("count").integer(1)?, counter(given)?);
         rule(move |view| {
             let block = sequence.draw(view, &key, count, count)?;
-            Ok(object(&[
-                ("from", number(block.from)),
-                ("to", number(block.to())),
-            ]))
+            Ok(Reply::new()
+                .number("from", block.from)
+                .number("to", block.to())
+                .into())
         })
     }),
 };
@@ -108,10 +108,11 @@ const COUNTERS: Method = Method {
             let list = Array::new();
             for line in &counters.borrow().found {
                 let key = reply::key(&named(&sequence.options.by, &line.parts));
-                list.push(&object(&[
-                    ("key", key),
-                    ("last", line.last.map_or(JsValue::NULL, number)),
-                ]));
+                list.push(
+                    &Reply::new()
+                        .with("key", key)
+                        .with("last", line.last.map_or(JsValue::NULL, number)),
+                );
             }
             Ok(list.into())
         })

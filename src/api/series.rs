@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use js_sys::{Function, Reflect};
-use wasm_bindgen::JsValue;
+use js_sys::Function;
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::argument::Read;
 use super::method::{Body, Given, Method, OptionNames, Target, Task, rule, task};
 use super::numbering_arguments::{self, date, series_options};
-use super::reply::{self, number, object};
+use super::reply::{self, Reply, number};
 use super::{chain, range_source, series_arguments as read};
 use crate::engine::Part;
 use crate::engine::limits::NAME_LENGTH;
@@ -28,11 +28,6 @@ struct Subject {
     /// Gives a new `Target` for a queue's handle.
     target_of: Function,
     compose_timeout_ms: i64,
-}
-
-thread_local! {
-    /// Made once, since every issue sets them.
-    static ISSUE_FIELDS: [JsValue; 2] = ["replayed".into(), "jobId".into()];
 }
 
 const DEFINE: Method = Method {
@@ -108,12 +103,11 @@ const ISSUE: Method = Method {
                 }
             };
             let issued = issued.map_err(rejection)?;
-            let reply = document(&issued.found);
-            ISSUE_FIELDS.with(|[replayed, job_id]| {
-                Reflect::set(&reply, replayed, &issued.replayed.into())?;
-                Reflect::set(&reply, job_id, &issued.job_id.map_or(JsValue::NULL, number))
-            })?;
-            Ok(reply)
+            let document: Reply = document(&issued.found).unchecked_into();
+            let reply = document
+                .with("replayed", issued.replayed.into())
+                .with("jobId", issued.job_id.map_or(JsValue::NULL, number));
+            Ok(reply.into())
         })
     }),
 };
@@ -126,7 +120,10 @@ const PEEK: Method = Method {
         let (series, call) = (series(given)?, drawing(given)?);
         let peek = rule(move |view| {
             let (next, text) = series.peek(view, &call)?;
-            Ok(object(&[("number", number(next)), ("text", text.into())]))
+            Ok(Reply::new()
+                .number("number", next)
+                .with("text", text.into())
+                .into())
         });
         chain::asking(given, Access::Read, peek?)
     }),

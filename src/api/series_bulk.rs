@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Reflect};
-use wasm_bindgen::JsValue;
+use js_sys::Array;
+use wasm_bindgen::{JsCast, JsValue};
 
 use super::argument::{Argument, Fields, Read};
 use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Task, task};
 use super::numbering_arguments::date;
 use super::queue_arguments::page_limit;
-use super::reply::{self, number, object};
+use super::reply::{self, Reply};
 use super::series::{document, series};
 use super::series_arguments as read;
 use crate::engine::limits::{CHUNK_ITEMS, CURSOR_LENGTH};
@@ -57,15 +57,14 @@ const SUMMARY: Method = Method {
                 return Err(series.cannot_read(address).into());
             }
             for run in &summary.runs {
-                let fields = [
-                    ("from", number(run.from)),
-                    ("to", number(run.to)),
-                    ("firstText", run.first_text.as_str().into()),
-                    ("lastText", run.last_text.as_str().into()),
-                    ("count", number(run.to - run.from + 1)),
-                    ("voided", number(run.voided)),
-                ];
-                list.push(&place_reply(&series, &run.place, &fields));
+                let line = place_reply(&series, &run.place)
+                    .number("from", run.from)
+                    .number("to", run.to)
+                    .text("firstText", &run.first_text)
+                    .text("lastText", &run.last_text)
+                    .number("count", run.to - run.from + 1)
+                    .number("voided", run.voided);
+                list.push(&line);
             }
             Ok(list.into())
         })
@@ -82,11 +81,7 @@ const COUNTERS: Method = Method {
             let list = Array::new();
             for line in lines(&handle, COUNTERS.name, &series, Filter::default()).await? {
                 if let Some(last) = line.last {
-                    list.push(&place_reply(
-                        &series,
-                        &line.place(),
-                        &[("last", number(last))],
-                    ));
+                    list.push(&place_reply(&series, &line.place()).number("last", last));
                 }
             }
             Ok(list.into())
@@ -119,17 +114,16 @@ const AUDIT: Method = Method {
                 .borrow()
                 .found
             {
-                let mut findings = vec![
-                    ("last", number(audit.last)),
-                    ("issued", number(audit.issued)),
-                    ("voided", number(audit.voided)),
-                    ("gaps", audit.gaps.iter().map(gap).collect::<Array>().into()),
-                ];
+                let mut findings = place_reply(&series, &audit.place)
+                    .number("last", audit.last)
+                    .number("issued", audit.issued)
+                    .number("voided", audit.voided)
+                    .with("gaps", audit.gaps.iter().map(gap).collect::<Array>().into());
                 if !audit.reopened.is_empty() {
                     let reopened: Array = audit.reopened.iter().map(|one| reopening(one)).collect();
-                    findings.push(("reopened", reopened.into()));
+                    findings = findings.with("reopened", reopened.into());
                 }
-                list.push(&place_reply(&series, &audit.place, &findings));
+                list.push(&findings);
             }
             Ok(list.into())
         })
@@ -155,7 +149,7 @@ const PRUNE: Method = Method {
             )
             .await?;
             let pruner = pruner.borrow();
-            let reply = object(&[("pruned", number(pruner.pruned))]);
+            let reply = Reply::new().number("pruned", pruner.pruned).into();
             Ok(with_unreadable(&series, reply, &pruner.unreadable))
         })
     }),
@@ -207,35 +201,36 @@ async fn lines(
 
 /// Adds the field only where it applies.
 fn with_unreadable(series: &Series, reply: JsValue, addresses: &[Address]) -> JsValue {
-    if !addresses.is_empty() {
-        let parts = |at: &Address| place_reply(series, &at.place, &[("number", number(at.number))]);
-        let list: Array = addresses.iter().map(parts).collect();
-        _ = Reflect::set(&reply, &"unreadable".into(), &list);
+    if addresses.is_empty() {
+        return reply;
     }
+    let parts = |at: &Address| place_reply(series, &at.place).number("number", at.number);
+    let list: Array = addresses.iter().map(parts).collect();
     reply
+        .unchecked_into::<Reply>()
+        .with("unreadable", list.into())
+        .into()
 }
 
-pub fn place_reply(series: &Series, place: &Place, more: &[(&str, JsValue)]) -> JsValue {
-    let key = reply::key(&named(&series.options.by, &place.key));
-    let mut fields = vec![("key", key), ("period", reply::period(place))];
-    fields.extend_from_slice(more);
-    object(&fields)
+pub fn place_reply(series: &Series, place: &Place) -> Reply {
+    Reply::new()
+        .with("key", reply::key(&named(&series.options.by, &place.key)))
+        .with("period", reply::period(place))
 }
 
 fn reopening(reopening: &Reopening) -> JsValue {
-    object(&[
-        ("from", reopening.from.to_string().into()),
-        ("reason", reopening.reason.as_str().into()),
-        ("at", reply::date(reopening.at_ms)),
-    ])
+    Reply::new()
+        .with("from", reopening.from.to_string().into())
+        .text("reason", &reopening.reason)
+        .date("at", reopening.at_ms)
+        .into()
 }
 
 fn gap(gap: &Gap) -> JsValue {
-    let mut fields = vec![
-        ("from", number(gap.from)),
-        ("to", number(gap.to)),
-        ("cause", gap.cause.into()),
-    ];
-    fields.extend(gap.reason.as_ref().map(|reason| ("reason", reason.into())));
-    object(&fields)
+    Reply::new()
+        .number("from", gap.from)
+        .number("to", gap.to)
+        .text("cause", gap.cause)
+        .maybe("reason", gap.reason.as_ref().map(JsValue::from))
+        .into()
 }

@@ -8,7 +8,7 @@ use wasm_bindgen::JsValue;
 use super::argument::{Fields, Read};
 use super::import_row::RowReader;
 use super::method::{Body, Method, OptionNames, task};
-use super::reply::{number, object};
+use super::reply::Reply;
 use super::same_data::Comparer;
 use super::series::series;
 use super::series_bulk::place_reply;
@@ -50,23 +50,25 @@ const IMPORT: Method = Method {
 };
 
 fn import_reply(series: &Series, imported: &Imported) -> JsValue {
-    let mut fields = vec![("imported", number(imported.count))];
+    let mut reply = Reply::new().number("imported", imported.count);
     if let Some(findings) = &imported.findings {
         let counter =
-            |(place, last): &(Place, i64)| place_reply(series, place, &[("last", number(*last))]);
+            |(place, last): &(Place, i64)| place_reply(series, place).number("last", *last);
         let problems: Array = findings.problems.iter().map(problem).collect();
         let counters: Array = findings.counters.iter().map(counter).collect();
-        fields.extend([("problems", problems.into()), ("counters", counters.into())]);
+        reply = reply
+            .with("problems", problems.into())
+            .with("counters", counters.into());
     }
-    object(&fields)
+    reply.into()
 }
 
 fn problem(Problem { row, error }: &Problem) -> JsValue {
-    object(&[
-        ("row", number(*row as i64)),
-        ("code", error.code.as_str().into()),
-        ("message", error.message.as_str().into()),
-    ])
+    Reply::new()
+        .number("row", *row as i64)
+        .text("code", error.code.as_str())
+        .text("message", &error.message)
+        .into()
 }
 
 fn import_options(options: &Fields) -> Read<ImportOptions> {

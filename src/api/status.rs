@@ -6,7 +6,9 @@ use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
 use super::queue_reply::queue_status;
-use super::reply::{number, object};
+use super::reply::Reply;
+#[cfg(feature = "numbering")]
+use super::reply::{self, number};
 #[cfg(feature = "numbering")]
 use crate::engine::header::{self, Kind};
 #[cfg(feature = "numbering")]
@@ -28,43 +30,39 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
     let (queues, numbering_fields) = handle.committer.run(read).await?;
     let own = handle.session.id();
     let mut sessions = vec![own];
-    let holders = queues
-        .iter()
-        .flat_map(|queue| &queue.claims)
-        .map(|&(session, _)| session);
-    for session in handle.session.living().await.into_iter().chain(holders) {
+    let mut add = |session| {
         if !sessions.contains(&session) {
             sessions.push(session);
         }
+    };
+    handle.session.living().await.into_iter().for_each(&mut add);
+    for queue in &queues {
+        queue.claims.iter().for_each(|&(session, _)| add(session));
     }
-    let mut fields = numbering_fields.unwrap_or_default();
-    fields.extend([
-        (
+    let sessions: Array = sessions
+        .iter()
+        .map(|&id| session_status(own, id, &queues))
+        .collect();
+    let status = numbering_fields
+        .unwrap_or_else(Reply::new)
+        .with(
             "queues",
             queues.iter().map(queue_status).collect::<Array>().into(),
-        ),
-        (
-            "sessions",
-            sessions
-                .iter()
-                .map(|&id| session_status(own, id, &queues))
-                .collect::<Array>()
-                .into(),
-        ),
-        ("webLocks", session::has_lock(own).into()),
-        ("persisted", is_persisted().await.into()),
-    ]);
-    Ok(object(&fields))
+        )
+        .with("sessions", sessions.into())
+        .with("webLocks", session::has_lock(own).into());
+    let is_persisted = is_persisted().await;
+    Ok(status.with("persisted", is_persisted.into()).into())
 }
 
 #[cfg(not(feature = "numbering"))]
-fn numbering_fields(_: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
-    Ok(Default::default())
+fn numbering_fields(_: &mut View) -> Ruling<Reply> {
+    Ok(Reply::new())
 }
 
 /// The stored definitions, and the halts.
 #[cfg(feature = "numbering")]
-fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
+fn numbering_fields(view: &mut View) -> Ruling<Reply> {
     let header = header::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
@@ -72,56 +70,48 @@ fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
     let flag = |is_set: bool| is_set.then_some(JsValue::TRUE);
     for definition in header.all(Kind::Sequence) {
         let stored: SequenceOptions = definition.read()?;
-        let options = [
-            ("start", integer(stored.start)),
-            ("step", integer(stored.step)),
-            ("min", integer(stored.min)),
-            ("max", integer(stored.max)),
-            ("cycle", flag(stored.cycle)),
-            ("cache", integer(stored.cache)),
-        ];
-        sequences.push(&definition_status(&definition.name, &stored.by, &options));
+        let options = Reply::new()
+            .with("by", reply::texts(&stored.by))
+            .maybe("start", integer(stored.start))
+            .maybe("step", integer(stored.step))
+            .maybe("min", integer(stored.min))
+            .maybe("max", integer(stored.max))
+            .maybe("cycle", flag(stored.cycle))
+            .maybe("cache", integer(stored.cache));
+        sequences.push(&definition_status(&definition.name, options));
     }
     for definition in header.all(Kind::Series) {
         let stored = SeriesOptions::stored(definition)?;
-        let extras = || {
-            stored
-                .extras
-                .iter()
-                .map(JsValue::from)
-                .collect::<Array>()
-                .into()
-        };
-        let options = [
-            ("start", integer(stored.start)),
-            ("max", integer(stored.max)),
-            ("period", text(stored.period.map(Period::name))),
-            ("fiscalYearStart", text(stored.fiscal_year_start.as_deref())),
-            ("timeZone", text(stored.time_zone.as_deref())),
-            ("format", text(stored.format.as_deref())),
-            ("maxLength", integer(stored.max_length)),
-            ("chronological", flag(stored.chronological)),
-            ("ranges", flag(stored.ranges)),
-            ("extras", (!stored.extras.is_empty()).then(extras)),
-            ("dayStartsAt", text(stored.day_starts_at.as_deref())),
-            ("maxDaysAhead", integer(stored.max_days_ahead)),
-        ];
-        series.push(&definition_status(&definition.name, &stored.by, &options));
+        let extras = || reply::texts(&stored.extras);
+        let options = Reply::new()
+            .with("by", reply::texts(&stored.by))
+            .maybe("start", integer(stored.start))
+            .maybe("max", integer(stored.max))
+            .maybe("period", text(stored.period.map(Period::name)))
+            .maybe("fiscalYearStart", text(stored.fiscal_year_start.as_deref()))
+            .maybe("timeZone", text(stored.time_zone.as_deref()))
+            .maybe("format", text(stored.format.as_deref()))
+            .maybe("maxLength", integer(stored.max_length))
+            .maybe("chronological", flag(stored.chronological))
+            .maybe("ranges", flag(stored.ranges))
+            .maybe("extras", (!stored.extras.is_empty()).then(extras))
+            .maybe("dayStartsAt", text(stored.day_starts_at.as_deref()))
+            .maybe("maxDaysAhead", integer(stored.max_days_ahead));
+        series.push(&definition_status(&definition.name, options));
     }
-    let mut fields = vec![("sequences", sequences.into()), ("series", series.into())];
     let chains = super::chain::definitions(view)?;
-    fields.extend((chains.length() > 0).then(|| ("chains", chains.into())));
-    super::halt::add_status(view, &mut fields)?;
-    Ok(fields)
+    let status = Reply::new()
+        .with("sequences", sequences.into())
+        .with("series", series.into())
+        .maybe("chains", (chains.length() > 0).then(|| chains.into()));
+    super::halt::add_status(view, status)
 }
 
 #[cfg(feature = "numbering")]
-fn definition_status(name: &str, by: &[String], options: &[(&str, Option<JsValue>)]) -> JsValue {
-    let mut fields = vec![("by", by.iter().map(JsValue::from).collect::<Array>().into())];
-    for (option, value) in options {
-        fields.extend(value.clone().map(|value| (*option, value)));
-    }
-    object(&[("name", name.into()), ("options", object(&fields))])
+fn definition_status(name: &str, options: Reply) -> Reply {
+    Reply::new()
+        .text("name", name)
+        .with("options", options.into())
 }
 
 fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsValue {
@@ -132,17 +122,14 @@ fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsV
             .iter()
             .filter(|&&(holder, _)| holder == session)
         {
-            claims.push(&object(&[
-                ("queue", queue.name.as_str().into()),
-                ("id", number(id)),
-            ]));
+            claims.push(&Reply::new().text("queue", &queue.name).number("id", id));
         }
     }
-    object(&[
-        ("id", format!("{session:013x}").into()),
-        ("self", (session == own).into()),
-        ("claims", claims.into()),
-    ])
+    Reply::new()
+        .with("id", format!("{session:013x}").into())
+        .with("self", (session == own).into())
+        .with("claims", claims.into())
+        .into()
 }
 
 async fn is_persisted() -> bool {

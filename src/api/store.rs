@@ -8,6 +8,7 @@ use wasm_bindgen::JsValue;
 
 use super::argument::{Argument, Fields, Read};
 use super::method::{Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, task};
+use super::reply::Reply;
 use super::{defaults, queue_arguments, reply, status};
 use crate::engine::Code;
 use crate::engine::header::Kind;
@@ -217,21 +218,15 @@ fn settings(options: &Fields) -> Read<Settings> {
 }
 
 fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
-    let named = |kind: &str, name: &str, more: &[(&str, JsValue)]| {
-        let mut fields = vec![("type", kind.into()), ("name", name.into())];
-        fields.extend_from_slice(more);
-        reply::object(&fields)
-    };
-    Some(match event {
-        Event::Error(error) => {
-            reply::object(&[("type", "error".into()), ("error", error.clone().into())])
-        }
+    let of_type = |kind: &str| Reply::new().text("type", kind);
+    let change = match event {
+        Event::Error(error) => of_type("error").with("error", error.clone().into()),
         #[cfg(feature = "numbering")]
         Event::Halted | Event::Resumed if !with_numbering => return None,
         #[cfg(feature = "numbering")]
-        Event::Halted => reply::object(&[("type", "halted".into())]),
+        Event::Halted => of_type("halted"),
         #[cfg(feature = "numbering")]
-        Event::Resumed => reply::object(&[("type", "resumed".into())]),
+        Event::Resumed => of_type("resumed"),
         Event::Notice(
             Notice::Changed {
                 kind: Kind::Sequence | Kind::Series | Kind::Chain,
@@ -247,31 +242,23 @@ fn change(event: Event, with_numbering: bool) -> Option<JsValue> {
                 Kind::Chain => "chain",
                 Kind::Unknown(_) => return None,
             };
-            named(kind, name, &[])
+            of_type(kind).text("name", name)
         }
-        Event::Notice(Notice::Recovered { queue, ids }) => named(
-            "recovered",
-            queue,
-            &[(
-                "ids",
-                ids.iter()
-                    .map(|&id| reply::number(id))
-                    .collect::<Array>()
-                    .into(),
-            )],
-        ),
+        Event::Notice(Notice::Recovered { queue, ids }) => {
+            let ids: Array = ids.iter().map(|&id| reply::number(id)).collect();
+            of_type("recovered")
+                .text("name", queue)
+                .with("ids", ids.into())
+        }
         Event::Notice(Notice::RangeLow {
             name,
             key,
             remaining,
-        }) => named(
-            "rangeLow",
-            name,
-            &[
-                ("key", reply::key(key)),
-                ("remaining", reply::number(*remaining)),
-            ],
-        ),
+        }) => of_type("rangeLow")
+            .text("name", name)
+            .with("key", reply::key(key))
+            .number("remaining", *remaining),
         Event::Notice(_) => return None,
-    })
+    };
+    Some(change.into())
 }

@@ -1,7 +1,7 @@
 //! The fields that a record, a job or a definition has beyond those of format 1. They stay bytes
 //! until they are asked for, so a build keeps those that it does not know.
 
-use super::codec::{Codec, Reader, codec, decode, encode};
+use super::codec::{Codec, Reader, codec, encode};
 use super::feature::Feature;
 use super::record::damaged;
 use super::{Error, Key, Ruling, View, header};
@@ -19,10 +19,26 @@ impl Additions {
 
     /// `holder` is the record to blame for damage.
     pub fn get<T: Codec>(&self, feature: Feature, holder: &Key) -> Result<Option<T>, Error> {
-        let found = self.0.iter().find(|(known, _)| *known == feature);
-        found
-            .map(|(_, bytes)| decode(bytes).ok_or_else(|| damaged(holder)))
-            .transpose()
+        let mut addition = None;
+        self.read_with(feature, holder, &mut |reader| {
+            addition = Some(T::read(reader))
+        })?;
+        Ok(addition)
+    }
+
+    /// Calls `read` if the feature has an addition.
+    pub(super) fn read_with(
+        &self,
+        feature: Feature,
+        holder: &Key,
+        read: &mut dyn FnMut(&mut Reader),
+    ) -> Result<(), Error> {
+        let Some((_, bytes)) = self.0.iter().find(|(known, _)| *known == feature) else {
+            return Ok(());
+        };
+        let mut reader = Reader::new(bytes);
+        read(&mut reader);
+        reader.rest().map(drop).ok_or_else(|| damaged(holder))
     }
 
     /// It takes the view so that no addition can be made without the header saying so.

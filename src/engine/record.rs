@@ -88,12 +88,11 @@ impl Envelope {
     }
 
     pub fn read<T: Record>(&self, key: &Key) -> Result<Rc<T>, Error> {
-        let record = self.decoded(key, |reader| Rc::new(T::read(reader)))?;
-        record.downcast().map_err(|_| damaged(key))
+        downcast(self.decoded(key, decoder::<T>)?, key)
     }
 
     pub fn additions<T: Record>(&self, key: &Key) -> Result<Additions, Error> {
-        self.read::<T>(key)?;
+        self.decoded(key, decoder::<T>)?;
         Ok(self.decoded_additions())
     }
 
@@ -142,11 +141,7 @@ impl Envelope {
         }
     }
 
-    fn decoded(
-        &self,
-        key: &Key,
-        decode: fn(&mut Reader) -> Rc<dyn Encode>,
-    ) -> Result<Opaque, Error> {
+    pub(super) fn decoded(&self, key: &Key, decode: Decoder) -> Result<Rc<dyn Encode>, Error> {
         if let Some(record) = self.record.get() {
             return Ok(record.clone());
         }
@@ -165,6 +160,18 @@ impl Envelope {
         Vec::<Stamp>::read(&mut reader);
         reader.rest()
     }
+}
+
+/// Stands for a record's type, so that code which serves every type is in the wasm once.
+pub(super) type Decoder = fn(&mut Reader) -> Rc<dyn Encode>;
+
+pub(super) fn decoder<T: Record>(reader: &mut Reader) -> Rc<dyn Encode> {
+    Rc::new(T::read(reader))
+}
+
+#[inline(never)]
+pub(super) fn downcast<T: Record>(record: Opaque, key: &Key) -> Result<Rc<T>, Error> {
+    record.downcast().map_err(|_| damaged(key))
 }
 
 pub fn damaged(key: &Key) -> Error {

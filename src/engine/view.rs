@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::additions::Additions;
-use super::codec::{Codec, encode};
+use super::codec::{Codec, Reader, encode};
 use super::feature::Feature;
 #[cfg(feature = "numbering")]
 use super::locale::Locale;
 use super::notice::Notice;
-use super::record::{Encode, Envelope, damaged};
+use super::record::{Decoder, Encode, Envelope, damaged, decoder, downcast};
 use super::{Error, Key, Opaque, Record, header};
 
 pub type SessionId = u64;
@@ -160,16 +160,17 @@ impl<'a> View<'a> {
         self.random.u64(..)
     }
 
+    #[inline(never)]
     pub fn get<T: Record>(&mut self, key: &Key) -> Ruling<Option<Rc<T>>> {
-        match self.envelope(key)? {
-            Some(envelope) => Ok(Some(envelope.read(key)?)),
+        match self.decoded(key, decoder::<T>)? {
+            Some(record) => Ok(Some(downcast(record, key)?)),
             None => Ok(None),
         }
     }
 
     /// Like `get`, for a record whose absence means damage.
     pub fn require<T: Record>(&mut self, key: &Key) -> Ruling<Rc<T>> {
-        Ok(self.envelope(key)?.ok_or_else(|| damaged(key))?.read(key)?)
+        Ok(self.get(key)?.ok_or_else(|| damaged(key))?)
     }
 
     /// The undecoded record, with the user's value if it has one.
@@ -251,13 +252,12 @@ impl<'a> View<'a> {
     }
 
     pub fn put_shared<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
-        let additions = self.additions_under(&key);
-        self.write(key, record, value, additions);
+        self.rewrite(key, record, value);
     }
 
     /// Writes over a record unread. Its additions go with it, since they spoke of what it held.
     pub fn replace<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
-        self.write(key, record, value, Additions::default());
+        self.overwrite(key, record, value);
     }
 
     /// The additions of a record whose absence means damage.
@@ -273,24 +273,7 @@ impl<'a> View<'a> {
         feature: Feature,
         value: Option<&impl Codec>,
     ) -> Ruling<()> {
-        // First, since the record may be the header itself.
-        if value.is_some() {
-            header::use_feature(self, feature)?;
-        }
-        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
-        let mut additions = envelope.additions::<T>(key)?;
-        match value {
-            Some(value) => additions.insert(feature, encode(value)),
-            None => additions.remove(feature),
-        }
-        let envelope =
-            Envelope::written(envelope.read::<T>(key)?, envelope.value.clone(), additions);
-        let slot = match self.written(key) {
-            Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
-            _ => Slot::Present(envelope),
-        };
-        self.effects.writes.insert(key.clone(), slot);
-        Ok(())
+        self.set_encoded_addition(key, decoder::<T>, feature, value.map(encode))
     }
 
     /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
@@ -320,6 +303,51 @@ impl<'a> View<'a> {
     /// Undoes writes alone, so it suits only a rule that will stop with a miss.
     pub fn roll_back_to(&mut self, savepoint: &Savepoint) {
         self.effects.writes = savepoint.0.clone();
+    }
+
+    fn decoded(&mut self, key: &Key, decode: Decoder) -> Ruling<Option<Rc<dyn Encode>>> {
+        match self.envelope(key)? {
+            Some(envelope) => Ok(Some(envelope.decoded(key, decode)?)),
+            None => Ok(None),
+        }
+    }
+
+    fn set_encoded_addition(
+        &mut self,
+        key: &Key,
+        decode: Decoder,
+        feature: Feature,
+        value: Option<Vec<u8>>,
+    ) -> Ruling<()> {
+        // First, since the record may be the header itself.
+        if value.is_some() {
+            header::use_feature(self, feature)?;
+        }
+        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
+        let record = envelope.decoded(key, decode)?;
+        let mut additions = envelope.decoded_additions();
+        match value {
+            Some(value) => additions.insert(feature, value),
+            None => additions.remove(feature),
+        }
+        let envelope = Envelope::written(record, envelope.value.clone(), additions);
+        let slot = match self.written(key) {
+            Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
+            _ => Slot::Present(envelope),
+        };
+        self.effects.writes.insert(key.clone(), slot);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn rewrite(&mut self, key: Key, record: Rc<dyn Encode>, value: Option<Opaque>) {
+        let additions = self.additions_under(&key);
+        self.write(key, record, value, additions);
+    }
+
+    #[inline(never)]
+    fn overwrite(&mut self, key: Key, record: Rc<dyn Encode>, value: Option<Opaque>) {
+        self.write(key, record, value, Additions::default());
     }
 
     pub(super) fn write(
@@ -391,9 +419,24 @@ impl Hit {
 
     /// An addition of a record of type `T`, or the default if it has none.
     pub fn addition<T: Record, A: Codec + Default>(&self, feature: Feature) -> Result<A, Error> {
+        let mut addition = A::default();
+        self.read_addition(decoder::<T>, feature, &mut |reader| {
+            addition = A::read(reader)
+        })?;
+        Ok(addition)
+    }
+
+    fn read_addition(
+        &self,
+        decode: Decoder,
+        feature: Feature,
+        read: &mut dyn FnMut(&mut Reader),
+    ) -> Result<(), Error> {
         let envelope = self.envelope.as_ref().ok_or_else(|| damaged(&self.key))?;
-        let additions = envelope.additions::<T>(&self.key)?;
-        Ok(additions.get(feature, &self.key)?.unwrap_or_default())
+        envelope.decoded(&self.key, decode)?;
+        envelope
+            .decoded_additions()
+            .read_with(feature, &self.key, read)
     }
 }
 

@@ -123,13 +123,18 @@ impl Import {
 
     /// Each item frees one of the things that there may be as many of as rows.
     pub(super) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
-        let maps = [self.order, self.surest, self.ballots];
-        let rows = self.rows.into_iter().map(drop);
-        let votes = self.votes.into_iter().map(drop);
-        Box::new(
-            rows.chain(votes)
-                .chain(maps.into_iter().flatten().map(drop)),
-        )
+        let (mut rows, mut votes) = (self.rows, self.votes);
+        let mut maps = [
+            self.order.into_iter(),
+            self.surest.into_iter(),
+            self.ballots.into_iter(),
+        ];
+        Box::new(std::iter::from_fn(move || {
+            let has_freed = rows.pop().is_some()
+                || votes.pop().is_some()
+                || maps.iter_mut().any(|map| map.next().is_some());
+            has_freed.then_some(())
+        }))
     }
 
     /// The row whose key serves for all that print like `row`.

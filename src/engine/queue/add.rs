@@ -109,7 +109,7 @@ impl Queue<'_, '_> {
             }
             self.view.put(key, Waiting(id));
         }
-        let mut card = Card {
+        let mut card = Box::new(Card {
             state: JobState::Ready,
             priority: job.priority,
             group: job.group.clone(),
@@ -128,7 +128,7 @@ impl Queue<'_, '_> {
                 payload_gate: job.payload_gate,
                 ..JobFlow::default()
             },
-        };
+        });
         let ending = match &job.after {
             Some(parents) => self.link(id, &mut card, parents)?,
             None => None,

@@ -21,7 +21,7 @@ impl Queue<'_, '_> {
     }
 
     /// `None` for a job that never was, or is no longer kept.
-    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
         if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
             return Ok(None);
         }
@@ -35,12 +35,12 @@ impl Queue<'_, '_> {
         Ok(card)
     }
 
-    pub fn unfinished_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+    pub fn unfinished_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
         Ok(self.find_card(id)?.filter(|card| !card.state.is_finished()))
     }
 
     /// The token fences out a holder whose claim was taken away.
-    pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Card> {
+    pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Box<Card>> {
         let holder = self.root.holder(ticket.id);
         if holder.is_none_or(|holder| holder.token != ticket.token) {
             return Err(ticket
@@ -50,13 +50,13 @@ impl Queue<'_, '_> {
         self.card(ticket.id)
     }
 
-    pub fn card(&mut self, id: i64) -> Ruling<Card> {
+    pub fn card(&mut self, id: i64) -> Ruling<Box<Card>> {
         Ok(self
             .stored_card(id)?
             .ok_or_else(|| damaged(&self.deck_key(id)))?)
     }
 
-    pub fn put_card(&mut self, id: i64, mut card: Option<Card>) -> Ruling<()> {
+    pub fn put_card(&mut self, id: i64, mut card: Option<Box<Card>>) -> Ruling<()> {
         if let Some(card) = &mut card {
             let flow = std::mem::take(&mut card.flow);
             card.additions.remove(Feature::WORKFLOWS);
@@ -76,7 +76,7 @@ impl Queue<'_, '_> {
         if deck.0.len() <= index {
             deck.0.resize(index + 1, None);
         }
-        deck.0[index] = card.map(Rc::new);
+        deck.0[index] = card.map(|card| Rc::new(*card));
         self.edit();
         if deck.0.iter().any(Option::is_some) {
             self.view.put(key, deck);
@@ -136,17 +136,17 @@ impl Queue<'_, '_> {
         is_shown.then_some(time_ms)
     }
 
-    fn stored_card(&mut self, id: i64) -> Ruling<Option<Card>> {
+    fn stored_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
         let key = self.deck_key(id);
         let deck = self.view.get::<Deck>(&key)?;
-        let mut card =
-            deck.and_then(|deck| deck.0.get((id % DECK_CARDS) as usize)?.as_deref().cloned());
-        if let Some(card) = &mut card {
-            card.flow = card
-                .additions
-                .get(Feature::WORKFLOWS, &key)?
-                .unwrap_or_default();
+        let index = (id % DECK_CARDS) as usize;
+        let Some(Some(stored)) = deck.as_ref().and_then(|deck| deck.0.get(index)) else {
+            return Ok(None);
+        };
+        let mut card = Box::new(Card::clone(stored));
+        if let Some(flow) = card.additions.get(Feature::WORKFLOWS, &key)? {
+            card.flow = flow;
         }
-        Ok(card)
+        Ok(Some(card))
     }
 }

@@ -60,19 +60,14 @@ pub fn end_backoffs(view: &mut View, spec: &Spec, after: i64) -> Ruling<Retried>
     )?;
     let mut count = 0;
     queue.for_each(&members, &mut |queue, member| {
-        let card = queue.card(member.id)?;
+        let mut card = queue.card(member.id)?;
         if !card.is_backing_off() {
             return Ok(());
         }
         count += 1;
         queue.leave(member.id, &card)?;
-        queue.schedule(
-            member.id,
-            Card {
-                due: Due::Now,
-                ..card
-            },
-        )
+        card.due = Due::Now;
+        queue.schedule(member.id, card)
     })?;
     let last_id = members.get(CHUNK_ITEMS - 1).map(|last| last.id);
     queue.save(Retried { count, last_id })
@@ -115,7 +110,7 @@ pub fn resume(view: &mut View, spec: &Spec) -> Ruling<()> {
 }
 
 impl Queue<'_, '_> {
-    pub fn cancel(&mut self, id: i64, mut card: Card) -> Ruling<()> {
+    pub fn cancel(&mut self, id: i64, mut card: Box<Card>) -> Ruling<()> {
         self.leave(id, &card)?;
         self.free_dedupe_key(&mut card);
         card.due = Due::Now;
@@ -125,7 +120,7 @@ impl Queue<'_, '_> {
     }
 
     /// False for a job that could never run, because one that it waits for is cancelled.
-    fn revive(&mut self, id: i64, mut card: Card) -> Ruling<bool> {
+    fn revive(&mut self, id: i64, mut card: Box<Card>) -> Ruling<bool> {
         if self.has_cancelled_parent(&card)? {
             return Ok(false);
         }

@@ -153,6 +153,7 @@ impl Codec for Deck {
 
 impl Record for Deck {}
 
+/// Rules pass it in a box, since each move of so large a value is code in the wasm.
 #[derive(Clone)]
 pub(super) struct Card {
     pub state: JobState,

@@ -44,7 +44,7 @@ pub struct OptionsPatch {
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: Rc<str>,
-    patch: OptionsPatch,
+    patch: Rc<OptionsPatch>,
     /// A handle stores its options once. Otherwise two handles would overwrite each other for ever.
     pub(super) is_stored: Rc<Cell<bool>>,
 }
@@ -63,7 +63,7 @@ impl Default for Options {
 }
 
 impl Options {
-    pub(super) fn patched(self, patch: OptionsPatch) -> Self {
+    pub(super) fn patched(self, patch: &OptionsPatch) -> Self {
         Self {
             max_attempts: patch.max_attempts.unwrap_or(self.max_attempts),
             max_crashes: patch.max_crashes.unwrap_or(self.max_crashes),
@@ -86,7 +86,7 @@ impl Options {
 }
 
 impl Throttle {
-    pub(super) fn patched(self, patch: OptionsPatch) -> Self {
+    pub(super) fn patched(self, patch: &OptionsPatch) -> Self {
         Self {
             rate: patch.rate.unwrap_or(self.rate),
             max_running: patch.max_running.unwrap_or(self.max_running),
@@ -99,7 +99,7 @@ impl Spec {
         let is_stored = Rc::new(Cell::new(patch == OptionsPatch::default()));
         Self {
             name: name.into(),
-            patch,
+            patch: Rc::new(patch),
             is_stored,
         }
     }
@@ -108,7 +108,7 @@ impl Spec {
         Self::new(name, OptionsPatch::default())
     }
 
-    pub(super) fn pending_patch(&self) -> Option<OptionsPatch> {
-        (!self.is_stored.get()).then_some(self.patch)
+    pub(super) fn pending_patch(&self) -> Option<&OptionsPatch> {
+        (!self.is_stored.get()).then_some(&self.patch)
     }
 }

@@ -169,12 +169,8 @@ impl<'q, 'view> Queue<'q, 'view> {
     }
 
     /// Writes the root if it changed, and passes `reply` on.
-    pub fn save<T>(mut self, reply: T) -> Ruling<T> {
-        if self.is_changed {
-            self.forget_old_jobs()?;
-            self.write_root()?;
-        }
-        Ok(reply)
+    pub fn save<T>(self, reply: T) -> Ruling<T> {
+        self.write_root().map(|()| reply)
     }
 
     /// Does `work` on each item. After a miss it rehearses the others, each on the queue as it was,
@@ -273,7 +269,12 @@ impl<'q, 'view> Queue<'q, 'view> {
         set.members(self.view, &prefix, after, reverse, limit)
     }
 
+    #[inline(never)]
     fn write_root(mut self) -> Ruling<()> {
+        if !self.is_changed {
+            return Ok(());
+        }
+        self.forget_old_jobs()?;
         if self.is_new {
             header::define(self.view, Kind::Queue, self.name, &())?;
         }

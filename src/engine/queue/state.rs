@@ -33,7 +33,7 @@ impl Queue<'_, '_> {
         self.index(id, card, false)
     }
 
-    pub fn enter(&mut self, id: i64, mut card: Card, state: JobState) -> Ruling<()> {
+    pub fn enter(&mut self, id: i64, mut card: Box<Card>, state: JobState) -> Ruling<()> {
         card.state = state;
         if state.is_finished() {
             // Jobs that finish in id order share a rank, and so make one run.
@@ -58,7 +58,7 @@ impl Queue<'_, '_> {
     }
 
     /// Lets a job run as soon as its time and its parents allow.
-    pub fn schedule(&mut self, id: i64, card: Card) -> Ruling<()> {
+    pub fn schedule(&mut self, id: i64, card: Box<Card>) -> Ruling<()> {
         let state = self.state_in_turn(&card);
         self.enter(id, card, state)
     }

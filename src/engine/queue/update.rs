@@ -52,7 +52,7 @@ impl Queue<'_, '_> {
     pub fn rearrange(
         &mut self,
         id: i64,
-        mut card: Card,
+        mut card: Box<Card>,
         priority: Option<i64>,
         delay: Option<Delay>,
     ) -> Ruling<()> {

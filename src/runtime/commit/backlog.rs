@@ -87,14 +87,17 @@ impl Backlog {
     /// The first rule of each call that `take_cohort` would take now.
     pub fn rules(&self, mode: Mode) -> Vec<Rule> {
         let (calls, size) = (self.calls.borrow(), self.cohort_size(mode));
-        let cohort = |is_trailing| {
-            let cohort = calls.iter().take(size);
-            cohort.filter(move |call| (call.company == Company::Trailing) == is_trailing)
-        };
-        let firsts = cohort(false)
-            .chain(cohort(true))
-            .filter_map(|call| call.chunks.first());
-        firsts.map(|chunk| chunk.rule.clone()).collect()
+        let mut rules = Vec::new();
+        for is_trailing in [false, true] {
+            for call in calls.iter().take(size) {
+                if (call.company == Company::Trailing) == is_trailing
+                    && let Some(chunk) = call.chunks.first()
+                {
+                    rules.push(chunk.rule.clone());
+                }
+            }
+        }
+        rules
     }
 
     pub fn take_cohort(&self, mode: Mode) -> Vec<AnyCall> {

@@ -136,10 +136,9 @@ impl Joined {
                 rolled_back()
             }
         };
-        call::reject(
-            self.calls.take().into_iter().map(|(_, call)| call),
-            &refusal,
-        );
+        for (_, call) in self.calls.take() {
+            call.finish(Err(refusal.clone()));
+        }
         self.endings
             .take()
             .into_iter()
@@ -179,11 +178,16 @@ impl Joined {
     fn next_cohort(&self) -> Option<(Rc<Pump>, Vec<AnyCall>)> {
         let mut calls = self.calls.borrow_mut();
         let pump = calls.front()?.0.clone();
-        let of_one_handle = calls
-            .iter()
-            .take_while(|(other, _)| Rc::ptr_eq(other, &pump));
-        let count = of_one_handle.take(COHORT_CALLS).count();
-        Some((pump, calls.drain(..count).map(|(_, call)| call).collect()))
+        let mut cohort = Vec::new();
+        while cohort.len() < COHORT_CALLS
+            && calls
+                .front()
+                .is_some_and(|(other, _)| Rc::ptr_eq(other, &pump))
+            && let Some((_, call)) = calls.pop_front()
+        {
+            cohort.push(call);
+        }
+        Some((pump, cohort))
     }
 
     async fn run_cohort(&self, pump: Rc<Pump>, calls: Vec<AnyCall>) {

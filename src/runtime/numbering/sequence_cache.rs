@@ -178,9 +178,11 @@ impl Cache {
             }
             let mut waiters = self.waiters.borrow_mut();
             if let Err(error) = drawn {
-                waiters
-                    .drain(..waiting)
-                    .for_each(|waiter| waiter.put(Err(error.clone())));
+                for _ in 0..waiting {
+                    if let Some(waiter) = waiters.pop_front() {
+                        waiter.put(Err(error.clone()));
+                    }
+                }
             } else {
                 while let Some(waiter) = waiters.front()
                     && let Some(number) = self.take()

@@ -1,0 +1,71 @@
+//! An object for the app, made field by field.
+
+use std::cell::RefCell;
+
+use js_sys::Object;
+use wasm_bindgen::prelude::*;
+
+use super::reply::{date, number};
+
+#[wasm_bindgen]
+extern "C" {
+    pub type Reply;
+    #[wasm_bindgen(method, indexing_setter)]
+    fn set(this: &Reply, name: &JsValue, value: JsValue);
+}
+
+thread_local! {
+    /// Making a text costs more than setting a field, so each name is made once. In the order of
+    /// their addresses and lengths.
+    static NAMES: RefCell<Vec<((usize, usize), JsValue)>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Reply {
+    #[inline(never)]
+    pub fn new() -> Self {
+        Object::new().unchecked_into()
+    }
+
+    #[inline(never)]
+    pub fn with(self, name: &'static str, value: JsValue) -> Self {
+        let id = (name.as_ptr().addr(), name.len());
+        NAMES.with_borrow_mut(|names| {
+            let index = names.partition_point(|(known, _)| *known < id);
+            if names.get(index).is_none_or(|(known, _)| *known != id) {
+                names.insert(index, (id, name.into()));
+            }
+            self.set(&names[index].1, value);
+        });
+        self
+    }
+
+    /// With `None`, the field is absent.
+    #[inline(never)]
+    pub fn maybe(self, name: &'static str, value: Option<JsValue>) -> Self {
+        match value {
+            Some(value) => self.with(name, value),
+            None => self,
+        }
+    }
+
+    #[inline(never)]
+    pub fn number(self, name: &'static str, value: i64) -> Self {
+        self.with(name, number(value))
+    }
+
+    #[inline(never)]
+    pub fn date(self, name: &'static str, time_ms: i64) -> Self {
+        self.with(name, date(time_ms))
+    }
+
+    #[inline(never)]
+    pub fn text(self, name: &'static str, text: &str) -> Self {
+        self.with(name, text.into())
+    }
+
+    #[inline(never)]
+    pub fn text_or_null(self, name: &'static str, text: &Option<impl AsRef<str>>) -> Self {
+        let text = text.as_ref().map(|text| text.as_ref().into());
+        self.with(name, text.unwrap_or(JsValue::NULL))
+    }
+}
