@@ -146,7 +146,7 @@ impl Cells {
             None => "with no heading. Put it inside data, or leave it out",
         };
         let value = describe(&value);
-        Err(Error::invalid(format!(
+        Err(Error::invalid_formatted(format_args!(
             "{value} stands in a column {fault}."
         )))
     }

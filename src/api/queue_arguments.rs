@@ -223,7 +223,7 @@ pub fn named_queue(handle: &Handle, target_of: &Function, queue: &Argument) -> R
         .as_ref()
         .map(|handle| &handle.session.database_name);
     if database_name != Some(&handle.session.database_name) {
-        return Err(Error::invalid(format!(
+        return Err(Error::invalid_formatted(format_args!(
             "{} is a queue of another store.",
             queue.name()
         )));
@@ -289,5 +289,5 @@ pub fn page_limit(options: &Fields) -> Read<usize> {
 }
 
 fn misplaced(options: &Fields, field: &'static str, problem: &str) -> Error {
-    Error::invalid(format!("{} {problem}.", options.get(field).name()))
+    Error::invalid_formatted(format_args!("{} {problem}.", options.get(field).name()))
 }

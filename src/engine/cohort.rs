@@ -11,10 +11,21 @@ use super::view::{Answer, Effects, Fetched, Hit, Records, Slot, Wants};
 use super::{Env, Error, Key, Ruling, Scan, Stop, View};
 
 pub type Reply = Box<dyn Any>;
-pub type Rule = Rc<dyn Fn(&mut View) -> Ruling<Reply>>;
+pub type Rule = Rc<dyn AnyRule>;
+
+/// A rule with a reply of any type. As a `dyn Fn`, each would be in the wasm with two more ways to call it.
+pub trait AnyRule {
+    fn decide(&self, view: &mut View) -> Ruling<Reply>;
+}
+
+impl<R: 'static, F: Fn(&mut View) -> Ruling<R>> AnyRule for F {
+    fn decide(&self, view: &mut View) -> Ruling<Reply> {
+        Ok(Box::new(self(view)?))
+    }
+}
 
 pub fn rule<R: 'static>(rule: impl Fn(&mut View) -> Ruling<R> + 'static) -> Rule {
-    Rc::new(move |view| Ok(Box::new(rule(view)?)))
+    Rc::new(rule)
 }
 
 #[derive(Default)]
@@ -58,28 +69,30 @@ impl Cohort {
             match header::admit(
                 &mut View::new(env, 0, &self.fetched, &Records::new(), &mut wants),
                 admission,
-            ) {
+            )
+            .map_err(Stop::failure)
+            {
                 Ok(()) => {}
-                Err(Stop::Miss) => return Ok(Some(wants)),
-                Err(Stop::Fail(error)) => return Err(error),
+                Err(None) => return Ok(Some(wants)),
+                Err(Some(error)) => return Err(error),
             }
         }
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
             let mut view = View::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
             view.answers = &self.answers;
-            let mut outcome = rule(&mut view);
+            let mut outcome = rule.decide(&mut view);
             if admission.is_some() && outcome.is_ok() {
                 outcome = header::cover_new_records(&mut view).and(outcome);
             }
-            match outcome {
+            match outcome.map_err(Stop::failure) {
                 Ok(reply) => {
                     let effects = view.effects;
                     self.effects.merge(effects);
                     self.results.push(Ok(reply));
                 }
-                Err(Stop::Fail(error)) => self.results.push(Err(error)),
-                Err(Stop::Miss) if wants.question.is_some() => return Ok(Some(wants)),
-                Err(Stop::Miss) => {
+                Err(Some(error)) => self.results.push(Err(error)),
+                Err(None) if wants.question.is_some() => return Ok(Some(wants)),
+                Err(None) => {
                     let (later, writes) = (&rules[index + 1..], &self.effects.writes);
                     rehearse(later, env, &self.fetched, writes, &mut wants, false);
                     return Ok(Some(wants));
@@ -110,7 +123,7 @@ pub(super) fn rehearse(
         let mut view = View::new(env, 0, fetched, &writes, wants);
         view.rehearsed_on = Some(decided);
         view.wants_every_read = wants_every_read;
-        if rule(&mut view).is_ok() {
+        if rule.decide(&mut view).is_ok() {
             let written = view.effects.writes;
             writes.extend(written);
         }

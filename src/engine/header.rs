@@ -303,11 +303,13 @@ pub(super) fn read(envelope: &Envelope) -> Result<Rc<Header>, Error> {
 }
 
 fn too_new(noun: &str, number: u32) -> Error {
-    let message = format!(
-        "The store has {noun} {number}, which this version of Counterfoil does not know. Reload \
+    Error::formatted(
+        Code::NewerFormat,
+        format_args!(
+            "The store has {noun} {number}, which this version of Counterfoil does not know. Reload \
          the page to get the newer version."
-    );
-    Error::new(Code::NewerFormat, message)
+        ),
+    )
 }
 
 pub(super) fn binding_features(additions: &Additions) -> Result<Vec<Feature>, Error> {
@@ -368,9 +370,11 @@ fn store_definition(view: &mut View, definition: Definition) -> Ruling<()> {
         Some(known) => *known = definition,
         None if count < limits::DEFINITIONS => header.definitions.push(definition),
         None => {
-            let message =
-                format!("A store holds at most {count} sequences, series, chains and queues.");
-            return Err(Error::new(Code::LimitExceeded, message).into());
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("A store holds at most {count} sequences, series, chains and queues."),
+            )
+            .into());
         }
     }
     view.put(key(), header);

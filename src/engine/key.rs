@@ -68,7 +68,11 @@ pub mod kind {
 
 /// Orders like IndexedDB, so a scan's bounds can be compared here.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Key(Vec<u8>);
+#[expect(
+    clippy::box_collection,
+    reason = "one word is far less code to pass and to drop"
+)]
+pub struct Key(Box<Vec<u8>>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -85,11 +89,11 @@ const NUMBER_LENGTH: usize = 9;
 
 impl Key {
     pub fn new(kind: &str) -> Self {
-        Self(Vec::with_capacity(48)).text(kind)
+        Self(Box::new(Vec::with_capacity(48))).text(kind)
     }
 
     pub fn from_parts(parts: &[Part]) -> Self {
-        parts.iter().fold(Self(Vec::new()), Self::part)
+        parts.iter().fold(Self(Box::default()), Self::part)
     }
 
     pub fn text(mut self, text: &str) -> Self {

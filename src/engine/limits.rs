@@ -152,11 +152,13 @@ impl CallText {
         if self.total_bytes <= CALL_TEXT_BYTES {
             return Ok(());
         }
-        let message = format!(
-            "{} holds more than {CALL_TEXT_BYTES} bytes of keys and texts. Split it.",
-            self.argument
-        );
-        Err(Error::new(Code::LimitExceeded, message))
+        Err(Error::formatted(
+            Code::LimitExceeded,
+            format_args!(
+                "{} holds more than {CALL_TEXT_BYTES} bytes of keys and texts. Split it.",
+                self.argument
+            ),
+        ))
     }
 }
 
@@ -164,8 +166,8 @@ pub fn check_length(argument: &str, text: &str, limit: usize) -> Result<(), Erro
     if text.len() <= limit || text.chars().nth(limit).is_none() {
         return Ok(());
     }
-    Err(Error::new(
+    Err(Error::formatted(
         Code::LimitExceeded,
-        format!("{argument} is longer than {limit} characters."),
+        format_args!("{argument} is longer than {limit} characters."),
     ))
 }

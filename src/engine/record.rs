@@ -175,9 +175,9 @@ pub(super) fn downcast<T: Record>(record: Opaque, key: &Key) -> Result<Rc<T>, Er
 }
 
 pub fn damaged(key: &Key) -> Error {
-    Error::new(
+    Error::formatted(
         Code::Corrupt,
-        format!("The stored record {key} is damaged or missing."),
+        format_args!("The stored record {key} is damaged or missing."),
     )
 }
 

@@ -11,26 +11,12 @@ use super::feature::Feature;
 use super::locale::Locale;
 use super::notice::Notice;
 use super::record::{Decoder, Encode, Envelope, damaged, decoder, downcast};
-use super::{Error, Key, Opaque, Record, header};
+use super::{Error, Key, Opaque, Record, Ruling, Stop, header};
 
 pub type SessionId = u64;
-pub type Ruling<T> = Result<T, Stop>;
 
 /// What the app said to a rule's question, or why it said nothing.
 pub type Answer = Result<Opaque, Error>;
-
-#[derive(Debug)]
-pub enum Stop {
-    /// A record is needed that has not been fetched, or an answer that has not been given. The rule will run again.
-    Miss,
-    Fail(Error),
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Fail(error)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Env<'a> {
@@ -175,7 +161,7 @@ impl<'a> View<'a> {
 
     /// The undecoded record, with the user's value if it has one.
     pub fn envelope(&mut self, key: &Key) -> Ruling<Option<Rc<Envelope>>> {
-        self.look_up(key).ok_or(Stop::Miss)
+        self.look_up(key).ok_or_else(Stop::miss)
     }
 
     /// Asks for a record without stopping, so that one round fetches several.
@@ -229,7 +215,7 @@ impl<'a> View<'a> {
         if !self.wants.scans.contains(&scan) {
             self.wants.scans.push(scan);
         }
-        Err(Stop::Miss)
+        Err(Stop::miss())
     }
 
     /// Stops the rule until whoever drives it has put `question` to the app. The rule then runs again
@@ -243,7 +229,7 @@ impl<'a> View<'a> {
         {
             self.wants.question = Some(question);
         }
-        Err(Stop::Miss)
+        Err(Stop::miss())
     }
 
     /// Keeps the additions of the record that was read under `key`.

@@ -51,7 +51,7 @@ impl Operation for Call {
     type Reply = Shared;
 
     fn decide(&self, view: &mut View) -> Ruling<Shared> {
-        Ok(Rc::new(Cell::new(Some((self.rule)(view)?))))
+        Ok(Rc::new(Cell::new(Some(self.rule.decide(view)?))))
     }
 }
 

@@ -74,11 +74,10 @@ impl Restore {
                 ..Scan::prefix(Key::new(kind), 1)
             };
             if let Some(Hit { key, .. }) = view.scan(first)?.first() {
-                let message = format!(
+                return Err(Error::formatted(Code::Conflict, format_args!(
                     "restore needs a store with no counter, document, link or job, and this one \
                      holds {key}. Destroy it first, or open another."
-                );
-                return Err(Error::new(Code::Conflict, message).into());
+                )).into());
             }
         }
         Ok(Progress::UnderWay(Self {

@@ -69,11 +69,11 @@ impl Marks {
         let (mut outcome, mut behind, mut resumes) = (Ok(false), None, state.resumes);
         for mark in self.0.iter().filter(is_binding) {
             resumes = resumes.max(mark.resumes);
-            match position(view, &Key::from_parts(&mark.counter)) {
+            match position(view, &Key::from_parts(&mark.counter)).map_err(Stop::failure) {
                 Ok(Some(found)) if found < mark.position && mark.position != UNORDERED => {
                     behind = mark.counter.get(1);
                 }
-                Err(Stop::Miss) => outcome = Err(Stop::Miss),
+                Err(None) => outcome = Err(Stop::miss()),
                 // Damage is for the calls that need the counter to report.
                 _ => {}
             }
@@ -104,7 +104,7 @@ impl Marks {
             .filter(|marks| !marks.0.is_empty())?;
         let mut before = View::new(env, 0, &cohort.fetched, &no_writes, &mut wants);
         if !is_dealt_with(&mut before, after).ok()? {
-            match known().check(&mut before) {
+            match known().check(&mut before).map_err(Stop::failure) {
                 Ok(true) => {
                     let mut halted = Cohort::default();
                     halted.effects = before.effects;
@@ -112,7 +112,7 @@ impl Marks {
                     *cohort = halted;
                     return Some(Review::Again(Wants::default()));
                 }
-                Err(Stop::Miss) if is_thorough => return Some(Review::Again(wants)),
+                Err(None) if is_thorough => return Some(Review::Again(wants)),
                 _ => {}
             }
         }

@@ -60,8 +60,11 @@ pub fn check(view: &mut View) -> Ruling<()> {
     let Some(Halt { reason, .. }) = state(view)?.halt else {
         return Ok(());
     };
-    let message = format!("Numbering is halted until resumeNumbering is called: {reason}");
-    Err(Error::new(Code::Halted, message).into())
+    Err(Error::formatted(
+        Code::Halted,
+        format_args!("Numbering is halted until resumeNumbering is called: {reason}"),
+    )
+    .into())
 }
 
 pub fn state(view: &mut View) -> Ruling<State> {

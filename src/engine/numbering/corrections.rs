@@ -51,11 +51,14 @@ impl Series {
             (!document.links.is_empty(), "is in a chain"),
         ];
         if let Some((_, obstacle)) = obstacles.iter().find(|(applies, _)| *applies) {
-            let message = format!(
-                "{} {obstacle}, so it cannot be amended.",
-                quote(&document.text)
-            );
-            return Err(Error::new(Code::Conflict, message).into());
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!(
+                    "{} {obstacle}, so it cannot be amended.",
+                    quote(&document.text)
+                ),
+            )
+            .into());
         }
         let (hit, _) = self.stored_records(view, &address)?;
         self.check_day_open(view, &address.place, hit.read::<DocumentRecord>()?.day)?;

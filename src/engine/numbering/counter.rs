@@ -107,7 +107,7 @@ impl Series {
         control::want(view, &self.stem(kind::SERIES, place));
     }
 
-    pub(super) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Ledger<'a>> {
+    pub(super) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Box<Ledger<'a>>> {
         let stem = self.stem(kind::SERIES, place);
         let hit = view.hit(control::counter_key(&stem))?;
         if hit.is_none() {
@@ -126,7 +126,7 @@ impl Series {
         let (counted, has_misdated) = hit
             .as_ref()
             .map_or(Ok((None, false)), Counter::counted_in)?;
-        Ok(Ledger {
+        Ok(Box::new(Ledger {
             counted,
             has_misdated,
             counted_before: counted,
@@ -135,7 +135,7 @@ impl Series {
             counter,
             stem,
             is_new: stored.is_none(),
-        })
+        }))
     }
 }
 
@@ -154,12 +154,12 @@ impl Ledger<'_> {
     }
 
     /// For a change to a stored document, which outdates what `prune` and `audit` have read.
-    pub fn save_revised(mut self, view: &mut View) -> Ruling<()> {
+    pub fn save_revised(mut self: Box<Self>, view: &mut View) -> Ruling<()> {
         self.counter.revision = self.counter.revision.wrapping_add(1);
         self.save(view)
     }
 
-    pub fn save(self, view: &mut View) -> Ruling<()> {
+    pub fn save(self: Box<Self>, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series
                 .claim_spelling(view, &self.place.key, Intent::Write)?;

@@ -39,12 +39,11 @@ impl Ledger<'_> {
         else {
             return Ok(());
         };
-        let message = format!(
+        Err(Error::formatted(Code::DateSuspect, format_args!(
             "{day} is more than {most_days} days after {latest}, the latest in the series {}. Check \
              the device's clock. If the date is right, pass confirmDate.",
             quote(&series.name)
-        );
-        Err(Error::new(Code::DateSuspect, message).into())
+        )).into())
     }
 }
 

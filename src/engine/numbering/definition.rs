@@ -14,12 +14,14 @@ pub(super) enum Intent {
 
 /// The error for an option that would move a counter.
 pub(super) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Error {
-    let message = format!(
-        "The {noun} {} is stored with {option} {stored}, which cannot change. Pass the stored \
+    Error::formatted(
+        Code::Conflict,
+        format_args!(
+            "The {noun} {} is stored with {option} {stored}, which cannot change. Pass the stored \
          options, which status() gives, or use a new name and advance its counters.",
-        quote(name)
-    );
-    Error::new(Code::Conflict, message)
+            quote(name)
+        ),
+    )
 }
 
 pub(super) fn announce(view: &mut View, kind: Kind, name: &str) {

@@ -38,11 +38,13 @@ impl Series {
             .unwrap_or(i64::MAX)
             .min(TEXT_LENGTH as i64);
         if text.chars().count() as i64 > limit {
-            let message = format!(
-                "The text {} is longer than {limit} characters.",
-                quote(&text)
-            );
-            return Err(Error::new(Code::LimitExceeded, message));
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!(
+                    "The text {} is longer than {limit} characters.",
+                    quote(&text)
+                ),
+            ));
         }
         self.check_reading(&text, place, extras, day, number, locale)?;
         Ok(text)
@@ -79,7 +81,7 @@ impl Series {
                 describe(&place.key)
             ),
         };
-        Err(Error::invalid(format!(
+        Err(Error::invalid_formatted(format_args!(
             "The text {} could be another document's, because the {cause}.",
             quote(text)
         )))
@@ -116,7 +118,10 @@ impl Ledger<'_> {
     fn take_number(&mut self, view: &mut View, day: Day, gaps: &mut Vec<Span>) -> Ruling<i64> {
         let (series, place) = (self.series, self.place);
         let refuse = |code, cause: String| {
-            Error::new(code, format!("The {} {cause}.", series.describe(place)))
+            Error::formatted(
+                code,
+                format_args!("The {} {cause}.", series.describe(place)),
+            )
         };
         if let Some(latest) = self.counted
             && series.options.chronological

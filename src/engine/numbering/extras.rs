@@ -29,7 +29,7 @@ impl Series {
                 None => Part::Text(String::new()),
             };
             if matches!(&value, Part::Text(text) if text.is_empty()) {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_formatted(format_args!(
                     "extras.{name} is missing or blank."
                 )));
             }
@@ -44,7 +44,7 @@ impl Series {
             {
                 let text = print_extra(&extras, index, Some(width));
                 if text.chars().count() != width {
-                    return Err(Error::invalid(format!(
+                    return Err(Error::invalid_formatted(format_args!(
                         "extras.{name} must be {width} wide, as format says, not {}.",
                         quote(&text)
                     )));

@@ -187,12 +187,14 @@ impl Series {
             Locator::Text(text)
             | Locator::Whole {
                 text: Some(text), ..
-            } => quote(text),
+            } => format!("{}", quote(text)),
             Locator::Whole { parts, .. } => return self.not_found(view, parts),
             Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
             Locator::Parts { number, .. } => format!("number {number} under that key and period"),
         };
-        let message = format!("The series {} has no document {wanted}.", quote(&self.name));
-        Error::new(Code::NotFound, message)
+        Error::formatted(
+            Code::NotFound,
+            format_args!("The series {} has no document {wanted}.", quote(&self.name)),
+        )
     }
 }

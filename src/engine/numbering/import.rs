@@ -88,18 +88,21 @@ impl ImportChunk {
         for rows in
             rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
         {
-            match import.take_counter(view, rows, &mut taken) {
+            match import
+                .take_counter(view, rows, &mut taken)
+                .map_err(Stop::failure)
+            {
                 Ok(()) => {}
-                Err(Stop::Fail(error)) => {
+                Err(Some(error)) => {
                     for row in rows {
                         taken.problems.add(row.position, &error);
                     }
                 }
-                Err(Stop::Miss) => has_missed = true,
+                Err(None) => has_missed = true,
             }
         }
         if has_missed {
-            Err(Stop::Miss)
+            Err(Stop::miss())
         } else {
             Ok(taken)
         }
@@ -134,10 +137,13 @@ impl Import {
         }
         let (mut imported, mut segment_hint) = (0, 0);
         for row in rows {
-            match self.take_row(view, row, &mut ledger, through, &mut segment_hint) {
+            match self
+                .take_row(view, row, &mut ledger, through, &mut segment_hint)
+                .map_err(Stop::failure)
+            {
                 Ok(is_new) => imported += i64::from(is_new),
-                Err(Stop::Fail(error)) => taken.problems.add(row.position, &error),
-                Err(Stop::Miss) => return Err(Stop::Miss),
+                Err(Some(error)) => taken.problems.add(row.position, &error),
+                Err(None) => return Err(Stop::miss()),
             }
         }
         let last = ledger.counter.last;
@@ -215,9 +221,10 @@ impl Import {
         }
         if row.is_key_unsure {
             let text = quote(&row.given.text);
-            let message =
-                format!("{text} splits into a key in more than one way, so the row needs its key.");
-            return Err(Error::invalid(message).into());
+            return Err(Error::invalid_formatted(format_args!(
+                "{text} splits into a key in more than one way, so the row needs its key."
+            ))
+            .into());
         }
         let mut key = row.place.key.clone();
         for (field, value) in key.iter_mut().enumerate() {
@@ -396,8 +403,8 @@ impl Ledger<'_> {
 }
 
 fn collision(row: &ReadRow, other: &str) -> Error {
-    Error::new(
+    Error::formatted(
         Code::Conflict,
-        format!("{} collides with {other}.", quote(&row.given.text)),
+        format_args!("{} collides with {other}.", quote(&row.given.text)),
     )
 }

@@ -61,7 +61,7 @@ impl Column {
         match names.find(|(known, _)| known.eq_ignore_ascii_case(&name)) {
             Some(&(_, column)) => Ok(column),
             None if is_nameless(&name) => Ok(Self::Nameless),
-            None => Err(Error::invalid(format!(
+            None => Err(Error::invalid_formatted(format_args!(
                 "The column {} is unknown. Put it inside data, or leave it out. The columns are \
                  text, date, ref, voided, key, period, number and data.",
                 quote(heading)
@@ -91,7 +91,7 @@ impl Cell {
             Self::Text(text) if is_one_of(text, &["true", "yes", "y", "1", "void"]) => true,
             Self::Text(text) if is_one_of(text, &["false", "no", "n", "0"]) => false,
             other => {
-                return Err(Error::invalid(format!(
+                return Err(Error::invalid_formatted(format_args!(
                     "voided must be true or false, yes or no, 1 or 0, or {{ reason }}, not {}.",
                     other.shown()
                 )));
@@ -102,7 +102,7 @@ impl Cell {
 
     pub(super) fn shown(&self) -> String {
         match self {
-            Self::Text(text) => quote(text),
+            Self::Text(text) => format!("{}", quote(text)),
             Self::Flag(flag) => flag.to_string(),
             Self::Moment(_) => "a Date".into(),
         }

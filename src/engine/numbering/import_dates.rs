@@ -78,7 +78,8 @@ impl Dates {
             Cell::Text(text) => import_date_spelling::read(text),
             Cell::Flag(_) => None,
         };
-        let refuse = |cause: &str| Error::invalid(format!("date {} {cause}.", cell.shown()));
+        let refuse =
+            |cause: &str| Error::invalid_formatted(format_args!("date {} {cause}.", cell.shown()));
         let (day, is_year_guessed) = match spelt {
             Some(Spelt::Exact(date)) => return Ok(date),
             Some(Spelt::Day {

@@ -6,7 +6,7 @@ use super::import::{ImportChunk, Intake};
 use super::import_problems::{Problem, Problems};
 use super::series::Place;
 use crate::engine::view::{Fetched, Records, Slot, Wants};
-use crate::engine::{Env, Key, Ruling, Stop, View};
+use crate::engine::{Env, Key, Ruling, View};
 
 #[derive(Debug)]
 pub struct Findings {
@@ -54,7 +54,7 @@ impl DryRun {
             let mut wants = Wants::default();
             let mut trial = View::new(&env, 0, &fetched, &self.writes, &mut wants);
             match chunk.take(&mut trial) {
-                Err(Stop::Miss) => {}
+                Err(stop) if stop.is_miss() => {}
                 taken => return Ok(Tried(taken?, trial.effects.writes)),
             }
             wants.keys().for_each(|key| view.want(key));

@@ -105,12 +105,14 @@ impl Import {
             .text(&row.place.label)
             .number(row.number);
         if let Some(twin) = self.order.get(&order).and_then(|&twin| self.rows.get(twin)) {
-            let message = format!(
-                "{} has the same number as row {}.",
-                quote(&row.given.text),
-                twin.position
-            );
-            return Err(Error::new(Code::Conflict, message));
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!(
+                    "{} has the same number as row {}.",
+                    quote(&row.given.text),
+                    twin.position
+                ),
+            ));
         }
         self.order.insert(order, self.rows.len());
         let signature = Key::new(&row.signature);
@@ -175,7 +177,7 @@ impl Import {
             .unzip();
         let unread = |part: &str| {
             let text = quote(&given.text);
-            Error::invalid(format!(
+            Error::invalid_formatted(format_args!(
                 "{text} does not fit the series' format, so the row needs its {part}."
             ))
         };
@@ -205,7 +207,7 @@ impl Import {
                 .as_ref()
                 .is_some_and(|parsed| !parsed.date.fits(day, format.fiscal_start))
         {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_formatted(format_args!(
                 "{} does not fit its date, {day}.",
                 quote(&given.text)
             )));
@@ -273,7 +275,7 @@ impl Import {
         } else {
             return Ok(());
         };
-        Err(Error::invalid(format!(
+        Err(Error::invalid_formatted(format_args!(
             "{} would be dated {day}, {cause}. Correct it, or give the row its date.",
             quote(text)
         )))

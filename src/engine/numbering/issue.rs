@@ -147,13 +147,16 @@ impl Series {
         } else {
             "has been pruned"
         };
-        let message = format!(
-            "ref {} belongs to number {} of the {}, which {fate}.",
-            quote(call.reference.as_deref().unwrap_or_default()),
-            address.number,
-            self.describe(&address.place)
-        );
-        Err(Error::new(Code::Conflict, message).into())
+        Err(Error::formatted(
+            Code::Conflict,
+            format_args!(
+                "ref {} belongs to number {} of the {}, which {fate}.",
+                quote(call.reference.as_deref().unwrap_or_default()),
+                address.number,
+                self.describe(&address.place)
+            ),
+        )
+        .into())
     }
 }
 

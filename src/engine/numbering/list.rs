@@ -41,9 +41,9 @@ type Listed = (Address, Option<Found>);
 impl Listing {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
         if query.limit > PAGE_ITEMS {
-            return Err(Error::new(
+            return Err(Error::formatted(
                 Code::LimitExceeded,
-                format!("limit is more than {PAGE_ITEMS}."),
+                format_args!("limit is more than {PAGE_ITEMS}."),
             ));
         }
         // A cursor can be checked against a key only once that has its stored spelling.

@@ -190,11 +190,11 @@ impl Series {
         access: Intent,
     ) -> Ruling<Place> {
         if !self.options.ranges {
-            let message = format!(
+            return Err(Error::invalid_formatted(format_args!(
                 "The series {} was defined without ranges.",
                 quote(&self.name)
-            );
-            return Err(Error::invalid(message).into());
+            ))
+            .into());
         }
         Ok(self.place(view, key, when, access)?.0)
     }
@@ -272,19 +272,24 @@ impl Ledger<'_> {
             self.log().append(view, span)?;
         }
         if self.counter.grants.held.len() > RANGES_HELD {
-            let message = format!("A counter holds at most {RANGES_HELD} unused ranges.");
-            return Err(Error::new(Code::LimitExceeded, message).into());
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("A counter holds at most {RANGES_HELD} unused ranges."),
+            )
+            .into());
         }
         Ok(true)
     }
 
     fn refuse(&self, range: Range, cause: &str) -> Error {
         let counter = self.series.describe(self.place);
-        let message = format!(
-            "The range {} to {} for the {counter} {cause}.",
-            range.from, range.to
-        );
-        Error::new(Code::Conflict, message)
+        Error::formatted(
+            Code::Conflict,
+            format_args!(
+                "The range {} to {} for the {counter} {cause}.",
+                range.from, range.to
+            ),
+        )
     }
 }
 

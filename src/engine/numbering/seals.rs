@@ -66,8 +66,10 @@ impl Series {
         self.admit(view, Intent::Write)?;
         let (through, today) = (self.stored_day_of(view, through)?, self.today(view)?);
         if through > today {
-            let message = format!("through must not be after today, {today}, as {through} is.");
-            return Err(Error::invalid(message).into());
+            return Err(Error::invalid_formatted(format_args!(
+                "through must not be after today, {today}, as {through} is."
+            ))
+            .into());
         }
         let record = prefix(kind::SEALS, &self.name, &self.folded(view, key));
         view.want(&record);
@@ -94,8 +96,11 @@ impl Series {
         }
         let mut unseals = Rc::unwrap_or_clone(self.unseals(view, sealing)?);
         if unseals.0.len() >= UNSEALS {
-            let message = format!("A series can be unsealed at most {UNSEALS} times.");
-            return Err(Error::new(Code::LimitExceeded, message).into());
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("A series can be unsealed at most {UNSEALS} times."),
+            )
+            .into());
         }
         let today = self.today(view)?;
         let reopening = Reopening {
@@ -169,11 +174,14 @@ impl Series {
         through
             .filter(|&day| is_covered(day))
             .map_or(Ok(()), |day| {
-                let message = format!(
-                    "The {} is sealed through {day}, so {refused} cannot change.",
-                    self.describe(place)
-                );
-                Err(Error::new(Code::Sealed, message).into())
+                Err(Error::formatted(
+                    Code::Sealed,
+                    format_args!(
+                        "The {} is sealed through {day}, so {refused} cannot change.",
+                        self.describe(place)
+                    ),
+                )
+                .into())
             })
     }
 

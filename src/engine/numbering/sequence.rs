@@ -104,7 +104,7 @@ impl Sequence {
         let (near, far) = if step > 0 { (min, max) } else { (max, min) };
         let start = start.or(near.filter(|_| !bounds.contains(&1))).unwrap_or(1);
         if !bounds.contains(&start) {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_formatted(format_args!(
                 "start ({start}) must lie from min ({}) to max ({}).",
                 bounds.start(),
                 bounds.end()
@@ -147,14 +147,17 @@ impl Sequence {
             (origin, from) = (self.floor, self.floor);
         }
         if room(from) < fewest {
-            let message = format!(
-                "The sequence {} has {} numbers left for the key {}, before its bound of {}.",
-                quote(&self.name),
-                room(from).max(0),
-                describe(key),
-                self.ceiling * self.sign
-            );
-            return Err(Error::new(Code::Exhausted, message).into());
+            return Err(Error::formatted(
+                Code::Exhausted,
+                format_args!(
+                    "The sequence {} has {} numbers left for the key {}, before its bound of {}.",
+                    quote(&self.name),
+                    room(from).max(0),
+                    describe(key),
+                    self.ceiling * self.sign
+                ),
+            )
+            .into());
         }
         let count = room(from).min(most.max(fewest));
         let last = from + self.stride * (count - 1);

@@ -75,7 +75,7 @@ impl Series {
             .iter()
             .find(|name| position(&options.by, name).is_some())
         {
-            return Err(Error::invalid(format!(
+            return Err(Error::invalid_formatted(format_args!(
                 "{} is in both by and extras.",
                 quote(both)
             )));
@@ -161,7 +161,10 @@ impl Series {
                 ),
                 None => "left out in a series without periods".into(),
             };
-            Error::invalid(format!("period must be {accepted}, not {}.", quote(label)))
+            Error::invalid_formatted(format_args!(
+                "period must be {accepted}, not {}.",
+                quote(label)
+            ))
         })
     }
 
@@ -192,7 +195,7 @@ impl Series {
         if self.label_of(day) == label {
             return Ok(());
         }
-        Err(Error::invalid(format!(
+        Err(Error::invalid_formatted(format_args!(
             "date {day} does not lie in the period {label}."
         )))
     }

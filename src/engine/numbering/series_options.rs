@@ -56,7 +56,7 @@ impl SeriesOptions {
         let fiscal_start = match &self.fiscal_year_start {
             None => NEW_YEAR,
             Some(text) => parse_month_day(text).ok_or_else(|| {
-                Error::invalid(format!(
+                Error::invalid_formatted(format_args!(
                     "fiscalYearStart must be \"MM-DD\", a day that every year has, not {}.",
                     quote(text)
                 ))
@@ -106,7 +106,10 @@ impl Series {
     ) -> Result<(), Error> {
         let own = &self.options;
         let format = stored.define_format(locale)?;
-        let shown = |text: &Option<String>| text.as_deref().map_or("left out".into(), quote);
+        let shown = |text: &Option<String>| {
+            text.as_deref()
+                .map_or("left out".into(), |text| format!("{}", quote(text)))
+        };
         let stored_zone = stored.time_zone.as_deref().unwrap_or_default();
         let is_other_zone = |zone: &str| !is_same_zone(locale, zone, stored_zone);
         let (option, value) = if stored.by != own.by {

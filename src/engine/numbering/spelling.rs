@@ -106,9 +106,9 @@ impl Series {
             ),
         };
         let (key, name) = (describe(values), quote(&self.name));
-        Error::new(
+        Error::formatted(
             Code::Conflict,
-            format!("In the series {name}, the key {key} {cause}."),
+            format_args!("In the series {name}, the key {key} {cause}."),
         )
     }
 

@@ -79,10 +79,12 @@ impl Fold for Summary {
 impl Series {
     /// For `summary` and `iterate`, whose totals would be wrong without it.
     pub fn cannot_read(&self, Address { place, number }: &Address) -> Error {
-        let message = format!(
-            "The browser can no longer read number {number} of the {}. list passes over it.",
-            self.describe(place)
-        );
-        Error::new(Code::Corrupt, message)
+        Error::formatted(
+            Code::Corrupt,
+            format_args!(
+                "The browser can no longer read number {number} of the {}. list passes over it.",
+                self.describe(place)
+            ),
+        )
     }
 }

@@ -30,7 +30,8 @@ impl Format {
                 false => Err(Error::invalid("extras need a format that prints them.")),
             };
         };
-        let refuse = |reason| Error::invalid(format!("format {} {reason}.", quote(source)));
+        let refuse =
+            |reason| Error::invalid_formatted(format_args!("format {} {reason}.", quote(source)));
         let pieces = read(&normalize(source, locale), by, extras, locale).map_err(refuse)?;
         for piece in &pieces {
             if let Piece::Field { width, .. }
@@ -40,8 +41,10 @@ impl Format {
             } = *piece
                 && width as i64 > PADDING_WIDTH
             {
-                let message = format!("format may pad to a width of at most {PADDING_WIDTH}.");
-                return Err(Error::new(Code::LimitExceeded, message));
+                return Err(Error::formatted(
+                    Code::LimitExceeded,
+                    format_args!("format may pad to a width of at most {PADDING_WIDTH}."),
+                ));
             }
         }
         let format = Self {

@@ -2,6 +2,8 @@
 //!
 //! Records are keyed by trimmed and folded texts, so these rules are part of the stored format.
 
+use std::fmt;
+
 use super::plain::plain;
 use crate::engine::locale::Locale;
 use crate::engine::spaces::is_space;
@@ -98,10 +100,18 @@ pub fn normalize(text: &str, locale: &dyn Locale) -> String {
 }
 
 /// For messages, which a long input must not swamp.
-pub fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(QUOTED_LENGTH).collect();
-    let cut = if shown.len() < text.len() { "…" } else { "" };
-    format!("\"{shown}{cut}\"")
+pub fn quote(text: &str) -> Quoted<'_> {
+    Quoted(text)
+}
+
+pub struct Quoted<'a>(&'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let end = self.0.char_indices().nth(QUOTED_LENGTH);
+        let (shown, cut) = end.map_or((self.0, ""), |(end, _)| (&self.0[..end], "…"));
+        write!(formatter, "\"{shown}{cut}\"")
+    }
 }
 
 pub(super) fn is_word(folded: Option<&char>) -> bool {

@@ -35,7 +35,7 @@ impl Queue<'_, '_> {
         for parent in parents {
             let joined = self.join_parent(id, parent);
             // Going on lets one round fetch what all the parents need.
-            has_missed |= matches!(joined, Err(Stop::Miss));
+            has_missed |= joined.as_ref().is_err_and(Stop::is_miss);
             if has_missed {
                 continue;
             }
@@ -47,7 +47,7 @@ impl Queue<'_, '_> {
             is_orphan |= ending == Some(JobState::Cancelled);
         }
         if has_missed {
-            return Err(Stop::Miss);
+            return Err(Stop::miss());
         }
         card.flow.parents = Some(numbers);
         Ok(is_orphan.then(|| self.orphan(id, card)))
@@ -191,10 +191,12 @@ impl Queue<'_, '_> {
 
 impl Parent {
     fn not_found(&self) -> Error {
-        let message = format!(
-            "after names job {} of queue \"{}\", which does not exist or is no longer kept.",
-            self.id, self.queue
-        );
-        Error::new(Code::NotFound, message)
+        Error::formatted(
+            Code::NotFound,
+            format_args!(
+                "after names job {} of queue \"{}\", which does not exist or is no longer kept.",
+                self.id, self.queue
+            ),
+        )
     }
 }

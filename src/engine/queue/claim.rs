@@ -63,9 +63,10 @@ pub fn claim(
     let mut ids = queue.candidates(wanted, declined, &mut attempt)?;
     let room = CLAIMS_HELD.saturating_sub(queue.root.running.len());
     if room == 0 && !ids.is_empty() {
-        let message =
-            format!("A queue has at most {CLAIMS_HELD} claims at once. Settle some first.");
-        attempt.refusal = Some(Error::new(Code::LimitExceeded, message));
+        attempt.refusal = Some(Error::formatted(
+            Code::LimitExceeded,
+            format_args!("A queue has at most {CLAIMS_HELD} claims at once. Settle some first."),
+        ));
     }
     ids.truncate(room);
     let picks = queue.pick(ids, wanted, room, &mut attempt)?;
@@ -118,8 +119,10 @@ impl Queue<'_, '_> {
     }
 
     pub fn locked(&self, id: i64) -> Error {
-        let message = format!("Job {id} of queue \"{}\" is claimed.", self.name);
-        Error::new(Code::Locked, message)
+        Error::formatted(
+            Code::Locked,
+            format_args!("Job {id} of queue \"{}\" is claimed.", self.name),
+        )
     }
 
     fn candidates(

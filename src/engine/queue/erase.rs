@@ -55,10 +55,9 @@ impl Queue<'_, '_> {
         {
             return Ok(());
         }
-        let message = format!(
+        Err(Error::formatted(Code::Conflict, format_args!(
             "The document cannot be erased yet: the unfinished job {id} of the queue \"{}\" needs it.",
             self.name
-        );
-        Err(Error::new(Code::Conflict, message).into())
+        )).into())
     }
 }

@@ -45,9 +45,10 @@ impl Queue<'_, '_> {
         if ending != Some(JobState::Done) {
             self.send_back(follower, ending == Some(JobState::Cancelled))?;
         } else if before != Some(id) {
-            let message =
-                format!("Job {id} cannot complete before those ahead of it in its group.");
-            return Err(Error::invalid(message).into());
+            return Err(Error::invalid_formatted(format_args!(
+                "Job {id} cannot complete before those ahead of it in its group."
+            ))
+            .into());
         }
         let is_running = |id: &i64| self.root.holder(*id).is_some();
         let running = before.filter(is_running).or(follower.filter(is_running));

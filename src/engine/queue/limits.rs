@@ -22,6 +22,8 @@ pub fn check_room(count: usize, limit: usize, things: &str) -> Result<(), Error>
     if count < limit {
         return Ok(());
     }
-    let message = format!("There may be at most {limit} {things}.");
-    Err(Error::new(Code::LimitExceeded, message))
+    Err(Error::formatted(
+        Code::LimitExceeded,
+        format_args!("There may be at most {limit} {things}."),
+    ))
 }

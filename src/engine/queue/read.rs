@@ -120,7 +120,7 @@ pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
 pub(super) fn caught_up<'q, 'view>(
     view: &'q mut View<'view>,
     spec: &'q Spec,
-) -> Ruling<Option<Queue<'q, 'view>>> {
+) -> Ruling<Option<Box<Queue<'q, 'view>>>> {
     let mut queue = Queue::load(view, spec)?;
     if queue.catch_up()? {
         Ok(Some(queue))

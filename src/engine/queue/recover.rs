@@ -76,7 +76,7 @@ fn farewell_key(session: SessionId) -> Key {
 }
 
 impl Queue<'_, '_> {
-    fn take_back(mut self, claims: &[Running], departure: Departure) -> Ruling<()> {
+    fn take_back(mut self: Box<Self>, claims: &[Running], departure: Departure) -> Ruling<()> {
         let is_crash = departure != Departure::Left;
         self.for_each(claims, &mut |queue, claim| {
             queue.requeue(claim.id, is_crash)

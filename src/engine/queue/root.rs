@@ -111,7 +111,7 @@ impl Root {
 }
 
 impl<'q, 'view> Queue<'q, 'view> {
-    pub fn load(view: &'q mut View<'view>, spec: &'q Spec) -> Ruling<Self> {
+    pub fn load(view: &'q mut View<'view>, spec: &'q Spec) -> Ruling<Box<Self>> {
         Self::load_at(view, spec, None)
     }
 
@@ -120,7 +120,7 @@ impl<'q, 'view> Queue<'q, 'view> {
         view: &'q mut View<'view>,
         spec: &'q Spec,
         reached_ms: Option<i64>,
-    ) -> Ruling<Self> {
+    ) -> Ruling<Box<Self>> {
         let (name, key) = (&*spec.name, root_key(&spec.name));
         let stored = view.get::<Root>(&key)?;
         let is_new = stored.is_none();
@@ -157,7 +157,7 @@ impl<'q, 'view> Queue<'q, 'view> {
             }
             view.raise_on_commit(&spec.is_stored);
         }
-        Ok(Self {
+        Ok(Box::new(Self {
             view,
             name,
             root,
@@ -165,11 +165,11 @@ impl<'q, 'view> Queue<'q, 'view> {
             had_flow,
             is_changed,
             is_claimable,
-        })
+        }))
     }
 
     /// Writes the root if it changed, and passes `reply` on.
-    pub fn save<T>(self, reply: T) -> Ruling<T> {
+    pub fn save<T>(self: Box<Self>, reply: T) -> Ruling<T> {
         self.write_root().map(|()| reply)
     }
 
@@ -188,7 +188,7 @@ impl<'q, 'view> Queue<'q, 'view> {
         let (root, savepoint) = (self.root.clone(), self.view.savepoint());
         let mut items = items.iter();
         let outcome = items.try_for_each(|item| work(self, item));
-        if let Err(Stop::Miss) = outcome {
+        if outcome.as_ref().is_err_and(Stop::is_miss) {
             for item in items {
                 self.root = root.clone();
                 self.view.roll_back_to(&savepoint);
@@ -270,7 +270,7 @@ impl<'q, 'view> Queue<'q, 'view> {
     }
 
     #[inline(never)]
-    fn write_root(mut self) -> Ruling<()> {
+    fn write_root(mut self: Box<Self>) -> Ruling<()> {
         if !self.is_changed {
             return Ok(());
         }

@@ -33,8 +33,11 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
             queue.toggle_gate(gate, id, false)?;
         } else if card.flow.carries_link || queue.view.require::<Payload>(&key)?.document.is_some()
         {
-            let message = format!("The payload of job {id} cannot change, as enqueue made it.");
-            return Err(Error::new(Code::Conflict, message).into());
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!("The payload of job {id} cannot change, as enqueue made it."),
+            )
+            .into());
         }
         queue
             .view

@@ -50,10 +50,12 @@ pub(super) async fn answer(transaction: &Transaction, question: Opaque) -> Resul
             return Ok(Ok(Rc::new(returned)));
         }
         if time::steady_ms() >= deadline_ms {
-            let message = format!(
-                "{name} ran past {timeout_ms} ms, so the call wrote nothing. It must not await a call to the store."
-            );
-            return Ok(Err(Error::new(Code::Timeout, message)));
+            return Ok(Err(Error::formatted(
+                Code::Timeout,
+                format_args!(
+                    "{name} ran past {timeout_ms} ms, so the call wrote nothing. It must not await a call to the store."
+                ),
+            )));
         }
     }
 }

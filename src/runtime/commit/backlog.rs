@@ -171,12 +171,15 @@ impl Backlog {
             let Some(call) = self.calls.borrow_mut().pop_front() else {
                 break;
             };
-            let message = format!(
-                "{} waited {} ms behind another transaction. Nothing was written, so it is safe to \
+            let busy = Error::formatted(
+                Code::Busy,
+                format_args!(
+                    "{} waited {} ms behind another transaction. Nothing was written, so it is safe to \
                  try again.",
-                call.name, self.busy_timeout_ms
+                    call.name, self.busy_timeout_ms
+                ),
             );
-            call.finish(Err(Error::new(Code::Busy, message)));
+            call.finish(Err(busy));
         }
         self.watch_for_busy();
     }

@@ -60,7 +60,7 @@ impl Ballast {
             Ok(())
         });
         call.0.has_failed_alone = true;
-        call.0
+        *call.0
     }
 }
 

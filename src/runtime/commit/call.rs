@@ -49,7 +49,7 @@ type OnReply = Box<dyn FnOnce(&mut Result<Reply, Error>)>;
 pub(super) type OnEnd = Box<dyn FnOnce(Result<(), Error>)>;
 
 /// A call whose reply is an `R`.
-pub struct Call<R>(pub(super) AnyCall, PhantomData<R>);
+pub struct Call<R>(pub(super) Box<AnyCall>, PhantomData<R>);
 
 /// A call of any type.
 pub(super) struct AnyCall {
@@ -92,7 +92,7 @@ impl<R: 'static> Call<R> {
 
     pub fn of(name: &'static str, access: Access, operation: impl Operation<Reply = R>) -> Self {
         Self(
-            AnyCall::new(name, access, vec![Chunk::of(operation)]),
+            AnyCall::single(name, access, Chunk::of(operation)),
             PhantomData,
         )
     }
@@ -100,7 +100,7 @@ impl<R: 'static> Call<R> {
     fn from_rule(name: &'static str, access: Access, rule: Rule) -> Self {
         let observer = Observer::default();
         Self(
-            AnyCall::new(name, access, vec![Chunk { rule, observer }]),
+            AnyCall::single(name, access, Chunk { rule, observer }),
             PhantomData,
         )
     }
@@ -130,7 +130,7 @@ impl<R: 'static> Call<R> {
         self
     }
 
-    pub(super) fn split(self) -> (AnyCall, Pending<R>) {
+    pub(super) fn split(self) -> (Box<AnyCall>, Pending<R>) {
         let pending = Pending(self.0.slot.clone(), PhantomData);
         (self.0, pending)
     }
@@ -164,8 +164,13 @@ impl Chunk {
 }
 
 impl AnyCall {
-    fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Self {
-        Self {
+    #[inline(never)]
+    fn single(name: &'static str, access: Access, chunk: Chunk) -> Box<Self> {
+        Self::new(name, access, vec![chunk])
+    }
+
+    fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Box<Self> {
+        Box::new(Self {
             name,
             access,
             company: match access {
@@ -178,7 +183,7 @@ impl AnyCall {
             on_reply: None,
             slot: Rc::default(),
             on_end: None,
-        }
+        })
     }
 
     pub fn is_alone(&self) -> bool {
@@ -219,6 +224,7 @@ impl Access {
 impl<R: 'static> Future for Pending<R> {
     type Output = Result<R, Error>;
 
+    #[inline(never)]
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
         self.0.poll(context).map(downcast)
     }

@@ -52,6 +52,7 @@ impl Committer {
     }
 
     /// Makes a call in `joined`, or else in the next group commit.
+    #[inline(never)]
     pub fn run_in<R: 'static>(&self, joined: Option<&Rc<Joined>>, call: Call<R>) -> Pending<R> {
         let (request, pending) = call.split();
         self.submit(joined, request);
@@ -180,10 +181,10 @@ impl Committer {
         backlog.reject_all(error);
     }
 
-    fn submit(&self, joined: Option<&Rc<Joined>>, request: AnyCall) {
+    fn submit(&self, joined: Option<&Rc<Joined>>, request: Box<AnyCall>) {
         match joined.filter(|_| self.pump.life.ending().is_none()) {
-            Some(joined) => joined.submit(&self.pump, request),
-            None => self.pump.submit(request),
+            Some(joined) => joined.submit(&self.pump, *request),
+            None => self.pump.submit(*request),
         }
     }
 }

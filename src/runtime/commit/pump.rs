@@ -72,7 +72,7 @@ impl Pump {
 
     pub fn check_store(self: &Rc<Self>) -> Pending<()> {
         let (request, pending) = Call::new("checking the store", Access::Read, |_| Ok(())).split();
-        self.submit(request);
+        self.submit(*request);
         pending
     }
 

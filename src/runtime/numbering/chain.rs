@@ -86,8 +86,11 @@ pub async fn verify(
                     break answer?;
                 }
                 if time::steady_ms() >= deadline_ms {
-                    let message = format!("The check of a link ran past {timeout_ms} ms.");
-                    return Err(Error::new(Code::Timeout, message).into());
+                    return Err(Error::formatted(
+                        Code::Timeout,
+                        format_args!("The check of a link ran past {timeout_ms} ms."),
+                    )
+                    .into());
                 }
             };
             verifier.note(&check, checker.accepts(&check, answer)?);

@@ -173,9 +173,9 @@ impl Refill<'_> {
                 thrown,
             ))),
             None => {
-                let timeout = Error::new(
+                let timeout = Error::formatted(
                     Code::Timeout,
-                    format!("{culprit} gave no answer in {timeout_ms} ms."),
+                    format_args!("{culprit} gave no answer in {timeout_ms} ms."),
                 );
                 aborter.abort(waited.clone().err().unwrap_or(timeout.clone()).into());
                 waited.map(|()| Err(timeout))

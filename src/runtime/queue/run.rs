@@ -85,9 +85,9 @@ impl<'a> Run<'a> {
                 Some(thrown) => break thrown,
                 None if time::steady_ms() < deadline_ms => self.alarm.wait_until(deadline_ms).await,
                 None => {
-                    let timeout = Error::new(
+                    let timeout = Error::formatted(
                         Code::Timeout,
-                        format!("The handler ran past {timeout_ms} ms."),
+                        format_args!("The handler ran past {timeout_ms} ms."),
                     );
                     self.jobs
                         .iter()

@@ -72,8 +72,9 @@ impl Claims {
         if let Some(claim) = self.find(&spec.name, ticket.token) {
             let mut begun = claim.steps_begun.borrow_mut();
             if begun.contains(&name) {
-                let message = format!("This attempt has already had a step named \"{name}\".");
-                return Err(Error::invalid(message));
+                return Err(Error::invalid_formatted(format_args!(
+                    "This attempt has already had a step named \"{name}\"."
+                )));
             }
             // The store knows nothing yet of the steps that run beside this one.
             queue::check_step_room(begun.len())?;

@@ -102,12 +102,15 @@ impl Chain {
             if known.is_some_and(|known| self.linker.is_same(&known.value, &seed.value)) {
                 return Ok(());
             }
-            let message = format!(
-                "The chain {} has reached link {}, so a seed's seq must be above that.",
-                quote(&self.name),
-                head.last
-            );
-            return Err(Error::new(Code::Conflict, message).into());
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!(
+                    "The chain {} has reached link {}, so a seed's seq must be above that.",
+                    quote(&self.name),
+                    head.last
+                ),
+            )
+            .into());
         }
         self.define(view, None)?;
         let tip = Tip {
@@ -138,8 +141,11 @@ impl Chain {
         self.define(view, series)?;
         let head = self.load_head(view, &key)?;
         if head.last == MAX_SAFE_INTEGER {
-            let message = format!("The chain {} has used its last seq.", quote(&self.name));
-            return Err(Error::new(Code::LimitExceeded, message).into());
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("The chain {} has used its last seq.", quote(&self.name)),
+            )
+            .into());
         }
         Ok(Tip {
             chain: self,

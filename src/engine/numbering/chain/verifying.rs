@@ -92,11 +92,11 @@ impl Verifier {
             let known = self.known.as_ref().filter(|(known, _)| *known == seq);
             is_broken = known.is_some_and(|(_, value)| !chain.linker.is_same(value, &link.value));
             let mut can_check = false;
-            match read_document(view, &mut readers, &mut link) {
+            match read_document(view, &mut readers, &mut link).map_err(Stop::failure) {
                 Ok(has_data) => can_check = has_data,
                 // Going on lets one round fetch every document.
-                Err(Stop::Miss) => has_missed = true,
-                Err(Stop::Fail(_)) => is_broken = true,
+                Err(None) => has_missed = true,
+                Err(Some(_)) => is_broken = true,
             }
             if is_broken {
                 due = seq;
@@ -106,7 +106,7 @@ impl Verifier {
             next.waiting.insert(0, (link, can_check));
         }
         if has_missed {
-            return Err(Stop::Miss);
+            return Err(Stop::miss());
         }
 
         let last_wanted = self.known.as_ref().map_or(0, |(seq, _)| *seq).max(through);
