@@ -108,8 +108,12 @@ pub struct Quoted<'a>(&'a str);
 
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let end = self.0.char_indices().nth(QUOTED_LENGTH);
-        let (shown, cut) = end.map_or((self.0, ""), |(end, _)| (&self.0[..end], "…"));
+        let shown: String = self.0.chars().take(QUOTED_LENGTH).collect();
+        let cut = if shown.len() < self.0.len() {
+            "…"
+        } else {
+            ""
+        };
         write!(formatter, "\"{shown}{cut}\"")
     }
 }
