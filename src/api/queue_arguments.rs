@@ -140,7 +140,8 @@ pub fn listed_jobs(given: &Given) -> Read<Vec<NewJob>> {
     } else {
         0
     };
-    let read = |job| {
+    let mut listed = Vec::new();
+    for job in &jobs.items(JOBS_ADDED)? {
         let job = listed_job(given, job)?;
         let parents = job.after.as_deref().unwrap_or_default();
         let parent_bytes = parents
@@ -149,9 +150,9 @@ pub fn listed_jobs(given: &Given) -> Read<Vec<NewJob>> {
         let keys = job.group.iter().chain(&job.dedupe);
         let key_bytes = keys.map(|key| record_bytes + key.len());
         text.add_item(record_bytes + key_bytes.sum::<usize>() + parent_bytes.sum::<usize>())?;
-        Ok(job)
-    };
-    jobs.items(JOBS_ADDED)?.iter().map(read).collect()
+        listed.push(job);
+    }
+    Ok(listed)
 }
 
 fn listed_job(given: &Given, job: &Argument) -> Read<NewJob> {

@@ -171,7 +171,12 @@ pub(super) fn decoder<T: Record>(reader: &mut Reader) -> Rc<dyn Encode> {
 
 #[inline(never)]
 pub(super) fn downcast<T: Record>(record: Opaque, key: &Key) -> Result<Rc<T>, Error> {
-    record.downcast().map_err(|_| damaged(key))
+    record.downcast().map_err(|other| mistyped(other, key))
+}
+
+#[inline(never)]
+fn mistyped(_: Opaque, key: &Key) -> Error {
+    damaged(key)
 }
 
 pub fn damaged(key: &Key) -> Error {

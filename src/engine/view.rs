@@ -171,15 +171,18 @@ impl<'a> View<'a> {
 
     /// The records that this call and its cohort have put under a prefix, which no scan sees.
     pub fn written_under(&self, prefix: &Key) -> Vec<Hit> {
-        let keys = self.earlier.keys().chain(self.effects.writes.keys());
-        let hit = |key: &Key| {
-            let envelope = Some(self.written(key)?.envelope()?);
-            let key = key.clone();
-            Some(Hit { key, envelope })
-        };
-        keys.filter(|key| key.as_bytes().starts_with(prefix.as_bytes()))
-            .filter_map(hit)
-            .collect()
+        let mut hits = Vec::new();
+        for records in [self.earlier, &self.effects.writes] {
+            for key in records.keys() {
+                if key.as_bytes().starts_with(prefix.as_bytes())
+                    && let Some(envelope) = self.written(key).and_then(Slot::envelope)
+                {
+                    let (key, envelope) = (key.clone(), Some(envelope));
+                    hits.push(Hit { key, envelope });
+                }
+            }
+        }
+        hits
     }
 
     pub fn has_written(&self, key: &Key) -> bool {

@@ -110,8 +110,15 @@ impl Session {
     /// The sessions whose locks are held. A stale snapshot, fit only for display.
     pub async fn living(&self) -> Vec<SessionId> {
         let (prefix, names) = (self.lock_prefix() + "session/", locks::held_names().await);
-        let id = |name: &String| name.strip_prefix(&prefix)?.parse().ok();
-        names.iter().filter_map(id).collect()
+        let mut living = Vec::new();
+        for name in &names {
+            if let Some(id) = name.strip_prefix(&prefix)
+                && let Ok(id @ 0..) = id.parse::<i64>()
+            {
+                living.push(id as SessionId);
+            }
+        }
+        living
     }
 
     /// The name of one of this store's locks, cut to fit WebKit's cap.

@@ -56,21 +56,21 @@ impl Series {
 
     /// The extras that a text holds. Digits alone become a number, as in a key.
     pub(super) fn extras_read(&self, parsed: &Parsed) -> GivenKey {
-        let read = |(extra, name): (usize, &String)| {
-            let (_, width, text) = parsed.extras.iter().find(|(index, ..)| *index == extra)?;
+        let mut extras = Vec::new();
+        for (extra, name) in self.options.extras.iter().enumerate() {
+            let Some((_, width, text)) = parsed.extras.iter().find(|(index, ..)| *index == extra)
+            else {
+                continue;
+            };
             let number = text.parse().ok().filter(|&number| is_safe(number));
-            let as_number = number.map(|number| [(name.clone(), Part::Number(number))]);
-            Some(match as_number {
-                Some(only) if print_extra(&only, 0, *width) == *text => only[0].clone(),
-                _ => (name.clone(), Part::Text(text.clone())),
-            })
-        };
-        self.options
-            .extras
-            .iter()
-            .enumerate()
-            .filter_map(read)
-            .collect()
+            let mut only = [(name.clone(), Part::Number(number.unwrap_or(0)))];
+            if number.is_none() || print_extra(&only, 0, *width) != *text {
+                only[0].1 = Part::Text(text.clone());
+            }
+            let [read] = only;
+            extras.push(read);
+        }
+        extras
     }
 }
 

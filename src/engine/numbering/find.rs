@@ -32,15 +32,19 @@ pub enum Locator {
     },
 }
 
-type Located = Option<(Address, Found)>;
+type Located = Option<(Address, Box<Found>)>;
 
 impl Series {
     pub fn find(&self, view: &mut View, which: &Locator) -> Ruling<Option<Found>> {
-        Ok(self.locate(view, which)?.map(|(_, found)| found))
+        Ok(self.locate(view, which)?.map(|(_, found)| *found))
     }
 
     /// For a call that changes a document.
-    pub(super) fn require(&self, view: &mut View, which: &Locator) -> Ruling<(Address, Found)> {
+    pub(super) fn require(
+        &self,
+        view: &mut View,
+        which: &Locator,
+    ) -> Ruling<(Address, Box<Found>)> {
         Ok(self
             .locate(view, which)?
             .ok_or_else(|| self.not_found(view, which))?)
@@ -169,7 +173,7 @@ impl Series {
         let mut read = self
             .read(view, &address)?
             .filter(|(found, record)| fits(record.day, &found.document.extras));
-        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| found))?;
+        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| &mut **found))?;
         Ok(read.map(|(found, _)| (address, found)))
     }
 

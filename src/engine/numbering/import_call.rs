@@ -227,11 +227,17 @@ impl Importer {
     }
 
     fn free(&mut self, outcome: Result<Imported, Error>) -> ImportTask {
-        let mut leftovers = self.leftovers.iter_mut().flatten();
-        match leftovers.nth(LIGHT_CHUNK_ITEMS - 1) {
-            Some(()) => self.pause(Stage::Freeing(outcome)),
-            None => ImportTask::Done(outcome),
+        let mut freed = 0;
+        while let Some(leftovers) = self.leftovers.last_mut() {
+            match leftovers.next() {
+                Some(()) => freed += 1,
+                None => drop(self.leftovers.pop()),
+            }
+            if freed == LIGHT_CHUNK_ITEMS {
+                return self.pause(Stage::Freeing(outcome));
+            }
         }
+        ImportTask::Done(outcome)
     }
 
     /// Ends the task with a read of the series' time zone.

@@ -137,9 +137,9 @@ impl Series {
         let fate = if address.place.key != call.key {
             "has another key"
         } else if let Some((mut found, _)) = self.read(view, address)? {
-            fetch_link_values(view, &mut [&mut found].into_iter())?;
+            fetch_link_values(view, &mut [&mut *found].into_iter())?;
             return Ok(Issued {
-                found,
+                found: *found,
                 replayed: true,
                 job_id: None,
                 balance: None,
@@ -187,7 +187,7 @@ pub(super) fn add_job(
     };
     let added = queue::add(view, &enqueue.queue, &[job])?;
     Ok(added.first().map(|added| JobId {
-        queue: enqueue.queue.name.to_string(),
+        queue: String::from(&*enqueue.queue.name),
         id: added.id,
     }))
 }

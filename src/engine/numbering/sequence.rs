@@ -59,7 +59,9 @@ impl Block {
     /// The numbers that come after `last`.
     pub fn after(self, last: i64) -> Self {
         let ahead = (last - self.from) * self.step.signum();
-        let passed = (ahead.div_euclid(self.step.abs()) + 1).clamp(0, self.count);
+        let passed = (ahead.div_euclid(self.step.abs()) + 1)
+            .min(self.count)
+            .max(0);
         Self {
             from: self.from + self.step * passed,
             count: self.count - passed,

@@ -255,7 +255,7 @@ impl Series {
             .as_str()
             .into();
         match definition {
-            Some(definition) if stored.as_ref() == Some(&own) => {
+            Some(definition) if stored.as_deref() == Some(&own) => {
                 self.agreed
                     .replace(Some((definition.bytes().into(), zone.clone())));
             }

@@ -43,8 +43,8 @@ codec! {
 }
 
 impl SeriesOptions {
-    pub fn stored(definition: &Definition) -> Result<Self, Error> {
-        let (mut options, key) = (definition.read::<Self>()?, header::key());
+    pub fn stored(definition: &Definition) -> Result<Box<Self>, Error> {
+        let (mut options, key) = (Box::new(definition.read::<Self>()?), header::key());
         let additions = definition.additions::<Self>()?;
         (options.extras, options.day_starts_at) =
             additions.get(Feature::PRINTING, &key)?.unwrap_or_default();

@@ -112,12 +112,12 @@ impl Series {
         &self,
         view: &mut View,
         address: &Address,
-    ) -> Ruling<Option<(Found, Rc<DocumentRecord>)>> {
+    ) -> Ruling<Option<(Box<Found>, Rc<DocumentRecord>)>> {
         let Some((document, void)) = self.records(view, address)? else {
             return Ok(None);
         };
         let found = self.found_in(address, &document, void.as_ref())?;
-        Ok(Some((found, document.read()?)))
+        Ok(Some((Box::new(found), document.read()?)))
     }
 
     pub(super) fn insert(
@@ -240,7 +240,8 @@ impl Address {
     /// From the key of a document.
     pub fn of(key: &Key) -> Result<Self, Error> {
         let number = number_of(key)?;
-        let mut parts: Vec<_> = key.parts().into_iter().skip(2).collect();
+        let mut parts = key.parts();
+        let mut parts = parts.split_off(parts.len().min(2));
         parts.pop();
         Ok(Self {
             place: Place::from_parts(parts),

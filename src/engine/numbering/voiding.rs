@@ -37,7 +37,7 @@ impl Series {
         let (address, mut found) = self.require(view, which)?;
         let was_void = found.document.voided.is_some();
         if was_void && (!is_misdated || found.document.is_misdated()) {
-            return Ok(found);
+            return Ok(*found);
         }
         self.want_counter(view, &address.place);
         let record = view.require::<DocumentRecord>(&self.record_key(kind::DOCUMENT, &address))?;
@@ -71,6 +71,6 @@ impl Series {
             ledger.discount(view, &record)?;
         }
         ledger.save_revised(view)?;
-        Ok(found)
+        Ok(*found)
     }
 }

@@ -248,9 +248,10 @@ impl ReplyCell {
 }
 
 fn downcast<R: 'static>(reply: Result<Reply, Error>) -> Result<R, Error> {
-    Ok(*reply?.downcast().map_err(|_| wrong_type())?)
+    Ok(*reply?.downcast().map_err(wrong_type)?)
 }
 
-fn wrong_type() -> Error {
+#[inline(never)]
+fn wrong_type(_: Reply) -> Error {
     Error::new(Code::Corrupt, "A call's reply had the wrong type.")
 }

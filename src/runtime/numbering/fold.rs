@@ -16,13 +16,13 @@ trait AnyFold {
 }
 
 /// Gives the fold back when it is done.
-pub async fn fold<F: Fold>(
+pub fn fold<F: Fold>(
     committer: &Committer,
     name: &'static str,
     fold: F,
-) -> Result<Rc<RefCell<F>>, Error> {
+) -> impl Future<Output = Result<Rc<RefCell<F>>, Error>> {
     let fold = Rc::new(RefCell::new(fold));
-    run(committer, name, fold.clone()).await.map(|()| fold)
+    async move { run(committer, name, fold.clone()).await.map(|()| fold) }
 }
 
 async fn run(

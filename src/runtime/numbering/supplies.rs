@@ -175,7 +175,15 @@ impl Supplies {
         loop {
             is_back_online.take();
             let source = supply.source.borrow().clone();
-            let outcome = self.refill_once(&source, &supply).await;
+            let refill = Refill {
+                life: &self.life,
+                session: &self.session,
+                committer: &self.committer,
+                source: &source,
+                place: &supply.place,
+                alarm: &supply.alarm,
+            };
+            let outcome = refill.run().await;
             let waiters = supply.waiters.take();
             waiters
                 .iter()
@@ -211,18 +219,6 @@ impl Supplies {
             let source = supply.source.borrow().clone();
             self.start(&source, supply.place.clone());
         }
-    }
-
-    async fn refill_once(&self, source: &Supplier, supply: &Supply) -> RefillResult {
-        let refill = Refill {
-            life: &self.life,
-            session: &self.session,
-            committer: &self.committer,
-            source,
-            place: &supply.place,
-            alarm: &supply.alarm,
-        };
-        refill.run().await
     }
 }
 

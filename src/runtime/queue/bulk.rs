@@ -78,10 +78,13 @@ impl Queues {
         let starts = (0..jobs.len()).step_by(CHUNK_ITEMS);
         let chunks = starts.map(|start| add(start..jobs.len().min(start + CHUNK_ITEMS)));
         let replies = self.committer.run(Call::in_chunks(name, chunks)).await?;
-        let added = replies
-            .iter()
-            .filter_map(|reply| reply.downcast_ref::<Vec<Added>>());
-        Ok(added.flatten().copied().collect())
+        let mut added = Vec::new();
+        for reply in &replies {
+            if let Some(chunk) = reply.downcast_ref::<Vec<Added>>() {
+                added.extend_from_slice(chunk);
+            }
+        }
+        Ok(added)
     }
 
     /// Retries all dead jobs, or all `delayed` ones, and counts them.

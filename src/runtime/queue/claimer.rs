@@ -70,7 +70,7 @@ impl Queues {
         // Even a claim that is given back at once would have ended its job's deduplication.
         let asked = wait.clone();
         let still_wanted = move || asked.check().map_or(Wanted::First(0), |()| wanted);
-        let (alarm, queue) = (Alarm::new(), spec.name.to_string());
+        let (alarm, queue) = (Alarm::new(), String::from(&*spec.name));
         self.life
             .events
             .ring_on(Some(Notice::Claimable { queue }), &alarm);
@@ -172,7 +172,7 @@ impl Claimer {
             // may fill a batch. One may have been missed, so look once more.
             let alarm = self.alarm.clone();
             let on_change = Alarm::calling(Box::new(move || alarm.ring()));
-            let (kind, name) = (Kind::Queue, self.take.spec.name.to_string());
+            let (kind, name) = (Kind::Queue, String::from(&*self.take.spec.name));
             let events = &self.queues.life.events;
             events.ring_on(Some(Notice::Changed { kind, name }), &on_change);
             self.on_change = Some(on_change);

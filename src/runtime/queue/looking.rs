@@ -50,19 +50,18 @@ impl Operation for List {
 }
 
 impl Queues {
-    pub async fn get(
+    pub fn get(
         &self,
         spec: &Spec,
         id: i64,
         joined: Option<&Rc<Joined>>,
-    ) -> Result<Option<Job>, Error> {
+    ) -> impl Future<Output = Result<Option<Job>, Error>> {
         let spec = spec.clone();
-        self.caught_up("queue.get", joined, Get { spec, id }).await
+        self.caught_up("queue.get", joined, Get { spec, id })
     }
 
-    pub async fn counts(&self, spec: &Spec) -> Result<Counts, Error> {
+    pub fn counts(&self, spec: &Spec) -> impl Future<Output = Result<Counts, Error>> {
         self.caught_up("queue.counts", None, Count(spec.clone()))
-            .await
     }
 
     pub async fn list(&self, spec: &Spec, mut listing: Listing) -> Result<Page, Error> {
@@ -83,7 +82,7 @@ impl Queues {
 
     /// Fails with a coded error or with the signal's reason.
     pub async fn settled(&self, spec: &Spec, id: i64, wait: Wait) -> Result<Option<Job>, Value> {
-        let (alarm, queue) = (Alarm::new(), spec.name.to_string());
+        let (alarm, queue) = (Alarm::new(), String::from(&*spec.name));
         let _listener = wait.ring_on_abort(&alarm);
         self.life
             .events

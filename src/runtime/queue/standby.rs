@@ -104,7 +104,7 @@ impl Standby {
     }
 
     pub fn tell_emptied(&self, retry_in_ms: Option<i64>) {
-        let queue = self.queue.to_string();
+        let queue = String::from(&*self.queue);
         self.session
             .post(&[Message::Emptied { queue, retry_in_ms }]);
     }

@@ -136,7 +136,7 @@ impl Chain {
         view: &mut View,
         key: Vec<Part>,
         series: Option<&String>,
-    ) -> Ruling<Tip<'_>> {
+    ) -> Ruling<Box<Tip<'_>>> {
         halt::check(view)?;
         self.define(view, series)?;
         let head = self.load_head(view, &key)?;
@@ -147,12 +147,12 @@ impl Chain {
             )
             .into());
         }
-        Ok(Tip {
+        Ok(Box::new(Tip {
             chain: self,
             previous: self.head(view, &key)?,
             key,
             head,
-        })
+        }))
     }
 }
 
@@ -175,14 +175,14 @@ impl Tip<'_> {
     }
 
     /// Asks the app for the entry's value, and stores the link.
-    pub fn add(self, view: &mut View, mut link: Link) -> Ruling<Link> {
+    pub fn add(&self, view: &mut View, mut link: Link) -> Ruling<Link> {
         link.value = (self.chain.linker).link(view, &link, self.previous.as_ref())?;
         link.data = link.data.filter(|_| link.kind.is_bundled());
         self.write(view, &link);
         Ok(link)
     }
 
-    fn write(self, view: &mut View, link: &Link) {
+    fn write(&self, view: &mut View, link: &Link) {
         let (chain, is_first) = (self.chain, self.head.last == 0);
         let value = match link.kind.is_bundled() {
             true => Some(chain.linker.bundle(&[&link.value, &link.data])),

@@ -154,7 +154,11 @@ fn read_document(view: &mut View, readers: &mut Vec<Series>, link: &mut Link) ->
     let Some(draft @ Draft(document)) = &link.draft else {
         return Ok(true);
     };
-    let (by, key) = document.key.iter().cloned().unzip();
+    let (mut by, mut key) = (Vec::new(), Vec::new());
+    for (field, value) in &document.key {
+        by.push(field.clone());
+        key.push(value.clone());
+    }
     let known = readers.iter().position(|own| own.name == document.series);
     let index = known.unwrap_or(readers.len());
     if known.is_none() {
