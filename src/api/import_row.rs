@@ -54,7 +54,7 @@ impl<'a> RowReader<'a> {
         } else if is_array(&row.value) {
             self.read_array(&row)
         } else {
-            self.cells_of_object(&row)?.into_row(self.series)
+            self.cells_of_object(&row)?.to_row(self.series)
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> RowReader<'a> {
                 None => cells.put(Column::Nameless, value)?,
             }
         }
-        cells.into_row(self.series)
+        cells.to_row(self.series)
     }
 
     fn cells_of_object(&mut self, row: &Argument) -> Read<Cells> {
@@ -160,7 +160,7 @@ impl Cells {
         Ok((!is_blank(&cell.value)).then_some(cell))
     }
 
-    fn into_row(self, series: &Series) -> Read<SheetRow> {
+    fn to_row(&self, series: &Series) -> Read<SheetRow> {
         let mut row = Box::<Row>::default();
         let voided = self.filled(Column::Voided, "voided")?;
         let Some(given_text) = self.filled(Column::Text, "text")? else {

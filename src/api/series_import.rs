@@ -39,7 +39,7 @@ const IMPORT: Method = Method {
             sheet.push(row)?;
         }
         let comparer = Rc::new(Comparer::default());
-        let importer = Importer::new(series.clone(), sheet, comparer.clone());
+        let importer = Box::new(Importer::new(series.clone(), sheet, comparer.clone()));
         task(async move {
             let imported = numbering::import(&handle.committer, importer, async || {
                 comparer.read_blobs().await

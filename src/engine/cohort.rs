@@ -8,7 +8,7 @@ use super::plan::Plan;
 use super::record::Envelope;
 use super::stamp::Stamp;
 use super::view::{Answer, Effects, Fetched, Hit, Records, Slot, Wants};
-use super::{Env, Error, Key, Ruling, Scan, Stop, View};
+use super::{Code, Env, Error, Key, Ruling, Scan, Stop, View};
 
 pub type Reply = Box<dyn Any>;
 pub type Rule = Rc<dyn AnyRule>;
@@ -26,6 +26,15 @@ impl<R: 'static, F: Fn(&mut View) -> Ruling<R>> AnyRule for F {
 
 pub fn rule<R: 'static>(rule: impl Fn(&mut View) -> Ruling<R> + 'static) -> Rule {
     Rc::new(rule)
+}
+
+pub fn unbox<R: 'static>(reply: Reply) -> Result<R, Error> {
+    Ok(*reply.downcast().map_err(wrong_type)?)
+}
+
+#[inline(never)]
+fn wrong_type(_: Reply) -> Error {
+    Error::new(Code::Corrupt, "A call's reply had the wrong type.")
 }
 
 #[derive(Default)]

@@ -40,7 +40,9 @@ pub async fn open(
     on_create: Option<OnCreate<'_>>,
 ) -> Result<Rc<Handle>, Value> {
     let may_be_inside = NEIGHBOURS.with(Neighbours::creating);
-    let handle = unopened(source, settings).await?;
+    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
+    let database_name = connection.database_name().await?;
+    let handle = Handle::new(connection, database_name, settings);
     NEIGHBOURS.with(|neighbours| neighbours.add(&handle));
     handle.committer.watch_connection();
     handle.begin_session().await;
@@ -81,12 +83,6 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     Channel::open(&handle.session.database_name, Box::new(|_| {}))
         .post(&message::encode(&header_changed()));
     connection.delete().await
-}
-
-async fn unopened(source: Source, settings: Settings) -> Result<Rc<Handle>, Error> {
-    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
-    let database_name = connection.database_name().await?;
-    Ok(Handle::new(connection, database_name, settings))
 }
 
 async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Value> {

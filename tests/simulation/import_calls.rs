@@ -71,7 +71,7 @@ pub fn import(world: &mut World, app: &Rc<App>) {
     });
     app.call("import".into(), async move |app, handle| {
         let (imported, tab) = (
-            numbering::import(&handle.committer, importer, async || {}).await,
+            numbering::import(&handle.committer, Box::new(importer), async || {}).await,
             app.tab.clone(),
         );
         // An import that writes nothing is answered just before its transaction ends.

@@ -9,7 +9,7 @@ use super::import_dry_run::{DryRun, Findings, Tried};
 use super::import_rows::Import;
 use super::import_sheet::Sheet;
 use super::series::Series;
-use crate::engine::cohort::{Reply, Rule, rule};
+use crate::engine::cohort::{Reply, Rule, rule, unbox};
 use crate::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
 use crate::engine::locale::Locale;
 use crate::engine::{Code, Error, Opaque};
@@ -57,11 +57,11 @@ enum Stage {
     New,
     AwaitingZone,
     ReadingRows(Box<Import>),
-    CuttingChunks(Chunks),
+    CuttingChunks(Box<Chunks>),
     Writing,
     Trying(Rc<RefCell<DryRun>>),
     ComparingBlobs,
-    Freeing(Result<Imported, Error>),
+    Freeing(Box<Result<Imported, Error>>),
 }
 
 impl Importer {
@@ -100,7 +100,7 @@ impl Importer {
             }
             (Stage::Freeing(outcome), Ok(_)) => self.free(outcome),
             // The outcome stands, whatever has happened to the store since.
-            (Stage::Freeing(outcome), Err(_)) => ImportTask::Done(outcome),
+            (Stage::Freeing(outcome), Err(_)) => ImportTask::Done(*outcome),
             (Stage::Writing, Err(error))
                 if error.code == Code::Conflict && self.comparer.has_unread_blobs() =>
             {
@@ -159,12 +159,12 @@ impl Importer {
             }
         }
         Ok(match self.sheet.rows.is_empty() {
-            true => self.cut_chunks(import.into_chunks()),
+            true => self.cut_chunks(Box::new(import.into_chunks())),
             false => self.pause(Stage::ReadingRows(import)),
         })
     }
 
-    fn cut_chunks(&mut self, mut chunks: Chunks) -> ImportTask {
+    fn cut_chunks(&mut self, mut chunks: Box<Chunks>) -> ImportTask {
         for _ in 0..LIGHT_CHUNK_ITEMS / CHUNK_ITEMS {
             match chunks.next() {
                 Some(chunk) => self.chunks.push(Rc::new(chunk)),
@@ -223,10 +223,10 @@ impl Importer {
         self.chunks.clear();
         self.leftovers
             .extend(import.and_then(Rc::into_inner).map(Import::into_leftovers));
-        self.free(outcome)
+        self.free(Box::new(outcome))
     }
 
-    fn free(&mut self, outcome: Result<Imported, Error>) -> ImportTask {
+    fn free(&mut self, outcome: Box<Result<Imported, Error>>) -> ImportTask {
         let mut freed = 0;
         while let Some(leftovers) = self.leftovers.last_mut() {
             match leftovers.next() {
@@ -237,7 +237,7 @@ impl Importer {
                 return self.pause(Stage::Freeing(outcome));
             }
         }
-        ImportTask::Done(outcome)
+        ImportTask::Done(*outcome)
     }
 
     /// Ends the task with a read of the series' time zone.
@@ -246,9 +246,4 @@ impl Importer {
         let series = self.series.clone();
         ImportTask::Read(rule(move |view| series.zone(view)))
     }
-}
-
-fn unbox<T: 'static>(reply: Reply) -> Result<T, Error> {
-    let wrong_type = |_| Error::new(Code::Corrupt, "A call's reply had the wrong type.");
-    Ok(*reply.downcast().map_err(wrong_type)?)
 }

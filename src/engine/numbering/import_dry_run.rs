@@ -71,21 +71,27 @@ impl DryRun {
         for Problem { row, error } in &taken.problems.0 {
             self.problems.add(*row, error);
         }
-        for (place, last) in taken.counters {
+        for (place, last) in &taken.counters {
             let key = Key::from_parts(&place.key).text(&place.label);
             self.order.insert(key, self.counters.len());
-            self.counters.push((place, last));
+            self.counters.push((place.clone(), *last));
         }
         // Only documents are inserted, and no later row reads one: each has a number of its own.
-        let is_read_again = |(_, slot): &(Key, Slot)| !matches!(slot, Slot::Inserted(_));
-        self.writes.extend(writes.into_iter().filter(is_read_again));
+        for (key, slot) in writes {
+            if !matches!(slot, Slot::Inserted(_)) {
+                self.writes.insert(key, slot);
+            }
+        }
     }
 
     /// Also gives the records that it kept, to be freed one by one.
     pub fn finish(self) -> (Findings, impl Iterator<Item = ()>) {
-        let counter = |&index: &usize| self.counters.get(index).cloned();
+        let mut counters = Vec::new();
+        for (_, index) in self.order {
+            counters.push(self.counters[index].clone());
+        }
         let findings = Findings {
-            counters: self.order.values().filter_map(counter).collect(),
+            counters,
             problems: self.problems.0,
         };
         (findings, self.writes.into_iter().map(drop))

@@ -36,7 +36,7 @@ pub struct Listing {
 }
 
 /// A document, or where an unreadable one lies.
-type Listed = (Address, Option<Found>);
+type Listed = (Address, Option<Box<Found>>);
 
 impl Listing {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
@@ -47,7 +47,7 @@ impl Listing {
             ));
         }
         // A cursor can be checked against a key only once that has its stored spelling.
-        let scan = Some(first_scan(&series, &query, &[], None)?);
+        let scan = Some(first_scan(&series, &query, &[], None, 0)?);
         Ok(Self {
             series,
             query,
@@ -60,10 +60,8 @@ impl Listing {
     /// A key that finds nothing may be a known one in another spelling.
     fn start(&self, view: &mut View, limit: usize) -> Ruling<Scan> {
         let Filter { key, label } = &self.query.filter;
-        let scan_of = |key: &[Part]| {
-            let scan = first_scan(&self.series, &self.query, key, label.as_ref());
-            scan.map(|scan| Scan { limit, ..scan })
-        };
+        let scan_of =
+            |key: &[Part]| first_scan(&self.series, &self.query, key, label.as_ref(), limit);
         match scan_of(key) {
             Ok(scan) if !view.scan(scan.clone())?.is_empty() => Ok(scan),
             _ => Ok(scan_of(&self.series.known_key(view, key)?)?),
@@ -72,24 +70,29 @@ impl Listing {
 
     /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
     pub fn unreadable(&self) -> Vec<Address> {
-        let page = self.items.iter().take(self.page_length());
-        page.filter(|(_, found)| found.is_none())
-            .map(|(address, _)| address.clone())
-            .collect()
+        let mut unreadable = Vec::new();
+        for (address, found) in &self.items[..self.page_length()] {
+            if found.is_none() {
+                unreadable.push(address.clone());
+            }
+        }
+        unreadable
     }
 
     /// The documents, and the cursor of the next page.
     pub fn take_page(&mut self) -> (Vec<Found>, Option<String>) {
         let has_more = self.readable_count > self.query.limit;
         self.items.truncate(self.page_length());
-        let items = std::mem::take(&mut self.items);
-        let last = items.last().filter(|_| has_more);
+        let last = self.items.last().filter(|_| has_more);
         let next = last
             .map(|(address, _)| cursor::encode(&self.series.record_key(kind::DOCUMENT, address)));
-        (
-            items.into_iter().filter_map(|(_, found)| found).collect(),
-            next,
-        )
+        let mut documents = Vec::new();
+        for (_, found) in std::mem::take(&mut self.items) {
+            if let Some(found) = found {
+                documents.push(*found);
+            }
+        }
+        (documents, next)
     }
 
     /// How many items belong to the page. One that is not the last ends with a readable document.
@@ -148,7 +151,9 @@ impl Fold for Listing {
         }
         fetch_link_values(
             view,
-            &mut items.iter_mut().filter_map(|(_, found)| found.as_mut()),
+            &mut items
+                .iter_mut()
+                .filter_map(|(_, found)| found.as_deref_mut()),
         )?;
         Ok((items, has_more.then_some(scan), band))
     }
@@ -163,12 +168,12 @@ impl Fold for Listing {
     }
 }
 
-/// Its limit is 0.
 fn first_scan(
     series: &Series,
     query: &Query,
     key: &[Part],
     label: Option<&String>,
+    limit: usize,
 ) -> Result<Scan, Error> {
     let mut stem = prefix(kind::DOCUMENT, &series.name, key);
     if let Some(label) = label.filter(|_| key.len() == series.options.by.len()) {
@@ -176,7 +181,7 @@ fn first_scan(
     }
     let mut scan = Scan {
         reverse: query.reverse,
-        ..Scan::prefix(stem.clone(), 0)
+        ..Scan::prefix(stem.clone(), limit)
     };
     if let Some(after) = &query.after {
         resume(

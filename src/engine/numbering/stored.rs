@@ -117,7 +117,7 @@ impl Series {
             return Ok(None);
         };
         let found = self.found_in(address, &document, void.as_ref())?;
-        Ok(Some((Box::new(found), document.read()?)))
+        Ok(Some((found, document.read()?)))
     }
 
     pub(super) fn insert(
@@ -143,7 +143,7 @@ impl Series {
         address: &Address,
         hit: &Hit,
         void: Option<&Hit>,
-    ) -> Result<Found, Error> {
+    ) -> Result<Box<Found>, Error> {
         let record = hit.read::<DocumentRecord>()?;
         let mut document = self.new_document(
             &address.place,
@@ -163,7 +163,7 @@ impl Series {
             });
         }
         let data = hit.envelope.as_ref().and_then(|held| held.value.clone());
-        Ok(Found { document, data })
+        Ok(Box::new(Found { document, data }))
     }
 
     /// With no text or ref yet.

@@ -40,8 +40,12 @@ impl<'a> Window<'a> {
         let mut first_label = series.label_of(first_day);
         let mut last_label = series.label_of(last_day);
         if let Some(label) = &query.filter.label {
-            first_label = first_label.max(label.clone());
-            last_label = last_label.min(label.clone());
+            if *label > first_label {
+                first_label = label.clone();
+            }
+            if *label < last_label {
+                last_label = label.clone();
+            }
         }
         Ok(Self {
             series,

@@ -6,8 +6,8 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::engine::cohort::{Reply, Rule, rule};
-use crate::engine::{Code, Error, Ruling, View};
+use crate::engine::cohort::{Reply, Rule, rule, unbox};
+use crate::engine::{Error, Ruling, View};
 use crate::platform::store::{Observer, Transaction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -226,7 +226,7 @@ impl<R: 'static> Future for Pending<R> {
 
     #[inline(never)]
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        self.0.poll(context).map(downcast)
+        self.0.poll(context).map(|reply| unbox(reply?))
     }
 }
 
@@ -245,13 +245,4 @@ impl ReplyCell {
         }
         reply.map_or(Poll::Pending, Poll::Ready)
     }
-}
-
-fn downcast<R: 'static>(reply: Result<Reply, Error>) -> Result<R, Error> {
-    Ok(*reply?.downcast().map_err(wrong_type)?)
-}
-
-#[inline(never)]
-fn wrong_type(_: Reply) -> Error {
-    Error::new(Code::Corrupt, "A call's reply had the wrong type.")
 }

@@ -129,11 +129,11 @@ impl Committer {
     }
 
     /// Takes a turn like any call. Other calls wait until the loan ends, or the handle does.
-    pub(in crate::runtime) async fn borrow_transaction(
+    pub(in crate::runtime) fn borrow_transaction(
         &self,
         name: &'static str,
-    ) -> Result<Rc<Transaction>, Error> {
-        self.run(Call::borrowing(name)).await
+    ) -> Pending<Rc<Transaction>> {
+        self.run(Call::borrowing(name))
     }
 
     /// Ends after the calls that have been made so far.

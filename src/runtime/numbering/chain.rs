@@ -64,7 +64,7 @@ pub fn rejection(error: Error) -> Value {
 /// Fails with the signal's reason, with what a check threw, or with TIMEOUT if one takes too long.
 pub async fn verify(
     committer: &Committer,
-    mut verifier: Verifier,
+    mut verifier: Box<Verifier>,
     checker: &dyn Checker,
     timeout_ms: i64,
     signal: Option<Signal>,
@@ -97,7 +97,7 @@ pub async fn verify(
         } else if verifier.is_done {
             return Ok(verifier.verdict);
         } else {
-            let read = move |view: &mut View| verifier.read(view);
+            let read = move |view: &mut View| verifier.read(view).map(Box::new);
             verifier = (committer.run(Call::new("chain.verify", Access::Scan, read))).await?;
         }
     }

@@ -22,7 +22,7 @@ impl Operation for WriteRows {
 
 pub async fn import(
     committer: &Committer,
-    mut importer: Importer,
+    mut importer: Box<Importer>,
     compare_blobs: impl AsyncFn(),
 ) -> Result<Imported, Error> {
     let mut reply: Result<Reply, Error> = Ok(Box::new(()));

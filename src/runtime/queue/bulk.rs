@@ -88,8 +88,12 @@ impl Queues {
     }
 
     /// Retries all dead jobs, or all `delayed` ones, and counts them.
-    pub async fn retry_all(&self, spec: &Spec, delayed: bool) -> Result<usize, Error> {
-        self.by_id(&|after| {
+    pub fn retry_all(
+        &self,
+        spec: &Spec,
+        delayed: bool,
+    ) -> impl Future<Output = Result<usize, Error>> {
+        self.by_id(Box::new(move |after| {
             let spec = spec.clone();
             Call::of(
                 "queue.retryAll",
@@ -100,20 +104,21 @@ impl Queues {
                     after,
                 },
             )
-        })
-        .await
+        }))
     }
 
     /// Makes ready the jobs that wait out a backoff.
-    pub(super) async fn end_backoffs(&self, spec: &Spec) -> Result<usize, Error> {
-        self.by_id(&|after| {
+    pub(super) fn end_backoffs(&self, spec: &Spec) -> impl Future<Output = Result<usize, Error>> {
+        self.by_id(Box::new(|after| {
             let spec = spec.clone();
             Call::of("queue.work", Access::Upkeep, Hurry { spec, after })
-        })
-        .await
+        }))
     }
 
-    async fn by_id(&self, chunk_after: &dyn Fn(i64) -> Call<Retried>) -> Result<usize, Error> {
+    async fn by_id(
+        &self,
+        chunk_after: Box<dyn Fn(i64) -> Call<Retried> + '_>,
+    ) -> Result<usize, Error> {
         let (mut count, mut next) = (0, Some(0));
         while let Some(after) = next {
             let retried = self.committer.run(chunk_after(after)).await?;
