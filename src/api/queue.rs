@@ -72,7 +72,7 @@ const LIST: Method = Method {
         task(async move {
             let page = handle.queues.list(&spec, listing).await?;
             let items = page.jobs.iter().map(queue_reply::listed_job).collect();
-            Ok(reply::page(items, page.next.map(|next| next.to_string())))
+            Ok(reply::page(items, page.next.map(|next| format!("{next}"))))
         })
     }),
 };

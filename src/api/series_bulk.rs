@@ -220,7 +220,7 @@ pub fn place_reply(series: &Series, place: &Place) -> Reply {
 
 fn reopening(reopening: &Reopening) -> JsValue {
     Reply::new()
-        .with("from", reopening.from.to_string().into())
+        .text("from", &format!("{}", reopening.from))
         .text("reason", &reopening.reason)
         .date("at", reopening.at_ms)
         .into()

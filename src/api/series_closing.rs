@@ -56,7 +56,7 @@ const SEALED_THROUGH: Method = Method {
         let key = keys(&series, &given.argument("key"))?;
         rule(move |view| {
             let through = series.sealed_through(view, &key)?;
-            Ok(through.map_or(JsValue::NULL, |day| day.to_string().into()))
+            Ok(through.map_or(JsValue::NULL, |day| format!("{day}").into()))
         })
     }),
 };

@@ -154,6 +154,11 @@ impl<'a> View<'a> {
         }
     }
 
+    /// Like `get`, for a record that is to be changed and put back.
+    pub fn copy_or_default<T: Record + Clone + Default>(&mut self, key: &Key) -> Ruling<T> {
+        Ok(self.get::<T>(key)?.as_deref().cloned().unwrap_or_default())
+    }
+
     /// Like `get`, for a record whose absence means damage.
     pub fn require<T: Record>(&mut self, key: &Key) -> Ruling<Rc<T>> {
         Ok(self.get(key)?.ok_or_else(|| damaged(key))?)

@@ -137,7 +137,7 @@ impl Series {
         Ok(None)
     }
 
-    fn locate_parsed(&self, view: &mut View, parsed: Option<Parsed>) -> Ruling<Located> {
+    fn locate_parsed(&self, view: &mut View, parsed: Option<Box<Parsed>>) -> Ruling<Located> {
         let Some(parsed) = parsed else {
             return Ok(None);
         };

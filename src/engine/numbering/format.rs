@@ -169,7 +169,7 @@ pub(super) fn print_extra(extras: &[(String, Part)], index: usize, width: Option
         Some((_, Part::Number(number @ 0..))) => {
             push_padded(&mut text, *number, width.unwrap_or(1))
         }
-        Some((_, value)) => text = value.to_string(),
+        Some((_, value)) => text = format!("{value}"),
         None => {}
     }
     text

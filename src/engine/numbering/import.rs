@@ -242,7 +242,7 @@ impl Import {
 
     /// Keys such as ("a-b", "c") and ("a", "b-c") share a signature, and must not share a counter.
     fn check_key(&self, view: &View, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
-        let folded = |value: &Part| compact(&value.to_string(), view.locale());
+        let folded = |value: &Part| compact(&format!("{value}"), view.locale());
         let mut pairs = row.place.key.iter().zip(key);
         if row.is_key_given
             && pairs.any(|(own, known)| own != known && folded(own) != folded(known))

@@ -31,18 +31,18 @@ enum Manner {
 
 impl Format {
     /// Letter case and the spaces between pieces do not count.
-    pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+    pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
         self.read(&Typed::new(text, locale), Manner::Exact, locale)
     }
 
     /// Like `parse`, and failing that with any padding and with spaces anywhere.
-    pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+    pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
         self.read_loosely(Typed::new, text, locale)
     }
 
     /// Like `parse_typed`, with digits of any script, full-width forms and invisible marks, in the
     /// text or in the format. Key values stay as they were typed.
-    pub(super) fn parse_plain(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+    pub(super) fn parse_plain(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
         let mut format = self.clone();
         for piece in &mut format.pieces {
             if let Piece::Literal { text, folded } = piece {
@@ -52,7 +52,7 @@ impl Format {
         format.read_loosely(Typed::plain, text, locale)
     }
 
-    pub(super) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+    pub(super) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
         self.parse_typed(text, locale)
             .or_else(|| self.parse_plain(text, locale))
     }
@@ -74,7 +74,7 @@ impl Format {
         fold: fn(&str, &dyn Locale) -> Typed,
         text: &str,
         locale: &dyn Locale,
-    ) -> Option<Parsed> {
+    ) -> Option<Box<Parsed>> {
         let typed = fold(text, locale);
         let compact = fold(&without_spaces(text), locale);
         let attempts = [
@@ -97,7 +97,7 @@ impl Format {
                 })
     }
 
-    fn read(&self, typed: &Typed, manner: Manner, locale: &dyn Locale) -> Option<Parsed> {
+    fn read(&self, typed: &Typed, manner: Manner, locale: &dyn Locale) -> Option<Box<Parsed>> {
         let mut matcher = Matcher {
             pieces: &self.pieces,
             chars: &typed.chars,
@@ -137,13 +137,13 @@ impl Format {
             }
         }
         let signature = fold(&signature, locale);
-        Some(Parsed {
+        Some(Box::new(Parsed {
             signature,
             fields,
             extras,
             date,
             number,
-        })
+        }))
     }
 }
 

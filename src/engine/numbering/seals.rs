@@ -75,7 +75,7 @@ impl Series {
         view.want(&record);
         let mut sealing = self.sealing(view)?;
         let unseals = self.unseals(view, sealing)?.0.len() as u32;
-        let mut seals = Rc::unwrap_or_clone(view.get::<Seals>(&record)?.unwrap_or_default());
+        let mut seals = view.copy_or_default::<Seals>(&record)?;
         if seals.0.last() >= Some(&(unseals, through)) {
             return Ok(());
         }
@@ -94,7 +94,7 @@ impl Series {
         if sealed < Some(from) && !may_hide_seals {
             return Ok(());
         }
-        let mut unseals = Rc::unwrap_or_clone(self.unseals(view, sealing)?);
+        let mut unseals = Unseals::clone(&*self.unseals(view, sealing)?);
         if unseals.0.len() >= UNSEALS {
             return Err(Error::formatted(
                 Code::LimitExceeded,

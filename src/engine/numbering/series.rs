@@ -273,7 +273,10 @@ impl Place {
 
     /// From a key's values followed by a label.
     pub(super) fn from_parts(mut key: Vec<Part>) -> Self {
-        let label = key.pop().map(|label| label.to_string()).unwrap_or_default();
+        let label = key
+            .pop()
+            .map(|label| format!("{label}"))
+            .unwrap_or_default();
         Self { key, label }
     }
 }

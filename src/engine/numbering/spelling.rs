@@ -90,7 +90,7 @@ impl Series {
     }
 
     pub(super) fn value_key(&self, field: usize, value: &Part, locale: &dyn Locale) -> Key {
-        let folded = fold(&value.to_string(), locale);
+        let folded = fold(&format!("{value}"), locale);
         prefix(kind::VALUE_SPELLING, &self.name, &[])
             .number(field as i64)
             .text(&folded)

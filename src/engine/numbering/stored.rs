@@ -180,7 +180,7 @@ impl Series {
             period: place.period(),
             number,
             text: String::new(),
-            date: day.to_string(),
+            date: format!("{day}"),
             issued_at_ms,
             reference: None,
             voided: None,

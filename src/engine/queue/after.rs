@@ -158,7 +158,7 @@ impl Queue<'_, '_> {
             }
             self.put_value(self.job_key(kind::GATE_VALUE, number), result);
         }
-        let mut jobs = Rc::unwrap_or_clone(stored.unwrap_or_default()).jobs;
+        let mut jobs = stored.unwrap_or_default().jobs.clone();
         self.toggle_in(&mut jobs, Member::unranked(id), true)?;
         self.view.put(key, Gate { jobs, ending });
         Ok((number, ending))

@@ -67,12 +67,11 @@ impl Queue<'_, '_> {
         let (key, index) = (self.deck_key(id), (id % DECK_CARDS) as usize);
         // A new deck is known to be absent, which spares a read.
         let is_first_card = id > self.root.last_id && (index == 0 || id == 1);
-        let stored = if is_first_card {
-            None
+        let mut deck = if is_first_card {
+            Deck::default()
         } else {
-            self.view.get::<Deck>(&key)?
+            self.view.copy_or_default::<Deck>(&key)?
         };
-        let mut deck = Rc::unwrap_or_clone(stored.unwrap_or_default());
         if deck.0.len() <= index {
             deck.0.resize(index + 1, None);
         }

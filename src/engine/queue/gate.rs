@@ -1,8 +1,6 @@
 //! A *gate* is one value that many jobs of a queue share, and their ids. It lasts until the last of
 //! them has left it. The value is a parent's result, or a schedule's payload.
 
-use std::rc::Rc;
-
 use super::job::{Card, JobState};
 use super::root::Queue;
 use super::set::{Member, Set};
@@ -31,7 +29,7 @@ impl Queue<'_, '_> {
     /// Adds a job to a gate or takes it out.
     pub fn toggle_gate(&mut self, number: i64, id: i64, present: bool) -> Ruling<()> {
         let key = self.job_key(kind::GATE, number);
-        let mut gate = Rc::unwrap_or_clone(self.view.get::<Gate>(&key)?.unwrap_or_default());
+        let mut gate = self.view.copy_or_default::<Gate>(&key)?;
         self.toggle_in(&mut gate.jobs, Member::unranked(id), present)?;
         if gate.jobs.count() > 0 {
             self.view.put(key, gate);

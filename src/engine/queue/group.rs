@@ -31,7 +31,7 @@ impl Queue<'_, '_> {
             };
         };
         let key = self.key(kind::GROUP).text(name);
-        let mut group = Rc::unwrap_or_clone(self.view.get::<Group>(&key)?.unwrap_or_default());
+        let mut group = self.view.copy_or_default::<Group>(&key)?;
         let is_unfinished = !ending.is_some_and(JobState::is_finished);
         let is_changed =
             self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;

@@ -180,19 +180,28 @@ impl<'q, 'view> Queue<'q, 'view> {
         items: &[T],
         work: &mut dyn FnMut(&mut Self, &T) -> Ruling<()>,
     ) -> Ruling<()> {
-        match items {
-            [] => return Ok(()),
-            [only] => return work(self, only),
+        self.for_each_index(items.len(), &mut |queue, index| work(queue, &items[index]))
+    }
+
+    #[inline(never)]
+    fn for_each_index(
+        &mut self,
+        count: usize,
+        work: &mut dyn FnMut(&mut Self, usize) -> Ruling<()>,
+    ) -> Ruling<()> {
+        match count {
+            0 => return Ok(()),
+            1 => return work(self, 0),
             _ => {}
         }
         let (root, savepoint) = (self.root.clone(), self.view.savepoint());
-        let mut items = items.iter();
-        let outcome = items.try_for_each(|item| work(self, item));
+        let mut indexes = 0..count;
+        let outcome = indexes.try_for_each(|index| work(self, index));
         if outcome.as_ref().is_err_and(Stop::is_miss) {
-            for item in items {
+            for index in indexes {
                 self.root = root.clone();
                 self.view.roll_back_to(&savepoint);
-                _ = work(self, item);
+                _ = work(self, index);
             }
         }
         outcome

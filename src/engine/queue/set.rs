@@ -162,7 +162,7 @@ impl Node {
         let Some(address) = self.items.get(index).map(|item| item.length_or_node) else {
             return Ok(false);
         };
-        let mut child = Rc::unwrap_or_clone(self.child(view, &nodes.key(address))?);
+        let mut child = Node::clone(&*self.child(view, &nodes.key(address))?);
         if !child.toggle(view, nodes, member, present)? {
             return Ok(false);
         }

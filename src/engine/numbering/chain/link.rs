@@ -1,7 +1,5 @@
 //! The records of a chain: its head for each key, and its links.
 
-use std::rc::Rc;
-
 use super::Chain;
 use crate::engine::codec::{Codec, Reader, codec};
 use crate::engine::document::Document;
@@ -149,7 +147,7 @@ impl Chain {
     }
 
     pub(super) fn link_in(&self, key: &Key, envelope: &Envelope) -> Result<Link, Error> {
-        let mut link: Link = Rc::unwrap_or_clone(envelope.read(key)?);
+        let mut link = Link::clone(&*envelope.read(key)?);
         link.value = envelope.value.clone();
         if link.kind.is_bundled() {
             link.data = self.linker.unbundle(&link.value, 1);
