@@ -32,6 +32,7 @@ pub fn unbox<R: 'static>(reply: Reply) -> Result<R, Error> {
     Ok(*reply.downcast().map_err(wrong_type)?)
 }
 
+/// It takes the reply, so that the code which drops it is in the wasm once.
 #[inline(never)]
 fn wrong_type(_: Reply) -> Error {
     Error::new(Code::Corrupt, "A call's reply had the wrong type.")

@@ -26,6 +26,7 @@ pub mod plan;
 pub mod queue;
 pub mod record;
 mod ruling;
+mod scan;
 pub mod silence;
 pub mod spaces;
 pub mod stamp;

@@ -92,8 +92,18 @@ impl Envelope {
     }
 
     pub fn additions<T: Record>(&self, key: &Key) -> Result<Additions, Error> {
-        self.decoded(key, decoder::<T>)?;
+        self.read::<T>(key)?;
         Ok(self.decoded_additions())
+    }
+
+    /// The same record and value, once the record has been read.
+    pub(super) fn with_additions(&self, additions: Additions) -> Rc<Self> {
+        Rc::new(Self {
+            record: self.record.clone(),
+            additions: additions.into(),
+            value: self.value.clone(),
+            ..Self::default()
+        })
     }
 
     /// Empty until the record has been read.
@@ -165,6 +175,9 @@ impl Envelope {
 /// Stands for a record's type, so that code which serves every type is in the wasm once.
 pub(super) type Decoder = fn(&mut Reader) -> Rc<dyn Encode>;
 
+/// [`Envelope::additions`] for one type of record.
+pub(super) type AdditionsOf = fn(&Envelope, &Key) -> Result<Additions, Error>;
+
 pub(super) fn decoder<T: Record>(reader: &mut Reader) -> Rc<dyn Encode> {
     Rc::new(T::read(reader))
 }
@@ -174,6 +187,7 @@ pub(super) fn downcast<T: Record>(record: Opaque, key: &Key) -> Result<Rc<T>, Er
     record.downcast().map_err(|other| mistyped(other, key))
 }
 
+/// It takes the record, so that the code which drops it is in the wasm once.
 #[inline(never)]
 fn mistyped(_: Opaque, key: &Key) -> Error {
     damaged(key)

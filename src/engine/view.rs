@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::additions::Additions;
-use super::codec::{Codec, Reader, encode};
+use super::codec::{Codec, encode};
 use super::feature::Feature;
 #[cfg(feature = "numbering")]
 use super::locale::Locale;
 use super::notice::Notice;
-use super::record::{Decoder, Encode, Envelope, damaged, decoder, downcast};
+use super::record::{AdditionsOf, Decoder, Encode, Envelope, damaged, decoder, downcast};
+pub use super::scan::{Hit, Scan};
 use super::{Error, Key, Opaque, Record, Ruling, Stop, header};
 
 pub type SessionId = u64;
@@ -27,27 +28,6 @@ pub struct Env<'a> {
     pub locale: &'a dyn Locale,
     #[cfg(not(feature = "numbering"))]
     pub locale: std::marker::PhantomData<&'a ()>,
-}
-
-/// Up to `limit` records between two keys. It sees no write of its own cohort, so a call that
-/// scans must not write, and must be sent as a scan.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scan {
-    pub lower: Key,
-    pub upper: Key,
-    /// Which bound is left out: `lower` going forwards, `upper` in reverse.
-    pub skip_start: bool,
-    /// Costs a request for each key, where a forward scan costs one or two in all.
-    pub reverse: bool,
-    pub keys_only: bool,
-    pub limit: usize,
-}
-
-#[derive(Clone)]
-pub struct Hit {
-    pub key: Key,
-    /// `None` in a scan of keys only.
-    pub envelope: Option<Rc<Envelope>>,
 }
 
 /// A record that decides nothing, fetched beside the writes and readable after the commit.
@@ -267,7 +247,7 @@ impl<'a> View<'a> {
         feature: Feature,
         value: Option<&impl Codec>,
     ) -> Ruling<()> {
-        self.set_encoded_addition(key, decoder::<T>, feature, value.map(encode))
+        self.set_encoded_addition(key, Envelope::additions::<T>, feature, value.map(encode))
     }
 
     /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
@@ -309,7 +289,7 @@ impl<'a> View<'a> {
     fn set_encoded_addition(
         &mut self,
         key: &Key,
-        decode: Decoder,
+        additions_of: AdditionsOf,
         feature: Feature,
         value: Option<Vec<u8>>,
     ) -> Ruling<()> {
@@ -318,13 +298,12 @@ impl<'a> View<'a> {
             header::use_feature(self, feature)?;
         }
         let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
-        let record = envelope.decoded(key, decode)?;
-        let mut additions = envelope.decoded_additions();
+        let mut additions = additions_of(&envelope, key)?;
         match value {
             Some(value) => additions.insert(feature, value),
             None => additions.remove(feature),
         }
-        let envelope = Envelope::written(record, envelope.value.clone(), additions);
+        let envelope = envelope.with_additions(additions);
         let slot = match self.written(key) {
             Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
             _ => Slot::Present(envelope),
@@ -379,58 +358,6 @@ impl<'a> View<'a> {
             self.wants.keys.insert(key.clone(), Slot::Absent);
         }
         slot.map(Slot::envelope)
-    }
-}
-
-impl Scan {
-    /// Forwards over every key that begins with `prefix`.
-    pub fn prefix(prefix: Key, limit: usize) -> Self {
-        let upper = prefix.clone().end();
-        Self {
-            lower: prefix,
-            upper,
-            skip_start: false,
-            reverse: false,
-            keys_only: false,
-            limit,
-        }
-    }
-}
-
-impl Hit {
-    pub fn is_unreadable(&self) -> bool {
-        self.envelope
-            .as_deref()
-            .is_some_and(Envelope::is_unreadable)
-    }
-
-    pub fn read<T: Record>(&self) -> Result<Rc<T>, Error> {
-        self.envelope
-            .as_ref()
-            .ok_or_else(|| damaged(&self.key))?
-            .read(&self.key)
-    }
-
-    /// An addition of a record of type `T`, or the default if it has none.
-    pub fn addition<T: Record, A: Codec + Default>(&self, feature: Feature) -> Result<A, Error> {
-        let mut addition = A::default();
-        self.read_addition(decoder::<T>, feature, &mut |reader| {
-            addition = A::read(reader)
-        })?;
-        Ok(addition)
-    }
-
-    fn read_addition(
-        &self,
-        decode: Decoder,
-        feature: Feature,
-        read: &mut dyn FnMut(&mut Reader),
-    ) -> Result<(), Error> {
-        let envelope = self.envelope.as_ref().ok_or_else(|| damaged(&self.key))?;
-        envelope.decoded(&self.key, decode)?;
-        envelope
-            .decoded_additions()
-            .read_with(feature, &self.key, read)
     }
 }
 

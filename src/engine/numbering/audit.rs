@@ -190,7 +190,7 @@ impl Explained {
         for range in &ledger.counter.grants.held {
             spans.push(Span::new(range.from, range.to, Cause::Elsewhere));
         }
-        // A heap sorts with a fifth of the code that `sort` takes.
+        // A heap sorts with far less code than `sort` takes.
         let mut order = BinaryHeap::new();
         for (index, span) in spans.iter().enumerate() {
             order.push((span.from, index));

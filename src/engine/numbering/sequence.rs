@@ -59,6 +59,7 @@ impl Block {
     /// The numbers that come after `last`.
     pub fn after(self, last: i64) -> Self {
         let ahead = (last - self.from) * self.step.signum();
+        // Not `clamp`, whose panic would bring its formatting into the wasm.
         let passed = (ahead.div_euclid(self.step.abs()) + 1)
             .min(self.count)
             .max(0);
