@@ -159,6 +159,7 @@ impl Ledger<'_> {
         self.save(view)
     }
 
+    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
     pub fn save(self: Box<Self>, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series

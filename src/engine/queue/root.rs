@@ -279,6 +279,7 @@ impl<'q, 'view> Queue<'q, 'view> {
     }
 
     #[inline(never)]
+    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
     fn write_root(mut self: Box<Self>) -> Ruling<()> {
         if !self.is_changed {
             return Ok(());

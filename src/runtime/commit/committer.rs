@@ -181,6 +181,7 @@ impl Committer {
         backlog.reject_all(error);
     }
 
+    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
     fn submit(&self, joined: Option<&Rc<Joined>>, request: Box<AnyCall>) {
         match joined.filter(|_| self.pump.life.ending().is_none()) {
             Some(joined) => joined.submit(&self.pump, *request),
