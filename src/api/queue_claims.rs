@@ -261,6 +261,8 @@ fn batching(given: &Given) -> Read<Batching> {
             .unwrap_or(0),
         result_at: |results, index| match results.is_array() {
             true => Reflect::get(results, &index.into()).unwrap_or_default(),
+            // What no single job could return, such as a Response, must not complete a batch either.
+            false if Argument::new("", results.clone()).copy().is_err() => results.clone(),
             false => JsValue::UNDEFINED,
         },
     })

@@ -126,3 +126,22 @@ browserTest("bad options of batches, limits and schedules are refused", async (c
   });
   assert.deepEqual(seen, { codes: ["INVALID_ARGUMENT"], large: "LIMIT_EXCEEDED", queues: [] });
 });
+
+browserTest("a batch that returns a Response completes nothing", async (context) => {
+  const tab = await tabWithJobs(context, "aa.");
+  await tab.run(() => jobs.drainBatches(() => new Response("", { status: 500 }), { size: 9 }));
+  assert.deepEqual(await tab.run(listed), ["dead 1", "blocked 0", "dead 1"]);
+});
+
+browserTest("a batch that stops because one job was cancelled costs the others nothing", async (context) => {
+  const tab = await tabWithJobs(context, "...");
+  await tab.run(async () => {
+    const handler = async (batch, { signal }) => {
+      if (batch.length < 3) return;
+      await jobs.cancel(2);
+      throw await aborted(signal);
+    };
+    await jobs.drainBatches(handler, { size: 9 });
+  });
+  assert.deepEqual(await tab.run(listed), ["done 0", "cancelled 0", "done 0"]);
+});

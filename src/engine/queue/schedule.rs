@@ -28,6 +28,13 @@ pub struct Schedule {
 
 codec! { struct Schedule { name, every_ms, priority, next_ms, last_id, gate } }
 
+impl Schedule {
+    fn move_past(&mut self, now_ms: i64) {
+        let every_ms = self.every_ms.max(1);
+        self.next_ms += ((now_ms - self.next_ms) / every_ms + 1) * every_ms;
+    }
+}
+
 #[derive(Clone)]
 pub struct NewSchedule {
     pub name: Rc<str>,
@@ -107,10 +114,20 @@ impl Queue<'_, '_> {
         self.for_each(&due, &mut |queue, &index| queue.take_turn(index as usize))
     }
 
+    /// Nobody may have looked while the job ran. Were those turns taken now, one that outlasts its
+    /// interval would run without a pause, and `drain` would never end.
+    pub fn pass_turns_of(&mut self, id: i64) {
+        let now_ms = self.now_ms();
+        for schedule in &mut self.edit().flow.schedules {
+            if schedule.last_id == id && schedule.next_ms <= now_ms {
+                schedule.move_past(now_ms);
+            }
+        }
+    }
+
     fn take_turn(&mut self, index: usize) -> Ruling<()> {
         let mut schedule = self.root.flow.schedules[index].clone();
-        let every_ms = schedule.every_ms.max(1);
-        schedule.next_ms += ((self.now_ms() - schedule.next_ms) / every_ms + 1) * every_ms;
+        schedule.move_past(self.now_ms());
         let last = self.find_card(schedule.last_id)?;
         if last.as_ref().is_none_or(|last| last.state.is_settled()) {
             if let Some(dead) = last.filter(|last| last.state == JobState::Dead) {

@@ -45,6 +45,7 @@ pub fn settle(view: &mut View, spec: &Spec, ticket: Ticket, outcome: &Settlement
     let mut queue = Queue::load(view, spec)?;
     let (id, mut card) = (ticket.id, queue.held_card(ticket)?);
     queue.leave(id, &card)?;
+    queue.pass_turns_of(id);
     let ending = match outcome {
         Settlement::Complete { result } => {
             card.has_result = result.is_some();

@@ -106,11 +106,16 @@ impl<'a> Run<'a> {
     }
 
     fn outcomes(&self, returned: &Returned) -> Outcomes<'a> {
-        let (mut outcomes, mut is_any_lost) = (Outcomes::new(), false);
+        let is_any_lost = self.jobs.iter().any(|claim| claim.end() == Some(End::Lost));
+        let mut outcomes = Outcomes::new();
         for (index, claim) in self.jobs.iter().enumerate() {
             match claim.end() {
+                // The batch's signal told the handler to stop, which is no fault of the other jobs.
+                None if is_any_lost && returned.is_err() => {
+                    outcomes.push((claim, Settlement::RELEASE))
+                }
                 None => outcomes.push((claim, self.outcome(claim, index, returned))),
-                Some(end) => is_any_lost |= end == End::Lost,
+                Some(_) => {}
             }
         }
         if let (Err(thrown), true) = (returned, outcomes.is_empty() && !is_any_lost) {

@@ -50,6 +50,16 @@ fn missed_turns_make_one_job_and_keep_the_beat() {
 }
 
 #[test]
+fn a_job_that_outlasts_its_interval_is_not_followed_at_once() {
+    let mut jobs = hourly();
+    let ticket = jobs.expect_claim(1);
+    jobs.store.now_ms += HOUR_MS + 7;
+    jobs.settle(ticket, Settlement::Complete { result: None })
+        .unwrap();
+    assert_eq!(jobs.wait_ms(), Some(HOUR_MS - 7));
+}
+
+#[test]
 fn a_turn_passes_while_the_last_job_is_unfinished_but_cancels_a_dead_one() {
     let mut jobs = hourly();
     let ticket = jobs.expect_claim(1);

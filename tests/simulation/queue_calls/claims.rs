@@ -212,6 +212,13 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
     }
     reply.unwrap();
     let model = super::model(world, queue);
+    let now_ms = model.now_ms();
+    for (schedule, _) in &mut model.schedules {
+        if schedule.last_id == id && schedule.next_ms <= now_ms {
+            schedule.next_ms =
+                now_ms - (now_ms - schedule.next_ms) % schedule.every_ms + schedule.every_ms;
+        }
+    }
     match settle.outcome.clone() {
         Settlement::Complete { result } => {
             model.job(id).result = result.is_some().then(|| unwrap(&result));
