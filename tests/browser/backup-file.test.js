@@ -109,6 +109,7 @@ browserTest(
           await endless(forge([head, uint(2 ** 28 + 1)])),
           await endless(forge([head, part([[["y"], 2 ** 25 + 1]])])),
           await withValue(`[[1,1,1],${long}]`),
+          await withValue(`[[1,1,1],["BigInt","${"9".repeat(1_000)}"]]`),
           await withValue(JSON.stringify([...nested, 0])),
           await withValue("-1", '[["buffer",9007199254740991]]'),
         ],
@@ -117,7 +118,7 @@ browserTest(
     assert.deepEqual(outcomes, {
       newer: Array(2).fill("NEWER_FORMAT"),
       atLimit: Array(2).fill("accepted"),
-      refused: Array(7).fill("CORRUPT"),
+      refused: Array(8).fill("CORRUPT"),
     });
   },
 );

@@ -17,12 +17,15 @@ const escapeName = (name: string) => (PROTO_NAME.test(name) ? `_${name}` : name)
 const unescapeName = <T>(name: T) =>
   typeof name === "string" && PROTO_NAME.test(name) ? name.slice(1) : name;
 
-const isLongText = (value: unknown): value is string =>
-  typeof value === "string" && value.length > SHARED_TEXT_LENGTH;
+/** The least that `value` takes in the JSON, if it is a text or a BigInt too long to share. Otherwise 0. */
+function unsharedLength(value: unknown): number {
+  const text = typeof value === "bigint" ? value.toString(16) : value;
+  return typeof text === "string" && text.length > SHARED_TEXT_LENGTH ? text.length : 0;
+}
 
 const writing = {
   operations: {
-    identify: (value: unknown) => (isLongText(value) ? Symbol() : value),
+    identify: (value: unknown) => (unsharedLength(value) > 0 ? Symbol() : value),
     shapeOf(object: object) {
       const shape = defaultStringifyOperations.shapeOf(object);
       if (!("keys" in shape)) throw new TypeError(`it holds a value of type ${tagOf(object)}`);
@@ -89,7 +92,7 @@ export class ValueDecoder {
   };
 
   #counted(value: unknown): unknown {
-    if (isLongText(value)) this.#textLeft -= value.length;
+    this.#textLeft -= unsharedLength(value);
     if (this.#textLeft < 0) throw new RangeError("A long text is used more than once.");
     return value;
   }
