@@ -165,9 +165,15 @@ impl Cursor {
                 continue;
             }
             let mut largest_bytes = 1;
-            for envelope in hits.iter().filter_map(|hit| hit.envelope.as_ref()) {
+            // Measuring a value costs about as much as reading it, so a long read is sampled.
+            let stride = hits.len().div_ceil(READ_ITEMS);
+            for envelope in hits
+                .iter()
+                .step_by(stride)
+                .filter_map(|hit| hit.envelope.as_ref())
+            {
                 let value_bytes = envelope.value_bytes(view.locale()).min(CHUNK_BYTES);
-                bytes += value_bytes;
+                bytes += value_bytes * stride;
                 largest_bytes = largest_bytes.max(value_bytes);
             }
             let fitting = (CHUNK_BYTES / largest_bytes).min(CHUNK_ITEMS);
