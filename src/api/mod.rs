@@ -2,11 +2,15 @@
 
 mod argument;
 #[cfg(feature = "numbering")]
+mod backup;
+#[cfg(feature = "numbering")]
 mod chain;
 #[cfg(feature = "numbering")]
 mod chain_app;
 mod defaults;
 mod driver;
+#[cfg(feature = "numbering")]
+mod halt;
 #[cfg(feature = "numbering")]
 mod import_cell;
 #[cfg(feature = "numbering")]
@@ -17,6 +21,8 @@ mod numbering_arguments;
 mod queue;
 mod queue_arguments;
 mod queue_claims;
+mod queue_reply;
+mod queue_schedules;
 #[cfg(feature = "numbering")]
 mod range_source;
 mod reply;
@@ -44,6 +50,11 @@ const TABLES: &[&[Method]] = &[
     store::METHODS,
     queue::METHODS,
     queue_claims::METHODS,
+    queue_schedules::METHODS,
+    #[cfg(feature = "numbering")]
+    halt::METHODS,
+    #[cfg(feature = "numbering")]
+    backup::METHODS,
     #[cfg(feature = "numbering")]
     sequence::METHODS,
     #[cfg(feature = "numbering")]

@@ -105,10 +105,10 @@ browserTest(
     }, store);
 
     for (const [type, names] of visible) {
-      // A claim is on a job that has no result yet, and neither job is damaged.
+      // A claim is on a job that has no result yet, and neither job is damaged or in a workflow.
       const listed = (members) =>
         members.filter(
-          (name) => !["constructor", "unreadable"].includes(name) && `${type}.${name}` !== "Claim.result",
+          (name) => !["constructor", "unreadable", "progress", "inputs"].includes(name) && `${type}.${name}` !== "Claim.result",
         );
       assert.deepEqual(listed(names).sort(), listed(documented[type]), type);
     }

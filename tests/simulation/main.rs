@@ -12,6 +12,7 @@ mod chain_model;
 mod chain_reads;
 mod ending;
 mod fold;
+mod halt_calls;
 mod import_calls;
 mod journal_calls;
 mod journal_model;
@@ -38,9 +39,12 @@ const EXPECTED: &[&str] = &[
     "app's transaction committed",
     "back/forward cache",
     "backoff ended",
+    "batch with a group's followers",
     "cached number",
     "chain seeded",
     "chain verified",
+    "child freed",
+    "child orphaned",
     "clock jump",
     "close",
     "crash",
@@ -57,9 +61,11 @@ const EXPECTED: &[&str] = &[
     "failed request",
     "freeze",
     "full disk",
+    "held back",
     "job completed",
     "job deduped",
     "job recovered",
+    "job updated",
     "link appended",
     "link threw",
     "link timed out",
@@ -69,13 +75,16 @@ const EXPECTED: &[&str] = &[
     "range refilled",
     "refused: Busy",
     "reload",
+    "step skipped",
     "throttle",
     "transaction committed",
     "transaction rolled back",
+    "turn taken",
     "void linked",
     "ClaimLost",
     "Conflict",
     "Exhausted",
+    "Halted",
     "Locked",
 ];
 
