@@ -10,6 +10,7 @@ use crate::engine::halt::{self, Halt};
 use crate::engine::limits::REASON_LENGTH;
 use crate::engine::{Ruling, View};
 use crate::runtime::commit::Access;
+use crate::runtime::latest_marks;
 
 pub const METHODS: &[Method] = &[HALT, RESUME];
 
@@ -19,10 +20,12 @@ const HALT: Method = Method {
     parameters: &[],
     options: OptionNames::Always(&["reason"]),
     body: Body::Rule(Access::Upkeep, |given| {
-        let rule = with_reason(given, halt::halt)?;
+        let (handle, halt) = (given.handle()?, with_reason(given, halt::halt)?);
+        let marks = latest_marks(&handle);
         // A `next` that is called after this must queue behind it.
-        given.handle()?.sequence_caches.clear();
-        Ok(rule)
+        handle.sequence_caches.clear();
+        // Or a store that was put back would pass for one that is ready to move.
+        rule(move |view| marks.check(view).and_then(|_| halt(view)))
     }),
 };
 

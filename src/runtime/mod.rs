@@ -32,5 +32,7 @@ mod settings;
 
 pub use events::Event;
 pub use handle::Handle;
+#[cfg(feature = "numbering")]
+pub use opening::latest_marks;
 pub use opening::{destroy, open};
 pub use settings::Settings;

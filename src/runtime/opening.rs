@@ -126,7 +126,7 @@ fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
 
 /// This tab's other handles may have made some that they have yet to save.
 #[cfg(feature = "numbering")]
-fn latest_marks(handle: &Handle) -> halt::marks::Marks {
+pub fn latest_marks(handle: &Handle) -> halt::marks::Marks {
     let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
     for other in handles.iter().filter_map(Weak::upgrade) {
         other.committer.mark_keeper().save();

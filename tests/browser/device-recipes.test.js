@@ -65,6 +65,25 @@ browserTest("after a planned move the new device sells on, and the old one does 
   assert.deepEqual(await fresh.run(async () => (await chain.verify({ till: 1 })).checked), 2);
 });
 
+browserTest("a file that no planned move made is never resumed or passed over", async (context) => {
+  const { old } = await twoDevices(context);
+  const found = await old.run(async () => {
+    const file = await backupFile(db);
+    const unused = await moveIn(file).catch(({ message }) => message);
+    const outcomes = [];
+    // The second file is of a store that is halted, but only because it was restored.
+    for (const makeFile of [() => file, () => backupFile(db)]) {
+      const next = await makeFile();
+      await counterfoil.destroy("shop");
+      useShop(await moveIn(next));
+      outcomes.push(await sell("next"));
+    }
+    return { unused, outcomes };
+  });
+  assert.match(found.unused, /has a store already/);
+  assert.deepEqual(found.outcomes, ["HALTED", "HALTED"]);
+});
+
 browserTest("a lost device's daily backup continues after its last number and link", async (context) => {
   const { old, fresh } = await twoDevices(context);
   const bytes = await dailyFile(old, context.server);
@@ -76,7 +95,7 @@ browserTest("a lost device's daily backup continues after its last number and li
     async (bytes, lastLink) => {
       await fileIn(bytes);
       const early = await sell("too early");
-      await continueAfter(db, { receipts, chain }, { key: { till: 1 }, lastNumber: 3, lastLink });
+      await continueAfter(db, { receipts, chain }, { counters: [{ key: { till: 1 }, last: 3 }], lastLink });
       const [text, [{ gaps }]] = [await sell("fourth"), await receipts.audit()];
       const { ok, seeds } = await chain.verify({ till: 1 });
       return { early, text, gaps, ok, seeds, value: (await chain.head({ till: 1 })).value };

@@ -50,6 +50,24 @@ browserTest("a store that dexie-export-import puts back is halted by the next op
   assert.deepEqual(await tab.run(async () => [await cause(), await sell()]), [undefined, 3]);
 });
 
+browserTest(
+  "a store that was put back under an open tab cannot be halted as if to move",
+  async ({ newTab }) => {
+    const tab = await newTab();
+    await tab.run(openInDexie);
+    const halt = await tab.run(async () => {
+      await sell();
+      const file = await tool.exportDB(app);
+      await sell();
+      await tool.importInto(app, file, { clearTablesBeforeImport: true });
+      await db.haltNumbering({ reason: "Moving" });
+      return (await db.status()).halted;
+    });
+    assert.equal(halt.cause, "rolledBack");
+    assert.match(halt.reason, /"sales"/);
+  },
+);
+
 browserTest("a tab that stayed open repeats no number that another tab drew", async ({ newTabs }) => {
   const [idle, busy] = await newTabs(2);
   for (const tab of [idle, busy]) await tab.run(openInDexie);

@@ -14,8 +14,9 @@ import { streamBackup } from "./stream.js";
 export function backUp(
   db: Counterfoil,
   options?: { onProgress?(done: number, total: number): void; signal?: AbortSignal },
-): ReadableStream<Uint8Array> {
-  return streamBackup(db, options);
+): ReturnType<Blob["stream"]> {
+  // A Blob's stream is the type that `new Blob` and `CompressionStream` take, in every TypeScript.
+  return streamBackup(db, options) as ReturnType<Blob["stream"]>;
 }
 
 /**

@@ -76,7 +76,7 @@ impl Restore {
             if let Some(Hit { key, .. }) = view.scan(first)?.first() {
                 let message = format!(
                     "restore needs a store with no counter, document, link or job, and this one \
-                     holds {key}. Destroy it first, or open another."
+                     holds {key}. Restore under another name, or save what it holds and destroy it."
                 );
                 return Err(Error::new(Code::Conflict, message).into());
             }

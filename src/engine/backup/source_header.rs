@@ -11,6 +11,7 @@ use crate::engine::{Error, Ruling, View, halt};
 pub(super) struct SourceHeader {
     pub header: Rc<Header>,
     additions: Additions,
+    /// Only by `haltNumbering`. Any other halt says that its counters may be behind.
     pub was_halted: bool,
 }
 
@@ -22,10 +23,11 @@ impl SourceHeader {
         let (header, additions) = (header::read(&envelope)?, envelope.decoded_additions());
         header::check_features(&additions, Build::THIS)?;
         let halts: Option<halt::State> = additions.get(Feature::HALTS, &key)?;
+        let halt = halts.and_then(|state| state.halt);
         Ok(Rc::new(Self {
             header,
             additions,
-            was_halted: halts.is_some_and(|state| state.halt.is_some()),
+            was_halted: halt.is_some_and(|halt| halt.cause == halt::Cause::Asked),
         }))
     }
 

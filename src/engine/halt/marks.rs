@@ -10,6 +10,7 @@ use super::Cause;
 use crate::engine::codec::codec;
 use crate::engine::cohort::Cohort;
 use crate::engine::limits::MARKS_KEPT;
+use crate::engine::numbering::key_value::describe;
 use crate::engine::numbering::{UNORDERED, position};
 use crate::engine::view::{Records, Wants};
 use crate::engine::{Env, Key, Part, Ruling, Stop, View, header};
@@ -71,16 +72,20 @@ impl Marks {
             resumes = resumes.max(mark.resumes);
             match position(view, &Key::from_parts(&mark.counter)) {
                 Ok(Some(found)) if found < mark.position && mark.position != UNORDERED => {
-                    behind = mark.counter.get(1);
+                    behind = Some(&mark.counter);
                 }
                 Err(Stop::Miss) => outcome = Err(Stop::Miss),
                 // Damage is for the calls that need the counter to report.
                 _ => {}
             }
         }
-        let Some(name) = behind else { return outcome };
+        let Some([_, counter @ .., _]) = behind.map(Vec::as_slice) else {
+            return outcome;
+        };
         let reason = format!(
-            "A counter of \"{name}\" has gone back, so an older copy of the store is in place."
+            "An older copy of the store is in place. Advance the counter {}, which has gone back, \
+             and any others.",
+            describe(counter)
         );
         // With the marks' count, the next resume outdates them all.
         super::impose(view, resumes, Cause::RolledBack, reason).map(|()| true)

@@ -104,6 +104,24 @@ fn a_seed_at_or_below_the_head_must_be_a_repeat() {
 }
 
 #[test]
+fn a_seed_brings_a_head_that_was_set_back_up_to_its_links() {
+    let mut shop = Shop::new();
+    shop.seed(100, "abc").unwrap();
+    let older = shop.store().records.clone();
+    shop.sell("A", "sale").unwrap();
+    let last = text(&shop.head("A").unwrap().unwrap().value);
+    shop.store().records.extend(
+        older
+            .into_iter()
+            .filter(|(key, _)| key.to_string().starts_with("[c,")),
+    );
+    assert_fails(shop.seed(101, "other"), Code::Conflict, "reached link 101");
+    shop.seed(101, &last).unwrap();
+    assert_eq!(shop.sell("A", "sale").unwrap(), 102);
+    assert_eq!(shop.verify(), good(2, 0, &[100]));
+}
+
+#[test]
 fn a_chain_stops_at_the_last_safe_seq() {
     let mut shop = Shop::new();
     shop.seed(MAX_SAFE_INTEGER - 1, "abc").unwrap();

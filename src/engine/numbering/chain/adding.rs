@@ -97,15 +97,29 @@ impl Chain {
         check_number("seq", seed.seq, 1)?;
         let reason = clean_reason(&seed.reason)?;
         let head = self.load_head(view, &seed.key)?;
-        if seed.seq <= head.last {
-            let known = self.find(view, &seed.key, seed.seq)?;
+        let known = self.find(view, &seed.key, seed.seq)?;
+        if seed.seq <= head.last || known.is_some() {
             if known.is_some_and(|known| self.linker.is_same(&known.value, &seed.value)) {
+                // An older copy of the store, put back over this one, leaves links above the head.
+                if seed.seq > head.last {
+                    let stem = self.stem(view, kind::CHAIN, &seed.key);
+                    control::save(
+                        view,
+                        stem,
+                        Head {
+                            last: seed.seq,
+                            ..head
+                        },
+                        head.last == 0,
+                    );
+                    announce(view, Kind::Chain, &self.name);
+                }
                 return Ok(());
             }
             let message = format!(
                 "The chain {} has reached link {}, so a seed's seq must be above that.",
                 quote(&self.name),
-                head.last
+                head.last.max(seed.seq)
             );
             return Err(Error::new(Code::Conflict, message).into());
         }
