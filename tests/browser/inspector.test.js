@@ -1,37 +1,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { browserTest, codeBlock } from "../support/index.js";
+import { openBoth } from "../support/inspector.js";
 import { eventually, screen } from "../support/site.js";
 
 const HTML = "<img src=x onerror=alert(1)><b>bold</b>";
-const STRICT_POLICY =
-  "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; require-trusted-types-for 'script'";
-
-/** One tab for the app and one, under a strict policy, for the inspector. Each has the store as `db`. */
-async function openBoth({ newTab, server, store }) {
-  const app = await newTab();
-  await app.run(async (name) => {
-    globalThis.db = await counterfoil.open(name);
-  }, store);
-  server.route("/strict.html", "<!doctype html><body><counterfoil-inspector></counterfoil-inspector>", {
-    "Content-Security-Policy": STRICT_POLICY,
-  });
-  const tab = await newTab("/strict.html");
-  await tab.run(async (name) => {
-    globalThis.violations = [];
-    addEventListener("securitypolicyviolation", ({ effectiveDirective, blockedURI }) => {
-      if (!blockedURI.endsWith("favicon.ico")) violations.push(effectiveDirective);
-    });
-    globalThis.inspector = document.querySelector("counterfoil-inspector");
-    globalThis.db = await (await import("/dist/index.js")).open(name);
-    // Assigned before the element is defined, as a framework may do.
-    inspector.db = db;
-    await import("/dist/inspector.js");
-  }, store);
-  const view = screen(tab, "counterfoil-inspector");
-  const fact = async (term) => (await view.texts("dd"))[(await view.texts("dt")).indexOf(term)];
-  return { app, tab, view, fact };
-}
 
 test("importing the inspector on a server does nothing", async () => {
   assert.deepEqual(Object.keys(await import("counterfoil/inspector")), []);

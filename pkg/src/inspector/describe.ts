@@ -1,18 +1,3 @@
-/** Bounds the work on a huge value, and the recursion on a deep one. */
-const MAX_DEPTH = 20;
-const BRIEF_CHARACTERS = 120;
-const FULL_CHARACTERS = 20_000;
-
-/** One short line for a table cell. */
-export function describeBriefly(value: unknown): string {
-  return describe(value, BRIEF_CHARACTERS, "");
-}
-
-/** Indented text for a detail pane. */
-export function describeFully(value: unknown): string {
-  return describe(value, FULL_CHARACTERS, "  ");
-}
-
 export function describeKey(key: Record<string, string | number>): string {
   return (
     Object.entries(key)
@@ -21,27 +6,42 @@ export function describeKey(key: Record<string, string | number>): string {
   );
 }
 
+export function describeCount(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function describeEvent({ at, reason }: { at: Date; reason: string }): string {
+  return `${at.toLocaleString()}: ${reason}`;
+}
+
 export function describeBytes(bytes: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), units.length - 1);
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${units[power]}`;
 }
 
-/** JSON would throw on cycles and big integers, and show a Map or a Blob as `{}`. */
-function describe(value: unknown, maxCharacters: number, indent: string): string {
+/**
+ * JSON would throw on cycles and big integers, and show a Map or a Blob as `{}`. `maxCharacters` bounds
+ * the work on a huge value. A text that was cut there is one longer, and ends in an ellipsis.
+ */
+export function describe(value: unknown, maxCharacters: number, indent: string): string {
   let text = "";
-  for (const piece of pieces(value, [], indent)) {
+  for (const piece of pieces(value, [], indent, maxCharacters)) {
     text += piece;
     if (text.length > maxCharacters) return `${text.slice(0, maxCharacters)}…`;
   }
   return text;
 }
 
-function* pieces(value: unknown, ancestors: unknown[], indent: string): Generator<string> {
-  const leaf = describeLeaf(value);
+function* pieces(
+  value: unknown,
+  ancestors: unknown[],
+  indent: string,
+  maxCharacters: number,
+): Generator<string> {
+  const leaf = describeLeaf(typeof value === "string" ? value.slice(0, maxCharacters) : value);
   if (leaf !== null) yield leaf;
   else if (ancestors.includes(value)) yield "[circular]";
-  else if (ancestors.length >= MAX_DEPTH) yield "…";
   else {
     const [opening, closing] = Array.isArray(value) ? ["[", "]"] : [`${collectionName(value)}{`, "}"];
     const path = [...ancestors, value];
@@ -51,10 +51,10 @@ function* pieces(value: unknown, ancestors: unknown[], indent: string): Generato
     for (const member of members(value as object)) {
       yield separator + newLine(path.length);
       if ("key" in member) {
-        yield* pieces(member.key, path, indent);
+        yield* pieces(member.key, path, indent, maxCharacters);
         yield ": ";
       }
-      yield* pieces(member.value, path, indent);
+      yield* pieces(member.value, path, indent, maxCharacters);
       separator = ",";
     }
     yield (separator && newLine(ancestors.length)) + closing;
@@ -75,7 +75,7 @@ function* members(value: object): Generator<{ key?: unknown; value: unknown }> {
 }
 
 function describeLeaf(value: unknown): string | null {
-  if (typeof value === "string") return JSON.stringify(value.slice(0, FULL_CHARACTERS));
+  if (typeof value === "string") return JSON.stringify(value);
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value !== "object" || value === null) return String(value);
   if (value instanceof Date) return value.toJSON() ?? "Invalid Date";

@@ -1,5 +1,9 @@
+import { describe } from "./describe.js";
+
+const BRIEF_CHARACTERS = 120;
+
 /** Strings become text nodes. Nothing in the inspector parses HTML. */
-export type Content = Node | string | number | null;
+export type Content = Node | string | number | null | undefined;
 
 type Attributes = Record<string, string | boolean>;
 
@@ -13,7 +17,7 @@ export function tag<K extends keyof HTMLElementTagNameMap>(
     if (value !== false) node.setAttribute(attribute, value === true ? "" : value);
   }
   for (const content of contents) {
-    if (content !== null) node.append(typeof content === "number" ? String(content) : content);
+    if (content != null) node.append(typeof content === "number" ? String(content) : content);
   }
   return node;
 }
@@ -37,12 +41,29 @@ export function table(caption: string, headings: string[], rows: Content[][]): H
 }
 
 export function facts(entries: Record<string, Content>): HTMLElement {
-  const pairs = Object.entries(entries).filter(([, value]) => value !== null);
+  const pairs = Object.entries(entries).filter(([, value]) => value != null);
   return tag("dl", {}, ...pairs.flatMap(([term, value]) => [tag("dt", {}, term), tag("dd", {}, value)]));
 }
 
 export function note(text: string): HTMLElement {
   return tag("p", { class: "note" }, text);
+}
+
+export function warning(text: string): HTMLElement {
+  return tag("p", { class: "warning" }, text);
+}
+
+/** A stored value as one short line, for a table's last cell. */
+export function brief(value: unknown): HTMLElement {
+  return tag("code", {}, describe(value, BRIEF_CHARACTERS, ""));
+}
+
+export function searchBox(attributes: Attributes, value: string, type: (value: string) => void): HTMLElement {
+  // A phone's keyboard would otherwise respell keys and refs.
+  const input = tag("input", { type: "search", autocapitalize: "none", autocorrect: "off", ...attributes });
+  input.value = value;
+  input.oninput = ({ target }) => type((target as HTMLInputElement).value);
+  return input;
 }
 
 export function badge(text: string, tone: "good" | "bad" | "busy" | "plain"): HTMLElement {

@@ -1,10 +1,15 @@
+import type { Counterfoil as QueueStore } from "../queue-types.js";
 import type { Counterfoil } from "../types.js";
 import { Inspector } from "./inspector.js";
 
 /** `<counterfoil-inspector>`: a live view of one store. */
 export interface CounterfoilInspectorElement extends HTMLElement {
-  /** The open store to show, or null for none. The element never closes it. */
-  db: Counterfoil | null;
+  /**
+   * The open store to show, or null for none. The element never closes it. One from `counterfoil/queue`
+   * reads back as it was given, without the numbering that this type names.
+   */
+  get db(): Counterfoil | null;
+  set db(db: Counterfoil | QueueStore | null);
 }
 
 declare global {
@@ -38,12 +43,12 @@ if (typeof customElements !== "undefined" && !customElements.get(TAG)) {
         return this.#db;
       }
 
-      set db(db: Counterfoil | null) {
+      set db(db: Counterfoil | QueueStore | null) {
         if (db != null && typeof db.subscribe !== "function") {
           throw new TypeError(`The db of <${TAG}> must be null or a store from "await open(name)".`);
         }
         if (db === this.#db) return;
-        this.#db = db ?? null;
+        this.#db = (db as Counterfoil | null) ?? null;
         if (this.isConnected) this.connectedCallback();
       }
 

@@ -1,29 +1,38 @@
-import type { Counterfoil } from "../types.js";
-import { button, note, patch, tag } from "./dom.js";
-import { counters, documents } from "./numbering.js";
+import type { Counterfoil, Status } from "../types.js";
+import { chains } from "./chains.js";
+import { counters } from "./counters.js";
+import { reveal } from "./detail.js";
+import { documents } from "./documents.js";
+import { button, type Content, note, patch, tag } from "./dom.js";
 import { sessions, storage } from "./overview.js";
 import { queues } from "./queues.js";
 import styles from "./styles.css";
-import type { Place, View } from "./view.js";
+import type { Context, Place, View } from "./view.js";
 
 const VIEWS: Record<string, View> = {
   Sessions: sessions,
   Counters: counters,
   Documents: documents,
+  Chains: chains,
   Queues: queues,
   Storage: storage,
 };
 
 const POLL_MS = 2_000;
-const MIN_REST_MS = 100;
 /** After reading, rest this many times as long, so that a large audit cannot crowd out the app. */
 const REST_FACTOR = 4;
+const MIN_REST_MS = 100;
+/** A view that reads one page is slow only when it has waited for another tab, which calls for no rest. */
+const MAX_REST_MS = 500;
 
 /** Keeps a shadow root showing one store, until it is stopped. */
 export class Inspector {
   #root: ShadowRoot;
+  #viewNames: string[];
   #place: Place = { view: "Sessions" };
-  #readError = "";
+  #paintedDetail: Place["detail"];
+  #queuesSeen = new Map<string, Status["queues"][number]>();
+  #readErrors = new Set<string>();
   #writeError = "";
   #stopped = false;
   #stale = true;
@@ -33,13 +42,18 @@ export class Inspector {
 
   constructor(root: ShadowRoot, db: Counterfoil | null) {
     this.#root = root;
+    const hasNumbering = db !== null && "series" in db;
+    this.#viewNames = Object.keys(VIEWS).filter((name) => hasNumbering || !VIEWS[name].needsNumbering);
     // A constructed sheet, unlike a <style> element, needs no 'unsafe-inline'.
     const sheet = new CSSStyleSheet();
     sheet.replaceSync(styles);
     root.adoptedStyleSheets = [sheet];
     if (db) {
       this.#paint([note("Reading…")]);
-      this.#follow(db).catch((error) => this.#showReadError(error));
+      this.#follow(db).catch((error) => {
+        this.#readErrors = new Set([describeError(error)]);
+        this.#paint([]);
+      });
     } else {
       root.replaceChildren(
         tag("div", { class: "body" }, note("Set this element's db property to an open store.")),
@@ -58,14 +72,14 @@ export class Inspector {
     this.#unsubscribe = db.subscribe(() => this.#markStale());
     while (!this.#stopped) {
       const place = this.#place;
-      const startedMs = performance.now();
-      if (this.#isOnShow() && (this.#stale || VIEWS[place.view]?.polls)) await this.#read(db, place);
+      const view = VIEWS[place.view];
+      const drawMs = this.#isOnShow() && (this.#stale || view.polls) ? await this.#read(db, place) : 0;
       if (this.#stopped || place !== this.#place) continue;
 
-      const restMs = Math.max(MIN_REST_MS, (performance.now() - startedMs) * REST_FACTOR);
+      const restMs = Math.max(MIN_REST_MS, drawMs * REST_FACTOR);
       await new Promise<void>((resolve) => {
         this.#endRest = resolve;
-        setTimeout(resolve, restMs);
+        setTimeout(resolve, view.isCostly ? restMs : Math.min(restMs, MAX_REST_MS));
       });
       if (this.#stopped || this.#stale) continue;
       await new Promise<void>((resolve) => {
@@ -82,35 +96,57 @@ export class Inspector {
     return !document.hidden && (host.checkVisibility?.() ?? host.getClientRects().length > 0);
   }
 
-  async #read(db: Counterfoil, place: Place): Promise<void> {
+  /** Draws a place, and gives the time that took. `status` goes first and untimed, as it may wait for the store. */
+  async #read(db: Counterfoil, place: Place): Promise<number> {
     this.#stale = false;
-    try {
-      const body = await VIEWS[place.view]?.draw({
-        db,
-        status: await db.status(),
-        place,
-        go: (next) => this.#go(next),
-        write: (action) => void this.#write(action),
-      });
-      if (place !== this.#place) return;
-      this.#readError = "";
+    const errors = new Set<string>();
+    const attempt: Context["attempt"] = (read) =>
+      read().catch((error) => void errors.add(describeError(error)));
+    const status = await attempt(() => this.#readStatus(db));
+    const startedMs = performance.now();
+    const body =
+      status &&
+      (await attempt(() =>
+        VIEWS[place.view].draw({
+          db,
+          status,
+          place,
+          attempt,
+          go: (next) => this.#go(next),
+          change: (changes) => this.#go({ ...this.#place, ...changes(this.#place) }),
+          redirect: (next) => place === this.#place && this.#go(next),
+          write: (action) => void this.#write(action),
+        }),
+      ));
+    if (place === this.#place) {
+      this.#readErrors = errors;
       this.#paint(body ?? []);
-    } catch (error) {
-      this.#showReadError(error);
     }
+    return performance.now() - startedMs;
   }
 
-  async #write(action: () => Promise<unknown>): Promise<void> {
-    this.#writeError = await action().then(() => "", describeError);
-    this.#markStale();
+  /** `status` passes over a queue whose root is damaged. One seen before stays listed, so that its error shows. */
+  async #readStatus(db: Counterfoil): Promise<Status> {
+    const status = await db.status();
+    for (const queue of status.queues) this.#queuesSeen.set(queue.name, queue);
+    return { ...status, queues: [...this.#queuesSeen.values()] };
   }
 
+  async #write(action: () => Promise<boolean>): Promise<void> {
+    const refusal = "Nothing changed: the job's state does not allow that.";
+    const problem = await action().then((changed) => (changed ? "" : refusal), describeError);
+    this.#go({ ...this.#place });
+    this.#writeError = problem;
+  }
+
+  /** Reads at once, with no rest, since a person is waiting. */
   #go(place: Place): void {
     const otherView = place.view !== this.#place.view;
     this.#place = place;
     this.#writeError = "";
     if (otherView) {
       const hadFocus = this.#root.activeElement !== null;
+      this.#readErrors = new Set();
       this.#paint([note("Reading…")]);
       // The button that led here may have gone with the old view.
       if (hadFocus) this.#root.querySelector<HTMLElement>("[aria-current=true]")?.focus();
@@ -124,21 +160,32 @@ export class Inspector {
     this.#wake();
   }
 
-  #showReadError(error: unknown): void {
-    this.#readError = describeError(error);
-    this.#paint([]);
-  }
-
-  #paint(body: Node[]): void {
+  #paint(body: Content[]): void {
     if (this.#stopped) return;
-    const tabs = Object.keys(VIEWS).map((view) =>
+    const tabs = this.#viewNames.map((view) =>
       button(view, () => this.#go({ view }), { "aria-current": String(view === this.#place.view) }),
     );
+    const problems = [this.#writeError, ...this.#readErrors].filter(Boolean).join("\n");
+    const focusedDetail = this.#root.activeElement?.closest(".detail");
+    const openerOfDetail = this.#root.querySelector<HTMLElement>("td [aria-pressed=true]");
     patch(this.#root, [
-      tag("nav", { "aria-label": "Inspector" }, ...tabs),
-      tag("div", { role: "alert" }, this.#readError || this.#writeError || null),
-      tag("div", { class: "body" }, ...body),
+      tag(
+        "div",
+        { class: "frame" },
+        tag("nav", { "aria-label": "Inspector" }, ...tabs),
+        tag("div", { role: "alert" }, problems || null),
+        tag("div", { class: "body" }, ...body),
+      ),
     ]);
+    if (focusedDetail?.isConnected === false) openerOfDetail?.focus();
+    this.#revealNewDetail();
+  }
+
+  #revealNewDetail(): void {
+    const pane = this.#root.querySelector(".detail");
+    if (!pane || this.#place.detail === this.#paintedDetail) return;
+    this.#paintedDetail = this.#place.detail;
+    reveal(pane);
   }
 }
 

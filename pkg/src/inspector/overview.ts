@@ -12,7 +12,7 @@ export const sessions: View = {
         .slice(0, MAX_CLAIMS_SHOWN)
         .map((claim) =>
           button(`${claim.queue} #${claim.id}`, () =>
-            go({ view: "Queues", subject: claim.queue, jobId: claim.id }),
+            go({ view: "Queues", subject: claim.queue, detail: { jobId: claim.id } }),
           ),
         );
       const rest = claims.length > links.length ? `and ${claims.length - links.length} more` : null;

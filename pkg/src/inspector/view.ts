@@ -1,35 +1,46 @@
-import type { Counterfoil, JobState, Status } from "../types.js";
+import type { Counterfoil, JobState, Key, Status } from "../types.js";
 import { button, tag } from "./dom.js";
-
-export const ROWS_PER_PAGE = 25;
 
 /** What the person has chosen to look at. */
 export interface Place {
   view: string;
-  /** The sequence, series or queue. Default: the first. */
+  /** The sequence, series, chain or queue. Default: the first. */
   subject?: string;
   /** The cursor of each page after the first, up to the one on show. */
   cursors?: string[];
   search?: string;
+  /** What is typed in the key filter, by field. */
+  key?: Key<string>;
   jobState?: JobState;
-  /** The job or document whose detail is open. */
-  jobId?: number;
-  documentText?: string;
+  /** The job, document or link whose detail is open. */
+  detail?: { jobId?: number; text?: string; link?: { key: Key<string>; seq: number } };
+  /** How much of each value that detail shows. */
+  maxCharacters?: number;
 }
 
 export interface Context {
+  /** Only a view with `needsNumbering` may use what `counterfoil/queue` lacks, here and in `status`. */
   db: Counterfoil;
   status: Status;
   place: Place;
   go(place: Place): void;
-  /** Runs the write behind a button, and shows its failure. */
-  write(action: () => Promise<unknown>): void;
+  /** Changes part of the place, which may have moved on since it was drawn. */
+  change(changes: (place: Place) => Partial<Place>): void;
+  /** Replaces the place that is being drawn, unless the person has left it. */
+  redirect(place: Place): void;
+  /** Shows the failure of a read and gives undefined, so that the rest of the view is still drawn. */
+  attempt<T>(read: () => Promise<T>): Promise<T | undefined>;
+  /** Runs the write behind a button, and says so if it fails or changes nothing. */
+  write(action: () => Promise<boolean>): void;
 }
 
 export interface View {
-  draw(context: Context): Promise<Node[]>;
+  draw(context: Context): Promise<(Node | null | undefined)[]>;
   /** For what changes with no commit to announce it: sessions, delays that run out, disk use. */
-  polls: boolean;
+  polls?: true;
+  needsNumbering?: true;
+  /** Its reads grow with the store, so the rest after one has no upper bound. */
+  isCostly?: true;
 }
 
 /** Buttons that pick one of `subjects`, and the one that is picked. */
@@ -45,16 +56,4 @@ export function chooser<T>(
     }),
   );
   return [chosen, tag("div", { class: "controls" }, ...buttons)];
-}
-
-export function pager({ place, go }: Context, next: string | null): HTMLElement {
-  const cursors = place.cursors ?? [];
-  const turn = (to: string[]) => () => go({ ...place, cursors: to });
-  return tag(
-    "div",
-    { class: "controls", hidden: cursors.length === 0 && next === null },
-    button("Previous", cursors.length > 0 ? turn(cursors.slice(0, -1)) : null),
-    tag("span", { class: "note" }, `Page ${cursors.length + 1}`),
-    button("Next", next === null ? null : turn([...cursors, next])),
-  );
 }

@@ -1,0 +1,106 @@
+import type { Audit, Page, Paging, Sequence, Series } from "../types.js";
+import { describeCount, describeKey } from "./describe.js";
+import { badge, button, type Content, note, table, tag, warning } from "./dom.js";
+import { pager, ROWS_PER_PAGE, readPage } from "./paging.js";
+import { type Context, chooser, type View } from "./view.js";
+
+const MAX_GAPS_SHOWN = 20;
+
+export const counters: View = {
+  needsNumbering: true,
+  isCostly: true,
+  async draw(context) {
+    const { db, status, attempt } = context;
+    const subjects = [
+      ...status.series.map(({ name, options }) => ({
+        label: `Series ${name}`,
+        draw: () => seriesCounters(context, name, db.series(name, options)),
+      })),
+      ...status.sequences.map(({ name, options }) => ({
+        label: `Sequence ${name}`,
+        draw: () => sequenceCounters(context, db.sequence(name, options)),
+      })),
+    ];
+    const [subject, buttons] = chooser(context, subjects, ({ label }) => label);
+    if (!subject) return [note("No number has been issued yet.")];
+    return [buttons, ...((await attempt(subject.draw)) ?? [])];
+  },
+};
+
+function pageOf<T>(context: Context, all: T[]): Promise<Page<T>> {
+  return readPage(context, async ({ after }: Paging) => {
+    const start = Number(after ?? 0);
+    const end = start + ROWS_PER_PAGE;
+    return { items: all.slice(start, end), next: end < all.length ? `${end}` : null };
+  });
+}
+
+async function sequenceCounters(context: Context, sequence: Sequence<string>): Promise<Node[]> {
+  const page = await pageOf(context, await sequence.counters());
+  const rows = page.items.map(({ key, last }) => [describeKey(key), last]);
+  return [table("Counters", ["Key", "Last"], rows), pager(context, page.next)];
+}
+
+async function seriesCounters(
+  context: Context,
+  name: string,
+  series: Series<unknown, string>,
+): Promise<(Node | null)[]> {
+  const audits = await series.audit();
+  const auditedAt = new Date();
+  const lacking = audits.filter((audit) => missingCount(audit) > 0);
+  const page = await pageOf(context, [...lacking, ...audits.filter((audit) => missingCount(audit) === 0)]);
+  const rows = await Promise.all(
+    page.items.map(async (audit) => {
+      const { key, period, last, issued, voided } = audit;
+      const showDocuments = () => context.go({ view: "Documents", subject: name, key });
+      const keyCell = Object.keys(key).length > 0 ? button(describeKey(key), showDocuments) : "–";
+      return [keyCell, period ?? "–", last, issued, voided, findings(audit, await series.sealedThrough(key))];
+    }),
+  );
+  const sealedThrough = await series.sealedThrough();
+  return [
+    tag(
+      "div",
+      { class: "controls" },
+      button("Audit again", () => context.change(() => ({}))),
+      tag(
+        "time",
+        { class: "note", datetime: auditedAt.toISOString() },
+        `Audited at ${auditedAt.toLocaleString()}`,
+      ),
+      sealedThrough && badge(`all sealed through ${sealedThrough}`, "busy"),
+    ),
+    lacking.length > 0 ? lossWarning(lacking) : null,
+    table("Counters", ["Key", "Period", "Last", "Issued", "Voided", "Audit"], rows),
+    pager(context, page.next),
+  ];
+}
+
+function missingCount({ gaps }: Audit<string>): number {
+  return gaps.reduce((sum, { from, to, cause }) => sum + (cause === "missing" ? to - from + 1 : 0), 0);
+}
+
+function lossWarning(lacking: Audit<string>[]): HTMLElement {
+  const total = lacking.reduce((sum, audit) => sum + missingCount(audit), 0);
+  return warning(
+    `${describeCount(total, "document")} missing from ${describeCount(lacking.length, "counter")}, listed first.`,
+  );
+}
+
+function findings({ gaps, reopened = [] }: Audit<string>, sealedThrough: string | null): Content {
+  // Missing numbers go first, so that the cap never hides them.
+  const ranked = [...gaps].sort((a, b) => Number(b.cause === "missing") - Number(a.cause === "missing"));
+  const badges = ranked.slice(0, MAX_GAPS_SHOWN).map(({ from, to, cause, reason }) => {
+    const span = from === to ? from : `${from}–${to}`;
+    return badge(`${span} ${cause}${reason ? `: ${reason}` : ""}`, cause === "missing" ? "bad" : "plain");
+  });
+  return tag(
+    "div",
+    { class: "controls" },
+    ...(gaps.length > 0 ? badges : [badge("no gaps", "good")]),
+    gaps.length > badges.length ? `and ${gaps.length - badges.length} more` : null,
+    sealedThrough && badge(`sealed through ${sealedThrough}`, "busy"),
+    ...reopened.map(({ from, reason }) => badge(`reopened from ${from}: ${reason}`, "plain")),
+  );
+}

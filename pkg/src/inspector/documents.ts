@@ -1,0 +1,134 @@
+import type { Doc, Key, LinkStub, Series } from "../types.js";
+import { describeCount, describeEvent, describeKey } from "./describe.js";
+import { detailPane, opener, split, storedValue } from "./detail.js";
+import { badge, brief, button, type Content, facts, note, searchBox, table, tag, warning } from "./dom.js";
+import { keyFilter } from "./key-filter.js";
+import { pager, readPage } from "./paging.js";
+import { type Context, chooser, type View } from "./view.js";
+
+type AnySeries = Series<unknown, string>;
+type AnyDoc = Doc<unknown, string>;
+
+const HEADINGS = ["Text", "Date", "State", "Ref"];
+
+export const documents: View = {
+  needsNumbering: true,
+  async draw(context) {
+    const { db, status, place, change, attempt } = context;
+    const [definition, buttons] = chooser(context, status.series, ({ name }) => name);
+    if (!definition) return [note("No document has been issued yet.")];
+
+    const series = db.series(definition.name, definition.options);
+    const search = place.search?.trim();
+    const text = place.detail?.text;
+    const [key, keyBoxes] = keyFilter(context, definition.options.by);
+    const [list, detail] = await Promise.all([
+      attempt(() => (search ? matches(context, series, search) : latest(context, series, key))),
+      text === undefined ? null : attempt(() => documentDetail(context, series, text)),
+    ]);
+    const label = "Find by text or ref";
+    const finder = searchBox({ "aria-label": label, placeholder: label }, place.search ?? "", (search) =>
+      change(() => ({ search, cursors: [] })),
+    );
+    // A search covers every key.
+    const filters = tag("div", { class: "controls" }, finder, ...(search ? [] : keyBoxes));
+    return [buttons, filters, split(list, detail)];
+  },
+};
+
+async function latest(context: Context, series: AnySeries, key: Key<string>): Promise<Content[]> {
+  const page = await readPage(context, (paging) => series.list({ ...paging, key, reverse: true }));
+  const rows = page.items.map((doc) => [...cells(context, doc), dataCell(doc)]);
+  const lost = page.unreadable?.length;
+  const isFilteredOut = rows.length === 0 && Object.keys(key).length > 0;
+  return [
+    isFilteredOut ? await noSuchKey(series) : table("Documents", [...HEADINGS, "Data"], rows),
+    lost ? warning(`${describeCount(lost, "document")} here cannot be read. Counters lists them.`) : null,
+    pager(context, page.next),
+  ];
+}
+
+async function noSuchKey(series: AnySeries): Promise<HTMLElement> {
+  const [example] = (await series.list({ limit: 1 })).items;
+  const hint = example
+    ? ` Give each value in full and as it is spelt, as in ${describeKey(example.key)}.`
+    : "";
+  return note(`No document has that key.${hint}`);
+}
+
+/** One document's text may be another's ref, so both are looked up. */
+async function matches(context: Context, series: AnySeries, search: string): Promise<Content[]> {
+  const [byText, byRef] = await Promise.all([
+    context.attempt(() => series.find(search)),
+    context.attempt(() => series.find({ ref: search })),
+  ]);
+  const found = byText?.text === byRef?.text ? { "text and ref": byText } : { text: byText, ref: byRef };
+  const rows = Object.entries(found).flatMap(([how, doc]) =>
+    doc ? [[...cells(context, doc), badge(how, "busy"), dataCell(doc)]] : [],
+  );
+  if (rows.length > 0) return [table("Documents", [...HEADINGS, "Found by", "Data"], rows)];
+  if (byText === undefined || byRef === undefined) return [];
+  const [example] = (await series.list({ limit: 1, reverse: true })).items;
+  const hint = `Give a whole text${example ? `, such as ${example.text},` : ""} or an exact ref.`;
+  return [note(`No document has that text or ref. ${hint}`)];
+}
+
+function cells(context: Context, doc: AnyDoc): Content[] {
+  const { text, date, ref, voided, amended, erased } = doc;
+  const state = tag(
+    "div",
+    { class: "controls" },
+    voided ? badge("void", "bad") : badge("issued", "good"),
+    voided?.misdated && badge("misdated", "bad"),
+    amended && badge("amended", "busy"),
+    erased && badge("erased", "plain"),
+  );
+  return [
+    opener(context, text, { text }, text === context.place.detail?.text),
+    date,
+    state,
+    tag("span", { class: "clipped" }, ref ?? "–"),
+  ];
+}
+
+function dataCell({ data }: AnyDoc): Content {
+  return data === undefined ? "–" : brief(data);
+}
+
+/** Read apart from the list, so that it stays when new documents push its row off the page. */
+async function documentDetail(context: Context, series: AnySeries, text: string): Promise<HTMLElement> {
+  const doc = await series.find(text);
+  if (!doc) return detailPane(context, "Document", [text], note("This document is not in the store."));
+  const { voided, amended, erased } = doc;
+  const sealedThrough = await context.attempt(() => series.sealedThrough(doc.key));
+  return detailPane(
+    context,
+    "Document",
+    [doc.text],
+    facts({
+      Key: describeKey(doc.key),
+      Period: doc.period,
+      Number: doc.number,
+      Extras: doc.extras && describeKey(doc.extras),
+      Date: voided?.misdated ? `${doc.date} (misdated)` : doc.date,
+      Issued: doc.issuedAt.toLocaleString(),
+      Ref: doc.ref,
+      Sealed: sealedThrough && doc.date <= sealedThrough ? `Yes, through ${sealedThrough}` : null,
+      Link: doc.link && linkButton(context, doc, doc.link),
+      Amended: amended && `${describeCount(amended.count, "time")}, last on ${describeEvent(amended)}`,
+      Voided: voided && describeEvent(voided),
+      "Void's link": voided?.link && linkButton(context, doc, voided.link),
+      Erased: erased && describeEvent(erased),
+      Data: storedValue(context, doc.data),
+    }),
+  );
+}
+
+function linkButton({ status, go }: Context, doc: AnyDoc, { seq }: LinkStub): Content {
+  const chain = status.chains?.find(({ series }) => series.includes(doc.series));
+  if (!chain) return `#${seq}`;
+  const key = Object.fromEntries((chain.options.by ?? []).map((field) => [field, doc.key[field]]));
+  return button(`${chain.name} #${seq}`, () =>
+    go({ view: "Chains", subject: chain.name, key, detail: { link: { key, seq } } }),
+  );
+}
