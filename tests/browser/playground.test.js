@@ -1,24 +1,9 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../support/index.js";
-import { eventually, screen, startSite } from "../support/site.js";
+import { inSession, openPlayground } from "../support/playground.js";
+import { eventually, screen } from "../support/site.js";
 
-const inSession = (name) => `#session-${name} button`;
-
-async function openPlayground({ newTab, t }) {
-  const tab = await newTab((await startSite(t)).url);
-  const page = screen(tab);
-  const settled = async () => {
-    await tab.waitFor(() => document.querySelector("main").getAttribute("aria-busy") === "false");
-    assert.deepEqual(await page.texts("#error"), [""]);
-  };
-  await settled();
-  const press = async (label, selector) => {
-    await page.press(label, selector);
-    await settled();
-  };
-  const lastCall = async () => (await page.texts("#calls tr")).at(-1);
-  return { ...page, tab, press, settled, lastCall };
-}
+const inChromium = { browsers: ["chromium"] };
 
 browserTest("the numbering example gives 1, 2, 3, 1, 4, 1, each time that it runs", async (context) => {
   const page = await openPlayground(context);
@@ -35,8 +20,8 @@ browserTest("the numbering example gives 1, 2, 3, 1, 4, 1, each time that it run
     ["2016", "A", "1", "2016-A-001", "A"],
     ["2016", "A", "2", "2016-A-002", "B"],
     ["2016", "A", "3", "2016-A-003", "C"],
-    ["2016", "A", "4", "2016-A-004", "B"],
     ["2016", "B", "1", "2016-B-001", "A"],
+    ["2016", "A", "4", "2016-A-004", "B"],
     ["2017", "A", "1", "2017-A-001", "C"],
   ]);
   const [session, sql, call, result] = await page.lastCall();
@@ -120,33 +105,68 @@ browserTest("the store outlives a reload, until Start over", async (context) => 
   await page.shows("#documents td:nth-child(3)", ["1"]);
 });
 
-browserTest("a second playground carries on when the first starts over", async (context) => {
-  const first = await openPlayground(context);
-  const secondTab = await context.newTab(await first.tab.run(() => location.href));
-  const second = screen(secondTab);
-  await second.press("Issue", inSession("A"));
-  await first.shows("#documents td:nth-child(5)", ["A"]);
-  await first.press("Start over");
-  await second.press("Issue", inSession("B"));
-  await second.shows("#documents td:nth-child(5)", ["B"]);
-  await first.shows("#documents td:nth-child(5)", ["B"]);
+browserTest("an example that needs an empty store says so, before and after", inChromium, async (context) => {
+  const page = await openPlayground(context);
+  for (const [label, start] of [
+    ["Issue six", "counters"],
+    ["Claim in turn", "jobs"],
+  ]) {
+    await page.press("Start over");
+    await page.shows(".ticket small:not([hidden])", []);
+    await page.press(label);
+    await page.shows("#notice", [""]);
+    await page.shows(".ticket small:not([hidden])", ["Starts over first"]);
+    await page.press(label);
+    await page.shows("#notice", [
+      `Started over with an empty store, since this example starts its ${start} at 1.`,
+    ]);
+  }
 });
 
-browserTest(
-  "the playground works by keyboard and fits a phone",
-  { browsers: ["chromium"] },
-  async (context) => {
-    const { tab, shows, settled } = await openPlayground(context);
-    await tab.page.setViewport({ width: 340, height: 700 });
-    for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await tab.page.keyboard.press(key);
-    await shows("#claiming-result b", ["2, 4, null", "2, 4, null"]);
-    await tab.page.focus("#session-A [value=kill]");
-    await tab.page.keyboard.press("Space");
-    await settled();
-    await eventually(() => tab.run(() => document.activeElement.textContent), "Add a session");
-    assert.equal(
-      await tab.run(() => document.documentElement.scrollWidth - document.documentElement.clientWidth),
-      0,
-    );
-  },
-);
+browserTest("the newest documents are listed last, whatever their keys", inChromium, async (context) => {
+  const page = await openPlayground(context);
+  for (const label of ["Burst", "Burst", "Issue six"]) await page.press(label);
+  const texts = await page.texts("#documents code");
+  assert.equal(texts.length, 100);
+  assert.deepEqual(texts.slice(-6), [
+    "2016-A-001",
+    "2016-A-002",
+    "2016-A-003",
+    "2016-B-001",
+    "2016-A-004",
+    "2017-A-001",
+  ]);
+  await page.shows("#documents-more[hidden]", []);
+});
+
+browserTest("a claim or a rescue that gets no job says why", inChromium, async (context) => {
+  const page = await openPlayground(context);
+  const resultOf = async (label, session) => {
+    await page.press(label, inSession(session));
+    return (await page.lastCall()).at(-1);
+  };
+  assert.equal(await resultOf("Claim", "A"), "no job is ready");
+  assert.equal(await resultOf("Lock NOWAIT", "A"), "there is no job 2");
+  for (let kills = 0; kills < 10; kills++) await page.press("Kill mid-job");
+  await page.shows("#crash-result b.danger", ["job 1 is dead after 10 crashes"]);
+  await page.shows("#recoveries li:last-child", [
+    "J died holding job 1. Nobody took it over: job 1 is dead after 10 crashes.",
+  ]);
+  for (const label of ["Add job", "Claim", "Complete"]) await page.press(label, inSession("K"));
+  assert.equal(await resultOf("Lock NOWAIT", "K"), "job 2 is done");
+});
+
+browserTest("the playground works by keyboard and fits a phone", inChromium, async (context) => {
+  const { tab, shows, settled } = await openPlayground(context);
+  await tab.page.setViewport({ width: 340, height: 700 });
+  for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await tab.page.keyboard.press(key);
+  await shows("#claiming-result b", ["2, 4, null", "2, 4, null"]);
+  await tab.page.focus("#session-A [value=kill]");
+  await tab.page.keyboard.press("Space");
+  await settled();
+  await eventually(() => tab.run(() => document.activeElement.textContent), "Add a session");
+  assert.equal(
+    await tab.run(() => document.documentElement.scrollWidth - document.documentElement.clientWidth),
+    0,
+  );
+});

@@ -1,6 +1,7 @@
 import { byId, element, setAvailable } from "../shared/dom.js";
+import { colourOf } from "./names.js";
 import type { Session } from "./session.js";
-import { colourOf, sessionChip } from "./transcript.js";
+import { sessionChip } from "./transcript.js";
 
 function newCard(name: string): HTMLFieldSetElement {
   const template = byId<HTMLTemplateElement>("session-card");

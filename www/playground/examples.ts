@@ -1,6 +1,6 @@
 import { byId, element, show } from "../shared/dom.js";
+import { colourOf } from "./names.js";
 import type { Playground } from "./playground.js";
-import { colourOf } from "./transcript.js";
 
 export const TODAYS_KEY = { year: new Date().getFullYear(), type: "A" };
 const BURST_PER_SESSION = 20;
@@ -8,7 +8,7 @@ const BURST_PER_SESSION = 20;
 /** Each runs on real sessions, and gives back the lines of its result. */
 export const examples: Record<string, (playground: Playground) => Promise<HTMLElement[]>> = {
   async numbering(playground) {
-    if ((await playground.store.ids.counters()).length > 0) await playground.reset();
+    if ((await playground.store.ids.counters()).length > 0) await startOver(playground, "counters at 1");
     const [a, b, c] = await playground.threeSessions();
     const turns = [
       [a, { year: 2016, type: "A" }],
@@ -26,7 +26,8 @@ export const examples: Record<string, (playground: Playground) => Promise<HTMLEl
   },
 
   async claiming(playground) {
-    if ((await playground.store.jobs.list({ limit: 1 })).items.length > 0) await playground.reset();
+    if ((await playground.store.jobs.list({ limit: 1 })).items.length > 0)
+      await startOver(playground, "jobs at 1");
     const { jobs } = playground.store;
     await jobs.addMany([1, 2, 3, 4, 5].map((id) => ({ payload: `payload ${id}` })));
     for (const id of [1, 3, 5]) await (await jobs.claimById(id))?.complete();
@@ -74,13 +75,19 @@ export const examples: Record<string, (playground: Playground) => Promise<HTMLEl
       await victim.claim();
     }
     const recovery = await playground.kill(victim);
-    if (!recovery) return [line("Killed", victim.name), line("Recovered", "no job")];
+    if (!recovery) return [line("Killed", `${victim.name}, which held no job`, "warning")];
+    if ("refusal" in recovery) return [line("Not recovered", recovery.refusal, "danger")];
     return [
       line(`Job ${recovery.jobId}`, `${recovery.from} to ${recovery.to}`),
       line("Recovered in", `${recovery.elapsedMs} ms`),
     ];
   },
 };
+
+async function startOver(playground: Playground, start: string): Promise<void> {
+  await playground.startOver();
+  byId("notice").textContent = `Started over with an empty store, since this example starts its ${start}.`;
+}
 
 function line(label: string, value: string | number, tone = "good"): HTMLElement {
   return element("span", `${label} `, element(`b.${tone}`, value));

@@ -1,15 +1,21 @@
 import "counterfoil/inspector";
 import { byId, onPress, showError } from "../shared/dom.js";
 import { examples, TODAYS_KEY } from "./examples.js";
+import { takeTabNumber } from "./names.js";
 import { Playground } from "./playground.js";
 import type { Session } from "./session.js";
 import { openStore } from "./store.js";
 
-const opening = openStore().then((store) => new Playground(store));
+const opening = Promise.all([openStore(), takeTabNumber()]).then(
+  ([store, tabNumber]) => new Playground(store, tabNumber, () => perform(() => Promise.resolve())),
+);
 let lastAction: Promise<unknown> = Promise.resolve();
 let pendingCount = 0;
 
-/** Presses run one after another, so that none kills a session under another's call. */
+/**
+ * Presses run one after another, so that none kills a session under another's call. Each runs on the
+ * store of the moment: if another tab starts over in the middle of one, it runs again.
+ */
 function perform(action: (playground: Playground) => Promise<unknown>): void {
   pendingCount++;
   byId("playground").setAttribute("aria-busy", "true");
@@ -18,7 +24,12 @@ function perform(action: (playground: Playground) => Promise<unknown>): void {
       const playground = await opening;
       byId("error").textContent = "";
       await playground.rejoinIfLost();
-      await action(playground).finally(playground.draw);
+      await action(playground)
+        .catch(async (error) => {
+          if (!(await playground.rejoinIfLost())) throw error;
+          await action(playground);
+        })
+        .finally(playground.draw);
     })
     .catch(showError)
     .finally(() => byId("playground").setAttribute("aria-busy", String(--pendingCount > 0)));
@@ -37,6 +48,9 @@ async function runCommand(
   if (session.heldJobId === null) return command === "claim" ? session.claim() : session.claimById(jobId);
 }
 
+// A notice stays until the next press.
+onPress(byId("playground"), () => byId("notice").replaceChildren());
+
 onPress(byId("examples"), ({ value }) =>
   perform(async (playground) => {
     const lines = (await examples[value]?.(playground)) ?? [];
@@ -45,7 +59,7 @@ onPress(byId("examples"), ({ value }) =>
 );
 
 onPress(byId("session-tools"), ({ value }) =>
-  perform((playground) => (value === "add" ? playground.addSession() : playground.reset())),
+  perform((playground) => (value === "add" ? playground.addSession() : playground.startOver())),
 );
 
 onPress(byId("sessions"), (button) => {

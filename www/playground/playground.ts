@@ -1,44 +1,45 @@
-import { destroy } from "counterfoil";
+import { CounterfoilError, destroy } from "counterfoil";
 import type { CounterfoilInspectorElement } from "counterfoil/inspector";
 import { byId, coalesce } from "../shared/dom.js";
 import { drawCards } from "./cards.js";
+import { History, type Recovery } from "./history.js";
+import { sessionName } from "./names.js";
 import { Session } from "./session.js";
 import { openStore, STORE_NAME, type Store } from "./store.js";
 import { drawTables } from "./tables.js";
-import { type Recovery, Timeline } from "./timeline.js";
+import { drawTimeline } from "./timeline.js";
 
 const RESCUE_WAIT_MS = 30_000;
-const ALPHABET = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 /** The store as the page sees it, and the sessions that work on it. */
 export class Playground {
   store: Store;
   sessions: Session[] = [];
-  #timeline = new Timeline();
+  #history: History;
+  #tabNumber: number;
+  #onStoreLost: () => void;
   #startedCount = 0;
+  #replacing: Promise<unknown> = Promise.resolve();
 
   draw = coalesce(async () => {
+    await this.#replacing;
     drawCards(this.sessions);
-    this.#timeline.draw(this.sessions.map(({ name }) => name));
-    await this.#resetting;
-    await drawTables(this.store, this.sessions);
+    drawTimeline(this.#history);
+    await drawTables(this.store, this.#history).catch((error) => {
+      // The store that replaces it will be drawn instead.
+      if (!isStoreLost(error)) throw error;
+    });
   });
-  #resetting: Promise<unknown> = Promise.resolve();
 
-  constructor(store: Store) {
+  constructor(store: Store, tabNumber: number, onStoreLost: () => void) {
     this.store = store;
-    this.#watch();
+    this.#tabNumber = tabNumber;
+    this.#onStoreLost = onStoreLost;
+    this.#history = this.#watch();
   }
 
   async addSession(): Promise<Session> {
-    const index = this.#startedCount++;
-    const name = ALPHABET.charAt(index % ALPHABET.length) + (Math.floor(index / ALPHABET.length) || "");
-    const session = new Session(name, this.#timeline);
-    await session.open(this.draw).catch((error) => {
-      session.terminate();
-      throw error;
-    });
-    this.sessions = [...this.sessions, session].sort((a, b) => a.name.localeCompare(b.name));
+    const session = await this.#start(sessionName(this.#startedCount++, this.#tabNumber));
     drawCards(this.sessions);
     return session;
   }
@@ -57,54 +58,93 @@ export class Playground {
   /** Kills a session. If it holds a job, an idle one waits for that job, and the wait is timed. */
   async kill(victim: Session): Promise<Recovery | null> {
     const jobId = victim.heldJobId;
-    const idle = this.sessions.find(({ heldJobId }) => heldJobId === null);
-    const rescuer = jobId === null ? null : (idle ?? (await this.addSession()));
-    const rescue = jobId === null ? null : rescuer?.claimById(jobId, RESCUE_WAIT_MS);
+    if (jobId === null) {
+      this.#remove(victim);
+      return null;
+    }
+    const rescuer = this.sessions.find(({ heldJobId }) => heldJobId === null) ?? (await this.addSession());
+    const rescue = rescuer.claimById(jobId, RESCUE_WAIT_MS);
 
     const killedMs = performance.now();
-    victim.kill();
-    this.sessions = this.sessions.filter((session) => session !== victim);
-    const rescuedId = await rescue;
+    this.#remove(victim);
+    const answer = await rescue;
     const elapsedMs = Math.round(performance.now() - killedMs);
-    if (!rescuer || typeof rescuedId !== "number") return null;
-    const recovery = { jobId: rescuedId, from: victim.name, to: rescuer.name, elapsedMs };
-    this.#timeline.recoveries.push(recovery);
+    const outcome = typeof answer === "number" ? { to: rescuer.name, elapsedMs } : { refusal: answer };
+    const recovery = { jobId, from: victim.name, ...outcome };
+    this.#history.addRecovery(recovery);
     return recovery;
   }
 
-  /** Follows another tab that has started over. */
-  async rejoinIfLost(): Promise<void> {
-    const code = await this.store.ids.counters().then(
-      () => null,
-      (error) => error.code,
-    );
-    if (code === "STORE_LOST") await this.reset({ wipe: false });
-  }
-
-  async reset({ wipe } = { wipe: true }): Promise<void> {
-    await this.draw();
-    const resetting = this.#replaceStore(wipe);
-    this.#resetting = resetting.catch(() => {});
-    await resetting;
+  async startOver(): Promise<void> {
+    this.#startedCount = 0;
+    await this.#replaceStore(() => destroy(STORE_NAME), []);
+    byId("sessions").replaceChildren();
     await this.threeSessions();
   }
 
-  async #replaceStore(wipe: boolean): Promise<void> {
-    for (const session of this.sessions) session.terminate();
-    this.sessions = [];
-    this.#startedCount = 0;
-    this.#timeline = new Timeline();
-    for (const shown of document.querySelectorAll("output, #calls, #sessions, #error"))
-      shown.replaceChildren();
-    byId("burst").hidden = true;
-    await this.store.db.close();
-    if (wipe) await destroy(STORE_NAME);
-    this.store = await openStore();
-    this.#watch();
+  /** Follows another tab that has started over, if one has. Sessions keep their names, so presses find them. */
+  async rejoinIfLost(): Promise<boolean> {
+    if (!(await this.store.ids.counters().then(() => false, isStoreLost))) return false;
+    const names = this.sessions.map(({ name }) => name);
+    await this.#replaceStore(async () => {}, names);
+    byId("notice").textContent =
+      "Another tab started over, or the site's data was cleared. This tab has followed.";
+    return true;
   }
 
-  #watch(): void {
-    this.store.db.subscribe(this.draw);
-    byId<CounterfoilInspectorElement>("inspector").db = this.store.db;
+  async #replaceStore(whileClosed: () => Promise<void>, sessionNames: string[]): Promise<void> {
+    const replace = async () => {
+      for (const session of this.sessions) session.terminate();
+      this.sessions = [];
+      this.#history.close();
+      for (const shown of document.querySelectorAll("#examples output, #calls, #error"))
+        shown.replaceChildren();
+      for (const result of document.querySelectorAll("#sessions output")) result.textContent = "No calls yet";
+      byId("burst").hidden = true;
+      byId<CounterfoilInspectorElement>("inspector").db = null;
+      await this.store.db.close();
+      await whileClosed();
+      this.store = await openStore();
+      this.#history = this.#watch();
+      await Promise.all(sessionNames.map((name) => this.#start(name)));
+    };
+    // A draw that is under way must finish with the old store first.
+    await this.draw();
+    const replacing = replace();
+    this.#replacing = replacing.catch(() => {});
+    await replacing;
   }
+
+  async #start(name: string): Promise<Session> {
+    const session = new Session(name, this.#history);
+    await session.open(this.draw).catch((error) => {
+      session.terminate();
+      throw error;
+    });
+    this.#setSessions([...this.sessions, session].sort((a, b) => a.name.localeCompare(b.name)));
+    return session;
+  }
+
+  #remove(victim: Session): void {
+    victim.kill();
+    this.#setSessions(this.sessions.filter((session) => session !== victim));
+  }
+
+  #setSessions(sessions: Session[]): void {
+    this.sessions = sessions;
+    this.#history.setSessions(sessions.map(({ name }) => name));
+  }
+
+  #watch(): History {
+    const { db } = this.store;
+    db.subscribe((event) =>
+      event.type === "error" && isStoreLost(event.error) ? this.#onStoreLost() : this.draw(),
+    );
+    byId<CounterfoilInspectorElement>("inspector").db = db;
+    return new History(db.id, this.draw);
+  }
+}
+
+function isStoreLost(error: unknown): boolean {
+  return error instanceof CounterfoilError && error.code === "STORE_LOST";
 }

@@ -26,6 +26,15 @@ async function claimById(id: number, waitMs = 0): Promise<number | null | "LOCKE
   }
 }
 
+/** The job's id or, in words, why it was not claimed. */
+async function lock(id: number, waitMs: number): Promise<number | string> {
+  const answer = await claimById(id, waitMs);
+  if (answer !== null) return answer;
+  const job = await store.jobs.get(id);
+  if (!job) return `there is no job ${id}`;
+  return `job ${id} is ${job.state}${job.state === "dead" ? ` after ${job.crashes} crashes` : ""}`;
+}
+
 async function issue(key: DocumentKey): Promise<{ number: number; text: string }> {
   return store.docs.issue(key, { data: { session: name } });
 }
@@ -50,7 +59,7 @@ const calls = {
     store = await openStore();
   },
   issue,
-  claimById,
+  lock,
   next: (key: DocumentKey) => store.ids.next(key),
   burst: (key: DocumentKey, count: number) => twoAtATime(count, async () => (await issue(key)).number),
   naiveBurst: (counter: string, count: number) => twoAtATime(count, () => nextNaively(counter)),

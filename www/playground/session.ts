@@ -1,21 +1,21 @@
 import { proxy, type Remote, wrap } from "comlink";
+import type { History, Hold } from "./history.js";
 import type { SessionCalls } from "./session-worker.js";
 import * as statements from "./statements.js";
 import type { DocumentKey } from "./store.js";
-import type { Timeline } from "./timeline.js";
 import { logCall } from "./transcript.js";
 
-/** The page's end of one worker. It logs each call and marks each claim on the timeline. */
+/** The page's end of one worker. It logs each call and records each claim in the history. */
 export class Session {
   readonly name: string;
   heldJobId: number | null = null;
   #worker = new Worker(new URL("session-worker.js", import.meta.url), { type: "module" });
   #calls: Remote<SessionCalls> = wrap(this.#worker);
-  #timeline: Timeline;
+  #history: History;
 
-  constructor(name: string, timeline: Timeline) {
+  constructor(name: string, history: History) {
     this.name = name;
-    this.#timeline = timeline;
+    this.#history = history;
   }
 
   open(onClaimLost: () => void): Promise<void> {
@@ -60,8 +60,9 @@ export class Session {
     return this.#took(statements.claim, await this.#calls.claim());
   }
 
-  async claimById(id: number, waitMs = 0): Promise<number | null | "LOCKED"> {
-    return this.#took(statements.claimById(id, waitMs), await this.#calls.claimById(id, waitMs));
+  /** Gives the job's id or, in words, why it was not claimed. */
+  async claimById(id: number, waitMs = 0): Promise<number | string> {
+    return this.#took(statements.claimById(id, waitMs), await this.#calls.lock(id, waitMs));
   }
 
   async claimFirstUnlocked(): Promise<number | null> {
@@ -84,25 +85,27 @@ export class Session {
   kill(): void {
     this.terminate();
     this.#letGo("killed");
-    this.#log(statements.kill, "killed");
+    logCall(this.name, statements.kill, "killed", "danger");
   }
 
   terminate(): void {
     this.#worker.terminate();
   }
 
-  #took<T>(statement: statements.Statement, result: T): T {
+  #took<T extends number | string | null>(statement: statements.Statement, result: T): T {
     if (typeof result === "number") {
       this.heldJobId = result;
-      this.#timeline.begin(this.name, result);
+      this.#history.begin(this.name, result);
+      this.#log(statement, `job ${result}`);
+    } else {
+      logCall(this.name, statement, result ?? "no job is ready", result === "LOCKED" ? "danger" : "warning");
     }
-    this.#log(statement, typeof result === "number" ? `job ${result}` : result);
     return result;
   }
 
-  #letGo(ending: Parameters<Timeline["end"]>[1]): void {
+  #letGo(ending: NonNullable<Hold["ending"]>): void {
     this.heldJobId = null;
-    this.#timeline.end(this.name, ending);
+    this.#history.end(this.name, ending);
   }
 
   #log<T>(statement: statements.Statement, result: T): T {

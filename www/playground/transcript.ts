@@ -1,14 +1,9 @@
 import { byId, element, row } from "../shared/dom.js";
+import { colourOf } from "./names.js";
 import type { Statement } from "./statements.js";
 
 const MAX_CALLS_SHOWN = 200;
-const COLOUR_COUNT = 6;
 const SQL_COMMENT_OR_KEYWORD = /(--.*|\/\/.*|\b[A-Z]{2,}\b)/;
-
-/** The class that gives a session its colour. */
-export function colourOf(sessionName: string): string {
-  return `colour-${(sessionName.charCodeAt(0) - "A".charCodeAt(0)) % COLOUR_COUNT}`;
-}
 
 export function sessionChip(sessionName: string): HTMLElement {
   return element(`span.chip.${colourOf(sessionName)}`, sessionName);
@@ -22,10 +17,14 @@ function highlight(code: string): HTMLElement {
   return element("code", ...parts);
 }
 
-export function logCall(sessionName: string, { sql, call }: Statement, result: string): void {
+export function logCall(
+  sessionName: string,
+  { sql, call }: Statement,
+  result: string,
+  tone?: "warning" | "danger",
+): void {
   const calls = byId("calls");
-  const failed = result === "LOCKED" || result === "killed";
-  const outcome = element(failed ? "b.danger" : "b", result);
+  const outcome = element(tone ? `b.${tone}` : "b", result);
   calls.append(row(sessionChip(sessionName), highlight(sql), highlight(call), outcome));
   if (calls.children.length > MAX_CALLS_SHOWN) calls.firstElementChild?.remove();
   byId("calls-scroll").scrollTop = 0;
