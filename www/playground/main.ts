@@ -48,8 +48,8 @@ async function runCommand(
   if (session.heldJobId === null) return command === "claim" ? session.claim() : session.claimById(jobId);
 }
 
-// A notice stays until the next press.
-onPress(byId("playground"), () => byId("notice").replaceChildren());
+// A notice stays until the next click, on it or anywhere else.
+addEventListener("click", () => byId("notice").replaceChildren());
 
 onPress(byId("examples"), ({ value }) =>
   perform(async (playground) => {

@@ -34,7 +34,7 @@ export const claim: Statement = {
 };
 
 export const claimById = (id: number, waitMs: number): Statement => ({
-  sql: `SELECT * FROM jobs WHERE id = ${id} AND done = 'N'\nFOR UPDATE ${waitMs ? `WAIT ${waitMs / 1000}` : "NOWAIT"}`,
+  sql: `SELECT * FROM jobs WHERE id = ${id}\nAND done = 'N' FOR UPDATE ${waitMs ? `WAIT ${waitMs / 1000}` : "NOWAIT"}`,
   call: `jobs.claimById(${id}${waitMs ? `, { waitMs: ${waitMs} }` : ""})`,
 });
 
