@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../support/index.js";
 import { openBoth } from "../support/inspector.js";
+import { eventually } from "../support/site.js";
 
 const inChromium = { browsers: ["chromium"] };
 
@@ -81,5 +82,46 @@ browserTest(
     for (const label of ["Queues", "#1", "Cancel"]) await view.press(label);
     await view.shows("h3", ["Job #1 cancelled"]);
     await view.shows("[role=alert]", [""]);
+  },
+);
+
+browserTest("a halt shows above every view, and is listed once it has ended", inChromium, async (context) => {
+  const { app, view } = await openBoth(context);
+  const undated = async (selector) =>
+    (await view.texts(selector)).map((text) => text.replace(/\d.*: /, "…: "));
+  await app.run(() => db.haltNumbering({ reason: "Moving" }));
+  for (const name of ["Counters", "Storage"]) {
+    await view.press(name);
+    await eventually(() => undated("[role=status]"), ["Numbering is halted. The app asked on …: Moving"]);
+  }
+  await app.run(() => db.resumeNumbering({ reason: "Moved" }));
+  await view.shows("[role=status]", [""]);
+  await eventually(() => undated("td p"), ["Halted …: Moving", "Resumed …: Moved"]);
+});
+
+browserTest(
+  "a queue shows its limits and schedules, and a job its progress and parents' results",
+  inChromium,
+  async (context) => {
+    const { app, view, fact, showsFact } = await openBoth(context, "queue");
+    await app.run(async () => {
+      globalThis.jobs = db.queue("photos", { rate: { max: 30, perMs: 60_000 }, maxRunning: 2 });
+      await jobs.add("photo", { after: [(await jobs.add("form")).id] });
+      globalThis.form = await jobs.claim();
+      await form.checkpoint(512);
+    });
+    await view.press("photos #1");
+    await showsFact("Progress", /^512$/);
+    await view.shows(".body > .controls .badge", ["at most 30 starts in 1 min", "at most 2 running"]);
+    await view.press("#2");
+    await showsFact("Waits for", /^Its parents$/);
+    await app.run(async () => {
+      await form.complete("form-7");
+      await (await jobs.claim()).fail(new Error("Refused"), { retry: false, details: 413 });
+      await jobs.schedule("tidy", { everyMs: 7_200_000, payload: "old" });
+    });
+    await showsFact("Error details", /^413$/);
+    assert.equal(await fact("Parents' results"), '[\n  "form-7"\n]');
+    await view.shows("[aria-label=Schedules] td:not(:last-child)", ["tidy", "2 h"]);
   },
 );

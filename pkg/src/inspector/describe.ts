@@ -10,6 +10,13 @@ export function describeCount(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** In the largest unit that divides it, so that nothing is rounded. */
+export function describeDuration(durationMs: number): string {
+  const units = Object.entries({ d: 86_400_000, h: 3_600_000, min: 60_000, s: 1_000 });
+  const [unit, unitMs] = units.find(([, unitMs]) => durationMs % unitMs === 0) ?? ["ms", 1];
+  return `${durationMs / unitMs} ${unit}`;
+}
+
 export function describeEvent({ at, reason }: { at: Date; reason: string }): string {
   return `${at.toLocaleString()}: ${reason}`;
 }

@@ -1,9 +1,10 @@
-import type { Counterfoil, Status } from "../types.js";
+import type { Counterfoil, Halt, Status } from "../types.js";
 import { chains } from "./chains.js";
 import { counters } from "./counters.js";
 import { reveal } from "./detail.js";
 import { documents } from "./documents.js";
 import { button, type Content, note, patch, tag } from "./dom.js";
+import { haltWarning } from "./halts.js";
 import { sessions, storage } from "./overview.js";
 import { queues } from "./queues.js";
 import styles from "./styles.css";
@@ -32,6 +33,7 @@ export class Inspector {
   #place: Place = { view: "Sessions" };
   #paintedDetail: Place["detail"];
   #queuesSeen = new Map<string, Status["queues"][number]>();
+  #halt: Halt | undefined;
   #readErrors = new Set<string>();
   #writeError = "";
   #stopped = false;
@@ -103,6 +105,7 @@ export class Inspector {
     const attempt: Context["attempt"] = (read) =>
       read().catch((error) => void errors.add(describeError(error)));
     const status = await attempt(() => this.#readStatus(db));
+    this.#halt = status?.halted;
     const startedMs = performance.now();
     const body =
       status &&
@@ -173,6 +176,7 @@ export class Inspector {
         "div",
         { class: "frame" },
         tag("nav", { "aria-label": "Inspector" }, ...tabs),
+        tag("div", { role: "status" }, this.#halt && haltWarning(this.#halt)),
         tag("div", { role: "alert" }, problems || null),
         tag("div", { class: "body" }, ...body),
       ),

@@ -27,6 +27,12 @@ export function holderOf({ sessions }: Status, queueName: string, job: Job<unkno
   return holder.self ? "this session" : holder.id;
 }
 
+/** A job has `inputs` once its parents are done. Until then, nothing tells whether it has parents. */
+function blockers({ group, inputs }: Job<unknown>): string {
+  if (group === null) return "Its parents";
+  return inputs ? "An earlier job of its group" : "An earlier job of its group, or any parents";
+}
+
 export async function jobDetail(
   context: Context,
   queueName: string,
@@ -56,11 +62,15 @@ export async function jobDetail(
       "Runs at": job.runAt?.toLocaleString(),
       Priority: job.priority,
       Group: job.group,
+      "Waits for": job.state === "blocked" ? blockers(job) : null,
       Failures: job.failures,
       Crashes: job.crashes,
       "Last error": lastError && `${lastError.name}: ${lastError.message}`,
+      "Error details": storedValue(context, lastError?.details),
       Unreadable: unreadable && `${unreadable.name}: ${unreadable.message}`,
+      Progress: storedValue(context, job.progress),
       Payload: storedValue(context, job.payload),
+      "Parents' results": storedValue(context, job.inputs),
       Result: storedValue(context, job.result),
     }),
   );

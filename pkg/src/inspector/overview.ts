@@ -1,5 +1,6 @@
 import { describeBytes } from "./describe.js";
 import { badge, button, facts, table, tag } from "./dom.js";
+import { pastHalts } from "./halts.js";
 import type { View } from "./view.js";
 
 const MAX_CLAIMS_SHOWN = 50;
@@ -38,6 +39,7 @@ export const storage: View = {
         Persistent: status.persisted ? "Yes" : "No: the browser may evict this store",
         "Web Locks": status.webLocks ? "Yes" : "No: a dead tab is found only by its silence",
       }),
+      ...pastHalts(status),
     ];
   },
 };

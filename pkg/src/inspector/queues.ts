@@ -1,4 +1,5 @@
-import type { JobState, Queue } from "../types.js";
+import type { JobState, Queue, QueueOptions } from "../types.js";
+import { describeCount, describeDuration } from "./describe.js";
 import { opener, split } from "./detail.js";
 import { badge, brief, button, type Content, note, table, tag } from "./dom.js";
 import { holderOf, jobDetail, STATES, stateBadge } from "./job.js";
@@ -14,20 +15,38 @@ export const queues: View = {
     const [definition, buttons] = chooser(context, status.queues, ({ name }) => name);
     if (!definition) return [note("No job has been added yet.")];
 
-    const { name } = definition;
+    const { name, options } = definition;
     // With no options, a handle cannot overwrite those that the app has stored.
     const queue = db.queue(name);
     const jobId = place.detail?.jobId;
-    const [paused, filters, list, detail] = await Promise.all([
+    const [paused, filters, list, detail, schedules] = await Promise.all([
       attempt(() => queue.isPaused()),
       attempt(() => stateFilters(context, queue)),
       attempt(() => jobs(context, name, queue)),
       jobId === undefined ? null : attempt(() => jobDetail(context, name, queue, jobId)),
+      attempt(() => scheduleTable(queue)),
     ]);
     if (paused) buttons.append(badge(`${name} is paused`, "busy"));
-    return [buttons, filters, split(list, detail)];
+    buttons.append(...limits(options).map((limit) => badge(limit, "plain")));
+    return [buttons, filters, split(list, detail), schedules];
   },
 };
+
+function limits({ rate, maxRunning }: QueueOptions): string[] {
+  return [
+    ...(rate ? [`at most ${describeCount(rate.max, "start")} in ${describeDuration(rate.perMs)}`] : []),
+    ...(maxRunning ? [`at most ${maxRunning} running`] : []),
+  ];
+}
+
+async function scheduleTable(queue: AnyQueue): Promise<HTMLElement | null> {
+  const rows = (await queue.schedules()).map(({ name, everyMs, nextRunAt }) => [
+    name,
+    describeDuration(everyMs),
+    nextRunAt.toLocaleString(),
+  ]);
+  return rows.length > 0 ? table("Schedules", ["Schedule", "Every", "Next turn"], rows) : null;
+}
 
 async function stateFilters({ place, change }: Context, queue: AnyQueue): Promise<HTMLElement> {
   const counts = await queue.counts();
