@@ -6,9 +6,18 @@ import { listStages } from "./test/stages.js";
 import { main } from "./tools/system.js";
 
 /** The browser tests that `npm test` alone runs: those of the demos, and the slowest. */
-const leftOut = ["inspector", "kills", "limits", "load", "playground", "till"].map(
-  (name) => `tests/browser/${name}.test.js`,
-);
+const leftOut = [
+  "inspector",
+  "inspector-features",
+  "inspector-finding",
+  "inspector-layout",
+  "kills",
+  "limits",
+  "load",
+  "playground",
+  "playground-tabs",
+  "till",
+].map((name) => `tests/browser/${name}.test.js`);
 
 await main(() => {
   process.env.BROWSERS ||= "chromium";
