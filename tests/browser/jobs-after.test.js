@@ -57,7 +57,10 @@ browserTest("a bad `after` is refused, and adds nothing", async (context) => {
   });
 });
 
-browserTest("a chain, and one parent's children, cost requests in proportion", async (context) => {
+// A chain takes a commit for each of its jobs.
+const long = { timeout: 1_800_000 };
+
+browserTest("a chain, and one parent's children, cost requests in proportion", long, async (context) => {
   const size = scaled({ short: 200, full: 10_000 });
   const seen = await runJoined(
     context,
