@@ -69,6 +69,7 @@ export async function readEverything(db) {
   for (const { name } of status.queues) {
     const { nextRunAt, ...counts } = await db.queue(name).counts();
     found[`queue ${name}`] = { jobs: await listAll(db.queue(name)), counts };
+    found[`schedules of ${name}`] = await db.queue(name).schedules();
   }
   return spell(found);
 }
@@ -182,7 +183,12 @@ export async function fillWithFeatures(db) {
   await receipts.void(await receipts.issue({}, { compose, enqueue: "upload" }), { reason: "mistake" });
   await chain.append({}, new Set([new Date(1)]), { ref: "closing", enqueue: "upload" });
 
-  const options = { extras: ["kind"], format: "{kind}/{M}/{n}", period: "month", dayStartsAt: "04:00" };
+  const options = {
+    extras: ["kind"],
+    format: "{kind}/{YYYY}/{M}/{n}",
+    period: "month",
+    dayStartsAt: "04:00",
+  };
   const notes = db.series("notes", { ...options, maxDaysAhead: 30, timeZone: "UTC" });
   const note = (date, ref) =>
     notes.issue({}, { date, ref, data: ref, extras: { kind: "FA" }, confirmDate: true });
@@ -191,6 +197,17 @@ export async function fillWithFeatures(db) {
   await notes.void(await note("2036-03-02", "misdated"), { reason: "wrong clock", misdated: true });
   await notes.seal({ through: "2020-03-31" });
   await notes.unseal({ from: "2020-03-02", reason: "late note" });
+
+  const flows = db.queue("flows", { rate: { max: 100, perMs: 1_000 }, maxRunning: 2 });
+  const [scan, send] = [await flows.add("scan"), await flows.add("send")];
+  await flows.add("file", { after: [scan.id] });
+  await flows.add("report", { after: [scan.id, send.id] });
+  await (await flows.claim()).complete(new Blob(["scanned"]));
+  const sending = await flows.claim();
+  await sending.checkpoint({ offset: 5n });
+  await sending.step("sign", () => new Date(7));
+  await sending.fail(new Error("Refused"), { retry: false, details: { status: 422 } });
+  await flows.schedule("tidy", { everyMs: 86_400_000, payload: new Set(["old"]) });
 
   await db.haltNumbering({ reason: "Stocktaking" });
   await db.resumeNumbering({ reason: "Counted" });

@@ -19,13 +19,14 @@ use crate::engine::view::Hit;
 use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, numbering};
 
 /// A store without these has only settings, such as a queue's options, which the file's replace.
-const CONTENT_KINDS: [&str; 6] = [
+const CONTENT_KINDS: [&str; 7] = [
     kind::SEQUENCE,
     kind::SERIES,
     kind::DOCUMENT,
     kind::CHAIN,
     kind::LINK,
     kind::DECK,
+    kind::GATE,
 ];
 
 /// How far a restore has come.
