@@ -108,7 +108,9 @@ browserTest(
       // A claim is on a job that has no result yet, and neither job is damaged or in a workflow.
       const listed = (members) =>
         members.filter(
-          (name) => !["constructor", "unreadable", "progress", "inputs"].includes(name) && `${type}.${name}` !== "Claim.result",
+          (name) =>
+            !["constructor", "unreadable", "progress", "inputs"].includes(name) &&
+            `${type}.${name}` !== "Claim.result",
         );
       assert.deepEqual(listed(names).sort(), listed(documented[type]), type);
     }
