@@ -23,6 +23,14 @@ const corrected = new Map([
     "bad options and arguments are refused by name",
     'A refusal of `import` names its parameter, which was "docs" and is now "rows".',
   ],
+  [
+    "whichever record is damaged, calls give CORRUPT or the right answer",
+    "It puts older records back before each damage, which now halts the store.",
+  ],
+  [
+    "a counter that was put back never overwrites a document, and its batch goes on",
+    "A counter that was put back now halts the store, before it can meet a document.",
+  ],
 ]);
 
 export async function runReleasedTests() {

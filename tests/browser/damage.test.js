@@ -51,6 +51,8 @@ browserTest(
       const records = (await faults.records(store)).filter((record) => !isBallast(record));
       const restore = (change) =>
         faults.behindItsBack(store, (objects) => {
+          // Its marks would show this as a rollback, and halt the store.
+          localStorage.clear();
           objects.delete(IDBKeyRange.lowerBound(["c"]));
           for (const { key, stored } of records) objects.put(change(key, stored), key);
         });
@@ -113,12 +115,15 @@ browserTest(
   async ({ newTab, store }) => {
     const tab = await openIn(await newTab(), store);
     const results = await tab.run(async () => {
-      const sales = db.series("sales");
-      await sales.issue();
+      await db.series("sales").issue();
       const counter = (await faults.records(store)).find(({ key }) => key[0] === "n" && key.at(-1) === 0);
-      await sales.issue({}, { data: "second" });
+      await db.series("sales").issue({}, { data: "second" });
+      await db.close();
       await faults.behindItsBack(store, (objects) => void objects.put(counter.stored, counter.key));
-      const ids = db.sequence("ids");
+      // With its marks, the browser would halt the store first.
+      localStorage.clear();
+      globalThis.db = await counterfoil.open(store);
+      const [sales, ids] = [db.series("sales"), db.sequence("ids")];
       return [
         ...(await faults.outcomes([
           ids.next(),
