@@ -31,9 +31,13 @@ const sizeOptions = [
   // A value is moved by one instruction, not word by word.
   "--max-store-memcpy=1",
   "--max-store-memmove=1",
-  // These two add locals, to spare registers that wasm does not have.
+  // These keep values in locals to spare a load or a sum, which costs more bytes than it saves.
   "--disable-machine-licm",
   "--disable-lsr",
+  "--enable-pre=false",
+  "--enable-load-pre=false",
+  "--disable-constant-hoisting",
+  // Fewer tests of what a branch has just decided.
   "--jump-threading-threshold=10",
 ];
 

@@ -20,8 +20,6 @@ extern "C" {
     fn own_keys(object: &JsValue) -> Result<Array, JsValue>;
     #[wasm_bindgen(catch, js_namespace = ["Date", "prototype", "getTime"], js_name = call)]
     fn time_of(date: &JsValue) -> Result<f64, JsValue>;
-    #[wasm_bindgen(thread_local_v2, js_namespace = Object, js_name = prototype)]
-    static PLAIN_PROTOTYPE: JsValue;
 
     // js-sys reads these without catching.
     type IteratorStep;
@@ -94,8 +92,7 @@ impl<'a> Argument<'a> {
         if !self.is_given() {
             return Ok(fields);
         }
-        let prototype = Reflect::get_prototype_of(&self.value).map(JsValue::from);
-        let is_plain = prototype.is_ok_and(|found| PLAIN_PROTOTYPE.with(|plain| found == *plain));
+        let is_plain = value::is_literal(&self.value).unwrap_or(false);
         if !is_plain && !realm::has_tag(&self.value, "[object Object]") {
             return Err(self.must_be("an object"));
         }
@@ -316,7 +313,7 @@ impl<'a> Argument<'a> {
         }
     }
 
-    fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
+    pub(super) fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
         // A code point is at most two units, so this is enough to tell whether it is too long.
         let most_units = (2 * limit + 2) as u32;
         let start = (text.length() > most_units).then(|| text.slice(0, most_units));

@@ -98,8 +98,8 @@ fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
 
 /// A fraction counts as the text that it prints as.
 fn part(value: &Argument) -> Read<Part> {
-    if value.value.is_string() {
-        return value.raw_text(TEXT_LENGTH).map(Part::Text);
+    if let Some(text) = value.value.dyn_ref() {
+        return value.copy_text(text, TEXT_LENGTH).map(Part::Text);
     }
     match value
         .value

@@ -61,3 +61,8 @@ export function sketch(value, length) {
   // JSON says too little of a Map, an invalid Date and their like.
   return json === undefined || json === "{}" || json === "null" ? String(value) : json;
 }
+
+/** Whether it is an object such as `{}` makes in this realm. @param {unknown} value */
+export function isLiteral(value) {
+  return Object.getPrototypeOf(value) === Object.prototype;
+}

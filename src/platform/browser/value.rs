@@ -21,6 +21,8 @@ extern "C" {
 extern "C" {
     #[wasm_bindgen(catch, js_name = isDeeperThan)]
     fn is_deeper_than(value: &JsValue, limit: usize) -> Result<bool, JsValue>;
+    #[wasm_bindgen(catch, js_name = isLiteral)]
+    pub fn is_literal(value: &JsValue) -> Result<bool, JsValue>;
     #[wasm_bindgen(catch)]
     fn sketch(value: &JsValue, length: u32) -> Result<JsString, JsValue>;
 }

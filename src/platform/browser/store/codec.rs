@@ -2,6 +2,7 @@
 //!
 //! A record is a `Uint8Array`, or `[Uint8Array, value]` when it carries a user's value.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::{Array, Uint8Array};
@@ -11,6 +12,8 @@ use crate::engine::record::Stored;
 use crate::engine::{Key, Opaque, Part};
 use crate::platform::realm;
 use crate::platform::value::from_opaque;
+
+const RECENT_TEXTS: usize = 32;
 
 pub fn key_to_js(key: &Key) -> JsValue {
     let parts = Array::new();
@@ -27,8 +30,24 @@ pub fn key_to_js(key: &Key) -> JsValue {
 pub fn part_to_js(part: &Part) -> JsValue {
     match part {
         Part::Number(number) => (*number as f64).into(),
-        Part::Text(text) => text.into(),
+        Part::Text(text) => text_to_js(text),
     }
+}
+
+/// Most keys have the same few kinds and names, and finding a text costs less than decoding it.
+fn text_to_js(text: &str) -> JsValue {
+    thread_local!(static RECENT: RefCell<Vec<(String, JsValue)>> = const { RefCell::new(Vec::new()) });
+    RECENT.with_borrow_mut(|recent| {
+        if let Some((_, value)) = recent.iter().find(|(known, _)| known == text) {
+            return value.clone();
+        }
+        if recent.len() == RECENT_TEXTS {
+            recent.clear();
+        }
+        let value = JsValue::from(text);
+        recent.push((text.into(), value.clone()));
+        value
+    })
 }
 
 pub fn key_from_js(key: JsValue) -> Key {
