@@ -19,13 +19,14 @@ use crate::engine::view::Hit;
 use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, numbering};
 
 /// A store without these has only settings, such as a queue's options, which the file's replace.
-const CONTENT_KINDS: [&str; 6] = [
+const CONTENT_KINDS: [&str; 7] = [
     kind::SEQUENCE,
     kind::SERIES,
     kind::DOCUMENT,
     kind::CHAIN,
     kind::LINK,
     kind::DECK,
+    kind::GATE,
 ];
 
 /// How far a restore has come.
@@ -76,7 +77,7 @@ impl Restore {
             if let Some(Hit { key, .. }) = view.scan(first)?.first() {
                 return Err(Error::formatted(Code::Conflict, format_args!(
                     "restore needs a store with no counter, document, link or job, and this one \
-                     holds {key}. Destroy it first, or open another."
+                     holds {key}. Restore under another name, or save what it holds and destroy it."
                 )).into());
             }
         }
