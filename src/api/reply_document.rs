@@ -1,13 +1,35 @@
 //! A document as JavaScript sees it. A field of a newer feature is absent until that is used.
 
 use js_sys::Reflect;
+use serde::Serialize;
+use serde_wasm_bindgen::{Serializer, preserve};
+use wasm_bindgen::prelude::*;
 
-use wasm_bindgen::JsValue;
-
-use super::reply::{Reply, key};
+use super::reply::{Reply, date, key};
 use crate::engine::Opaque;
 use crate::engine::document::{Document, LinkStub};
 use crate::platform::value::from_opaque;
+
+/// The fields that every document has. `number` is a float, since the checks on `i64` only add code.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Fields<'a> {
+    series: &'a str,
+    key: Raw,
+    period: Option<&'a str>,
+    number: f64,
+    text: &'a str,
+    date: &'a str,
+    issued_at: Raw,
+    r#ref: Option<&'a str>,
+    data: Raw,
+    voided: Raw,
+}
+
+/// Goes into a serialised reply as it is.
+#[derive(Serialize)]
+#[serde(transparent)]
+struct Raw(#[serde(with = "preserve")] JsValue);
 
 #[cfg(feature = "numbering")]
 pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
@@ -37,17 +59,23 @@ fn with_values(document: &Document, [data, issue_value, void_value]: [JsValue; 3
             .maybe("misdated", voided.is_misdated.then_some(JsValue::TRUE))
             .maybe("link", link(&document.links.void, void_value))
     });
-    let mut reply = Reply::new()
-        .text("series", &document.series)
-        .with("key", key(&document.key))
-        .text_or_null("period", &document.period)
-        .number("number", document.number)
-        .text("text", &document.text)
-        .text("date", &document.date)
-        .date("issuedAt", document.issued_at_ms)
-        .text_or_null("ref", &document.reference)
-        .with("data", data)
-        .with("voided", voided.map_or(JsValue::NULL, JsValue::from));
+    let fields = Fields {
+        series: &document.series,
+        key: Raw(key(&document.key)),
+        period: document.period.as_deref(),
+        number: document.number as f64,
+        text: &document.text,
+        date: &document.date,
+        issued_at: Raw(date(document.issued_at_ms)),
+        r#ref: document.reference.as_deref(),
+        data: Raw(data),
+        voided: Raw(voided.map_or(JsValue::NULL, JsValue::from)),
+    };
+    const SERIALIZER: Serializer = Serializer::new().serialize_missing_as_null(true);
+    let mut reply: Reply = fields
+        .serialize(&SERIALIZER)
+        .unwrap_or_default()
+        .unchecked_into();
     if !document.extras.is_empty() {
         reply = reply.with("extras", key(&document.extras));
     }

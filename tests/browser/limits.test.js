@@ -211,6 +211,11 @@ browserTest(
 
 /** Ways to take the `count`th of something that a store holds only so many of. */
 const holdings = {
+  UNSEALS: (number) => {
+    const [sales, day] = [db.series("sales", { by: ["till"] }), "2026-01-01"];
+    if (number === 1) sales.seal({ through: day, key: { till: 1 } });
+    return sales.unseal({ from: day, reason: "Again" });
+  },
   CLAIMS_HELD: async () => {
     await db.queue("mail").add(1);
     return db.queue("mail").claim();
@@ -272,6 +277,8 @@ test("every limit that a caller can meet is tried here", () => {
     "ROWS_IMPORTED",
     "CALL_TEXT_BYTES",
     "ERROR_TEXT_LENGTH",
+    // It refuses nothing, and tests/native/backup/halts.rs reaches it.
+    "HALTS_KEPT",
   ];
   assert.deepEqual(tried.toSorted(), Object.keys(limits).toSorted());
 });
