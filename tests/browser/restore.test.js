@@ -163,7 +163,7 @@ browserTest("a full disk leaves a store that can be restored", async ({ newTab, 
     { code: "QUOTA_EXCEEDED" },
   );
   // WebKit goes on counting what was rolled back, so the room must come from elsewhere.
-  await tab.run(() => counterfoil.destroy("source"));
+  if (browser.name === "webkit") await tab.run(() => counterfoil.destroy("source"));
   await assertEmptyAndRestorable(tab);
 });
 
