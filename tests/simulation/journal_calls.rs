@@ -169,21 +169,23 @@ fn erase(world: &mut World, index: usize) -> Call {
         format!("journal: erase {which:?}"),
         move |view| series.erase(view, &which, "erase"),
         move |world, found| {
-            let entry = &mut world.journal.entries[index];
-            let is_unfinished = |&(queue, id): &(usize, i64)| {
-                world.queues[queue]
-                    .state(id)
-                    .is_some_and(|state| !state.is_finished())
+            let entry = &world.journal.entries[index];
+            let holds_back = |&job: &(usize, i64)| match world.queues[job.0].state(job.1) {
+                Some(state) => !state.is_finished() || is_input_needed(world, job),
+                // A forgotten job is known to the engine only until its records are deleted.
+                None => found.is_err() && is_input_needed(world, job),
             };
-            if entry.data.is_some() && entry.jobs.iter().any(is_unfinished) {
+            if entry.data.is_some() && entry.jobs.iter().any(holds_back) {
                 return assert_found(found, Err(Code::Conflict));
             }
+            let entry = &mut world.journal.entries[index];
             if entry.data.take().is_some() {
                 entry.document.corrections.erased = Some(Correction {
                     reason: "erase".into(),
                     at_ms: world.now_ms,
                 });
                 for (queue, id) in std::mem::take(&mut entry.jobs) {
+                    erase_inputs(world, (queue, id));
                     queue_calls::model(world, queue).erase(id);
                     world.count("job erased", 1);
                 }
@@ -192,6 +194,34 @@ fn erase(world: &mut World, index: usize) -> Call {
         },
     );
     call.with(Access::Upkeep)
+}
+
+fn is_input_needed(world: &World, job: (usize, i64)) -> bool {
+    let all = world.queues.iter().flat_map(|model| model.jobs.values());
+    let unfinished = all.filter(|child| !child.state.is_finished());
+    let mut parents = unfinished.flat_map(|child| child.parents.iter().flatten());
+    parents.any(|parent| (parent.queue, parent.id) == job && parent.result.is_some())
+}
+
+fn erase_inputs(world: &mut World, job: (usize, i64)) {
+    let kept = world.queues[job.0].jobs.get(&job.1);
+    let is_kept = kept.is_some();
+    let waiting = kept
+        .filter(|kept| kept.result.is_some())
+        .map(|kept| kept.waiting_queues.clone());
+    for queue in waiting.into_iter().flatten() {
+        queue_calls::model(world, queue);
+    }
+    let all = world
+        .queues
+        .iter_mut()
+        .flat_map(|model| model.jobs.values_mut());
+    for parent in all.flat_map(|child| child.parents.iter_mut().flatten()) {
+        if (parent.queue, parent.id) == job {
+            parent.result = parent.result.filter(|_| !is_kept);
+            parent.may_be_erased = true;
+        }
+    }
 }
 
 fn seal(world: &mut World) -> Call {

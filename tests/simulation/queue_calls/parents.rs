@@ -29,6 +29,7 @@ pub fn join(world: &mut World, child_queue: usize, parent: &Parent) -> ModelPare
     let job = model(world, queue).job(id);
     job.waiting_queues.insert(child_queue);
     ModelParent {
+        may_be_erased: false,
         queue,
         id,
         ending: Some(job.state).filter(|state| state.is_finished()),
