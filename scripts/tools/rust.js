@@ -66,9 +66,11 @@ export function ensureWasmBindgen() {
   if (isReady()) return;
 
   progress(`Building wasm-bindgen ${version} into ${prefix}. This takes a few minutes, once`);
-  const args = ["install", "wasm-bindgen-cli", "--version", version, "--locked", "--root", prefix, "--force"];
+  const args = ["install", "wasm-bindgen-cli", "--version", version, "--root", prefix, "--force"];
   // The tool runs for a second or two, so optimising it fully would cost more time than it saves.
-  if (!attempt("cargo", args, { env: { CARGO_PROFILE_RELEASE_OPT_LEVEL: "1" } })) {
+  const options = { env: { CARGO_PROFILE_RELEASE_OPT_LEVEL: "1" } };
+  // A mirror of crates.io can lack a version that the tool's own lock file names.
+  if (!attempt("cargo", [...args, "--locked"], options) && !attempt("cargo", args, options)) {
     throw new SetupError(
       `wasm-bindgen ${version} could not be built. It needs crates.io and a C compiler.\n` +
         "A prebuilt wasm-bindgen of that version on PATH works too.",
