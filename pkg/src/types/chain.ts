@@ -1,6 +1,7 @@
 import type { InTransaction, Key, Page, Paging } from "./common.js";
 import type { Draft } from "./numbering.js";
 import type { AddOptions, Queue } from "./queue.js";
+import type { Loose } from "./unexported.js";
 
 /** `V` is a link's value, and `D` the data of the chain's documents and of what is appended. */
 export interface ChainOptions<V = unknown, D = unknown> {
@@ -55,25 +56,27 @@ export interface Chain<V = unknown, D = unknown> {
   append(
     key: Key<string>,
     data: D,
-    options?: InTransaction & {
-      ref?: string;
-      enqueue?:
-        | LinkQueue
-        | ({ queue: LinkQueue } & Pick<AddOptions, "priority" | "delayMs" | "runAt" | "group">);
-    },
+    options?: Loose<
+      InTransaction & {
+        ref?: string;
+        enqueue?:
+          | LinkQueue
+          | ({ queue: LinkQueue } & Loose<Pick<AddOptions, "priority" | "delayMs" | "runAt" | "group">>);
+      }
+    >,
   ): Promise<Link<V, D> & { replayed: boolean }>;
   /** The latest link, or null if there is none. */
-  head(key?: Key<string>, options?: InTransaction): Promise<Link<V, D> | null>;
+  head(key?: Key<string>, options?: Loose<InTransaction>): Promise<Link<V, D> | null>;
   /** Links sorted by key and `seq`. `key` may be the first fields only; `fromSeq` is the lowest wanted. */
-  list(options?: Paging & { key?: Partial<Key<string>>; fromSeq?: number }): Promise<Page<Link<V, D>>>;
+  list(options?: Loose<Paging & { key?: Partial<Key<string>>; fromSeq?: number }>): Promise<Page<Link<V, D>>>;
   /**
    * Continues a chain that was kept elsewhere, from its last link. `seq` must be above the head's,
    * or else CONFLICT; a repeat changes nothing.
    */
   seed(
     key: Key<string>,
-    last: { seq: number; value: V; doc?: Draft | null; reason: string },
-    options?: InTransaction,
+    last: { seq: number; value: V; doc?: Draft | null | undefined; reason: string },
+    options?: Loose<InTransaction>,
   ): Promise<void>;
   /**
    * Walks the links with their stored documents, as far as the first bad one. A link that is missing,
@@ -81,13 +84,13 @@ export interface Chain<V = unknown, D = unknown> {
    */
   verify(
     key?: Key<string>,
-    options?: {
+    options?: Loose<{
       /** By default `link` runs again and must give the same. This is for signatures that differ each time. */
       check?(entry: Entry<D>, previous: Link<V, D> | null, value: V): boolean | Promise<boolean>;
       /** A link known from elsewhere, which reveals a lost tail. */
       head?: { seq: number; value: V } | null;
       signal?: AbortSignal;
-    },
+    }>,
   ): Promise<{
     ok: boolean;
     checked: number;

@@ -11,7 +11,9 @@ export interface InTransaction {
  * 2016 and " 2016 " share a counter, as do Unicode's composed and decomposed forms. "01" and "1"
  * differ, and so do "a" and "A", though a series rejects the second spelling with CONFLICT.
  */
-export type Key<F extends string> = [F] extends [never] ? Record<string, never> : Record<F, string | number>;
+export type Key<F extends string = string> = [F] extends [never]
+  ? Record<string, never>
+  : Record<F, string | number>;
 
 export interface Paging {
   /** The most items in a page. Default 100. */

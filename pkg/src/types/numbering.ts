@@ -2,9 +2,9 @@ import type { Chain, LinkStub } from "./chain.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
-import type { KeyAnd } from "./unexported.js";
+import type { AnyFields, KeyAnd, Loose } from "./unexported.js";
 
-export interface SeriesOptions<F extends string> {
+export interface SeriesOptions<F extends string = AnyFields> {
   /** The fields of the key. Each distinct key counts on its own. */
   by?: readonly F[];
   /** A new counter's first number. Default 1. */
@@ -70,11 +70,13 @@ export interface When {
  * otherwise, a document's jobs run in order, so its void follows its issue. A call that changes
  * nothing (a replayed issue, a second void) adds no job.
  */
-export type Enqueue<D, F extends string> =
-  QueueOf<D, F> | ({ queue: QueueOf<D, F> } & Pick<AddOptions, "priority" | "delayMs" | "runAt" | "group">);
+export type Enqueue<D = unknown, F extends string = AnyFields> =
+  | QueueOf<D, F>
+  | ({ queue: QueueOf<D, F> } & Loose<Pick<AddOptions, "priority" | "delayMs" | "runAt" | "group">>);
 
-// biome-ignore lint/suspicious/noExplicitAny: the queue may have any result type.
-type QueueOf<D, F extends string> = string | Queue<Doc<D, F>, any>;
+/** A queue whose payload may be the document: untyped, a union with it, or some of its fields. */
+// biome-ignore lint/suspicious/noExplicitAny: `add` checks the payload, and the result may be of any type.
+type QueueOf<D, F extends string> = string | (Queue<any, any> & { add(payload: Doc<D, F>): unknown });
 
 /** What decides a document's text. */
 interface PeekOptions<F extends string> extends InTransaction {
@@ -86,7 +88,7 @@ interface PeekOptions<F extends string> extends InTransaction {
   confirmDate?: boolean;
 }
 
-export interface IssueOptions<D, F extends string> extends PeekOptions<F> {
+export interface IssueOptions<D = unknown, F extends string = AnyFields> extends PeekOptions<F> {
   /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
   data?: D;
   /**
@@ -104,7 +106,7 @@ export interface IssueOptions<D, F extends string> extends PeekOptions<F> {
 }
 
 /** A numbered document. */
-export interface Doc<D, F extends string> {
+export interface Doc<D = unknown, F extends string = AnyFields> {
   series: string;
   key: Key<F>;
   /** The period's label, or null in a series without periods. */
@@ -139,7 +141,7 @@ export type Draft<F extends string = string> = Pick<
 >;
 
 /** A document's counter and number. */
-export interface DocParts<F extends string> {
+export interface DocParts<F extends string = AnyFields> {
   key?: Key<F>;
   /** Default: the current period. */
   period?: string;
@@ -150,17 +152,21 @@ export interface DocParts<F extends string> {
  * A document's text, in which case, stray spaces and other scripts' digits are forgiven; or its ref; or
  * its parts. A whole document must be of this series and have its text.
  */
-export type DocLocator<F extends string> = string | { ref: string } | DocParts<F>;
+export type DocLocator<F extends string = AnyFields> = string | { ref: string } | DocParts<F>;
+
+/** A locator as calls take it: a text or ref of digits may be a number, and a reply's fields may be null. */
+type Which<F extends string> =
+  DocLocator<F> | number | { ref: string | number | null } | Loose<DocParts<F>> | Doc<unknown, F>;
 
 /** Narrows a call to some counters. */
-export interface CounterFilter<F extends string> {
+export interface CounterFilter<F extends string = AnyFields> {
   /** The whole key, or its first fields in the order of `by`. */
-  key?: Partial<Key<F>>;
+  key?: Loose<Partial<Key<F>>>;
   period?: string;
 }
 
 /** Narrows a call to some documents. `from` and `to` are the first and last day wanted. */
-export interface ListFilter<F extends string> extends CounterFilter<F> {
+export interface ListFilter<F extends string = AnyFields> extends CounterFilter<F> {
   from?: DocumentDate;
   to?: DocumentDate;
 }
@@ -187,7 +193,7 @@ interface ImportRow<D, F extends string> {
   ref?: Cell;
   data?: D;
   /** `{ reason }`, or a flag such as true, "yes" or 0. */
-  voided?: { reason: string; at?: DocumentDate; misdated?: boolean } | Cell;
+  voided?: Loose<{ reason: string; at?: DocumentDate; misdated?: boolean }> | Cell;
   key?: Key<F>;
   period?: Cell;
   number?: Cell;
@@ -199,7 +205,7 @@ type Unreadable<F extends string> = {
 };
 
 /** Gapless numbers: each is committed together with its document. */
-export interface Series<D, F extends string> {
+export interface Series<D = unknown, F extends string = AnyFields> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
   issue(
     ...args: KeyAnd<F, IssueOptions<D, F>>
@@ -207,13 +213,13 @@ export interface Series<D, F extends string> {
   /** Previews the next number, which another caller may still take first. */
   peek(...args: KeyAnd<F, PeekOptions<F>>): Promise<{ number: number; text: string }>;
   /** The document, or null if there is none. */
-  find(which: DocLocator<F> | Doc<unknown, F>, options?: InTransaction): Promise<Doc<D, F> | null>;
+  find(which: Which<F>, options?: Loose<InTransaction>): Promise<Doc<D, F> | null>;
   /** Documents sorted by key, period and number. */
-  list(options?: Paging & ListFilter<F>): Promise<Page<Doc<D, F>> & Unreadable<F>>;
+  list(options?: Loose<Paging & ListFilter<F>>): Promise<Page<Doc<D, F>> & Unreadable<F>>;
   /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
-  iterate(filter?: ListFilter<F> & { reverse?: boolean }): AsyncIterableIterator<Doc<D, F>>;
+  iterate(filter?: Loose<ListFilter<F> & { reverse?: boolean }>): AsyncIterableIterator<Doc<D, F>>;
   /** The stored documents of those days, as runs of consecutive numbers in key order. `count` includes the void ones. */
-  summary(filter?: ListFilter<F>): Promise<
+  summary(filter?: Loose<ListFilter<F>>): Promise<
     {
       key: Key<F>;
       period: string | null;
@@ -230,35 +236,38 @@ export interface Series<D, F extends string> {
    * counts for `chronological` or `maxDaysAhead`, and its ref is free. That may mark one that is void already.
    */
   void(
-    which: DocLocator<F> | Doc<unknown, F>,
-    options: InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> },
+    which: Which<F>,
+    options: Loose<InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> }>,
   ): Promise<Doc<D, F>>;
   /** Replaces `data`. Number, text and date stay. CONFLICT if it is void, erased or in a chain. */
   amend(
-    which: DocLocator<F> | Doc<unknown, F>,
-    options: InTransaction & { data: D; reason: string; enqueue?: Enqueue<D, F> },
+    which: Which<F>,
+    options: Loose<InTransaction & { data: D; reason: string; enqueue?: Enqueue<D, F> }>,
   ): Promise<Doc<D, F>>;
   /**
    * Deletes `data` for good, and every job that `enqueue` made of the document. CONFLICT while one of
    * those is unfinished. It works on sealed and chained documents too.
    */
-  erase(
-    which: DocLocator<F> | Doc<unknown, F>,
-    options: InTransaction & { reason: string },
-  ): Promise<Doc<D, F>>;
+  erase(which: Which<F>, options: Loose<InTransaction & { reason: string }>): Promise<Doc<D, F>>;
   /**
    * Closes every day up to and including `through`, for the keys that begin with `key`, or for all. Issuing,
    * importing, voiding or amending a document of those days then rejects with SEALED, in every tab.
    */
-  seal(options: InTransaction & { through: DocumentDate; key?: Partial<Key<F>> }): Promise<void>;
+  seal(
+    options: Loose<InTransaction & { through: DocumentDate; key?: Loose<Partial<Key<F>>> }>,
+  ): Promise<void>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
   unseal(
-    options: InTransaction & { from: DocumentDate; key?: Partial<Key<F>>; reason: string },
+    options: Loose<InTransaction & { from: DocumentDate; key?: Loose<Partial<Key<F>>>; reason: string }>,
   ): Promise<void>;
   /** The last day that is sealed for every key that begins with `key`, or null. */
-  sealedThrough(key?: Partial<Key<F>>): Promise<string | null>;
+  sealedThrough(key?: Loose<Partial<Key<F>>>): Promise<string | null>;
   /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */
-  advance(key: Key<F>, last: number, options?: InTransaction & When & { reason?: string }): Promise<void>;
+  advance(
+    key: Key<F>,
+    last: number,
+    options?: Loose<InTransaction & When & { reason?: string }>,
+  ): Promise<void>;
   /**
    * Stores documents that were numbered elsewhere. A row needs only its `text`, unless that is in an
    * earlier format: then give its parts as well. Rows may come straight from a CSV or xlsx reader.
@@ -266,13 +275,13 @@ export interface Series<D, F extends string> {
    * Await it before issuing: a later call can commit first.
    */
   import(
-    rows: Iterable<ImportRow<D, F> | Record<string, Cell> | readonly unknown[] | null | undefined>,
-    options?: {
+    rows: Iterable<Loose<ImportRow<D, F>> | Record<string, Cell> | readonly unknown[] | null | undefined>,
+    options?: Loose<{
       /** How to read 03/04/2026 when no row of the ledger settles it. */
       dateOrder?: "DMY" | "MDY";
       /** Writes nothing, and reports the bad rows (the first 1,000) instead of rejecting at the first. */
       dryRun?: boolean;
-    },
+    }>,
   ): Promise<{
     /** How many documents are new. With `dryRun`, how many of the good rows would be. */
     imported: number;
@@ -285,13 +294,13 @@ export interface Series<D, F extends string> {
    * Frees space by deleting from the start of each counter, up to the first document that is not
    * older than `before` or still has an unfinished job. Counters and refs are kept.
    */
-  prune(options: { before: DocumentDate }): Promise<{ pruned: number } & Unreadable<F>>;
+  prune(options: Loose<{ before: DocumentDate }>): Promise<{ pruned: number } & Unreadable<F>>;
   /** Every counter, with how far it has got. */
   counters(): Promise<{ key: Key<F>; period: string | null; last: number }[]>;
   /** Reads the documents of each counter, and accounts for every number that has none. */
-  audit(options?: CounterFilter<F>): Promise<Audit<F>[]>;
+  audit(options?: Loose<CounterFilter<F>>): Promise<Audit<F>[]>;
   /** Gives this store a range to issue from. The same range again is ignored; an overlap is CONFLICT. */
-  grant(key: Key<F>, range: NumberRange, options?: When): Promise<void>;
+  grant(key: Key<F>, range: Loose<NumberRange>, options?: Loose<When>): Promise<void>;
   /** How many granted numbers are neither used nor expired. */
   remaining(...args: KeyAnd<F, When>): Promise<number>;
   /** Tops up from the `RangeSource` right away if the counter is low. Resolves like `remaining`. */
@@ -299,7 +308,7 @@ export interface Series<D, F extends string> {
 }
 
 /** The account of one counter. */
-export interface Audit<F extends string> {
+export interface Audit<F extends string = AnyFields> {
   key: Key<F>;
   period: string | null;
   last: number;

@@ -1,3 +1,5 @@
+import type { Loose } from "./unexported.js";
+
 /** Numbers that one store alone may issue, both ends included. */
 export interface NumberRange {
   from: number;
@@ -30,13 +32,13 @@ export interface RangeRequest {
  */
 export interface RangeSource {
   /** Gets a range from your server. It is called in only one tab at a time. */
-  fetch(request: RangeRequest, options: { signal: AbortSignal }): Promise<NumberRange>;
+  fetch(request: RangeRequest, options: { signal: AbortSignal }): Promise<Loose<NumberRange>>;
   /** Numbers to ask for each time. Default 100. */
-  size?: number;
+  size?: number | undefined;
   /** Ask again when fewer than this remain. Default: half of `size`. */
-  refillBelow?: number;
+  refillBelow?: number | undefined;
   /** How many days ahead to get a range for the coming period. Default 7. */
-  prefetchDays?: number;
+  prefetchDays?: number | undefined;
   /** A fetch that takes longer is aborted and tried again. Default 10_000. */
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
 }

@@ -2,9 +2,30 @@
 
 import type { Key } from "./common.js";
 
-/** A key, which may be left out when there is no `by`, and then options. */
-type KeyAnd<F extends string, O> = [F] extends [never]
-  ? [key?: Key<F>, options?: O]
-  : [key: Key<F>, options?: O];
+/** The default of a key's fields. Unlike `string`, it fits a handle or document of any `by`, both ways. */
+// biome-ignore lint/suspicious/noExplicitAny: as above.
+type AnyFields = any;
 
-export type { KeyAnd };
+/**
+ * Options as a call takes them: undefined or null is the same as leaving one out, so that a reply's
+ * nullable field can be passed back. The exported interfaces stay plain, for code that reads them.
+ */
+type Loose<O> = {
+  [K in keyof O]: O[K] | (undefined extends O[K] ? AlsoTaken<K> : never);
+};
+
+/** An app's own value is stored as it is, even null. An app's own id may be a number. */
+type AlsoTaken<K> = K extends "data" | "payload"
+  ? undefined
+  : K extends "ref" | "group" | "dedupe"
+    ? number | null | undefined
+    : null | undefined;
+
+/** A key and then options. The key may be left out unless the fields of `by` are known, and there are some. */
+type KeyAnd<F extends string, O> = [F] extends [never]
+  ? [key?: Key<F>, options?: Loose<O>]
+  : string extends F
+    ? [key?: Key<F>, options?: Loose<O>]
+    : [key: Key<F>, options?: Loose<O>];
+
+export type { AnyFields, KeyAnd, Loose };

@@ -1,0 +1,16 @@
+/** A new object after each run of the query, and the same one in between. */
+export interface LiveState<T> {
+  /** The latest result. A failure keeps it, unless the failure says that the handle has ended. */
+  value: T | undefined;
+  /** What the latest run threw, or undefined. */
+  error: unknown;
+  /** True until the first run has ended. */
+  loading: boolean;
+}
+
+/** A query that follows the store. It stops when its last listener leaves, and goes on when another comes. */
+export interface Live<T> {
+  get(): LiveState<T>;
+  /** Calls `listener` at once and after each run, as Svelte's stores do. Returns a function that unsubscribes. */
+  subscribe(listener: (state: LiveState<T>) => void): () => void;
+}

@@ -1,0 +1,193 @@
+// The manual's examples are JavaScript. These are the types that a reader adds to make them TypeScript.
+//
+// For each page:
+// - `parameters` gives the type of a named function's parameter, by its text.
+// - `typed` lists pieces of code, each with the same piece typed.
+// - `given` declares what an example takes over from an earlier one.
+// - `names` gives a file name to the example under a heading, for those that import it.
+// - `skipped` names the examples that are not an app's code.
+
+const sale = "{ id: string; totalCents: number }";
+const db = "cf.Counterfoil";
+const openStore = "declare const db: cf.Counterfoil;";
+/** A piece whose end may be null or undefined, which the example knows it is not. */
+const sure = (code, rest) => [code + rest, `${code}!${rest}`];
+/** A call with type arguments. */
+const of = (method, types, rest) => [method + rest, `${method}<${types}>${rest}`];
+
+export const sharedDeclarations = {
+  "global.d.ts": `import * as counterfoil from "counterfoil";
+    declare global {
+      export import cf = counterfoil;
+      var Counterfoil: typeof counterfoil;
+      var sent: unknown;
+      function importScripts(url: string): void;
+      interface WindowEventMap { sync: Event & { tag: string; waitUntil(work: Promise<unknown>): void } }
+    }`,
+  "wasm.d.ts": 'declare module "*.wasm" { const url: string; export default url; }',
+  "docs/devices.md/your-app.d.ts": "export function signedInUser(request: unknown): Promise<string | null>;",
+  "docs/devices.md/range-endpoint.d.ts": `import type { IncomingMessage, RequestListener } from "node:http";
+    type MayAsk = (request: IncomingMessage, asked: cf.RangeRequest) => Promise<boolean>;
+    export function rangeEndpoint(pool: import("pg").Pool, mayAsk: MayAsk): RequestListener;`,
+};
+
+export const pages = {
+  "docs/backups.md": {
+    parameters: {
+      db,
+      file: "Blob",
+      reason: "string",
+      receipts: "cf.Series",
+      counter: "{ key: cf.Key; period: string | null }",
+      "{ receipts, chain }": "{ receipts: cf.Series; chain: cf.Chain }",
+      "{ key, lastNumber, lastLink }": "{ key: cf.Key; lastNumber: number; lastLink: cf.LinkStub }",
+    },
+    typed: [["const parts = []", "const parts: Blob[] = []"]],
+  },
+  "docs/chains.md": {
+    given: `${openStore} declare const openBooks: typeof import("./0.js").openBooks;`,
+    parameters: {
+      db,
+      text: "string",
+      nif: "string",
+      at: "Date",
+      cents: "number",
+      fields: "Record<string, string | undefined>",
+      pkcs8: "BufferSource",
+      "{ doc, data, at }": "cf.Entry<{ grossCents: number }>",
+      previous: "cf.Link<string> | null",
+    },
+    typed: [
+      of("db.chain", "string", '("books"'),
+      of("db.chain", "string, { grossCents: number }", '("signatures"'),
+      of(
+        "db.chain",
+        "{ number: string; date: string; hash: string }, { type: string; taxCents: number; totalCents: number }",
+        '("verifactu"',
+      ),
+      of("db.series", "{ cents: number; paymentReference: string }", '("invoices"'),
+      ["(name, format)", "(name: string, format: string)"],
+      sure("sale.link", ".seq"),
+      sure("} })).link", ".seq"),
+      sure('"B" })).link', ".seq"),
+      [".voided.link.seq", ".voided!.link!.seq"],
+      sure("value", ".trim()"),
+      ...[".text", ".date"].map((field) => sure("doc", field)),
+      ...[".type", ".taxCents", ".totalCents", ".grossCents"].map((field) => sure("data", field)),
+    ],
+  },
+  "docs/contributing.md": { skipped: ["example.test.js"] },
+  "docs/devices.md": {
+    names: { "A code for each till": "till.js" },
+    parameters: {
+      db,
+      sale,
+      warn: "(message: string) => void",
+      "{ id, token }": "{ id: string; token: string }",
+      onSignedOut: "() => void",
+    },
+    typed: [
+      ["sell: (sale)", `sell: (sale: ${sale})`],
+      ['await db.sequence("till").last()', '(await db.sequence("till").last())!'],
+      ["let till;", "let till: Awaited<ReturnType<typeof openTill>> | undefined;"],
+      ["if (error.code", "if ((error as cf.CounterfoilError).code"],
+    ],
+  },
+  "docs/from-sql.md": {
+    given: `${openStore} declare const ids: cf.Sequence<"year" | "type">, jobs: cf.Queue;
+      declare const key: { year: number; type: string };`,
+    typed: [
+      sure("(await jobs.claimById(id))", ".complete"),
+      sure("(await jobs.claimById(2))", ".payload"),
+      sure("first", ".id"),
+      sure("second", ".id"),
+      sure("first", ".release"),
+    ],
+  },
+  "docs/importing.md": {
+    parameters: {
+      series: "cf.Series",
+      table: "unknown[][]",
+      file: "File",
+      cell: "unknown",
+      cells: "unknown[]",
+      "[text, date, voided, customer, total]": "any[]",
+      "{ confirm, dateOrder }": '{ confirm(report: object): Promise<boolean>; dateOrder?: "DMY" | "MDY" }',
+      options: "Parameters<typeof importTable>[2]",
+    },
+    typed: [of("Papa.parse", "string[]", "("), sure("broken.row", " + 1"), sure("report.problems", ".")],
+  },
+  "docs/installing.md": { skipped: ["environment.js", "jest.config.js"] },
+  "docs/ledger.md": {
+    given: openStore,
+    parameters: {
+      db,
+      promise: "Promise<unknown>",
+      receipts: "cf.Series<{ totalCents: number }>",
+      journal: "cf.Chain",
+      key: "cf.Key",
+      day: "string",
+    },
+    typed: [sure(".reopened", "[0]"), sure("amended.amended", ".count"), sure("erased.erased", ".reason")],
+  },
+  "docs/numbering.md": {
+    given: openStore,
+    parameters: { number: "number", customer: "string" },
+    typed: [sure('(await invoices.find("25/4"))', ".number"), ["=> digit * (", "=> (digit as any) * ("]],
+  },
+  "docs/queues.md": {
+    given: `${openStore} declare const outbox: cf.Queue, onSignedOut: () => void;
+      declare const uploader: typeof import("./upload.js").uploader;`,
+    parameters: {
+      db,
+      outbox: "cf.Queue",
+      note: "{ id: string; text: string }",
+      group: "string",
+      fix: "(payload: unknown, details: unknown) => unknown",
+      "{ onSignedOut }": "{ onSignedOut(): void }",
+    },
+    typed: [
+      ['db.queue("outbox");\n\nconst worker', 'db.queue<{ item: string }>("outbox");\n\nconst worker'],
+      sure("(await outbox.settled(id))", ".result"),
+      sure("lastError", ".details"),
+    ],
+  },
+  "docs/react.md": { typed: [["let opening;", "let opening: Promise<cf.Counterfoil> | undefined;"]] },
+  "docs/transactions.md": {
+    parameters: { job: "cf.Claim", sale, tx: "{ abort(): void }", error: "unknown" },
+    typed: [
+      ['"strict" });\napp', '"strict" }) as Dexie & { sales: Dexie.Table };\napp'],
+      [
+        "function rollBack(tx: { abort(): void }, error: unknown)",
+        "function rollBack(tx: { abort(): void }, error: unknown): never",
+      ],
+      of("new Promise", "IDBDatabase", "("),
+    ],
+  },
+  "docs/workflows.md": {
+    given: `${openStore} declare const orders: cf.Queue, sync: cf.Queue;
+      declare const reserveSeat: (order: unknown, uid: string) => Promise<string>;
+      declare const chargeFor: (seat: string, uid: string) => Promise<number>;`,
+    parameters: {
+      db,
+      value: "unknown",
+      form: "object",
+      files: "Iterable<Blob>",
+      url: "string",
+      method: "string",
+      name: "string",
+      response: "Response",
+      headers: "object",
+      body: "Blob",
+      jobs: "cf.Claim[]",
+      "{ signal }": "{ signal: AbortSignal }",
+      "{ uid, signal }": "cf.Claim",
+      "{ payload: file, progress, checkpoint, signal }": "cf.Claim<Blob> & { progress?: { url: string } }",
+    },
+    typed: [
+      of("db.queue", "Blob", '("photos"'),
+      ["job.inputs[0]", "job.inputs![0] as string"],
+      ["headers: object, body: Blob) =>", "headers?: object, body?: Blob) =>"],
+    ],
+  },
+};

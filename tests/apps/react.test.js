@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { execute } from "../packaging/support.js";
+import { browserTest } from "../support/index.js";
+import { join } from "../support/sessions.js";
+import { serveApp, writeApp } from "./support.js";
+
+const counter = `import { useLive } from "counterfoil/react";
+  import { createElement } from "react";
+  export const renders = [];
+  export function Counter({ db, queue }) {
+    const { value, error, loading } = useLive(db, async (db) => queue + " " + (await db.queue(queue).counts()).ready, [queue]);
+    const text = loading ? "loading" : (error?.code ?? value);
+    renders.push([queue, text]);
+    return createElement("output", null, text);
+  }`;
+
+/** On the queue entry. `following` counts the hook's subscriptions to the store. */
+const main = `import { open } from "counterfoil/queue";
+  import { StrictMode } from "react";
+  import { hydrateRoot } from "react-dom/client";
+  import { Counter, renders } from "./counter.js";
+  const opening = open(location.hash.slice(1)).then((db) => {
+    const subscribe = db.subscribe.bind(db);
+    db.subscribe = (listener) => {
+      const unsubscribe = subscribe(listener);
+      following++;
+      return () => unsubscribe(void following--);
+    };
+    return db;
+  });
+  const page = (db, queue) => <StrictMode><Counter db={db} queue={queue} /></StrictMode>;
+  const complaints = [];
+  console.error = (complaint) => complaints.push(String(complaint));
+  const root = hydrateRoot(document.getElementById("root"), page(opening, "jobs"), { onRecoverableError: console.error });
+  const show = (db, queue) => root.render(page(db, queue));
+  Object.assign(globalThis, { following: 0, complaints, renders, root, opening, open, show });`;
+
+const untilShowing = (tab, text) =>
+  tab.waitFor((text) => document.querySelector("output").textContent === text, text);
+
+let rendering;
+function renderOnServer() {
+  const script = `import { createElement } from "react";
+    import { renderToString } from "react-dom/server";
+    import { Counter } from "./counter.js";
+    process.stdout.write(renderToString(createElement(Counter, { db: undefined, queue: "jobs" })));`;
+  rendering ??= execute(
+    writeApp({ "counter.js": counter, "render.js": script }),
+    process.execPath,
+    "render.js",
+  );
+  return rendering;
+}
+
+browserTest(
+  "useLive renders on a server, hydrates under Strict Mode and follows another tab",
+  async (context) => {
+    const html = await renderOnServer();
+    assert.equal(html, "<output>loading</output>");
+    await serveApp(context.server, { "counter.js": counter, "main.jsx": main }, html);
+    const other = await join(await context.newTab(), context.store);
+    const tab = await context.newTab(`/app/#${context.store}`);
+    await untilShowing(tab, "jobs 0");
+    await other.run(() => fill("tea", "cake"));
+    await untilShowing(tab, "jobs 2");
+    assert.equal(await tab.run(() => following), 1);
+
+    await tab.run(() => show(opening, "mail"));
+    await untilShowing(tab, "mail 0");
+    await tab.run(async () => show(await opening, "jobs"));
+    await untilShowing(tab, "jobs 2");
+    await other.run(() => db.close({ everywhere: true }));
+    await untilShowing(tab, "CLOSED");
+    await tab.run(() => show(open(""), "jobs"));
+    await untilShowing(tab, "INVALID_ARGUMENT");
+
+    const seen = await tab.run(() => {
+      root.unmount();
+      const stale = renders.filter(([queue, text]) => text.includes(" ") && !text.startsWith(queue));
+      return { following, complaints, stale };
+    });
+    assert.deepEqual(seen, { following: 0, complaints: [], stale: [] });
+  },
+);
