@@ -5,12 +5,13 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use wasm_bindgen::prelude::*;
 
+use super::queue_reply::queue_status;
 use super::reply::{number, object};
 #[cfg(feature = "numbering")]
 use crate::engine::header::{self, Kind};
 #[cfg(feature = "numbering")]
 use crate::engine::numbering::{Period, SequenceOptions, SeriesOptions};
-use crate::engine::queue::{self, MILLION, Summary};
+use crate::engine::queue::{self, Summary};
 use crate::engine::{Ruling, SessionId, View};
 use crate::platform::task::{self, Returned};
 use crate::platform::{global, property};
@@ -21,10 +22,10 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
     let read = Call::new("status", Access::Read, move |view| {
         Ok((
             queue::summaries(view)?,
-            with_numbering.then(|| definitions(view)).transpose()?,
+            with_numbering.then(|| numbering_fields(view)).transpose()?,
         ))
     });
-    let (queues, definitions) = handle.committer.run(read).await?;
+    let (queues, numbering_fields) = handle.committer.run(read).await?;
     let own = handle.session.id();
     let mut sessions = vec![own];
     let holders = queues
@@ -36,11 +37,7 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
             sessions.push(session);
         }
     }
-    let mut fields = Vec::new();
-    if let Some((sequences, series, chains)) = definitions {
-        fields.extend([("sequences", sequences.into()), ("series", series.into())]);
-        fields.extend((chains.length() > 0).then(|| ("chains", chains.into())));
-    }
+    let mut fields = numbering_fields.unwrap_or_default();
     fields.extend([
         (
             "queues",
@@ -61,13 +58,13 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
 }
 
 #[cfg(not(feature = "numbering"))]
-fn definitions(_: &mut View) -> Ruling<(Array, Array, Array)> {
+fn numbering_fields(_: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
     Ok(Default::default())
 }
 
-/// The stored sequences, series and chains.
+/// The stored definitions, and the halts.
 #[cfg(feature = "numbering")]
-fn definitions(view: &mut View) -> Ruling<(Array, Array, Array)> {
+fn numbering_fields(view: &mut View) -> Ruling<Vec<(&'static str, JsValue)>> {
     let header = header::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
@@ -111,7 +108,11 @@ fn definitions(view: &mut View) -> Ruling<(Array, Array, Array)> {
         ];
         series.push(&definition_status(&definition.name, &stored.by, &options));
     }
-    Ok((sequences, series, super::chain::definitions(view)?))
+    let mut fields = vec![("sequences", sequences.into()), ("series", series.into())];
+    let chains = super::chain::definitions(view)?;
+    fields.extend((chains.length() > 0).then(|| ("chains", chains.into())));
+    super::halt::add_status(view, &mut fields)?;
+    Ok(fields)
 }
 
 #[cfg(feature = "numbering")]
@@ -121,24 +122,6 @@ fn definition_status(name: &str, by: &[String], options: &[(&str, Option<JsValue
         fields.extend(value.clone().map(|value| (*option, value)));
     }
     object(&[("name", name.into()), ("options", object(&fields))])
-}
-
-fn queue_status(Summary { name, options, .. }: &Summary) -> JsValue {
-    let backoff = object(&[
-        ("baseMs", number(options.base_ms)),
-        ("maxMs", number(options.max_ms)),
-        (
-            "jitter",
-            (options.jitter_millionths as f64 / MILLION).into(),
-        ),
-    ]);
-    let options = object(&[
-        ("maxAttempts", number(options.max_attempts)),
-        ("maxCrashes", number(options.max_crashes)),
-        ("backoff", backoff),
-        ("keepDone", number(options.keep_done)),
-    ]);
-    object(&[("name", name.into()), ("options", options)])
 }
 
 fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsValue {
