@@ -161,6 +161,7 @@ export const pages = {
         "function rollBack(tx: { abort(): void }, error: unknown)",
         "function rollBack(tx: { abort(): void }, error: unknown): never",
       ],
+      ["connecting.then(unwrap)", "connecting.then(unwrap as (database: unknown) => IDBDatabase)"],
       of("new Promise", "IDBDatabase", "("),
     ],
   },
@@ -185,6 +186,7 @@ export const pages = {
       "{ payload: file, progress, checkpoint, signal }": "cf.Claim<Blob> & { progress?: { url: string } }",
     },
     typed: [
+      ['"PATCH", url', '"PATCH", url!'],
       of("db.queue", "Blob", '("photos"'),
       ["job.inputs[0]", "job.inputs![0] as string"],
       ["headers: object, body: Blob) =>", "headers?: object, body?: Blob) =>"],

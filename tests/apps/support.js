@@ -36,7 +36,14 @@ export async function serveApp(server, files, html = "") {
 /** Gives the errors of a strict compiler, one to a line. */
 export async function typeErrors(files, compiler, settings = {}) {
   const compilerOptions = {
-    ...{ strict: true, noEmit: true, skipLibCheck: true, target: "es2022", module: "nodenext", types: [] },
+    ...{
+      strict: true,
+      noEmit: true,
+      skipDefaultLibCheck: true,
+      target: "es2022",
+      module: "nodenext",
+      types: [],
+    },
     lib: ["es2023", "dom", "dom.iterable"],
     ...settings,
   };

@@ -73,7 +73,7 @@ test("every example of the README and the manual compiles under --strict", slow,
   const inCheckout = (path) => [join(root, "node_modules", path)];
   const settings = {
     ...{ module: "esnext", moduleResolution: "bundler", jsx: "react-jsx" },
-    ...{ types: ["node"], typeRoots: inCheckout("@types") },
+    ...{ skipLibCheck: true, types: ["node"], typeRoots: inCheckout("@types") },
     paths: { dexie: inCheckout("dexie"), idb: inCheckout("idb"), pg: inCheckout("@types/pg") },
   };
   assert.equal(await typeErrors({ ...files, ...sharedDeclarations }, "newest", settings), "");

@@ -123,6 +123,9 @@ export const read = (paging: Paging, issue: IssueOptions<Sale, "till">) => {
   issue.ref satisfies string | undefined;
   return receipts.issue(key, issue);
 };
+receipts satisfies Series<unknown, never>;
+db.sequence("ids", { by: ["year"] }) satisfies Sequence<never>;
+db.queue<Sale, string>("sales") satisfies Queue<unknown, unknown>;
 addEventListener("pagehide", db.close.bind(db));
 
 // In an app.
@@ -130,11 +133,13 @@ db satisfies queueOnly.Counterfoil;
 // @ts-expect-error: the queue entry's store has no series.
 small satisfies Counterfoil;
 small.live(() => small.queue("mail").isPaused()).get() satisfies LiveState<boolean>;
-useLive(open("shop"), (db) => db.sequence("ids").last(), [1]).value satisfies number | null | undefined;
-useLive(undefined, (db) => db.series("receipts").counters());
-useLive(small, (db) => db.queue("mail").counts()).value?.ready satisfies number | undefined;
-// @ts-expect-error: the query gets the store that was given.
-useLive(small, (db) => db.series("receipts").counters());
+export function Badge(): void {
+  useLive(open("shop"), (db) => db.sequence("ids").last(), [1]).value satisfies number | null | undefined;
+  useLive(undefined, (db) => db.series("receipts").counters());
+  useLive(small, (db) => db.queue("mail").counts()).value?.ready satisfies number | undefined;
+  // @ts-expect-error: the query gets the store that was given.
+  useLive(small, (db) => db.series("receipts").counters());
+}
 const outbox = small.queue<Sale, string>("outbox");
 const request = ({ payload }: Job<Sale>) => new Request(`/sales/${payload.totalCents}`);
 outbox.work(sender(outbox, { request, accept: (response) => response.text(), onSignedOut: none }));

@@ -33,7 +33,12 @@ async function sendingTab({ newTab, server, store }, answers) {
       const { id } = await queue.add("sale");
       let pause = null;
       // The pause is made endless, so that no second try follows on a slow machine.
-      const stretched = { pause: (given) => ((pause = given?.forMs ?? "until resumed"), queue.pause()) };
+      const stretched = {
+        pause(given) {
+          pause = given?.forMs ?? "until resumed";
+          return queue.pause();
+        },
+      };
       await queue.drain(send(stretched, name, options));
       const { state, failures, result = null, lastError, uid } = await queue.get(id);
       return { state, failures, result, pause, details: lastError?.details, error: lastError, uid };
@@ -175,7 +180,15 @@ browserTest("the job's signal ends a request that hangs, and so does the request
     });
   });
   await arriving;
-  assert.equal((await tab.run(() => (own.abort(), trying))).state, "delayed");
+  assert.equal(
+    (
+      await tab.run(() => {
+        own.abort();
+        return trying;
+      })
+    ).state,
+    "delayed",
+  );
 });
 
 browserTest("a request keeps its own key and policy, and accept decides the result", async (context) => {

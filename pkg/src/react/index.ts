@@ -7,6 +7,12 @@ type Store = Pick<Counterfoil, "live">;
 
 const LOADING: LiveState<never> = { value: undefined, error: undefined, loading: true };
 
+/** With no store, as on a server, it stays loading. */
+export function useLive<T>(
+  db: null | undefined,
+  query: (db: Counterfoil) => Promise<T>,
+  deps?: readonly unknown[],
+): LiveState<T>;
 /**
  * Runs `query` after mounting and after commits in any tab. When `db` or one of `deps` changes, it
  * starts over as loading. `db` may be a promise, which must be the same one at each render, or
@@ -17,18 +23,13 @@ export function useLive<T, Db extends Store = Counterfoil>(
   query: (db: Db) => Promise<T>,
   deps?: readonly unknown[],
 ): LiveState<T>;
-/** With no store to infer a type from. */
-export function useLive<T>(
-  db: null | undefined,
-  query: (db: Counterfoil) => Promise<T>,
-  deps?: readonly unknown[],
-): LiveState<T>;
 export function useLive<T, Db extends Store>(
   db: Db | PromiseLike<Db> | null | undefined,
   query: (db: Db) => Promise<T>,
   deps: readonly unknown[] = [],
 ): LiveState<T> {
   // A state names what it answers, so that no render shows one user's or one key's value for another's.
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `deps` stands for what `query` uses.
   const question = useMemo(() => ({ db, query }), [db, ...deps]);
   const [answer, setAnswer] = useState<{ question: object; state: LiveState<T> }>();
 

@@ -1,7 +1,7 @@
 import type { InTransaction, Key, Page, Paging } from "./common.js";
 import type { Draft } from "./numbering.js";
 import type { AddOptions, Queue } from "./queue.js";
-import type { Loose } from "./unexported.js";
+import type { Loose, PartialKey } from "./unexported.js";
 
 /** `V` is a link's value, and `D` the data of the chain's documents and of what is appended. */
 export interface ChainOptions<V = unknown, D = unknown> {
@@ -68,7 +68,7 @@ export interface Chain<V = unknown, D = unknown> {
   /** The latest link, or null if there is none. */
   head(key?: Key<string>, options?: Loose<InTransaction>): Promise<Link<V, D> | null>;
   /** Links sorted by key and `seq`. `key` may be the first fields only; `fromSeq` is the lowest wanted. */
-  list(options?: Loose<Paging & { key?: Partial<Key<string>>; fromSeq?: number }>): Promise<Page<Link<V, D>>>;
+  list(options?: Loose<Paging & { key?: PartialKey<string>; fromSeq?: number }>): Promise<Page<Link<V, D>>>;
   /**
    * Continues a chain that was kept elsewhere, from its last link. `seq` must be above the head's,
    * or else CONFLICT; a repeat changes nothing.

@@ -2,7 +2,7 @@ import type { Chain, LinkStub } from "./chain.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
-import type { AnyFields, KeyAnd, Loose } from "./unexported.js";
+import type { AnyFields, KeyAnd, Loose, PartialKey } from "./unexported.js";
 
 export interface SeriesOptions<F extends string = AnyFields> {
   /** The fields of the key. Each distinct key counts on its own. */
@@ -78,12 +78,17 @@ export type Enqueue<D = unknown, F extends string = AnyFields> =
 // biome-ignore lint/suspicious/noExplicitAny: `add` checks the payload, and the result may be of any type.
 type QueueOf<D, F extends string> = string | (Queue<any, any> & { add(payload: Doc<D, F>): unknown });
 
+/** A method, so that options for a key of more fields still fit a series of fewer. */
+interface ExtrasOf<F extends string> {
+  extras(draft: Omit<Draft<F>, "text" | "extras">): Extras;
+}
+
 /** What decides a document's text. */
 interface PeekOptions<F extends string> extends InTransaction {
   /** Decides the period and the date in the text. Default: now. */
   date?: DocumentDate;
   /** A value for each of the series' `extras`. The function must be pure: it may run more than once. */
-  extras?: Extras | ((draft: Omit<Draft<F>, "text" | "extras">) => Extras);
+  extras?: Extras | ExtrasOf<F>["extras"];
   /** A person has confirmed the date, so `maxDaysAhead` does not apply. */
   confirmDate?: boolean;
 }
@@ -161,7 +166,7 @@ type Which<F extends string> =
 /** Narrows a call to some counters. */
 export interface CounterFilter<F extends string = AnyFields> {
   /** The whole key, or its first fields in the order of `by`. */
-  key?: Loose<Partial<Key<F>>>;
+  key?: PartialKey<F>;
   period?: string;
 }
 
@@ -205,7 +210,7 @@ type Unreadable<F extends string> = {
 };
 
 /** Gapless numbers: each is committed together with its document. */
-export interface Series<D = unknown, F extends string = AnyFields> {
+export interface Series<out D = unknown, F extends string = AnyFields> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
   issue(
     ...args: KeyAnd<F, IssueOptions<D, F>>
@@ -253,15 +258,13 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    * Closes every day up to and including `through`, for the keys that begin with `key`, or for all. Issuing,
    * importing, voiding or amending a document of those days then rejects with SEALED, in every tab.
    */
-  seal(
-    options: Loose<InTransaction & { through: DocumentDate; key?: Loose<Partial<Key<F>>> }>,
-  ): Promise<void>;
+  seal(options: Loose<InTransaction & { through: DocumentDate; key?: PartialKey<F> }>): Promise<void>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
   unseal(
-    options: Loose<InTransaction & { from: DocumentDate; key?: Loose<Partial<Key<F>>>; reason: string }>,
+    options: Loose<InTransaction & { from: DocumentDate; key?: PartialKey<F>; reason: string }>,
   ): Promise<void>;
   /** The last day that is sealed for every key that begins with `key`, or null. */
-  sealedThrough(key?: Loose<Partial<Key<F>>>): Promise<string | null>;
+  sealedThrough(key?: PartialKey<F>): Promise<string | null>;
   /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */
   advance(
     key: Key<F>,

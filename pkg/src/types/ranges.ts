@@ -1,11 +1,9 @@
-import type { Loose } from "./unexported.js";
-
 /** Numbers that one store alone may issue, both ends included. */
 export interface NumberRange {
   from: number;
   to: number;
   /** From this moment on, what is left of the range goes unused. */
-  expiresAt?: Date | string;
+  expiresAt?: Date | string | undefined;
 }
 
 /** What a `RangeSource` passes on to the server. */
@@ -32,7 +30,7 @@ export interface RangeRequest {
  */
 export interface RangeSource {
   /** Gets a range from your server. It is called in only one tab at a time. */
-  fetch(request: RangeRequest, options: { signal: AbortSignal }): Promise<Loose<NumberRange>>;
+  fetch(request: RangeRequest, options: { signal: AbortSignal }): Promise<NumberRange>;
   /** Numbers to ask for each time. Default 100. */
   size?: number | undefined;
   /** Ask again when fewer than this remain. Default: half of `size`. */

@@ -11,21 +11,27 @@ type AnyFields = any;
  * nullable field can be passed back. The exported interfaces stay plain, for code that reads them.
  */
 type Loose<O> = {
-  [K in keyof O]: O[K] | (undefined extends O[K] ? AlsoTaken<K> : never);
+  [K in keyof O]: O[K] | (object extends Pick<O, K> ? AlsoTaken<K> : never);
 };
 
 /** An app's own value is stored as it is, even null. An app's own id may be a number. */
-type AlsoTaken<K> = K extends "data" | "payload"
+type AlsoTaken<K> = K extends "data"
   ? undefined
   : K extends "ref" | "group" | "dedupe"
     ? number | null | undefined
     : null | undefined;
 
-/** A key and then options. The key may be left out unless the fields of `by` are known, and there are some. */
+/**
+ * A key and then options. The key may be left out unless the fields of `by` are known, and there are some.
+ * `F & ""` tells plain `string` from names; `string extends F` would stop one handle's type fitting another's.
+ */
 type KeyAnd<F extends string, O> = [F] extends [never]
   ? [key?: Key<F>, options?: Loose<O>]
-  : string extends F
-    ? [key?: Key<F>, options?: Loose<O>]
-    : [key: Key<F>, options?: Loose<O>];
+  : [F & ""] extends [never]
+    ? [key: Key<F>, options?: Loose<O>]
+    : [key?: Key<F>, options?: Loose<O>];
 
-export type { AnyFields, KeyAnd, Loose };
+/** The whole key, or its first fields in the order of `by`. */
+type PartialKey<F extends string> = { [Field in keyof Key<F>]?: Key<F>[Field] | undefined };
+
+export type { AnyFields, KeyAnd, Loose, PartialKey };
