@@ -40,7 +40,7 @@ export const pages = {
       receipts: "cf.Series",
       counter: "{ key: cf.Key; period: string | null }",
       "{ receipts, chain }": "{ receipts: cf.Series; chain: cf.Chain }",
-      "{ key, lastNumber, lastLink }": "{ key: cf.Key; lastNumber: number; lastLink: cf.LinkStub }",
+      "{ counters, lastLink }": `{ counters: Awaited<ReturnType<cf.Series["counters"]>>; lastLink: cf.Link }`,
     },
     typed: [["const parts = []", "const parts: Blob[] = []"]],
   },
