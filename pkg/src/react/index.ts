@@ -29,7 +29,6 @@ export function useLive<T, Db extends Store>(
   deps: readonly unknown[] = [],
 ): LiveState<T> {
   // A state names what it answers, so that no render shows one user's or one key's value for another's.
-  // biome-ignore lint/correctness/useExhaustiveDependencies: `deps` stands for what `query` uses.
   const question = useMemo(() => ({ db, query }), [db, ...deps]);
   const [answer, setAnswer] = useState<{ question: object; state: LiveState<T> }>();
 
