@@ -9,7 +9,7 @@ import { type Holdings, letGo } from "./holdings.js";
 import type { ErrorCode } from "./types.js";
 
 /** The methods that only end something. A crash has done that for them, so they succeed. */
-const endings = new Set(["db.close", "unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
+const endings = new Set(["db.close", "db.idle", "unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
 
 /** One instance of the wasm, and the promises that it has yet to settle. */
 export class Driver {

@@ -4,9 +4,11 @@
 import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import type { Remote } from "./driver.js";
+import { createLive } from "./live.js";
 import { createLoader, type Source } from "./loader.js";
 import { QueueHandle } from "./queue.js";
-import type { Queue, QueueOptions } from "./types.js";
+import type { Loose } from "./types/unexported.js";
+import type { Live, Queue, QueueOptions } from "./types.js";
 
 interface Api<Store> {
   open(name: string, options?: object): Promise<Store>;
@@ -31,7 +33,7 @@ export function createApi<Store>(
 }
 
 /** What a store has in every entry. `C` and `S` are that entry's `Change` and `Status`. */
-export class StoreHandle<C, S> {
+export class StoreHandle<C extends object, S> {
   readonly #remote: Remote;
   readonly #id: string;
   readonly #withNumbering: boolean;
@@ -46,12 +48,12 @@ export class StoreHandle<C, S> {
     return this.#id;
   }
 
-  queue<P, R>(...given: [name: string, options?: QueueOptions]): Queue<P, R> {
+  queue<P, R>(...given: [name: string, options?: Loose<QueueOptions>]): Queue<P, R> {
     return new QueueHandle(this.#remote.create("db.queue", given));
   }
 
   transaction<T>(
-    ...given: [body: (tx: IDBTransaction) => T | Promise<T>, options?: { timeoutMs?: number }]
+    ...given: [body: (tx: IDBTransaction) => T | Promise<T>, options?: Loose<{ timeoutMs?: number }>]
   ): Promise<T> {
     return this.#remote.call("db.transaction", given);
   }
@@ -65,7 +67,15 @@ export class StoreHandle<C, S> {
     return this.#remote.call("db.status", [this.#withNumbering, ...given]);
   }
 
-  close(...given: []): Promise<void> {
+  live<T>(query: () => Promise<T>): Live<T> {
+    return createLive((listener) => this.subscribe(listener), query);
+  }
+
+  idle(...given: []): Promise<void> {
+    return this.#remote.call("db.idle", given);
+  }
+
+  close(...given: [options?: Loose<{ everywhere?: boolean }>]): Promise<void> {
     return this.#remote.call("db.close", given);
   }
 

@@ -4,6 +4,7 @@ import type { Remote } from "./driver.js";
 import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
 import { targetOfQueue } from "./queue.js";
+import type { Loose } from "./types/unexported.js";
 import type {
   Chain,
   ChainOptions,
@@ -38,17 +39,21 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
     return this.#remote.call("db.resumeNumbering", given);
   }
 
-  sequence<const F extends string>(...given: [name: string, options?: SequenceOptions<F>]): Sequence<F> {
+  sequence<const F extends string>(
+    ...given: [name: string, options?: Loose<SequenceOptions<F>>]
+  ): Sequence<F> {
     return new SequenceHandle(this.#remote.create("db.sequence", given));
   }
 
-  series<D, const F extends string>(...given: [name: string, options?: SeriesOptions<F>]): Series<D, F> {
+  series<D, const F extends string>(
+    ...given: [name: string, options?: Loose<SeriesOptions<F>>]
+  ): Series<D, F> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
     const chainOf = (chain: object) => targetOfChain(chain, this.#remote);
     return new SeriesHandle(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
   }
 
-  chain<V, D>(...given: [name: string, options: ChainOptions<V, D>]): Chain<V, D> {
+  chain<V, D>(...given: [name: string, options: Loose<ChainOptions<V, D>>]): Chain<V, D> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
     return new ChainHandle(this.#remote.create("db.chain", [targetOf, ...given]));
   }

@@ -9,6 +9,7 @@
 export type * from "./types/chain.js";
 export type * from "./types/common.js";
 export type * from "./types/halt.js";
+export type * from "./types/live.js";
 export type * from "./types/numbering.js";
 export type * from "./types/queue.js";
 export type * from "./types/ranges.js";

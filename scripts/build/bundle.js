@@ -15,6 +15,8 @@ const entries = [
   { entryPoints: { index: "pkg/src/index.ts" } },
   { entryPoints: { slim: "pkg/src/slim.ts" } },
   { entryPoints: { queue: "pkg/src/queue-entry.ts" } },
+  { entryPoints: { react: "pkg/src/react/index.ts" }, external: ["react"] },
+  { entryPoints: { http: "pkg/src/http/index.ts" } },
   {
     entryPoints: { "counterfoil.global": "pkg/src/index.ts" },
     format: "iife",
@@ -37,6 +39,8 @@ const publicDeclarations = [
   "queue-entry.d.ts",
   "inspector/index.d.ts",
   "backup/index.d.ts",
+  "react/index.d.ts",
+  "http/index.d.ts",
 ];
 
 /** Brings pkg/dist up to date. @param {string} wasmFingerprint */

@@ -4,6 +4,7 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { ensureAppTools } from "../tools/apps.js";
 import { ensureBrowsers } from "../tools/browsers.js";
 import { ensurePackages } from "../tools/packages.js";
 import { ensurePackagingTools } from "../tools/packaging.js";
@@ -45,6 +46,7 @@ export async function runTestFiles(files, options = {}) {
 async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
   const directories = new Set(files.map((file) => file.split("/")[1]));
+  if (directories.has("apps")) ensureAppTools();
   if (directories.has("postgres")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));

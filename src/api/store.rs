@@ -27,6 +27,7 @@ pub const METHODS: &[Method] = &[
     SUBSCRIBE,
     UNSUBSCRIBE,
     STATUS,
+    IDLE,
     CLOSE,
 ];
 
@@ -149,14 +150,30 @@ const STATUS: Method = Method {
     body: Body::Task(|given| task(status::status(given.handle()?, with_numbering(given)))),
 };
 
-const CLOSE: Method = Method {
-    name: "db.close",
+const IDLE: Method = Method {
+    name: "db.idle",
     parameters: &[],
     options: NO_OPTIONS,
     body: Body::Unguarded(|given| {
         let handle = given.handle()?;
         task(async move {
-            handle.close().await;
+            runtime::idle(&handle).await;
+            NOTHING
+        })
+    }),
+};
+
+const CLOSE: Method = Method {
+    name: "db.close",
+    parameters: &[],
+    options: OptionNames::IfPlain(&["everywhere"]),
+    body: Body::Unguarded(|given| {
+        let (handle, is_everywhere) = (given.handle()?, given.options.flag("everywhere")?);
+        task(async move {
+            match is_everywhere {
+                true => runtime::close_everywhere(&handle).await,
+                false => handle.close().await,
+            }
             NOTHING
         })
     }),

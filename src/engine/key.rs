@@ -24,6 +24,7 @@ pub mod kind {
     pub const UNSEALS: &str = "nu";
     pub const VOID: &str = "nv";
     pub const SEQUENCE: &str = "s";
+    pub const SIGN_OUT: &str = "o";
     pub const QUEUE: &str = "q";
     pub const DECK: &str = "qj";
     pub const SET_NODE: &str = "qs";

@@ -127,6 +127,9 @@ pub const DECLINED_FIRST_MS: i64 = 1_000;
 pub const DECLINED_LONGEST_MS: i64 = 30_000;
 /// How often a watch on a holder's lock is renewed, and a failed recovery tried again.
 pub const WATCH_RENEWAL_MS: i64 = 1_000;
+/// The longest that `close({ everywhere })` waits for the other sessions, and how often it looks.
+pub const SIGN_OUT_WAIT_MS: i64 = 2_000;
+pub const SIGN_OUT_LOOK_MS: i64 = 20;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;
 

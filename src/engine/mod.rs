@@ -25,6 +25,7 @@ pub mod numbering;
 pub mod plan;
 pub mod queue;
 pub mod record;
+pub mod sign_out;
 pub mod silence;
 pub mod spaces;
 pub mod stamp;

@@ -1,6 +1,6 @@
 //! Brings notices and errors to this handle's waiters and subscribers.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use crate::engine::Error;
@@ -26,6 +26,7 @@ pub struct Events {
     waiters: RefCell<Vec<(Option<Notice>, Weak<Alarm>)>>,
     subscribers: RefCell<Vec<Subscriber>>,
     hook: RefCell<Option<NoticeHook>>,
+    is_end_news: Cell<bool>,
 }
 
 impl Events {
@@ -87,11 +88,16 @@ impl Events {
         self.ring_where(&|awaited| awaited == Some(notice));
     }
 
-    /// Subscribers hear why, unless the app closed the handle itself.
+    /// Has subscribers hear of the end even if it is a `close`.
+    pub(super) fn promise_news_of_end(&self) {
+        self.is_end_news.set(true);
+    }
+
+    /// Subscribers hear why, unless the app closed this one handle itself.
     pub(super) fn end(&self, error: &Error) {
         self.hook.take();
         self.ring_all();
-        if error.code.is_final() {
+        if error.code.is_final() || self.is_end_news.get() {
             self.tell_subscribers(Event::Error(error));
         }
         self.subscribers.take();

@@ -17,11 +17,12 @@ use super::news::News;
 use super::numbering::{DateMemories, SequenceCaches, Supplies};
 use super::queue::Queues;
 use super::session::{Change, Session};
+use super::sign_out;
 use crate::engine::notice::Notice;
 use crate::engine::queue::Departure;
 use crate::engine::{Code, Error};
 use crate::platform::store::Connection;
-use crate::platform::task;
+use crate::platform::{task, time};
 
 /// The callbacks that it gives its parts keep it alive until it ends.
 pub struct Handle {
@@ -42,6 +43,8 @@ pub struct Handle {
     pub(super) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
+    /// By the device's clock.
+    pub(super) opened_at_ms: i64,
 }
 
 impl Handle {
@@ -74,6 +77,7 @@ impl Handle {
             committer,
             liveness,
             news,
+            opened_at_ms: time::now_ms(),
         });
         let (ended, noticing) = (handle.clone(), handle.clone());
         handle
@@ -198,6 +202,7 @@ impl Handle {
                     is_holding,
                 } => self.liveness.hear_answer(session, is_holding),
                 Message::Left(session) => self.liveness.recover_soon(session, Departure::Left),
+                Message::SignOut => sign_out::obey(self),
                 Message::Owes { session, notices } => self.expected_news.note(session, notices),
                 Message::Emptied { queue, retry_in_ms } => {
                     self.queues.standbys.hear_emptied(&queue, retry_in_ms)
@@ -224,6 +229,7 @@ impl Handle {
         let handle = self.clone();
         task::spawn(async move {
             let look = async || {
+                sign_out::obey_if_missed(&handle).await?;
                 handle.expected_news.assume_everything().await?;
                 handle.liveness.check_all().await
             };

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::activity::Activity;
 use super::events::Events;
 use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::{Code, Error};
@@ -20,6 +21,7 @@ type EndHook = Box<dyn FnOnce(&Error)>;
 
 pub struct Life {
     pub events: Events,
+    pub(super) activity: Activity,
     stage: RefCell<Stage>,
     open_calls: Cell<usize>,
     hook: Cell<Option<EndHook>>,
@@ -32,6 +34,7 @@ impl Life {
     pub(super) fn new() -> Rc<Self> {
         Rc::new(Self {
             events: Events::default(),
+            activity: Activity::default(),
             stage: RefCell::new(Stage::Open),
             open_calls: Cell::new(0),
             hook: Cell::new(None),
@@ -64,6 +67,7 @@ impl Life {
 
     pub fn open_call(self: &Rc<Self>) -> OpenCall {
         self.open_calls.update(|count| count + 1);
+        self.activity.begin();
         OpenCall(self.clone())
     }
 
@@ -136,6 +140,7 @@ impl Drop for OpenCall {
     fn drop(&mut self) {
         let life = &self.0;
         life.open_calls.update(|count| count - 1);
+        life.activity.end();
         if !life.is_open() && !life.has_open_calls() {
             life.events.ring_all();
         }

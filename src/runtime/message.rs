@@ -28,6 +28,8 @@ pub enum Message {
         queue: String,
         retry_in_ms: Option<i64>,
     },
+    /// Every handle is to close.
+    SignOut,
 }
 
 const NOTICES: u8 = 0;
@@ -40,6 +42,7 @@ codec! {
         3 => Left(value),
         4 => Owes { session, notices },
         5 => Emptied { queue, retry_in_ms },
+        6 => SignOut,
     }
 }
 

@@ -116,7 +116,7 @@ browserTest("a 422 keeps its job for a person to look at, and the others go on",
   const tab = await uploadingTab(context, 2);
   const [refused, next] = await tab.run(() => Promise.all([jobs.settled(1), jobs.settled(2)]));
   assert.deepEqual(
-    [refused.state, refused.lastError.message, next.state],
+    [refused.state, refused.lastError.details.body, next.state],
     ["dead", "Receipt 1 exists", "done"],
   );
 });

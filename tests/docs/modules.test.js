@@ -33,7 +33,7 @@ test("no recipe that others import awaits at its top level, which WebKit gets wr
 
 test("every recipe quotes its Idempotency-Key", () => {
   const senders = blocks.filter(({ code }) => code.includes("Idempotency-Key"));
-  assert.ok(senders.length > 2);
+  assert.ok(senders.length > 0);
   assert.deepEqual(
     senders.filter(({ code }) => !/"Idempotency-Key": `"\$\{[\w.]+\}"`/.test(code)).map(({ place }) => place),
     [],

@@ -6,7 +6,7 @@ import { browserTest, codeBlock } from "../support/index.js";
 import { assertMainJob, createApp, inChromium, pageWith } from "./support.js";
 
 const recipe = Object.fromEntries(
-  ["shop.js", "use-live.js", "till.jsx"].map((file) => [file, codeBlock("docs/react.md", file)]),
+  ["shop.js", "till.jsx"].map((file) => [file, codeBlock("docs/react.md", file)]),
 );
 
 async function sell(tab) {

@@ -34,6 +34,8 @@ test("each entry exports what is documented", slow, async () => {
     (await import("node:vm")).runInThisContext(script);
     console.log(JSON.stringify({
       main: Object.keys(await import("counterfoil")),
+      react: Object.keys(await import("counterfoil/react")),
+      http: Object.keys(await import("counterfoil/http")),
       slim: Object.keys(await import("counterfoil/slim")),
       queue: Object.keys(await import("counterfoil/queue")),
       backup: Object.keys(await import("counterfoil/backup")),
@@ -43,6 +45,8 @@ test("each entry exports what is documented", slow, async () => {
     }));`);
   assert.deepEqual(JSON.parse(output), {
     main: documentedExports,
+    react: ["useLive"],
+    http: ["sender"],
     slim: [...documentedExports, "setWasmSource"].sort(),
     queue: documentedExports,
     backup: ["backUp", "restore"],
@@ -125,7 +129,7 @@ const memberChecks = Object.entries(documented).map(([type, members]) => {
 writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
 writeFileSync(
   join(app.directory, "worker.ts"),
-  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue"; import "counterfoil/backup";',
+  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue"; import "counterfoil/backup"; import "counterfoil/http";',
 );
 
 for (const compiler of ["tsc", "oldest-tsc"]) {
@@ -160,7 +164,7 @@ test("publint finds nothing", slow, async () => {
 });
 
 test("arethetypeswrong finds nothing", slow, async () => {
-  const entries = ["--entrypoints", ".", "slim", "queue", "backup", "inspector"];
+  const entries = ["--entrypoints", ".", "slim", "queue", "backup", "inspector", "react", "http"];
   const report = await app.tool(
     "attw",
     await tarball(),
@@ -170,5 +174,5 @@ test("arethetypeswrong finds nothing", slow, async () => {
     "ascii",
     ...entries,
   );
-  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 10, report);
+  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 14, report);
 });

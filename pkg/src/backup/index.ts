@@ -1,5 +1,6 @@
 // The entry for backups. It has no wasm of its own: the handle that it is given runs the rules.
 
+import type { Loose } from "../types/unexported.js";
 import type { Counterfoil } from "../types.js";
 import { restoreFile } from "./restore.js";
 import { streamBackup } from "./stream.js";
@@ -13,7 +14,7 @@ import { streamBackup } from "./stream.js";
  */
 export function backUp(
   db: Counterfoil,
-  options?: { onProgress?(done: number, total: number): void; signal?: AbortSignal },
+  options?: Loose<{ onProgress?(done: number, total: number): void; signal?: AbortSignal }>,
 ): ReturnType<Blob["stream"]> {
   // A Blob's stream is the type that `new Blob` and `CompressionStream` take, in every TypeScript.
   return streamBackup(db, options) as ReturnType<Blob["stream"]>;
@@ -32,7 +33,7 @@ export function backUp(
 export function restore(
   db: Counterfoil,
   file: Blob | ReadableStream<Uint8Array>,
-  options?: { onProgress?(done: number, total: number): void; signal?: AbortSignal },
+  options?: Loose<{ onProgress?(done: number, total: number): void; signal?: AbortSignal }>,
 ): Promise<{
   sourceId: string;
   madeAt: Date;

@@ -1,4 +1,5 @@
 import type { InTransaction, Page, Paging } from "./common.js";
+import type { Loose } from "./unexported.js";
 
 /** These are stored and shared by every tab. Leaving one out does not reset it. */
 export interface QueueOptions {
@@ -10,7 +11,7 @@ export interface QueueOptions {
    * The wait after a failure starts at `baseMs` (default 1_000) and doubles as far as `maxMs`
    * (300_000). A random fraction of it, at most `jitter` (0.2), is taken off.
    */
-  backoff?: { baseMs?: number; maxMs?: number; jitter?: number };
+  backoff?: { baseMs?: number | undefined; maxMs?: number | undefined; jitter?: number | undefined };
   /** How many of the latest done or cancelled jobs stay readable. Default 100. Others are never dropped. */
   keepDone?: number;
   /**
@@ -48,7 +49,7 @@ export interface AddOptions {
 export type JobState = "ready" | "delayed" | "blocked" | "running" | "done" | "dead" | "cancelled";
 
 /** A job as it stood when it was read. */
-export interface Job<P, R = unknown> {
+export interface Job<P = unknown, R = unknown> {
   /** Counts from 1 in each queue. */
   id: number;
   /** The same on every attempt and never shared with another job on any device: an idempotency key. */
@@ -76,23 +77,23 @@ export interface Job<P, R = unknown> {
 }
 
 /** A job that this session holds. Once the hold is gone, each method rejects with CLAIM_LOST and does nothing. */
-export interface Claim<P, R> extends Job<P, R>, AsyncDisposable {
+export interface Claim<P = unknown, R = unknown> extends Job<P, R>, AsyncDisposable {
   /** Tells the work to stop: the claim was lost, the job was cancelled or timed out, or the store is closing. */
   readonly signal: AbortSignal;
   /** Makes the job done. */
-  complete(result?: R, options?: InTransaction): Promise<void>;
+  complete(result?: R, options?: Loose<InTransaction>): Promise<void>;
   /**
    * Counts a failure, and retries after the backoff or `delayMs`. With `retry: false` the job is dead.
    * `details` is any value that IndexedDB can hold, and shows in `lastError`.
    */
   fail(
     error: unknown,
-    options?: InTransaction & { details?: unknown; retry?: boolean; delayMs?: number },
+    options?: Loose<InTransaction & { details?: unknown; retry?: boolean; delayMs?: number }>,
   ): Promise<void>;
   /** Puts the job back where it was, counting no failure. `await using` does so for an unsettled claim. */
-  release(options?: InTransaction & { delayMs?: number }): Promise<void>;
+  release(options?: Loose<InTransaction & { delayMs?: number }>): Promise<void>;
   /** Stores how far the work has got, as `progress`, and starts the handler's `timeoutMs` again. */
-  checkpoint(progress: unknown, options?: InTransaction): Promise<void>;
+  checkpoint(progress: unknown, options?: Loose<InTransaction>): Promise<void>;
   /**
    * Runs `work` unless an earlier attempt finished it, and gives its stored result. `uid` is an
    * idempotency key for this step of this job. A throw stores nothing, and a result that cannot be stored
@@ -110,14 +111,17 @@ export interface Wait {
 
 /** Runs a job. If it has not settled the claim, its return value completes the job and a throw fails it. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return a result.
-export type Handler<P, R> = (job: Claim<P, R>) => R | void | Promise<R | void>;
+export type Handler<P = unknown, R = unknown> = (job: Claim<P, R>) => R | void | Promise<R | void>;
 
 /** Runs a batch. Returning completes its unsettled jobs, and a returned array gives their results by index. */
-export type BatchHandler<P, R> = (
+export type BatchHandler<P = unknown, R = unknown> = (
   jobs: Claim<P, R>[],
   batch: { signal: AbortSignal },
   // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return results.
 ) => R[] | void | Promise<R[] | void>;
+
+/** A document's `jobId` may be passed as it is. Null, which it is without `enqueue`, is INVALID_ARGUMENT. */
+type JobId = number | null;
 
 export interface Added {
   id: number;
@@ -126,29 +130,32 @@ export interface Added {
 }
 
 /** Jobs that are each held by at most one session at a time. */
-export interface Queue<P, R> {
+export interface Queue<P = unknown, R = unknown> {
   /** Adds a job. The payload is any value that IndexedDB can hold. */
-  add(payload: P, options?: AddOptions & InTransaction): Promise<Added>;
+  add(payload: P, options?: Loose<AddOptions & InTransaction>): Promise<Added>;
   /** Adds every job in one commit, or none of them. */
-  addMany(jobs: Iterable<{ payload: P } & AddOptions>, options?: InTransaction): Promise<Added[]>;
+  addMany(
+    jobs: Iterable<{ payload: P } & Loose<AddOptions>>,
+    options?: Loose<InTransaction>,
+  ): Promise<Added[]>;
   /** Takes the next job that nobody holds, like SQL's FOR UPDATE SKIP LOCKED. Null if none comes within `waitMs`. */
-  claim(options?: Wait): Promise<Claim<P, R> | null>;
+  claim(options?: Loose<Wait>): Promise<Claim<P, R> | null>;
   /** Like `claim`, for up to `max` jobs. */
-  claimMany(max: number, options?: Wait): Promise<Claim<P, R>[]>;
+  claimMany(max: number, options?: Loose<Wait>): Promise<Claim<P, R>[]>;
   /**
    * Takes one given job, like FOR UPDATE NOWAIT. Rejects with LOCKED if it is still held after
    * `waitMs`. Null if it does not exist or is not ready.
    */
-  claimById(id: number, options?: Wait): Promise<Claim<P, R> | null>;
+  claimById(id: JobId, options?: Loose<Wait>): Promise<Claim<P, R> | null>;
   /** Runs `handler` on jobs as they become ready, until stopped. */
-  work(handler: Handler<P, R>, options?: WorkOptions): QueueWorker;
+  work(handler: Handler<P, R>, options?: Loose<WorkOptions>): QueueWorker;
   /**
    * Runs `handler` until no job is ready, which suits a service worker's sync event. `remaining` is
    * the number of jobs left ready, delayed, blocked or running.
    */
   drain(
     handler: Handler<P, R>,
-    options?: WorkOptions,
+    options?: Loose<WorkOptions>,
   ): Promise<{ done: number; failed: number; remaining: number; nextRunAt: Date | null }>;
   /**
    * Like `work`, with up to `size` jobs a call. A batch may hold consecutive jobs of one group, in order.
@@ -158,40 +165,42 @@ export interface Queue<P, R> {
    *   To complete one behind an unsettled job of its group is INVALID_ARGUMENT.
    * - Losing any claim aborts `batch.signal`.
    */
-  workBatches(handler: BatchHandler<P, R>, options: BatchOptions): QueueWorker;
+  workBatches(handler: BatchHandler<P, R>, options: Loose<BatchOptions>): QueueWorker;
   /** Like `drain`, in batches. */
-  drainBatches(handler: BatchHandler<P, R>, options: BatchOptions): ReturnType<Queue<P, R>["drain"]>;
+  drainBatches(handler: BatchHandler<P, R>, options: Loose<BatchOptions>): ReturnType<Queue<P, R>["drain"]>;
   /** The job, or null if it does not exist or is no longer kept. */
-  get(id: number, options?: InTransaction): Promise<Job<P, R> | null>;
+  get(id: JobId, options?: Loose<InTransaction>): Promise<Job<P, R> | null>;
   /** Browses without claiming. The order is by id, except that ready jobs are in the order of claiming. */
-  list(options?: Paging & { state?: JobState | "unfinished"; group?: string }): Promise<Page<Job<P, R>>>;
+  list(
+    options?: Loose<Paging & { state?: JobState | "unfinished"; group?: string }>,
+  ): Promise<Page<Job<P, R>>>;
   /** Jobs in each state. `unfinished` totals every state except done and cancelled. */
   counts(): Promise<Record<JobState | "unfinished", number>>;
   /** Resolves once any tab makes the job done, dead or cancelled; with null if it has been dropped. */
-  settled(id: number, options?: { signal?: AbortSignal }): Promise<Job<P, R> | null>;
+  settled(id: JobId, options?: Loose<{ signal?: AbortSignal }>): Promise<Job<P, R> | null>;
   /**
    * Changes an unfinished job, which keeps its id and its place in its group. A dead one stays dead until
    * `retry`. A new payload drops its progress and steps and gives it a new uid; on a job that `enqueue`
    * made it is CONFLICT. LOCKED if the job is running; false if it is finished or absent.
    */
   update(
-    id: number,
-    changes: { payload?: P; priority?: number; delayMs?: number; runAt?: Date },
-    options?: InTransaction,
+    id: JobId,
+    changes: { payload?: P | undefined } & Loose<{ priority?: number; delayMs?: number; runAt?: Date }>,
+    options?: Loose<InTransaction>,
   ): Promise<boolean>;
   /**
    * Revives a dead or cancelled job, or hurries a delayed one. It keeps its place, and its attempts start
    * over. False while a job in its `after` is cancelled.
    */
-  retry(id: number, options?: InTransaction): Promise<boolean>;
+  retry(id: JobId, options?: Loose<InTransaction>): Promise<boolean>;
   // Last, so that `ids.map(queue.retry, queue)` still compiles.
-  retry(id: number): Promise<boolean>;
+  retry(id: JobId): Promise<boolean>;
   /** Retries all dead jobs, or all delayed ones, and counts them. */
   retryAll(state?: "dead" | "delayed"): Promise<number>;
   /** Cancels an unfinished job, even a running or dead one, so that its group moves on. */
-  cancel(id: number, options?: InTransaction): Promise<boolean>;
+  cancel(id: JobId, options?: Loose<InTransaction>): Promise<boolean>;
   /** Suspends claiming in all tabs, across reloads, until `resume` or for `forMs`. */
-  pause(options?: { forMs?: number }): Promise<void>;
+  pause(options?: Loose<{ forMs?: number }>): Promise<void>;
   resume(): Promise<void>;
   isPaused(): Promise<boolean>;
   /**
@@ -199,7 +208,10 @@ export interface Queue<P, R> {
    * carry. No job is added while the last is unfinished, but a turn cancels one that is dead. Missed turns
    * make one job.
    */
-  schedule(name: string, options: { everyMs: number; payload: P; priority?: number }): Promise<void>;
+  schedule(
+    name: string,
+    options: { everyMs: number; payload: P } & Loose<{ priority?: number }>,
+  ): Promise<void>;
   /** Ends a schedule, and tells whether there was one. Its last job stays. */
   unschedule(name: string): Promise<boolean>;
   schedules(): Promise<{ name: string; everyMs: number; nextRunAt: Date }[]>;

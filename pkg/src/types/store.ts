@@ -1,9 +1,11 @@
 import type { CounterfoilError } from "../error.js";
 import type { Chain, ChainOptions } from "./chain.js";
 import type { Halt } from "./halt.js";
+import type { Live } from "./live.js";
 import type { Series, SeriesOptions } from "./numbering.js";
 import type { Queue, QueueOptions } from "./queue.js";
 import type { Sequence, SequenceOptions } from "./sequence.js";
+import type { Loose } from "./unexported.js";
 
 export interface OpenOptions {
   /**
@@ -23,7 +25,8 @@ export interface OpenOptions {
    * the device here, or `advance` counters. `open` waits for it in every tab. A throw rejects `open`
    * and keeps what was written, and the hook runs again at the next `open`.
    */
-  onCreate?(db: Counterfoil): void | Promise<void>;
+  // biome-ignore lint/suspicious/noExplicitAny: it may return anything, and callers take that for void.
+  onCreate?(db: Counterfoil): any;
   /**
    * Gives the app's own database, which must have an object store named "counterfoil". Counterfoil
    * then keeps its records there, and can join the app's transactions.
@@ -36,19 +39,27 @@ export interface Counterfoil extends AsyncDisposable {
   /** Chosen at random when the store was made, so it changes only if the storage is wiped. */
   readonly id: string;
   /** A handle on counters that record no documents. Bad options throw INVALID_ARGUMENT at once. */
-  sequence<const F extends string = never>(name: string, options?: SequenceOptions<F>): Sequence<F>;
+  sequence<const F extends string = never>(name: string, options?: Loose<SequenceOptions<F>>): Sequence<F>;
   /** A handle on gapless, numbered documents. Bad options throw INVALID_ARGUMENT at once. */
-  series<D = unknown, const F extends string = never>(name: string, options?: SeriesOptions<F>): Series<D, F>;
+  series<D = unknown, const F extends string = never>(
+    name: string,
+    options?: Loose<SeriesOptions<F>>,
+  ): Series<D, F>;
+  /** For `series<Sale>(name, { by })`, where TypeScript infers no second type argument: any key compiles. */
+  series<D = unknown>(name: string, options?: Loose<SeriesOptions<string>>): Series<D, string>;
   /** A handle on append-only chains, one for each key, that several series may share. */
-  chain<V = unknown, D = unknown>(name: string, options: ChainOptions<V, D>): Chain<V, D>;
+  chain<V = unknown, D = unknown>(name: string, options: Loose<ChainOptions<V, D>>): Chain<V, D>;
   /** A handle on a job queue. Bad options throw INVALID_ARGUMENT at once. */
-  queue<P = unknown, R = unknown>(name: string, options?: QueueOptions): Queue<P, R>;
+  queue<P = unknown, R = unknown>(name: string, options?: Loose<QueueOptions>): Queue<P, R>;
   /**
    * Makes one commit of all the calls that `body` passes `tx` to. They roll back if it throws or
    * outlasts `timeoutMs` (default 5_000). Calls without `tx` are held up until it ends, so `body`
    * must be brief and must never await one.
    */
-  transaction<T>(body: (tx: IDBTransaction) => T | Promise<T>, options?: { timeoutMs?: number }): Promise<T>;
+  transaction<T>(
+    body: (tx: IDBTransaction) => T | Promise<T>,
+    options?: Loose<{ timeoutMs?: number }>,
+  ): Promise<T>;
   /**
    * Reports commits from every tab, and errors of background work. Take an event as a cue to read
    * again: it is no record of what changed. Returns a function that unsubscribes.
@@ -64,7 +75,20 @@ export interface Counterfoil extends AsyncDisposable {
   resumeNumbering(options: { reason: string }): Promise<void>;
   /** What the store defines, and who is connected to it. */
   status(): Promise<Status>;
-  /** Lets pending calls finish, aborts handlers and gives claims back without counting an attempt. */
+  /** Runs `query` now and after commits in any tab, never twice at once. It should only read. */
+  live<T>(query: () => Promise<T>): Live<T>;
+  /**
+   * Resolves once this handle has no call in flight, no handler running and no job due for its workers.
+   * A call that only waits for a job, such as `settled`, does not count. For tests.
+   */
+  idle(): Promise<void>;
+  /**
+   * Lets pending calls finish, aborts handlers and gives claims back without counting an attempt. With
+   * `everywhere`, the other tabs and workers close their handles too, for a sign-out. It waits for those
+   * that answer.
+   */
+  close(options?: Loose<{ everywhere?: boolean }>): Promise<void>;
+  // Last, so that it still compiles as a listener of events.
   close(): Promise<void>;
 }
 

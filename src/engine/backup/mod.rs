@@ -20,8 +20,14 @@ pub use restoring::{Progress, Receipt, Restore};
 use super::Key;
 use super::key::kind;
 
-/// The header is copied apart, and the other three mean something only in their own store.
-const UNCOPIED_KINDS: [&str; 4] = [kind::BALLAST, kind::HEADER, kind::JOURNAL, kind::FAREWELL];
+/// The header is copied apart, and the others mean something only in their own store.
+const UNCOPIED_KINDS: [&str; 5] = [
+    kind::BALLAST,
+    kind::HEADER,
+    kind::JOURNAL,
+    kind::SIGN_OUT,
+    kind::FAREWELL,
+];
 
 fn is_copied(key: &Key) -> bool {
     !UNCOPIED_KINDS.iter().any(|kind| is_of_kind(key, kind))

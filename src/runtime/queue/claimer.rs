@@ -190,6 +190,7 @@ impl Claimer {
         let end_ms = ends_ms
             .into_iter()
             .fold(time::deadline_ms(LOOK_AGAIN_MS), i64::min);
+        let _rest = self.queues.life.activity.rest();
         self.alarm.wait_until(end_ms).await;
     }
 

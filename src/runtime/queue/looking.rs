@@ -100,6 +100,7 @@ impl Queues {
             };
             is_first_look = false;
             self.life.check_open()?;
+            let _rest = self.life.activity.rest();
             alarm.wait_until(time::deadline_ms(pause_ms)).await;
             self.life.check_open()?;
         }

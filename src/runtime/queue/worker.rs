@@ -85,11 +85,15 @@ impl Worker {
 
     /// Ends once every job that it started has been settled.
     pub async fn run(self: &Rc<Self>, until_empty: bool) -> Result<(), Value> {
+        // `drain` counts already, as a call.
+        let activity = (!until_empty).then_some(&self.queues.life.activity);
+        activity.inspect(|activity| activity.begin());
         let outcome = self.dispatch(until_empty).await;
         self.poll_network(false);
         while self.active.get() > 0 {
             self.alarm.wait().await;
         }
+        activity.inspect(|activity| activity.end());
         outcome?;
         self.options.wait.check()
     }
@@ -142,6 +146,7 @@ impl Worker {
                 }
                 standby.step_out();
                 self.poll_network(self.is_offline());
+                let _rest = queues.life.activity.rest();
                 self.alarm.wait().await;
                 continue;
             }
@@ -216,6 +221,7 @@ impl Worker {
     }
 
     fn start(self: &Rc<Self>, jobs: Vec<Rc<Claim>>) {
+        self.queues.life.activity.begin();
         self.slots.take();
         self.active.update(|count| count + 1);
         for claim in &jobs {
@@ -243,6 +249,7 @@ impl Worker {
             if worker.active.get() == 0 {
                 worker.alarm.ring();
             }
+            worker.queues.life.activity.end();
         });
     }
 

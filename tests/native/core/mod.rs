@@ -2,6 +2,7 @@ mod cohorts;
 mod header;
 mod messages;
 mod set;
+mod sign_out;
 mod silence;
 mod stamps;
 mod support;
