@@ -27,6 +27,7 @@ pub mod queue;
 pub mod record;
 mod ruling;
 mod scan;
+pub mod sign_out;
 pub mod silence;
 pub mod spaces;
 pub mod stamp;

@@ -3,7 +3,7 @@ export interface NumberRange {
   from: number;
   to: number;
   /** From this moment on, what is left of the range goes unused. */
-  expiresAt?: Date | string;
+  expiresAt?: Date | string | undefined;
 }
 
 /** What a `RangeSource` passes on to the server. */
@@ -32,11 +32,11 @@ export interface RangeSource {
   /** Gets a range from your server. It is called in only one tab at a time. */
   fetch(request: RangeRequest, options: { signal: AbortSignal }): Promise<NumberRange>;
   /** Numbers to ask for each time. Default 100. */
-  size?: number;
+  size?: number | undefined;
   /** Ask again when fewer than this remain. Default: half of `size`. */
-  refillBelow?: number;
+  refillBelow?: number | undefined;
   /** How many days ahead to get a range for the coming period. Default 7. */
-  prefetchDays?: number;
+  prefetchDays?: number | undefined;
   /** A fetch that takes longer is aborted and tried again. Default 10_000. */
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
 }

@@ -7,7 +7,7 @@ use counterfoil::engine::memory::MemoryStore;
 
 use super::fixture::{load, path, rows};
 use super::questions::open;
-use super::{sample_chains, sample_halts, sample_jobs, sample_ledger};
+use super::{sample_chains, sample_halts, sample_jobs, sample_ledger, sample_sign_out};
 use crate::support::store;
 
 /// What writes a feature's sample, and what checks that a store holds it.
@@ -17,6 +17,7 @@ const SAMPLES: &[Sample] = &[
     (sample_ledger::add_to, sample_ledger::assert_held_by),
     (sample_chains::add_to, sample_chains::assert_held_by),
     (sample_jobs::add_to, sample_jobs::assert_held_by),
+    (sample_sign_out::add_to, sample_sign_out::assert_held_by),
     // Last, since it leaves a journal running.
     (sample_halts::add_to, sample_halts::assert_held_by),
 ];

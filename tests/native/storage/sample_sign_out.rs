@@ -1,0 +1,14 @@
+//! The note of a sign-out, in the fixture of format 2.
+
+use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::{Error, sign_out};
+
+pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
+    store.run(sign_out::note)
+}
+
+pub fn assert_held_by(mut store: MemoryStore) {
+    store.now_ms = i64::MAX / 2;
+    let has_happened = store.run(|view| sign_out::has_happened_since(view, 0));
+    assert!(has_happened.unwrap());
+}
