@@ -63,23 +63,50 @@ export async function handover({ browser, newTab, rounds, record }) {
   }
 }
 
+/** Each runs in the page, from before the first import. */
+const firstThings = {
+  "number dexie": async ({ dexieShop }) => (await dexieShop("cold")).sell(),
+  number: async ({ counterfoilShop }) => (await counterfoilShop("cold")).sell(),
+  "job dexie": async ({ dexie }) => {
+    const store = await dexie("cold");
+    await store.fill(1);
+    await store.claim();
+  },
+  job: async () => {
+    const outbox = (await (await import("counterfoil/queue")).open("cold")).queue("outbox");
+    await new Promise((started) => {
+      outbox.work(() => started());
+      outbox.add({ total: 1 });
+    });
+  },
+};
+
 /** In a new tab of a new origin, where the store is created, and then in a second tab, which finds it. */
-export async function coldStart({ newOrigin, rounds, record }) {
+export async function coldStart({ browser, newOrigin, rounds, record, only }) {
+  // Only Chromium can slow its CPU.
+  const slowdowns = browser.name === "chromium" ? [1, 4] : [1];
   for (let round = 0; round < rounds; round++) {
-    for (const contender of ["dexie", "counterfoil"]) {
-      const newTab = await newOrigin();
-      for (const visit of ["first", "later"]) {
-        const tab = await newTab();
-        const ms = await tab.run(async (contender) => {
-          const { msOf, untilClock } = await import("/tests/bench/page/measure.js");
-          const contenders = await import("/tests/bench/page/contenders.js");
-          // The browser is still busy with the new tab.
-          await untilClock(Date.now() + 1000);
-          return msOf(async () => (await contenders[contender]("cold")).issue());
-        }, contender);
-        record(`${visit} visit ${contender} ms`, ms);
-        await tab.close();
+    for (const slowdown of slowdowns) {
+      for (const [thing, reach] of Object.entries(firstThings)) {
+        if (!only.test(`${thing} ${slowdown}x`)) continue;
+        const newTab = await newOrigin();
+        for (const visit of ["first", "later"]) {
+          record(`${visit} ${slowdown}x ${thing}`, await msUntil(reach, await newTab(), slowdown));
+        }
       }
     }
   }
+}
+
+async function msUntil(reach, tab, slowdown) {
+  await tab.run(async () => {
+    globalThis.measure = await import("/tests/bench/page/measure.js");
+    globalThis.contenders = await import("/tests/bench/page/contenders.js");
+    // The browser is still busy with the new tab.
+    await measure.untilClock(Date.now() + 500);
+  });
+  if (slowdown > 1) await (await tab.devtools()).send("Emulation.setCPUThrottlingRate", { rate: slowdown });
+  const ms = await tab.run(`() => measure.msOf(() => (${reach})(contenders))`);
+  await tab.close();
+  return ms;
 }

@@ -98,6 +98,7 @@ await main(async () => {
   const files = {
     "/bench/": readFileSync(join(here, "page/index.html"), "utf8"),
     "/bench/counterfoil.js": await bundle("./pkg/dist/index.js", root),
+    "/bench/queue.js": await bundle("./pkg/dist/queue.js", root),
     "/bench/backup.js": await bundle("./pkg/dist/backup.js", root),
     "/bench/released.js": await bundle("./pkg/dist/index.js", ensureRelease(firstRelease)),
     "/bench/workbox.js": await bundle("workbox-background-sync", join(here, "peers")),

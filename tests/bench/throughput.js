@@ -22,6 +22,23 @@ const entries = {
   "drain 16 groups": drain("counterfoil", 16, 2000, { withGroups: true }),
 };
 
+const saleEntries = {
+  "sale 1 dexie": calls("dexieShop", "sell", 1),
+  "sale 1": calls("counterfoilShop", "sell", 1),
+  "sale 64 dexie": calls("dexieShop", "sell", 64),
+  "sale 64": calls("counterfoilShop", "sell", 64),
+  "sale done dexie": calls("dexieShop", "sellUntilDone", 1),
+  "sale done": calls("counterfoilShop", "sellUntilDone", 1, { withWorker: true }),
+  "chained 1 dexie": calls("dexieShop", "sell", 1, { withChain: true }),
+  "chained 1": calls("counterfoilShop", "sell", 1, { withChain: true }),
+  "chained 64 dexie": calls("dexieShop", "sell", 64, { withChain: true }),
+  "chained 64": calls("counterfoilShop", "sell", 64, { withChain: true }),
+  "batches dexie": drain("dexie", 1, 100),
+  batches: drain("counterfoilShop", 1, 3000),
+  "steps dexie": drain("dexieShop", 1, 50),
+  steps: drain("counterfoilShop", 1, 50, { withSteps: true }),
+};
+
 /** One store serves all of a peer's rounds, since PGlite takes seconds to create one. */
 const otherPeers = {
   "drain 1 workbox": drain("workbox", 1, 200),
@@ -61,6 +78,10 @@ async function inRounds(tab, { rounds, record, only }, table, nameOf) {
       if (round > 0) record(label, rate);
     }
   }
+}
+
+export async function sales(bench) {
+  await inRounds(await bench.newTab(), bench, saleEntries, () => crypto.randomUUID());
 }
 
 export async function oneTab(bench) {

@@ -3,6 +3,8 @@
 
 import { eventOf, jobs, times, value } from "./measure.js";
 
+export { counterfoilShop, dexieShop } from "./shops.js";
+
 export const counterfoil = async (name, options) => storeOf(await import("counterfoil"), name, options);
 export const released = async (name, options) => storeOf(await import("released"), name, options);
 
@@ -36,6 +38,7 @@ export async function dexie(name) {
       return job;
     });
   return {
+    claim,
     issue: () =>
       db.transaction("rw", db.counters, db.invoices, async () => {
         const key = { year: new Date().getFullYear(), type: "A" };
