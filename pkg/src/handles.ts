@@ -7,8 +7,8 @@ import type { Remote } from "./driver.js";
 import { createLive } from "./live.js";
 import { createLoader, type Source } from "./loader.js";
 import { QueueHandle } from "./queue.js";
-import type { Loose } from "./types/unexported.js";
-import type { Live, Queue, QueueOptions } from "./types.js";
+import type { Live, Loose } from "./types/unexported.js";
+import type { Queue, QueueOptions } from "./types.js";
 
 interface Api<Store> {
   open(name: string, options?: object): Promise<Store>;

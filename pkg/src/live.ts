@@ -1,5 +1,6 @@
 import { CounterfoilError } from "./error.js";
-import type { ErrorCode, Live, LiveState } from "./types.js";
+import type { Live } from "./types/unexported.js";
+import type { ErrorCode, LiveState } from "./types.js";
 
 /** After this many runs with no lull between them, further ones keep `REST_MS` apart. */
 const EAGER_RUNS = 8;

@@ -13,7 +13,6 @@ export type {
   InTransaction,
   Job,
   JobState,
-  Live,
   LiveState,
   Page,
   Paging,

@@ -1,6 +1,7 @@
 import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import type { Remote } from "./driver.js";
+import { inspectorPort, type Workflow } from "./inspector-port.js";
 import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
@@ -113,6 +114,10 @@ export class QueueHandle<P, R> implements Queue<P, R> {
 
   schedules(...given: Parameters<Queue<P, R>["schedules"]>): ReturnType<Queue<P, R>["schedules"]> {
     return this.#remote.call("queue.schedules", given);
+  }
+
+  [inspectorPort](id: number): Promise<Workflow> {
+    return this.#remote.call("queue.workflow", [id]);
   }
 }
 

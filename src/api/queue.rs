@@ -11,8 +11,8 @@ use crate::engine::queue::{self, Added, JobState, Spec};
 use crate::runtime::commit::Access;
 
 pub const METHODS: &[Method] = &[
-    ADD, ADD_MANY, GET, LIST, COUNTS, SETTLED, UPDATE, RETRY, RETRY_ALL, CANCEL, PAUSE, RESUME,
-    IS_PAUSED,
+    ADD, ADD_MANY, GET, WORKFLOW, LIST, COUNTS, SETTLED, UPDATE, RETRY, RETRY_ALL, CANCEL, PAUSE,
+    RESUME, IS_PAUSED,
 ];
 
 /// Gives the id, negated if the job was deduplicated. The package passes `targetOf`, for `after`.
@@ -47,6 +47,21 @@ const ADD_MANY: Method = Method {
                 .queues
                 .add(ADD_MANY.name, &spec, jobs.into(), joined.as_ref());
             Ok(added.await?.iter().map(signed_id).collect::<Array>().into())
+        })
+    }),
+};
+
+/// For the inspector alone: see pkg/src/inspector-port.ts.
+const WORKFLOW: Method = Method {
+    name: "queue.workflow",
+    parameters: &["id"],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Read, |given| {
+        let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
+        rule(move |view| {
+            Ok(queue_reply::workflow(&queue::workflow(
+                view, &spec.name, id,
+            )?))
         })
     }),
 };

@@ -6,7 +6,7 @@ use wasm_bindgen::JsValue;
 
 use super::reply::{Reply, number, optional_date};
 use super::reply_document::enqueued_document;
-use crate::engine::queue::{Failure, Job, JobState, MILLION, Payload, Summary};
+use crate::engine::queue::{Failure, Job, JobState, MILLION, Payload, Summary, Workflow};
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
 
@@ -129,5 +129,23 @@ pub fn queue_status(
     Reply::new()
         .text("name", name)
         .with("options", options.into())
+        .into()
+}
+
+pub fn workflow(workflow: &Workflow) -> JsValue {
+    let (parents, steps) = (Array::new(), Array::new());
+    for parent in &workflow.parents {
+        parents.push(
+            &Reply::new()
+                .text("queue", &parent.queue)
+                .number("id", parent.id),
+        );
+    }
+    for name in &workflow.steps {
+        steps.push(&(**name).into());
+    }
+    Reply::new()
+        .with("parents", parents.into())
+        .with("steps", steps.into())
         .into()
 }

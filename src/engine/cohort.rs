@@ -103,8 +103,11 @@ impl Cohort {
                 Err(Some(error)) => self.results.push(Err(error)),
                 Err(None) if wants.question.is_some() => return Ok(Some(wants)),
                 Err(None) => {
-                    let (later, writes) = (&rules[index + 1..], &self.effects.writes);
-                    rehearse(later, env, &self.fetched, writes, &mut wants, false);
+                    // With the call that missed, since the others' keys may follow from its writes.
+                    if let undecided @ [_, _, ..] = &rules[index..] {
+                        let writes = &self.effects.writes;
+                        rehearse(undecided, env, &self.fetched, writes, &mut wants, false);
+                    }
                     return Ok(Some(wants));
                 }
             }
@@ -134,8 +137,9 @@ pub(super) fn rehearse(
         view.rehearsed_on = Some(decided);
         view.wants_every_read = wants_every_read;
         if rule.decide(&mut view).is_ok() {
-            let written = view.effects.writes;
-            writes.extend(written);
+            let mut effects = view.effects;
+            writes.extend(effects.writes);
+            wants.notices.append(&mut effects.notices);
         }
     }
 }

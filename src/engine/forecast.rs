@@ -21,7 +21,8 @@ impl Forecast {
 
     pub fn learn(&mut self, cohort: &Cohort) {
         let records = &mut self.0.records;
-        if records.len() >= FORECAST_RECORDS {
+        // Early, so that the cohort's own records find room.
+        if records.len() >= FORECAST_RECORDS / 2 {
             records.clear();
         }
         for (key, slot) in cohort.fetched.records.iter().chain(&cohort.effects.writes) {

@@ -100,7 +100,7 @@ pub const MARKS_KEPT: usize = 8;
 /// Handles whose latest cohort a record remembers.
 pub const STAMPS_KEPT: usize = 8;
 /// Records remembered to guess what the next cohort will read.
-pub const FORECAST_RECORDS: usize = 128;
+pub const FORECAST_RECORDS: usize = 512;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
 /// commit, and a copy of each small record deleted, until it next compacts its files.
 pub const BALLAST_BYTES: usize = 1024 * 1024;

@@ -59,6 +59,8 @@ pub struct Wants {
     pub scans: Vec<Scan>,
     /// If there is one, it comes alone.
     pub question: Option<Opaque>,
+    /// Those that a rehearsal expects of the calls.
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Clone)]
@@ -154,6 +156,19 @@ impl<'a> View<'a> {
         self.look_up(key);
     }
 
+    /// Like `want`, for a record that is seldom there. A rehearsal goes on as if it were not, and
+    /// so learns what this call and the next would read after it.
+    pub fn want_unlikely(&mut self, key: &Key) {
+        if self.look_up(key).is_none() && self.is_rehearsal() {
+            self.delete(key.clone());
+        }
+    }
+
+    /// Whether the rule runs only to show what it reads. Nothing that it decides is kept.
+    pub fn is_rehearsal(&self) -> bool {
+        self.rehearsed_on.is_some()
+    }
+
     /// The records that this call and its cohort have put under a prefix, which no scan sees.
     pub fn written_under(&self, prefix: &Key) -> Vec<Hit> {
         let mut hits = Vec::new();
@@ -213,8 +228,7 @@ impl<'a> View<'a> {
             return Ok(answer.clone()?);
         }
         // What it wants is fetched first.
-        if self.rehearsed_on.is_none() && self.wants.keys.is_empty() && self.wants.scans.is_empty()
-        {
+        if !self.is_rehearsal() && self.wants.keys.is_empty() && self.wants.scans.is_empty() {
             self.wants.question = Some(question);
         }
         Err(Stop::miss())

@@ -82,3 +82,40 @@ browserTest(
     assert.deepEqual(seen, { following: 0, complaints: [], stale: [] });
   },
 );
+
+const mistaken = `import { open } from "counterfoil/queue";
+  import { useLive } from "counterfoil/react";
+  import { createRoot } from "react-dom/client";
+  const db = await open(location.hash.slice(1));
+  const query = () => db.queue("jobs").counts();
+  const messageOf = (use) =>
+    new Promise((resolve) => {
+      function Page() {
+        const { error } = use();
+        if (error) resolve(error.message);
+      }
+      createRoot(document.createElement("p"), { onUncaughtError: ({ message }) => resolve(message) }).render(<Page />);
+    });
+  globalThis.messages = await Promise.all([
+    messageOf(() => useLive(query, [])),
+    messageOf(() => useLive(db.queue("jobs"), query)),
+    messageOf(() => useLive(db, query, [{}])),
+    messageOf(() => useLive(Promise.resolve(db), query)),
+  ]);`;
+
+browserTest(
+  "useLive names a mistake, and never renders for ever",
+  { browsers: ["chromium"] },
+  async (context) => {
+    await serveApp(context.server, { "main.jsx": mistaken }, "");
+    const tab = await context.newTab(`/app/#${context.store}`);
+    const messages = await tab.waitFor(() => globalThis.messages);
+    const expected = [
+      /query must be a function/,
+      /db must be a store/,
+      /new at each render/,
+      /new at each render/,
+    ];
+    for (const [index, pattern] of expected.entries()) assert.match(messages[index], pattern);
+  },
+);

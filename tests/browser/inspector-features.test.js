@@ -100,7 +100,7 @@ browserTest("a halt shows above every view, and is listed once it has ended", in
 });
 
 browserTest(
-  "a queue shows its limits and schedules, and a job its progress and parents' results",
+  "a queue shows its limits and schedules, and a job its progress, steps and parents",
   inChromium,
   async (context) => {
     const { app, view, fact, showsFact } = await openBoth(context, "queue");
@@ -109,12 +109,15 @@ browserTest(
       await jobs.add("photo", { after: [(await jobs.add("form")).id] });
       globalThis.form = await jobs.claim();
       await form.checkpoint(512);
+      for (const name of ["reserve", "sign"]) await form.step(name, () => 1);
     });
     await view.press("photos #1");
     await showsFact("Progress", /^512$/);
+    await showsFact("Finished steps", /^reserve, sign$/);
     await view.shows(".body > .controls .badge", ["at most 30 starts in 1 min", "at most 2 running"]);
     await view.press("#2");
     await showsFact("Waits for", /^Its parents$/);
+    await showsFact("Parents", /^photos #1$/);
     await app.run(async () => {
       await form.complete("form-7");
       await (await jobs.claim()).fail(new Error("Refused"), { retry: false, details: 413 });

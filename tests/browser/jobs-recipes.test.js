@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { json, text } from "node:stream/consumers";
+import { buffer, json, text } from "node:stream/consumers";
 import { test } from "node:test";
 import { browserTest, root } from "../support/index.js";
 import { loadRecipe } from "../support/recipes.js";
@@ -37,19 +37,61 @@ browserTest("a form's photos go under the server's id, through faults and a relo
 
   const first = await tabWith(context, "field-app.js");
   await first.run(async (options) => {
-    await Promise.all(["forms", "photos"].map((name) => db.queue(name, options).counts()));
+    await db.queue("uploads", options).counts();
     const files = ["roof", "wall", "door"].map((name) => new File([name], `${name}.jpg`));
-    await recipe.startUploads(db)({ inspector: 12 }, files);
+    await recipe.startUploads(db).submit("visit 1", { inspector: 12 }, files);
   }, quickRetries);
   await stalled;
   await first.reload();
   const second = await tabWith(context, "field-app.js");
   await second.run(async () => {
-    recipe.startUploads(db);
-    await until(async () => (await db.queue("photos").counts()).done === 3);
+    const { unsent } = recipe.startUploads(db);
+    await until(async () => (await unsent("visit 1")).length === 0);
   });
   assert.deepEqual([...forms.values()], [{ inspector: 12 }]);
   assert.deepEqual([...photos.values()].sort(), ["door", "roof", "wall"]);
+});
+
+browserTest("a refused form holds its photos back, and is discarded with them", async (context) => {
+  context.server.route("/api/forms", (_, response) => response.writeHead(422).end("No such site"));
+  const seen = await (await tabWith(context, "field-app.js")).run(async () => {
+    const { submit, unsent, discard } = recipe.startUploads(db);
+    await submit("visit 1", { inspector: 12 }, [new Blob(["roof"]), new Blob(["wall"])]);
+    await db.queue("uploads").settled(1);
+    const held = (await unsent("visit 1")).map(({ state, lastError }) => [
+      state,
+      lastError?.details.body ?? "",
+    ]);
+    await discard("visit 1");
+    return { held, left: await unsent("visit 1") };
+  });
+  assert.deepEqual(seen.held, [
+    ["dead", "No such site"],
+    ["blocked", ""],
+    ["blocked", ""],
+  ]);
+  assert.deepEqual(seen.left, []);
+});
+
+browserTest("each chunk is a start of its job, and one that failed goes again", async (context) => {
+  const [requests, mebibyte] = [[], 1024 * 1024];
+  context.server.route("/api/chunks", async (request, response) => {
+    const [offset, { length }] = [Number(request.headers["upload-offset"]), await buffer(request)];
+    requests.push({ offset, key: request.headers["idempotency-key"] });
+    if (requests.length === 2) response.writeHead(500).end();
+    else response.end(JSON.stringify({ offset: offset + length }));
+  });
+  const job = await (await tabWith(context, "chunks.js")).run(async (size) => {
+    jobs.work(recipe.chunkSender(jobs));
+    const { state, failures } = await jobs.settled((await jobs.add(new Blob([new Uint8Array(size)]))).id);
+    return { state, failures };
+  }, 2.5 * mebibyte);
+  assert.deepEqual(job, { state: "done", failures: 1 });
+  assert.deepEqual(
+    requests.map(({ offset }) => offset / mebibyte),
+    [0, 1, 1, 2],
+  );
+  assert.equal(new Set(requests.map(({ key }) => key)).size, 3);
 });
 
 browserTest("events arrive in order at a server that accepts only a prefix", async (context) => {

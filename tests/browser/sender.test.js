@@ -216,7 +216,7 @@ browserTest("a request keeps its own key and policy, and accept decides the resu
 
 browserTest("sender names a bad argument", { browsers: ["chromium"] }, async (context) => {
   const { tab } = await sendingTab(context, {});
-  const { codes, error } = await tab.run(async () => {
+  const { codes, messages } = await tab.run(async () => {
     const request = () => "/api/sales";
     const bad = [
       ["jobs", { request }],
@@ -225,8 +225,16 @@ browserTest("sender names a bad argument", { browsers: ["chromium"] }, async (co
       [jobs, { request, onSignOut() {} }],
     ];
     const codes = await Promise.all(bad.map((given) => codeOf((async () => sender(...given))())));
-    return { codes, error: (await tryOnce("address", { request })).error };
+    const job = await jobs.add("sale").then(() => jobs.claim());
+    const misuses = [
+      sender(jobs, { request })(job),
+      sender(jobs, { request: () => new Response() })(job),
+      sender(jobs, { request })([job]),
+    ];
+    return { codes, messages: await Promise.all(misuses.map((run) => run.catch(({ message }) => message))) };
   });
   assert.deepEqual(codes, Array(4).fill("INVALID_ARGUMENT"));
-  assert.match(error.message, /must give a Request/);
+  assert.match(messages[0], /must give a Request/);
+  assert.match(messages[1], /must give a Request/);
+  assert.match(messages[2], /not to workBatches/);
 });

@@ -100,3 +100,28 @@ async function addFromElsewhere({ store }, tab, delayMs) {
   const adder = await joinHeld(await tab.worker(), store);
   await adder.run((delayMs) => jobs.add("sale", { delayMs }), delayMs);
 }
+
+browserTest("with a free handler in the tab, a sale and its job take two transactions", async (context) => {
+  const [tab] = await heldTabs(context, 1);
+  await tab.run(countTransactions);
+  const seen = await tab.run(async () => {
+    const sales = db.series("sales");
+    const sell = () => sales.issue({}, { ref: crypto.randomUUID(), data: 450, enqueue: jobs });
+    let handle = () => {};
+    jobs.work(() => handle());
+    // The first sales store definitions, and teach the handle what a sale reads.
+    for (let sale = 0; sale < 2; sale++) await sell().then(() => db.idle());
+    await stillness();
+    transactions = 0;
+    await sell();
+    await stillness();
+    const whole = transactions;
+    handle = () => new Promise(() => {});
+    await sell();
+    await sell();
+    const { done, running, ready } = await jobs.counts();
+    return { whole, done, running, ready };
+  });
+  // The last sale finds no handler free, so its job is left for any tab.
+  assert.deepEqual(seen, { whole: 2, done: 3, running: 1, ready: 1 });
+});

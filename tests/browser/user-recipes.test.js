@@ -35,6 +35,23 @@ browserTest("a tab left open never uploads as the user who signed in next", asyn
   ]);
 });
 
+browserTest(
+  "an expired token signs out every tab, so that none pauses the uploads again",
+  async (context) => {
+    const requests = serveReceipts(context.server, [(response) => response.writeHead(401).end()]);
+    const [first, second] = [await recipeTab(context), await recipeTab(context)];
+    for (const tab of [first, second]) await tab.run(signIn, "day", "expired");
+    await first.run(() => session.uploads.add({ text: "tea" }).then(() => signedOut.promise));
+    await second.run(() => signedOut.promise);
+    await first.run(signIn, "day", "renewed");
+    await first.run(upload, "cake");
+    assert.deepEqual(
+      requests.map(({ headers }) => headers.authorization),
+      ["Bearer expired", "Bearer renewed", "Bearer renewed"],
+    );
+  },
+);
+
 browserTest("a user's unfinished uploads wait for that user's next token", async (context) => {
   const requests = serveReceipts(context.server, [(response) => response.writeHead(401).end()]);
   const [stale, fresh] = [await recipeTab(context), await recipeTab(context)];

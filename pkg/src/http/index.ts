@@ -4,7 +4,7 @@ import { CounterfoilError } from "../error.js";
 import type { Claim, Handler, Job, Queue } from "../types.js";
 import { retryAfterMs } from "./retry-after.js";
 
-export interface SenderOptions<P, R> {
+interface SenderOptions<P, R> {
   /** Builds the request, afresh for each attempt. */
   request(job: Job<P>): Request | Promise<Request>;
   /**
@@ -12,7 +12,7 @@ export interface SenderOptions<P, R> {
    * not. Default: its JSON, or nothing if it is empty.
    */
   // biome-ignore lint/suspicious/noConfusingVoidType: it may only check the answer.
-  accept?: ((response: Response, job: Job<P>) => R | void | Promise<R | void>) | undefined;
+  accept?: ((response: Response, job: Claim<P, R>) => R | void | Promise<R | void>) | undefined;
   /** Called after a 401, once the queue is paused. Call `queue.resume()` after the next sign-in. */
   onSignedOut?: (() => unknown) | undefined;
 }
@@ -37,6 +37,8 @@ export function sender<P = unknown, R = unknown>(
 ): Handler<P, R> {
   checkArguments(queue, options);
   return async (job) => {
+    if (Array.isArray(job))
+      throw invalid("sender sends one job at a time. Give it to work, not to workBatches.");
     const response = await send(await options.request(job), job);
     const { status } = response;
     if (response.ok) return options.accept ? options.accept(response, job) : readJson<R>(response);
@@ -60,7 +62,9 @@ export function sender<P = unknown, R = unknown>(
 }
 
 function send<P, R>(request: Request, job: Claim<P, R>): Promise<Response> {
-  if (typeof request?.headers?.has !== "function") throw invalid("options.request must give a Request.");
+  if (typeof request?.method !== "string") {
+    throw invalid("options.request must give a Request, and leave it to sender to fetch that.");
+  }
   const headers = new Headers(request.headers);
   if (!headers.has(KEY_HEADER)) headers.set(KEY_HEADER, `"${job.uid}"`);
   // AbortSignal.any is newer than the oldest browsers that are supported.

@@ -1,3 +1,4 @@
+import { type InspectedQueue, inspectorPort, type Workflow } from "../inspector-port.js";
 import type { Job, JobState, Queue, Status } from "../types.js";
 import { detailPane, storedValue } from "./detail.js";
 import { badge, button, facts, note, tag } from "./dom.js";
@@ -27,20 +28,24 @@ export function holderOf({ sessions }: Status, queueName: string, job: Job<unkno
   return holder.self ? "this session" : holder.id;
 }
 
-/** A job has `inputs` once its parents are done. Until then, nothing tells whether it has parents. */
-function blockers({ group, inputs }: Job<unknown>): string {
-  if (group === null) return "Its parents";
-  return inputs ? "An earlier job of its group" : "An earlier job of its group, or any parents";
+/** A job has `inputs` once its parents are done. */
+function blockers({ group, inputs }: Job<unknown>, workflow?: Workflow): string {
+  const awaitsParents = group === null || (!inputs && Boolean(workflow?.parents.length));
+  return awaitsParents ? "Its parents" : "An earlier job of its group";
 }
 
 export async function jobDetail(
   context: Context,
   queueName: string,
-  queue: Queue<unknown, unknown>,
+  queue: Queue<unknown, unknown> & InspectedQueue,
   id: number,
 ): Promise<HTMLElement> {
   const { status, write } = context;
-  const job = await queue.get(id);
+  // Damage to its steps or parents must not keep a person from cancelling the job.
+  const [job, workflow] = await Promise.all([
+    queue.get(id),
+    queue[inspectorPort]?.(id).catch(() => undefined),
+  ]);
   if (!job)
     return detailPane(context, "Job", [`Job #${id}`], note("This job has finished, and is no longer kept."));
   const { retry, cancel } = STATES[job.state];
@@ -62,7 +67,9 @@ export async function jobDetail(
       "Runs at": job.runAt?.toLocaleString(),
       Priority: job.priority,
       Group: job.group,
-      "Waits for": job.state === "blocked" ? blockers(job) : null,
+      "Waits for": job.state === "blocked" ? blockers(job, workflow) : null,
+      Parents: workflow?.parents.map((parent) => `${parent.queue} #${parent.id}`).join(", ") || null,
+      "Finished steps": workflow?.steps.join(", ") || null,
       Failures: job.failures,
       Crashes: job.crashes,
       "Last error": lastError && `${lastError.name}: ${lastError.message}`,

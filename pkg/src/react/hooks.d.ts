@@ -2,5 +2,6 @@
 declare module "react" {
   export function useEffect(effect: () => () => void, deps: readonly unknown[]): void;
   export function useMemo<T>(create: () => T, deps: readonly unknown[]): T;
+  export function useRef<T>(initial: T): { current: T };
   export function useState<S>(): [S | undefined, (state: S) => void];
 }

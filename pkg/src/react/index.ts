@@ -1,11 +1,16 @@
 // `counterfoil/react`. It works with a store of any entry, and has no WebAssembly of its own.
 
-import { useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo, useRef, useState } from "react";
+import { CounterfoilError } from "../error.js";
 import type { Counterfoil, LiveState } from "../types.js";
 
 type Store = Pick<Counterfoil, "live">;
 
 const LOADING: LiveState<never> = { value: undefined, error: undefined, loading: true };
+/** When this many answers in a row have each led to a new question, the next would too. */
+const MOST_UNSHOWN_ANSWERS = 25;
+
+const invalid = (message: string): CounterfoilError => new CounterfoilError("INVALID_ARGUMENT", message);
 
 /** With no store, as on a server, it stays loading. */
 export function useLive<T>(
@@ -28,19 +33,25 @@ export function useLive<T, Db extends Store>(
   query: (db: Db) => Promise<T>,
   deps: readonly unknown[] = [],
 ): LiveState<T> {
+  if (typeof query !== "function") throw invalid("query must be a function: call useLive(db, (db) => …).");
   // A state names what it answers, so that no render shows one user's or one key's value for another's.
   const question = useMemo(() => ({ db, query }), [db, ...deps]);
   const [answer, setAnswer] = useState<{ question: object; state: LiveState<T> }>();
+  const unshownAnswers = useRef(0);
 
   useEffect(() => {
     let isMounted = true;
     let unsubscribe: (() => void) | undefined;
     const show = (state: LiveState<T>): void => {
-      if (isMounted && !state.loading) setAnswer({ question, state });
+      if (!isMounted || state.loading) return;
+      unshownAnswers.current++;
+      setAnswer({ question, state });
     };
     Promise.resolve(question.db)
       .then((opened) => {
-        if (isMounted && opened) unsubscribe = opened.live(() => question.query(opened)).subscribe(show);
+        if (!isMounted || !opened) return;
+        if (typeof opened.live !== "function") throw invalid("db must be a store, from open().");
+        unsubscribe = opened.live(() => question.query(opened)).subscribe(show);
       })
       .catch((error) => show({ value: undefined, error, loading: false }));
     return () => {
@@ -49,5 +60,12 @@ export function useLive<T, Db extends Store>(
     };
   }, [question]);
 
-  return answer?.question === question ? answer.state : LOADING;
+  if (answer?.question === question) {
+    unshownAnswers.current = 0;
+    return answer.state;
+  }
+  if (unshownAnswers.current > MOST_UNSHOWN_ANSWERS) {
+    throw invalid("The db or one of the deps of useLive is new at each render. Make it outside the render.");
+  }
+  return LOADING;
 }

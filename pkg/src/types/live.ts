@@ -7,10 +7,3 @@ export interface LiveState<T> {
   /** True until the first run has ended. */
   loading: boolean;
 }
-
-/** A query that follows the store. It stops when its last listener leaves, and goes on when another comes. */
-export interface Live<T> {
-  get(): LiveState<T>;
-  /** Calls `listener` at once and after each run, as Svelte's stores do. Returns a function that unsubscribes. */
-  subscribe(listener: (state: LiveState<T>) => void): () => void;
-}

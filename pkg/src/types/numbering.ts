@@ -124,6 +124,7 @@ export interface Doc<D = unknown, F extends string = AnyFields> {
   /** When it was written, by the device's clock. */
   issuedAt: Date;
   ref: string | null;
+  /** Undefined, whatever `D` is, if it was issued with none or has been erased. */
   data: D;
   voided: { reason: string; at: Date; misdated?: true; link?: LinkStub } | null;
   /** Only if it was issued in a chain. */

@@ -1,11 +1,10 @@
 import type { CounterfoilError } from "../error.js";
 import type { Chain, ChainOptions } from "./chain.js";
 import type { Halt } from "./halt.js";
-import type { Live } from "./live.js";
 import type { Series, SeriesOptions } from "./numbering.js";
 import type { Queue, QueueOptions } from "./queue.js";
 import type { Sequence, SequenceOptions } from "./sequence.js";
-import type { Loose } from "./unexported.js";
+import type { Live, Loose } from "./unexported.js";
 
 export interface OpenOptions {
   /**

@@ -1,6 +1,7 @@
 // Types that the public ones share. No entry exports them.
 
 import type { Key } from "./common.js";
+import type { LiveState } from "./live.js";
 
 /** The default of a key's fields. Unlike `string`, it fits a handle or document of any `by`, both ways. */
 // biome-ignore lint/suspicious/noExplicitAny: as above.
@@ -34,4 +35,11 @@ type KeyAnd<F extends string, O> = [F] extends [never]
 /** The whole key, or its first fields in the order of `by`. */
 type PartialKey<F extends string> = { [Field in keyof Key<F>]?: Key<F>[Field] | undefined };
 
-export type { AnyFields, KeyAnd, Loose, PartialKey };
+/** A query that follows the store. It stops when its last listener leaves, and goes on when another comes. */
+interface Live<T> {
+  get(): LiveState<T>;
+  /** Calls `listener` at once and after each run, as Svelte's stores do. Returns a function that unsubscribes. */
+  subscribe(listener: (state: LiveState<T>) => void): () => void;
+}
+
+export type { AnyFields, KeyAnd, Live, Loose, PartialKey };

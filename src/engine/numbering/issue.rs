@@ -64,7 +64,7 @@ impl Series {
             .as_ref()
             .map(|reference| self.ref_key(reference));
         if let Some(key) = &ref_key {
-            view.want(key);
+            view.want_unlikely(key);
         }
         if let Some(enqueue) = &call.enqueue {
             enqueue.queue.want(view);
@@ -111,7 +111,11 @@ impl Series {
             document,
             data: call.data.clone(),
         };
-        self.complete(view, &mut found, call.compose.as_ref())?;
+        let completed = self.complete(view, &mut found, call.compose.as_ref());
+        // A rehearsal cannot ask the app, and must still come to what the job reads.
+        if !view.is_rehearsal() {
+            completed?;
+        }
         record.job = add_job(view, self, call.enqueue.as_ref(), &found)?;
         let job_id = record.job.as_ref().map(|job| job.id);
         self.insert(

@@ -64,7 +64,9 @@ pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> 
     for job in jobs {
         queue.want_group(job.group.as_deref());
         if let Some(dedupe) = &job.dedupe {
-            queue.view.want(&queue.key(kind::DEDUPE).text(dedupe));
+            queue
+                .view
+                .want_unlikely(&queue.key(kind::DEDUPE).text(dedupe));
         }
     }
     let mut added = Vec::with_capacity(jobs.len());

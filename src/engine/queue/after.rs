@@ -66,8 +66,9 @@ impl Queue<'_, '_> {
                 let Some(gate) = queue.view.get::<Gate>(&key)? else {
                     return Ok(());
                 };
-                let jobs = gate.jobs.clone();
-                queue.view.put(key, Gate { jobs, ending });
+                let mut gate = Gate::clone(&gate);
+                gate.ending = ending;
+                queue.view.put(key, gate);
                 if ending == Some(JobState::Done) {
                     queue.put_value(queue.job_key(kind::GATE_VALUE, number), result.clone());
                 }
@@ -158,9 +159,10 @@ impl Queue<'_, '_> {
             }
             self.put_value(self.job_key(kind::GATE_VALUE, number), result);
         }
-        let mut jobs = stored.unwrap_or_default().jobs.clone();
-        self.toggle_in(&mut jobs, Member::unranked(id), true)?;
-        self.view.put(key, Gate { jobs, ending });
+        let mut gate = Gate::clone(&stored.unwrap_or_default());
+        (gate.ending, gate.parent) = (ending, Some(parent.clone()));
+        self.toggle_in(&mut gate.jobs, Member::unranked(id), true)?;
+        self.view.put(key, gate);
         Ok((number, ending))
     }
 

@@ -1,6 +1,7 @@
 //! A *gate* is one value that many jobs of a queue share, and their ids. It lasts until the last of
 //! them has left it. The value is a parent's result, or a schedule's payload.
 
+use super::Parent;
 use super::job::{Card, JobState};
 use super::root::Queue;
 use super::set::{Member, Set};
@@ -13,9 +14,12 @@ pub(super) struct Gate {
     pub jobs: Set,
     /// The parent's, once it is done or cancelled.
     pub ending: Option<JobState>,
+    /// `None` in a schedule's.
+    pub parent: Option<Parent>,
 }
 
-codec! { struct Gate { jobs, ending } }
+codec! { struct Gate { jobs, ending, parent } }
+codec! { struct Parent { queue, id } }
 
 impl Record for Gate {}
 

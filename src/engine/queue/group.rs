@@ -75,7 +75,7 @@ impl Queue<'_, '_> {
 
     pub fn want_group(&mut self, name: Option<&str>) {
         if let Some(name) = name {
-            self.view.want(&self.key(kind::GROUP).text(name));
+            self.view.want_unlikely(&self.key(kind::GROUP).text(name));
         }
     }
 

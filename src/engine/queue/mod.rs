@@ -26,6 +26,7 @@ mod state;
 mod steps;
 mod throttle;
 mod update;
+mod workflow;
 
 pub use add::{Added, Delay, NewJob, Replace, add};
 pub use after::Parent;
@@ -43,6 +44,7 @@ pub use settle::{Settlement, Ticket, settle};
 pub use steps::{Step, begin_step, check_step_room, checkpoint, finish_step};
 pub use throttle::{Rate, Throttle};
 pub use update::{Changes, update};
+pub use workflow::{Workflow, workflow};
 
 /// The reply of a rule that first makes due jobs ready.
 #[derive(Clone, Debug)]

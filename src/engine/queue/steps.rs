@@ -108,7 +108,7 @@ impl Queue<'_, '_> {
         self.job_key(kind::STEP, id).number(place)
     }
 
-    fn step_names(&mut self, id: i64, card: &Card) -> Ruling<Vec<Rc<str>>> {
+    pub fn step_names(&mut self, id: i64, card: &Card) -> Ruling<Vec<Rc<str>>> {
         if card.flow.steps == 0 {
             return Ok(Vec::new());
         }

@@ -35,7 +35,7 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
         {
             return Err(Error::formatted(
                 Code::Conflict,
-                format_args!("The payload of job {id} cannot change, as enqueue made it."),
+                format_args!("The payload of job {id} cannot change, as enqueue made it. Amend its document with enqueue, and cancel this job."),
             )
             .into());
         }

@@ -37,7 +37,7 @@ impl Committer {
             news: news.clone(),
             backlog: Backlog::new(session, busy_timeout_ms),
             line: Line::new(life, session, connection),
-            decider: Decider::new(session),
+            decider: Decider::new(life, session),
             ballast: Ballast::default(),
             busy_timeout_ms,
             state: Default::default(),

@@ -8,6 +8,7 @@ use super::call::Chunk;
 use crate::engine::cohort::{Cohort, Reply, Rule};
 use crate::engine::forecast::Forecast;
 use crate::engine::header::{self, Admission};
+use crate::engine::notice::Notice;
 use crate::engine::plan::Plan;
 use crate::engine::stamp::Stamp;
 use crate::engine::{Env, Error};
@@ -15,6 +16,7 @@ use crate::platform::store::Transaction;
 #[cfg(feature = "numbering")]
 use crate::platform::zones::HostLocale;
 use crate::platform::{self, time};
+use crate::runtime::life::Life;
 #[cfg(feature = "numbering")]
 use crate::runtime::mark_keeper::MarkKeeper;
 use crate::runtime::session::Session;
@@ -22,6 +24,7 @@ use crate::runtime::session::Session;
 pub(super) type Results = Vec<Result<Reply, Error>>;
 
 pub(super) struct Decider {
+    life: Rc<Life>,
     session: Rc<Session>,
     /// `None` until `open` has been admitted.
     pub admission: RefCell<Option<Admission>>,
@@ -53,9 +56,10 @@ impl Terms {
 }
 
 impl Decider {
-    pub fn new(session: &Rc<Session>) -> Self {
+    pub fn new(life: &Rc<Life>, session: &Rc<Session>) -> Self {
         let writer = platform::random() as u32;
         Self {
+            life: life.clone(),
             session: session.clone(),
             admission: RefCell::default(),
             is_trusted: Cell::default(),
@@ -80,7 +84,11 @@ impl Decider {
         transaction: &Transaction,
         rules: &[Rule],
     ) -> Result<Cohort, Error> {
-        let wants = || self.forecast.borrow().wants(rules, &self.env(0));
+        let wants = || {
+            let wants = self.forecast.borrow().wants(rules, &self.env(0));
+            self.wake_claimers(&wants.notices);
+            wants
+        };
         transaction.prefetch(header::key(), &wants).await
     }
 
@@ -119,6 +127,16 @@ impl Decider {
         let wants = cohort.advance(&rules_of(chunks), None, &env);
         debug_assert!(matches!(wants, Ok(None)), "a blind write must read nothing");
         finish(transaction, chunks, cohort, None, &env).1
+    }
+
+    /// A worker of this handle that looks now joins the cohort, which is fixed only after the first
+    /// round. So a free handler gets a job by the commit that adds it.
+    fn wake_claimers(&self, expected: &[Notice]) {
+        for notice in expected {
+            if let Notice::Claimable { .. } = notice {
+                self.life.events.deliver(notice);
+            }
+        }
     }
 
     fn env(&self, seed: u64) -> Env<'static> {

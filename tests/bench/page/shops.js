@@ -22,7 +22,8 @@ export async function counterfoilShop(name, { withChain, withWorker, withSteps }
   });
   const outbox = db.queue("outbox");
   if (withWorker) outbox.work(() => {});
-  const sell = () => invoices.issue({ type: "A" }, { ref: crypto.randomUUID(), data: value(), enqueue: outbox });
+  const sell = () =>
+    invoices.issue({ type: "A" }, { ref: crypto.randomUUID(), data: value(), enqueue: outbox });
   async function takeSteps(job) {
     for (const step of STEPS) await job.step(step, () => ({ id: job.id }));
   }

@@ -2,9 +2,10 @@
 
 use counterfoil::engine::limits::READ_ITEMS;
 use counterfoil::engine::memory::Cost;
-use counterfoil::engine::numbering::LinkQuery;
+use counterfoil::engine::numbering::{Issue, LinkQuery};
 
 use super::support::*;
+use crate::ledger::support::upload;
 
 fn cost_of_an_issue(books: &mut Books) -> Cost {
     for order in ["first", "second"] {
@@ -41,6 +42,17 @@ fn a_link_adds_two_reads_and_two_writes_to_an_issue_in_the_same_round() {
             (requests + 4, read_rounds)
         );
     }
+}
+
+#[test]
+fn chained_sales_that_share_a_commit_share_one_round() {
+    let mut shop = Shop::after(1);
+    let with_job = |_| Issue {
+        enqueue: upload(),
+        ..sale("A", "sale")
+    };
+    (0..3).for_each(|_| shop.books.fill((0..16).map(with_job)));
+    assert_eq!(shop.books.store.cost.read_rounds, 1);
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod list;
 mod locating;
 mod periods;
 mod ranges;
+mod sale_cost;
 mod sequence;
 mod series;
 pub mod support;

@@ -136,6 +136,13 @@ pub fn assert_held_by(store: MemoryStore) {
         ["form 8", "form 7"]
     );
 
+    let workflow = jobs.run(|view, _| queue::workflow(view, "photos", 2));
+    let parents = workflow.unwrap().parents.into_iter();
+    assert_eq!(
+        Vec::from_iter(parents.map(|Parent { queue, id }| format!("{queue} {id}"))),
+        ["forms 3", "forms 1"]
+    );
+
     let events = jobs.switch("events", |_| {}).list(None);
     assert_eq!(text::<()>(events[0].progress.as_ref().unwrap()), "half");
     assert_eq!(

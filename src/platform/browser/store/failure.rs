@@ -1,6 +1,7 @@
 //! IndexedDB's failures as coded errors.
 
-use wasm_bindgen::JsValue;
+use js_sys::JsString;
+use wasm_bindgen::{JsCast, JsValue};
 
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
@@ -34,8 +35,10 @@ pub fn from_browser(thrown: JsValue) -> Error {
 
 /// With site data blocked, Chromium gives an UnknownError that only its message tells from others.
 pub fn is_denial(thrown: &JsValue) -> bool {
-    let message = property(thrown, "message").as_string().unwrap_or_default();
-    name(thrown) == "SecurityError" || message.contains("denied permission to access the database")
+    // Searched in JavaScript, since Rust's search is a kilobyte of the download.
+    let message: JsString = property(thrown, "message").unchecked_into();
+    name(thrown) == "SecurityError"
+        || message.is_string() && message.includes("denied permission to access the database", 0)
 }
 
 /// Whether the value to be written is what failed. Chromium gives a DataError for a deleted File.
