@@ -14,6 +14,8 @@ import { blankPanicSites } from "./panic-sites.js";
 /** The standard library's ways into a panic, none of which returns. */
 const panicEntry =
   /^(core|alloc|std)(\[\w+\])?::(panicking::(panic|panic_fmt|assert_failed\w*|panic_bounds_check|panic_const::\w+)|(option|result)::(unwrap|expect)_failed|cell::panic_already\w+|slice::index::slice_index_fail|slice::copy_from_slice_impl::len_mismatch_fail|str::slice_error_fail|raw_vec::handle_error|thread::local::panic_access_error)(::h\w{16})?$/;
+/** Only a panic's message prints a JavaScript value this way. */
+const debugPrint = /^<wasm_bindgen::JsValue as core::fmt::Debug>::fmt/;
 
 const optimisation = [
   // Functions that stay whole repeat each other, which gzip likes better than what these passes save.
@@ -41,6 +43,14 @@ export async function shrink(wasm, glue) {
   writeFileSync(wasm, nameByLikeness(readFileSync(wasm)));
   const finish = ["--reorder-functions-by-name", "--strip-producers", "--strip-target-features"];
   runPackageProgram("binaryen", "wasm-opt", [wasm, ...optimisation, ...finish, `--output=${wasm}`]);
+  writeFileSync(glue, withoutUnusedImports(readFileSync(glue, "utf8"), readFileSync(wasm)));
+}
+
+/** @param {string} glue @param {BufferSource} wasm */
+function withoutUnusedImports(glue, wasm) {
+  const used = new Set(WebAssembly.Module.imports(new WebAssembly.Module(wasm)).map(({ name }) => name));
+  const entry = /^ {8}(\$\d+): function.*?^ {8}\}.*?\n/gms;
+  return glue.replace(entry, (text, name) => (used.has(name) ? text : ""));
 }
 
 /**
@@ -52,7 +62,8 @@ function trapInsteadOfPanicking(binaryen, module) {
   const functions = Reflect.get(binaryen, "Function");
   for (let index = 0; index < module.getNumFunctions(); index++) {
     const candidate = module.getFunctionByIndex(index);
-    if (panicEntry.test(functions.getName(candidate))) functions.setBody(candidate, module.unreachable());
+    const name = functions.getName(candidate);
+    if (panicEntry.test(name) || debugPrint.test(name)) functions.setBody(candidate, module.unreachable());
   }
 }
 

@@ -328,8 +328,9 @@ impl<'a> Argument<'a> {
         }
         // Firefox's `normalize` has replaced any lone surrogate in `text`.
         let given: &JsString = self.value.unchecked_ref();
-        if !copy.is_ascii() && copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16()
-        {
+        // Not `contains`, which brings a search for whole texts into the wasm.
+        let has_replacement = || copy.find(char::REPLACEMENT_CHARACTER).is_some();
+        if !copy.is_ascii() && has_replacement() && !given.is_valid_utf16() {
             return Err(self.must_be("well-formed text, with no lone surrogate"));
         }
         Ok(copy)

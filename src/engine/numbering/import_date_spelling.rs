@@ -44,7 +44,8 @@ pub(super) fn read(text: &str) -> Option<Spelt> {
         return Some(Spelt::Exact(date));
     }
     let (text, _) = split_time(trim(text))?;
-    let is_separator = |typed: char| typed.is_whitespace() || "-/.,".contains(typed);
+    let is_separator =
+        |typed: char| typed.is_whitespace() || matches!(typed, '-' | '/' | '.' | ',');
     if text.starts_with(is_separator) {
         return None;
     }
