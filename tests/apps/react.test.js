@@ -87,7 +87,8 @@ const mistaken = `import { open } from "counterfoil/queue";
   import { useLive } from "counterfoil/react";
   import { createRoot } from "react-dom/client";
   const db = await open(location.hash.slice(1));
-  const query = () => db.queue("jobs").counts();
+  const jobs = db.queue("jobs");
+  const query = () => jobs.counts();
   const messageOf = (use) =>
     new Promise((resolve) => {
       function Page() {
@@ -98,7 +99,7 @@ const mistaken = `import { open } from "counterfoil/queue";
     });
   globalThis.messages = await Promise.all([
     messageOf(() => useLive(query, [])),
-    messageOf(() => useLive(db.queue("jobs"), query)),
+    messageOf(() => useLive(jobs, query)),
     messageOf(() => useLive(db, query, [{}])),
     messageOf(() => useLive(Promise.resolve(db), query)),
   ]);`;

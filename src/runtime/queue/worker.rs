@@ -46,6 +46,8 @@ pub struct Worker {
     connectivity: Option<Rc<Connectivity>>,
     /// Handlers that are running, or whose jobs are being settled.
     active: Cell<usize>,
+    /// Whether it must be woken when none is active. Otherwise that would only cost another look.
+    awaits_handlers: Cell<bool>,
     is_stopping: Cell<bool>,
     /// When it stops waiting for a batch to fill, on the steady clock. Never, until it has found a job.
     linger_ends_ms: Cell<i64>,
@@ -71,6 +73,7 @@ impl Worker {
             alarm,
             declined: Rc::default(),
             active: Cell::default(),
+            awaits_handlers: Cell::default(),
             is_stopping: Cell::default(),
             linger_ends_ms: Cell::new(i64::MAX),
             done: Cell::default(),
@@ -88,7 +91,9 @@ impl Worker {
         // `drain` counts already, as a call.
         let activity = (!until_empty).then_some(&self.queues.life.activity);
         activity.inspect(|activity| activity.begin());
+        self.awaits_handlers.set(until_empty);
         let outcome = self.dispatch(until_empty).await;
+        self.awaits_handlers.set(true);
         self.poll_network(false);
         while self.active.get() > 0 {
             self.alarm.wait().await;
@@ -246,7 +251,7 @@ impl Worker {
                 }
             }
             worker.active.update(|count| count - 1);
-            if worker.active.get() == 0 {
+            if worker.active.get() == 0 && worker.awaits_handlers.get() {
                 worker.alarm.ring();
             }
             worker.queues.life.activity.end();

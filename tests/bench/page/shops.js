@@ -21,7 +21,9 @@ export async function counterfoilShop(name, { withChain, withWorker, withSteps }
     chain: withChain && db.chain("books", { link }),
   });
   const outbox = db.queue("outbox");
-  if (withWorker) outbox.work(() => {});
+  let onDone;
+  // `settled` would add reads of its own, which Dexie's side does not make.
+  if (withWorker) outbox.work((job) => job.complete().then(onDone));
   const sell = () =>
     invoices.issue({ type: "A" }, { ref: crypto.randomUUID(), data: value(), enqueue: outbox });
   async function takeSteps(job) {
@@ -29,7 +31,11 @@ export async function counterfoilShop(name, { withChain, withWorker, withSteps }
   }
   return {
     sell,
-    sellUntilDone: async () => outbox.settled((await sell()).jobId),
+    sellUntilDone: () =>
+      new Promise((resolve, reject) => {
+        onDone = resolve;
+        sell().catch(reject);
+      }),
     fill: (count) => outbox.addMany(jobs(count)),
     drain: async () =>
       (await (withSteps ? outbox.drain(takeSteps) : outbox.drainBatches(() => {}, { size: 100 }))).done,
