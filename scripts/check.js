@@ -16,7 +16,12 @@ const leftOut = [
   "load",
   "playground",
   "playground-tabs",
-  "till",
+  "till-checkout",
+  "till-closing",
+  "till-offline",
+  "till-storage",
+  "till-touch",
+  "till-uploads",
 ].map((name) => `tests/browser/${name}.test.js`);
 
 await main(() => {

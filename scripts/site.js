@@ -56,7 +56,10 @@ export async function buildSite(folder = DEFAULT_FOLDER) {
   }
   await build({
     ...shared,
-    entryPoints: ["till/service-worker.ts"],
+    entryPoints: {
+      "till/service-worker": "till/service-worker.ts",
+      "till-redirect": "till/redirect-worker.ts",
+    },
     define: { SITE_FILES: JSON.stringify(siteFiles) },
   });
 }
@@ -71,7 +74,8 @@ export async function serveSite({ folder = DEFAULT_FOLDER, port = 0, headOffice 
     response.setHeader("Content-Security-Policy", POLICY);
     const path = request.url?.split("?")[0];
     if (path === "/till/api/receipts") headOffice(request, response);
-    else if (path === "/till") response.writeHead(302, { Location: "/till/" }).end();
+    else if (path === "/till")
+      response.writeHead(302, { Location: request.url?.replace("/till", "/till/") }).end();
     else files(request, response);
   });
   await once(server.listen(port, "127.0.0.1"), "listening");

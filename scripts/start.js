@@ -1,11 +1,14 @@
 // npm start [-- --port 3000] [-- --quick]
 
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { createHeadOffice } from "../www/till/head-office.js";
 import { buildPackage } from "./build/index.js";
 import { main, progress, SetupError } from "./tools/system.js";
 
 // Stored data belongs to an origin, so the demos keep theirs only if the port stays the same.
 const usualPort = 4173;
+const uploadsFile = fileURLToPath(new URL("../www/till/head-office.jsonl", import.meta.url));
 
 await main(async () => {
   const { values } = parseArgs({ options: { port: { type: "string" }, quick: { type: "boolean" } } });
@@ -19,10 +22,13 @@ await main(async () => {
   const { buildSite, serveSite } = await import("./site.js");
   progress("Building the demos");
   await buildSite();
-  const { url } = await serveSite({ port }).catch((/** @type {NodeJS.ErrnoException} */ error) => {
-    if (error.code !== "EADDRINUSE") throw error;
-    if (values.port) throw new SetupError(`Port ${port} is in use. Choose another with --port.`);
-    return serveSite({ port: 0 });
-  });
+  const headOffice = createHeadOffice(uploadsFile);
+  const { url } = await serveSite({ port, headOffice }).catch(
+    (/** @type {NodeJS.ErrnoException} */ error) => {
+      if (error.code !== "EADDRINUSE") throw error;
+      if (values.port) throw new SetupError(`Port ${port} is in use. Choose another with --port.`);
+      return serveSite({ port: 0, headOffice });
+    },
+  );
   console.log(`\nCounterfoil's demos are at ${url} (Ctrl+C stops the server)`);
 });

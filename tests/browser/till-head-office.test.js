@@ -1,5 +1,9 @@
 import assert from "node:assert/strict";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { createHeadOffice } from "../../www/till/head-office.js";
+import { scratchDirectory } from "../support/scratch.js";
 import { startSite } from "../support/site.js";
 
 const receipt = {
@@ -10,8 +14,8 @@ const receipt = {
   data: { totalCents: 240 },
 };
 
-async function startHeadOffice(t) {
-  const url = `${(await startSite(t)).url}till/api/receipts`;
+async function startHeadOffice(t, file) {
+  const url = `${(await startSite(t, { headOffice: createHeadOffice(file) })).url}till/api/receipts`;
   return {
     async post(key, body, header = `"${key}"`) {
       const response = await fetch(url, {
@@ -55,4 +59,15 @@ test("head office stores nothing from a malformed upload", async (t) => {
   assert.equal(await post("", receipt), 400);
   assert.equal(await post("a", " ".repeat(100_001)), 413);
   assert.deepEqual(await storedKeys(), []);
+});
+
+test("head office knows its keys and numbers after a restart, and drops a line that was cut short", async (t) => {
+  const file = join(scratchDirectory(), "uploads.jsonl");
+  assert.equal(await (await startHeadOffice(t, file)).post("a", receipt), 200);
+  appendFileSync(file, '{"uid":"b","ti');
+  const { post } = await startHeadOffice(t, file);
+  assert.equal(await post("a", receipt), 200);
+  assert.equal(await post("c", { ...receipt, ref: "basket-2" }), 422);
+  assert.equal(await post("b", { ...receipt, text: "T1-2", ref: "basket-2" }), 200);
+  assert.deepEqual(await (await startHeadOffice(t, file)).storedKeys(), ["a", "b"]);
 });

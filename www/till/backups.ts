@@ -1,7 +1,8 @@
 // The buttons Back up, Restore and Carry on.
 import { backUp, restore } from "counterfoil/backup";
-import { byId, showError } from "../shared/dom.js";
+import { byId } from "../shared/dom.js";
 import type { Till } from "./till.js";
+import { receiptCount, showError } from "./words.js";
 
 /** The browser needs the address until its download has begun, and does not tell when that is. */
 const DOWNLOAD_MS = 60_000;
@@ -31,18 +32,18 @@ async function download({ db, code }: Till): Promise<void> {
 async function restoreFrom({ db }: Till, file: File): Promise<void> {
   const { documents, madeAt } = await restore(db, file, { onProgress: showProgress });
   byId("error").textContent = "";
-  tell(`Restored ${documents} ${documents === 1 ? "receipt" : "receipts"}, as of ${madeAt.toLocaleString()}`);
+  tell(`Restored ${receiptCount(documents)}, as of ${madeAt.toLocaleString()}`);
 }
 
-export function runBackups(till: Till): void {
+export function runBackups(currentTill: () => Till): void {
   const picker = byId<HTMLInputElement>("backup-file");
-  byId("back-up").addEventListener("click", () => download(till).catch(fail));
+  byId("back-up").addEventListener("click", () => download(currentTill()).catch(fail));
   byId("restore").addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => {
     const file = picker.files?.[0];
     // So that picking the same file again is a change too.
     picker.value = "";
-    if (file) restoreFrom(till, file).catch(fail);
+    if (file) restoreFrom(currentTill(), file).catch(fail);
   });
-  byId("carry-on").addEventListener("click", () => till.carryOn().catch(showError));
+  byId("carry-on").addEventListener("click", () => currentTill().carryOn().catch(showError));
 }

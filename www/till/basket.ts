@@ -11,22 +11,25 @@ export interface Basket {
   lines: Sale["lines"];
 }
 
+/** Read it once. Storage can be cleared under the page, which must charge what it shows. */
 export function loadBasket(): Basket {
-  return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "null") ?? saveBasket([]);
+  return JSON.parse(sessionStorage.getItem(STORAGE_KEY) ?? "null") ?? newBasket([]);
 }
 
-export function saveBasket(lines: Sale["lines"]): Basket {
+export function newBasket(lines: Sale["lines"]): Basket {
   const basket = { id: crypto.randomUUID(), lines };
   sessionStorage.setItem(STORAGE_KEY, JSON.stringify(basket));
   return basket;
 }
 
-export function changeQuantity(name: string, priceCents: number, change: number): void {
-  const { lines } = loadBasket();
-  const line = lines.find((candidate) => candidate.name === name);
-  if (line) line.quantity += change;
-  else lines.push({ name, priceCents, quantity: change });
-  saveBasket(lines.filter(({ quantity }) => quantity > 0));
+export function changeQuantity({ lines }: Basket, name: string, priceCents: number, change: number): Basket {
+  const all = lines.some((line) => line.name === name)
+    ? lines
+    : [...lines, { name, priceCents, quantity: 0 }];
+  const changed = all.map((line) =>
+    line.name === name ? { ...line, quantity: line.quantity + change } : line,
+  );
+  return newBasket(changed.filter(({ quantity }) => quantity > 0));
 }
 
 export function toSale({ lines }: Basket): Sale {

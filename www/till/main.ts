@@ -1,66 +1,72 @@
 import "counterfoil/inspector";
 import type { CounterfoilInspectorElement } from "counterfoil/inspector";
-import { byId, coalesce, onPress, showError } from "../shared/dom.js";
+import { byId, onPress, show } from "../shared/dom.js";
+import { headOfficeCard, verifyChain } from "./arrivals.js";
 import { runBackups } from "./backups.js";
-import { changeQuantity, loadBasket, saveBasket, toSale } from "./basket.js";
+import { runCheckout } from "./checkout.js";
+import { closeDay, reopenDay } from "./closing.js";
+import { type Ledger, readLedger } from "./ledger.js";
+import { prepareForOffline, uploadEvenIfClosed } from "./offline.js";
 import { openTill, type Till } from "./till.js";
-import { UPLOAD_OPTIONS, upload } from "./upload.js";
-import { drawBasket, drawHeadOffice, drawLedger, drawProducts, PRICES_CENTS } from "./view.js";
+import { sendAgain, UPLOAD_OPTIONS, uploader } from "./upload.js";
+import { drawLedger, drawLoss, setBadge } from "./view.js";
+import { showError } from "./words.js";
 
-type SyncRegistration = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };
+const HEAD_OFFICE_POLL_MS = 3_000;
 
-async function installServiceWorker(): Promise<SyncRegistration> {
-  await navigator.serviceWorker.register("service-worker.js");
-  return navigator.serviceWorker.ready;
-}
+/** Replaced if the browser wipes the store. */
+let till: Till;
+let ledger: Ledger | undefined;
+let unfollow = () => {};
+const refreshHeadOffice = headOfficeCard(() => till);
+const search = byId<HTMLInputElement>("find");
+const codeOf = (error: unknown) => Object(error).code;
 
-// Some private windows lack service workers, or refuse them. The till then works, but only loads online.
-const offlineReady = installServiceWorker().catch(() => null);
-
-async function uploadEvenIfClosed(): Promise<void> {
-  // Background Sync may be switched off, and the page's own worker uploads without it.
-  await (await offlineReady)?.sync?.register("upload").catch(() => {});
-}
-
-async function runCheckout(till: Till): Promise<void> {
-  // A reload between the commit and the emptying of the basket leaves a paid basket behind.
-  if (await till.receipts.find({ ref: loadBasket().id })) saveBasket([]);
-  drawProducts();
-  drawBasket();
-
-  let charging = false;
-  onPress(byId("checkout"), (button) => {
-    const { name, value } = button;
-    const priceCents = PRICES_CENTS[name];
-    if (charging || priceCents === undefined) return;
-    changeQuantity(name, priceCents, Number(value));
-    byId("charged").textContent = "";
-    drawBasket();
-    // Removing a line's last item removes its button, and the keyboard needs somewhere to be.
-    if (!button.isConnected) byId("products").querySelector<HTMLElement>(`[name="${name}"]`)?.focus();
+async function connect(): Promise<void> {
+  till = await openTill();
+  till.uploads.work(uploader(till), UPLOAD_OPTIONS);
+  till.db.subscribe((change) => {
+    if (change.type === "error" && codeOf(change.error) !== "STORE_LOST") showError(change.error);
   });
+  followLedger();
+  byId("code").textContent = till.code;
+  byId<CounterfoilInspectorElement>("inspector").db = till.db;
+}
 
-  onPress(byId("payment"), async () => {
-    if (charging) return;
-    charging = true;
-    try {
-      const basket = loadBasket();
-      const receipt = await till.charge(basket.id, toSale(basket));
-      // Only now is the sale on disk. After a failure the basket stays, to be charged again.
-      saveBasket([]);
-      byId("error").textContent = "";
-      byId("charged").textContent = `${receipt.replayed ? "Already charged as" : "Receipt"} ${receipt.text}`;
-      void uploadEvenIfClosed();
-    } catch (error) {
+function followLedger(): void {
+  unfollow();
+  const live = till.db.live(() => readLedger(till, search.value.trim()));
+  let hasFailed = false;
+  unfollow = live.subscribe(({ value, error }) => {
+    if (codeOf(error) === "STORE_LOST") {
+      if (ledger) drawLoss(ledger);
+      setLost(true);
+    } else if (error) {
       showError(error);
-    } finally {
-      charging = false;
-      drawBasket();
+    } else if (value) {
+      if (hasFailed) show("error", []);
+      ledger = value;
+      drawLedger(ledger);
+      setLost(false);
+      void refreshHeadOffice();
     }
+    hasFailed = error !== undefined;
   });
 }
 
-function runVoids(till: Till): void {
+function setLost(isLost: boolean): void {
+  byId("lost").hidden = !isLost;
+  byId("counter").hidden = isLost;
+}
+
+/** A reload would not do: the wipe may have taken the page's offline copy too. */
+async function startAgain(): Promise<void> {
+  await connect();
+  for (const id of ["arrivals", "charged", "verdict"]) show(id, []);
+  await prepareForOffline();
+}
+
+function runVoids(): void {
   const dialog = byId<HTMLDialogElement>("void-dialog");
   const reason = byId<HTMLInputElement>("void-reason");
   let receiptText = "";
@@ -76,38 +82,50 @@ function runVoids(till: Till): void {
   });
 }
 
-function runUploads({ uploads }: Till): void {
-  uploads.work(upload, UPLOAD_OPTIONS);
-  // With the network back, there is no reason to sit out the rest of a backoff.
-  addEventListener("online", () => uploads.retryAll("delayed").catch(showError));
-  byId("retry").addEventListener("click", () => {
-    Promise.all([uploads.retryAll("dead"), uploads.retryAll("delayed")]).catch(showError);
+function runButtons(): void {
+  const actions: Record<string, (value: string) => Promise<unknown>> = {
+    retry: () => sendAgain(till),
+    "close-day": (day) => closeDay(till, day).then(uploadEvenIfClosed),
+    reopen: (day) => reopenDay(till, day),
+    "start-again": startAgain,
+    async verify() {
+      byId("verdict").textContent = await verifyChain(till);
+    },
+    async keep() {
+      const granted = await navigator.storage.persist();
+      byId("kept").textContent = granted ? "The browser will not evict it." : "The browser declined for now.";
+    },
+  };
+  const running = new Set<string>();
+  onPress(byId("till"), async ({ id, value }) => {
+    if (!actions[id] || running.has(id)) return;
+    running.add(id);
+    await actions[id](value).catch(showError);
+    running.delete(id);
   });
   const hold = byId<HTMLInputElement>("hold");
-  hold.addEventListener("change", () => (hold.checked ? uploads.pause() : uploads.resume()).catch(showError));
+  hold.addEventListener("change", () =>
+    (hold.checked ? till.uploads.pause() : till.uploads.resume()).catch(showError),
+  );
+  search.addEventListener("input", followLedger);
 }
 
 async function start(): Promise<void> {
-  const till = await openTill();
-  const redraws = [coalesce(() => drawLedger(till)), coalesce(() => drawHeadOffice(till.code))];
-  const draw = () => Promise.all(redraws.map((redraw) => redraw()));
-  till.db.subscribe((change) => (change.type === "error" ? showError(change.error) : draw()));
-  addEventListener("online", draw);
-  addEventListener("offline", draw);
-  void draw();
+  const drawNetwork = () => setBadge("network", "Online", navigator.onLine ? "" : "Offline");
+  addEventListener("online", drawNetwork);
+  addEventListener("offline", drawNetwork);
+  drawNetwork();
+  addEventListener("click", () => show("error", []), { capture: true });
 
-  runUploads(till);
-  runVoids(till);
-  runBackups(till);
-  await runCheckout(till);
-  byId("code").textContent = till.code;
-  byId<CounterfoilInspectorElement>("inspector").db = till.db;
-  byId("keep").addEventListener("click", async () => {
-    const granted = await navigator.storage.persist();
-    byId("kept").textContent = granted ? "The browser will not evict it." : "The browser declined for now.";
-  });
+  await connect();
+  // No commit tells of a server that goes or comes back.
+  setInterval(refreshHeadOffice, HEAD_OFFICE_POLL_MS);
+  await runCheckout(() => till);
+  runVoids();
+  runButtons();
+  runBackups(() => till);
   byId("till").setAttribute("aria-busy", "false");
-  byId("offline-ready").textContent = (await offlineReady) ? "Loads offline" : "Loads only online";
+  await prepareForOffline();
 }
 
 start().catch(showError);

@@ -1,12 +1,13 @@
 import { precacheAndRoute } from "workbox-precaching";
 import { openTill } from "./till.js";
-import { UPLOAD_OPTIONS, upload } from "./upload.js";
+import { UPLOAD_OPTIONS, uploader } from "./upload.js";
 
 declare const self: ServiceWorkerGlobalScope;
 /** Filled in by the build. */
 declare const SITE_FILES: { url: string; revision: string }[];
 
-precacheAndRoute(SITE_FILES);
+// No file depends on the query, so /till/?x=1 is the same page.
+precacheAndRoute(SITE_FILES, { ignoreURLParametersMatching: [/.*/] });
 self.addEventListener("install", () => self.skipWaiting());
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
@@ -14,12 +15,12 @@ self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim(
 self.addEventListener("sync", (event) => (event as ExtendableEvent).waitUntil(uploadAll()));
 
 async function uploadAll(): Promise<void> {
-  const { db, uploads } = await openTill();
+  const till = await openTill();
   try {
-    const { remaining } = await uploads.drain(upload, UPLOAD_OPTIONS);
+    const { remaining } = await till.uploads.drain(uploader(till), UPLOAD_OPTIONS);
     // A rejection asks the browser to fire the event again later.
     if (remaining > 0) throw new Error(`${remaining} uploads remain.`);
   } finally {
-    await db.close();
+    await till.db.close();
   }
 }

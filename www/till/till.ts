@@ -1,12 +1,27 @@
-// Everything that keeps a sale safe is in this file and upload.ts. The rest draws the page.
-import { type Doc, open } from "counterfoil";
+// Everything that keeps a sale safe is in this file, closing.ts and upload.ts. The rest is the page.
+import { type Doc, type Entry, type Link, open } from "counterfoil";
 
 export interface Sale {
   lines: { name: string; quantity: number; priceCents: number }[];
   totalCents: number;
 }
+export interface Closing {
+  day: string;
+  totalCents: number;
+  /** Includes the void ones. */
+  count: number;
+  voided: number;
+}
 export type Receipt = Doc<Sale, "till">;
+export type Upload = Receipt | Link<string, Closing>;
 export type Till = Awaited<ReturnType<typeof openTill>>;
+
+/** Covers the hash before it, so no sale, void or closing can change without all the later ones. */
+async function link({ seq, at, kind, doc, data, reason }: Entry, previous: Link | null): Promise<string> {
+  const message = JSON.stringify([seq, at, kind, doc?.text, doc?.date, data, reason, previous?.value]);
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(message));
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
 
 /** Every tab and the service worker call this. None of them is the leader. */
 export async function openTill() {
@@ -18,12 +33,15 @@ export async function openTill() {
   // Head office refuses those.
   const code = `T${db.id.replaceAll("-", "").slice(0, 8).toUpperCase()}`;
 
+  const journal = db.chain<string, Sale | Closing>("journal", { by: ["till"], link });
   const receipts = db.series<Sale, "till">("receipts", {
     by: ["till"],
     period: "year",
     format: "{till}-{YYYY}-{n:5}",
+    chain: journal,
   });
-  const uploads = db.queue<Receipt>("uploads", { backoff: { maxMs: 30_000 } });
+  // A cancelled job is the only sign that its receipt was not sent, so finished jobs are kept.
+  const uploads = db.queue<Upload>("uploads", { backoff: { maxMs: 30_000 }, keepDone: Infinity });
 
   // One group for the whole till: uploads leave one at a time, in the order of their commits.
   const enqueue = { queue: uploads, group: code };
@@ -31,12 +49,14 @@ export async function openTill() {
   return {
     db,
     code,
+    journal,
     receipts,
     uploads,
+    enqueue,
 
     /**
-     * The number, the receipt and its upload job are one commit. `basketId` must be the same on
-     * every try of one sale: a double tap or a reload then gets the first receipt back.
+     * The number, the receipt, its link and its upload job are one commit. `basketId` must be the same
+     * on every try of one sale: a double tap or a reload then gets the first receipt back.
      */
     charge: (basketId: string, sale: Sale) =>
       receipts.issue({ till: code }, { ref: basketId, data: sale, enqueue }),
