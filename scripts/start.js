@@ -8,6 +8,7 @@ import { main, progress, SetupError } from "./tools/system.js";
 
 // Stored data belongs to an origin, so the demos keep theirs only if the port stays the same.
 const usualPort = 4173;
+// What the till has uploaded outlives the server. Deleting this file empties head office.
 const uploadsFile = fileURLToPath(new URL("../www/till/head-office.jsonl", import.meta.url));
 
 await main(async () => {

@@ -48,10 +48,13 @@ async function holdStore() {
 
 browserTest(
   "a charge behind a busy store shows that it waits, and says why it failed",
+  { browsers: ["chromium", "firefox"] },
   async ({ newTab, t }) => {
     const till = await openTill(newTab, await startSite(t));
+    // The clock must be held before the store opens, and WebKit's driver cannot run code that early.
+    await holdClock({ run: (hold) => till.tab.page.evaluateOnNewDocument(hold) });
+    await till.reload();
     await till.press("Espresso");
-    await holdClock(till.tab);
     await till.tab.run(holdStore);
     await till.press("Charge");
     await till.shows("#charge[aria-disabled=true]", ["Charging…"]);

@@ -11,12 +11,13 @@ async function openOnPhone(newTab, site) {
 
 /** Where the controls that stay on the page are. */
 const places = ({ tab }) =>
-  tab.run(() =>
-    Array.from(document.querySelectorAll("#hold, #products button, #charge, #back-up"), (control) => {
+  tab.run(async () => {
+    await document.fonts.ready;
+    return Array.from(document.querySelectorAll("#hold, #products button, #charge, #back-up"), (control) => {
       const { x, y } = control.getBoundingClientRect();
       return [control.id || control.name, x + scrollX, y + scrollY];
-    }),
-  );
+    });
+  });
 
 /** Gives a function that taps where `selector` is now, whatever has come there since. */
 async function fingerOn({ tab }, selector) {

@@ -12,7 +12,7 @@ import { sendAgain, UPLOAD_OPTIONS, uploader } from "./upload.js";
 import { drawLedger, drawLoss, setBadge } from "./view.js";
 import { showError } from "./words.js";
 
-const HEAD_OFFICE_POLL_MS = 3_000;
+const HEAD_OFFICE_POLL_MS = 2_000;
 
 /** Replaced if the browser wipes the store. */
 let till: Till;
@@ -85,7 +85,7 @@ function runVoids(): void {
 function runButtons(): void {
   const actions: Record<string, (value: string) => Promise<unknown>> = {
     retry: () => sendAgain(till),
-    "close-day": (day) => closeDay(till, day).then(uploadEvenIfClosed),
+    "close-day": (day) => closeDay(till, day).then(() => void uploadEvenIfClosed()),
     reopen: (day) => reopenDay(till, day),
     "start-again": startAgain,
     async verify() {
@@ -96,6 +96,7 @@ function runButtons(): void {
       byId("kept").textContent = granted ? "The browser will not evict it." : "The browser declined for now.";
     },
   };
+  // A second tap on a button does nothing while its first is under way.
   const running = new Set<string>();
   onPress(byId("till"), async ({ id, value }) => {
     if (!actions[id] || running.has(id)) return;
