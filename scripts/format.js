@@ -1,5 +1,6 @@
 // npm run format
 
+import { fuzzManifest } from "./tools/fuzzers.js";
 import { ensurePackages, runPackageProgram } from "./tools/packages.js";
 import { ensureRustLinters } from "./tools/rust.js";
 import { main, run } from "./tools/system.js";
@@ -8,5 +9,6 @@ await main(() => {
   ensurePackages();
   ensureRustLinters();
   run("cargo", ["fmt"]);
+  run("cargo", ["fmt", ...fuzzManifest]);
   runPackageProgram("@biomejs/biome", "biome", ["check", "--write"]);
 });

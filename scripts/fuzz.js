@@ -1,15 +1,22 @@
-// npm run fuzz -- [--rounds 200] [--seed 1]
+// npm run fuzz -- [--seconds 60] [--replay FILE] [target...]
 
 import { parseArgs } from "node:util";
-import { ensureRust } from "./tools/rust.js";
-import { main, run } from "./tools/system.js";
+import { fuzz, fuzzTargets } from "./test/fuzzing.js";
+import { pick } from "./test/pick.js";
+import { runStages } from "./test/run.js";
+import { main, SetupError } from "./tools/system.js";
 
 await main(() => {
-  const { values } = parseArgs({
-    options: { rounds: { type: "string", default: "200" }, seed: { type: "string", default: "1" } },
+  const { values, positionals } = parseArgs({
+    options: { seconds: { type: "string", default: "60" }, replay: { type: "string" } },
+    allowPositionals: true,
   });
-  ensureRust();
-  run("cargo", ["test", "--profile", "long-run", "--test", "native", "fuzz", "--", "--nocapture"], {
-    env: { FUZZ_ROUNDS: values.rounds, FUZZ_SEED: values.seed },
-  });
+  // libFuzzer would take anything else for no limit.
+  if (!/^[1-9]\d{0,8}$/.test(values.seconds)) {
+    throw new SetupError(`--seconds takes a whole number from 1 up, not "${values.seconds}".`);
+  }
+  if (values.replay && positionals.length !== 1) throw new SetupError("--replay needs the input's target.");
+  const options = { seconds: Number(values.seconds), replay: values.replay };
+  const stages = fuzzTargets.map((name) => ({ name, run: () => fuzz(name, options) }));
+  return runStages(pick(stages, positionals));
 });

@@ -1,8 +1,10 @@
 // The long repetitions. `npm test` runs most of the same tests, with the same assertions, at a smaller size.
 
 import { buildPackage } from "../build/index.js";
+import { selectedBrowsers } from "../tools/browsers.js";
 import { run, SetupError } from "../tools/system.js";
 import { runTestFiles } from "./files.js";
+import { fuzz, fuzzTargets } from "./fuzzing.js";
 import { runReleasedTests } from "./released-tests.js";
 
 /** @typedef {import("./stages.js").Stage} Stage */
@@ -17,8 +19,12 @@ async function soak(file, titlePattern, env) {
   if (result.testsPassed === 0) throw new SetupError(`No test of ${file} ran in the selected browsers.`);
 }
 
-/** @param {Record<string, string>} [env] */
-const soakKills = (env) => soak("tests/browser/kills.test.js", "kills under load", env);
+/** @param {string} browser @param {number} kills */
+const soakKills = (browser, kills) =>
+  soak("tests/browser/kills.test.js", "kills under load", { BROWSERS: browser, KILLS: String(kills) });
+
+/** A third of 1,000, rounded up. */
+const killsInEachBrowser = 334;
 
 /** Every soak, after the build that most need. @param {{ quick?: boolean }} options @returns {Stage[]} */
 export function listSoaks({ quick }) {
@@ -30,18 +36,26 @@ export function listSoaks({ quick }) {
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
     { name: "families", run: () => soak("tests/browser/jobs-after.test.js", "in proportion") },
     { name: "upload", run: () => soak("tests/tus/resumable.test.js", "killed three times") },
-    { name: "kills", run: () => soakKills() },
+    ...selectedBrowsers().map((browser) => ({
+      name: `kills/${browser}`,
+      group: "kills",
+      run: () => soakKills(browser, killsInEachBrowser),
+    })),
     { name: "backup-files", run: () => soak("tests/browser/backup-file.test.js", "fuzzed|cut anywhere") },
     { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({
       name: `firefox-crashes/${index + 1}`,
       group: "firefox-crashes",
-      run: () => soakKills({ BROWSERS: "firefox" }),
+      run: () => soakKills("firefox", 50),
     })),
   ];
   return [
-    { name: "simulation", run: () => run(process.execPath, ["scripts/simulate.js"]) },
-    { name: "fuzz", run: () => run(process.execPath, ["scripts/fuzz.js"]) },
+    { name: "simulation", run: () => run(process.execPath, ["scripts/simulate.js", "--minutes", "30"]) },
+    ...fuzzTargets.map((target) => ({
+      name: `fuzz/${target}`,
+      group: "fuzz",
+      run: () => fuzz(target, { seconds: 600 }),
+    })),
     {
       name: "summary",
       run: () =>

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildPackage } from "../build/index.js";
+import { fuzzManifest } from "../tools/fuzzers.js";
 import { runPackageProgram } from "../tools/packages.js";
 import { ensureRust, ensureRustLinters, wasmTarget } from "../tools/rust.js";
 import { root, run } from "../tools/system.js";
@@ -64,6 +65,21 @@ export function listStages({ quick }) {
       group: "lint",
       run: () =>
         runLinter(["clippy", "--target", wasmTarget, "--lib", "--no-default-features", ...denyWarnings]),
+    },
+    { name: "rustfmt-fuzz", group: "lint", run: () => runLinter(["fmt", ...fuzzManifest, "--check"]) },
+    {
+      name: "clippy-fuzz",
+      group: "lint",
+      // It shares the root's checked dependencies, and leaves libFuzzer's C++ uncompiled.
+      run: () =>
+        runLinter([
+          "clippy",
+          ...fuzzManifest,
+          "--target-dir",
+          "target",
+          "--no-default-features",
+          ...denyWarnings,
+        ]),
     },
     { name: "native", run: runNativeTests },
     { name: "wasm", run: runWasmTests },

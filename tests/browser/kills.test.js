@@ -1,144 +1,101 @@
 import assert from "node:assert/strict";
-import { EventEmitter, once } from "node:events";
-import { json } from "node:stream/consumers";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { openIn } from "../support/faults.js";
-import { browserTest } from "../support/index.js";
-import { ascending, oneTo } from "../support/numbering.js";
+import { browserTest, root, startServer } from "../support/index.js";
 import { scaled } from "../support/scale.js";
+import { assertBackupHolds, assertLedgerHolds, everyKind, writesOf } from "./kills-ledger.js";
+import { Office } from "./kills-office.js";
 
-const killCount = scaled({ short: 10, full: 50 });
+const killCount = scaled({ short: 10, full: Number(process.env.KILLS ?? 50) });
 const killsPerBrowserKill = scaled({ short: 5, full: 10 });
+/** Backups and checks take longer as a store grows, so a long run goes on in a fresh one. */
+const killsPerStore = 50;
+/** `BACKUP_WHOLE_RECORDS`: a larger store is backed up in portions, beside a journal that a kill can leave behind. */
+const wholeBackupRecords = Number(
+  /BACKUP_WHOLE_RECORDS: usize = ([\d_]+)/
+    .exec(readFileSync(join(root, "src/engine/limits.rs"), "utf8"))[1]
+    .replaceAll("_", ""),
+);
 
-/** Runs in a tab until it dies, and tells the server of each write that is acknowledged. */
-function startLoad(tabId) {
-  const unsent = [];
-  let isSending = false;
-  // One report at a time. A request for each write piles up by the thousand, and stalls all of Firefox.
-  const tell = async (write) => {
-    unsent.push(write);
-    if (isSending) return;
-    isSending = true;
-    while (unsent.length > 0) {
-      const body = JSON.stringify({ tabId, writes: unsent.splice(0) });
-      await fetch("/acknowledged", { method: "POST", body });
+const callPage = (tab, name, ...args) =>
+  tab.run(async (name, args) => (await import("/tests/browser/kills-page.js"))[name](...args), name, args);
+
+/** Kills one of two tills, or the browser, `count` times. Gives the last backup before each browser's death. */
+async function killTills({ browser, newTab, office, store }, count) {
+  const [tills, backups] = [[], []];
+  let writesAtLaunch = 0;
+  for (let kill = 1; kill <= count; kill++) {
+    while (tills.length < 2) {
+      const till = { tab: await office.restDuring(newTab()), id: `${kill}-${tills.length}` };
+      await callPage(till.tab, "startLoad", store, till.id);
+      tills.push(till);
     }
-    isSending = false;
-  };
-  const repeat = async (kind, write) => {
-    try {
-      for (;;) tell({ kind, ...(await write()) });
-    } catch (error) {
-      tell({ kind: "error", error: String(error), isInDoubt: error.mayHaveCommitted });
+    const killsBrowser = kill % killsPerBrowserKill === 0 || kill === count;
+    if (killsBrowser) {
+      // Every part of the load gets its turns in each life of the browser, however slow the machine.
+      const hasHadTurns = (kind) =>
+        writesOf(office.acknowledged.slice(writesAtLaunch), kind).length >= killsPerBrowserKill / 2;
+      await office.until(
+        () => office.latestBackup?.writesBefore > writesAtLaunch && everyKind.every(hasHadTurns),
+      );
     }
-  };
-  const [plain, cached] = [db.sequence("plain"), db.sequence("cached", { cache: 7 })];
-  const upload = db.queue("upload", { maxCrashes: 1_000 });
-  repeat("plain", async () => ({ number: await plain.next() }));
-  repeat("cached", async () => {
-    await plain.last();
-    return { number: await cached.next() };
-  });
-  for (let caller = 0; caller < 2; caller++) {
-    repeat("sale", async () => {
-      const data = crypto.randomUUID();
-      return { number: (await db.series("sales").issue({}, { data, enqueue: upload })).number, data };
-    });
+    // The kill follows hard on an acknowledgement, after a varying number of them.
+    await office.awaitReports(tills[0].id, 1 + ((kill * 3) % 7));
+    if (killsBrowser) {
+      await browser.kill();
+      tills.length = 0;
+      backups.push(office.latestBackup);
+      writesAtLaunch = office.acknowledged.length;
+    } else {
+      const { tab, id } = tills.shift();
+      // Firefox stops a closing tab's script wherever it stands, which is a death of its own kind.
+      if (browser.name !== "firefox" || kill % 3 !== 0) await tab.crash();
+      else office.closedMidScript.add(id);
+      await tab.close();
+    }
   }
-  upload.work(async (job) => tell({ kind: "receipt", ...(await receive(job)) }), { concurrency: 2 });
+  return backups;
 }
 
-/** Gives the tab `receive(job)`, which completes a job and issues its receipt in one commit. */
-async function openTill(tab, store) {
-  await openIn(tab, store, { busyTimeoutMs: 300_000 });
-  await tab.run(() => {
-    const settle = async (job, tx) => {
-      await job.complete(undefined, { tx });
-      const { number, data } = await db.series("receipts").issue({}, { data: job.payload.number, tx });
-      return { number, data };
-    };
-    globalThis.receive = (job) => db.transaction((tx) => settle(job, tx), { timeoutMs: 300_000 });
-  });
-  return tab;
-}
+/** Takes one store, on a server of its own, through its kills and its checks. */
+async function proveStore({ browser, store, t }, { kills, isLarge }) {
+  const server = await startServer();
+  t.after(() => server.close());
+  const [office, newTab] = [new Office(server), () => browser.newTab(server.origin)];
+  if (isLarge) {
+    const tab = await newTab();
+    await callPage(tab, "pad", store, wholeBackupRecords);
+    await tab.close();
+  }
+  const backups = await killTills({ browser, newTab, office, store }, kills);
 
-async function readLedger() {
-  const read = async (name) => {
-    const data = [];
-    for (let after, page; after !== null; after = page.next) {
-      page = await db.series(name).list({ after, limit: 1_000 });
-      for (const document of page.items) data[document.number - 1] = document.data;
-    }
-    return data;
-  };
-  const upload = db.queue("upload");
-  while ((await upload.drain(receive)).remaining > 0) await upload.retryAll("delayed");
-  return {
-    sale: await read("sales"),
-    receipt: await read("receipts"),
-    plain: await db.sequence("plain").last(),
-    cached: await db.sequence("cached").last(),
-    gaps: (await db.series("sales").audit())
-      .concat(await db.series("receipts").audit())
-      .flatMap(({ gaps }) => gaps),
-  };
+  const auditor = await newTab();
+  const ledger = await callPage(auditor, "takeLedger", store);
+  const writes = office.acknowledged;
+  office.assertNoErrors();
+  assertLedgerHolds(writes, ledger);
+  for (const [index, { file, writesBefore }] of backups.entries()) {
+    server.route("/backup", file);
+    const restored = await callPage(auditor, "takeRestoredLedger", `${store} ${index}`);
+    assertBackupHolds(writes.slice(0, writesBefore), restored, ledger);
+  }
+  await auditor.close();
+  const replays = [...writesOf(writes, "step"), ...ledger.steps].filter(({ hasRun }) => !hasRun);
+  t.diagnostic(
+    `${kills} kills: ${writes.length} acknowledged writes, ${ledger.sale.length} sales, ${ledger.link.length} links, ` +
+      `${replays.length} steps replayed, ${backups.length} backups restored`,
+  );
 }
 
 browserTest(
   `${killCount} kills under load lose no acknowledged write and repeat no number`,
-  { killsTabs: true, timeout: 900_000 },
-  async ({ newTab, store, server, browser, t }) => {
-    const acknowledged = [];
-    const reports = new EventEmitter();
-    const closedMidScript = new Set();
-    server.route("/acknowledged", async (request, response) => {
-      // A kill can cut a report short.
-      const report = await json(request).catch(() => null);
-      response.end();
-      if (!report) return;
-      // A tab that was stopped inside the wasm may run a little longer, and rightly doubts its calls.
-      const isExpected = ({ isInDoubt }) => isInDoubt && closedMidScript.has(report.tabId);
-      acknowledged.push(...report.writes.filter((write) => !isExpected(write)));
-      reports.emit(report.tabId);
-    });
-
-    const tills = [];
-    for (let kill = 1; kill <= killCount; kill++) {
-      while (tills.length < 2) {
-        const till = { tab: await openTill(await newTab(), store), id: `${kill}-${tills.length}` };
-        await till.tab.run(startLoad, till.id);
-        tills.push(till);
-      }
-      // The kill follows hard on an acknowledgement, after a varying number of them.
-      for (let report = 0; report <= (kill * 7) % 11; report++) await once(reports, tills[0].id);
-      if (kill % killsPerBrowserKill === 0) {
-        await browser.kill();
-        tills.length = 0;
-      } else {
-        const { tab, id } = tills.shift();
-        // Firefox stops a closing tab's script wherever it stands, which is a death of its own kind.
-        if (browser.name !== "firefox" || kill % 3 !== 0) await tab.crash();
-        else closedMidScript.add(id);
-        await tab.close();
-      }
+  { killsTabs: true, timeout: 900_000 * Math.ceil(killCount / killsPerStore) },
+  async (context) => {
+    for (let round = 0; round * killsPerStore < killCount; round++) {
+      const kills = Math.min(killsPerStore, killCount - round * killsPerStore);
+      await proveStore(context, { kills, isLarge: round % 2 === 1 });
     }
-
-    const ledger = await (await openTill(await newTab(), store)).run(readLedger);
-    const writesOf = (kind) => acknowledged.filter((write) => write.kind === kind);
-    assert.deepEqual(writesOf("error"), []);
-    for (const kind of ["plain", "cached", "sale", "receipt"]) {
-      const writes = writesOf(kind);
-      assert.ok(writes.length >= killCount / 2, `only ${writes.length} ${kind} writes`);
-      assert.equal(
-        new Set(writes.map(({ number }) => number)).size,
-        writes.length,
-        `a ${kind} number came twice`,
-      );
-      const isLost = ({ number, data }) => (data ? ledger[kind][number - 1] !== data : number > ledger[kind]);
-      assert.deepEqual(writes.filter(isLost), []);
-    }
-    assert.deepEqual(ledger.gaps, []);
-    assert.deepEqual(ascending(ledger.receipt), oneTo(ledger.sale.length), "each sale has one receipt");
-    t.diagnostic(`${acknowledged.length} acknowledged writes, ${ledger.sale.length} sales`);
   },
 );
 

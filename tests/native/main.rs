@@ -10,3 +10,6 @@ mod queue;
 mod runtime;
 mod storage;
 mod support;
+
+// For `tests/fuzz`, which builds this file as a library.
+pub use storage::parsers;

@@ -7,8 +7,11 @@ import { scaled } from "../support/scale.js";
 import { startCluster } from "./support/cluster.js";
 import { newPlay, playAct, randomRound, recordDeath, sessionCount } from "./support/interleavings.js";
 
-const roundCount = scaled({ short: 4, full: 20 });
-const interleavingsEachRound = 50;
+const roundCount = scaled({ short: 4, full: 50 });
+/** The deaths of tabs cost the most, and all the interleavings of a round share them. */
+const interleavingsEachRound = scaled({ short: 50, full: 200 });
+/** Each holds up to six connections, of the server's hundred. */
+const playsAtOnce = 4;
 
 /** A claim is an open transaction on a connection of its own, and a session is the connections that it holds. */
 async function playOnPostgres(pool, deaths, { name, priorities, acts }) {
@@ -71,6 +74,17 @@ async function playOnPostgres(pool, deaths, { name, priorities, acts }) {
   );
   for (const place of clients.keys()) await end(place, "ROLLBACK");
   return { trace: play.trace, states: rows.map(({ state }) => state) };
+}
+
+/** Plays a round's interleavings, a few at a time. */
+async function playAllOnPostgres(pool, { deaths, interleavings }) {
+  const [waiting, plays] = [interleavings.entries(), []];
+  const player = async () => {
+    for (const [which, interleaving] of waiting)
+      plays[which] = await playOnPostgres(pool, deaths, interleaving);
+  };
+  await Promise.all(Array.from({ length: playsAtOnce }, player));
+  return plays;
 }
 
 /** In a page: opens a session that takes its steps through `perform`. */
@@ -156,11 +170,11 @@ async function playInTabs(tabs, kill, store, { deaths, interleavings }) {
 
 browserTest(
   `${(roundCount * interleavingsEachRound).toLocaleString("en")} interleavings agree with SKIP LOCKED and NOWAIT`,
-  { browsers: ["chromium"], killsTabs: true, timeout: 900_000 },
+  { browsers: ["chromium"], killsTabs: true, timeout: scaled({ short: 900_000, full: 3_600_000 }) },
   async ({ newTab, newTabs, t }) => {
     const cluster = await startCluster({ fsync: "off" });
     t.after(() => cluster.stop());
-    const pool = cluster.pool();
+    const pool = cluster.pool({ max: 50 });
     await pool.query(
       "CREATE TABLE jobs (queue text, id int, payload text, priority int, done boolean, PRIMARY KEY (queue, id))",
     );
@@ -185,10 +199,12 @@ browserTest(
     const seen = {};
     for (let seed = 1; seed <= roundCount; seed++) {
       const round = randomRound(seed, interleavingsEachRound);
-      const ours = await playInTabs(tabs, kill, `round ${seed}`, round);
-      for (const [which, interleaving] of round.interleavings.entries()) {
-        const theirs = await playOnPostgres(pool, round.deaths, interleaving);
-        const { name } = interleaving;
+      const [ours, oracle] = await Promise.all([
+        playInTabs(tabs, kill, `round ${seed}`, round),
+        playAllOnPostgres(pool, round),
+      ]);
+      for (const [which, { name }] of round.interleavings.entries()) {
+        const theirs = oracle[which];
         assert.deepEqual({ name, ...ours[which] }, { name, ...theirs });
         for (const { action, outcome } of theirs.trace) {
           const kind = `${action} ${outcome?.id ? "row" : outcome}`.replace(" undefined", "");

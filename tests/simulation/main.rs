@@ -27,6 +27,7 @@ mod storm;
 mod world;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Instant;
 
 use counterfoil::platform::control;
 use world::{Tally, World};
@@ -96,9 +97,12 @@ fn promises_hold_under_faults() {
             .map(|text| text.parse().expect(name))
     };
     let steps = setting("SIMULATION_STEPS").unwrap_or(FIXED_STEPS);
+    let seconds = setting("SIMULATION_SECONDS").unwrap_or(0);
     let first_seed = setting("SIMULATION_SEED").unwrap_or(1);
     let (mut seed, mut total_steps, mut tally) = (first_seed, 0, Tally::new());
-    while total_steps < steps {
+    // The clock decides only how many seeds run, so each still replays alone.
+    let start = Instant::now();
+    while total_steps < steps || start.elapsed().as_secs() < seconds {
         let world = simulate(seed, total_steps);
         total_steps += world.steps;
         for (event, count) in world.tally {
@@ -107,10 +111,11 @@ fn promises_hold_under_faults() {
         seed += 1;
     }
     println!(
-        "{total_steps} steps passed, on seeds {first_seed} to {}: {tally:#?}",
+        "{total_steps} steps passed in {} s, on seeds {first_seed} to {}: {tally:#?}",
+        start.elapsed().as_secs(),
         seed - 1
     );
-    if first_seed == 1 && steps >= FIXED_STEPS {
+    if first_seed == 1 && total_steps >= FIXED_STEPS {
         for event in EXPECTED {
             assert!(tally.contains_key(*event), "never happened: {event}");
         }

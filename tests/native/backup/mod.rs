@@ -2,4 +2,4 @@ mod copying;
 mod halts;
 mod restoring;
 mod rollbacks;
-mod support;
+pub mod support;

@@ -11,11 +11,9 @@ use serde_json::{Value, json};
 use super::questions::{QUESTIONS, Records, ask};
 use super::sample::{RANKED_JOBS, sample, text_of, value};
 
+/// From the checkout's root, where both the tests and the fuzzer run.
 pub fn path(format: u32) -> String {
-    format!(
-        "{}/tests/fixtures/format-{format}.json",
-        env!("CARGO_MANIFEST_DIR")
-    )
+    format!("tests/fixtures/format-{format}.json")
 }
 
 pub fn load(format: u32) -> Records {

@@ -4,6 +4,7 @@ mod format_2;
 mod future;
 mod fuzz;
 mod keeping;
+pub mod parsers;
 pub mod questions;
 mod raising;
 pub mod sample;

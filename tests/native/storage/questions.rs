@@ -76,7 +76,7 @@ fn lines(lines: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(lines).join("\n")
 }
 
-fn fold<F: Fold>(store: &mut MemoryStore, fold: F) -> Result<F, Error> {
+pub fn fold<F: Fold>(store: &mut MemoryStore, fold: F) -> Result<F, Error> {
     Ok(run_fold(store, fold, |_| {})?.0)
 }
 
@@ -108,7 +108,7 @@ fn show(Found { document, data }: &Found) -> String {
     line
 }
 
-fn documents(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
+pub fn documents(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
     let query = Query {
         limit: 100,
         ..Query::default()
@@ -117,7 +117,7 @@ fn documents(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
     Ok(lines(found.iter().map(show)))
 }
 
-fn audit(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
+pub fn audit(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
     let counters = fold(store, series.counters(Filter::default()))?.found;
     let mut text = String::new();
     for audit in fold(store, Auditor::new(series, counters))?.found {
@@ -138,7 +138,7 @@ fn find(store: &mut MemoryStore, text: &str) -> Answer {
     Ok(lines(found.iter().map(show)))
 }
 
-fn issue(store: &mut MemoryStore, series: Rc<Series>, call: Issue) -> Answer {
+pub fn issue(store: &mut MemoryStore, series: Rc<Series>, call: Issue) -> Answer {
     Ok(show(
         &store.run(move |view| series.issue(view, &call))?.found,
     ))
@@ -190,7 +190,7 @@ fn show_job(job: &Job) -> Answer {
     Ok(line)
 }
 
-fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) -> Answer {
+pub fn jobs(store: &mut MemoryStore, name: &'static str, state: Option<JobState>) -> Answer {
     let listing = queue::Listing {
         state,
         limit: 100,
@@ -213,7 +213,7 @@ fn counts(store: &mut MemoryStore) -> Answer {
     ))
 }
 
-fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
+pub fn claim(store: &mut MemoryStore, name: &'static str) -> Answer {
     let attempt = store.run(move |view| {
         queue::claim(
             view,

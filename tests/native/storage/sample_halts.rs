@@ -8,8 +8,8 @@ use counterfoil::engine::{Error, Key, SessionId, halt};
 use crate::support::store;
 
 /// It died while its backup was under way.
-const BACKING_UP: SessionId = 11;
-const FILE_ID: &str = "1-2-3-4";
+pub const BACKING_UP: SessionId = 11;
+pub const FILE_ID: &str = "1-2-3-4";
 
 /// It leaves numbering running. Call it last: from here on, every commit adds to the journal.
 pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use counterfoil::engine::{Code, Error};
 use super::sample::{text_of, value};
 use crate::ledger::support::*;
 
-fn books(store: MemoryStore) -> Books {
+pub fn books(store: MemoryStore) -> Books {
     let options = SeriesOptions {
         extras: names(&["kind"]),
         day_starts_at: Some("04:00".into()),
@@ -23,7 +23,7 @@ fn books(store: MemoryStore) -> Books {
     }
 }
 
-fn sale(day: &str) -> Issue {
+pub fn sale(day: &str) -> Issue {
     Issue {
         key: key(&["A"]),
         date: date(day),
