@@ -1,13 +1,24 @@
 // Builds the two fuzzers. Both run libFuzzer, and so take the same arguments.
 
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ensurePackages } from "./packages.js";
 import { ensureRust } from "./rust.js";
-import { attempt, findProgram, installSystemPackages, outputOf, root, SetupError } from "./system.js";
+import {
+  attempt,
+  cacheDirectory,
+  findProgram,
+  installCondaPackages,
+  installSystemPackages,
+  outputOf,
+  root,
+  SetupError,
+} from "./system.js";
 
 export const fuzzDirectory = join(root, "target/fuzz");
 /** Points cargo at the fuzzer's package, which is outside the root's workspace. */
 export const fuzzManifest = ["--manifest-path", "tests/fuzz/Cargo.toml"];
+const jazzerPackages = join(root, "tests/fuzz/node_modules/@jazzer.js");
 
 /** The counters that libFuzzer steers by. They need no nightly compiler, as a sanitizer would. */
 const coverageFlags = [
@@ -39,8 +50,30 @@ export async function buildBackupFuzzer() {
   const bundle = join(fuzzDirectory, "build/backup-target.cjs");
   const entryPoints = [join(root, "tests/fuzz/backup.js")];
   await build({ entryPoints, outfile: bundle, bundle: true, platform: "node", logLevel: "error" });
-  const jazzer = join(root, "tests/fuzz/node_modules/@jazzer.js/core/dist/cli.js");
+  const jazzer = join(jazzerPackages, "core/dist/cli.js");
   // Its detectors watch files and processes, which the reader never touches.
   const options = ["--includes", "backup-target", "--disableBugDetectors", ".*", "--timeout", "60000"];
-  return [process.execPath, jazzer, bundle, ...options, "--"];
+  return [...nodeForJazzer(), jazzer, bundle, ...options, "--"];
+}
+
+/**
+ * The command that starts a Node which can load Jazzer.js. Its addon needs glibc 2.38, so an older
+ * Linux, such as Debian 12, runs Node on conda-forge's libraries.
+ * @returns {string[]}
+ */
+function nodeForJazzer() {
+  /** @param {string[]} command */
+  const loadsAddon = ([program, ...args]) =>
+    outputOf(program, [...args, join(jazzerPackages, "fuzzer/dist/addon.js")]) !== null;
+  if (loadsAddon([process.execPath])) return [process.execPath];
+
+  const prefix = join(cacheDirectory, "glibc-2.39");
+  const glibc = join(prefix, "x86_64-conda-linux-gnu/sysroot/lib64");
+  const loader = join(glibc, "ld-linux-x86-64.so.2");
+  if (process.platform === "linux" && process.arch === "x64" && !existsSync(loader)) {
+    installCondaPackages(prefix, ["sysroot_linux-64=2.39", "libstdcxx>=14"]);
+  }
+  const command = [loader, "--library-path", `${glibc}:${join(prefix, "lib")}`, process.execPath];
+  if (loadsAddon(command)) return command;
+  throw new SetupError("Jazzer.js does not load. On Linux it needs glibc 2.38, or micromamba to fetch that.");
 }
