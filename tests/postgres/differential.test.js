@@ -7,9 +7,9 @@ import { scaled } from "../support/scale.js";
 import { startCluster } from "./support/cluster.js";
 import { newPlay, playAct, randomRound, recordDeath, sessionCount } from "./support/interleavings.js";
 
-const roundCount = scaled({ short: 4, full: 50 });
-/** The deaths of tabs cost the most, and all the interleavings of a round share them. */
-const interleavingsEachRound = scaled({ short: 50, full: 200 });
+const roundCount = scaled({ short: 4, full: 100 });
+/** They share the deaths of their round, and a store, which gets slower with each queue. */
+const interleavingsEachRound = scaled({ short: 50, full: 100 });
 /** Each holds up to six connections, of the server's hundred. */
 const playsAtOnce = 4;
 
@@ -17,33 +17,37 @@ const playsAtOnce = 4;
 async function playOnPostgres(pool, deaths, { name, priorities, acts }) {
   const clients = new Map();
   const play = newPlay();
+  // With no parameters, several statements can share a round trip.
+  const isInQueue = `queue = '${name}'`;
   const end = async (place, ending) => {
     await clients.get(place).query(ending);
     clients.get(place).release();
     clients.delete(place);
   };
-  async function lock({ session, slot }, clause, ...values) {
+  async function lock({ session, slot }, clause) {
     const place = `${session}/${slot}`;
     const client = await pool.connect();
     clients.set(place, client);
-    await client.query("BEGIN");
-    const select = `SELECT id, payload FROM jobs WHERE queue = $1 AND NOT done ${clause}`;
-    const outcome = await client.query(select, [name, ...values]).then(
-      ({ rows }) => rows[0] ?? null,
-      (error) => (error.code === "55P03" ? "LOCKED" : Promise.reject(error)),
-    );
+    const outcome = await client
+      .query(`BEGIN; SELECT id, payload FROM jobs WHERE ${isInQueue} AND NOT done ${clause}`)
+      .then(
+        ([, { rows }]) => rows[0] ?? null,
+        (error) => (error.code === "55P03" ? "LOCKED" : Promise.reject(error)),
+      );
     if (outcome?.id) client.jobId = outcome.id;
     else await end(place, "ROLLBACK");
     return outcome;
   }
   const system = {
     claim: (step) => lock(step, "ORDER BY priority DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED"),
-    claimById: (step) => lock(step, "AND id = $2 FOR UPDATE NOWAIT", step.id),
+    claimById: (step) => lock(step, `AND id = ${step.id} FOR UPDATE NOWAIT`),
     release: ({ session, slot }) => end(`${session}/${slot}`, "ROLLBACK"),
-    async complete({ session, slot }) {
-      const client = clients.get(`${session}/${slot}`);
-      await client.query("UPDATE jobs SET done = true WHERE queue = $1 AND id = $2", [name, client.jobId]);
-      await end(`${session}/${slot}`, "COMMIT");
+    complete({ session, slot }) {
+      const place = `${session}/${slot}`;
+      return end(
+        place,
+        `UPDATE jobs SET done = true WHERE ${isInQueue} AND id = ${clients.get(place).jobId}; COMMIT`,
+      );
     },
   };
   async function die(session) {
@@ -175,6 +179,10 @@ browserTest(
     const cluster = await startCluster({ fsync: "off" });
     t.after(() => cluster.stop());
     const pool = cluster.pool({ max: 50 });
+    // Each death costs a new connection, and checking a SCRAM password is much of that.
+    await pool.query(
+      `SET password_encryption = md5; ALTER ROLE CURRENT_USER PASSWORD '${cluster.config.password}'`,
+    );
     await pool.query(
       "CREATE TABLE jobs (queue text, id int, payload text, priority int, done boolean, PRIMARY KEY (queue, id))",
     );
