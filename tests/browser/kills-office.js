@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
 import { buffer, json } from "node:stream/consumers";
 
+/** A call that was under way is in doubt, and a later one is refused. */
+const isFromStoppedWasm = ({ isInDoubt, error }) => isInDoubt || error.includes("WebAssembly crashed");
+
 export class Office {
   acknowledged = [];
   /** `file`, and `writesBefore`: how many of `acknowledged` had come in before it was begun. */
@@ -39,7 +42,8 @@ export class Office {
   #take({ tabId, writes }) {
     for (const write of writes) {
       if (write.kind !== "error") this.acknowledged.push(write);
-      else if (!(write.isInDoubt && this.closedMidScript.has(tabId))) this.#errors.push({ tabId, ...write });
+      else if (!(isFromStoppedWasm(write) && this.closedMidScript.has(tabId)))
+        this.#errors.push({ tabId, ...write });
     }
     this.#reportCounts.set(tabId, this.#reportsOf(tabId) + 1);
     this.#news.emit("news");

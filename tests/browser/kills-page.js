@@ -127,7 +127,7 @@ export async function startLoad(store, tabId) {
     await backUp(db).pipeTo(new WritableStream({ write: (bytes) => void parts.push(bytes) }));
     await ask(`/backup-ends?writesBefore=${writesBefore}`, {
       method: "PUT",
-      body: await new Blob(parts).arrayBuffer(),
+      body: new Blob(parts),
     });
   });
   const { receive, file, postAll } = handlersOf(db, tell);

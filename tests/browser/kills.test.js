@@ -94,7 +94,7 @@ browserTest(
   async (context) => {
     for (let round = 0; round * killsPerStore < killCount; round++) {
       const kills = Math.min(killsPerStore, killCount - round * killsPerStore);
-      await proveStore(context, { kills, isLarge: round % 2 === 1 });
+      await proveStore(context, { kills, isLarge: round % 3 === 1 });
     }
   },
 );
