@@ -52,7 +52,9 @@ fn first_of_each_kind<'a>(most: usize, keys: impl Iterator<Item = &'a Key>) -> V
 fn cases(keys: Vec<Key>, whole: Records, questions: &[(&str, Question)]) -> Vec<Case> {
     for (name, question) in questions {
         assert_eq!(
-            ask(&whole, *question).err().map(|error| error.message.clone()),
+            ask(&whole, *question)
+                .err()
+                .map(|error| error.message.clone()),
             None,
             "{name}"
         );
