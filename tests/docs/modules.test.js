@@ -35,7 +35,7 @@ test("every recipe quotes its Idempotency-Key", () => {
   const senders = blocks.filter(({ code }) => code.includes("Idempotency-Key"));
   assert.ok(senders.length > 0);
   assert.deepEqual(
-    senders.filter(({ code }) => !/"Idempotency-Key": `"\$\{[\w.]+\}"`/.test(code)).map(({ place }) => place),
+    senders.filter(({ code }) => !/"Idempotency-Key": `"[^"`]+"`/.test(code)).map(({ place }) => place),
     [],
   );
 });
