@@ -57,10 +57,12 @@ export class Driver {
   }
 
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
-    return new Promise((resolve, reject) => {
+    const promise = new Promise<T>((resolve, reject) => {
       if (this.hasCrashed) return resolve(this.callNow(target, method, given));
       this.#enter(target, given, new Caller(this.#pending, method, resolve as Reply, reject));
     });
+    if (this.hasCrashed) this.#guard.reportCrash();
+    return promise;
   }
 
   #enter(target: Target, given: unknown[], caller: Caller): void {

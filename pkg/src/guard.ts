@@ -14,35 +14,38 @@ export class Guard {
   cause: unknown;
   /** Called once, in a microtask, which is before a transaction can commit by itself. */
   onCrash?: () => void;
-  #isCheckQueued = false;
+  #isReportQueued = false;
 
   wrapExports(exports: Links): Links {
     return wrapFunctions(exports, (run) => (...given) => {
-      if (this.hasCrashed) return NO_RESULTS;
-      // Queued beforehand, since after an overflow the stack may have no room for any call.
-      if (!this.#isCheckQueued) {
-        resolved.then(this.#check);
-        this.#isCheckQueued = true;
+      if (!this.hasCrashed) {
+        try {
+          return run(...given);
+        } catch (cause) {
+          if (!this.hasCrashed) this.cause = cause;
+          this.hasCrashed = true;
+        }
       }
-      try {
-        return run(...given);
-      } catch (cause) {
-        if (!this.hasCrashed) this.cause = cause;
-        this.hasCrashed = true;
-        return NO_RESULTS;
-      }
+      this.reportCrash();
+      return NO_RESULTS;
     });
+  }
+
+  /**
+   * After an overflow the stack may have no room even for this, so the driver tries again from
+   * higher up, and so does each later entry. Writes are sent only from an empty stack. Queueing
+   * before each entry instead would cost a cached `next` a fifth of its speed in Firefox.
+   */
+  reportCrash(): void {
+    if (this.#isReportQueued) return;
+    resolved.then(() => this.onCrash?.());
+    this.#isReportQueued = true;
   }
 
   /** An import may run the app's code, which may call in again and crash. It must not return then. */
   throwIfCrashed(): void {
     if (this.hasCrashed) throw this.cause;
   }
-
-  readonly #check = (): void => {
-    this.#isCheckQueued = false;
-    if (this.hasCrashed) this.onCrash?.();
-  };
 }
 
 function wrapFunctions(links: Links, wrap: (link: Link) => Link): Links {

@@ -28,12 +28,23 @@ const atMost = (most, unit, text = "") => ({
   holds: (value) => value <= most,
 });
 const afterMany = (call, size) => ratio(`${call} after ${size} fresh`, `${call} after ${size}`);
-const overDexie = (visit) => excess(`${visit} visit counterfoil ms`, `${visit} visit dexie ms`);
+const coldRatio = (label) => ratio(label, `${label} dexie`);
+const coldExcess = (label) => excess(label, `${label} dexie`);
+const floor = { text: "none", unit: "×", holds: () => true };
 const fairShare = { text: "no tab starved", unit: "%", holds: (value) => value >= 12.5 };
 const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map((part) => part * 100);
 
 const targets = [
-  ["`issue`, 1 caller", atLeast(1.1, "Dexie"), ratio("issue 1", "issue 1 dexie")],
+  ["A sale, 1 caller", atLeast(1, "Dexie"), ratio("sale 1", "sale 1 dexie")],
+  ["Its 13 requests with no library", floor, ratio("sale 1 floor", "sale 1 dexie")],
+  ["A sale, 64 callers", atLeast(4, "Dexie"), ratio("sale 64", "sale 64 dexie")],
+  ["A sale until its job is done", atLeast(1.1, "Dexie"), ratio("sale done", "sale done dexie")],
+  ["A sale in a SHA-256 chain, 1 caller", atLeast(1, "Dexie"), ratio("chained 1", "chained 1 dexie")],
+  ["The same, 64 callers", atLeast(3, "Dexie"), ratio("chained 64", "chained 64 dexie")],
+  ["Drain in batches of 100", atLeast(25, "Dexie"), ratio("batches", "batches dexie")],
+  ["A job with three steps", atLeast(1, "Dexie"), ratio("steps", "steps dexie")],
+  ["A bare `issue`, 1 caller", atLeast(1.4, "Dexie"), ratio("issue 1", "issue 1 dexie")],
+  ["Its 4 requests with no library", floor, ratio("issue 1 floor", "issue 1 dexie")],
   ["`issue`, 64 callers", atLeast(10, "Dexie"), ratio("issue 64", "issue 64 dexie")],
   ["`issue` with `ref`, 64 callers", atLeast(4, "Dexie"), ratio("issue 64 ref", "issue 64 dexie")],
   ["`next`, 1 caller", atLeast(0.8, "raw"), ratio("next 1", "next 1 raw")],
@@ -77,11 +88,24 @@ const targets = [
     ratio("backUp large MB", "backUp small MB"),
   ],
   ["The same of `restore`", atMost(1.5, "×"), ratio("restore large MB", "restore small MB")],
-  ["Cold import to the first number, over Dexie's: a new store", atMost(50, " ms"), overDexie("first")],
-  ["The same, with a store that exists", atMost(50, " ms"), overDexie("later")],
+  ["Cold import to the first sale: a new store", atMost(2, "×", " Dexie"), coldRatio("first 1x number")],
+  ["The same, with a store that exists", atMost(2, "×", " Dexie"), coldRatio("later 1x number")],
+  ["That, less Dexie's time", atMost(50, " ms"), coldExcess("later 1x number")],
+  ["The queue entry's first job: a new store", atMost(2, "×", " Dexie"), coldRatio("first 1x job")],
+  ["The same, with a store that exists", atMost(2, "×", " Dexie"), coldRatio("later 1x job")],
+  [
+    "With the CPU slowed 4×, a new store: the first sale",
+    atMost(2, "×", " Dexie"),
+    coldRatio("first 4x number"),
+  ],
+  ["The same, the first job", atMost(2, "×", " Dexie"), coldRatio("first 4x job")],
 ];
 
 const rates = [
+  ["A sale, 1 caller", "sale 1"],
+  ["Dexie, 1 caller", "sale 1 dexie"],
+  ["A sale, 64 callers", "sale 64"],
+  ["Dexie, 64 callers", "sale 64 dexie"],
   ["`next`, 1 caller", "next 1"],
   ["Raw get, put and commit", "next 1 raw"],
   ["`next`, 64 callers", "next 64"],
@@ -158,8 +182,8 @@ export function writeDocs(results) {
   );
 
   const works = {
-    "issue 1": "issue, 1 caller",
-    "issue 64": "issue, 64 callers",
+    "sale 1": "a sale, 1 caller",
+    "sale 64": "a sale, 64 callers",
     "drain 1": "drain, concurrency 1",
     "drain 16": "drain, concurrency 16",
   };

@@ -12,6 +12,7 @@ const entries = {
   "next cached": calls("counterfoil", "next", 1, { cache: 1000 }),
   "issue 1 dexie": calls("dexie", "issue", 1),
   "issue 1": calls("counterfoil", "issue", 1),
+  "issue 1 floor": calls("bareRequests", "sell", 1, { reads: 2, writes: 2 }),
   "issue 64 dexie": calls("dexie", "issue", 64),
   "issue 64": calls("counterfoil", "issue", 64),
   "issue 64 ref": calls("counterfoil", "issue", 64, { withRef: true }),
@@ -25,6 +26,8 @@ const entries = {
 const saleEntries = {
   "sale 1 dexie": calls("dexieShop", "sell", 1),
   "sale 1": calls("counterfoilShop", "sell", 1),
+  "sale 1 floor": calls("bareRequests", "sell", 1, { reads: 6, writes: 7 }),
+  "sale 1 merged": calls("bareRequests", "sell", 1, { reads: 3, writes: 3 }),
   "sale 64 dexie": calls("dexieShop", "sell", 64),
   "sale 64": calls("counterfoilShop", "sell", 64),
   "sale done dexie": calls("dexieShop", "sellUntilDone", 1),

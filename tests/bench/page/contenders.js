@@ -3,7 +3,7 @@
 
 import { eventOf, jobs, times, value } from "./measure.js";
 
-export { counterfoilShop, dexieShop } from "./shops.js";
+export { bareRequests, counterfoilShop, dexieShop } from "./shops.js";
 
 export const counterfoil = async (name, options) => storeOf(await import("counterfoil"), name, options);
 export const released = async (name, options) => storeOf(await import("released"), name, options);

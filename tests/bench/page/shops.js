@@ -1,7 +1,7 @@
 // Contenders for what a till does: the README's sale, with `ref`, `data` and `enqueue`.
 // `sell` ends when the sale is stored, and `sellUntilDone` when its job is done too.
 
-import { jobs, value } from "./measure.js";
+import { eventOf, jobs, value } from "./measure.js";
 
 const STEPS = ["form", "photo", "receipt"];
 
@@ -102,4 +102,29 @@ export async function dexieShop(name, { withChain } = {}) {
     },
     close: () => db.close(),
   };
+}
+
+/** The floor: this many requests in one strict transaction, with no library. */
+export async function bareRequests(name, { reads, writes }) {
+  const opening = indexedDB.open(name);
+  opening.onupgradeneeded = () => opening.result.createObjectStore("records");
+  await eventOf(opening, "success");
+  const isFirefox = "InternalError" in globalThis;
+  let count = 0;
+  /** The first three records are rewritten each time, and the others are new. */
+  const keyOf = (index) => ["record", index, index < 3 ? 0 : count];
+  const lastOf = (length, request) => Array.from({ length }, (_, index) => request(keyOf(index))).at(-1);
+  function sell() {
+    count++;
+    const tx = opening.result.transaction("records", "readwrite", { durability: "strict" });
+    const records = tx.objectStore("records");
+    lastOf(reads, (key) => records.get(key)).onsuccess = () => {
+      const last = lastOf(writes, (key) => records.put(value(), key));
+      // Firefox would overlook the failure of any but the last.
+      if (isFirefox) last.onsuccess = () => tx.commit();
+      else tx.commit();
+    };
+    return eventOf(tx, "complete");
+  }
+  return { sell, close: () => opening.result.close() };
 }
