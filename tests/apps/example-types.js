@@ -35,6 +35,7 @@ export const pages = {
   "docs/backups.md": {
     parameters: {
       db,
+      bytes: "Uint8Array<ArrayBuffer>",
       file: "Blob",
       reason: "string",
       receipts: "cf.Series",
@@ -42,7 +43,7 @@ export const pages = {
       "{ receipts, chain }": "{ receipts: cf.Series; chain: cf.Chain }",
       "{ counters, lastLink }": `{ counters: Awaited<ReturnType<cf.Series["counters"]>>; lastLink: cf.Link }`,
     },
-    typed: [["const parts = []", "const parts: Blob[] = []"]],
+    typed: [["let parts = []", "let parts: Blob[] = []"]],
   },
   "docs/chains.md": {
     given: `${openStore} declare const openBooks: typeof import("./0.js").openBooks;`,

@@ -5,40 +5,41 @@
 const small = Number(process.env.BACKUP_DOCUMENTS ?? 100_000);
 const sizes = { small, large: 10 * small };
 const MEMORY_SAMPLES = 4;
+/** Each import reads the file of the export before it. */
+const contenders = {
+  backUp: "backUp",
+  restore: "restore",
+  "export dexie": "exportWithDexie",
+  "import dexie": "importWithDexie",
+};
 
 async function openInPage() {
-  const instantiate = WebAssembly.instantiate;
-  WebAssembly.instantiate = async (...args) => {
-    const made = await instantiate(...args);
-    globalThis.wasmMemory = (made.instance ?? made).exports.memory;
-    return made;
-  };
   globalThis.measure = await import("/tests/bench/page/measure.js");
+  measure.exposeWasmMemory();
   globalThis.copying = await import("/tests/bench/page/copying.js");
   globalThis.shop = await (await import("/tests/bench/page/contenders.js")).counterfoil("shop");
 }
 
+/** `--only` picks among "speed", "sales", "memory", "pause backUp" and "pause restore". */
 export async function backup(bench) {
-  const { newTab, record } = bench;
+  const { newTab, record, only } = bench;
   const rounds = Math.min(bench.rounds, 3);
   const tab = await newTab();
+  const timed = (work) => tab.run((work) => copying.timed(copying[work]), work);
   await tab.run(openInPage);
   for (const [label, size] of Object.entries(sizes)) {
     const grow = async (size) => (await measure.times(1_000, shop.issue)).at(-1).number >= size;
     while (!(await tab.run(grow, size)));
-    for (let round = 0; round < (label === "small" ? rounds : 1); round++) {
-      for (const work of ["backUp", "restore"]) {
-        const { ms, longestPauseMs } = await tab.run((work) => copying.timed(copying[work]), work);
-        if (label === "small") record(`${work} ms`, ms);
-        else record(`longest ${work} ms`, longestPauseMs);
-      }
-      if (label !== "small") continue;
-      record("export dexie ms", (await tab.run(() => copying.timed(copying.exportWithDexie))).ms);
-      record("import dexie ms", (await tab.run(() => copying.timed(copying.importWithDexie))).ms);
+    for (let round = 0; label === "small" && only.test("speed") && round < rounds; round++) {
+      for (const [name, work] of Object.entries(contenders)) record(`${name} ms`, (await timed(work)).ms);
     }
-    for (const work of ["backUp", "restore"])
-      record(`${work} ${label} MB`, await peakMegabytes(bench, tab, work));
-    if (label === "small") await salesBeside(bench, tab, rounds);
+    for (const work of ["backUp", "restore"]) {
+      if (label === "large" && only.test(`pause ${work}`)) {
+        record(`longest ${work} ms`, (await timed(work)).longestPauseMs);
+      }
+      if (only.test("memory")) record(`${work} ${label} MB`, await peakMegabytes(bench, tab, work));
+    }
+    if (label === "small" && only.test("sales")) await salesBeside(bench, tab, rounds);
   }
 }
 

@@ -54,6 +54,7 @@ async function measurePart(part, browserName, files, options) {
       newTab: await newOrigin(),
       newOrigin,
       record: (label, value) => {
+        if (part.name === "backup") console.log(`  ${label}: ${value.toFixed(1)}`);
         samples[label] = [...(samples[label] ?? []), value];
       },
     });

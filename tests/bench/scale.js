@@ -3,13 +3,8 @@
 const sizes = [100_000, 1_000_000];
 
 async function openInPage() {
-  const instantiate = WebAssembly.instantiate;
-  WebAssembly.instantiate = async (...args) => {
-    const made = await instantiate(...args);
-    globalThis.wasmMemory = (made.instance ?? made).exports.memory;
-    return made;
-  };
   globalThis.measure = await import("/tests/bench/page/measure.js");
+  measure.exposeWasmMemory();
   globalThis.contenders = await import("/tests/bench/page/contenders.js");
   globalThis.large = await contenders.counterfoil("large");
 }

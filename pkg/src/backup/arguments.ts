@@ -2,6 +2,7 @@
 
 import { type BackupPort, backupPort } from "../backup-port.js";
 import { CounterfoilError } from "../error.js";
+import { BLOCK_BYTES } from "./limits.js";
 
 export interface Options {
   onProgress?: (done: number, total: number) => void;
@@ -37,12 +38,25 @@ export function readOptions(given: unknown): Options {
 
 export function readFile(file: unknown): ReadableStream<unknown> {
   const tag = tagOf(file);
-  if (tag === "Blob" || tag === "File") return (file as Blob).stream();
+  if (tag === "Blob" || tag === "File") return inSlices(file as Blob);
   if (typeof (file as ReadableStream | undefined)?.getReader !== "function") {
     throw invalid(`file must be a Blob, a File or a ReadableStream of bytes, and this is of type ${tag}.`);
   }
   if ((file as ReadableStream).locked) throw invalid("file is a stream that something else is reading.");
   return file as ReadableStream;
+}
+
+/** Firefox's `blob.stream()` stalls the page at its start, for a time that grows with the Blob. */
+function inSlices(blob: Blob): ReadableStream<Uint8Array> {
+  let start = 0;
+  return new ReadableStream({
+    async pull(controller) {
+      if (start >= blob.size) return controller.close();
+      const slice = blob.slice(start, start + BLOCK_BYTES);
+      start += BLOCK_BYTES;
+      controller.enqueue(new Uint8Array(await slice.arrayBuffer()));
+    },
+  });
 }
 
 export function invalid(message: string): CounterfoilError {

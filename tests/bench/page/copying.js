@@ -11,13 +11,15 @@ const files = {};
 
 /** `atFraction` may hold the copying up. */
 export async function backUp(atFraction) {
-  const [db, parts] = [await open("shop"), []];
-  let fraction = 0;
+  const db = await open("shop");
+  let [parts, fraction] = [[], 0];
   const onProgress = (done, total) => {
     fraction = done / total;
   };
   const write = (bytes) => {
+    // As the manual's recipe does.
     parts.push(new Blob([bytes]));
+    if (parts.length === 100) parts = [new Blob(parts)];
     return atFraction?.(fraction);
   };
   await backup.backUp(db, { onProgress }).pipeTo(new WritableStream({ write }));

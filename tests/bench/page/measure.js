@@ -51,3 +51,13 @@ export function watchPauses() {
     return longest;
   };
 }
+
+/** Leaves the memory of the next wasm to start in the global `wasmMemory`. */
+export function exposeWasmMemory() {
+  const instantiate = WebAssembly.instantiate;
+  WebAssembly.instantiate = async (...args) => {
+    const made = await instantiate(...args);
+    globalThis.wasmMemory = (made.instance ?? made).exports.memory;
+    return made;
+  };
+}
