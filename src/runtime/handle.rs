@@ -174,7 +174,6 @@ impl Handle {
             }
             Change::Rejoined { earlier } => {
                 self.liveness.recover_soon(earlier, Departure::Left);
-                self.news.broadcast_unsent();
                 self.wake();
                 self.catch_up();
             }

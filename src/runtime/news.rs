@@ -24,8 +24,6 @@ pub(super) struct News {
     /// Until then they need not be told again. Later they may have assumed it, or only just have opened.
     told_until_ms: Cell<i64>,
     commits_under_way: Cell<usize>,
-    /// From while the session had no channel. An app's own transaction can commit then.
-    unsent: RefCell<Vec<Notice>>,
 }
 
 /// The notices of a commit that has been announced ahead. Give it to [`News::announce`].
@@ -44,7 +42,6 @@ impl News {
             owed: RefCell::default(),
             told_until_ms: Cell::default(),
             commits_under_way: Cell::default(),
-            unsent: RefCell::default(),
         })
     }
 
@@ -109,24 +106,17 @@ impl News {
         }
     }
 
-    /// For a session that has rejoined.
-    pub fn broadcast_unsent(&self) {
-        let notices = self.unsent.take();
-        if !notices.is_empty() || !self.owed.borrow().is_empty() {
-            self.post(notices);
-        }
-    }
-
     fn post(&self, notices: Vec<Notice>) {
-        if self.session.has_left() {
-            let unsent = &mut self.unsent.borrow_mut();
-            return notices.into_iter().for_each(|notice| notice.add_to(unsent));
-        }
         self.told_until_ms.set(time::deadline_ms(GATHER_MS));
         let owes = Message::Owes {
             session: self.session.id(),
             notices: self.owed.borrow().clone(),
         };
-        self.session.post(&[Message::Notices(notices), owes]);
+        let messages = [Message::Notices(notices), owes];
+        match self.session.has_left() {
+            // An app's own transaction can commit then, and the page may never come back.
+            true => self.session.post_in_passing(&messages),
+            false => self.session.post(&messages),
+        }
     }
 }

@@ -93,6 +93,11 @@ impl Session {
         }
     }
 
+    /// For a page that has been left. A channel that stayed open would keep it out of the cache.
+    pub(super) fn post_in_passing(&self, messages: &[Message]) {
+        Channel::open(&self.database_name, Box::new(|_| {})).post(&message::encode(messages));
+    }
+
     /// Gives up every claim, spending nothing, and goes on under a new id.
     pub(super) fn renew(self: &Rc<Self>) {
         if self.hook.borrow().is_some() && !self.has_left() {

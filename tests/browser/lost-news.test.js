@@ -9,18 +9,38 @@ async function tabAndWorker(context) {
   return [tab, await joinHeld(await tab.worker(), context.store)];
 }
 
-browserTest("a job runs although its tab reloads as the app's own transaction commits", async (context) => {
-  const [idle, adder] = await context.newTabs(2);
-  for (const tab of [idle, adder]) {
+/** Two tabs whose queue `jobs` lies in the app's own `database`. */
+async function hostedTabs(context) {
+  const tabs = await context.newTabs(2);
+  for (const tab of tabs) {
     await holdClock(tab);
     await tab.run(async (name) => {
       const { answer } = await import("/support/faults.js");
       const request = indexedDB.open(name);
       request.onupgradeneeded = () => request.result.createObjectStore("counterfoil");
       globalThis.database = await answer(request);
-      globalThis.jobs = (await counterfoil.open(name, { connection: () => database })).queue("jobs");
+      globalThis.db = await counterfoil.open(name, { connection: () => database });
+      globalThis.jobs = db.queue("jobs");
     }, context.store);
   }
+  return tabs;
+}
+
+browserTest("a commit is told although its page has been left, and never comes back", async (context) => {
+  const [idle, adder] = await hostedTabs(context);
+  await idle.run(() => {
+    globalThis.heard = new Promise((resolve) => db.subscribe(({ name }) => resolve(name)));
+  });
+  await adder.run(async () => {
+    const adding = jobs.add("sale", { tx: database.transaction("counterfoil", "readwrite") });
+    dispatchEvent(new PageTransitionEvent("pagehide", { persisted: true }));
+    await adding;
+  });
+  assert.equal(await idle.run(() => heard), "jobs");
+});
+
+browserTest("a job runs although its tab reloads as the app's own transaction commits", async (context) => {
+  const [idle, adder] = await hostedTabs(context);
   await idle.run(async () => {
     globalThis.ran = new Promise((resolve) => jobs.work((job) => resolve(job.payload)));
     for (let round = 0; round < 3; round++) await jobs.counts();

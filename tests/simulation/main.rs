@@ -102,7 +102,13 @@ fn promises_hold_under_faults() {
     let (mut seed, mut total_steps, mut tally) = (first_seed, 0, Tally::new());
     // The clock decides only how many seeds run, so each still replays alone.
     let start = Instant::now();
-    while total_steps < steps || start.elapsed().as_secs() < seconds {
+    // Any change to the runtime deals the rare events to other seeds, so it runs on for them.
+    let must_cover = first_seed == 1 && steps >= FIXED_STEPS;
+    let is_covered = |tally: &Tally| EXPECTED.iter().all(|event| tally.contains_key(*event));
+    while total_steps < steps
+        || start.elapsed().as_secs() < seconds
+        || must_cover && !is_covered(&tally) && total_steps < 5 * FIXED_STEPS
+    {
         let world = simulate(seed, total_steps);
         total_steps += world.steps;
         for (event, count) in world.tally {
@@ -115,7 +121,7 @@ fn promises_hold_under_faults() {
         start.elapsed().as_secs(),
         seed - 1
     );
-    if first_seed == 1 && total_steps >= FIXED_STEPS {
+    if must_cover {
         for event in EXPECTED {
             assert!(tally.contains_key(*event), "never happened: {event}");
         }
