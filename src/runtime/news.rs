@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::life::Life;
 use super::message::Message;
 use super::session::Session;
+use crate::engine::Error;
 use crate::engine::limits::GATHER_MS;
 use crate::engine::notice::Notice;
 use crate::platform::time::{self, Timer};
@@ -73,10 +74,21 @@ impl News {
         Forthcoming(later)
     }
 
-    pub fn announce(self: &Rc<Self>, Forthcoming(mut notices): Forthcoming, has_committed: bool) {
+    pub fn announce(
+        self: &Rc<Self>,
+        Forthcoming(mut notices): Forthcoming,
+        failure: Option<&Error>,
+    ) {
         self.commits_under_way.update(|count| count - 1);
-        if !has_committed {
-            notices.clear();
+        if let Some(failure) = failure {
+            // Of a commit that may have landed, it tells what only makes others read again.
+            notices.retain(|notice| {
+                failure.may_have_committed
+                    && matches!(
+                        notice,
+                        Notice::Changed { .. } | Notice::Settled { .. } | Notice::Header
+                    )
+            });
         }
         for notice in &notices {
             notice.clone().add_to(&mut self.gathered.borrow_mut());

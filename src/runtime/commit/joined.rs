@@ -156,7 +156,7 @@ impl Joined {
                 pump.remember(&provisional);
             }
             if let Some(forthcoming) = forthcoming {
-                pump.news.announce(forthcoming, ending.is_ok());
+                pump.news.announce(forthcoming, ending.as_ref().err());
             }
         }
     }

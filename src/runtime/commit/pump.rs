@@ -237,16 +237,23 @@ impl Pump {
             .news
             .announce_ahead(std::mem::take(&mut cargo.provisional.notices));
         let outcome = self.commit(&cargo.transaction, &cargo.provisional).await;
-        let has_committed = matches!(outcome, Outcome::Committed);
-        match outcome {
+        let failure = match outcome {
             Outcome::Committed => {
                 self.remember(&cargo.provisional);
                 cargo.reply();
+                None
             }
-            Outcome::RolledBack(error) => self.after_rollback(cargo, error),
-            Outcome::Unknown => call::reject(cargo.calls, &Outcome::doubt()),
-        }
-        self.news.announce(forthcoming, has_committed);
+            Outcome::RolledBack(error) => {
+                self.after_rollback(cargo, error.clone());
+                Some(error)
+            }
+            Outcome::Unknown => {
+                let doubt = Outcome::doubt();
+                call::reject(cargo.calls, &doubt);
+                Some(doubt)
+            }
+        };
+        self.news.announce(forthcoming, failure.as_ref());
     }
 
     async fn commit(&self, transaction: &Transaction, provisional: &Provisional) -> Outcome {
