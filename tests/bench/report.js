@@ -134,10 +134,11 @@ function markdown(results, head, rows) {
   const names = Object.keys(browsers).filter((name) => results[name]);
   const line = (cells) => `| ${cells.join(" | ")} |`;
   const header = [...head, ...names.map((name) => browsers[name])];
-  const body = rows.map(({ cells, cell }) =>
+  const measured = rows.filter(({ cell }) => names.some((name) => cell(results[name].samples)));
+  const body = measured.map(({ cells, cell }) =>
     line([...cells, ...names.map((name) => cell(results[name].samples) ?? "–")]),
   );
-  return [line(header), `${"|---".repeat(header.length)}|`, ...body].join("\n");
+  return body.length > 0 && [line(header), `${"|---".repeat(header.length)}|`, ...body].join("\n");
 }
 
 export function table(results) {
@@ -170,7 +171,9 @@ export function table(results) {
     `Browsers: ${Object.values(results)
       .map(({ version }) => version)
       .join(", ")}.`,
-  ].join("\n\n");
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 export function writeDocs(results) {
