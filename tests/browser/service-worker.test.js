@@ -13,11 +13,14 @@ browserTest(
     const isStuck = new Promise((resolve) => (onStuck = resolve));
     const requests = serveReceipts(server, [undefined, onStuck]);
     // Import maps do not reach workers.
-    const script = codeBlock("docs/queues.md", "service-worker.js").replace(
-      '"counterfoil"',
-      '"/dist/index.js"',
-    );
-    server.route("/service-worker.js", script);
+    const paths = { counterfoil: "/dist/index.js", "counterfoil/http": "/dist/http.js" };
+    for (const name of ["service-worker.js", "upload.js"]) {
+      const code = codeBlock("docs/queues.md", name);
+      server.route(
+        `/${name}`,
+        code.replace(/(?<=from ")counterfoil[^"]*/g, (entry) => paths[entry]),
+      );
+    }
 
     const tab = await newTab();
     const devtools = await tab.devtools();
