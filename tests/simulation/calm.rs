@@ -11,7 +11,7 @@ use crate::queue_calls::QUEUES;
 use crate::world::World;
 
 /// Long enough for silence, BUSY, timeouts and pauses, which the apps keep short.
-const PROMPT_MS: i64 = 15_000;
+pub const PROMPT_MS: i64 = 15_000;
 /// After a lost message, a jump of the clock or timers a minute apart. One look may find a holder
 /// whose loss only the next makes good.
 const PATIENT_MS: i64 = 2 * LOOK_AGAIN_MS + PROMPT_MS;
@@ -74,6 +74,9 @@ impl World {
         let apps = || self.apps.iter().filter(|app| !app.tab.is_dead());
         for app in apps() {
             waiting.extend(app.unsettled(self));
+            if app.must_close.get() && !app.has_been_absent.get() && !app.has_gone() {
+                waiting.push(format!("app {} is open after a sign-out", app.tab.id));
+            }
             // A subscriber has no timer of its own, so only a later message makes up for a lost one.
             if self.climate.faults.lost_message == 0 {
                 waiting.extend(app.unheard(&self.changed_ms));

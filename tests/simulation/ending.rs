@@ -4,14 +4,19 @@ use counterfoil::engine::Part;
 use counterfoil::engine::key::kind;
 use counterfoil::platform::control;
 
+use crate::calm::PROMPT_MS;
 use crate::queue_calls::{self, QUEUES};
 use crate::world::World;
-use crate::{chain_reads, sequence_calls, series_reads};
+use crate::{backup_calls, chain_reads, sequence_calls, series_reads};
 
 impl World {
     pub fn end(&mut self) {
         queue_calls::drain_all(self);
         self.audit_everything();
+        self.apps.iter().for_each(|app| app.tab.kill());
+        self.calm();
+        self.pass_time(PROMPT_MS);
+        backup_calls::assert_no_journal(self);
     }
 
     fn audit_everything(&mut self) {

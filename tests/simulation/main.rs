@@ -5,6 +5,7 @@
 
 mod app;
 mod auditor;
+mod backup_calls;
 mod call;
 mod calm;
 mod chain_calls;
@@ -40,6 +41,7 @@ const EXPECTED: &[&str] = &[
     "app's transaction committed",
     "back/forward cache",
     "backoff ended",
+    "backup made beside writes",
     "batch with a group's followers",
     "cached number",
     "chain seeded",
@@ -63,6 +65,7 @@ const EXPECTED: &[&str] = &[
     "freeze",
     "full disk",
     "held back",
+    "idle",
     "job completed",
     "job deduped",
     "job recovered",
@@ -76,6 +79,7 @@ const EXPECTED: &[&str] = &[
     "range refilled",
     "refused: Busy",
     "reload",
+    "sign-out",
     "step skipped",
     "throttle",
     "transaction committed",

@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use crate::app::{self, App};
 use crate::world::World;
-use crate::{journal_calls, queue_calls, sequence_calls, series_calls, series_reads};
+use crate::{backup_calls, journal_calls, queue_calls, sequence_calls, series_calls, series_reads};
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -99,8 +99,10 @@ impl World {
             Action::SequenceCall => sequence_calls::any(self, &app),
             Action::SeriesWrite if self.one_in(3) => journal_calls::any(self, &app),
             Action::SeriesWrite => series_calls::any(self, &app),
+            Action::SeriesRead if self.one_in(6) => backup_calls::back_up(&app),
             Action::SeriesRead => series_reads::any(self, &app),
             Action::Transaction => app::transact(self, &app),
+            Action::Work if self.one_in(6) => app.await_idle(),
             Action::Work => app::change_workers(self, &app),
         }
     }
@@ -153,6 +155,10 @@ impl World {
                 app.tab.throttle(period_ms);
                 "throttle"
             }
+            7 if app.is_able() && self.one_in(3) => {
+                self.sign_out(app);
+                "sign-out"
+            }
             7 => {
                 app.close();
                 "close"
@@ -166,6 +172,14 @@ impl World {
         control::trace(Some(&app.tab), || fault.into());
         self.steps += 1;
         self.count(fault, 1);
+    }
+
+    fn sign_out(&self, app: &Rc<App>) {
+        for other in self.apps.iter().filter(|other| other.is_able()) {
+            let is_told = self.climate.faults.lost_message == 0;
+            other.must_close.update(|must| must || is_told);
+        }
+        app.close_everywhere();
     }
 
     pub fn wake(&self, app: &App) {

@@ -7,10 +7,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::SessionId;
 use counterfoil::engine::limits::GATHER_MS;
 use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::{Spec, Ticket};
+use counterfoil::engine::{Code, SessionId};
 use counterfoil::platform::control::{self, Tab};
 use counterfoil::platform::store::Source;
 use counterfoil::platform::{self, Alarm, PageEvent, task, time};
@@ -44,6 +44,8 @@ pub struct App {
     pub tab: Rc<Tab>,
     /// It was frozen or hidden, so the others may rightly have found it silent.
     pub has_been_absent: Cell<bool>,
+    /// It was there to hear of a sign-out.
+    pub must_close: Cell<bool>,
     /// Claims that it took by hand.
     pub kept: RefCell<Vec<(usize, Ticket)>>,
     reports: Reports,
@@ -61,6 +63,7 @@ impl App {
         let app = Rc::new(Self {
             tab: control::new_tab(world.new_value(), !world.one_in(4)),
             has_been_absent: Cell::default(),
+            must_close: Cell::default(),
             kept: RefCell::default(),
             reports: world.reports.clone(),
             handle: RefCell::default(),
@@ -161,16 +164,23 @@ impl App {
         });
     }
 
+    pub fn await_idle(self: &Rc<Self>) {
+        self.call_unguarded("idle", async |app, handle| {
+            runtime::idle(&handle).await;
+            app.report(|world| world.count("idle", 1));
+        });
+    }
+
     pub fn close(self: &Rc<Self>) {
-        let Some(handle) = self.open_handle() else {
-            return;
-        };
-        let app = self.clone();
-        self.tab.run(|| {
-            self.promise("close".into(), Box::new(|_| true), async move {
-                handle.close().await;
-                app.has_ended.set(true);
-            })
+        self.call_unguarded("close", async |app, handle| {
+            handle.close().await;
+            app.has_ended.set(true);
+        });
+    }
+
+    pub fn close_everywhere(self: &Rc<Self>) {
+        self.call_unguarded("close everywhere", async |_, handle| {
+            runtime::close_everywhere(&handle).await
         });
     }
 
@@ -211,6 +221,21 @@ impl App {
             .collect()
     }
 
+    /// For a call that closing does not wait for.
+    fn call_unguarded(
+        self: &Rc<Self>,
+        title: &str,
+        body: impl AsyncFnOnce(Rc<Self>, Rc<Handle>) + 'static,
+    ) {
+        let Some(handle) = self.open_handle() else {
+            return;
+        };
+        let app = self.clone();
+        let call = async move { body(app, handle).await };
+        self.tab
+            .run(|| self.promise(title.into(), Box::new(|_| true), call));
+    }
+
     fn open_handle(&self) -> Option<Rc<Handle>> {
         self.handle
             .borrow()
@@ -234,15 +259,21 @@ impl App {
         });
     }
 
-    fn subscribe(&self, handle: Rc<Handle>) {
-        let heard_ms = self.heard_ms.clone();
-        handle.life.events.subscribe(Rc::new(move |event| {
-            if let Event::Notice(Notice::Changed { name, .. }) = event {
+    fn subscribe(self: &Rc<Self>, handle: Rc<Handle>) {
+        let (heard_ms, app) = (self.heard_ms.clone(), Rc::downgrade(self));
+        let subscriber = move |event: Event| match event {
+            Event::Notice(Notice::Changed { name, .. }) => {
                 heard_ms
                     .borrow_mut()
                     .insert(name.clone(), time::steady_ms());
             }
-        }));
+            // As after a sign-out.
+            Event::Error(error) if error.code == Code::Closed => {
+                app.upgrade().inspect(|app| app.has_ended.set(true));
+            }
+            _ => {}
+        };
+        handle.life.events.subscribe(Rc::new(subscriber));
         // Until then it may not have been told what a tab that dies would owe it.
         self.subscribed_ms.set(time::deadline_ms(GATHER_MS));
         self.handle.replace(Some(handle));
