@@ -20,6 +20,8 @@ const plain = (label) => (samples) => samples[label];
 const paired = (combine) => (label, other) => (samples) =>
   samples[other] && samples[label]?.map((value, round) => combine(value, samples[other][round]));
 const ratio = paired((ours, theirs) => ours / theirs);
+/** For a floor that counts commits, each of which stands for 64 sales. */
+const ratioOf64 = paired((commits, theirs) => (64 * commits) / theirs);
 const excess = paired((ours, theirs) => ours - theirs);
 const atLeast = (least, text) => ({ text: `${least}× ${text}`, unit: "×", holds: (value) => value >= least });
 const atMost = (most, unit, text = "") => ({
@@ -37,7 +39,9 @@ const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map(
 const targets = [
   ["A sale, 1 caller", atLeast(1, "Dexie"), ratio("sale 1", "sale 1 dexie")],
   ["Its 13 requests with no library", floor, ratio("sale 1 floor", "sale 1 dexie")],
+  ["6 requests, as merged records would take", floor, ratio("sale 1 merged", "sale 1 dexie")],
   ["A sale, 64 callers", atLeast(4, "Dexie"), ratio("sale 64", "sale 64 dexie")],
+  ["Their 392 requests with no library", floor, ratioOf64("sale 64 floor", "sale 64 dexie")],
   ["A sale until its job is done", atLeast(1.1, "Dexie"), ratio("sale done", "sale done dexie")],
   ["A sale in a SHA-256 chain, 1 caller", atLeast(1, "Dexie"), ratio("chained 1", "chained 1 dexie")],
   ["The same, 64 callers", atLeast(3, "Dexie"), ratio("chained 64", "chained 64 dexie")],

@@ -30,6 +30,7 @@ const saleEntries = {
   "sale 1 merged": calls("bareRequests", "sell", 1, { reads: 3, writes: 3 }),
   "sale 64 dexie": calls("dexieShop", "sell", 64),
   "sale 64": calls("counterfoilShop", "sell", 64),
+  "sale 64 floor": calls("bareRequests", "sell", 1, { reads: 132, writes: 260 }),
   "sale done dexie": calls("dexieShop", "sellUntilDone", 1),
   "sale done": calls("counterfoilShop", "sellUntilDone", 1, { withWorker: true }),
   "chained 1 dexie": calls("dexieShop", "sell", 1, { withChain: true }),
