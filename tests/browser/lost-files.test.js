@@ -6,39 +6,36 @@ import { join } from "node:path";
 import { openIn } from "../support/faults.js";
 import { Browser, browserTest } from "../support/index.js";
 
-/** Gives how many there were. */
-function deleteValueFiles(profile) {
-  const files = readdirSync(profile, { recursive: true, withFileTypes: true }).filter(
+/** Runs `fill` with a length that earns a value its file, and opens the store again without those files. */
+async function loseFilesAfter(fill, { browser: { name }, server, store, t }) {
+  const browser = new Browser(name);
+  t.after(() => browser.close());
+  const open = async () => openIn(await browser.newTab(server.origin), store);
+  await (await open()).run(fill, name === "firefox" ? 1_500_000 : 200_000);
+  await browser.kill();
+  const files = readdirSync(browser.profile, { recursive: true, withFileTypes: true }).filter(
     (entry) => entry.isFile() && /\.indexeddb\.blob|storage.default.http.*\.files$/.test(entry.parentPath),
   );
-  for (const { parentPath, name } of files) rmSync(join(parentPath, name));
-  return files.length;
+  for (const file of files) rmSync(join(file.parentPath, file.name));
+  return { tab: await open(), lostCount: files.length };
 }
 
 browserTest(
   "a value whose file is lost harms only its own job or document",
   { browsers: ["chromium", "firefox"] },
-  async ({ browser: { name }, server, store, t }) => {
-    const browser = new Browser(name);
-    t.after(() => browser.close());
-    let tab = await openIn(await browser.newTab(server.origin), store);
-    await tab.run(
-      async (length) => {
-        const [sales, mail, reports] = [db.series("sales"), db.queue("mail"), db.queue("reports")];
-        for (const value of ["a", faults.noise(length), "c", "d"]) {
-          await sales.issue({}, { data: value, date: "2025-01-01" });
-          await mail.add(value);
-          await reports.add("report");
-          await (await reports.claim()).complete(value);
-        }
-        await db.close();
-      },
-      name === "firefox" ? 1_500_000 : 200_000,
-    );
-    await browser.kill();
+  async (context) => {
+    const { tab, lostCount } = await loseFilesAfter(async (length) => {
+      const [sales, mail, reports] = [db.series("sales"), db.queue("mail"), db.queue("reports")];
+      for (const value of ["a", faults.noise(length), "c", "d"]) {
+        await sales.issue({}, { data: value, date: "2025-01-01" });
+        await mail.add(value);
+        await reports.add("report");
+        await (await reports.claim()).complete(value);
+      }
+      await db.close();
+    }, context);
     // The fourth is the ballast.
-    assert.equal(deleteValueFiles(browser.profile), 4);
-    tab = await openIn(await browser.newTab(server.origin), store);
+    assert.equal(lostCount, 4);
 
     const jobs = await tab.run(async () => {
       const [mail, reports, sent] = [db.queue("mail"), db.queue("reports"), []];
@@ -102,26 +99,18 @@ browserTest(
 browserTest(
   "a lost input, checkpoint or schedule's payload harms only its own job",
   { browsers: ["chromium", "firefox"] },
-  async ({ browser: { name }, server, store, t }) => {
-    const browser = new Browser(name);
-    t.after(() => browser.close());
-    let tab = await openIn(await browser.newTab(server.origin), store);
-    await tab.run(
-      async (length) => {
-        const jobs = db.queue("jobs");
-        await jobs.addMany([{ payload: "parent" }, { payload: "resumed" }, { payload: "child", after: [1] }]);
-        await jobs.schedule("sync", { everyMs: 1e9, payload: faults.noise(length) });
-        const [parent, resumed, scheduled] = await jobs.claimMany(3);
-        await resumed.checkpoint(faults.noise(length));
-        await Promise.all([parent.complete(faults.noise(length)), resumed.release(), scheduled.complete()]);
-        await jobs.add("sound");
-        await db.close();
-      },
-      name === "firefox" ? 1_500_000 : 200_000,
-    );
-    await browser.kill();
-    deleteValueFiles(browser.profile);
-    tab = await openIn(await browser.newTab(server.origin), store);
+  async (context) => {
+    const { tab, lostCount } = await loseFilesAfter(async (length) => {
+      const jobs = db.queue("jobs");
+      await jobs.addMany([{ payload: "parent" }, { payload: "resumed" }, { payload: "child", after: [1] }]);
+      await jobs.schedule("sync", { everyMs: 1e9, payload: faults.noise(length) });
+      const [parent, resumed, scheduled] = await jobs.claimMany(3);
+      await resumed.checkpoint(faults.noise(length));
+      await Promise.all([parent.complete(faults.noise(length)), resumed.release(), scheduled.complete()]);
+      await jobs.add("sound");
+      await db.close();
+    }, context);
+    assert.ok(lostCount > 3, `only ${lostCount} files`);
 
     const seen = await tab.run(async () => {
       const [jobs, sent, now] = [db.queue("jobs"), [], Date.now];

@@ -61,7 +61,7 @@ async fn read_to_end(app: &Rc<App>, handle: &Handle, mut backup: Backup) -> Resu
 fn assert_same(copied: Vec<Copied>, mut stored: Records) {
     let mut latest = BTreeMap::new();
     latest.extend(copied);
-    assert!(latest.remove(&header::key()).is_some(), "it has no header");
+    assert!(latest.remove(header::key()).is_some(), "it has no header");
     for (key, copy) in latest {
         let (copy, original) = match (copy, stored.remove(&key)) {
             (Some(copy), Some(original)) => (copy, original),
@@ -95,6 +95,6 @@ pub fn assert_no_journal(world: &mut World) {
     }
 }
 
-fn kind_of(key: &Key) -> String {
+pub fn kind_of(key: &Key) -> String {
     key.parts()[0].to_string()
 }

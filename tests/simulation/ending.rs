@@ -1,6 +1,5 @@
 //! The end of a run: all work must drain, and the store must match the models.
 
-use counterfoil::engine::Part;
 use counterfoil::engine::key::kind;
 use counterfoil::platform::control;
 
@@ -34,9 +33,7 @@ impl World {
         }
         self.doing = "looking for records that forgotten jobs left behind".into();
         for key in control::records().keys() {
-            let Part::Text(first) = &key.parts()[0] else {
-                panic!("{key}")
-            };
+            let first = backup_calls::kind_of(key);
             let is_of_jobs = first.starts_with(kind::QUEUE) && first != kind::QUEUE;
             assert!(!is_of_jobs, "{key} is still stored");
         }
