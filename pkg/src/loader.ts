@@ -1,4 +1,3 @@
-import type { InitInput } from "../generated/full/counterfoil.js";
 import type { instantiate } from "../generated/full/factory.js";
 import { Driver, type Remote } from "./driver.js";
 import { CounterfoilError } from "./error.js";
@@ -7,8 +6,8 @@ import { Guard } from "./guard.js";
 /** Where an entry gets its wasm. */
 export interface Source {
   instantiate: typeof instantiate;
-  read(): Promise<InitInput>;
-  /** The globals that `read` uses. */
+  load(imports: WebAssembly.Imports): Promise<WebAssembly.WebAssemblyInstantiatedSource>;
+  /** The globals that `load` uses. */
   needs: string[];
   /** What to try if the wasm does not load. */
   advice: string;
@@ -32,11 +31,16 @@ export function createLoader(source: Source): () => Promise<Remote> {
   let driver: Driver | undefined;
   let starting: Promise<Driver> | undefined;
 
+  const load: Source["load"] = async (imports) =>
+    compiled
+      ? { module: compiled, instance: await WebAssembly.instantiate(compiled, imports) }
+      : source.load(imports);
+
   async function start(): Promise<Driver> {
     checkGlobals(source.needs);
     try {
       const guard = new Guard();
-      const { module, bindings } = await source.instantiate(compiled ?? (await source.read()), guard);
+      const { module, bindings } = await source.instantiate(load, guard);
       compiled = module;
       if (guard.hasCrashed) throw guard.cause;
       driver = new Driver(bindings, guard);

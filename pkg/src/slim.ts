@@ -1,6 +1,6 @@
 // The entry whose wasm is a file of its own, which browsers compile as it downloads and cache apart.
 
-import { instantiate } from "../generated/full/factory.js";
+import { instantiate, loadAnySource } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
 import type * as main from "./index.js";
 import { policyAdvice } from "./loader.js";
@@ -22,10 +22,18 @@ export function setWasmSource(source: WasmSource): void {
   wasmSource = source;
 }
 
+function isAddress(source: WasmSource): source is string | URL {
+  const kinds = [globalThis.URL, globalThis.Request];
+  return typeof source === "string" || kinds.some((kind) => kind && source instanceof kind);
+}
+
 const api = createApi(
   {
     instantiate,
-    read: async () => wasmSource ?? new URL("./counterfoil.wasm", import.meta.url),
+    async load(imports) {
+      const source = wasmSource ?? new URL("./counterfoil.wasm", import.meta.url);
+      return loadAnySource(isAddress(source) ? await fetch(source) : source, imports);
+    },
     needs: [],
     advice: `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
   },

@@ -5,7 +5,7 @@ import { joinStreams } from "./streams.js";
 export function packedSource(packedWasm: string, instantiate: Source["instantiate"]): Source {
   return {
     instantiate,
-    read: () => unpack(packedWasm),
+    load: async (imports) => WebAssembly.instantiate(await unpack(packedWasm), imports),
     needs: ["DecompressionStream", "Response", "atob"],
     advice: policyAdvice,
   };

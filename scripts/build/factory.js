@@ -13,16 +13,20 @@ export function toFactory(glue, constants) {
 
   let body = glue.replace(/^import .*;$/gm, "").replace(declaration, "$1");
   body = replaceOnce(body, /^function initSync\(.*/ms, "");
+  // Outside the factory, so that a bundler leaves it out of the entries that carry their wasm.
+  const [loading] = /^async function __wbg_load\(.*?^\}/ms.exec(body) ?? [];
+  if (!loading) throw changedShape("__wbg_load");
+  body = withoutPolyfill(replaceOnce(body, loading, ""));
   body = replaceOnce(body, "wasm = instance.exports;", "wasm = guard.wrapExports(instance.exports);");
   body = quicken(guardImports(body), constants);
   const stray = /^(import|export)\b.*|\bimport1\b/m.exec(body);
   if (stray) throw changedShape(stray[0]);
 
   return `${imports.join("\n")}
-export async function instantiate(source, guard) {
+export ${loading.replace("__wbg_load", "loadAnySource")}
+export async function instantiate(load, guard) {
 ${body}
-const isAddress = typeof source === "string" || [globalThis.URL, globalThis.Request].some((kind) => kind && source instanceof kind);
-const { instance, module } = await __wbg_load(isAddress ? await fetch(source) : source, __wbg_get_imports());
+const { instance, module } = await load(__wbg_get_imports());
 __wbg_finalize_init(instance, module);
 return { module, bindings: { ${names.join(", ")} } };
 }
@@ -33,11 +37,21 @@ export const factoryDeclarations = `import type * as bindings from "./counterfoi
 
 export type Bindings = Omit<typeof bindings, "default" | "initSync">;
 
+export function loadAnySource(
+  source: Response | BufferSource | WebAssembly.Module,
+  imports: WebAssembly.Imports,
+): Promise<WebAssembly.WebAssemblyInstantiatedSource>;
+
 export function instantiate(
-  source: bindings.InitInput,
+  load: (imports: WebAssembly.Imports) => Promise<WebAssembly.WebAssemblyInstantiatedSource>,
   guard: { wrapExports(links: Record<string, unknown>): Record<string, unknown>; throwIfCrashed(): void },
 ): Promise<{ module: WebAssembly.Module; bindings: Bindings }>;
 `;
+
+/** Every browser that has the rest has `encodeInto`. @param {string} glue */
+function withoutPolyfill(glue) {
+  return replaceOnce(glue, /^if \(!\('encodeInto' in cachedTextEncoder\)\) \{.*?^\}/ms, "");
+}
 
 /**
  * Each import gets a check of its own, and a `catch` if it has one, which the engine can inline. One wrapper
