@@ -34,7 +34,7 @@ export async function backup(bench) {
       for (const [name, work] of Object.entries(contenders)) record(`${name} ms`, (await timed(work)).ms);
     }
     for (const work of ["backUp", "restore"]) {
-      if (label === "large" && only.test(`pause ${work}`)) {
+      for (let round = 0; label === "large" && only.test(`pause ${work}`) && round < rounds; round++) {
         record(`longest ${work} ms`, (await timed(work)).longestPauseMs);
       }
       if (only.test("memory")) record(`${work} ${label} MB`, await peakMegabytes(bench, tab, work));

@@ -20,24 +20,27 @@ const walks = {
   verify: async () => (await chain.verify()).checked,
 };
 
-export async function longLedger({ newTab, record }) {
+export async function longLedger({ newTab, rounds, record }) {
   const writer = await newTab();
   await writer.run(openInPage);
   const sell = () => measure.times(5_000, () => sales.issue({}, { data: measure.value() })).then(() => {});
   for (let sold = 0; sold < documents; sold += 5_000) await writer.run(sell);
   await writer.close();
 
-  for (const [name, walk] of Object.entries(walks)) {
-    // A wasm's memory never shrinks, so each walk has a tab of its own.
-    const tab = await newTab();
-    await tab.run(openInPage);
-    await tab.run(() => {
-      globalThis.longestPauseMs = measure.watchPauses();
-    });
-    const count = await tab.run(walk);
-    if (count !== documents) throw new Error(`${name} saw ${count} documents`);
-    record(`longest ${name} ms`, await tab.run(() => longestPauseMs()));
-    record(`${name} wasm MB`, await tab.run(() => memory.buffer.byteLength / 1e6));
-    await tab.close();
+  for (let round = 0; round < Math.min(rounds, 3); round++) {
+    for (const name of Object.keys(walks)) await measureWalk(name, await newTab(), record);
   }
+}
+
+/** A wasm's memory never shrinks, so each walk has a tab of its own. */
+async function measureWalk(name, tab, record) {
+  await tab.run(openInPage);
+  await tab.run(() => {
+    globalThis.longestPauseMs = measure.watchPauses();
+  });
+  const count = await tab.run(walks[name]);
+  if (count !== documents) throw new Error(`${name} saw ${count} documents`);
+  record(`longest ${name} ms`, await tab.run(() => longestPauseMs()));
+  record(`${name} wasm MB`, await tab.run(() => memory.buffer.byteLength / 1e6));
+  await tab.close();
 }

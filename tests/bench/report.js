@@ -32,7 +32,8 @@ const atMost = (most, unit, text = "") => ({
 const afterMany = (call, size) => ratio(`${call} after ${size} fresh`, `${call} after ${size}`);
 const coldRatio = (label) => ratio(label, `${label} dexie`);
 const coldExcess = (label) => excess(label, `${label} dexie`);
-const floor = { text: "none", unit: "×", holds: () => true };
+const noTarget = (unit) => ({ text: "none", unit, holds: () => true });
+const floor = noTarget("×");
 const fairShare = { text: "no tab starved", unit: "%", holds: (value) => value >= 12.5 };
 const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map((part) => part * 100);
 
@@ -77,6 +78,12 @@ const targets = [
   ["Longest pause, 64 callers", atMost(50, " ms"), plain("longest callers ms")],
   ["Longest pause, `addMany` of 100,000", atMost(50, " ms"), plain("longest addMany ms")],
   ["Longest pause, `audit` of 100,000", atMost(50, " ms"), plain("longest audit ms")],
+  ["Longest pause, `iterate` over 250,000", atMost(50, " ms"), plain("longest iterate ms")],
+  ["Longest pause, `verify` of them", atMost(50, " ms"), plain("longest verify ms")],
+  ["Wasm memory after that `iterate`", noTarget(" MB"), plain("iterate wasm MB")],
+  ["After that `verify`", noTarget(" MB"), plain("verify wasm MB")],
+  ["Longest pause, a chain of 10,000 jobs", atMost(50, " ms"), plain("longest chain ms")],
+  ["Longest pause, a parent of 10,000 jobs", atMost(50, " ms"), plain("longest fan ms")],
   ["`backUp` of 100,000 documents", atLeast(1, "dexie-export-import"), ratio("export dexie ms", "backUp ms")],
   ["`restore` of them", atLeast(1, "dexie-export-import"), ratio("import dexie ms", "restore ms")],
   [

@@ -87,6 +87,7 @@ await main(async () => {
     ...(await import("./latency.js")),
     ...(await import("./scale.js")),
     ...(await import("./ledger.js")),
+    ...(await import("./families.js")),
     ...(await import("./backup.js")),
   };
   const unknown = positionals.find((name) => !(name in parts) && name !== "report");
