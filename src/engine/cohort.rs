@@ -54,6 +54,8 @@ impl Cohort {
     }
 
     pub fn supply_scan(&mut self, scan: Scan, hits: Vec<Hit>) {
+        #[cfg(feature = "numbering")]
+        self.fetched.note_found(&hits);
         self.fetched.scans.push((scan, hits.into()));
     }
 
@@ -88,6 +90,10 @@ impl Cohort {
             }
         }
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
+            #[cfg(feature = "numbering")]
+            {
+                wants.has_neighbours = false;
+            }
             let mut view = View::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
             view.answers = &self.answers;
             let mut outcome = rule.decide(&mut view);
@@ -102,6 +108,11 @@ impl Cohort {
                 }
                 Err(Some(error)) => self.results.push(Err(error)),
                 Err(None) if wants.question.is_some() => return Ok(Some(wants)),
+                #[cfg(feature = "numbering")]
+                Err(None) if wants.has_neighbours => {
+                    self.fetched.scan_neighbours(&mut wants);
+                    return Ok(Some(wants));
+                }
                 Err(None) => {
                     // With the call that missed, since the others' keys may follow from its writes.
                     if let undecided @ [_, _, ..] = &rules[index..] {

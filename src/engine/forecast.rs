@@ -14,7 +14,7 @@ pub struct Forecast(Fetched);
 impl Forecast {
     pub fn wants(&self, rules: &[Rule], env: &Env) -> Wants {
         let mut wants = Wants::default();
-        wants.keys.insert(header::key(), Slot::Absent);
+        wants.keys.insert(header::key().clone(), Slot::Absent);
         rehearse(rules, env, &self.0, &Records::new(), &mut wants, true);
         wants
     }

@@ -1,6 +1,7 @@
 //! The header: the store's format, identity and definitions. Every transaction reads it.
 
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use super::additions::Additions;
 use super::backup::journal;
@@ -100,8 +101,11 @@ pub enum Opened {
     WaitFor(SessionId),
 }
 
-pub fn key() -> Key {
-    Key::new(kind::HEADER)
+/// Made once, since every rule looks at the header several times.
+#[inline(never)]
+pub fn key() -> &'static Key {
+    static KEY: LazyLock<Key> = LazyLock::new(|| Key::new(kind::HEADER));
+    &KEY
 }
 
 pub fn get(view: &mut View) -> Ruling<Rc<Header>> {
@@ -118,7 +122,7 @@ pub fn admit(view: &mut View, admission: &Admission) -> Ruling<()> {
     if header.store_id != admission.store_id {
         return Err(lost().into());
     }
-    check_features(&view.additions_under(&key()), admission.build)?;
+    check_features(&view.additions_under(key()), admission.build)?;
     if admission
         .creator
         .is_some_and(|creator| header.creation != Creation::RunningIn(creator))
@@ -142,7 +146,7 @@ pub fn open_as(
     has_on_create: bool,
 ) -> Ruling<Opened> {
     let found = find(view)?;
-    check_features(&view.additions_under(&key()), build)?;
+    check_features(&view.additions_under(key()), build)?;
     let mut header = match &found {
         Some(header) => Header::clone(header),
         None => create(view, new_store_id, has_on_create)?,
@@ -159,7 +163,7 @@ pub fn open_as(
     };
     if found.is_none() || creator.is_some() {
         header.creation = creator.map_or(header.creation, Creation::RunningIn);
-        view.put(key(), header);
+        view.put(key().clone(), header);
     }
     Ok(Opened::Admitted(admission))
 }
@@ -169,7 +173,7 @@ pub fn end_creation(view: &mut View, session: SessionId, outcome: Creation) -> R
     let header = get(view)?;
     if header.creation == Creation::RunningIn(session) {
         view.put(
-            key(),
+            key().clone(),
             Header {
                 creation: outcome,
                 ..Header::clone(&header)
@@ -206,7 +210,7 @@ pub fn define_with<T: Codec>(
 /// Raises the format, and shuts out the builds that `feature` binds and that do not know it.
 pub fn use_feature(view: &mut View, feature: Feature) -> Ruling<()> {
     raise_format(view)?;
-    let mut binding = binding_features(&view.additions_under(&key()))?;
+    let mut binding = binding_features(&view.additions_under(key()))?;
     if feature.binds() != Binds::Nobody && !binding.contains(&feature) {
         binding.push(feature);
         edit_additions(view, &|additions| {
@@ -219,9 +223,9 @@ pub fn use_feature(view: &mut View, feature: Feature) -> Ruling<()> {
 
 /// Unlike [`View::set_addition`], this neither raises the format nor binds a build.
 pub(super) fn edit_additions(view: &mut View, edit: &dyn Fn(&mut Additions)) -> Ruling<()> {
-    let (header, mut additions) = (get(view)?, view.additions_under(&key()));
+    let (header, mut additions) = (get(view)?, view.additions_under(key()));
     edit(&mut additions);
-    view.write(key(), header, None, additions);
+    view.write(key().clone(), header, None, additions);
     Ok(())
 }
 
@@ -231,7 +235,7 @@ pub(super) fn set_format(view: &mut View, format: u32) -> Ruling<bool> {
     let differs = header.format != format;
     if differs {
         view.put(
-            key(),
+            key().clone(),
             Header {
                 format,
                 ..Header::clone(&header)
@@ -270,14 +274,14 @@ impl Header {
 
 impl Definition {
     pub fn read<T: Codec>(&self) -> Result<T, Error> {
-        decode(&self.body).ok_or_else(|| damaged(&key()))
+        decode(&self.body).ok_or_else(|| damaged(key()))
     }
 
     /// `T` is the type of its options.
     pub fn additions<T: Codec>(&self) -> Result<Additions, Error> {
         let mut reader = Reader::new(&self.body);
         T::read(&mut reader);
-        Additions::read_to_end(&mut reader).ok_or_else(|| damaged(&key()))
+        Additions::read_to_end(&mut reader).ok_or_else(|| damaged(key()))
     }
 
     /// They begin with the encoded options. Comparing those is cheaper than decoding.
@@ -287,19 +291,19 @@ impl Definition {
 }
 
 fn find(view: &mut View) -> Ruling<Option<Rc<Header>>> {
-    let envelope = view.envelope(&key())?;
+    let envelope = view.envelope(key())?;
     Ok(envelope.as_deref().map(read).transpose()?)
 }
 
 pub(super) fn read(envelope: &Envelope) -> Result<Rc<Header>, Error> {
     let key = key();
     if !envelope.is_decoded() {
-        let format: u32 = envelope.decode_start(&key)?;
+        let format: u32 = envelope.decode_start(key)?;
         if format > FORMAT {
             return Err(too_new("format", format));
         }
     }
-    envelope.read(&key)
+    envelope.read(key)
 }
 
 fn too_new(noun: &str, number: u32) -> Error {
@@ -313,7 +317,7 @@ fn too_new(noun: &str, number: u32) -> Error {
 }
 
 pub(super) fn binding_features(additions: &Additions) -> Result<Vec<Feature>, Error> {
-    Ok(additions.get(Feature::BINDING, &key())?.unwrap_or_default())
+    Ok(additions.get(Feature::BINDING, key())?.unwrap_or_default())
 }
 
 pub(super) fn check_features(additions: &Additions, build: Build) -> Result<(), Error> {
@@ -343,7 +347,7 @@ fn create(view: &mut View, store_id: &str, has_on_create: bool) -> Ruling<Header
         .iter()
         .any(|hit| hit.key != Key::new(kind::BALLAST))
     {
-        return Err(damaged(&key()).into());
+        return Err(damaged(key()).into());
     }
     let creation = if has_on_create {
         Creation::Abandoned
@@ -377,6 +381,6 @@ fn store_definition(view: &mut View, definition: Definition) -> Ruling<()> {
             .into());
         }
     }
-    view.put(key(), header);
+    view.put(key().clone(), header);
     Ok(())
 }

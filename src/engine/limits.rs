@@ -57,6 +57,8 @@ pub const PAGE_ITEMS: usize = 10_000;
 pub const COHORT_CALLS: usize = 256;
 /// Jobs or rows handled in one task of a long call, for the same reason.
 pub const CHUNK_ITEMS: usize = 256;
+/// The same for jobs with parents, each of which may write a gate and rewrite its parent's deck.
+pub const CHUNK_CHILDREN: usize = CHUNK_ITEMS / 4;
 /// With `tx`, `addMany` decides all its jobs at once, which takes about seven times their text. So
 /// each job and each key, which is a record, counts this much more towards `CALL_TEXT_BYTES`.
 pub const JOINED_RECORD_BYTES: usize = 100;

@@ -19,6 +19,8 @@ pub mod limits;
 pub mod locale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod memory;
+#[cfg(feature = "numbering")]
+mod neighbours;
 pub mod notice;
 #[cfg(feature = "numbering")]
 pub mod numbering;

@@ -53,10 +53,10 @@ impl Plan {
             && !effects.writes.values().any(is_stamped)
             && let Some(slot) = fetched
                 .records
-                .get(&header::key())
+                .get(header::key())
                 .filter(|slot| is_stamped(slot))
         {
-            effects.writes.insert(header::key(), slot.clone());
+            effects.writes.insert(header::key().clone(), slot.clone());
         }
         let mut plan = Self {
             notices: effects.notices,

@@ -61,6 +61,9 @@ pub struct Wants {
     pub question: Option<Opaque>,
     /// Those that a rehearsal expects of the calls.
     pub notices: Vec<Notice>,
+    /// Whether neighbouring keys are to share a scan.
+    #[cfg(feature = "numbering")]
+    pub(super) has_neighbours: bool,
 }
 
 #[derive(Clone)]

@@ -97,6 +97,28 @@ browserTest(
   },
 );
 
+browserTest("the checks of verify share a timer, and each gets its whole time", async ({ newTab, store }) => {
+  const seen = await (await openBooks(await holdClock(await newTab()), store)).run(async () => {
+    const chain = db.chain("plain", { link: () => 1 });
+    await Promise.all(Array.from({ length: 100 }, (_, data) => chain.append({}, data)));
+    let [timers, reached] = [0, 0];
+    const start = setTimeout;
+    globalThis.setTimeout = (...given) => ++timers && start(...given);
+    const check = async ({ seq }) => {
+      reached = seq;
+      if (seq < 98) return true;
+      await null;
+      passTime(seq < 100 ? 4_999 : 5_000);
+      // A read lets the timeout be noticed first.
+      await db.sequence("ids").last();
+      return seq < 100 || new Promise(() => {});
+    };
+    const code = await chain.verify({}, { check }).catch((error) => error.code);
+    return { code, reached, hasFewTimers: timers < 20 };
+  });
+  assert.deepEqual(seen, { code: "TIMEOUT", reached: 100, hasFewTimers: true });
+});
+
 const length = scaled({ short: 600, full: 250_000 });
 
 browserTest(

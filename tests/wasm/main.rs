@@ -1,6 +1,7 @@
 //! The browser's platform, run in a real browser.
 #![cfg(target_arch = "wasm32")]
 
+mod callbacks;
 mod channel;
 mod connection;
 mod locks;

@@ -189,8 +189,8 @@ impl Cursor {
 }
 
 fn copy_header(view: &mut View) -> Ruling<Copied> {
-    let envelope = view.envelope(&header::key())?;
-    Ok(copy(header::key(), envelope.as_deref())?)
+    let envelope = view.envelope(header::key())?;
+    Ok(copy(header::key().clone(), envelope.as_deref())?)
 }
 
 fn copy_hits(hits: &[Hit], records: &mut Vec<Copied>) -> Result<(), Error> {

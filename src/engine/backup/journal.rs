@@ -104,7 +104,7 @@ pub(super) fn leave(view: &mut View, is_leaving: &dyn Fn((SessionId, u64)) -> bo
 /// The header must have been read.
 pub(super) fn load(view: &View) -> Result<Option<Journal>, Error> {
     let key = header::key();
-    view.additions_under(&key).get(Feature::JOURNAL, &key)
+    view.additions_under(key).get(Feature::JOURNAL, key)
 }
 
 pub(super) fn entry_key(index: i64) -> Key {

@@ -101,7 +101,7 @@ impl Restore {
             }
         }
         for (key, stored) in records {
-            if let (true, Some(stored)) = (*key == header::key(), stored) {
+            if let (true, Some(stored)) = (key == header::key(), stored) {
                 next.header = Some(SourceHeader::read(&stored.bytes)?);
                 continue;
             }

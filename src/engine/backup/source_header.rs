@@ -19,10 +19,10 @@ impl SourceHeader {
     /// Fails with NEWER_FORMAT wherever `open` would.
     pub fn read(bytes: &[u8]) -> Result<Rc<Self>, Error> {
         let key = header::key();
-        let envelope = to_envelope(&key, bytes);
+        let envelope = to_envelope(key, bytes);
         let (header, additions) = (header::read(&envelope)?, envelope.decoded_additions());
         header::check_features(&additions, Build::THIS)?;
-        let halts: Option<halt::State> = additions.get(Feature::HALTS, &key)?;
+        let halts: Option<halt::State> = additions.get(Feature::HALTS, key)?;
         let halt = halts.and_then(|state| state.halt);
         Ok(Rc::new(Self {
             header,
@@ -34,7 +34,7 @@ impl SourceHeader {
     /// The store keeps its id, its `onCreate`, its journal, and the definitions that the source lacks.
     pub fn adopt(&self, view: &mut View) -> Ruling<()> {
         let key = header::key();
-        let (own, own_additions) = (header::get(view)?, view.additions_under(&key));
+        let (own, own_additions) = (header::get(view)?, view.additions_under(key));
         let mut header = Header::clone(&own);
         header.definitions = self.header.definitions.clone();
         for definition in &own.definitions {
@@ -48,10 +48,10 @@ impl SourceHeader {
         }
         let mut additions = self.additions.clone();
         additions.remove(Feature::JOURNAL);
-        if let Some(Undecoded(journal)) = own_additions.get(Feature::JOURNAL, &key)? {
+        if let Some(Undecoded(journal)) = own_additions.get(Feature::JOURNAL, key)? {
             additions.insert(Feature::JOURNAL, journal);
         }
-        view.write(key, Rc::new(header), None, additions);
+        view.write(key.clone(), Rc::new(header), None, additions);
         for feature in header::binding_features(&own_additions)? {
             header::use_feature(view, feature)?;
         }

@@ -69,7 +69,7 @@ pub fn check(view: &mut View) -> Ruling<()> {
 
 pub fn state(view: &mut View) -> Ruling<State> {
     let key = header::key();
-    let state = view.additions::<Header>(&key)?.get(Feature::HALTS, &key)?;
+    let state = view.additions::<Header>(key)?.get(Feature::HALTS, key)?;
     Ok(state.unwrap_or_default())
 }
 
@@ -121,7 +121,7 @@ fn store(view: &mut View, resumes: u32, halt: Option<Halt>) -> Ruling<()> {
     // The first release knows this notice too, so its cached numbers also stop.
     view.notify(Notice::Header);
     let state = State { resumes, halt };
-    view.set_addition::<Header>(&header::key(), Feature::HALTS, Some(&state))
+    view.set_addition::<Header>(header::key(), Feature::HALTS, Some(&state))
 }
 
 fn history_key() -> Key {

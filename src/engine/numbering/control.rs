@@ -8,7 +8,7 @@ use super::fold::{Fold, Need};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::record::damaged;
 use crate::engine::view::Hit;
-use crate::engine::{Key, Part, Record, Ruling, Scan, View};
+use crate::engine::{Key, Part, Record, Ruling, Scan, Stop, View};
 
 const COUNTER: i64 = 0;
 const WITNESS: i64 = 1;
@@ -23,6 +23,14 @@ pub(super) fn is_counter(key: &Key) -> bool {
 
 pub(super) fn want(view: &mut View, stem: &Key) {
     view.want(&counter_key(stem));
+}
+
+/// Ends a rehearsal in which an earlier call has moved the counter, and so has shown what that reads.
+pub(super) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {
+    match view.is_rehearsal() && view.has_written(&counter_key(stem)) {
+        true => Err(Stop::miss()),
+        false => Ok(()),
+    }
 }
 
 /// `None` for a key that has never been used.

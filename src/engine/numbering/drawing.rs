@@ -25,11 +25,11 @@ impl Series {
 
     fn print(
         &self,
+        view: &View,
         place: &Place,
         extras: &GivenKey,
         day: Day,
         number: i64,
-        locale: &dyn Locale,
     ) -> Result<String, Error> {
         let text = self.format.print_with(&place.key, extras, day, number);
         let limit = self
@@ -46,7 +46,10 @@ impl Series {
                 ),
             ));
         }
-        self.check_reading(&text, place, extras, day, number, locale)?;
+        // It reads no record, and is the dearest part of an issue.
+        if !view.is_rehearsal() {
+            self.check_reading(&text, place, extras, day, number, view.locale())?;
+        }
         Ok(text)
     }
 
@@ -111,7 +114,7 @@ impl Ledger<'_> {
             None => Vec::new(),
         };
         document.extras = series.clean_extras(&given, locale)?;
-        document.text = series.print(place, &document.extras, day, number, locale)?;
+        document.text = series.print(view, place, &document.extras, day, number)?;
         Ok(document)
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::chain::{Composer, fetch_link_values};
+use super::control;
 use super::date::Date;
 use super::dates_seen::Stretch;
 use super::definition::Intent;
@@ -12,6 +13,7 @@ use super::series::{Series, When};
 use super::stored::{Address, DocumentRecord, Found, JobId};
 use super::typed::quote;
 use crate::engine::feature::Feature;
+use crate::engine::key::kind;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
 use crate::engine::{Code, Error, Opaque, Part, Ruling, View, halt, header};
 
@@ -77,6 +79,10 @@ impl Series {
             if let Some(address) = view.get::<Address>(key)? {
                 return self.replay(view, call, &address);
             }
+        }
+        // A job's group, which it reads, is named after the document's text.
+        if call.enqueue.is_none() {
+            control::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
         }
         halt::check(view)?;
         let mut ledger = self.open(view, &place)?;

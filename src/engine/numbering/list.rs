@@ -149,6 +149,7 @@ impl Fold for Listing {
             }
             items.push((address, found));
         }
+        view.fetch_neighbours_together();
         fetch_link_values(
             view,
             &mut items

@@ -221,7 +221,7 @@ impl Series {
             return Ok(Sealing::default());
         }
         Ok(additions
-            .get(Feature::SEALS, &header::key())?
+            .get(Feature::SEALS, header::key())?
             .unwrap_or_default())
     }
 

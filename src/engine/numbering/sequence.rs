@@ -203,6 +203,7 @@ impl Sequence {
         access: Intent,
     ) -> Ruling<(Key, Option<Counter>)> {
         let stem = prefix(kind::SEQUENCE, &self.name, key);
+        control::rehearse_once(view, &stem)?;
         control::want(view, &stem);
         self.admit(view, access)?;
         let counter = control::load::<Counter>(view, &stem)?.map(|counter| *counter);

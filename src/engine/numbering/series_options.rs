@@ -47,8 +47,8 @@ impl SeriesOptions {
         let (mut options, key) = (Box::new(definition.read::<Self>()?), header::key());
         let additions = definition.additions::<Self>()?;
         (options.extras, options.day_starts_at) =
-            additions.get(Feature::PRINTING, &key)?.unwrap_or_default();
-        options.max_days_ahead = additions.get(Feature::DATE_GUARD, &key)?;
+            additions.get(Feature::PRINTING, key)?.unwrap_or_default();
+        options.max_days_ahead = additions.get(Feature::DATE_GUARD, key)?;
         Ok(options)
     }
 
@@ -90,7 +90,7 @@ impl Series {
         if let Some(days) = &options.max_days_ahead {
             additions.set(view, Feature::DATE_GUARD, days)?;
         } else if additions
-            .get::<i64>(Feature::DATE_GUARD, &header::key())?
+            .get::<i64>(Feature::DATE_GUARD, header::key())?
             .is_some()
         {
             additions.remove(Feature::DATE_GUARD);

@@ -2,16 +2,21 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function};
+use js_sys::{Array, Function, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
-use crate::platform::{Alarm, Held, Holding};
+use crate::platform::{Alarm, Callback, Held, Holding};
 
 #[wasm_bindgen]
 extern "C" {
     type Target;
     #[wasm_bindgen(method, catch, js_name = addEventListener)]
-    fn add(this: &Target, event: &JsValue, listener: &Function) -> Result<(), JsValue>;
+    fn add(
+        this: &Target,
+        event: &JsValue,
+        listener: &Function,
+        options: &JsValue,
+    ) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = removeEventListener)]
     fn remove(this: &Target, event: &JsValue, listener: &Function) -> Result<(), JsValue>;
 }
@@ -19,14 +24,14 @@ extern "C" {
 pub struct Listener {
     target: Target,
     event: JsValue,
-    callback: Closure<dyn Fn(JsValue)>,
+    callback: Callback,
     _held: Held,
 }
 
 impl Listener {
     /// Never fires if `target` is no event target, as `document` is not in a worker.
     pub fn new(target: &JsValue, event: &str, callback: impl Fn(JsValue) + 'static) -> Self {
-        Self::boxed(target, event, Box::new(callback))
+        Self::with(target, event, Callback::new(callback))
     }
 
     pub fn ringing(target: &JsValue, event: &str, alarm: &Rc<Alarm>) -> Self {
@@ -34,13 +39,13 @@ impl Listener {
         Self::new(target, event, move |_| alarm.ring())
     }
 
-    fn boxed(target: &JsValue, event: &str, callback: Box<dyn Fn(JsValue)>) -> Self {
+    fn with(target: &JsValue, event: &str, callback: Callback) -> Self {
         let target: Target = target.clone().unchecked_into();
-        let (event, callback) = (event.into(), Closure::wrap(callback));
+        let event = event.into();
         if target.is_object() {
-            _ = target.add(&event, callback.as_ref().unchecked_ref());
+            _ = target.add(&event, &callback.function, &JsValue::FALSE);
         }
-        let parts = Array::of3(&target, &event, callback.as_ref());
+        let parts = Array::of3(&target, &event, &callback.function);
         Self {
             _held: Held::new(Holding::Listener, &parts),
             target,
@@ -50,12 +55,23 @@ impl Listener {
     }
 }
 
+impl Callback {
+    /// Cheaper than a `Listener`, for a target that soon goes: nothing has to remove it.
+    pub fn listen_once(&self, target: &JsValue, event: &str) {
+        thread_local!(static ONCE: Object = {
+            let options = Object::new();
+            _ = Reflect::set(&options, &"once".into(), &JsValue::TRUE);
+            options
+        });
+        let target: &Target = target.unchecked_ref();
+        _ = ONCE.with(|once| target.add(&event.into(), &self.function, once));
+    }
+}
+
 impl Drop for Listener {
     fn drop(&mut self) {
         if self.target.is_object() {
-            _ = self
-                .target
-                .remove(&self.event, self.callback.as_ref().unchecked_ref());
+            _ = self.target.remove(&self.event, &self.callback.function);
         }
     }
 }

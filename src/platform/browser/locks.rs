@@ -8,7 +8,7 @@ use js_sys::{Array, Function, Object, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 
 use crate::platform::task::{self, Awaited, Returned};
-use crate::platform::{Aborter, Alarm, Held, Holding, Signal, global, property};
+use crate::platform::{Aborter, Alarm, Callback, Held, Holding, Signal, global, property};
 
 // web-sys gates these as unstable.
 #[wasm_bindgen]
@@ -31,6 +31,7 @@ pub struct Exclusive {
     /// Settles early if the request is refused, as where there are no Web Locks.
     requested: Awaited,
     release: Function,
+    _on_grant: Callback,
     _withdrawal: Option<Watch>,
     _held: Held,
 }
@@ -75,20 +76,21 @@ impl Exclusive {
         let released = Promise::new(&mut |resolve, _| release = resolve);
         let is_granted = Rc::new(Cell::new(false));
         let (granted, rung) = (is_granted.clone(), alarm.clone());
-        // Left to the garbage collector, since a grant may already be on its way when this is dropped.
-        let callback = Closure::<dyn Fn() -> Promise>::new(move || {
+        // A grant that comes after this is dropped gets no promise, which releases the lock at once.
+        let on_grant = Callback::returning(move |_| {
             granted.set(true);
             rung.ring();
-            released.clone()
+            released.clone().into()
         });
         let options = Object::new();
         _ = Reflect::set(&options, &option.0.into(), &option.1);
-        let requested = manager().request(name, &options, &callback.into_js_value());
+        let requested = manager().request(name, &options, &on_grant.function);
         Self {
             is_granted,
             requested: Awaited::new(requested, alarm.clone()),
             _held: Held::new(Holding::Lock, &release),
             release,
+            _on_grant: on_grant,
             _withdrawal: withdrawal,
         }
     }

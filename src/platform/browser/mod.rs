@@ -1,5 +1,6 @@
 //! The platform of a tab or worker.
 
+mod callback;
 pub mod channel;
 pub mod error;
 pub mod farewell;
@@ -25,6 +26,7 @@ use std::cell::RefCell;
 use js_sys::Reflect;
 use wasm_bindgen::prelude::*;
 
+pub use callback::Callback;
 pub use holdings::{Held, Holding};
 pub use listener::Listener;
 pub use signal::{Aborter, Signal};

@@ -1,6 +1,6 @@
 //! Tasks, and waiting for promises.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::pin::Pin;
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
-use crate::platform::Alarm;
+use crate::platform::{Alarm, Callback};
 
 #[wasm_bindgen]
 extern "C" {
@@ -26,24 +26,10 @@ pub type Returned = Result<JsValue, JsValue>;
 pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
 /// What a promise settles with. Once this is dropped, a promise that never settles holds no memory
-/// of ours, which it would if each had closures of its own.
-pub struct Awaited(Rc<Waiter>);
-
-struct Waiter {
-    id: f64,
-    outcome: RefCell<Option<Returned>>,
-    alarm: Rc<Alarm>,
-}
-
-thread_local! {
-    static LAST_ID: Cell<f64> = const { Cell::new(0.0) };
-    /// In the order of their ids.
-    static WAITERS: RefCell<Vec<Rc<Waiter>>> = const { RefCell::new(Vec::new()) };
-    /// `(id, value)` and `(id, thrown)`.
-    static CALLBACKS: [Function; 2] = [Ok, Err].map(|outcome: fn(JsValue) -> Returned| {
-        let settle = move |id: f64, value: JsValue| settle(id, outcome(value));
-        Closure::<dyn Fn(f64, JsValue)>::new(settle).into_js_value().unchecked_into()
-    });
+/// of ours.
+pub struct Awaited {
+    outcome: Rc<RefCell<Option<Returned>>>,
+    _callbacks: [Callback; 2],
 }
 
 /// Starts in a microtask. Boxing keeps one copy of the executor's code in the wasm.
@@ -66,48 +52,33 @@ pub async fn settled(returned: Returned) -> Returned {
 impl Awaited {
     /// `alarm` rings when it settles.
     pub fn new(returned: Returned, alarm: Rc<Alarm>) -> Self {
-        let id = LAST_ID.replace(LAST_ID.get() + 1.0);
-        let outcome = RefCell::new(None);
-        let waiter = Rc::new(Waiter { id, outcome, alarm });
-        WAITERS.with_borrow_mut(|waiters| waiters.push(waiter.clone()));
-        let [on_value, on_thrown] = CALLBACKS.with(|callbacks| {
-            callbacks
-                .each_ref()
-                .map(|callback| callback.bind1(&JsValue::NULL, &id.into()).unchecked_into())
+        let outcome = Rc::new(RefCell::new(None));
+        let settled = outcome.clone();
+        let settle = Rc::new(move |returned: Returned| {
+            settled.replace(Some(returned));
+            alarm.ring();
         });
-        if let Err(thrown) =
-            returned.and_then(|value| to_promise(&value)?.then(&on_value, &on_thrown))
-        {
-            settle(id, Err(thrown));
+        let callback = |as_outcome: fn(JsValue) -> Returned| {
+            let settle = settle.clone();
+            Callback::new(move |value| settle(as_outcome(value)))
+        };
+        let (on_value, on_thrown) = (callback(Ok), callback(Err));
+        let then = |value| to_promise(&value)?.then(&on_value.function, &on_thrown.function);
+        if let Err(thrown) = returned.and_then(then) {
+            settle(Err(thrown));
         }
-        Self(waiter)
+        let _callbacks = [on_value, on_thrown];
+        Self {
+            outcome,
+            _callbacks,
+        }
     }
 
     pub fn is_settled(&self) -> bool {
-        self.0.outcome.borrow().is_some()
+        self.outcome.borrow().is_some()
     }
 
     pub fn take(&self) -> Option<Returned> {
-        self.0.outcome.take()
+        self.outcome.take()
     }
-}
-
-impl Drop for Awaited {
-    fn drop(&mut self) {
-        take_waiter(self.0.id);
-    }
-}
-
-fn settle(id: f64, outcome: Returned) {
-    if let Some(waiter) = take_waiter(id) {
-        waiter.outcome.replace(Some(outcome));
-        waiter.alarm.ring();
-    }
-}
-
-fn take_waiter(id: f64) -> Option<Rc<Waiter>> {
-    WAITERS.with_borrow_mut(|waiters| {
-        let index = waiters.binary_search_by(|waiter| waiter.id.total_cmp(&id));
-        Some(waiters.remove(index.ok()?))
-    })
 }

@@ -4,7 +4,7 @@ use js_sys::Function;
 use wasm_bindgen::prelude::*;
 
 use crate::engine::limits::TIMER_MS;
-use crate::platform::{Held, Holding};
+use crate::platform::{Callback, Held, Holding};
 
 #[wasm_bindgen]
 extern "C" {
@@ -35,15 +35,15 @@ pub fn deadline_ms(wait_ms: i64) -> i64 {
 /// Dropping it cancels it. It fires after a minute at the latest, so check the time on waking.
 pub struct Timer {
     handle: JsValue,
-    _callback: Closure<dyn Fn()>,
+    _callback: Callback,
     _held: Held,
 }
 
 impl Timer {
     pub fn new(delay_ms: i64, callback: Box<dyn Fn()>) -> Self {
-        let callback = Closure::wrap(callback);
+        let callback = Callback::new(move |_| callback());
         let delay_ms = delay_ms.clamp(0, TIMER_MS) as i32;
-        let handle = set_timeout(callback.as_ref().unchecked_ref(), delay_ms);
+        let handle = set_timeout(&callback.function, delay_ms);
         Self {
             _held: Held::new(Holding::Timer, &handle),
             handle,

@@ -89,7 +89,7 @@ impl Decider {
             self.wake_claimers(&wants.notices);
             wants
         };
-        transaction.prefetch(header::key(), &wants).await
+        transaction.prefetch(header::key().clone(), &wants).await
     }
 
     /// Gives the results of the calls that it decided, which are the first ones. It returns while

@@ -1,6 +1,6 @@
 //! The app's `link`, `compose` and `check`, as the engine's rules and `verify` call them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::engine::document::Document;
@@ -74,13 +74,23 @@ pub async fn verify(
     let ring = Box::new(move || ringer.ring());
     let _listener = signal.as_ref().map(|signal| signal.on_abort(ring));
     let check_signal = || signal.as_ref().and_then(Signal::reason).map_or(Ok(()), Err);
+    // Deadlines only rise, so one timer serves many checks. One for each would pause Firefox.
+    let (mut _timer, is_timer_set) = (None, Rc::new(Cell::new(false)));
     loop {
         check_signal()?;
         if let Some(check) = verifier.next_check() {
             let deadline_ms = time::deadline_ms(timeout_ms);
             let awaited = Awaited::new(checker.start(&check), alarm.clone());
             let answer = loop {
-                alarm.wait_until(deadline_ms).await;
+                if !is_timer_set.replace(true) {
+                    let (alarm, is_set) = (alarm.clone(), is_timer_set.clone());
+                    let lapse = Box::new(move || {
+                        is_set.set(false);
+                        alarm.ring();
+                    });
+                    _timer = Some(time::Timer::new(deadline_ms - time::steady_ms(), lapse));
+                }
+                alarm.wait().await;
                 check_signal()?;
                 if let Some(answer) = awaited.take() {
                     break answer?;

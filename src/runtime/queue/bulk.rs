@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Queues;
-use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::limits::{CHUNK_CHILDREN, CHUNK_ITEMS};
 use crate::engine::queue::{self, Added, NewJob, Retried, Spec};
 use crate::engine::{Error, Ruling, View};
 use crate::runtime::commit::{Access, Call, Joined, Operation};
@@ -70,13 +70,17 @@ impl Queues {
             all: jobs.clone(),
             part,
         };
+        let length = match jobs.iter().any(|job| job.after.is_some()) {
+            true => CHUNK_CHILDREN,
+            false => CHUNK_ITEMS,
+        };
         // A call in chunks needs a transaction of its own.
-        if joined.is_some() || jobs.len() <= CHUNK_ITEMS {
+        if joined.is_some() || jobs.len() <= length {
             let call = Call::of(name, Access::Write, add(0..jobs.len()));
             return self.committer.run_in(joined, call).await;
         }
-        let starts = (0..jobs.len()).step_by(CHUNK_ITEMS);
-        let chunks = starts.map(|start| add(start..jobs.len().min(start + CHUNK_ITEMS)));
+        let starts = (0..jobs.len()).step_by(length);
+        let chunks = starts.map(|start| add(start..jobs.len().min(start + length)));
         let replies = self.committer.run(Call::in_chunks(name, chunks)).await?;
         let mut added = Vec::new();
         for reply in &replies {

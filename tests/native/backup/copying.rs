@@ -74,7 +74,7 @@ fn a_small_store_is_read_whole_and_nothing_is_written() {
     let (results, plan) = store.decide(&[rule(read_whole)]).unwrap();
     assert!(results[0].is_ok() && plan.writes.is_empty());
     let records = store.run(read_whole).unwrap().unwrap();
-    assert_eq!(records[0].0, header::key());
+    assert_eq!(records[0].0, header::key().clone());
     assert_eq!(replay(&records), before);
 
     let mut large = books_of(BACKUP_WHOLE_RECORDS as u64 / 2);
@@ -157,7 +157,7 @@ fn the_format_is_raised_only_while_a_backup_reads_unless_a_feature_is_used_meanw
     assert_eq!(format_of(&mut books.store), FORMAT);
     end(&mut books.store, &backup);
     assert_eq!(format_of(&mut books.store), FIRST_FORMAT);
-    let additions = books.run(|_, view| view.additions::<header::Header>(&header::key()));
+    let additions = books.run(|_, view| view.additions::<header::Header>(header::key()));
     assert!(additions.unwrap().is_empty());
 
     let backup = books.store.run(Backup::begin).unwrap();

@@ -52,7 +52,7 @@ pub fn image_of(store: &MemoryStore) -> Image {
 
 pub fn replay(records: &[Copied]) -> Image {
     let mut image = Image::new();
-    for (key, stored) in records.iter().filter(|(key, _)| *key != header::key()) {
+    for (key, stored) in records.iter().filter(|(key, _)| key != header::key()) {
         let content = |stored: &Stored| {
             (
                 stored.bytes.clone(),

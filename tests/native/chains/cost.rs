@@ -61,11 +61,31 @@ fn verify_holds_a_few_links_at_a_time_and_costs_the_same_for_each() {
         let mut shop = Shop::after(length);
         assert_eq!(shop.verify(), good(length as i64, 0, &[]));
         let total: usize = shop.reads.iter().map(|(requests, _)| requests).sum();
-        assert!(total < length * 9 / 4, "{total} requests for {length}");
+        assert!(total < length / 2, "{total} requests for {length}");
         shop.reads.into_iter().max().unwrap()
     });
     assert_eq!(short, long);
     assert_eq!(long.1, READ_ITEMS);
+}
+
+#[test]
+fn a_page_of_documents_reads_its_links_together_though_another_series_lies_between() {
+    for between in [0, 1, 7] {
+        let mut shop = Shop::new();
+        for _ in 0..100 {
+            shop.use_series("G");
+            shop.books.fill((0..between).map(|_| sale("A", "other")));
+            shop.use_series("F");
+            shop.sell("A", "sale").unwrap();
+        }
+        let (links, documents) = (shop.links(), shop.books.documents());
+        assert_eq!(documents.len(), 100);
+        for document in documents {
+            let stub = document.links.issue.unwrap();
+            assert_eq!(text(&stub.value), text(&links[stub.seq as usize - 1].value));
+        }
+        assert!(shop.books.requests < 20, "{} requests", shop.books.requests);
+    }
 }
 
 #[test]

@@ -67,7 +67,7 @@ fn a_newer_format_is_refused_by_calls_and_by_open() {
                 format: FORMAT + 1,
                 ..Header::clone(&*header::get(view)?)
             };
-            view.put(header::key(), newer);
+            view.put(header::key().clone(), newer);
             Ok(())
         })
         .unwrap();
@@ -84,7 +84,7 @@ fn a_newer_format_is_refused_by_calls_and_by_open() {
 fn records_without_a_header_are_damage_rather_than_a_new_store() {
     let mut store = store();
     store.run(|view| raise(view, 1)).unwrap();
-    store.records.remove(&header::key());
+    store.records.remove(header::key());
     assert_fails(open(&mut store, 2, true), Code::Corrupt, "damaged");
 }
 

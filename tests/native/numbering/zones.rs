@@ -27,10 +27,10 @@ fn another_name_of_the_stored_zone_is_accepted_and_changes_no_definition() {
     ] {
         let mut books = Books::new(in_zone(stored));
         books.numbers(1);
-        let before = books.store.records[&header::key()].bytes.clone();
+        let before = books.store.records[header::key()].bytes.clone();
         books.redefine(in_zone(named));
         assert_eq!(books.numbers(1), [2]);
-        assert_eq!(books.store.records[&header::key()].bytes, before);
+        assert_eq!(books.store.records[header::key()].bytes, before);
     }
 }
 

@@ -139,8 +139,8 @@ fn a_newer_format_is_refused_and_left_untouched() {
     let mut records = load(FIRST_FORMAT);
     let mut opened_before = open(&records).unwrap();
     let no_stamps_then_unknown_fields = [0, FORMAT as u8 + 1, 0xff, 0xff];
-    records.get_mut(&header::key()).unwrap().bytes =
-        with_checksum(&header::key(), &no_stamps_then_unknown_fields);
+    records.get_mut(header::key()).unwrap().bytes =
+        with_checksum(header::key(), &no_stamps_then_unknown_fields);
     assert_eq!(open(&records).err().unwrap().code, Code::NewerFormat);
 
     opened_before.records = records.clone();

@@ -47,7 +47,7 @@ pub fn grown(records: &Records, old: &Records) -> Records {
 }
 
 pub fn format_of(records: &Records) -> u32 {
-    let mut reader = Reader::new(content(records, &header::key()));
+    let mut reader = Reader::new(content(records, header::key()));
     <(Stamps, u32)>::read(&mut reader).1
 }
 

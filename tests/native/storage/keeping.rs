@@ -53,7 +53,7 @@ const CHANGES: [(&str, Question); 12] = [
         said(store.run(|view| {
             let mut running = Header::clone(&*header::get(view)?);
             running.creation = Creation::RunningIn(3);
-            view.put(header::key(), running);
+            view.put(header::key().clone(), running);
             header::end_creation(view, 3, Creation::Abandoned)
         }))
     }),
@@ -168,9 +168,9 @@ fn every_rule_keeps_unknown_fields_and_kinds_at_no_cost() {
 #[test]
 fn a_header_that_is_written_only_for_its_stamp_keeps_its_additions() {
     let mut store = open(&future()).unwrap();
-    let before = content(&store.records, &header::key()).to_vec();
+    let before = content(&store.records, header::key()).to_vec();
     store.run(|view| queue::farewell(view, 5)).unwrap();
-    let after = content(&store.records, &header::key());
+    let after = content(&store.records, header::key());
     assert!(after != before && after.ends_with(&additions(&header::key().to_string())));
 }
 
@@ -201,7 +201,7 @@ fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
 fn additions_that_are_cut_or_followed_by_more_are_corrupt() {
     let counter = Key::new(kind::SEQUENCE).text("ids").text("A").number(0);
     let next: Question = |store| said(store.run(|view| ids().next(view, &key(&["A"]))));
-    for key in [counter, header::key()] {
+    for key in [counter, header::key().clone()] {
         let mut records = future();
         let whole = content(&records, &key).to_vec();
         for damaged in [&whole[..whole.len() - 1], &[&whole[..], &[0]].concat()] {

@@ -33,7 +33,7 @@ type Use = fn(&mut View, Feature) -> Ruling<()>;
 
 const FIELDS: [Use; 4] = [
     |view, feature| view.set_addition::<Failure>(&error_key(), feature, Some(&7_i64)),
-    |view, feature| view.set_addition::<Header>(&header::key(), feature, Some(&7_i64)),
+    |view, feature| view.set_addition::<Header>(header::key(), feature, Some(&7_i64)),
     |view, feature| {
         let header = header::get(view)?;
         let mail = header.definition(Kind::Queue, "mail").unwrap();
@@ -80,7 +80,7 @@ fn a_new_field_or_kind_raises_the_format_in_its_commit_and_rewrites_nothing_else
         assert_eq!(format_of(&store.records), 2);
         assert_eq!(store.notices, [Notice::Header]);
         for (key, stored) in &old {
-            let may_change = [header::key(), error_key()].contains(key);
+            let may_change = [header::key().clone(), error_key()].contains(key);
             assert!(may_change || store.records[key].bytes == stored.bytes);
         }
         store.run(move |view| write(view, HINT)).unwrap();
@@ -176,7 +176,7 @@ fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() 
     set(HINT, None);
     assert_eq!(set(PARENTS, None), [0_u8; 0]);
     let binding = vec![(0_u32, encode(&vec![3_610_u32]))];
-    assert!(content(&store.records, &header::key()).ends_with(&encode(&binding)));
+    assert!(content(&store.records, header::key()).ends_with(&encode(&binding)));
 }
 
 #[test]
@@ -191,7 +191,10 @@ fn a_record_that_must_be_new_still_must_once_it_has_an_addition() {
 #[test]
 fn a_list_of_features_that_is_damaged_or_binds_in_an_unknown_way_admits_nobody() {
     let mut records = load(FIRST_FORMAT);
-    let (key, plain) = (header::key(), content(&records, &header::key()).to_vec());
+    let (key, plain) = (
+        header::key().clone(),
+        content(&records, header::key()).to_vec(),
+    );
     for (listed, code) in [([2, 4], Code::Corrupt), ([1, 7], Code::NewerFormat)] {
         let bytes = [&plain[..], &[1, 0, 2], &listed].concat();
         records.get_mut(&key).unwrap().bytes = with_checksum(&key, &bytes);

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{IdbDatabase, IdbOpenDbRequest, IdbTransaction};
 
 use super::failure::{self, from_browser, from_idb};
-use super::{Loss, Mode, STORE_NAME, Transaction};
+use super::{Loss, Mode, STORE_NAME, Transaction, joining};
 use crate::engine::{Code, Error, header};
 use crate::platform::error::caused;
 use crate::platform::task::Awaited;
@@ -140,6 +140,9 @@ impl Connection {
         let mut raw = begin();
         if mode != Mode::Delete && raw.as_ref().is_ok_and(Transaction::only_deletes) {
             raw = begin();
+        }
+        if let (Mode::WriteAll, Ok(lent)) = (mode, &raw) {
+            joining::mark_as_ours(lent);
         }
         raw.and_then(Transaction::new).map_err(closed)
     }

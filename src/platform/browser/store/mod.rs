@@ -3,6 +3,7 @@
 pub mod codec;
 mod connection;
 mod failure;
+mod garbage;
 mod joining;
 mod observer;
 mod requests;

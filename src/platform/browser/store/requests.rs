@@ -9,7 +9,7 @@ use super::Transaction;
 use super::codec::{key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
 use super::transaction::is_firefox;
-use super::unreadable;
+use super::{garbage, unreadable};
 use crate::engine::key::kind;
 use crate::engine::plan::{DeferredRead, Write};
 use crate::engine::record::Stored;
@@ -49,6 +49,7 @@ impl Transaction {
                 }
             }
         }
+        garbage::count_requests(sent.requests.len());
         Ok(sent)
     }
 

@@ -11,7 +11,7 @@ use super::Transaction;
 use super::codec::{key_from_js, key_to_js, stored_from_js};
 use super::failure::{from_browser, from_idb};
 use super::requests::{range, result};
-use super::unreadable;
+use super::{garbage, unreadable};
 use crate::engine::cohort::Cohort;
 use crate::engine::record::Envelope;
 use crate::engine::view::{Hit, Wants};
@@ -46,6 +46,7 @@ impl Transaction {
         for scan in &wants.scans {
             scans.push(self.request_scan(scan).map_err(from_idb)?);
         }
+        garbage::count_requests(records.len() + 2 * scans.len());
         let last_of_scans = scans
             .last()
             .map(|(keys, values)| values.as_ref().unwrap_or(keys));
@@ -103,6 +104,7 @@ impl Transaction {
             envelope: None,
         };
         let mut hits: Vec<Hit> = keys.iter().map(hit).collect();
+        release(&keys);
         if let (Some(highest), Some(lowest)) = (hits.first(), hits.last())
             && scan.reverse
             && !scan.keys_only
@@ -125,6 +127,7 @@ impl Transaction {
                 for (hit, value) in hits.iter_mut().zip(values.iter()) {
                     hit.envelope = Some(Envelope::fetched(stored_from_js(value)));
                 }
+                release(&values);
             }
         }
         Ok(hits)
@@ -158,6 +161,11 @@ impl Transaction {
         }
         Ok(())
     }
+}
+
+/// Firefox keeps a request with its result for seconds, and then walks all that in one task.
+fn release(result: &Array) {
+    result.set_length(0);
 }
 
 fn envelope(key: &Key, request: &IdbRequest) -> Result<Option<Rc<Envelope>>, Error> {

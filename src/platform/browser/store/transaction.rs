@@ -9,7 +9,7 @@ use web_sys::{IdbRequest, IdbTransaction};
 
 use super::{STORE_NAME, failure, finished, joining};
 use crate::engine::{Code, Error};
-use crate::platform::{Alarm, Held, Holding, Listener, global, property};
+use crate::platform::{Alarm, Callback, Held, Holding, global, property};
 
 #[wasm_bindgen]
 extern "C" {
@@ -29,10 +29,8 @@ pub struct Transaction {
     is_committing: Cell<bool>,
     /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
     /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
-    tripwire: Cell<Option<[Listener; 2]>>,
-    /// Those of the latest round. Removing them can wait until the browser has work to do.
-    round_listeners: Cell<Option<[Listener; 2]>>,
-    _listeners: [Listener; 2],
+    tripwire: Cell<Option<Callback>>,
+    _on_ending: [Callback; 2],
     _held: Held,
 }
 
@@ -44,7 +42,7 @@ impl Transaction {
         let (alarm, ending) = (Alarm::new(), Rc::new(OnceCell::new()));
         let listen = |event, is_complete| {
             let (alarm, ending, transaction) = (alarm.clone(), ending.clone(), raw.clone());
-            Listener::new(&raw, event, move |_| {
+            let callback = Callback::new(move |_| {
                 ending.get_or_init(|| {
                     if is_complete {
                         Ok(())
@@ -53,10 +51,11 @@ impl Transaction {
                     }
                 });
                 alarm.ring();
-            })
+            });
+            callback.listen_once(&raw, event);
+            callback
         };
-        let _listeners = [listen("complete", true), listen("abort", false)];
-        joining::mark_as_ours(&raw);
+        let _on_ending = [listen("complete", true), listen("abort", false)];
         Ok(Rc::new(Self {
             _held: Held::new(Holding::Transaction, &raw),
             raw,
@@ -65,8 +64,7 @@ impl Transaction {
             ending,
             is_committing: Cell::new(false),
             tripwire: Cell::new(None),
-            round_listeners: Cell::new(None),
-            _listeners,
+            _on_ending,
         }))
     }
 
@@ -81,6 +79,7 @@ impl Transaction {
             return Err(Error::new(Code::QuotaExceeded, failure::STORAGE_IS_FULL));
         }
         joining::check_unshared(raw)?;
+        joining::mark_as_ours(raw);
         Self::new(raw.clone()).map_err(|thrown| match &*failure::name(&thrown) {
             "NotFoundError" => Error::invalid(
                 "options.tx does not cover the \"counterfoil\" object store. Add it to the \
@@ -102,7 +101,6 @@ impl Transaction {
         // It throws only if the transaction is ending anyway, which `ended` reports.
         _ = self.raw.unchecked_ref::<Committable>().commit();
         self.let_end();
-        self.round_listeners.take();
     }
 
     /// Says that the requests made so far are whole, so the transaction may commit by itself.
@@ -129,25 +127,25 @@ impl Transaction {
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
         // Not `readyState`, which WebKit sets before the event, while the transaction is inactive.
         let is_answered = Rc::new(Cell::new(false));
-        let listeners = ["success", "error"].map(|event| {
-            let (alarm, is_answered) = (self.alarm.clone(), is_answered.clone());
-            Listener::new(request, event, move |_| {
-                is_answered.set(true);
+        let (alarm, has_come) = (self.alarm.clone(), is_answered.clone());
+        let _on_answer = on_answer(
+            request,
+            Callback::new(move |_| {
+                has_come.set(true);
                 alarm.ring();
-            })
-        });
-        self.round_listeners.set(Some(listeners));
+            }),
+        );
         if is_firefox() {
-            let tripwire = ["success", "error"].map(|name| {
-                let raw = self.raw.clone();
-                Listener::new(request, name, move |event| {
-                    // Any other failure aborts by itself.
-                    if name == "success" || property(&event, "defaultPrevented").is_truthy() {
-                        _ = raw.abort();
-                    }
-                })
+            let raw = self.raw.clone();
+            let tripwire = Callback::new(move |event| {
+                // Any other failure aborts by itself.
+                if property(&event, "type") == "success"
+                    || property(&event, "defaultPrevented").is_truthy()
+                {
+                    _ = raw.abort();
+                }
             });
-            self.tripwire.set(Some(tripwire));
+            self.tripwire.set(Some(on_answer(request, tripwire)));
         }
         loop {
             self.alarm.wait().await;
@@ -159,6 +157,12 @@ impl Transaction {
             }
         }
     }
+}
+
+fn on_answer(request: &IdbRequest, callback: Callback) -> Callback {
+    callback.listen_once(request, "success");
+    callback.listen_once(request, "error");
+    callback
 }
 
 /// No other browser has `InternalError`, and unlike the user agent it is never disguised.

@@ -11,7 +11,7 @@ use super::failure;
 use super::transaction::is_firefox;
 use crate::engine::key::kind;
 use crate::engine::{Key, Part};
-use crate::platform::property;
+use crate::platform::{Callback, property};
 
 /// The one name that means nothing else.
 const FILE_IS_LOST: &str = "NotReadableError";
@@ -26,7 +26,8 @@ const WITH_VALUES: &[&str] = &[
 ];
 
 thread_local! {
-    static ON_ERROR: Closure<dyn Fn(Event)> = Closure::new(|event: Event| {
+    static ON_ERROR: Callback = Callback::new(|event| {
+        let event: Event = event.unchecked_into();
         if may_have_met(property(&event, "target").unchecked_ref()) {
             event.prevent_default();
             event.stop_propagation();
@@ -38,7 +39,7 @@ thread_local! {
 /// the app's own error listeners.
 pub(super) fn survive(request: impl Into<IdbRequest>) -> IdbRequest {
     let request: IdbRequest = request.into();
-    ON_ERROR.with(|listener| request.set_onerror(Some(listener.as_ref().unchecked_ref())));
+    ON_ERROR.with(|listener| request.set_onerror(Some(&listener.function)));
     request
 }
 
