@@ -11,6 +11,12 @@ import type { ErrorCode } from "./types.js";
 /** The methods that only end something. A crash has done that for them, so they succeed. */
 const endings = new Set(["db.close", "db.idle", "unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
 
+/**
+ * Firefox stops a closing tab's script, and may run more of it. Calls fail only after this long, when
+ * such a tab has gone, so that its app does not report errors or try a sale again.
+ */
+const CLOSING_MS = 5_000;
+
 /** One instance of the wasm, and the promises that it has yet to settle. */
 export class Driver {
   /** What `open` and `destroy` are called on. */
@@ -19,6 +25,8 @@ export class Driver {
   readonly #guard: Guard;
   readonly #numbers: Map<string, number>;
   readonly #pending = new PendingCalls();
+  /** Resolves when callers may learn of a crash. */
+  readonly #crashIsTold: Promise<void>;
 
   constructor(wasm: Bindings, guard: Guard) {
     this.#wasm = wasm;
@@ -27,17 +35,28 @@ export class Driver {
     this.root = new Remote(this, wasm.Target.root());
     wasm.setErrorMaker(makeError);
     const holdings: Holdings = wasm.holdings();
-    guard.onCrash = () => {
-      letGo(holdings, wasm.Holding, this.#closed());
-      for (const caller of this.#pending.callers()) {
-        if (endings.has(caller.method)) caller.settle(true, undefined);
-        else caller.settle(false, this.#inDoubt());
-      }
-    };
+    this.#crashIsTold = new Promise((resolve) => {
+      const tell = (): void => {
+        for (const caller of this.#pending.callers()) {
+          if (endings.has(caller.method)) caller.settle(true, undefined);
+          else caller.settle(false, this.#inDoubt());
+        }
+        resolve();
+      };
+      guard.onCrash = () => {
+        letGo(holdings, wasm.Holding, this.#closed());
+        if (guard.wasStopped) setTimeout(tell, CLOSING_MS);
+        else tell();
+      };
+    });
   }
 
   get hasCrashed(): boolean {
     return this.#guard.hasCrashed;
+  }
+
+  get wasStopped(): boolean {
+    return this.#guard.wasStopped;
   }
 
   callNow<T>(target: Target, method: string, given: unknown[]): T {
@@ -58,7 +77,8 @@ export class Driver {
 
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
     const promise = new Promise<T>((resolve, reject) => {
-      if (this.hasCrashed) return resolve(this.callNow(target, method, given));
+      if (this.hasCrashed)
+        return resolve(this.#crashIsTold.then(() => this.callNow<T>(target, method, given)));
       this.#enter(target, given, new Caller(this.#pending, method, resolve as Reply, reject));
     });
     if (this.hasCrashed) this.#guard.reportCrash();
@@ -114,7 +134,8 @@ export class Remote {
 
   /** For a method that gives a new target at once. */
   create(method: string, given: unknown[]): Remote {
-    return this.adopt(this.callNow(method, given));
+    // A closing tab must see no error, and any target will do for calls that cannot run.
+    return this.#driver.wasStopped ? this : this.adopt(this.callNow(method, given));
   }
 
   adopt(target: Target): Remote {

@@ -14,16 +14,28 @@ export class Guard {
   cause: unknown;
   /** Called once, in a microtask, which is before a transaction can commit by itself. */
   onCrash?: () => void;
+  #openEntries = 0;
   #isReportQueued = false;
+
+  /**
+   * Whether it crashed after the browser had stopped a script inside it. That runs no `finally`, and
+   * so leaves an entry open. Ask from outside the wasm.
+   */
+  get wasStopped(): boolean {
+    return this.hasCrashed && this.#openEntries > 0;
+  }
 
   wrapExports(exports: Links): Links {
     return wrapFunctions(exports, (run) => (...given) => {
       if (!this.hasCrashed) {
+        this.#openEntries++;
         try {
           return run(...given);
         } catch (cause) {
           if (!this.hasCrashed) this.cause = cause;
           this.hasCrashed = true;
+        } finally {
+          this.#openEntries--;
         }
       }
       this.reportCrash();

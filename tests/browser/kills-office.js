@@ -11,7 +11,7 @@ export class Office {
   acknowledged = [];
   /** `file`, and `writesBefore`: how many of `acknowledged` had come in before it was begun. */
   latestBackup;
-  /** A tab that was stopped inside the wasm may run a little longer, and rightly doubts its calls. */
+  /** A tab that was stopped inside the wasm rightly doubts its calls, if it outlives their five seconds. */
   closedMidScript = new Set();
   #errors = [];
   #reportCounts = new Map();

@@ -1,6 +1,7 @@
 // A trap, or any exception that unwinds through the wasm, ends that instance and nothing else.
 
 import assert from "node:assert/strict";
+import { holdClock } from "../support/clock.js";
 import { openIn } from "../support/faults.js";
 import { browserTest } from "../support/index.js";
 import { join, joinedTabs } from "../support/sessions.js";
@@ -195,5 +196,53 @@ browserTest(
       return [error.code, error.cause?.name, (await fresh.queue("jobs").add(1)).id];
     }, store);
     assert.deepEqual(seen, ["STORAGE", "RuntimeError", 1]);
+  },
+);
+
+browserTest(
+  "a script that the browser stops inside the wasm frees its claims at once, and fails its calls later",
+  { browsers: ["chromium"] },
+  async ({ newTab, server, store }) => {
+    const [tab, other] = [await holdClock(await newTab()), await newTab()];
+    await join(tab, store);
+    await join(other, store);
+    const isInside = new Promise((resolve) =>
+      server.route("/inside", (_, response) => resolve(response.end())),
+    );
+    const devtools = await tab.devtools();
+    await tab.run(async () => {
+      await fill("held");
+      await jobs.claim();
+      globalThis.seen = [];
+      globalThis.note = (call) =>
+        void call.catch((error) => seen.push([error.code, !!error.mayHaveCommitted]));
+      const { get } = IDBObjectStore.prototype;
+      IDBObjectStore.prototype.get = () => {
+        IDBObjectStore.prototype.get = get;
+        const request = new XMLHttpRequest();
+        request.open("GET", "/inside", false);
+        request.send();
+        for (;;);
+      };
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => note(db.sequence("ids").next());
+      port2.postMessage(null);
+    });
+    await isInside;
+    // Like Firefox in a closing tab, this runs no `catch` or `finally`.
+    await devtools.send("Runtime.terminateExecution");
+    await tab.run(() => note(db.sequence("ids").next()));
+    assert.equal(await other.run(async () => (await jobs.claim({ waitMs: Infinity })).payload), "held");
+
+    await tab.run(() => note(db.queue("later").counts()));
+    assert.deepEqual(await tab.run(() => seen), []);
+    await tab.run(() => passTime(5_000));
+    assert.deepEqual((await tab.run(() => seen)).sort(), [
+      ["CLOSED", false],
+      ["STORAGE", true],
+      ["STORAGE", true],
+    ]);
+    const next = async (store) => (await counterfoil.open(store)).sequence("ids").next();
+    assert.equal(await tab.run(next, store), 1);
   },
 );
