@@ -40,8 +40,10 @@ export const pages = {
       reason: "string",
       receipts: "cf.Series",
       counter: "{ key: cf.Key; period: string | null }",
-      "{ receipts, chain }": "{ receipts: cf.Series; chain: cf.Chain }",
-      "{ counters, lastLink }": `{ counters: Awaited<ReturnType<cf.Series["counters"]>>; lastLink: cf.Link }`,
+      "{ counters, lastLinks }": `{
+        counters: (Awaited<ReturnType<cf.Series["counters"]>>[number] & { series: cf.Series })[];
+        lastLinks: (cf.Link & { chain: cf.Chain })[];
+      }`,
     },
     typed: [["let parts = []", "let parts: Blob[] = []"]],
   },

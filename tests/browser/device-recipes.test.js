@@ -25,7 +25,7 @@ async function device(newTab, server) {
     };
     globalThis.openFirstTill = async () =>
       useShop(await counterfoil.open("shop", { onCreate: (db) => db.sequence("till").advance({}, 1) }));
-    globalThis.fileIn = async (bytes) => useShop(await moveIn(new Blob([bytes])));
+    globalThis.fileIn = async (bytes, options) => useShop(await moveIn(new Blob([bytes]), options));
   }, recipes);
   return tab;
 }
@@ -58,7 +58,7 @@ async function dailyFile(tab, server) {
 browserTest("after a planned move the new device sells on, and the old one does not", async (context) => {
   const { old, fresh } = await twoDevices(context);
   const bytes = await old.run(async () => new Uint8Array(await (await moveOut(db)).arrayBuffer()));
-  await fresh.run((bytes) => fileIn(bytes), bytes);
+  await fresh.run((bytes) => fileIn(bytes, { isPlanned: true }), bytes);
   const state = async () => [await sell("next"), (await db.queue("upload").claim())?.payload.text];
   assert.deepEqual(await old.run(state), ["HALTED", undefined]);
   assert.deepEqual(await fresh.run(state), ["T1-2", "T1-1"]);
@@ -75,13 +75,21 @@ browserTest("a file that no planned move made is never resumed or passed over", 
     for (const makeFile of [() => file, () => backupFile(db)]) {
       const next = await makeFile();
       await counterfoil.destroy("shop");
-      useShop(await moveIn(next));
+      useShop(await moveIn(next, { isPlanned: true }));
       outcomes.push(await sell("next"));
     }
     return { unused, outcomes };
   });
   assert.match(found.unused, /has a store already/);
   assert.deepEqual(found.outcomes, ["HALTED", "HALTED"]);
+});
+
+browserTest("a daily backup from a passing halt does not resume by itself", async (context) => {
+  const { old, fresh } = await twoDevices(context);
+  await old.run(() => db.haltNumbering({ reason: "Stocktake" }));
+  const bytes = await dailyFile(old, context.server);
+  assert.equal(await old.run(() => db.resumeNumbering({ reason: "Counted" }).then(() => sell("2"))), "T1-2");
+  assert.equal(await fresh.run((bytes) => fileIn(bytes).then(() => sell("again")), bytes), "HALTED");
 });
 
 browserTest("a lost device's daily backup continues after its last number and link", async (context) => {
@@ -95,10 +103,16 @@ browserTest("a lost device's daily backup continues after its last number and li
     async (bytes, lastLink) => {
       await fileIn(bytes);
       const early = await sell("too early");
-      await continueAfter(db, { receipts, chain }, { counters: [{ key: { till: 1 }, last: 3 }], lastLink });
+      const refunds = db.series("refund");
+      const counters = [
+        { series: receipts, key: { till: 1 }, last: 3 },
+        { series: refunds, key: {}, last: 7 },
+      ];
+      await continueAfter(db, { counters, lastLinks: [{ chain, ...lastLink }] });
+      const refund = (await refunds.issue()).number;
       const [text, [{ gaps }]] = [await sell("fourth"), await receipts.audit()];
       const { ok, seeds } = await chain.verify({ till: 1 });
-      return { early, text, gaps, ok, seeds, value: (await chain.head({ till: 1 })).value };
+      return { early, text, refund, gaps, ok, seeds, value: (await chain.head({ till: 1 })).value };
     },
     bytes,
     lastLink,
@@ -106,6 +120,7 @@ browserTest("a lost device's daily backup continues after its last number and li
   assert.deepEqual(found, {
     early: "HALTED",
     text: "T1-4",
+    refund: 8,
     gaps: [{ from: 2, to: 3, cause: "advanced", reason: "Issued on the device that was lost" }],
     ok: true,
     seeds: [3],

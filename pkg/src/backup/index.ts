@@ -7,8 +7,8 @@ import { streamBackup } from "./stream.js";
 
 /**
  * The whole store as one file, as it stood at one commit between this call and the stream's end. Other tabs
- * go on working, and never wait for the stream's reader. Pipe it to a file, or use `new Response(it).blob()`;
- * cancel a stream that you do not read to its end. Every failure errors the stream.
+ * go on working, and never wait for the stream's reader. Pipe it to a file or another sink, and cancel a
+ * stream that you do not read to its end. Every failure errors the stream.
  *
  * `db` comes from `counterfoil` or `counterfoil/slim`. `onProgress` counts records.
  */
