@@ -2,7 +2,7 @@
 //!
 //! A `Closure` for each would throw once it is dropped, and costs the garbage collector far more.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::Function;
@@ -12,7 +12,7 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     type Dispatcher;
     #[wasm_bindgen(method)]
-    fn bind(this: &Dispatcher, receiver: &JsValue, id: f64) -> Function;
+    fn bind(this: &Dispatcher, receiver: &JsValue, place: usize, turn: f64) -> Function;
 }
 
 /// As a `dyn Fn`, each would be in the wasm with two more ways to call it.
@@ -27,16 +27,23 @@ impl<F: Fn(JsValue) -> JsValue> Body for F {
 }
 
 pub struct Callback {
-    id: f64,
+    place: usize,
     pub function: Function,
 }
 
+#[derive(Default)]
+struct Place {
+    /// How many callbacks have left this place, so that none of them runs a later one's body.
+    turn: f64,
+    body: Option<Rc<dyn Body>>,
+}
+
 thread_local! {
-    static LAST_ID: Cell<f64> = const { Cell::new(0.0) };
-    /// In the order of their ids.
-    static BODIES: RefCell<Vec<(f64, Rc<dyn Body>)>> = const { RefCell::new(Vec::new()) };
-    static DISPATCHER: Dispatcher =
-        Closure::<dyn Fn(f64, JsValue) -> JsValue>::new(dispatch).into_js_value().unchecked_into();
+    static PLACES: RefCell<Vec<Place>> = const { RefCell::new(Vec::new()) };
+    static FREE_PLACES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
+    static DISPATCHER: Dispatcher = Closure::<dyn Fn(usize, f64, JsValue) -> JsValue>::new(dispatch)
+        .into_js_value()
+        .unchecked_into();
 }
 
 impl Callback {
@@ -53,25 +60,34 @@ impl Callback {
 
     #[inline(never)]
     fn of(body: Rc<dyn Body>) -> Self {
-        let id = LAST_ID.replace(LAST_ID.get() + 1.0);
-        BODIES.with_borrow_mut(|bodies| bodies.push((id, body)));
-        let function = DISPATCHER.with(|dispatcher| dispatcher.bind(&JsValue::NULL, id));
-        Self { id, function }
+        let (place, turn) = PLACES.with_borrow_mut(|places| {
+            let place = FREE_PLACES.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
+                places.push(Place::default());
+                places.len() - 1
+            });
+            places[place].body = Some(body);
+            (place, places[place].turn)
+        });
+        let function = DISPATCHER.with(|dispatcher| dispatcher.bind(&JsValue::NULL, place, turn));
+        Self { place, function }
     }
 }
 
 impl Drop for Callback {
     fn drop(&mut self) {
         // Dropped outside the borrow, since a body may own other callbacks.
-        let _body = place_of(self.id).map(|at| BODIES.with_borrow_mut(|bodies| bodies.remove(at)));
+        let _body = PLACES.with_borrow_mut(|places| {
+            places[self.place].turn += 1.0;
+            places[self.place].body.take()
+        });
+        FREE_PLACES.with_borrow_mut(|free| free.push(self.place));
     }
 }
 
-fn dispatch(id: f64, argument: JsValue) -> JsValue {
-    let body = place_of(id).map(|at| BODIES.with_borrow(|bodies| bodies[at].1.clone()));
+fn dispatch(place: usize, turn: f64, argument: JsValue) -> JsValue {
+    let body = PLACES.with_borrow(|places| {
+        let own = places.get(place).filter(|own| own.turn == turn)?;
+        own.body.clone()
+    });
     body.map_or(JsValue::UNDEFINED, |body| body.run(argument))
-}
-
-fn place_of(id: f64) -> Option<usize> {
-    BODIES.with_borrow(|bodies| bodies.binary_search_by(|(own, _)| own.total_cmp(&id)).ok())
 }
