@@ -90,10 +90,6 @@ impl Cohort {
             }
         }
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
-            #[cfg(feature = "numbering")]
-            {
-                wants.has_neighbours = false;
-            }
             let mut view = View::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
             view.answers = &self.answers;
             let mut outcome = rule.decide(&mut view);
@@ -107,10 +103,11 @@ impl Cohort {
                     self.results.push(Ok(reply));
                 }
                 Err(Some(error)) => self.results.push(Err(error)),
-                Err(None) if wants.question.is_some() => return Ok(Some(wants)),
+                Err(None) if view.wants.question.is_some() => return Ok(Some(wants)),
                 #[cfg(feature = "numbering")]
-                Err(None) if wants.has_neighbours => {
-                    self.fetched.scan_neighbours(&mut wants);
+                Err(None) if view.neighbour_reach > 0 => {
+                    let reach = view.neighbour_reach;
+                    self.fetched.scan_neighbours(&mut wants, reach);
                     return Ok(Some(wants));
                 }
                 Err(None) => {

@@ -149,11 +149,18 @@ impl Key {
 
     /// Whether this key is `previous` with its last number raised by one.
     pub fn follows(&self, previous: &Self) -> bool {
+        self.follows_within(previous, 1)
+    }
+
+    /// The same, by one to `reach`.
+    pub fn follows_within(&self, previous: &Self, reach: i64) -> bool {
         let stem = ..self.offsets().0;
         let numbers = self.last_number().zip(previous.last_number());
         self.0.len() == previous.0.len()
             && self.0.get(stem) == previous.0.get(stem)
-            && numbers.is_some_and(|(number, before)| before.checked_add(1) == Some(number))
+            && numbers.is_some_and(|(number, before)| {
+                (1..=reach).contains(&number.saturating_sub(before))
+            })
     }
 
     pub(super) fn is_of_first_format(&self) -> bool {

@@ -11,18 +11,22 @@ use super::{Key, Scan, View};
 const FEWEST_IN_SCAN: usize = 3;
 
 impl View<'_> {
-    /// Only for a call that is sent as a scan.
-    pub fn fetch_neighbours_together(&mut self) {
-        self.wants.has_neighbours = true;
+    /// Only for a call that is sent as a scan. Keys are neighbours if their last numbers lie at most
+    /// `reach` apart, and the records between them are read too.
+    pub fn fetch_neighbours_together(&mut self, reach: i64) {
+        self.neighbour_reach = reach;
     }
 }
 
 impl Fetched {
     /// The keys that it takes out of `wants` count as absent, unless their scan finds them.
-    pub(super) fn scan_neighbours(&mut self, wants: &mut Wants) {
+    pub(super) fn scan_neighbours(&mut self, wants: &mut Wants, reach: i64) {
         let mut neighbours: Vec<Key> = Vec::new();
         for (key, _) in std::mem::take(&mut wants.keys) {
-            if neighbours.last().is_some_and(|last| !key.follows(last)) {
+            if neighbours
+                .last()
+                .is_some_and(|last| !key.follows_within(last, reach))
+            {
                 self.ask_for(std::mem::take(&mut neighbours), wants);
             }
             neighbours.push(key);
@@ -42,7 +46,8 @@ impl Fetched {
     fn ask_for(&mut self, neighbours: Vec<Key>, wants: &mut Wants) {
         let mut records = &mut wants.keys;
         if let [first, .., last] = &neighbours[..]
-            && (FEWEST_IN_SCAN..PAGE_ITEMS).contains(&neighbours.len())
+            && neighbours.len() >= FEWEST_IN_SCAN
+            && last.follows_within(first, PAGE_ITEMS as i64 - 1)
         {
             wants.scans.push(Scan {
                 upper: last.clone(),

@@ -50,6 +50,9 @@ pub struct View<'a> {
     pub(super) wants_every_read: bool,
     /// To the questions that the rule asked in its earlier runs, and has yet to ask in this one.
     pub(super) answers: &'a [Answer],
+    /// Wanted keys whose last numbers lie at most this far apart share a scan.
+    #[cfg(feature = "numbering")]
+    pub(super) neighbour_reach: i64,
 }
 
 /// Keys to fetch in one round. The map's values are unused: sharing the type keeps the wasm small.
@@ -61,9 +64,6 @@ pub struct Wants {
     pub question: Option<Opaque>,
     /// Those that a rehearsal expects of the calls.
     pub notices: Vec<Notice>,
-    /// Whether neighbouring keys are to share a scan.
-    #[cfg(feature = "numbering")]
-    pub(super) has_neighbours: bool,
 }
 
 #[derive(Clone)]
@@ -111,6 +111,8 @@ impl<'a> View<'a> {
             wants,
             wants_every_read: false,
             answers: &[],
+            #[cfg(feature = "numbering")]
+            neighbour_reach: 0,
         }
     }
 

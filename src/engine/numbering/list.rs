@@ -15,6 +15,9 @@ use crate::engine::key::kind;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
 use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 
+/// Series that share a chain take turns in it. One scan serves links that lie this close.
+const LINK_REACH: i64 = 8;
+
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     pub filter: Filter,
@@ -149,7 +152,7 @@ impl Fold for Listing {
             }
             items.push((address, found));
         }
-        view.fetch_neighbours_together();
+        view.fetch_neighbours_together(LINK_REACH);
         fetch_link_values(
             view,
             &mut items

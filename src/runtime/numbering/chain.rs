@@ -76,6 +76,11 @@ pub async fn verify(
     let check_signal = || signal.as_ref().and_then(Signal::reason).map_or(Ok(()), Err);
     // Deadlines only rise, so one timer serves many checks. One for each would pause Firefox.
     let (mut _timer, is_timer_set) = (None, Rc::new(Cell::new(false)));
+    let (ringer, is_set) = (alarm.clone(), is_timer_set.clone());
+    let lapse = Alarm::calling(Box::new(move || {
+        is_set.set(false);
+        ringer.ring();
+    }));
     loop {
         check_signal()?;
         if let Some(check) = verifier.next_check() {
@@ -83,12 +88,7 @@ pub async fn verify(
             let awaited = Awaited::new(checker.start(&check), alarm.clone());
             let answer = loop {
                 if !is_timer_set.replace(true) {
-                    let (alarm, is_set) = (alarm.clone(), is_timer_set.clone());
-                    let lapse = Box::new(move || {
-                        is_set.set(false);
-                        alarm.ring();
-                    });
-                    _timer = Some(time::Timer::new(deadline_ms - time::steady_ms(), lapse));
+                    _timer = lapse.ring_at(deadline_ms);
                 }
                 alarm.wait().await;
                 check_signal()?;

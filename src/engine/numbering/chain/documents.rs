@@ -15,9 +15,6 @@ use crate::engine::numbering::typed::quote;
 use crate::engine::numbering::{Address, Found, Series};
 use crate::engine::{Code, Error, Opaque, Part, Ruling, Stop, View};
 
-/// Where two documents' links lie this close, those between are read too, so that one scan serves.
-const LINKS_BRIDGED: u64 = 8;
-
 /// Builds a document's data from its draft.
 pub type Composer = Rc<dyn Fn(&mut View, &Document) -> Ruling<Option<Opaque>>>;
 
@@ -163,7 +160,7 @@ pub fn fetch_link_values(
     view: &mut View,
     documents: &mut dyn Iterator<Item = &mut Found>,
 ) -> Ruling<()> {
-    let (mut outcome, mut last_seq) = (Ok(()), None::<i64>);
+    let mut outcome = Ok(());
     for Found { document, .. } in documents {
         if document.links.is_empty() {
             continue;
@@ -174,12 +171,6 @@ pub fn fetch_link_values(
         let key = key_among(&definition.options.by, &document.key);
         let stem = stem(kind::LINK, &name, &key, view.locale());
         let links = &mut document.links;
-        if let Some(LinkStub { seq, .. }) = links.issue
-            && let Some(last) = last_seq.replace(seq)
-            && last.abs_diff(seq) <= LINKS_BRIDGED
-        {
-            (last.min(seq)..last.max(seq)).for_each(|seq| view.want(&stem.clone().number(seq)));
-        }
         for stub in [&mut links.issue, &mut links.void].into_iter().flatten() {
             let link_key = stem.clone().number(stub.seq);
             match view.envelope(&link_key) {

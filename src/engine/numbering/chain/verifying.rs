@@ -74,7 +74,7 @@ impl Verifier {
         let through = *next.through.get_or_insert(head.last);
         next.is_done = hits.len() < self.read_length.count();
 
-        view.fetch_neighbours_together();
+        view.fetch_neighbours_together(1);
         let (mut readers, mut has_missed, mut is_broken) = (Vec::new(), false, false);
         // The `seq` to blame if the chain breaks off after the last good link.
         let mut due = head.first.max(reached + 1);

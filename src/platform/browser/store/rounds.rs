@@ -105,6 +105,7 @@ impl Transaction {
         };
         let mut hits: Vec<Hit> = keys.iter().map(hit).collect();
         release(&keys);
+        garbage::count_hits(hits.len());
         if let (Some(highest), Some(lowest)) = (hits.first(), hits.last())
             && scan.reverse
             && !scan.keys_only
