@@ -82,6 +82,9 @@ impl World {
                 waiting.extend(app.unheard(&self.changed_ms));
             }
         }
+        // Even a tab with no worker takes back the jobs of a dead one, if it heard of the claims.
+        let has_witness = self.climate.faults.lost_message == 0
+            && apps().any(|app| app.is_able() && !app.has_been_absent.get());
         for (queue, (name, model)) in QUEUES.iter().zip(&self.queues).enumerate() {
             let has_worker = apps().any(|app| app.works_on(queue));
             if has_worker && model.claimable_in_ms(self.now_ms) == Some(0) {
@@ -95,7 +98,7 @@ impl World {
             }
             for id in model.ids(Some(Running)) {
                 let (session, token) = model.jobs[&id].holder.unwrap();
-                if has_worker || apps().any(|app| app.session() == Some(session)) {
+                if has_worker || has_witness || apps().any(|app| app.session() == Some(session)) {
                     waiting.push(format!(
                         "job {id} of {name} is running, under claim {token}"
                     ));
