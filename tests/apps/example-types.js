@@ -126,12 +126,19 @@ export const pages = {
     parameters: {
       db,
       promise: "Promise<unknown>",
-      receipts: "cf.Series<{ totalCents: number }>",
+      books: "Record<string, cf.Series<{ totalCents: number }>>",
+      series: "cf.Series<{ totalCents: number }>",
+      filter: "{ key: cf.Key; from: string; to: string }",
       journal: "cf.Chain",
       key: "cf.Key",
       day: "string",
     },
-    typed: [sure(".reopened", "[0]"), sure("amended.amended", ".count"), sure("erased.erased", ".reason")],
+    typed: [
+      ["const totals =", "const totals: Record<string, unknown> ="],
+      sure(".reopened", "[0]"),
+      sure("amended.amended", ".count"),
+      sure("erased.erased", ".reason"),
+    ],
   },
   "docs/numbering.md": {
     given: openStore,
