@@ -89,7 +89,12 @@ export async function startLoad(store, tabId) {
     try {
       for (;;) await work();
     } catch (error) {
-      tell({ kind: "error", error: String(error), isInDoubt: error.mayHaveCommitted });
+      tell({
+        kind: "error",
+        error: String(error),
+        cause: error.cause?.stack,
+        isInDoubt: error.mayHaveCommitted,
+      });
     }
   };
   const [plain, cached] = [db.sequence("plain"), db.sequence("cached", { cache: 7 })];
