@@ -1,4 +1,4 @@
-// Who awaits a call into the wasm. src/api/driver.rs settles each, and a crash settles the rest.
+// Who awaits a call into the wasm. src/api/binding/driver.rs settles each, and a crash settles the rest.
 
 export type Reply = (value: unknown) => void;
 

@@ -21,7 +21,7 @@ async function soak(file, titlePattern, env) {
 
 /** @param {string} browser @param {number} kills */
 const soakKills = (browser, kills) =>
-  soak("tests/browser/kills.test.js", "kills under load", { BROWSERS: browser, KILLS: String(kills) });
+  soak("tests/browser/faults/kills.test.js", "kills under load", { BROWSERS: browser, KILLS: String(kills) });
 
 /** A third of 1,000, rounded up. */
 const killsInEachBrowser = 334;
@@ -29,19 +29,19 @@ const killsInEachBrowser = 334;
 /** Every soak, after the build that most need. @param {{ quick?: boolean }} options @returns {Stage[]} */
 export function listSoaks({ quick }) {
   const inBrowsers = [
-    { name: "bulk", run: () => soak("tests/browser/limits.test.js", "greatest size") },
-    { name: "load", run: () => soak("tests/browser/load.test.js", "documents") },
-    { name: "chain", run: () => soak("tests/browser/chain-verify.test.js", "long chain") },
+    { name: "bulk", run: () => soak("tests/browser/input/limits.test.js", "greatest size") },
+    { name: "load", run: () => soak("tests/browser/faults/load.test.js", "documents") },
+    { name: "chain", run: () => soak("tests/browser/chains/chain-verify.test.js", "long chain") },
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
-    { name: "families", run: () => soak("tests/browser/jobs-after.test.js", "in proportion") },
+    { name: "families", run: () => soak("tests/browser/workflows/after.test.js", "in proportion") },
     { name: "upload", run: () => soak("tests/tus/resumable.test.js", "killed three times") },
     ...selectedBrowsers().map((browser) => ({
       name: `kills/${browser}`,
       group: "kills",
       run: () => soakKills(browser, killsInEachBrowser),
     })),
-    { name: "backup-files", run: () => soak("tests/browser/backup-file.test.js", "fuzzed|cut anywhere") },
+    { name: "backup-files", run: () => soak("tests/browser/backup/file.test.js", "fuzzed|cut anywhere") },
     { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({
       name: `firefox-crashes/${index + 1}`,

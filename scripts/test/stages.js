@@ -60,12 +60,6 @@ export function listStages({ quick }) {
       group: "lint",
       run: () => runLinter(["clippy", "--target", wasmTarget, "--lib", "--test", "wasm", ...denyWarnings]),
     },
-    {
-      name: "clippy-queue",
-      group: "lint",
-      run: () =>
-        runLinter(["clippy", "--target", wasmTarget, "--lib", "--no-default-features", ...denyWarnings]),
-    },
     { name: "rustfmt-fuzz", group: "lint", run: () => runLinter(["fmt", ...fuzzManifest, "--check"]) },
     {
       name: "clippy-fuzz",

@@ -3,9 +3,11 @@
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
-use super::argument::Read;
-use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Replying, Target, rule};
-use super::reply::Reply;
+use super::binding::argument::Read;
+use super::binding::method::{
+    Body, Given, Method, NO_OPTIONS, OptionNames, Replying, Target, rule,
+};
+use super::binding::reply::Reply;
 use crate::engine::backup::{self, Backup, Copied, Progress, Restore};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::{Ruling, View};

@@ -3,9 +3,9 @@
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
-use super::argument::Read;
-use super::method::{Body, Given, Method, OptionNames, Replying, rule};
-use super::reply::Reply;
+use super::binding::argument::Read;
+use super::binding::method::{Body, Given, Method, OptionNames, Replying, rule};
+use super::binding::reply::Reply;
 use crate::engine::halt::{self, Halt};
 use crate::engine::limits::REASON_LENGTH;
 use crate::engine::{Ruling, View};

@@ -3,13 +3,15 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::argument::{Argument, Fields, Read};
+use super::binding::argument::{Argument, Fields, Read};
 use crate::engine::Part;
+use crate::engine::counters::key_value::{self, GivenKey};
 use crate::engine::limits::{
     FORMAT_LENGTH, KEY_FIELDS, MAX_SAFE_INTEGER, NAME_LENGTH, TEXT_LENGTH,
 };
-use crate::engine::numbering::key_value::{self, GivenKey};
-use crate::engine::numbering::{Date, Period, SequenceOptions, SeriesOptions, date};
+use crate::engine::sequence::SequenceOptions;
+use crate::engine::series::SeriesOptions;
+use crate::engine::time::{Date, Period, date};
 use crate::platform::value::describe;
 use crate::platform::zones::HostLocale;
 

@@ -5,14 +5,14 @@ use std::rc::Rc;
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
-use super::argument::Read;
-use super::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Target, rule, task};
+use super::binding::argument::Read;
+use super::binding::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Target, rule, task};
+use super::binding::reply::{self, Reply, number};
 use super::numbering_arguments::{self as read, any_integer};
-use super::reply::{self, Reply, number};
 use crate::engine::Part;
+use crate::engine::counters::key_value::named;
 use crate::engine::limits::NAME_LENGTH;
-use crate::engine::numbering::Sequence;
-use crate::engine::numbering::key_value::named;
+use crate::engine::sequence::Sequence;
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::{Drawn, fold};
 

@@ -1,6 +1,6 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
-use super::codec::{Codec, Reader, codec};
+use super::store::codec::{Codec, Reader, codec};
 use super::{Opaque, Part};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

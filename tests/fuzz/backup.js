@@ -10,7 +10,7 @@ import { toBlocks } from "../../pkg/src/backup/blocks.ts";
 import { BackupReader } from "../../pkg/src/backup/file-reader.ts";
 import { writePages } from "../../pkg/src/backup/file-writer.ts";
 import { CounterfoilError } from "../../pkg/src/error.ts";
-import { contentsOf, part, split, uint } from "../browser/backup-file-page.js";
+import { contentsOf, part, split, uint } from "../browser/backup/file-page.js";
 
 const head = part({ version: 1, id: "1", records: 1 });
 const tail = part({ madeAt: 0 });

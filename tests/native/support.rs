@@ -4,8 +4,8 @@
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use counterfoil::engine::locale::Locale;
-use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::store::locale::Locale;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;

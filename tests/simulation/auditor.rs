@@ -4,9 +4,9 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::Reply;
-use counterfoil::engine::header::Kind;
-use counterfoil::engine::notice::Notice;
+use counterfoil::engine::store::cohort::Reply;
+use counterfoil::engine::store::header::Kind;
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Error, SessionId};
 use counterfoil::platform::control::{Landed, Observed, trace};
 use counterfoil::platform::time;

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::backup::{Backup, Copied};
-use counterfoil::engine::codec::{Codec, Reader};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::record::Stored;
-use counterfoil::engine::stamp::Stamp;
-use counterfoil::engine::{Error, Key, header};
+use counterfoil::engine::store::codec::{Codec, Reader};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::record::Stored;
+use counterfoil::engine::store::stamp::Stamp;
+use counterfoil::engine::{Error, Key};
 use counterfoil::platform::control;
 use counterfoil::runtime::Handle;
 use counterfoil::runtime::commit::{Access, Call};

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::{Reply, Rule, rule};
+use counterfoil::engine::store::cohort::{Reply, Rule, rule};
 use counterfoil::engine::{Code, Error, Opaque, Ruling, View};
 use counterfoil::runtime::commit::{self, Access, Operation};
 

@@ -3,11 +3,10 @@
 
 use std::rc::Rc;
 
+use counterfoil::engine::chain::{Append, Appended, Chain, LinkKind, Seed};
 use counterfoil::engine::document::{Document, LinkStub};
-use counterfoil::engine::numbering::{
-    Append, Appended, Chain, Enqueue, Found, Issue, Issued, LinkKind, Locator, Seed, Series,
-};
 use counterfoil::engine::queue::{NewJob, Payload};
+use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, Locator, Series};
 use counterfoil::engine::{Code, Error, Part, Ruling, View};
 use counterfoil::runtime::commit::{Access, Call, Operation};
 use counterfoil::runtime::numbering::composer;

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
+use counterfoil::engine::chain::{Chain, ChainOptions, Check, Link, LinkKind, Linker};
 use counterfoil::engine::document::Document;
-use counterfoil::engine::numbering::{
-    Chain, ChainOptions, Check, Link, LinkKind, Linker, Series, SeriesOptions,
-};
+use counterfoil::engine::series::{Series, SeriesOptions};
 use counterfoil::engine::{Error, Opaque, Ruling, View};
 use counterfoil::platform::task::{self, Returned};
 use counterfoil::platform::zones::HostLocale;

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Part;
+use counterfoil::engine::chain::{LinkListing, LinkQuery, Verifier};
 use counterfoil::engine::limits::PAGE_ITEMS;
-use counterfoil::engine::numbering::{LinkListing, LinkQuery, Listing, Query, Verifier};
+use counterfoil::engine::series::{Listing, Query};
 use counterfoil::platform::zones::HostLocale;
 use counterfoil::runtime::numbering;
 

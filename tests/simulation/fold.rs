@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use counterfoil::engine::View;
-use counterfoil::engine::numbering::{Fold, Need};
+use counterfoil::engine::store::{Fold, Need};
 use counterfoil::runtime::commit::Access;
 use counterfoil::runtime::numbering;
 

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{
-    DataComparer, Date, ImportOptions, Importer, Row, Sheet, SheetRow,
-};
+use counterfoil::engine::series::{DataComparer, ImportOptions, Importer, Row, Sheet, SheetRow};
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error, Opaque};
 use counterfoil::platform::control::Tab;
 use counterfoil::runtime::numbering::{self, WriteRows};

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::document::{Correction, Voided};
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{Date, Enqueue, Found, Issue, Locator, Query, Summary};
+use counterfoil::engine::series::{Enqueue, Found, Issue, Locator, Query, Summary};
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error, Part};
 use counterfoil::runtime::commit::Access;
 

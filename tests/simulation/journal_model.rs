@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::document::Document;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{Period, Series, SeriesOptions};
+use counterfoil::engine::series::{Series, SeriesOptions};
+use counterfoil::engine::time::Period;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Part};
 use counterfoil::platform::zones::HostLocale;
 

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::numbering::{Balance, Date, Range, RangeRequest};
+use counterfoil::engine::series::{Balance, Range, RangeRequest};
+use counterfoil::engine::time::Date;
 use counterfoil::engine::{Code, Error};
 use counterfoil::platform::{Value, task, time};
 use counterfoil::runtime::numbering::{AbandonRefill, BeginRefill, FinishRefill, Supplier};

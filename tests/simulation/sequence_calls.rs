@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use counterfoil::engine::numbering::{Block, Sequence, SequenceOptions};
+use counterfoil::engine::sequence::{Block, Sequence, SequenceOptions};
 use counterfoil::engine::{Code, Error, Part, View};
 use counterfoil::platform::{Value, task};
 use counterfoil::runtime::commit::{Access, ask};

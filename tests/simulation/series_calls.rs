@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::document::{Document, Voided};
-use counterfoil::engine::numbering::{Date, Enqueue, Issue, Issued, Locator};
 use counterfoil::engine::queue::{NewJob, Payload, Spec};
+use counterfoil::engine::series::{Enqueue, Issue, Issued, Locator};
+use counterfoil::engine::time::Date;
 use counterfoil::engine::{Code, Error, Opaque};
 use counterfoil::runtime::numbering::{self, IssueOne};
 

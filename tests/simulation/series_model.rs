@@ -5,10 +5,9 @@ use std::rc::Rc;
 
 use counterfoil::engine::Part;
 use counterfoil::engine::document::Document;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{
-    Date, Found, Period, Place, Range, Series, SeriesOptions, When,
-};
+use counterfoil::engine::series::{Found, Place, Range, Series, SeriesOptions, When};
+use counterfoil::engine::time::calendar::Day;
+use counterfoil::engine::time::{Date, Period};
 
 use crate::call::unwrap;
 use crate::world::World;

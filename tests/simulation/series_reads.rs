@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use counterfoil::engine::counters::CounterStatus;
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::{
-    Auditor, CounterStatus, Date, Filter, Fold, Issue, Listing, Pruner, Query, When,
-};
+use counterfoil::engine::series::{Auditor, Filter, Issue, Listing, Pruner, Query, When};
+use counterfoil::engine::store::Fold;
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Part};
 
 use crate::app::App;

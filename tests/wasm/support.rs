@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::codec::{Codec, Reader};
-use counterfoil::engine::cohort::{Cohort, rule};
-use counterfoil::engine::plan::Plan;
+use counterfoil::engine::store::codec::{Codec, Reader};
+use counterfoil::engine::store::cohort::{Cohort, rule};
+use counterfoil::engine::store::plan::Plan;
 use counterfoil::engine::{Env, Error, Key, Record, Ruling, View};
 use counterfoil::platform::store::{Connection, Mode, Source, Transaction};
 use counterfoil::platform::zones::HostLocale;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use crate::engine::codec::{Codec, Reader};
-use crate::engine::record::{Envelope, Stored};
+use crate::engine::store::codec::{Codec, Reader};
+use crate::engine::store::record::{Envelope, Stored};
 use crate::engine::{Error, Key, Record};
 
 /// Its bytes are the body and the additions, without stamps or checksum. `None` deletes the record.

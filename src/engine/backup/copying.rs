@@ -5,14 +5,15 @@
 //! and each portion begins with those records behind the cursor that the journal says have changed.
 
 use super::copied::{Copied, copy};
-use super::is_copied;
-use super::journal::{self, Entry};
-use crate::engine::codec::{Codec, Reader};
 use crate::engine::limits::{
     BACKUP_PORTION_RECORDS, BACKUP_WHOLE_RECORDS, CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS,
 };
-use crate::engine::view::{Hit, Records, Slot};
-use crate::engine::{Code, Error, Key, Ruling, Scan, SessionId, View, header};
+use crate::engine::store::codec::{Codec, Reader};
+use crate::engine::store::header;
+use crate::engine::store::journal::is_copied;
+use crate::engine::store::journal::{self, Entry};
+use crate::engine::store::view::{Hit, Records, Slot};
+use crate::engine::{Code, Error, Key, Ruling, Scan, SessionId, View};
 
 /// How many times longer a read may be than the one before it.
 const GROWTH: usize = 8;

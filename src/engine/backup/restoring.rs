@@ -7,16 +7,16 @@ use std::rc::Rc;
 
 use super::copied::{Copied, Undecoded};
 use super::source_header::SourceHeader;
-use super::{is_copied, is_of_kind};
-use crate::engine::codec::codec;
 use crate::engine::halt::{self, Cause};
-use crate::engine::header;
-use crate::engine::key::kind;
 use crate::engine::limits::CHUNK_ITEMS;
-use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Departure, Spec};
-use crate::engine::view::Hit;
-use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, numbering};
+use crate::engine::store::codec::codec;
+use crate::engine::store::header;
+use crate::engine::store::journal::is_copied;
+use crate::engine::store::key::kind;
+use crate::engine::store::notice::Notice;
+use crate::engine::store::view::Hit;
+use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, series};
 
 /// A store without these has only settings, such as a queue's options, which the file's replace.
 const CONTENT_KINDS: [&str; 7] = [
@@ -94,7 +94,7 @@ impl Restore {
     pub fn put(&self, view: &mut View, records: &[Copied]) -> Ruling<Progress> {
         let mut next = self.clone();
         let may_be_stored =
-            |key: &Key, highest: &Key| key <= highest && is_of_kind(key, kind::DOCUMENT);
+            |key: &Key, highest: &Key| key <= highest && key.is_of_kind(kind::DOCUMENT);
         for (key, _) in records {
             if may_be_stored(key, &self.highest) {
                 view.want(key);
@@ -115,7 +115,7 @@ impl Restore {
                 view.delete(key.clone());
                 continue;
             };
-            next.documents += i64::from(is_of_kind(key, kind::DOCUMENT));
+            next.documents += i64::from(key.is_of_kind(kind::DOCUMENT));
             let record = Rc::new(Undecoded(stored.bytes.clone()));
             view.replace(key.clone(), record, stored.value.clone());
         }
@@ -131,7 +131,7 @@ impl Restore {
             ..Scan::prefix(Key::new(kind::SERIES), CHUNK_ITEMS)
         })?;
         if let Some(last) = counters.last() {
-            numbering::drop_ranges(view, &counters)?;
+            series::drop_ranges(view, &counters)?;
             let last_counter = last.key.clone();
             return Ok(Progress::UnderWay(Self {
                 last_counter,

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::copied::{Undecoded, to_envelope};
-use crate::engine::additions::Additions;
-use crate::engine::feature::{Build, Feature};
-use crate::engine::header::{self, Header};
+use crate::engine::store::additions::Additions;
+use crate::engine::store::feature::{Build, Feature};
+use crate::engine::store::header::{self, Header};
 use crate::engine::{Error, Ruling, View, halt};
 
 pub(super) struct SourceHeader {

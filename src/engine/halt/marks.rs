@@ -7,13 +7,14 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Cause;
-use crate::engine::codec::codec;
-use crate::engine::cohort::Cohort;
+use crate::engine::counters::key_value::describe;
+use crate::engine::counters::{UNORDERED, position};
 use crate::engine::limits::MARKS_KEPT;
-use crate::engine::numbering::key_value::describe;
-use crate::engine::numbering::{UNORDERED, position};
-use crate::engine::view::{Records, Wants};
-use crate::engine::{Env, Key, Part, Ruling, Stop, View, header};
+use crate::engine::store::codec::codec;
+use crate::engine::store::cohort::Cohort;
+use crate::engine::store::header;
+use crate::engine::store::view::{Records, Wants};
+use crate::engine::{Env, Key, Part, Ruling, Stop, View};
 
 #[derive(Clone)]
 struct Mark {

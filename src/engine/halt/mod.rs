@@ -2,13 +2,13 @@
 
 pub mod marks;
 
-use super::codec::codec;
-use super::feature::Feature;
-use super::header::{self, Header};
-use super::key::kind;
 use super::limits::{HALTS_KEPT, REASON_LENGTH, check_length};
-use super::notice::Notice;
-use super::spaces::trim;
+use super::store::codec::codec;
+use super::store::feature::Feature;
+use super::store::header::{self, Header};
+use super::store::key::kind;
+use super::store::notice::Notice;
+use super::text::spaces::trim;
 use super::{Code, Error, Key, Record, Ruling, View};
 
 /// An addition of the header.

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use super::flow::JobFlow;
-use super::job::{Card, Due, JobState, Payload, SALT_BITS};
-use super::root::{Index, Queue, root_key};
-use super::set::Member;
+use super::state::job::{Card, Due, JobState, Payload, SALT_BITS};
+use super::state::root::{Index, Queue, root_key};
+use super::state::set::Member;
+use super::workflow::flow::JobFlow;
 use super::{Parent, Spec};
-use crate::engine::additions::Additions;
-use crate::engine::codec::codec;
-use crate::engine::key::kind;
+use crate::engine::store::additions::Additions;
+use crate::engine::store::codec::codec;
+use crate::engine::store::key::kind;
 use crate::engine::{Opaque, Record, Ruling, View};
 
 #[derive(Clone, Default)]

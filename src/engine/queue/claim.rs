@@ -1,11 +1,11 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
-use super::batch::{Batch, Pick};
-use super::job::{Job, JobState};
-use super::root::{Index, Queue, Running, UNTIL_RESUMED};
+use super::state::job::{Job, JobState};
+use super::state::root::{Index, Queue, Running, UNTIL_RESUMED};
+use super::workflow::batch::{Batch, Pick};
 use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
-use crate::engine::notice::Notice;
+use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error, Ruling, SessionId, View};
 
 #[derive(Clone, Copy, Debug)]

@@ -1,11 +1,11 @@
 //! What an operator does to a queue: retry, cancel, pause.
 
 use super::Spec;
-use super::job::{Card, Due, JobState};
-use super::root::{Index, Queue, UNTIL_RESUMED};
-use super::set::Member;
+use super::state::job::{Card, Due, JobState};
+use super::state::root::{Index, Queue, UNTIL_RESUMED};
+use super::state::set::Member;
 use crate::engine::limits::CHUNK_ITEMS;
-use crate::engine::notice::Notice;
+use crate::engine::store::notice::Notice;
 use crate::engine::{Ruling, View};
 
 /// One chunk of `retryAll`.

@@ -3,8 +3,8 @@
 
 use std::rc::Rc;
 
-use super::root::{Index, Queue};
-use super::set::Member;
+use super::state::root::{Index, Queue};
+use super::state::set::Member;
 use crate::engine::Ruling;
 use crate::engine::limits::{CHUNK_ITEMS, CLAIMS_HELD, DECLINED_FIRST_MS, DECLINED_LONGEST_MS};
 

@@ -1,10 +1,10 @@
 //! Deleting a finished job at once, with all that it carried.
 
 use super::Spec;
-use super::gate::Gate;
-use super::root::{Index, Queue};
-use super::set::Member;
-use crate::engine::key::kind;
+use super::state::root::{Index, Queue};
+use super::state::set::Member;
+use super::workflow::gate::Gate;
+use crate::engine::store::key::kind;
 use crate::engine::{Code, Error, Ruling, View};
 
 /// CONFLICT while the job is unfinished, or one that has its result among its inputs.

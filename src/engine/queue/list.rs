@@ -3,11 +3,11 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::job::{Card, Job, JobState};
 use super::limits::SEARCHED_AT_ONCE;
 use super::read::caught_up;
-use super::root::{Index, Queue};
-use super::set::{Member, insert_in_order};
+use super::state::job::{Card, Job, JobState};
+use super::state::root::{Index, Queue};
+use super::state::set::{Member, insert_in_order};
 use super::{Progress, Spec};
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::{Error, Ruling, View};

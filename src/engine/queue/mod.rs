@@ -1,50 +1,38 @@
 //! Job queues. Each public function is a rule.
 
 mod add;
-mod after;
-mod batch;
-mod cards;
 mod claim;
-mod clock;
 mod control;
 mod declined;
 mod erase;
-mod flow;
-mod gate;
-mod group;
-mod job;
 pub mod limits;
 mod list;
 mod options;
 mod read;
 mod recover;
-mod root;
-mod schedule;
-pub mod set;
 mod settle;
 mod state;
-mod steps;
-mod throttle;
 mod update;
 mod workflow;
 
 pub use add::{Added, Delay, NewJob, Replace, add};
-pub use after::Parent;
 pub use claim::{Attempt, Claimed, Wanted, claim};
 pub use control::{Retried, cancel, end_backoffs, pause, resume, retry, retry_some};
 pub use declined::Declined;
 pub use erase::{erase, is_stored};
-pub use job::{Failure, Job, JobState, Payload};
 pub use list::{Cursor, Listing, Page, list};
 pub use options::{MILLION, Options, OptionsPatch, Spec};
 pub use read::{Counts, Summary, counts, get, is_paused, is_unfinished, summaries};
 pub use recover::{Departure, farewell, recover, sessions_to_check};
-pub use schedule::{NewSchedule, Schedule, schedule, schedules, unschedule};
 pub use settle::{Settlement, Ticket, settle};
-pub use steps::{Step, begin_step, check_step_room, checkpoint, finish_step};
-pub use throttle::{Rate, Throttle};
+pub use state::job::{Failure, Job, JobState, Payload};
+pub use state::set;
 pub use update::{Changes, update};
-pub use workflow::{Workflow, workflow};
+pub use workflow::after::Parent;
+pub use workflow::overview::{Workflow, workflow};
+pub use workflow::schedule::{NewSchedule, Schedule, schedule, schedules, unschedule};
+pub use workflow::steps::{Step, begin_step, check_step_room, checkpoint, finish_step};
+pub use workflow::throttle::{Rate, Throttle};
 
 /// The reply of a rule that first makes due jobs ready.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::{Rate, Throttle};
-use crate::engine::codec::codec;
 use crate::engine::limits::MAX_TIME_MS;
+use crate::engine::store::codec::codec;
 
 /// Jitter is a share in millionths, because records hold no fractions.
 pub const MILLION: f64 = 1e6;

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use super::flow::QueueFlow;
-use super::job::{Job, JobState};
-use super::root::{Index, Queue, Root, UNTIL_RESUMED, root_key};
+use super::state::job::{Job, JobState};
+use super::state::root::{Index, Queue, Root, UNTIL_RESUMED, root_key};
+use super::workflow::flow::QueueFlow;
 use super::{Options, Progress, Spec, Throttle};
-use crate::engine::feature::Feature;
-use crate::engine::header::{self, Kind};
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header::{self, Kind};
 use crate::engine::{Ruling, SessionId, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

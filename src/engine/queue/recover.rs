@@ -1,13 +1,13 @@
 //! Taking back what a session held when it left, died or went silent.
 
 use super::Spec;
-use super::job::{Failure, JobState};
 use super::read::load_all;
-use super::root::{Queue, Running};
-use crate::engine::header::{self, Creation};
-use crate::engine::key::kind;
+use super::state::job::{Failure, JobState};
+use super::state::root::{Queue, Running};
 use crate::engine::limits::CHUNK_ITEMS;
-use crate::engine::notice::Notice;
+use crate::engine::store::header::{self, Creation};
+use crate::engine::store::key::kind;
+use crate::engine::store::notice::Notice;
 use crate::engine::{Key, Ruling, Scan, SessionId, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

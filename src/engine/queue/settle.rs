@@ -1,9 +1,9 @@
 //! Ending a claim.
 
 use super::Spec;
-use super::job::{Failure, JobState};
-use super::root::Queue;
-use crate::engine::key::kind;
+use super::state::job::{Failure, JobState};
+use super::state::root::Queue;
+use crate::engine::store::key::kind;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

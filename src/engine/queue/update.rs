@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::job::{Card, JobState, Payload, SALT_BITS};
-use super::root::Queue;
+use super::state::job::{Card, JobState, Payload, SALT_BITS};
+use super::state::root::Queue;
 use super::{Delay, Spec};
-use crate::engine::key::kind;
+use crate::engine::store::key::kind;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 
 /// A new salt lies less than this far beyond the old, so thousands of updates repeat no uid. The

@@ -8,17 +8,14 @@ mod holdings;
 pub mod lifecycle;
 mod listener;
 pub mod locks;
-#[cfg(feature = "numbering")]
 pub mod marks;
 pub mod realm;
 mod signal;
-#[cfg(feature = "numbering")]
 pub mod size;
 pub mod store;
 pub mod task;
 pub mod time;
 pub mod value;
-#[cfg(feature = "numbering")]
 pub mod zones;
 
 use std::cell::RefCell;

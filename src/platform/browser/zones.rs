@@ -11,7 +11,7 @@ use super::time::now_ms;
 use super::value::from_opaque;
 use crate::engine::Opaque;
 use crate::engine::limits::{CHUNK_BYTES, ZONES_KEPT};
-use crate::engine::locale::Locale;
+use crate::engine::store::locale::Locale;
 
 #[wasm_bindgen]
 extern "C" {

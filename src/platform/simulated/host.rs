@@ -34,7 +34,7 @@ pub fn noise(_length: usize) -> Vec<u8> {
 pub fn log_error(_error: &Value) {}
 
 pub mod zones {
-    use crate::engine::locale::Locale;
+    use crate::engine::store::locale::Locale;
 
     /// That of every zone.
     pub const OFFSET_MS: i64 = 7 * 3_600_000;

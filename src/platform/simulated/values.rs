@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::task::Promise;
-use crate::engine::numbering::Range;
+use crate::engine::series::Range;
 use crate::engine::{Error, Opaque};
 
 #[derive(Clone, Debug)]

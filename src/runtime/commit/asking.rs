@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::engine::view::Answer;
+use crate::engine::store::view::Answer;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 use crate::platform::store::Transaction;
 use crate::platform::task::{Awaited, Returned};

@@ -6,12 +6,12 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::call::{self, Access, AnyCall, Company};
-use crate::engine::cohort::Rule;
 use crate::engine::limits::COHORT_CALLS;
+use crate::engine::store::cohort::Rule;
 use crate::engine::{Code, Error};
 use crate::platform::store::Mode;
 use crate::platform::time::{self, Timer};
-use crate::runtime::session::Session;
+use crate::runtime::peers::session::Session;
 
 pub(super) struct Backlog {
     session: Rc<Session>,

@@ -5,11 +5,11 @@ use std::cell::Cell;
 
 use super::call::{Access, AnyCall, Call};
 use super::provisional::Provisional;
-use crate::engine::key::kind;
 use crate::engine::limits::BALLAST_BYTES;
-use crate::engine::notice::Notice;
-use crate::engine::plan::Write;
-use crate::engine::record::Stored;
+use crate::engine::store::key::kind;
+use crate::engine::store::notice::Notice;
+use crate::engine::store::plan::Write;
+use crate::engine::store::record::Stored;
 use crate::engine::{Error, Key, Ruling, Scan, View};
 use crate::platform;
 use crate::platform::store::Transaction;

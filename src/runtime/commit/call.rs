@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use crate::engine::cohort::{Reply, Rule, rule, unbox};
+use crate::engine::store::cohort::{Reply, Rule, rule, unbox};
 use crate::engine::{Error, Ruling, View};
 use crate::platform::store::{Observer, Transaction};
 

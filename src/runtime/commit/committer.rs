@@ -5,19 +5,18 @@ use std::rc::Rc;
 use super::backlog::Backlog;
 use super::ballast::{self, Ballast};
 use super::call::{AnyCall, Call, Pending};
+use super::commit_loop::Pump;
+use super::connector::Line;
 use super::decider::Decider;
 use super::joined::Joined;
-use super::line::Line;
-use super::pump::Pump;
-use crate::engine::header::{self, Admission};
+use crate::engine::store::header::{self, Admission};
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::store::{Connection, Loss, Mode, RawTransaction, Transaction};
-use crate::runtime::life::Life;
-#[cfg(feature = "numbering")]
-use crate::runtime::mark_keeper::MarkKeeper;
-use crate::runtime::news::News;
-use crate::runtime::session::Session;
+use crate::runtime::halt::mark_keeper::MarkKeeper;
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::news::News;
+use crate::runtime::peers::session::Session;
 
 pub struct Committer {
     pub(super) pump: Rc<Pump>,
@@ -73,12 +72,10 @@ impl Committer {
     }
 
     /// Whether memory, such as a sequence's cache, may answer for the store.
-    #[cfg(feature = "numbering")]
     pub(in crate::runtime) fn is_trusted(&self) -> bool {
         self.pump.decider.is_trusted.get()
     }
 
-    #[cfg(feature = "numbering")]
     pub(in crate::runtime) fn mark_keeper(&self) -> &Rc<MarkKeeper> {
         &self.pump.decider.mark_keeper
     }

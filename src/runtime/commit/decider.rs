@@ -5,21 +5,19 @@ use std::rc::Rc;
 
 use super::asking;
 use super::call::Chunk;
-use crate::engine::cohort::{Cohort, Reply, Rule};
-use crate::engine::forecast::Forecast;
-use crate::engine::header::{self, Admission};
-use crate::engine::notice::Notice;
-use crate::engine::plan::Plan;
-use crate::engine::stamp::Stamp;
+use crate::engine::store::cohort::{Cohort, Reply, Rule};
+use crate::engine::store::forecast::Forecast;
+use crate::engine::store::header::{self, Admission};
+use crate::engine::store::notice::Notice;
+use crate::engine::store::plan::Plan;
+use crate::engine::store::stamp::Stamp;
 use crate::engine::{Env, Error};
 use crate::platform::store::Transaction;
-#[cfg(feature = "numbering")]
 use crate::platform::zones::HostLocale;
 use crate::platform::{self, time};
-use crate::runtime::life::Life;
-#[cfg(feature = "numbering")]
-use crate::runtime::mark_keeper::MarkKeeper;
-use crate::runtime::session::Session;
+use crate::runtime::halt::mark_keeper::MarkKeeper;
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::session::Session;
 
 pub(super) type Results = Vec<Result<Reply, Error>>;
 
@@ -30,7 +28,6 @@ pub(super) struct Decider {
     pub admission: RefCell<Option<Admission>>,
     /// False from a hint that the store may be gone until its header has been read again.
     pub is_trusted: Cell<bool>,
-    #[cfg(feature = "numbering")]
     pub mark_keeper: Rc<MarkKeeper>,
     forecast: RefCell<Forecast>,
     last_stamp: Cell<Stamp>,
@@ -63,7 +60,6 @@ impl Decider {
             session: session.clone(),
             admission: RefCell::default(),
             is_trusted: Cell::default(),
-            #[cfg(feature = "numbering")]
             mark_keeper: MarkKeeper::new(&session.database_name),
             forecast: RefCell::default(),
             last_stamp: Cell::new(Stamp { writer, cohort: 0 }),
@@ -108,7 +104,6 @@ impl Decider {
             let wants = wants.filter(|wants| {
                 !(wants.question.is_some() && cohort.may_stop() && is_out_of_time())
             });
-            #[cfg(feature = "numbering")]
             let wants = wants.or_else(|| self.mark_keeper.review(&mut cohort, &env));
             let Some(mut wants) = wants else { break };
             match wants.question.take() {
@@ -144,10 +139,7 @@ impl Decider {
             now_ms: time::now_ms(),
             seed,
             session: self.session.id(),
-            #[cfg(feature = "numbering")]
             locale: &HostLocale,
-            #[cfg(not(feature = "numbering"))]
-            locale: std::marker::PhantomData,
         }
     }
 }

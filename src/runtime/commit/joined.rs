@@ -6,15 +6,15 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::call::{self, AnyCall, OnEnd, chunks_at};
+use super::commit_loop::Pump;
 use super::decider::{Results, Terms, rules_of};
 use super::provisional::Provisional;
-use super::pump::Pump;
 use crate::engine::limits::COHORT_CALLS;
-use crate::engine::stamp::Evidence;
+use crate::engine::store::stamp::Evidence;
 use crate::engine::{Code, Error};
 use crate::platform::store::{self, RawTransaction, Transaction};
 use crate::platform::{tab_local, task};
-use crate::runtime::news::Forthcoming;
+use crate::runtime::peers::news::Forthcoming;
 
 tab_local!(UNDER_WAY: RefCell<Vec<Rc<Joined>>>);
 

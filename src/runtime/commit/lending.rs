@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use super::Committer;
+use super::commit_loop::Pump;
 use super::joined::{Joined, Owner};
-use super::pump::Pump;
 use crate::engine::{Code, Error};
 use crate::platform::store::{RawTransaction, Transaction};
 use crate::platform::task::{self, Awaited, Returned};
 use crate::platform::{Alarm, time};
-use crate::runtime::mailbox::Mailbox;
+use crate::runtime::life::mailbox::Mailbox;
 
 /// Gives what the body returned, or what it or the transaction failed with.
 pub async fn transaction(

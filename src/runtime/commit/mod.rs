@@ -4,14 +4,14 @@ mod asking;
 mod backlog;
 mod ballast;
 mod call;
+mod commit_loop;
 mod committer;
+mod connector;
 mod decider;
 mod joined;
 mod lending;
-mod line;
 mod outcome;
 mod provisional;
-mod pump;
 mod rerun;
 
 pub use asking::ask;

@@ -1,11 +1,11 @@
 //! How a commit ended, and finding that out when its answer was lost with the connection.
 
 use super::call::{Access, Call};
+use super::connector::Line;
 use super::decider::{Decider, Terms, rules_of};
-use super::line::Line;
 use crate::engine::limits::RECONNECT_PAUSE_MS;
-use crate::engine::plan::DeferredRead;
-use crate::engine::stamp::{Evidence, Verdict};
+use crate::engine::store::plan::DeferredRead;
+use crate::engine::store::stamp::{Evidence, Verdict};
 use crate::engine::{Code, Error};
 use crate::platform::Alarm;
 use crate::platform::store::Mode;

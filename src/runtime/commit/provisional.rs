@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::engine::Error;
-use crate::engine::notice::Notice;
-use crate::engine::plan::{DeferredRead, Plan};
-use crate::engine::stamp::Evidence;
+use crate::engine::store::notice::Notice;
+use crate::engine::store::plan::{DeferredRead, Plan};
+use crate::engine::store::stamp::Evidence;
 use crate::platform::store::{Sent, Transaction};
 
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use crate::engine::chain::{Check, Composer, Verdict, Verifier};
 use crate::engine::document::Document;
-use crate::engine::numbering::{Check, Composer, Verdict, Verifier};
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Alarm, Signal, Value, time, value};

@@ -4,7 +4,7 @@
 use std::cell::RefCell;
 
 use crate::engine::limits::DATED_SERIES;
-use crate::engine::numbering::{DatesSeen, Series};
+use crate::engine::series::{DatesSeen, Series};
 
 /// The series that was defined last comes last.
 #[derive(Default)]

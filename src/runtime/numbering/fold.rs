@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use crate::engine::cohort::Reply;
-use crate::engine::numbering::{Fold, Need};
+use crate::engine::store::cohort::Reply;
+use crate::engine::store::{Fold, Need};
 use crate::engine::{Error, Ruling, View};
 use crate::runtime::commit::{Access, Call, Committer};
 

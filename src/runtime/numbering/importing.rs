@@ -1,7 +1,7 @@
 //! Does what an import asks for, until it is done.
 
-use crate::engine::cohort::{Reply, Rule};
-use crate::engine::numbering::{ImportTask, Imported, Importer};
+use crate::engine::series::{ImportTask, Imported, Importer};
+use crate::engine::store::cohort::{Reply, Rule};
 use crate::engine::{Error, Ruling, View};
 use crate::platform::time::now_ms;
 use crate::platform::zones::HostLocale;

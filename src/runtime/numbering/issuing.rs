@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Supplier, Supplies};
-use crate::engine::numbering::{Issue, Issued, Series};
+use crate::engine::series::{Issue, Issued, Series};
 use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::task;
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};

@@ -3,14 +3,14 @@
 
 use std::rc::Rc;
 
-use crate::engine::numbering::{Balance, Place, Range, RangeRequest, Series, When};
+use crate::engine::series::{Balance, Place, Range, RangeRequest, Series, When};
 use crate::engine::{Code, Error, Key, Ruling, View};
 use crate::platform::error::caused;
 use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Aborter, Alarm, Signal, Value, locks};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
-use crate::runtime::life::Life;
-use crate::runtime::session::Session;
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::session::Session;
 
 pub type Fetch = Box<dyn Fn(&Series, &Place, &RangeRequest, Signal) -> Returned>;
 

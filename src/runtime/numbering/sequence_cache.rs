@@ -6,12 +6,12 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use crate::engine::limits::CACHED_KEYS;
-use crate::engine::numbering::{Block, Sequence};
+use crate::engine::sequence::{Block, Sequence};
 use crate::engine::{Error, Key, Part, Ruling, View, halt};
 use crate::platform::Alarm;
 use crate::platform::task::{self, Boxed};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
-use crate::runtime::mailbox::Mailbox;
+use crate::runtime::life::mailbox::Mailbox;
 
 pub struct SequenceCaches {
     committer: Rc<Committer>,

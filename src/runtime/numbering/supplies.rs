@@ -7,14 +7,14 @@ use super::refill::{Refill, RefillResult, Supplier};
 use crate::engine::limits::{
     REFILL_FIRST_BACKOFF_MS, REFILL_LONGEST_BACKOFF_MS, REFILL_RECHECK_MS,
 };
-use crate::engine::numbering::calendar::Day;
-use crate::engine::numbering::{Balance, Place, Series, When};
+use crate::engine::series::{Balance, Place, Series, When};
+use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Part};
 use crate::platform::{self, Alarm, task};
 use crate::runtime::commit::{Access, Call, Committer, Pending};
-use crate::runtime::life::Life;
-use crate::runtime::mailbox::Mailbox;
-use crate::runtime::session::Session;
+use crate::runtime::life::mailbox::Mailbox;
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::session::Session;
 
 pub struct Supplies {
     life: Rc<Life>,

@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::run::give_up;
 use super::{Claim, Queues, Wait};
-use crate::engine::header::Kind;
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
-use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Attempt, Declined, Progress, Settlement, Spec, Wanted};
+use crate::engine::store::header::Kind;
+use crate::engine::store::notice::Notice;
 use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{Alarm, Value, task, time};
 use crate::runtime::commit::{Access, Call, Operation};

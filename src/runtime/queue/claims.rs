@@ -6,13 +6,13 @@ use std::rc::{Rc, Weak};
 
 use super::claim::{Claim, End, State};
 use crate::engine::limits::WORKER_PAUSE_MS;
-use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Claimed, Settlement, Spec, Ticket};
+use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::task;
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
-use crate::runtime::life::Life;
-use crate::runtime::news::News;
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::news::News;
 
 pub struct Settle {
     pub spec: Spec,

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Queues, Wait};
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
-use crate::engine::notice::Notice;
 use crate::engine::queue::{self, Counts, Job, Listing, Page, Progress, Spec};
+use crate::engine::store::notice::Notice;
 use crate::engine::{Error, Ruling, View};
 use crate::platform::{Alarm, Value, time};
 use crate::runtime::commit::{Access, Call, Joined, Operation};

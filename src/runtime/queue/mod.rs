@@ -24,10 +24,10 @@ pub use wait::Wait;
 pub use worker::{Batching, Handler, WorkOptions, Worker};
 
 use super::commit::Committer;
-use super::life::Life;
-use super::liveness::Liveness;
-use super::news::News;
-use super::session::Session;
+use super::life::stage::Life;
+use super::peers::liveness::Liveness;
+use super::peers::news::News;
+use super::peers::session::Session;
 use standby::Standbys;
 
 /// What the calls on all of a handle's queues share. It has no state but that of its parts.

@@ -12,7 +12,7 @@ use crate::engine::{Code, Error};
 use crate::platform::store::blames_value;
 use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Alarm, error, time, value};
-use crate::runtime::life::Life;
+use crate::runtime::life::stage::Life;
 
 /// A worker's free handlers.
 pub(super) struct Slots {

@@ -9,8 +9,8 @@ use std::rc::{Rc, Weak};
 use crate::engine::limits::{STANDBY_LONGEST_MS, STANDBY_SHORTEST_MS};
 use crate::platform::time::{self, Timer};
 use crate::platform::{self, Alarm, locks};
-use crate::runtime::message::Message;
-use crate::runtime::session::Session;
+use crate::runtime::peers::message::Message;
+use crate::runtime::peers::session::Session;
 
 pub(in crate::runtime) struct Standbys {
     session: Rc<Session>,

@@ -2,13 +2,14 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::backup::{Backup, journal, read_whole};
-use counterfoil::engine::cohort::{Rule, rule};
-use counterfoil::engine::header::{self, FIRST_FORMAT, FORMAT};
+use counterfoil::engine::backup::{Backup, read_whole};
 use counterfoil::engine::limits::{BACKUP_PORTION_RECORDS, BACKUP_WHOLE_RECORDS};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Enqueue, Issue, Locator};
 use counterfoil::engine::queue::{self, Delay, Spec};
+use counterfoil::engine::series::{Enqueue, Issue, Locator};
+use counterfoil::engine::store::cohort::{Rule, rule};
+use counterfoil::engine::store::header::{self, FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::journal;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Key, View, halt};
 use fastrand::Rng;
 

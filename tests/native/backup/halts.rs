@@ -1,11 +1,11 @@
 //! What a halt stops, what it lets through, and what is remembered of it.
 
 use counterfoil::engine::halt::{self, Cause, Halt, PastHalt};
-use counterfoil::engine::header::{self, FIRST_FORMAT};
 use counterfoil::engine::limits::{HALTS_KEPT, REASON_LENGTH};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Range, SeriesOptions, When};
 use counterfoil::engine::queue::{self, NewJob, Spec};
+use counterfoil::engine::series::{Range, SeriesOptions, When};
+use counterfoil::engine::store::header::{self, FIRST_FORMAT};
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
 
 use super::support::{halt_in_force, ids};

@@ -1,14 +1,14 @@
 //! What a restore takes over, drops, halts and refuses.
 
 use counterfoil::engine::backup::Copied;
-use counterfoil::engine::feature::{Binds, Feature};
 use counterfoil::engine::halt::{self, Cause};
-use counterfoil::engine::header::{self, Creation, Kind, Opened};
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Range, SeriesOptions, When};
 use counterfoil::engine::queue::{self, Delay, NewJob, Spec};
-use counterfoil::engine::record::Stored;
+use counterfoil::engine::series::{Range, SeriesOptions, When};
+use counterfoil::engine::store::feature::{Binds, Feature};
+use counterfoil::engine::store::header::{self, Creation, Kind, Opened};
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Code, Key};
 use fastrand::Rng;
 

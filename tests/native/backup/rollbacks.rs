@@ -1,13 +1,15 @@
 //! What proves a rollback, and what does not.
 
-use counterfoil::engine::codec::encode;
-use counterfoil::engine::cohort::{Cohort, Rule, rule};
 use counterfoil::engine::halt::marks::{Marks, Review};
 use counterfoil::engine::halt::{self, Cause};
 use counterfoil::engine::limits::MARKS_KEPT;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Issue, Sequence, SequenceOptions};
-use counterfoil::engine::{Code, Env, Error, View, header};
+use counterfoil::engine::sequence::{Sequence, SequenceOptions};
+use counterfoil::engine::series::Issue;
+use counterfoil::engine::store::codec::encode;
+use counterfoil::engine::store::cohort::{Cohort, Rule, rule};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::{Code, Env, Error, View};
 
 use super::support::{halt_in_force, ids};
 use crate::numbering::support::*;

@@ -6,13 +6,14 @@ use std::rc::Rc;
 use counterfoil::engine::backup::{
     Backup, Copied, Portion, Progress, Receipt, Restore, read_whole,
 };
-use counterfoil::engine::codec::{Codec, Reader};
 use counterfoil::engine::halt::{self, Halt};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Sequence, SequenceOptions};
-use counterfoil::engine::record::Stored;
-use counterfoil::engine::stamp::Stamp;
-use counterfoil::engine::{Error, Key, header};
+use counterfoil::engine::sequence::{Sequence, SequenceOptions};
+use counterfoil::engine::store::codec::{Codec, Reader};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::record::Stored;
+use counterfoil::engine::store::stamp::Stamp;
+use counterfoil::engine::{Error, Key};
 
 use crate::storage::sample::text_of;
 

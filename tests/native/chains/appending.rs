@@ -1,8 +1,9 @@
 //! `append` and `seed`.
 
+use counterfoil::engine::chain::*;
 use counterfoil::engine::limits::MAX_SAFE_INTEGER;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Delay, Payload, Spec};
+use counterfoil::engine::series::*;
 use counterfoil::engine::{Code, View};
 
 use super::support::*;

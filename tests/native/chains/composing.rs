@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use counterfoil::engine::document::Document;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
 use counterfoil::engine::{Code, Error};
 use counterfoil::platform::{Alarm, Value, task, time};
 use counterfoil::runtime::Handle;

@@ -1,8 +1,8 @@
 //! Chains beside the rest of a ledger: erasures, amendments, misdated voids, extras and seals.
 
 use counterfoil::engine::Code;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
 
 use super::support::*;
 use crate::ledger::support::upload;

@@ -1,8 +1,9 @@
 //! What chains ask of the store.
 
+use counterfoil::engine::chain::LinkQuery;
 use counterfoil::engine::limits::READ_ITEMS;
-use counterfoil::engine::memory::Cost;
-use counterfoil::engine::numbering::{Issue, LinkQuery};
+use counterfoil::engine::series::Issue;
+use counterfoil::engine::store::memory::Cost;
 
 use super::support::*;
 use crate::ledger::support::upload;

@@ -1,11 +1,12 @@
 //! The links of issues and voids.
 
-use counterfoil::engine::cohort::rule;
+use counterfoil::engine::chain::*;
 use counterfoil::engine::document::LinkStub;
-use counterfoil::engine::header::{self, Kind};
-use counterfoil::engine::notice::Notice;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Delay, Payload, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::header::{self, Kind};
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Key, View};
 
 use super::support::*;

@@ -1,7 +1,7 @@
 //! Pages of links.
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::chain::*;
 
 use super::support::*;
 

@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::chain::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Error, Key, Opaque, Ruling, View};
 
 pub use crate::numbering::support::*;

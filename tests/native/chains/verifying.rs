@@ -1,7 +1,7 @@
 //! `verify`, on stores that were changed behind the engine's back.
 
 use counterfoil::engine::Key;
-use counterfoil::engine::key::kind;
+use counterfoil::engine::store::key::kind;
 
 use super::support::*;
 
@@ -94,7 +94,7 @@ fn a_tail_that_is_lost_with_its_head_shows_only_against_a_known_link() {
     shop.sell("A", "sale").unwrap();
     shop.sell("A", "sale").unwrap();
     let fifth = shop.head("A").unwrap().unwrap();
-    let first_bad = |shop: &mut Shop, link: &counterfoil::engine::numbering::Link| {
+    let first_bad = |shop: &mut Shop, link: &counterfoil::engine::chain::Link| {
         let known = Some((link.seq, link.value.clone()));
         shop.verify_with(known, |_| {}).first_bad
     };

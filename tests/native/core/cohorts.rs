@@ -1,8 +1,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::notice::Notice;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Error, Ruling};
 
 use super::support::*;

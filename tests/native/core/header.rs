@@ -1,6 +1,6 @@
-use counterfoil::engine::header::{self, Admission, Creation, FORMAT, Header, Opened};
-use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::queue::{Departure, recover};
+use counterfoil::engine::store::header::{self, Admission, Creation, FORMAT, Header, Opened};
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, SessionId};
 
 use super::support::*;

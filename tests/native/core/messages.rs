@@ -1,5 +1,5 @@
-use counterfoil::engine::notice::Notice;
-use counterfoil::runtime::message::{Broadcast, Message, decode, encode};
+use counterfoil::engine::store::notice::Notice;
+use counterfoil::runtime::peers::message::{Broadcast, Message, decode, encode};
 
 /// A notice or a message of a later release.
 const UNKNOWN: [u8; 4] = [99, 1, 2, 3];

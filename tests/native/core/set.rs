@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use counterfoil::engine::Key;
-use counterfoil::engine::codec::{decode, encode};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
 use counterfoil::engine::queue::set::{Member, Nodes, Set};
+use counterfoil::engine::store::codec::{decode, encode};
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use fastrand::Rng;
 
 use crate::support::store;

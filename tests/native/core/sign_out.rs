@@ -1,6 +1,6 @@
-use counterfoil::engine::header;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::sign_out::{has_happened_since, note};
+use counterfoil::engine::sessions::sign_out::{has_happened_since, note};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::memory::MemoryStore;
 
 use crate::support::store;
 

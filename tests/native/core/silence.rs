@@ -1,4 +1,4 @@
-use counterfoil::engine::silence::Silence;
+use counterfoil::engine::sessions::silence::Silence;
 
 /// Asks every `step_ms` from `start_ms`, and gives the time of the ask that finds silence.
 fn silent_at_ms(silence: &mut Silence, start_ms: i64, step_ms: i64) -> i64 {

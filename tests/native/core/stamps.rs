@@ -1,7 +1,7 @@
-use counterfoil::engine::cohort::{Rule, rule};
 use counterfoil::engine::limits::STAMPS_KEPT;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::stamp::Verdict::{self, *};
+use counterfoil::engine::store::cohort::{Rule, rule};
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::stamp::Verdict::{self, *};
 
 use super::support::*;
 use crate::support::store;

@@ -1,9 +1,9 @@
 //! The smallest rules that read and write.
 
-use counterfoil::engine::codec::{Codec, Reader};
-use counterfoil::engine::cohort::{Rule, rule};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::store::codec::{Codec, Reader};
+use counterfoil::engine::store::cohort::{Rule, rule};
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Key, Record, Ruling, View};
 
 pub struct Tally(pub i64);

@@ -1,7 +1,8 @@
 //! Wrong clocks: suspect dates, and misdated voids.
 
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::time::Period;
 use counterfoil::engine::{Code, Error};
 
 use super::support::*;

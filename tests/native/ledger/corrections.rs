@@ -1,8 +1,8 @@
 //! Amending and erasing.
 
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, OptionsPatch, Payload, Settlement, Spec, Wanted};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, View};
 
 use super::support::*;

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::calendar::Day;
+use counterfoil::engine::time::{Date, Period};
 use counterfoil::engine::{Code, Part};
 use proptest::prelude::*;
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use counterfoil::engine::Code;
 use counterfoil::engine::Key;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::time::{Date, Period};
 use proptest::prelude::*;
 
 use super::support::*;

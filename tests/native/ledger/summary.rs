@@ -1,9 +1,10 @@
 //! Runs of consecutive numbers, as tax returns ask for them.
 
 use counterfoil::engine::Key;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 
 use super::support::*;
 

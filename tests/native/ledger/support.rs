@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::document::Document;
-use counterfoil::engine::header;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{Delay, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::header;
 use counterfoil::engine::{Error, Part};
 
 pub use crate::numbering::support::*;

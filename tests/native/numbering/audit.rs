@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::time::Date;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -1,8 +1,9 @@
 //! Listing by date among documents whose dates are out of order.
 
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 use proptest::collection::vec;
 use proptest::prelude::*;
 

@@ -1,8 +1,9 @@
 //! Dates and periods, with jiff as the oracle.
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::calendar::Day;
+use counterfoil::engine::time::{Date, Period};
 use jiff::civil;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};

@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::rule;
 use counterfoil::engine::limits::{CHUNK_ITEMS, READ_ITEMS};
-use counterfoil::engine::memory::Cost;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::sequence::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::memory::Cost;
+use counterfoil::engine::time::calendar::Day;
+use counterfoil::engine::time::{Date, Period};
 
 use super::support::*;
 

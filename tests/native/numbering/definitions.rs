@@ -1,7 +1,8 @@
 //! The options that a series refuses, at once or against those that are stored.
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
 
 use super::support::*;
 

@@ -1,9 +1,9 @@
 //! The jobs that carry a series' documents.
 
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Delay, JobState, Payload, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Key};
 
 use super::support::*;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::token::Unit;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::format::token::Unit;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error};
 use proptest::collection::vec;
 use proptest::prelude::*;

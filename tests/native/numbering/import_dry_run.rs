@@ -1,7 +1,8 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
 use proptest::prelude::*;
 
 use super::import_support::*;

@@ -1,6 +1,7 @@
 //! Ledgers as people save them.
 
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
 use counterfoil::engine::{Code, Error};
 
 use super::import_support::*;

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::Reply;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::Reply;
 use counterfoil::engine::{Error, Opaque};
 
 use super::support::*;

@@ -4,8 +4,9 @@ use std::cell::Cell as Shared;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
-use counterfoil::engine::locale::Locale;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::locale::Locale;
+use counterfoil::engine::time::Date;
 use counterfoil::engine::{Code, Opaque};
 
 use super::import_support::*;

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use counterfoil::engine::Opaque;
 use counterfoil::engine::limits::{CHUNK_BYTES, READ_ITEMS};
-use counterfoil::engine::locale::Locale;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::locale::Locale;
+use counterfoil::engine::store::memory::MemoryStore;
 
 use super::support::*;
 

@@ -1,6 +1,7 @@
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::calendar::Day;
+use counterfoil::engine::time::{Date, Period};
 use proptest::collection::vec;
 use proptest::option::of;
 use proptest::prelude::*;

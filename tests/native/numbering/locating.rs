@@ -1,7 +1,8 @@
 //! Finding a document by a text from another keyboard, or by a whole document.
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
 
 use super::support::*;
 

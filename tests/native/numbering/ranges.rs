@@ -1,5 +1,6 @@
-use counterfoil::engine::notice::Notice;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::notice::Notice;
+use counterfoil::engine::time::Period;
 use counterfoil::engine::{Code, Error};
 
 use super::support::*;

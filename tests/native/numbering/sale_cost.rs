@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::{Rule, rule};
-use counterfoil::engine::memory::Cost;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::{Rule, rule};
+use counterfoil::engine::store::memory::Cost;
+use counterfoil::engine::time::Period;
 
 use super::support::*;
 use crate::ledger::support::upload;

@@ -1,9 +1,11 @@
 use std::rc::Rc;
 
-use counterfoil::engine::key::kind;
+use counterfoil::engine::counters::CounterStatus;
+use counterfoil::engine::counters::key_value;
 use counterfoil::engine::limits::MAX_SAFE_INTEGER;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::sequence::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, Key, Part};
 
 use super::support::*;

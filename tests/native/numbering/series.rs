@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Code;
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::time::Period;
 
 use super::support::*;
 

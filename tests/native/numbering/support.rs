@@ -3,11 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::rule;
+use counterfoil::engine::counters::CounterStatus;
+use counterfoil::engine::counters::key_value;
 use counterfoil::engine::document::Document;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::Fold;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::time::{Date, Period};
 use counterfoil::engine::{Error, Key, Opaque, Part, Ruling, View};
 use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};

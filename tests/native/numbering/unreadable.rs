@@ -1,9 +1,10 @@
 //! Documents whose file the browser has lost.
 
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::time::Date;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Key};
 
 use super::support::*;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use counterfoil::engine::locale::{Locale, is_same_zone};
-use counterfoil::engine::numbering::*;
-use counterfoil::engine::{Code, header};
+use counterfoil::engine::Code;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::locale::{Locale, is_same_zone};
 use jiff::Timestamp;
 use jiff::tz::{self, TimeZone};
 

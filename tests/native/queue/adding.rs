@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::key::kind;
 
 use super::support::*;
 

@@ -1,7 +1,7 @@
-use counterfoil::engine::key::kind;
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::limits::{CHILDREN_AT_ONCE, WAITING_QUEUES};
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Key, View};
 
 use super::support::*;

@@ -1,6 +1,6 @@
 use counterfoil::engine::Code;
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::notice::Notice;
 
 use super::support::*;
 use crate::support::assert_fails;

@@ -2,8 +2,8 @@ use std::rc::Rc;
 
 use counterfoil::engine::Code;
 use counterfoil::engine::limits::CLAIMS_HELD;
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::notice::Notice;
 
 use super::support::*;
 use crate::support::assert_fails;

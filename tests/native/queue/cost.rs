@@ -1,8 +1,8 @@
 //! What the hot paths ask of IndexedDB, as (requests, read rounds).
 
-use counterfoil::engine::forecast::Forecast;
-use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::forecast::Forecast;
+use counterfoil::engine::store::key::kind;
 
 use super::support::*;
 

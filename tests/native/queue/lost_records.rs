@@ -1,7 +1,7 @@
 //! Records whose loss must not pass for a job or a group that has ended.
 
-use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::key::kind;
 use counterfoil::engine::{Code, Key};
 
 use super::support::*;

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::cohort::{Rule, rule};
-use counterfoil::engine::header;
-use counterfoil::engine::memory::MemoryStore;
 pub use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{self, *};
+use counterfoil::engine::store::cohort::{Rule, rule};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Deferred, Error, Key, Opaque, Record, Ruling, SessionId, View};
 
 use crate::support::store;

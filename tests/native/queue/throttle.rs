@@ -1,6 +1,6 @@
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::limits::RATE_SLOTS;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::notice::Notice;
 
 use super::support::*;
 

@@ -1,8 +1,8 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Code;
-use counterfoil::engine::numbering::{Enqueue, Issue, Series};
 use counterfoil::engine::queue::*;
+use counterfoil::engine::series::{Enqueue, Issue, Series};
 
 use super::support::*;
 use crate::support::{HOST, assert_fails};

@@ -1,8 +1,8 @@
 //! What workflows ask of IndexedDB as they grow.
 
 use counterfoil::engine::View;
-use counterfoil::engine::forecast::Forecast;
 use counterfoil::engine::queue::*;
+use counterfoil::engine::store::forecast::Forecast;
 
 use super::support::*;
 

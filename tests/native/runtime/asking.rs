@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::ASKING_MS;
-use counterfoil::engine::numbering::{Sequence, SequenceOptions};
+use counterfoil::engine::sequence::{Sequence, SequenceOptions};
 use counterfoil::engine::{Code, Error};
 use counterfoil::platform::{Alarm, Value, task, time};
 use counterfoil::runtime::Handle;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use counterfoil::engine::codec::encode;
-use counterfoil::engine::header::{self, FIRST_FORMAT, FORMAT};
-use counterfoil::engine::key::kind;
+use counterfoil::engine::store::codec::encode;
+use counterfoil::engine::store::header::{self, FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::key::kind;
 use counterfoil::engine::{Code, Key, Part};
 use crc::{CRC_32_ISCSI, Crc};
 

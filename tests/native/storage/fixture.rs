@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use counterfoil::engine::header::{FIRST_FORMAT, FORMAT};
-use counterfoil::engine::record::Stored;
+use counterfoil::engine::store::header::{FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Key, Part};
 use serde_json::{Value, json};
 
@@ -75,7 +75,7 @@ fn the_engine_writes_the_bytes_of_the_fixture() {
 
 #[test]
 fn the_fixture_and_the_manual_hold_every_kind_of_record() {
-    let declared: BTreeSet<String> = include_str!("../../../src/engine/key.rs")
+    let declared: BTreeSet<String> = include_str!("../../../src/engine/store/key.rs")
         .lines()
         .filter_map(|line| {
             Some(

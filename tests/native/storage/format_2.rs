@@ -3,7 +3,7 @@
 use std::fs;
 
 use counterfoil::engine::Error;
-use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::store::memory::MemoryStore;
 
 use super::fixture::{load, path, rows};
 use super::questions::open;

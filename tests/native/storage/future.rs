@@ -1,10 +1,11 @@
 //! A store as a later release might leave it, made byte by byte as the manual describes.
 
-use counterfoil::engine::codec::{Codec, Reader, encode};
-use counterfoil::engine::header::Creation;
-use counterfoil::engine::key::kind;
-use counterfoil::engine::record::Stored;
-use counterfoil::engine::{Key, header};
+use counterfoil::engine::Key;
+use counterfoil::engine::store::codec::{Codec, Reader, encode};
+use counterfoil::engine::store::header;
+use counterfoil::engine::store::header::Creation;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::record::Stored;
 
 use super::damage::with_checksum;
 use super::fixture::kind_of;

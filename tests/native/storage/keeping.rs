@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use counterfoil::engine::header::{self, Creation, FIRST_FORMAT, Header};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Failure, OptionsPatch, Settlement, Spec, Wanted};
+use counterfoil::engine::sequence::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::header::{self, Creation, FIRST_FORMAT, Header};
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, Key, View};
 
 use super::damage::with_checksum;

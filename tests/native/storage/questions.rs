@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::header::{self, Opened};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Departure, Failure, Job, JobState, Payload, Spec, Wanted};
-use counterfoil::engine::record::Stored;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::Fold;
+use counterfoil::engine::store::header::{self, Opened};
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Error, Key, Part};
 
 use super::sample::*;

@@ -1,13 +1,13 @@
 //! The first use of a feature raises the format, and shuts out only the builds that it binds.
 
-use counterfoil::engine::codec::encode;
-use counterfoil::engine::cohort::rule;
-use counterfoil::engine::feature::{Binds, Build, Feature};
-use counterfoil::engine::header::{self, FIRST_FORMAT, Header, Kind, Opened};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::Failure;
+use counterfoil::engine::store::codec::encode;
+use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::feature::{Binds, Build, Feature};
+use counterfoil::engine::store::header::{self, FIRST_FORMAT, Header, Kind, Opened};
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Error, Key, Ruling, View};
 
 use super::damage::with_checksum;

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::key::kind;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{
     self, Delay, Failure, NewJob, OptionsPatch, Progress, Settlement, Spec, Wanted,
 };
-use counterfoil::engine::record::Stored;
+use counterfoil::engine::sequence::*;
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::record::Stored;
+use counterfoil::engine::time::Period;
 use counterfoil::engine::{Error, Key, Opaque, SessionId};
 
 use crate::numbering::support::*;

@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use counterfoil::engine::Error;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::chain::*;
 use counterfoil::engine::queue::{Delay, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::memory::MemoryStore;
 
 use crate::chains::support::*;
 

@@ -1,8 +1,9 @@
 //! What halts and backups add to the sample store: a history, a restore's receipt, and a journal.
 
-use counterfoil::engine::backup::{Backup, Progress, Restore, journal, read_whole};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::{Sequence, SequenceOptions};
+use counterfoil::engine::backup::{Backup, Progress, Restore, read_whole};
+use counterfoil::engine::sequence::{Sequence, SequenceOptions};
+use counterfoil::engine::store::journal;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Error, Key, SessionId, halt};
 
 use crate::support::store;

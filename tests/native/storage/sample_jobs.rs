@@ -1,11 +1,12 @@
 //! What workflows add to a store: every new kind of record, and every field of a card and a root.
 
-use counterfoil::engine::memory::MemoryStore;
+use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::limits::CHILDREN_AT_ONCE;
 use counterfoil::engine::queue::{
-    self, Failure, JobState::*, NewJob, NewSchedule, OptionsPatch, Parent, Payload, Rate,
-    Settlement, Spec, Step, Ticket, Wanted,
+    self, Failure, NewJob, NewSchedule, OptionsPatch, Parent, Payload, Rate, Settlement, Spec,
+    Step, Ticket, Wanted,
 };
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Deferred, Error, Record};
 
 use super::sample::{done, job, text_of, value};

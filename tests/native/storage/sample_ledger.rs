@@ -1,8 +1,8 @@
 //! Every record and addition that extras, date guards, seals and corrections write.
 
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{Delay, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
 
 use super::sample::{text_of, value};

@@ -1,7 +1,8 @@
 //! The note of a sign-out, in the fixture of format 2.
 
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::{Error, sign_out};
+use counterfoil::engine::Error;
+use counterfoil::engine::sessions::sign_out;
+use counterfoil::engine::store::memory::MemoryStore;
 
 pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
     store.run(sign_out::note)

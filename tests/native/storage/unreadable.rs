@@ -1,8 +1,8 @@
 //! Payloads whose file the browser has lost.
 
 use counterfoil::engine::Key;
-use counterfoil::engine::key::kind;
 use counterfoil::engine::queue::{self, NewJob, Payload, Progress, Spec, Wanted};
+use counterfoil::engine::store::key::kind;
 
 use crate::support::store;
 

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::GATHER_MS;
-use counterfoil::engine::notice::Notice;
 use counterfoil::engine::queue::{Spec, Ticket};
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, SessionId};
 use counterfoil::platform::control::{self, Tab};
 use counterfoil::platform::store::Source;

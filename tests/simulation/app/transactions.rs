@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use counterfoil::engine::Error;
-use counterfoil::engine::numbering::{Issue, Series};
 use counterfoil::engine::queue::NewJob;
+use counterfoil::engine::series::{Issue, Series};
 use counterfoil::platform::store::RawTransaction;
 use counterfoil::platform::{Alarm, Value, control, task};
 use counterfoil::runtime::{Handle, commit, numbering};

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 
-use crate::engine::record::Stored;
+use crate::engine::store::record::Stored;
 use crate::engine::{Key, Opaque, Part};
 use crate::platform::realm;
 use crate::platform::value::from_opaque;

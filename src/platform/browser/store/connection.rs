@@ -10,7 +10,8 @@ use web_sys::{IdbDatabase, IdbOpenDbRequest, IdbTransaction};
 
 use super::failure::{self, from_browser, from_idb};
 use super::{Loss, Mode, STORE_NAME, Transaction, joining};
-use crate::engine::{Code, Error, header};
+use crate::engine::store::header;
+use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::task::Awaited;
 use crate::platform::value::describe;

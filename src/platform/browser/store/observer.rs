@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::Transaction;
-use crate::engine::cohort::Reply;
-use crate::engine::plan::Plan;
+use crate::engine::store::cohort::Reply;
+use crate::engine::store::plan::Plan;
 use crate::engine::{Env, Error};
 
 #[derive(Clone, Default)]

@@ -12,9 +12,9 @@ use super::codec::{key_from_js, key_to_js, stored_from_js};
 use super::failure::{from_browser, from_idb};
 use super::requests::{range, result};
 use super::{garbage, unreadable};
-use crate::engine::cohort::Cohort;
-use crate::engine::record::Envelope;
-use crate::engine::view::{Hit, Wants};
+use crate::engine::store::cohort::Cohort;
+use crate::engine::store::record::Envelope;
+use crate::engine::store::view::{Hit, Wants};
 use crate::engine::{Error, Key, Scan};
 
 impl Transaction {

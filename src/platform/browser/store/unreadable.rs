@@ -9,7 +9,7 @@ use web_sys::{Event, IdbRequest};
 
 use super::failure;
 use super::transaction::is_firefox;
-use crate::engine::key::kind;
+use crate::engine::store::key::kind;
 use crate::engine::{Key, Part};
 use crate::platform::{Callback, property};
 

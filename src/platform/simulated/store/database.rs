@@ -6,8 +6,8 @@ use std::rc::{Rc, Weak};
 
 use super::observer::{self, Landed};
 use super::{Connection, Loss, Mode};
-use crate::engine::memory::MemoryStore;
-use crate::engine::record::Stored;
+use crate::engine::store::memory::MemoryStore;
+use crate::engine::store::record::Stored;
 use crate::engine::{Code, Error, Key};
 use crate::platform::simulated::schedule::{Action, Tab, device, tab};
 use crate::platform::zones::HostLocale;

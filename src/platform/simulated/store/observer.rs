@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use super::Transaction;
 use super::transaction::{Found, supply};
-use crate::engine::cohort::Reply;
-use crate::engine::notice::Notice;
-use crate::engine::plan::{DeferredRead, Plan};
+use crate::engine::store::cohort::Reply;
+use crate::engine::store::notice::Notice;
+use crate::engine::store::plan::{DeferredRead, Plan};
 use crate::engine::{Env, Error, SessionId};
 use crate::platform::simulated::schedule::{Tab, device, tab};
 

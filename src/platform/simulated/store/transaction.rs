@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use super::database::{RawTransaction, Work, database};
 use super::observer::Landed;
-use crate::engine::cohort::Cohort;
-use crate::engine::plan::{DeferredRead, Write};
-use crate::engine::record::{Stored, damaged};
-use crate::engine::view::Wants;
+use crate::engine::store::cohort::Cohort;
+use crate::engine::store::plan::{DeferredRead, Write};
+use crate::engine::store::record::{Stored, damaged};
+use crate::engine::store::view::Wants;
 use crate::engine::{Code, Error, Key};
 use crate::platform::Alarm;
 use crate::platform::simulated::schedule::device;

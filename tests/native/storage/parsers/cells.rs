@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::header::FIRST_FORMAT;
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
 use counterfoil::engine::queue::{self, Cursor, JobState, Spec};
+use counterfoil::engine::series::*;
+use counterfoil::engine::store::header::FIRST_FORMAT;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::time::{Date, Period};
 
 use super::{Case, accepted};
 use crate::numbering::import_support::{DRY_RUN, Numbers, dated, sheet};

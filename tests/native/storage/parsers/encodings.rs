@@ -1,12 +1,12 @@
 //! Keys, and the bytes that reach a tab from outside its store: messages and marks.
 
-use counterfoil::engine::codec::{decode, encode};
+use counterfoil::engine::counters::position;
 use counterfoil::engine::halt::marks::Marks;
-use counterfoil::engine::header::{self, FIRST_FORMAT};
-use counterfoil::engine::notice::Notice;
-use counterfoil::engine::numbering::position;
+use counterfoil::engine::store::codec::{decode, encode};
+use counterfoil::engine::store::header::{self, FIRST_FORMAT};
+use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Key, Part};
-use counterfoil::runtime::message::{self, Message};
+use counterfoil::runtime::peers::message::{self, Message};
 
 use super::Case;
 use crate::backup::support::halt_in_force;

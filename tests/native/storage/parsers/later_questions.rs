@@ -2,11 +2,14 @@
 
 use std::rc::Rc;
 
-use counterfoil::engine::backup::{Restore, journal};
-use counterfoil::engine::memory::MemoryStore;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::backup::Restore;
+use counterfoil::engine::chain::*;
 use counterfoil::engine::queue::{self, Spec, Step, Ticket};
-use counterfoil::engine::{Error, Ruling, View, halt, sign_out};
+use counterfoil::engine::series::*;
+use counterfoil::engine::sessions::sign_out;
+use counterfoil::engine::store::journal;
+use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::{Error, Ruling, View, halt};
 
 use crate::chains::support::{key, sale};
 use crate::ledger::support::text;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::backup::Copied;
-use counterfoil::engine::codec::{Codec, Reader, encode};
-use counterfoil::engine::header::{FIRST_FORMAT, FORMAT};
-use counterfoil::engine::key::kind;
-use counterfoil::engine::record::Stored;
+use counterfoil::engine::store::codec::{Codec, Reader, encode};
+use counterfoil::engine::store::header::{FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Code, Key, Part};
 
 use super::Case;

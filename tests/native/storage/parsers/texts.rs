@@ -1,8 +1,10 @@
 //! Formats, and the texts that they print or that people type.
 
-use counterfoil::engine::numbering::calendar::Day;
-use counterfoil::engine::numbering::format::Format;
-use counterfoil::engine::numbering::*;
+use counterfoil::engine::counters::key_value;
+use counterfoil::engine::series::format::pieces::Format;
+use counterfoil::engine::series::*;
+use counterfoil::engine::time::Period;
+use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Error, Part};
 
 use super::{Case, accepted};

@@ -1,0 +1,138 @@
+//! How a method is declared, and what it is given when it is called.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use js_sys::Array;
+use wasm_bindgen::prelude::*;
+
+use super::argument::{Argument, Fields, Read};
+use crate::engine::{Error, Ruling, View};
+use crate::platform::task::{Boxed, Returned};
+use crate::runtime::Handle;
+use crate::runtime::commit::{Access, Joined};
+
+pub struct Method {
+    /// As the caller knows it, such as "queue.add".
+    pub name: &'static str,
+    /// Those before the options.
+    pub parameters: &'static [&'static str],
+    pub options: OptionNames,
+    pub body: Body,
+}
+
+/// The fields that a method takes in its last argument. With `tx` among them, it can join a transaction.
+pub enum OptionNames {
+    Always(&'static [&'static str]),
+    /// For a method that was released without options. It may serve as a callback and be given an
+    /// event or an index there, so only a plain object counts.
+    IfPlain(&'static [&'static str]),
+}
+
+pub const NO_OPTIONS: OptionNames = OptionNames::IfPlain(&[]);
+
+/// Each reads the arguments at once, before the caller can change them.
+pub enum Body {
+    /// It returns or throws, with no promise.
+    Now(fn(&Given) -> Returned),
+    /// One rule, which makes its own reply. That is wasted on each rerun, so it does not suit a hot path.
+    Rule(Access, fn(&Given) -> Read<Replying>),
+    /// Anything longer. Like a rule, it is refused on a closed handle, and `close` waits for it.
+    Task(fn(&Given) -> Read<Task>),
+    /// A task that needs no open handle, and that `close` does not wait for.
+    Unguarded(fn(&Given) -> Read<Task>),
+}
+
+pub type Replying = Box<dyn Fn(&mut View) -> Ruling<JsValue>>;
+pub type Task = Boxed<'static, Returned>;
+
+type Parts<T> = (Rc<Handle>, Rc<T>, Option<Rc<Joined>>);
+
+pub const NOTHING: Returned = Ok(JsValue::UNDEFINED);
+
+/// What methods are called on: a store, a queue, a series, a worker and so on.
+#[wasm_bindgen]
+#[derive(Clone)]
+pub struct Target {
+    /// `None` in the one that opens and destroys stores.
+    pub(crate) handle: Option<Rc<Handle>>,
+    subject: Rc<dyn Any>,
+}
+
+pub struct Given<'a> {
+    pub(crate) method: &'static Method,
+    pub(crate) target: &'a Target,
+    pub(crate) values: &'a Array,
+    pub options: Fields<'a>,
+    /// The transaction that `options.tx` names.
+    pub joined: Option<Rc<Joined>>,
+}
+
+#[wasm_bindgen]
+impl Target {
+    pub fn root() -> Self {
+        Self {
+            handle: None,
+            subject: Rc::new(()),
+        }
+    }
+
+    /// For passing as an argument, which uses a `Target` up.
+    pub fn duplicate(&self) -> Self {
+        self.clone()
+    }
+}
+
+impl Target {
+    pub(crate) fn of(handle: &Rc<Handle>, subject: impl Any) -> JsValue {
+        let (handle, subject) = (Some(handle.clone()), Rc::new(subject));
+        Self { handle, subject }.into()
+    }
+
+    pub(crate) fn subject<T: Any>(&self) -> Read<Rc<T>> {
+        self.subject.clone().downcast().map_err(|_| wrong_target())
+    }
+}
+
+impl Given<'_> {
+    pub fn argument(&self, name: &'static str) -> Argument<'static> {
+        let index = self
+            .method
+            .parameters
+            .iter()
+            .position(|known| *known == name);
+        debug_assert!(
+            index.is_some(),
+            "a method must declare each of its parameters"
+        );
+        Argument::new(
+            name,
+            index.map_or(JsValue::UNDEFINED, |index| self.values.get(index as u32)),
+        )
+    }
+
+    pub fn handle(&self) -> Read<Rc<Handle>> {
+        self.target.handle.clone().ok_or_else(wrong_target)
+    }
+
+    pub fn subject<T: Any>(&self) -> Read<Rc<T>> {
+        self.target.subject()
+    }
+
+    /// What a task usually takes with it.
+    pub fn parts<T: Any>(&self) -> Read<Parts<T>> {
+        Ok((self.handle()?, self.subject()?, self.joined.clone()))
+    }
+}
+
+pub fn rule(rule: impl Fn(&mut View) -> Ruling<JsValue> + 'static) -> Read<Replying> {
+    Ok(Box::new(rule))
+}
+
+pub fn task(task: impl Future<Output = Returned> + 'static) -> Read<Task> {
+    Ok(Box::pin(task))
+}
+
+fn wrong_target() -> Error {
+    Error::invalid("The method was called on a handle of another kind.")
+}

@@ -1,0 +1,285 @@
+//! `Chain`, and the options by which a series uses one.
+
+use std::rc::Rc;
+
+use js_sys::{Array, Function};
+use wasm_bindgen::convert::TryFromJsValue;
+use wasm_bindgen::prelude::*;
+
+use super::app_functions::{self as app, AppChecker, AppLinker, Callback};
+use crate::api::binding::argument::{Argument, Fields, Read};
+use crate::api::binding::method::{
+    Body, Given, Method, OptionNames, Replying, Target, Task, rule, task,
+};
+use crate::api::binding::reply::{self, Reply, number, texts};
+use crate::api::numbering_arguments;
+use crate::api::queue::arguments::page_limit;
+use crate::api::series::arguments as read;
+use crate::engine::chain::{
+    Append, Chain, ChainDefinition, ChainOptions, Composer, LinkListing, LinkQuery, Seed, Verifier,
+};
+use crate::engine::limits::{CURSOR_LENGTH, NAME_LENGTH, TEXT_LENGTH};
+use crate::engine::series::Series;
+use crate::engine::store::header::{self, Kind};
+use crate::engine::{Error, Opaque, Part, Ruling, View};
+use crate::platform::property;
+use crate::platform::zones::HostLocale;
+use crate::runtime::commit::{Access, Call};
+use crate::runtime::numbering::{self, fold, rejection};
+
+pub const METHODS: &[Method] = &[DEFINE, APPEND, HEAD, LIST, SEED, VERIFY];
+
+/// Other calls wait while `link` or `compose` runs, and must get their turn before they are BUSY.
+pub const LINK_TIMEOUT_MS: i64 = 5_000;
+
+/// A whole link may stand where only some of its fields are used.
+const LINK_FIELDS: &[&str] = &[
+    "seq", "value", "doc", "reason", "key", "at", "kind", "data", "replayed",
+];
+const DRAFT_FIELDS: [&str; 9] = [
+    "series", "key", "period", "number", "text", "date", "issuedAt", "ref", "extras",
+];
+
+/// The subject of a chain's methods.
+struct Subject {
+    chain: Rc<Chain>,
+    linker: AppLinker,
+    /// Gives a new `Target` for a queue's handle.
+    target_of: Function,
+}
+
+const DEFINE: Method = Method {
+    name: "db.chain",
+    parameters: &["targetOf", "name"],
+    options: OptionNames::Always(&["by", "voids", "link", "timeoutMs"]),
+    body: Body::Now(|given| {
+        let (name, options) = (given.argument("name").label(NAME_LENGTH)?, &given.options);
+        let timeout_ms = options.read("timeoutMs", Argument::timeout_ms)?;
+        let linker = AppLinker {
+            link: callback(options, "link")?,
+            timeout_ms: timeout_ms.unwrap_or(LINK_TIMEOUT_MS),
+        };
+        let options = ChainOptions {
+            by: numbering_arguments::by(options)?,
+            voids: options.read("voids", Argument::boolean)?.unwrap_or(true),
+        };
+        let subject = Subject {
+            chain: Rc::new(Chain::new(name, options, Box::new(linker.clone()))?),
+            linker,
+            target_of: given.argument("targetOf").function()?,
+        };
+        Ok(Target::of(&given.handle()?, subject))
+    }),
+};
+
+const APPEND: Method = Method {
+    name: "chain.append",
+    parameters: &["key", "data"],
+    options: OptionNames::Always(&["ref", "enqueue", "tx"]),
+    body: Body::Task(|given| {
+        let (subject, options) = (given.subject::<Subject>()?, &given.options);
+        let append = Append {
+            key: key(given)?,
+            reference: options.read("ref", read::reference)?,
+            enqueue: read::enqueue(&*given.handle()?, &subject.target_of, options)?,
+            data: given.argument("data").copy()?,
+        };
+        let append = rule(move |view| {
+            let appended = subject.chain.append(view, &append)?;
+            let link: Reply = app::link(&appended.link).unchecked_into();
+            Ok(link.with("replayed", appended.replayed.into()).into())
+        });
+        linking(given, append?)
+    }),
+};
+
+const HEAD: Method = Method {
+    name: "chain.head",
+    parameters: &["key"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Read, |given| {
+        let (chain, key) = (chain(given)?, key(given)?);
+        rule(move |view| {
+            let head = chain.head(view, &key)?;
+            Ok(head.as_ref().map_or(JsValue::NULL, app::link))
+        })
+    }),
+};
+
+const LIST: Method = Method {
+    name: "chain.list",
+    parameters: &[],
+    options: OptionNames::Always(&["key", "fromSeq", "limit", "after", "reverse"]),
+    body: Body::Task(|given| {
+        let (handle, chain, options) = (given.handle()?, chain(given)?, &given.options);
+        let query = LinkQuery {
+            key: numbering_arguments::leading_key(&chain.options.by, &options.get("key"))?,
+            from_seq: options.read("fromSeq", |seq| seq.integer(0))?.unwrap_or(0),
+            limit: page_limit(options)?,
+            after: options.read("after", |after| after.raw_text(CURSOR_LENGTH))?,
+            reverse: options.flag("reverse")?,
+        };
+        let listing = LinkListing::new(chain, query, &HostLocale)?;
+        task(async move {
+            let listing = fold(&handle.committer, LIST.name, listing).await?;
+            let listing = listing.borrow();
+            let (links, next) = listing.page();
+            Ok(reply::page(links.map(app::link).collect(), next))
+        })
+    }),
+};
+
+const SEED: Method = Method {
+    name: "chain.seed",
+    parameters: &["key", "last"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (chain, last) = (chain(given)?, given.argument("last"));
+        let ((seq, value), fields) = (known_link(&last)?, last.fields(LINK_FIELDS)?);
+        let seed = Seed {
+            key: key(given)?,
+            seq,
+            value,
+            doc: fields.read("doc", draft)?.flatten(),
+            reason: read::reason(&fields.get("reason"))?,
+        };
+        rule(move |view| chain.seed(view, &seed).map(|()| JsValue::UNDEFINED))
+    }),
+};
+
+const VERIFY: Method = Method {
+    name: "chain.verify",
+    parameters: &["key"],
+    options: OptionNames::Always(&["check", "head", "signal"]),
+    body: Body::Task(|given| {
+        let ((handle, subject, _), options) = (given.parts::<Subject>()?, &given.options);
+        let AppLinker { link, timeout_ms } = subject.linker.clone();
+        let check = optional_callback(options, "check")?;
+        let known = options.read("head", known_link)?;
+        let verifier = Box::new(Verifier::new(subject.chain.clone(), key(given)?, known));
+        let signal = options.read("signal", Argument::signal)?;
+        task(async move {
+            let (committer, checker) = (&handle.committer, AppChecker { link, check });
+            let verdict = numbering::verify(committer, verifier, &checker, timeout_ms, signal);
+            let verdict = verdict.await?;
+            let seeds: Array = verdict.seeds.iter().map(|&seq| number(seq)).collect();
+            Ok(Reply::new()
+                .with("ok", verdict.first_bad.is_none().into())
+                .number("checked", verdict.checked)
+                .number("unchecked", verdict.unchecked)
+                .with("seeds", seeds.into())
+                .with("firstBad", verdict.first_bad.map_or(JsValue::NULL, number))
+                .into())
+        })
+    }),
+};
+
+/// Runs a rule that may add a link, and so may fail with whatever the app threw.
+pub fn linking(given: &Given, rule: Replying) -> Read<Task> {
+    asking(given, Access::Write, rule)
+}
+
+pub fn asking(given: &Given, access: Access, rule: Replying) -> Read<Task> {
+    let (handle, joined) = (given.handle()?, given.joined.clone());
+    let call = Call::new(given.method.name, access, rule);
+    task(async move {
+        let reply = handle.committer.run_in(joined.as_ref(), call).await;
+        reply.map_err(rejection)
+    })
+}
+
+/// Reads the `chain` option of `db.series`, and gives the time that its `compose` may take.
+pub fn join(given: &Given, series: &mut Series) -> Read<i64> {
+    let chain = given.options.get("chain");
+    if !chain.is_given() {
+        return Ok(LINK_TIMEOUT_MS);
+    }
+    let (handle, target_of) = (given.handle()?, given.argument("chainOf").function()?);
+    let target = target_of.call1(&JsValue::UNDEFINED, &chain.value).ok();
+    let target = target.filter(JsValue::is_object);
+    let target = target.and_then(|target| Target::try_from_js_value(target).ok());
+    let is_of_this_store = |target: &Target| {
+        let database_name = target.handle.as_ref().map(|own| &own.session.database_name);
+        database_name == Some(&handle.session.database_name)
+    };
+    let target = target.filter(is_of_this_store);
+    let target = target.ok_or_else(|| chain.must_be("what db.chain gave for this store"))?;
+    let subject = target.subject::<Subject>()?;
+    series.join(subject.chain.clone())?;
+    Ok(subject.linker.timeout_ms)
+}
+
+/// Reads the `compose` option of `issue`.
+pub fn composer(options: &Fields, timeout_ms: i64) -> Read<Option<Composer>> {
+    let Some(Callback { function, this }) = optional_callback(options, "compose")? else {
+        return Ok(None);
+    };
+    if !options.get("data").value.is_undefined() {
+        return Err(Error::invalid(
+            "Give options.data or options.compose, not both.",
+        ));
+    }
+    let compose = move |draft: &_| function.call1(&this, &app::draft(draft));
+    Ok(Some(numbering::composer(timeout_ms, Rc::new(compose))))
+}
+
+/// The stored chains, for `status`.
+pub fn definitions(view: &mut View) -> Ruling<Array> {
+    let chains = Array::new();
+    for definition in header::get(view)?.all(Kind::Chain) {
+        let ChainDefinition { options, series } = definition.read()?;
+        let options = Reply::new()
+            .with("by", texts(&options.by))
+            .with("voids", options.voids.into())
+            .into();
+        chains.push(
+            &Reply::new()
+                .text("name", &definition.name)
+                .with("options", options)
+                .with("series", texts(&series)),
+        );
+    }
+    Ok(chains)
+}
+
+fn chain(given: &Given) -> Read<Rc<Chain>> {
+    Ok(given.subject::<Subject>()?.chain.clone())
+}
+
+fn key(given: &Given) -> Read<Vec<Part>> {
+    numbering_arguments::key(&chain(given)?.options.by, &given.argument("key"))
+}
+
+fn callback(options: &Fields, name: &'static str) -> Read<Callback> {
+    Ok(Callback {
+        function: options.get(name).function()?,
+        this: options.object().clone(),
+    })
+}
+
+fn optional_callback(options: &Fields, name: &'static str) -> Read<Option<Callback>> {
+    let is_given = options.get(name).is_given();
+    is_given.then(|| callback(options, name)).transpose()
+}
+
+/// Its `seq` and its value.
+fn known_link(link: &Argument) -> Read<(i64, Option<Opaque>)> {
+    let fields = link.fields(LINK_FIELDS)?;
+    let (seq, value) = (fields.get("seq").integer(1)?, fields.get("value"));
+    // A seed is for good, so one whose value was forgotten must not be stored.
+    if value.value.is_undefined() {
+        return Err(value.must_be("that link's value"));
+    }
+    Ok((seq, value.copy()?))
+}
+
+/// Of a whole document it keeps only the draft, since nothing can erase a link.
+fn draft(doc: &Argument) -> Read<Option<Opaque>> {
+    Argument::new("last.doc.text", property(&doc.value, "text")).raw_text(TEXT_LENGTH)?;
+    let mut draft = Reply::new();
+    for name in DRAFT_FIELDS {
+        let value = property(&doc.value, name);
+        draft = draft.maybe(name, (!value.is_undefined()).then_some(value));
+    }
+    Argument::new("last.doc", draft.into()).copy()
+}

@@ -1,0 +1,4 @@
+//! `Chain`.
+
+pub(crate) mod app_functions;
+pub(crate) mod methods;

@@ -1,0 +1,140 @@
+//! The arguments of a series' methods.
+
+use std::rc::Rc;
+
+use js_sys::{Function, Object, Reflect};
+use wasm_bindgen::prelude::*;
+
+use crate::api::binding::argument::{Argument, Fields, Read};
+use crate::api::chain::app_functions::draft;
+use crate::api::chain::methods::LINK_TIMEOUT_MS;
+use crate::api::numbering_arguments::{self as read, date};
+use crate::api::queue::arguments::{job_options, named_queue};
+use crate::engine::limits::{NAME_LENGTH, REASON_LENGTH, REF_LENGTH, TEXT_LENGTH};
+use crate::engine::series::{Enqueue, ExtrasSource, Filter, Locator, Range, Series, When};
+use crate::platform::value::from_opaque;
+use crate::platform::zones::HostLocale;
+use crate::runtime::Handle;
+use crate::runtime::numbering::ask_for_value;
+
+pub fn reference(reference: &Argument) -> Read<String> {
+    Series::reference(&reference.label(REF_LENGTH)?, &HostLocale)
+}
+
+pub fn reason(reason: &Argument) -> Read<String> {
+    reason.raw_text(REASON_LENGTH)
+}
+
+pub fn when(series: &Series, options: &Fields) -> Read<When> {
+    Ok(When {
+        date: options.read("date", date)?,
+        label: label(series, options)?,
+    })
+}
+
+pub fn filter(series: &Series, options: &Fields) -> Read<Filter> {
+    Ok(Filter {
+        key: read::leading_key(&series.options.by, &options.get("key"))?,
+        label: label(series, options)?,
+    })
+}
+
+pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
+    let which = Argument::new("which", which.clone());
+    if !which.value.is_object() {
+        return text(&which).map(Locator::Text);
+    }
+    // A whole document has the parts too, so its other fields are let through.
+    let fields = which.fields(&[
+        "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
+        "replayed", "jobId", "link", "extras", "amended", "erased",
+    ])?;
+    let parts = match fields.get("ref").is_given() && !fields.get("number").is_given() {
+        true => Locator::Ref(reference(&fields.get("ref"))?),
+        false => Locator::Parts {
+            number: fields.get("number").integer(0)?,
+            key: read::key(&series.options.by, &fields.get("key"))?,
+            label: label(series, &fields)?,
+        },
+    };
+    Ok(Locator::Whole {
+        parts: Box::new(parts),
+        series: fields.read("series", |name| name.label(NAME_LENGTH))?,
+        text: fields.read("text", text)?,
+    })
+}
+
+/// A queue, its name, or an object with either and the job's options.
+pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<Option<Enqueue>> {
+    let enqueue = options.get("enqueue");
+    if !enqueue.is_given() {
+        return Ok(None);
+    }
+    let spec = |queue: &Argument| named_queue(handle, target_of, queue);
+    let (queue, job) = match spec(&enqueue)? {
+        Some(queue) => (queue, Default::default()),
+        None => {
+            let fields = enqueue.fields(&["queue", "priority", "delayMs", "runAt", "group"])?;
+            let queue = fields.get("queue");
+            (
+                spec(&queue)?.ok_or_else(|| queue.must_be("a queue or its name"))?,
+                job_options(&fields)?,
+            )
+        }
+    };
+    Ok(Some(Enqueue {
+        queue,
+        priority: job.priority,
+        delay: job.delay,
+        group: job.group,
+    }))
+}
+
+/// The values themselves, or a function that gives them for a draft.
+pub fn extras(series: &Series, options: &Fields) -> Read<Option<ExtrasSource>> {
+    let (extras, names) = (options.get("extras"), &series.options.extras);
+    if !extras.is_given() {
+        return Ok(None);
+    }
+    let Ok(function) = extras.function() else {
+        let values = read::given_key(names, &extras)?;
+        return Ok(Some(Rc::new(move |_, _| Ok(values.clone()))));
+    };
+    let (names, this) = (names.clone(), options.object().clone());
+    Ok(Some(Rc::new(move |view, document| {
+        let (function, this, document) = (function.clone(), this.clone(), document.clone());
+        let call = Box::new(move || {
+            let draft = draft(&document);
+            Reflect::delete_property(draft.unchecked_ref::<Object>(), &"text".into())?;
+            function.call1(&this, &draft)
+        });
+        let values = ask_for_value(view, "extras", LINK_TIMEOUT_MS, call)?;
+        let values = Argument::new("extras", from_opaque(values.as_ref()));
+        Ok(read::given_key(&names, &values)?)
+    })))
+}
+
+pub fn range(range: &Argument) -> Read<Range> {
+    let fields = range.fields(&["from", "to", "expiresAt"])?;
+    let from = fields.get("from").integer(0)?;
+    Ok(Range {
+        from,
+        to: fields.get("to").integer(from)?,
+        expires: fields.read("expiresAt", date)?,
+    })
+}
+
+/// A text of digits alone may come as a number.
+pub fn text(text: &Argument) -> Read<String> {
+    match text.value.is_string() {
+        true => text.raw_text(TEXT_LENGTH),
+        false => text.label(TEXT_LENGTH),
+    }
+}
+
+fn label(series: &Series, options: &Fields) -> Read<Option<String>> {
+    let typed = options.read("period", |period| period.label(NAME_LENGTH))?;
+    typed
+        .map(|typed| series.label(&typed, &HostLocale))
+        .transpose()
+}

@@ -1,0 +1,109 @@
+//! `Series`: seals and corrections.
+
+use wasm_bindgen::JsValue;
+
+use super::arguments as read;
+use super::methods::{document, enqueue, series};
+use crate::api::binding::argument::{Argument, Read};
+use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames, rule};
+use crate::api::numbering_arguments::{date, leading_key};
+use crate::engine::series::Series;
+use crate::engine::{Error, Part};
+use crate::runtime::commit::Access;
+
+pub const METHODS: &[Method] = &[SEAL, UNSEAL, SEALED_THROUGH, AMEND, ERASE];
+
+const SEAL: Method = Method {
+    name: "series.seal",
+    parameters: &[],
+    options: OptionNames::Always(&["through", "key", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (series, through) = (series(given)?, date(&given.options.get("through"))?);
+        let key = keys(&series, &given.options.get("key"))?;
+        rule(move |view| {
+            series
+                .seal(view, &key, through)
+                .map(|()| JsValue::UNDEFINED)
+        })
+    }),
+};
+
+const UNSEAL: Method = Method {
+    name: "series.unseal",
+    parameters: &[],
+    options: OptionNames::Always(&["from", "key", "reason", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (series, options) = (series(given)?, &given.options);
+        let (from, reason) = (
+            date(&options.get("from"))?,
+            read::reason(&options.get("reason"))?,
+        );
+        let key = keys(&series, &options.get("key"))?;
+        rule(move |view| {
+            series
+                .unseal(view, &key, from, &reason)
+                .map(|()| JsValue::UNDEFINED)
+        })
+    }),
+};
+
+const SEALED_THROUGH: Method = Method {
+    name: "series.sealedThrough",
+    parameters: &["key"],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Read, |given| {
+        let series = series(given)?;
+        let key = keys(&series, &given.argument("key"))?;
+        rule(move |view| {
+            let through = series.sealed_through(view, &key)?;
+            Ok(through.map_or(JsValue::NULL, |day| format!("{day}").into()))
+        })
+    }),
+};
+
+const AMEND: Method = Method {
+    name: "series.amend",
+    parameters: &["which"],
+    options: OptionNames::Always(&["data", "reason", "enqueue", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (series, data) = (series(given)?, given.options.get("data"));
+        let which = read::locator(&series, &given.argument("which").value)?;
+        let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
+        // A forgotten field must not cost the document its data.
+        if data.value.is_undefined() {
+            return Err(data.must_be("the document's new data"));
+        }
+        let data = data.copy()?;
+        rule(move |view| {
+            Ok(document(&series.amend(
+                view,
+                &which,
+                data.clone(),
+                &reason,
+                enqueue.as_ref(),
+            )?))
+        })
+    }),
+};
+
+const ERASE: Method = Method {
+    name: "series.erase",
+    parameters: &["which"],
+    options: OptionNames::Always(&["reason", "tx"]),
+    body: Body::Rule(Access::Upkeep, |given| {
+        let (series, reason) = (series(given)?, read::reason(&given.options.get("reason"))?);
+        let which = read::locator(&series, &given.argument("which").value)?;
+        rule(move |view| Ok(document(&series.erase(view, &which, &reason)?)))
+    }),
+};
+
+/// A field that is named and has no value would widen a seal to keys that were not meant.
+fn keys(series: &Series, key: &Argument) -> Read<Vec<Part>> {
+    let values = leading_key(&series.options.by, key)?;
+    match key.is_given() && values.len() < key.field_count() {
+        true => Err(Error::invalid(
+            "key has a field that is undefined or null. Give it a value, or leave it out.",
+        )),
+        false => Ok(values),
+    }
+}

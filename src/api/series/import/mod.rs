@@ -1,0 +1,5 @@
+//! `Series.import`.
+
+pub(crate) mod cell;
+pub(crate) mod methods;
+pub(crate) mod row;

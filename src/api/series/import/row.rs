@@ -1,0 +1,238 @@
+//! The rows of `import`: objects whose fields are the columns, or arrays under a row of headings.
+
+use js_sys::{Array, Reflect};
+use wasm_bindgen::prelude::*;
+
+use super::cell::{cell, has_only_blanks, holds_nothing, is_array, is_blank, shown};
+use crate::api::binding::argument::{Argument, Read};
+use crate::api::numbering_arguments;
+use crate::api::series::arguments::{reason, reference, text};
+use crate::engine::limits::{COLUMNS_IMPORTED, NAME_LENGTH};
+use crate::engine::series::{Column, Row, Series, SheetRow};
+use crate::engine::time::Date;
+use crate::engine::{Code, Error};
+use crate::platform::error::caused;
+use crate::platform::value::describe;
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_namespace = Object, js_name = keys)]
+    fn own_keys(object: &JsValue) -> Result<Array, JsValue>;
+    #[wasm_bindgen(catch, js_namespace = ["Object", "prototype", "toString"], js_name = call)]
+    fn type_tag(object: &JsValue) -> Result<JsValue, JsValue>;
+}
+
+pub struct RowReader<'a> {
+    series: &'a Series,
+    /// The fields of the last object. The next one nearly always has the same.
+    fields: Vec<(JsValue, Column)>,
+    /// From the first array that is not blank.
+    headings: Option<Vec<Read<Column>>>,
+    /// The prototype of an object literal.
+    plain_prototype: Option<js_sys::Object>,
+}
+
+/// A row's values, by column.
+#[derive(Default)]
+struct Cells([JsValue; Column::IssuedAt as usize + 1]);
+
+impl<'a> RowReader<'a> {
+    pub fn new(series: &'a Series) -> Self {
+        Self {
+            series,
+            fields: Vec::new(),
+            headings: None,
+            plain_prototype: Reflect::get_prototype_of(&js_sys::Object::new()).ok(),
+        }
+    }
+
+    pub fn read(&mut self, row: JsValue) -> Read<SheetRow> {
+        let row = Argument::new("row", row);
+        if row.value.is_undefined() {
+            Ok(SheetRow::Undefined)
+        } else if is_blank(&row.value) {
+            Ok(SheetRow::Blank)
+        } else if is_array(&row.value) {
+            self.read_array(&row)
+        } else {
+            self.cells_of_object(&row)?.to_row(self.series)
+        }
+    }
+
+    fn read_array(&mut self, row: &Argument) -> Read<SheetRow> {
+        if has_only_blanks(&row.value) {
+            return Ok(SheetRow::Blank);
+        }
+        let values = row.items(COLUMNS_IMPORTED)?.into_iter();
+        let values = values.map(|item| item.value);
+        let Some(headings) = &self.headings else {
+            let headings: Vec<_> = values.map(heading).collect();
+            if !headings
+                .iter()
+                .any(|found| matches!(found, Ok(Column::Text)))
+            {
+                return Err(row.must_be("the headings of the columns, with \"text\" among them"));
+            }
+            let unknown = headings.iter().find_map(|found| found.clone().err());
+            self.headings = Some(headings);
+            return unknown.map_or(Ok(SheetRow::Blank), Err);
+        };
+        let mut cells = Cells::default();
+        for (index, value) in values.enumerate() {
+            match headings.get(index) {
+                Some(Ok(column)) => cells.put(*column, value)?,
+                // The row of headings has been refused for it.
+                Some(Err(_)) => {}
+                None => cells.put(Column::Nameless, value)?,
+            }
+        }
+        cells.to_row(self.series)
+    }
+
+    fn cells_of_object(&mut self, row: &Argument) -> Read<Cells> {
+        let is_literal = Reflect::get_prototype_of(&row.value).ok() == self.plain_prototype;
+        if !is_literal && !type_tag(&row.value).is_ok_and(|tag| tag == "[object Object]") {
+            return Err(row.must_be("an object or an array"));
+        }
+        let unreadable = |thrown| caused(Code::InvalidArgument, "It threw when read.", thrown);
+        let get = |name: &JsValue| Reflect::get(&row.value, name).map_err(unreadable);
+        let mut cells = Cells::default();
+        for (index, name) in own_keys(&row.value).map_err(unreadable)?.iter().enumerate() {
+            let column = match self.fields.get(index) {
+                Some((known, column)) if *known == name => *column,
+                _ => {
+                    let column = heading(name.clone())?;
+                    self.fields.truncate(index);
+                    self.fields.push((name.clone(), column));
+                    column
+                }
+            };
+            cells.put(column, get(&name)?)?;
+        }
+        if !is_literal {
+            // An instance of a class may inherit its fields.
+            for (name, column) in Column::NAMES {
+                if cells.get(column).is_undefined() {
+                    cells.put(column, get(&name.into())?)?;
+                }
+            }
+        }
+        Ok(cells)
+    }
+}
+
+fn heading(name: JsValue) -> Read<Column> {
+    let name = shown("A column's heading", name)?;
+    match is_blank(&name.value) {
+        true => Ok(Column::Nameless),
+        false => Column::named(&text(&name)?),
+    }
+}
+
+impl Cells {
+    fn get(&self, column: Column) -> &JsValue {
+        &self.0[column as usize]
+    }
+
+    fn put(&mut self, column: Column, value: JsValue) -> Read<()> {
+        // papaparse gathers the cells beyond the last heading in an array.
+        let is_empty = || is_blank(&value) || is_array(&value) && has_only_blanks(&value);
+        let fault = match self.0.get_mut(column as usize) {
+            Some(slot) if is_blank(slot) => {
+                *slot = value;
+                return Ok(());
+            }
+            _ if column == Column::Ignored || is_empty() => return Ok(()),
+            Some(_) => "whose heading another column has too. Leave one of them out",
+            None => "with no heading. Put it inside data, or leave it out",
+        };
+        let value = describe(&value);
+        Err(Error::invalid_formatted(format_args!(
+            "{value} stands in a column {fault}."
+        )))
+    }
+
+    /// What the cell shows. A blank one counts as left out.
+    fn filled(&self, column: Column, name: &'static str) -> Read<Option<Argument<'static>>> {
+        if self.get(column).is_undefined() {
+            return Ok(None);
+        }
+        let cell = shown(name, self.get(column).clone())?;
+        Ok((!is_blank(&cell.value)).then_some(cell))
+    }
+
+    fn to_row(&self, series: &Series) -> Read<SheetRow> {
+        let mut row = Box::<Row>::default();
+        let voided = self.filled(Column::Voided, "voided")?;
+        let Some(given_text) = self.filled(Column::Text, "text")? else {
+            return self.without_text(voided);
+        };
+        row.text = text(&given_text)?;
+        if let Some(voided) = voided {
+            (row.voided, row.voided_at_ms, row.is_misdated) = void(&voided)?;
+        }
+        if let Some(given) = self.filled(Column::Ref, "ref")? {
+            row.reference = Some(reference(&given)?);
+        }
+        if let Some(period) = self.filled(Column::Period, "period")? {
+            row.period = Some(period.label(NAME_LENGTH)?);
+        }
+        if let Some(number) = self.filled(Column::Number, "number")? {
+            row.number = Some(number.integer(0)?);
+        }
+        if let Some(issued_at) = self.filled(Column::IssuedAt, "issuedAt")? {
+            row.issued_at_ms = Some(moment_ms(&issued_at)?);
+        }
+        if !holds_nothing(self.get(Column::Key)) {
+            let key = Argument::new("key", self.get(Column::Key).clone());
+            row.key = Some(numbering_arguments::key(&series.options.by, &key)?);
+        }
+        row.data = Argument::new("data", self.get(Column::Data).clone()).copy()?;
+        let date = self
+            .filled(Column::Date, "date")?
+            .map(|date| cell(&date)?.ok_or_else(|| date.must_be("text, a number or a valid Date")));
+        Ok(SheetRow::Filled(row, date.transpose()?))
+    }
+
+    /// An unticked `voided` alone is no content: a column of tick boxes runs on below the ledger.
+    fn without_text(&self, voided: Option<Argument>) -> Read<SheetRow> {
+        let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, ..)));
+        let is_empty = |&(name, column): &(&'static str, Column)| match column {
+            Column::Text => true,
+            Column::Voided => voided
+                .as_ref()
+                .is_none_or(|voided| holds_nothing(&voided.value) || is_unticked(voided)),
+            Column::Key | Column::Data => holds_nothing(self.get(column)),
+            _ => matches!(self.filled(column, name), Ok(None)),
+        };
+        match self.get(Column::Text).is_undefined() {
+            _ if !Column::NAMES.iter().all(is_empty) => Err(Error::invalid(
+                "text is missing or blank, though the row is not empty.",
+            )),
+            true => Ok(SheetRow::Undefined),
+            false => Ok(SheetRow::Blank),
+        }
+    }
+}
+
+/// The reason and the time of a void, and whether it is misdated.
+fn void(voided: &Argument) -> Read<(Option<String>, Option<i64>, bool)> {
+    if let Some(flag) = cell(voided)? {
+        return Ok((flag.void_reason()?, None, false));
+    }
+    let fields = voided.fields(&["reason", "at", "misdated", "link"])?;
+    let at_ms = fields.read("at", moment_ms)?;
+    Ok((
+        Some(reason(&fields.get("reason"))?),
+        at_ms,
+        fields.flag("misdated")?,
+    ))
+}
+
+/// A `Date`, or what JSON makes of one.
+fn moment_ms(moment: &Argument) -> Read<i64> {
+    match numbering_arguments::date(moment) {
+        Ok(Date::Instant(instant_ms)) => Ok(instant_ms),
+        _ => Err(moment.must_be("a Date or an ISO timestamp with its offset")),
+    }
+}

@@ -1,0 +1,264 @@
+//! `Series`: the calls on one document or one counter.
+
+use std::rc::Rc;
+
+use js_sys::Function;
+use wasm_bindgen::{JsCast, JsValue};
+
+use super::{arguments as read, range_source};
+use crate::api::binding::argument::Read;
+use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, Task, rule, task};
+use crate::api::binding::reply::{self, Reply, number};
+use crate::api::chain::methods as chain;
+use crate::api::numbering_arguments::{self, date, series_options};
+use crate::engine::Part;
+use crate::engine::limits::NAME_LENGTH;
+use crate::engine::series::{Enqueue, Found, Issue, Series};
+use crate::platform::zones::HostLocale;
+use crate::runtime::commit::Access;
+use crate::runtime::numbering::{self, Supplier, rejection};
+
+pub const METHODS: &[Method] = &[
+    DEFINE, ISSUE, PEEK, FIND, VOID, ADVANCE, GRANT, REMAINING, REFILL,
+];
+
+/// The subject of a series' methods.
+struct Subject {
+    series: Rc<Series>,
+    source: Option<Rc<Supplier>>,
+    /// Gives a new `Target` for a queue's handle.
+    target_of: Function,
+    compose_timeout_ms: i64,
+}
+
+const DEFINE: Method = Method {
+    name: "db.series",
+    parameters: &["targetOf", "chainOf", "name"],
+    options: OptionNames::Always(&[
+        "by",
+        "start",
+        "max",
+        "period",
+        "fiscalYearStart",
+        "timeZone",
+        "format",
+        "maxLength",
+        "chronological",
+        "ranges",
+        "chain",
+        "extras",
+        "dayStartsAt",
+        "maxDaysAhead",
+    ]),
+    body: Body::Now(|given| {
+        let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);
+        let mut series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
+        let compose_timeout_ms = chain::join(given, &mut series)?;
+        handle.date_memories.share_with(&mut series);
+        let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
+        let target_of = given.argument("targetOf").function()?;
+        Ok(Target::of(
+            &handle,
+            Subject {
+                series,
+                source,
+                target_of,
+                compose_timeout_ms,
+            },
+        ))
+    }),
+};
+
+const ISSUE: Method = Method {
+    name: "series.issue",
+    parameters: &["key"],
+    options: OptionNames::Always(&[
+        "data",
+        "compose",
+        "date",
+        "ref",
+        "enqueue",
+        "extras",
+        "confirmDate",
+        "tx",
+    ]),
+    body: Body::Task(|given| {
+        let ((handle, subject, joined), options) = (given.parts::<Subject>()?, &given.options);
+        let drawn = drawing(given)?;
+        let issue = Rc::new(Issue {
+            reference: options.read("ref", read::reference)?,
+            enqueue: enqueue(given)?,
+            compose: chain::composer(options, subject.compose_timeout_ms)?,
+            data: options.get("data").copy()?,
+            ..drawn
+        });
+        task(async move {
+            let issued = match &subject.source {
+                // Boxed, so that a series with no source does not carry this future's state.
+                Some(source) => {
+                    Box::pin(handle.supplies.issue(source, issue, joined.as_ref())).await
+                }
+                None => {
+                    numbering::issue(&handle.committer, &subject.series, issue, joined.as_ref())
+                        .await
+                }
+            };
+            let issued = issued.map_err(rejection)?;
+            let document: Reply = document(&issued.found).unchecked_into();
+            let reply = document
+                .with("replayed", issued.replayed.into())
+                .with("jobId", issued.job_id.map_or(JsValue::NULL, number));
+            Ok(reply.into())
+        })
+    }),
+};
+
+const PEEK: Method = Method {
+    name: "series.peek",
+    parameters: &["key"],
+    options: OptionNames::Always(&["date", "extras", "confirmDate", "tx"]),
+    body: Body::Task(|given| {
+        let (series, call) = (series(given)?, drawing(given)?);
+        let peek = rule(move |view| {
+            let (next, text) = series.peek(view, &call)?;
+            Ok(Reply::new()
+                .number("number", next)
+                .with("text", text.into())
+                .into())
+        });
+        chain::asking(given, Access::Read, peek?)
+    }),
+};
+
+const FIND: Method = Method {
+    name: "series.find",
+    parameters: &["which"],
+    options: OptionNames::Always(&["tx"]),
+    body: Body::Rule(Access::Read, |given| {
+        let series = series(given)?;
+        let which = read::locator(&series, &given.argument("which").value)?;
+        rule(move |view| {
+            Ok(series
+                .find(view, &which)?
+                .as_ref()
+                .map_or(JsValue::NULL, document))
+        })
+    }),
+};
+
+const VOID: Method = Method {
+    name: "series.void",
+    parameters: &["which"],
+    options: OptionNames::Always(&["reason", "misdated", "enqueue", "tx"]),
+    body: Body::Task(|given| {
+        let series = series(given)?;
+        let which = read::locator(&series, &given.argument("which").value)?;
+        let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
+        let is_misdated = given.options.flag("misdated")?;
+        let void = rule(move |view| {
+            Ok(document(&series.void_as(
+                view,
+                &which,
+                &reason,
+                enqueue.as_ref(),
+                is_misdated,
+            )?))
+        });
+        chain::linking(given, void?)
+    }),
+};
+
+const ADVANCE: Method = Method {
+    name: "series.advance",
+    parameters: &["key", "last"],
+    options: OptionNames::Always(&["date", "period", "reason", "tx"]),
+    body: Body::Rule(Access::Write, |given| {
+        let (series, key, last) = (
+            series(given)?,
+            key(given)?,
+            given.argument("last").integer(0)?,
+        );
+        let when = read::when(&series, &given.options)?;
+        let reason = given.options.read("reason", read::reason)?;
+        rule(move |view| {
+            series.advance(view, &key, last, &when, reason.as_deref())?;
+            Ok(JsValue::UNDEFINED)
+        })
+    }),
+};
+
+const WHEN_OPTIONS: OptionNames = OptionNames::Always(&["date", "period"]);
+
+const GRANT: Method = Method {
+    name: "series.grant",
+    parameters: &["key", "range"],
+    options: WHEN_OPTIONS,
+    body: Body::Rule(Access::Write, |given| {
+        let (series, range) = (series(given)?, read::range(&given.argument("range"))?);
+        let (when, key) = (read::when(&series, &given.options)?, key(given)?);
+        rule(move |view| {
+            series
+                .grant(view, &key, range, &when)
+                .map(|()| JsValue::UNDEFINED)
+        })
+    }),
+};
+
+const REMAINING: Method = Method {
+    name: "series.remaining",
+    parameters: &["key"],
+    options: WHEN_OPTIONS,
+    body: Body::Task(|given| remaining(given, None)),
+};
+
+const REFILL: Method = Method {
+    name: "series.refill",
+    parameters: &["key"],
+    options: WHEN_OPTIONS,
+    body: Body::Task(|given| remaining(given, given.subject::<Subject>()?.source.clone())),
+};
+
+/// Tops up from `source` first, if there is one.
+fn remaining(given: &Given, source: Option<Rc<Supplier>>) -> Read<Task> {
+    let (handle, series) = (given.handle()?, series(given)?);
+    let (when, key) = (read::when(&series, &given.options)?, key(given)?);
+    task(async move {
+        let mut balance = handle.supplies.read_balance(&series, &key, when).await?;
+        if let Some(source) = source {
+            balance = handle.supplies.top_up(&source, balance).await?;
+        }
+        Ok(number(balance.remaining))
+    })
+}
+
+pub fn series(given: &Given) -> Read<Rc<Series>> {
+    Ok(given.subject::<Subject>()?.series.clone())
+}
+
+pub fn document(found: &Found) -> JsValue {
+    reply::document(&found.document, found.data.as_ref())
+}
+
+/// What `issue` and `peek` share.
+fn drawing(given: &Given) -> Read<Issue> {
+    let options = &given.options;
+    Ok(Issue {
+        key: key(given)?,
+        date: options.read("date", date)?,
+        extras: read::extras(&*series(given)?, options)?,
+        is_date_confirmed: options.flag("confirmDate")?,
+        ..Issue::default()
+    })
+}
+
+fn key(given: &Given) -> Read<Vec<Part>> {
+    numbering_arguments::key(&series(given)?.options.by, &given.argument("key"))
+}
+
+pub fn enqueue(given: &Given) -> Read<Option<Enqueue>> {
+    read::enqueue(
+        &*given.handle()?,
+        &given.subject::<Subject>()?.target_of,
+        &given.options,
+    )
+}

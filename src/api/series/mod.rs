@@ -1,0 +1,9 @@
+//! `Series`.
+
+pub(crate) mod arguments;
+pub(crate) mod bulk;
+pub(crate) mod closing;
+pub(crate) mod import;
+pub(crate) mod methods;
+pub(crate) mod range_source;
+pub(crate) mod same_data;

@@ -1,0 +1,4 @@
+//! The `Counterfoil` handle.
+
+pub(crate) mod methods;
+pub(crate) mod status;

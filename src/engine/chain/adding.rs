@@ -1,0 +1,217 @@
+//! Adding a link: the step that every kind shares, and `append` and `seed`.
+
+use super::Chain;
+use super::link::{Head, Link, LinkKind};
+use crate::engine::counters::definition::announce;
+use crate::engine::counters::key_value::{check_number, named};
+use crate::engine::counters::table as control;
+use crate::engine::limits::MAX_SAFE_INTEGER;
+use crate::engine::queue::{self, NewJob};
+use crate::engine::series::Enqueue;
+use crate::engine::series::records::clean_reason;
+use crate::engine::store::codec::codec;
+use crate::engine::store::header::Kind;
+use crate::engine::store::key::kind;
+use crate::engine::text::folding::quote;
+use crate::engine::{Code, Error, Opaque, Part, Record, Ruling, View, halt};
+
+#[derive(Clone, Default)]
+pub struct Append {
+    pub key: Vec<Part>,
+    pub data: Option<Opaque>,
+    /// From `Series::reference`.
+    pub reference: Option<String>,
+    pub enqueue: Option<Enqueue>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Appended {
+    pub link: Link,
+    pub replayed: bool,
+}
+
+/// The last link of a chain that was kept elsewhere.
+#[derive(Clone, Default)]
+pub struct Seed {
+    pub key: Vec<Part>,
+    pub seq: i64,
+    pub value: Option<Opaque>,
+    pub doc: Option<Opaque>,
+    pub reason: String,
+}
+
+/// Stored under `["cr", chain, ...folded key, ref]`: the `seq` of a ref's link.
+struct Referred(i64);
+
+codec! { struct Referred { 0 } }
+
+impl Record for Referred {}
+
+/// The end of a key's chain, read and ready for one more link.
+pub(super) struct Tip<'a> {
+    chain: &'a Chain,
+    key: Vec<Part>,
+    head: Head,
+    previous: Option<Link>,
+}
+
+impl Chain {
+    pub fn append(&self, view: &mut View, call: &Append) -> Ruling<Appended> {
+        self.want_head(view, &call.key);
+        if let Some(enqueue) = &call.enqueue {
+            enqueue.queue.want(view);
+        }
+        if let Some(reference) = &call.reference {
+            let ref_key = self.stem(view, kind::LINK_REF, &call.key).text(reference);
+            let (head, referred) = (self.load_head(view, &call.key), view.get(&ref_key));
+            let last = head?.last;
+            if let Some(&Referred(seq)) = referred?.as_deref() {
+                let link = self.require(view, &call.key, seq)?;
+                let replayed = true;
+                return Ok(Appended { link, replayed });
+            }
+            view.put(ref_key, Referred(last + 1));
+        }
+        let tip = self.tip(view, call.key.clone(), None)?;
+        let entry = Link {
+            data: call.data.clone(),
+            ..tip.entry(view, LinkKind::Append)
+        };
+        let link = tip.add(view, entry)?;
+        if let Some(enqueue) = &call.enqueue {
+            let job = NewJob {
+                value: Some(self.linker.payload(&link)),
+                priority: enqueue.priority,
+                delay: enqueue.delay,
+                group: enqueue.group.clone(),
+                carries_link: true,
+                ..NewJob::default()
+            };
+            queue::add(view, &enqueue.queue, &[job])?;
+        }
+        let replayed = false;
+        Ok(Appended { link, replayed })
+    }
+
+    /// It does not read the latest link, so it also mends a chain that has lost that.
+    pub fn seed(&self, view: &mut View, seed: &Seed) -> Ruling<()> {
+        check_number("seq", seed.seq, 1)?;
+        let reason = clean_reason(&seed.reason)?;
+        let head = self.load_head(view, &seed.key)?;
+        let known = self.find(view, &seed.key, seed.seq)?;
+        if seed.seq <= head.last || known.is_some() {
+            if known.is_some_and(|known| self.linker.is_same(&known.value, &seed.value)) {
+                // An older copy of the store, put back over this one, leaves links above the head.
+                if seed.seq > head.last {
+                    let stem = self.stem(view, kind::CHAIN, &seed.key);
+                    control::save(
+                        view,
+                        stem,
+                        Head {
+                            last: seed.seq,
+                            ..head
+                        },
+                        head.last == 0,
+                    );
+                    announce(view, Kind::Chain, &self.name);
+                }
+                return Ok(());
+            }
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!(
+                    "The chain {} has reached link {}, so a seed's seq must be above that.",
+                    quote(&self.name),
+                    head.last.max(seed.seq)
+                ),
+            )
+            .into());
+        }
+        self.define(view, None)?;
+        let tip = Tip {
+            chain: self,
+            key: seed.key.clone(),
+            head,
+            previous: None,
+        };
+        let link = Link {
+            seq: seed.seq,
+            reason: Some(reason),
+            value: seed.value.clone(),
+            data: seed.doc.clone(),
+            ..tip.entry(view, LinkKind::Seed)
+        };
+        tip.write(view, &link);
+        Ok(())
+    }
+
+    /// Does all that can refuse a link before the app is asked anything.
+    pub(super) fn tip(
+        &self,
+        view: &mut View,
+        key: Vec<Part>,
+        series: Option<&String>,
+    ) -> Ruling<Box<Tip<'_>>> {
+        halt::check(view)?;
+        self.define(view, series)?;
+        let head = self.load_head(view, &key)?;
+        if head.last == MAX_SAFE_INTEGER {
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("The chain {} has used its last seq.", quote(&self.name)),
+            )
+            .into());
+        }
+        Ok(Box::new(Tip {
+            chain: self,
+            previous: self.head(view, &key)?,
+            key,
+            head,
+        }))
+    }
+}
+
+impl Tip<'_> {
+    pub fn entry(&self, view: &View, kind: LinkKind) -> Link {
+        Link {
+            key: match &self.previous {
+                Some(previous) => previous.key.clone(),
+                None => named(&self.chain.options.by, &self.key),
+            },
+            seq: self.head.last + 1,
+            follows: self.head.last,
+            at_ms: view.now(),
+            kind,
+            draft: None,
+            reason: None,
+            value: None,
+            data: None,
+        }
+    }
+
+    /// Asks the app for the entry's value, and stores the link.
+    pub fn add(&self, view: &mut View, mut link: Link) -> Ruling<Link> {
+        link.value = (self.chain.linker).link(view, &link, self.previous.as_ref())?;
+        link.data = link.data.filter(|_| link.kind.is_bundled());
+        self.write(view, &link);
+        Ok(link)
+    }
+
+    fn write(&self, view: &mut View, link: &Link) {
+        let (chain, is_first) = (self.chain, self.head.last == 0);
+        let value = match link.kind.is_bundled() {
+            true => Some(chain.linker.bundle(&[&link.value, &link.data])),
+            false => link.value.clone(),
+        };
+        // An insert, so that a head that was set back cannot overwrite a link.
+        let link_key = chain.link_key(view, &self.key, link.seq);
+        view.insert(link_key, link.clone(), value);
+        let head = Head {
+            first: if is_first { link.seq } else { self.head.first },
+            last: link.seq,
+        };
+        let stem = chain.stem(view, kind::CHAIN, &self.key);
+        control::save(view, stem, head, is_first);
+        announce(view, Kind::Chain, &chain.name);
+    }
+}

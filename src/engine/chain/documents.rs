@@ -1,0 +1,203 @@
+//! Where a series meets its chain. A document's record holds only its link's `seq` and time; the
+//! value lies in the link.
+
+use std::rc::Rc;
+
+use super::link::{Draft, Link, LinkKind, stem};
+use super::{Chain, ChainDefinition};
+use crate::engine::counters::key_value::{list, named, position};
+use crate::engine::document::{Document, LinkStub};
+use crate::engine::series::records::{DocumentRecord, Void};
+use crate::engine::series::{Address, Found, Series};
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header::{self, Kind};
+use crate::engine::store::key::kind;
+use crate::engine::text::folding::quote;
+use crate::engine::{Code, Error, Opaque, Part, Ruling, Stop, View};
+
+/// Builds a document's data from its draft.
+pub type Composer = Rc<dyn Fn(&mut View, &Document) -> Ruling<Option<Opaque>>>;
+
+impl Series {
+    /// From now on, this handle adds its links to `chain`.
+    pub fn join(&mut self, chain: Rc<Chain>) -> Result<(), Error> {
+        let (own, by) = (&self.options.by, &chain.options.by);
+        if by.iter().any(|field| position(own, field).is_none()) {
+            return Err(Error::invalid_formatted(format_args!(
+                "The chain's by, {}, must be among the series' own, {}.",
+                list(by),
+                list(own)
+            )));
+        }
+        self.chain = Some(chain);
+        Ok(())
+    }
+
+    /// Refuses a handle that would write around the series' chain.
+    pub(crate) fn check_chain(&self, view: &mut View) -> Ruling<()> {
+        let own = self.chain.as_ref().map(|chain| &chain.name);
+        match chain_of(view, &self.name)? {
+            Some((stored, _)) if Some(&stored) != own => {
+                Err(self.chained(&stored, "pass that as its chain option"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// For a row of an import that would make a new document, which would have no link.
+    pub(crate) fn check_unchained(&self, view: &mut View) -> Ruling<()> {
+        chain_of(view, &self.name)?.map_or(Ok(()), |(stored, _)| {
+            Err(self.chained(&stored, "import takes only repeats"))
+        })
+    }
+
+    /// Fetches the end of the chain in the same round as whatever the caller reads first.
+    pub(crate) fn want_tip(&self, view: &mut View, key: &[Part]) {
+        if let Some(chain) = &self.chain {
+            let key = named(&self.options.by, key);
+            chain.want_head(view, &key_among(&chain.options.by, &key));
+        }
+    }
+
+    /// Gives a new document its data, if that is to be composed, and then its link.
+    pub(crate) fn complete(
+        &self,
+        view: &mut View,
+        found: &mut Found,
+        compose: Option<&Composer>,
+    ) -> Ruling<()> {
+        self.add_link(view, found, LinkKind::Issue, compose)
+    }
+
+    /// For a document that has just been made void.
+    pub(crate) fn link_void(&self, view: &mut View, found: &mut Found) -> Ruling<()> {
+        match &self.chain {
+            Some(chain) if chain.options.voids => self.add_link(view, found, LinkKind::Void, None),
+            Some(chain) => chain.admit(view).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Notes a document's latest link in the record that has just been written for it.
+    pub(crate) fn save_link(
+        &self,
+        view: &mut View,
+        address: &Address,
+        document: &Document,
+    ) -> Ruling<()> {
+        let links = &document.links;
+        if links.void.is_some() {
+            let key = self.record_key(kind::VOID, address);
+            view.set_addition::<Void>(&key, Feature::CHAINS, Some(&links.void))?;
+        } else if links.issue.is_some() && document.voided.is_none() {
+            let key = self.record_key(kind::DOCUMENT, address);
+            view.set_addition::<DocumentRecord>(&key, Feature::CHAINS, Some(&links.issue))?;
+        }
+        Ok(())
+    }
+
+    /// What a job of the document carries: its data, bundled with the values of any links.
+    pub(crate) fn job_value(&self, found: &Found) -> Option<Opaque> {
+        let links = &found.document.links;
+        let Some(chain) = self.chain.as_ref().filter(|_| !links.is_empty()) else {
+            return found.data.clone();
+        };
+        let value = |stub: &Option<LinkStub>| stub.as_ref()?.value.clone();
+        let values = [&found.data, &value(&links.issue), &value(&links.void)];
+        Some(chain.linker.bundle(&values))
+    }
+
+    fn add_link(
+        &self,
+        view: &mut View,
+        Found { document, data }: &mut Found,
+        kind: LinkKind,
+        compose: Option<&Composer>,
+    ) -> Ruling<()> {
+        let mut tip = None;
+        if let Some(chain) = &self.chain {
+            let key = key_among(&chain.options.by, &document.key);
+            tip = Some(chain.tip(view, key, Some(&self.name))?);
+        }
+        if let Some(compose) = compose {
+            *data = compose(view, document)?;
+        }
+        let Some(tip) = tip else { return Ok(()) };
+        let entry = Link {
+            draft: Some(Draft::of(document)),
+            reason: document.voided.as_ref().map(|void| void.reason.clone()),
+            data: data.clone(),
+            ..tip.entry(view, kind)
+        };
+        let Link {
+            seq, at_ms, value, ..
+        } = tip.add(view, entry)?;
+        let stub = Some(LinkStub { seq, at_ms, value });
+        match kind {
+            LinkKind::Void => document.links.void = stub,
+            _ => document.links.issue = stub,
+        }
+        Ok(())
+    }
+
+    fn chained(&self, chain: &str, consequence: &str) -> Stop {
+        let (series, chain) = (quote(&self.name), quote(chain));
+        Error::formatted(
+            Code::Conflict,
+            format_args!("The series {series} is in the chain {chain}, so {consequence}."),
+        )
+        .into()
+    }
+}
+
+/// Gives stored documents the values of their links, in one round. A link that is lost or damaged
+/// leaves its value out, so that the document can still be read.
+pub fn fetch_link_values(
+    view: &mut View,
+    documents: &mut dyn Iterator<Item = &mut Found>,
+) -> Ruling<()> {
+    let mut outcome = Ok(());
+    for Found { document, .. } in documents {
+        if document.links.is_empty() {
+            continue;
+        }
+        let Some((name, definition)) = chain_of(view, &document.series)? else {
+            continue;
+        };
+        let key = key_among(&definition.options.by, &document.key);
+        let stem = stem(kind::LINK, &name, &key, view.locale());
+        let links = &mut document.links;
+        for stub in [&mut links.issue, &mut links.void].into_iter().flatten() {
+            let link_key = stem.clone().number(stub.seq);
+            match view.envelope(&link_key) {
+                Ok(envelope) => {
+                    let sound = envelope.filter(|held| held.read::<Link>(&link_key).is_ok());
+                    stub.value = sound.and_then(|held| held.value.clone());
+                }
+                Err(miss) => outcome = Err(miss),
+            }
+        }
+    }
+    outcome
+}
+
+/// The name and the definition of the chain that a series has used.
+fn chain_of(view: &mut View, series: &String) -> Ruling<Option<(String, ChainDefinition)>> {
+    for definition in header::get(view)?.all(Kind::Chain) {
+        let stored: ChainDefinition = definition.read()?;
+        if stored.series.contains(series) {
+            return Ok(Some((definition.name.clone(), stored)));
+        }
+    }
+    Ok(None)
+}
+
+/// A chain's key, out of a document's.
+fn key_among(by: &[String], key: &[(String, Part)]) -> Vec<Part> {
+    let mut values = Vec::new();
+    for field in by {
+        let found = key.iter().find(|(name, _)| name == field);
+        values.extend(found.map(|(_, value)| value.clone()));
+    }
+    values
+}

@@ -1,0 +1,175 @@
+//! The records of a chain: its head for each key, and its links.
+
+use super::Chain;
+use crate::engine::counters::key_value::is_safe;
+use crate::engine::counters::table as control;
+use crate::engine::document::Document;
+use crate::engine::store::codec::{Codec, Reader, codec};
+use crate::engine::store::key::kind;
+use crate::engine::store::locale::Locale;
+use crate::engine::store::record::{Envelope, damaged};
+use crate::engine::text::folding::fold;
+use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, View};
+
+/// Stored once under `["cl", chain, ...folded key, seq]`, with the app's values beside it.
+#[derive(Clone, Debug)]
+pub struct Link {
+    /// Each field's name and value, in the order of `by`.
+    pub key: Vec<(String, Part)>,
+    pub seq: i64,
+    /// The `seq` of the link before it, or 0. Only a seed may lie more than one above that.
+    pub follows: i64,
+    pub at_ms: i64,
+    pub kind: LinkKind,
+    /// An issue's or a void's. It outlives the document.
+    pub draft: Option<Draft>,
+    pub reason: Option<String>,
+    pub value: Option<Opaque>,
+    /// What `append` was given, or a seed's `doc`. A document's data is here only while the app is
+    /// asked about it, so that erasing the document leaves no copy.
+    pub data: Option<Opaque>,
+}
+
+codec! { struct Link { key, seq, follows, at_ms, kind, draft, reason } except value, data }
+
+impl Record for Link {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkKind {
+    Issue,
+    Void,
+    Append,
+    Seed,
+}
+
+codec! { enum LinkKind { 0 => Issue, 1 => Void, 2 => Append, 3 => Seed } }
+
+/// The part of a document that never changes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draft(pub Document);
+
+/// Stored under `["c", chain, ...folded key, 0]`: the `seq` of the first link and of the last.
+#[derive(Clone, Copy)]
+pub struct Head {
+    pub first: i64,
+    pub last: i64,
+}
+
+codec! { struct Head { first, last } }
+
+impl Record for Head {
+    const STAMPED: bool = true;
+}
+
+impl Head {
+    pub const EMPTY: Self = Self { first: 1, last: 0 };
+}
+
+impl LinkKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Issue => "issue",
+            Self::Void => "void",
+            Self::Append => "append",
+            Self::Seed => "seed",
+        }
+    }
+
+    /// Whether the link's record carries a bundle of its value and its data, or the value alone.
+    pub(super) fn is_bundled(self) -> bool {
+        matches!(self, Self::Append | Self::Seed)
+    }
+}
+
+impl Draft {
+    pub fn of(document: &Document) -> Self {
+        Self(Document {
+            voided: None,
+            corrections: Default::default(),
+            links: Default::default(),
+            ..document.clone()
+        })
+    }
+}
+
+impl Codec for Draft {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        self.0.write(bytes);
+        self.0.extras.write(bytes);
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        let mut document = Document::read(reader);
+        document.extras = Codec::read(reader);
+        Self(document)
+    }
+}
+
+impl Chain {
+    /// The latest link of a key.
+    pub fn head(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Link>> {
+        match self.load_head(view, key)?.last {
+            0 => Ok(None),
+            last => self.require(view, key, last).map(Some),
+        }
+    }
+
+    /// Asks for the head and, where a forecast remembers that, for the latest link in the same round.
+    pub(super) fn want_head(&self, view: &mut View, key: &[Part]) {
+        let head_key = control::counter_key(&self.stem(view, kind::CHAIN, key));
+        if let Ok(Some(head)) = view.get::<Head>(&head_key) {
+            view.want(&self.link_key(view, key, head.last));
+        }
+    }
+
+    pub(super) fn load_head(&self, view: &mut View, key: &[Part]) -> Ruling<Head> {
+        self.admit(view)?;
+        let stem = self.stem(view, kind::CHAIN, key);
+        match control::load::<Head>(view, &stem)?.as_deref() {
+            None => Ok(Head::EMPTY),
+            Some(head) if is_safe(head.last) && (1..=head.last).contains(&head.first) => Ok(*head),
+            Some(_) => Err(damaged(&stem).into()),
+        }
+    }
+
+    pub(super) fn find(&self, view: &mut View, key: &[Part], seq: i64) -> Ruling<Option<Link>> {
+        let link_key = self.link_key(view, key, seq);
+        let envelope = view.envelope(&link_key)?;
+        Ok(envelope
+            .map(|envelope| self.link_in(&link_key, &envelope))
+            .transpose()?)
+    }
+
+    /// For a link whose absence means damage.
+    pub(super) fn require(&self, view: &mut View, key: &[Part], seq: i64) -> Ruling<Link> {
+        let link = self.find(view, key, seq)?;
+        Ok(link.ok_or_else(|| damaged(&self.link_key(view, key, seq)))?)
+    }
+
+    pub(super) fn link_in(&self, key: &Key, envelope: &Envelope) -> Result<Link, Error> {
+        let mut link = Link::clone(&*envelope.read(key)?);
+        link.value = envelope.value.clone();
+        if link.kind.is_bundled() {
+            link.data = self.linker.unbundle(&link.value, 1);
+            link.value = self.linker.unbundle(&link.value, 0);
+        }
+        Ok(link)
+    }
+
+    pub(super) fn link_key(&self, view: &View, key: &[Part], seq: i64) -> Key {
+        self.stem(view, kind::LINK, key).number(seq)
+    }
+
+    pub(super) fn stem(&self, view: &View, kind: &str, key: &[Part]) -> Key {
+        stem(kind, &self.name, key, view.locale())
+    }
+}
+
+/// Values are folded, or two series that spell one till differently would each start a chain.
+pub(super) fn stem(kind: &str, chain: &str, key: &[Part], locale: &dyn Locale) -> Key {
+    let add = |stem: Key, value: &Part| match value {
+        Part::Text(text) => stem.text(&fold(text, locale)),
+        Part::Number(number) => stem.number(*number),
+    };
+    key.iter().fold(Key::new(kind).text(chain), add)
+}

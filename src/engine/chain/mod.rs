@@ -1,0 +1,115 @@
+//! Chains: for each key an append-only list of links, whose values the app derives from the link
+//! before. A link is added in the commit that reads its chain's head, so a chain cannot fork.
+
+mod adding;
+mod documents;
+mod link;
+mod listing;
+mod verifying;
+
+pub use adding::{Append, Appended, Seed};
+pub use documents::Composer;
+pub(super) use documents::fetch_link_values;
+pub(super) use link::Head;
+pub use link::{Draft, Link, LinkKind};
+pub use listing::{LinkListing, LinkQuery};
+pub use verifying::{Check, Verdict, Verifier};
+
+use super::counters::definition::changed;
+use super::counters::key_value::{check_fields, list};
+use super::store::codec::codec;
+use super::store::feature::Feature;
+use super::store::header::{self, Kind};
+use super::{Error, Opaque, Ruling, View};
+
+pub struct Chain {
+    pub name: String,
+    pub options: ChainOptions,
+    linker: Box<dyn Linker>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChainOptions {
+    pub by: Vec<String>,
+    /// Whether a void is a link too.
+    pub voids: bool,
+}
+
+codec! { struct ChainOptions { by, voids } }
+
+/// A chain's definition in the header.
+pub struct ChainDefinition {
+    pub options: ChainOptions,
+    /// Those that have added a link, and so can no longer write without the chain.
+    pub series: Vec<String>,
+}
+
+codec! { struct ChainDefinition { options, series } }
+
+/// The app's side of a chain. The engine never looks inside a value.
+pub trait Linker {
+    /// The value of the link that `entry` is about to become.
+    fn link(
+        &self,
+        view: &mut View,
+        entry: &Link,
+        previous: Option<&Link>,
+    ) -> Ruling<Option<Opaque>>;
+    fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool;
+    /// Several values as one, since a record carries only one.
+    fn bundle(&self, values: &[&Option<Opaque>]) -> Opaque;
+    fn unbundle(&self, bundle: &Option<Opaque>, index: u32) -> Option<Opaque>;
+    /// The whole link as a job's payload.
+    fn payload(&self, link: &Link) -> Opaque;
+}
+
+impl Chain {
+    pub fn new(
+        name: String,
+        options: ChainOptions,
+        linker: Box<dyn Linker>,
+    ) -> Result<Self, Error> {
+        check_fields("by", &options.by)?;
+        Ok(Self {
+            name,
+            options,
+            linker,
+        })
+    }
+
+    /// Checks this definition against the stored one, and gives that.
+    fn admit(&self, view: &mut View) -> Ruling<Option<ChainDefinition>> {
+        let header = header::get(view)?;
+        let Some(definition) = header.definition(Kind::Chain, &self.name) else {
+            return Ok(None);
+        };
+        let stored: ChainDefinition = definition.read()?;
+        let ChainOptions { by, voids } = &stored.options;
+        let (option, value) = if *by != self.options.by {
+            ("by", list(by))
+        } else if *voids != self.options.voids {
+            ("voids", if *voids { "on" } else { "off" }.into())
+        } else {
+            return Ok(Some(stored));
+        };
+        Err(changed("chain", &self.name, option, &value).into())
+    }
+
+    /// Stores the definition, with `series` among its members.
+    fn define(&self, view: &mut View, series: Option<&String>) -> Ruling<()> {
+        let stored = self.admit(view)?;
+        let is_new = stored.is_none();
+        let mut members = stored.map_or(Vec::new(), |stored| stored.series);
+        let newcomer = series.filter(|series| !members.contains(series));
+        if !is_new && newcomer.is_none() {
+            return Ok(());
+        }
+        members.extend(newcomer.cloned());
+        let definition = ChainDefinition {
+            options: self.options.clone(),
+            series: members,
+        };
+        header::use_feature(view, Feature::CHAINS)?;
+        header::define(view, Kind::Chain, &self.name, &definition)
+    }
+}

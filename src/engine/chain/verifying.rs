@@ -1,0 +1,199 @@
+//! Verifying: short transactions each read a few links with their documents, and between them the
+//! app checks the values, while other tabs go on writing.
+
+use std::rc::Rc;
+
+use super::Chain;
+use super::link::{Draft, Link, LinkKind};
+use crate::engine::series::counter::span_log::Cause;
+use crate::engine::series::query::chunk::ReadLength;
+use crate::engine::series::records::number_of;
+use crate::engine::series::{Address, Place, Series, SeriesOptions};
+use crate::engine::store::key::kind;
+use crate::engine::store::record::damaged;
+use crate::engine::{Opaque, Part, Ruling, Scan, Stop, View};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    pub checked: i64,
+    pub unchecked: i64,
+    pub seeds: Vec<i64>,
+    pub first_bad: Option<i64>,
+}
+
+/// A stored link, with its document's data, for the app to check.
+pub struct Check {
+    pub entry: Link,
+    pub previous: Option<Link>,
+}
+
+#[derive(Clone)]
+pub struct Verifier {
+    chain: Rc<Chain>,
+    key: Vec<Part>,
+    /// The `seq` and the value of a link that is known from elsewhere.
+    known: Option<(i64, Option<Opaque>)>,
+    /// The head's `seq` when the walk began. Links added since are left out.
+    through: Option<i64>,
+    read_length: ReadLength,
+    /// Read and not yet walked, the next one last. One that cannot be checked is marked `false`.
+    waiting: Vec<(Link, bool)>,
+    previous: Option<Link>,
+    /// Whether there is nothing more to read.
+    pub is_done: bool,
+    /// Final once it is done, and `next_check` has given `None`.
+    pub verdict: Verdict,
+}
+
+impl Verifier {
+    pub fn new(chain: Rc<Chain>, key: Vec<Part>, known: Option<(i64, Option<Opaque>)>) -> Self {
+        Self {
+            chain,
+            key,
+            known,
+            through: None,
+            read_length: ReadLength::FIRST,
+            waiting: Vec::new(),
+            previous: None,
+            is_done: false,
+            verdict: Verdict::default(),
+        }
+    }
+
+    /// A rule that scans. It gives the verifier with the next links waiting in it.
+    pub fn read(&self, view: &mut View) -> Ruling<Self> {
+        let (chain, mut next) = (&*self.chain, self.clone());
+        let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
+        let stem = chain.stem(view, kind::LINK, &self.key);
+        let scan = Scan {
+            lower: stem.clone().number(reached + 1),
+            ..Scan::prefix(stem, self.read_length.count())
+        };
+        let (hits, head) = (view.scan(scan), chain.load_head(view, &self.key));
+        let (head, hits) = (head?, hits?);
+        let through = *next.through.get_or_insert(head.last);
+        next.is_done = hits.len() < self.read_length.count();
+
+        view.fetch_neighbours_together(1);
+        let (mut readers, mut has_missed, mut is_broken) = (Vec::new(), false, false);
+        // The `seq` to blame if the chain breaks off after the last good link.
+        let mut due = head.first.max(reached + 1);
+        for hit in hits.iter() {
+            let seq = number_of(&hit.key)?;
+            if (through + 1..=head.last).contains(&seq) {
+                next.is_done = true;
+                break;
+            }
+            let link = chain.link_in(&hit.key, &hit.envelope.clone().unwrap_or_default());
+            let in_place = |link: &Link| link.follows == reached && link.seq == seq;
+            let Some(mut link) = link.ok().filter(|link| in_place(link) && seq <= through) else {
+                is_broken = true;
+                break;
+            };
+            let known = self.known.as_ref().filter(|(known, _)| *known == seq);
+            is_broken = known.is_some_and(|(_, value)| !chain.linker.is_same(value, &link.value));
+            let mut can_check = false;
+            match read_document(view, &mut readers, &mut link).map_err(Stop::failure) {
+                Ok(has_data) => can_check = has_data,
+                // Going on lets one round fetch every document.
+                Err(None) => has_missed = true,
+                Err(Some(_)) => is_broken = true,
+            }
+            if is_broken {
+                due = seq;
+                break;
+            }
+            (reached, due) = (seq, seq + 1);
+            next.waiting.insert(0, (link, can_check));
+        }
+        if has_missed {
+            return Err(Stop::miss());
+        }
+
+        let last_wanted = self.known.as_ref().map_or(0, |(seq, _)| *seq).max(through);
+        if is_broken || next.is_done && reached < last_wanted {
+            (next.verdict.first_bad, next.is_done) = (Some(due), true);
+        }
+        let mut largest_bytes = 0;
+        for (link, _) in &next.waiting {
+            for value in [&link.value, &link.data].into_iter().flatten() {
+                largest_bytes = largest_bytes.max(view.locale().size_of(value));
+            }
+        }
+        next.read_length = self.read_length.after(largest_bytes);
+        Ok(next)
+    }
+
+    /// Walks on to the next waiting link that the app must check. Then call `note`.
+    pub fn next_check(&mut self) -> Option<Check> {
+        loop {
+            let (entry, can_check) = self.waiting.pop()?;
+            let mut stored = entry.clone();
+            stored.data = stored.data.filter(|_| entry.kind.is_bundled());
+            let previous = self.previous.replace(stored);
+            match entry.kind {
+                LinkKind::Seed => self.verdict.seeds.push(entry.seq),
+                _ if can_check => return Some(Check { entry, previous }),
+                _ => self.verdict.unchecked += 1,
+            }
+        }
+    }
+
+    pub fn note(&mut self, check: &Check, is_good: bool) {
+        if is_good {
+            self.verdict.checked += 1;
+        } else {
+            self.waiting.clear();
+            (self.verdict.first_bad, self.is_done) = (Some(check.entry.seq), true);
+        }
+    }
+}
+
+/// Gives `link` the data of its document. False if that was pruned or erased. It fails unless the
+/// document is stored as the link describes it, and points back at the link.
+fn read_document(view: &mut View, readers: &mut Vec<Series>, link: &mut Link) -> Ruling<bool> {
+    let Some(draft @ Draft(document)) = &link.draft else {
+        return Ok(true);
+    };
+    let (mut by, mut key) = (Vec::new(), Vec::new());
+    for (field, value) in &document.key {
+        by.push(field.clone());
+        key.push(value.clone());
+    }
+    let known = readers.iter().position(|own| own.name == document.series);
+    let index = known.unwrap_or(readers.len());
+    if known.is_none() {
+        // Reading by address takes only a series' name and fields, so no handle of the app's is needed.
+        let (name, options) = (document.series.clone(), SeriesOptions::default());
+        let mut series = Series::new(name, options, view.locale())?;
+        series.options.by = by;
+        readers.push(series);
+    }
+    let (series, number) = (&readers[index], document.number);
+    let label = document.period.clone().unwrap_or_default();
+    let address = Address {
+        place: Place { key, label },
+        number,
+    };
+    if let Some((found, _)) = series.read(view, &address)? {
+        let stored = &found.document;
+        let (stub, reason) = match link.kind {
+            LinkKind::Void => (&stored.links.void, stored.voided.as_ref()),
+            _ => (&stored.links.issue, None),
+        };
+        if Draft::of(stored) == *draft
+            && stub.as_ref().is_some_and(|stub| stub.seq == link.seq)
+            && reason.map(|void| &void.reason) == link.reason.as_ref()
+        {
+            link.data = found.data;
+            return Ok(stored.corrections.erased.is_none());
+        }
+    } else {
+        let mut ledger = series.open(view, &address.place)?;
+        let spans = ledger.log().within(view, number, number)?;
+        if spans.iter().any(|span| span.cause == Cause::Pruned) {
+            return Ok(false);
+        }
+    }
+    Err(damaged(&series.record_key(kind::DOCUMENT, &address)).into())
+}

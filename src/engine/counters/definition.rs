@@ -1,0 +1,32 @@
+//! What sequences and series share in keeping their stored definitions.
+
+use crate::engine::store::header::Kind;
+use crate::engine::store::notice::Notice;
+use crate::engine::text::folding::quote;
+use crate::engine::{Code, Error, View};
+
+/// A read must not store a definition.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Intent {
+    Read,
+    Write,
+}
+
+/// The error for an option that would move a counter.
+pub(crate) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Error {
+    Error::formatted(
+        Code::Conflict,
+        format_args!(
+            "The {noun} {} is stored with {option} {stored}, which cannot change. Pass the stored \
+         options, which status() gives, or use a new name and advance its counters.",
+            quote(name)
+        ),
+    )
+}
+
+pub(crate) fn announce(view: &mut View, kind: Kind, name: &str) {
+    view.notify(Notice::Changed {
+        kind,
+        name: name.into(),
+    });
+}

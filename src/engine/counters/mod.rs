@@ -1,0 +1,9 @@
+//! What sequences, series and chains share: a definition, keys, and a counter for each key.
+
+pub mod definition;
+pub mod key_value;
+pub mod position;
+pub mod table;
+
+pub use position::{UNORDERED, position};
+pub use table::{CounterStatus, Counters};

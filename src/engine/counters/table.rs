@@ -1,0 +1,127 @@
+//! The control table: a counter under `[kind, name, ...key, 0]`, and beside it, under `[..., 1]`,
+//! an empty witness that is written once. A witness alone means that the counter was lost, which
+//! would otherwise look like a first use and start again.
+
+use std::rc::Rc;
+
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::store::fold::{Fold, Need};
+use crate::engine::store::record::damaged;
+use crate::engine::store::view::Hit;
+use crate::engine::{Key, Part, Record, Ruling, Scan, Stop, View};
+
+const COUNTER: i64 = 0;
+const WITNESS: i64 = 1;
+
+pub(crate) fn counter_key(stem: &Key) -> Key {
+    stem.clone().number(COUNTER)
+}
+
+pub(crate) fn is_counter(key: &Key) -> bool {
+    key.last_number() == Some(COUNTER)
+}
+
+pub(crate) fn want(view: &mut View, stem: &Key) {
+    view.want(&counter_key(stem));
+}
+
+/// Ends a rehearsal in which an earlier call has moved the counter, and so has shown what that reads.
+pub(crate) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {
+    match view.is_rehearsal() && view.has_written(&counter_key(stem)) {
+        true => Err(Stop::miss()),
+        false => Ok(()),
+    }
+}
+
+/// `None` for a key that has never been used.
+pub(crate) fn load<T: Record>(view: &mut View, stem: &Key) -> Ruling<Option<Rc<T>>> {
+    let key = counter_key(stem);
+    let counter = view.get(&key)?;
+    if counter.is_none() && view.envelope(&stem.clone().number(WITNESS))?.is_some() {
+        return Err(damaged(&key).into());
+    }
+    Ok(counter)
+}
+
+pub(crate) fn save<T: Record>(view: &mut View, stem: Key, counter: T, is_new: bool) {
+    if is_new {
+        view.put(stem.clone().number(WITNESS), ());
+    }
+    view.put(stem.number(COUNTER), counter);
+}
+
+/// A sequence or a series.
+pub(crate) trait Numbering {
+    /// Refuses a handle whose definition conflicts with the stored one.
+    fn check(&self, view: &mut View) -> Ruling<()>;
+    /// The last number of the counter in `hit`.
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>>;
+}
+
+/// Reads the counters under a prefix, in key order.
+pub struct Counters {
+    owner: Rc<dyn Numbering>,
+    /// The period's label, if only one is wanted.
+    label: Option<Part>,
+    scan: Option<Scan>,
+    pub found: Vec<CounterStatus>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CounterStatus {
+    /// The key's values, and for a series then the period's label.
+    pub parts: Vec<Part>,
+    /// `None` for a counter that so far only holds ranges.
+    pub last: Option<i64>,
+}
+
+impl Counters {
+    pub(crate) fn new(owner: Rc<dyn Numbering>, prefix: Key, label: Option<String>) -> Self {
+        Self {
+            owner,
+            label: label.map(Part::Text),
+            scan: Some(Scan::prefix(prefix, CHUNK_ITEMS)),
+            found: Vec::new(),
+        }
+    }
+}
+
+impl Fold for Counters {
+    type Chunk = (Vec<CounterStatus>, Option<Scan>);
+
+    fn next(&self) -> Option<Need> {
+        self.scan.as_ref().map(|_| Need::Scan)
+    }
+
+    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
+        self.owner.check(view)?;
+        let mut lines = Vec::new();
+        let Some(mut scan) = self.scan.clone() else {
+            return Ok((lines, None));
+        };
+        let hits = view.scan(scan.clone())?;
+        for hit in hits.iter() {
+            let mut parts = hit.key.parts();
+            if parts.pop() == Some(Part::Number(COUNTER)) {
+                let parts: Vec<Part> = parts.into_iter().skip(2).collect();
+                if self.label.is_none() || self.label.as_ref() == parts.last() {
+                    lines.push(CounterStatus {
+                        parts,
+                        last: self.owner.last(hit)?,
+                    });
+                }
+            } else if !hit.key.follows(&scan.lower) {
+                // A witness that does not come right after its counter.
+                return Err(damaged(&Key::from_parts(&parts).number(COUNTER)).into());
+            }
+            scan.lower = hit.key.clone();
+        }
+        scan.skip_start = true;
+        Ok((lines, (hits.len() == scan.limit).then_some(scan)))
+    }
+
+    fn absorb(&mut self, (mut lines, scan): Self::Chunk) {
+        self.found.append(&mut lines);
+        self.scan = scan;
+    }
+}

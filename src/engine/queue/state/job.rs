@@ -1,0 +1,260 @@
+//! A job: its stored card, the records beside it, and what callers get.
+
+use std::rc::Rc;
+
+use crate::engine::document::Document;
+use crate::engine::queue::workflow::flow::JobFlow;
+use crate::engine::store::additions::Additions;
+use crate::engine::store::codec::{Codec, Reader, codec};
+use crate::engine::{Deferred, Error, Record};
+
+/// Jobs that run together then share a request. Part of the stored format.
+pub(crate) const DECK_CARDS: i64 = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JobState {
+    Ready,
+    Delayed,
+    Blocked,
+    Running,
+    Done,
+    Dead,
+    Cancelled,
+}
+
+codec! {
+    enum JobState {
+        0 => Ready,
+        1 => Delayed,
+        2 => Blocked,
+        3 => Running,
+        4 => Done,
+        5 => Dead,
+        6 => Cancelled,
+    }
+}
+
+#[derive(Clone)]
+pub struct Job {
+    pub id: i64,
+    pub uid: u128,
+    pub state: JobState,
+    pub priority: i64,
+    pub group: Option<Rc<str>>,
+    pub failures: i64,
+    pub crashes: i64,
+    pub created_ms: i64,
+    /// By the device's clock.
+    pub run_at_ms: Option<i64>,
+    /// Reads as a [`Payload`].
+    pub payload: Deferred,
+    /// Reads as a [`Failure`], with its details as the user's value.
+    pub last_error: Option<Deferred>,
+    /// This and the next two read as `()`, with the user's value.
+    pub result: Option<Deferred>,
+    pub progress: Option<Deferred>,
+    pub inputs: Option<Vec<Deferred>>,
+}
+
+impl Job {
+    /// Why one of the user's values cannot be read, if so.
+    pub fn damage(&self) -> Option<Error> {
+        let mut damage = self.payload.read::<Payload>().err();
+        let inputs = self.inputs.as_deref().unwrap_or_default();
+        for values in [self.result.as_slice(), self.progress.as_slice(), inputs] {
+            for value in values {
+                damage = damage.or(value.read::<()>().err());
+            }
+        }
+        damage
+    }
+}
+
+/// Stored with the user's value, which is the document's `data` when there is a document.
+#[derive(Clone, Debug, Default)]
+pub struct Payload {
+    pub document: Option<Document>,
+}
+
+impl Codec for Payload {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        let Some(document) = &self.document else {
+            return bytes.push(0);
+        };
+        let has_more = !document.fits_first_format();
+        bytes.push(1 + u8::from(has_more));
+        document.write(bytes);
+        if has_more {
+            document.write_rest(bytes);
+        }
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        let variant = reader.at_most(2);
+        let mut document = (variant > 0).then(|| Document::read(reader));
+        if let (Some(document), 2) = (&mut document, variant) {
+            document.read_rest(reader);
+        }
+        Self { document }
+    }
+}
+
+impl Record for Payload {}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    pub name: String,
+    pub message: String,
+}
+
+codec! { struct Failure { name, message } }
+
+impl Record for Failure {}
+
+/// The cards of [`DECK_CARDS`] neighbouring ids. A card is `None` once its job is forgotten.
+#[derive(Clone, Default)]
+pub(crate) struct Deck(pub Vec<Option<Rc<Card>>>);
+
+/// The byte before each job of a deck.
+const FORGOTTEN: u64 = 0;
+const PLAIN: u64 = 1;
+const WITH_ADDITIONS: u64 = 2;
+
+impl Codec for Deck {
+    fn write(&self, bytes: &mut Vec<u8>) {
+        (self.0.len() as u64).write(bytes);
+        for card in &self.0 {
+            let Some(card) = card else {
+                FORGOTTEN.write(bytes);
+                continue;
+            };
+            let is_plain = card.additions.is_empty();
+            (if is_plain { PLAIN } else { WITH_ADDITIONS }).write(bytes);
+            card.write(bytes);
+            card.additions.write_if_any(bytes);
+        }
+    }
+
+    fn read(reader: &mut Reader) -> Self {
+        let length = reader.length();
+        let read_card = |_| {
+            let shape = reader.at_most(WITH_ADDITIONS);
+            (shape != FORGOTTEN).then(|| {
+                let mut card = Card::read(reader);
+                if shape == WITH_ADDITIONS {
+                    card.additions = Additions::read(reader);
+                }
+                Rc::new(card)
+            })
+        };
+        Self((0..length).map(read_card).collect())
+    }
+}
+
+impl Record for Deck {}
+
+/// Rules pass it in a box, since each move of so large a value is code in the wasm.
+#[derive(Clone)]
+pub(crate) struct Card {
+    pub state: JobState,
+    pub priority: i64,
+    pub group: Option<Rc<str>>,
+    /// Kept only until the first claim.
+    pub dedupe: Option<Rc<str>>,
+    pub failures: i64,
+    pub crashes: i64,
+    pub created_ms: i64,
+    pub due: Due,
+    pub has_error: bool,
+    pub has_result: bool,
+    /// The job's place among the finished ones, once it is done or cancelled. Until then, see
+    /// [`Card::note_backoff`].
+    pub finish_rank: i64,
+    /// Keeps uids apart even when a restored backup hands out an id again.
+    pub salt: u32,
+    pub additions: Additions,
+    /// One of `additions`, decoded. It is empty while the card lies in a deck.
+    pub flow: JobFlow,
+}
+
+codec! {
+    struct Card {
+        state, priority, group, dedupe, failures, crashes, created_ms, due, has_error,
+        has_result, finish_rank, salt,
+    } except additions, flow
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Due {
+    Now,
+    /// On the queue's clock.
+    After(i64),
+    /// On the device's clock.
+    At(i64),
+}
+
+codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
+
+impl Card {
+    /// Marks the present delay as a backoff, by repeating its time in a field that an unfinished job
+    /// has no other use for. The first release ignores that, and any new delay stops matching it.
+    pub fn note_backoff(&mut self) {
+        if let Due::After(time_ms) = self.due {
+            self.finish_rank = time_ms;
+        }
+    }
+
+    pub fn is_backing_off(&self) -> bool {
+        matches!(self.due, Due::After(time_ms) if time_ms == self.finish_rank)
+    }
+}
+
+impl JobState {
+    pub const ALL: [Self; 7] = [
+        Self::Ready,
+        Self::Delayed,
+        Self::Blocked,
+        Self::Running,
+        Self::Done,
+        Self::Dead,
+        Self::Cancelled,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        [
+            "ready",
+            "delayed",
+            "blocked",
+            "running",
+            "done",
+            "dead",
+            "cancelled",
+        ][self as usize]
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    /// No worker will take it further.
+    pub fn is_settled(self) -> bool {
+        self.is_finished() || self == Self::Dead
+    }
+}
+
+/// Few enough bits for three stored bytes.
+pub(crate) const SALT_BITS: u32 = 21;
+
+/// Shaped as a version 8 UUID, which servers can keep in a uuid column. Servers hold on to uids, so
+/// this is part of the stored format.
+pub(crate) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
+    const VERSION: u64 = 0x8000;
+    const VERSION_MASK: u64 = 0xf000;
+    const VARIANT: u64 = 1 << 63;
+    /// Those below the variant.
+    const FREE_BITS: u32 = 62;
+    let high = queue_salt & !VERSION_MASK | VERSION;
+    let salted_id = (u64::from(card.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;
+    let low = salted_id & ((1 << FREE_BITS) - 1) | VARIANT;
+    u128::from(high) << 64 | u128::from(low)
+}

@@ -1,0 +1,63 @@
+//! What workflows add to a job's card and to a queue's root. Each is one addition, which is stored
+//! only while it holds something, so a queue that uses none of this keeps the bytes of format 1.
+
+use std::rc::Rc;
+
+use super::batch::Batch;
+use super::schedule::Schedule;
+use super::throttle::Throttle;
+use crate::engine::store::codec::codec;
+
+#[derive(Clone, Default)]
+pub(crate) struct JobFlow {
+    /// The gate of each job in its `after`, in that order.
+    pub parents: Option<Vec<i64>>,
+    /// Those of `parents` that it does not know to be done.
+    pub awaited: Vec<i64>,
+    /// Each queue whose jobs wait for this one, with their gate there.
+    pub gates: Vec<(Rc<str>, i64)>,
+    /// While it runs in a batch: the next job of its group, which runs only if it is in that batch.
+    pub follower: Option<i64>,
+    pub has_progress: bool,
+    pub steps: i64,
+    pub carries_link: bool,
+    /// For a schedule's job, which has no payload record of its own.
+    pub payload_gate: Option<i64>,
+}
+
+codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps, carries_link, payload_gate } }
+
+#[derive(Clone, Default)]
+pub(crate) struct QueueFlow {
+    pub throttle: Throttle,
+    /// The starts that count against the rate, oldest first: the latest time of a slot, on the
+    /// queue's clock, and how many it had.
+    pub starts: Vec<(i64, i64)>,
+    pub batches: Vec<Batch>,
+    pub schedules: Vec<Schedule>,
+    /// Gates with children that have yet to hear of their parent's end, and the last that has.
+    pub untold: Vec<(i64, i64)>,
+}
+
+codec! { struct QueueFlow { throttle, starts, batches, schedules, untold } }
+
+impl JobFlow {
+    pub fn is_used(&self) -> bool {
+        self.parents.is_some()
+            || !self.gates.is_empty()
+            || self.follower.is_some()
+            || self.has_progress
+            || self.steps > 0
+            || self.carries_link
+            || self.payload_gate.is_some()
+    }
+}
+
+impl QueueFlow {
+    pub fn is_used(&self) -> bool {
+        self.throttle != Throttle::default()
+            || !self.batches.is_empty()
+            || !self.schedules.is_empty()
+            || !self.untold.is_empty()
+    }
+}

@@ -1,0 +1,54 @@
+//! A *gate* is one value that many jobs of a queue share, and their ids. It lasts until the last of
+//! them has left it. The value is a parent's result, or a schedule's payload.
+
+use crate::engine::queue::Parent;
+use crate::engine::queue::state::job::{Card, JobState};
+use crate::engine::queue::state::root::Queue;
+use crate::engine::queue::state::set::{Member, Set};
+use crate::engine::store::codec::codec;
+use crate::engine::store::key::kind;
+use crate::engine::{Record, Ruling};
+
+#[derive(Clone, Default)]
+pub(crate) struct Gate {
+    pub jobs: Set,
+    /// The parent's, once it is done or cancelled.
+    pub ending: Option<JobState>,
+    /// `None` in a schedule's.
+    pub parent: Option<Parent>,
+}
+
+codec! { struct Gate { jobs, ending, parent } }
+codec! { struct Parent { queue, id } }
+
+impl Record for Gate {}
+
+impl Queue<'_, '_> {
+    pub fn want_gates(&mut self, card: &Card) {
+        for number in card.gates_joined() {
+            self.view.want(&self.job_key(kind::GATE, number));
+        }
+    }
+
+    /// Adds a job to a gate or takes it out.
+    pub fn toggle_gate(&mut self, number: i64, id: i64, present: bool) -> Ruling<()> {
+        let key = self.job_key(kind::GATE, number);
+        let mut gate = self.view.copy_or_default::<Gate>(&key)?;
+        self.toggle_in(&mut gate.jobs, Member::unranked(id), present)?;
+        if gate.jobs.count() > 0 {
+            self.view.put(key, gate);
+        } else {
+            self.view.delete(key);
+            self.view.delete(self.job_key(kind::GATE_VALUE, number));
+        }
+        Ok(())
+    }
+}
+
+impl Card {
+    pub fn gates_joined(&self) -> Vec<i64> {
+        let mut numbers = self.flow.parents.clone().unwrap_or_default();
+        numbers.extend(self.flow.payload_gate);
+        numbers
+    }
+}

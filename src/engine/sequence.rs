@@ -1,0 +1,261 @@
+//! Sequences: unique numbers for each key, with no record of each.
+
+use std::rc::Rc;
+
+use super::counters::definition::{Intent, announce, changed};
+use super::counters::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
+use super::counters::table::{self as control, Counters, Numbering};
+use super::limits::MAX_SAFE_INTEGER;
+use super::store::codec::{codec, encode};
+use super::store::header::{self, Kind};
+use super::store::key::kind;
+use super::store::record::damaged;
+use super::store::view::Hit;
+use super::text::folding::quote;
+use super::{Code, Error, Key, Part, Record, Ruling, View, halt};
+
+/// A sequence's definition in the header.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SequenceOptions {
+    pub by: Vec<String>,
+    pub start: Option<i64>,
+    pub step: Option<i64>,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+    pub cycle: bool,
+    pub cache: Option<i64>,
+}
+
+codec! { struct SequenceOptions { by, start, step, min, max, cycle, cache } }
+
+/// Stored under `["s", name, ...key, 0]`.
+#[derive(Clone, Copy)]
+struct Counter {
+    /// Numbers lie a whole number of steps from this one, also after `advance`. Two devices that
+    /// take the odd and the even numbers depend on that.
+    origin: i64,
+    last: i64,
+}
+
+codec! { struct Counter { origin, last } }
+
+impl Record for Counter {
+    const STAMPED: bool = true;
+}
+
+/// `count` numbers, `step` apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub from: i64,
+    pub step: i64,
+    pub count: i64,
+}
+
+impl Block {
+    pub fn to(&self) -> i64 {
+        self.from + self.step * (self.count - 1)
+    }
+
+    /// The numbers that come after `last`.
+    pub fn after(self, last: i64) -> Self {
+        let ahead = (last - self.from) * self.step.signum();
+        // Not `clamp`, whose panic would bring its formatting into the wasm.
+        let passed = (ahead.div_euclid(self.step.abs()) + 1)
+            .min(self.count)
+            .max(0);
+        Self {
+            from: self.from + self.step * passed,
+            count: self.count - passed,
+            ..self
+        }
+    }
+}
+
+/// All arithmetic is done as if the sequence rose: a falling one is mirrored by `sign`.
+pub struct Sequence {
+    pub name: String,
+    pub options: SequenceOptions,
+    encoded: Vec<u8>,
+    sign: i64,
+    stride: i64,
+    start: i64,
+    /// Where a cycle begins again.
+    floor: i64,
+    ceiling: i64,
+}
+
+impl Sequence {
+    pub fn new(name: String, options: SequenceOptions) -> Result<Self, Error> {
+        check_fields("by", &options.by)?;
+        let SequenceOptions {
+            start,
+            step,
+            min,
+            max,
+            cache,
+            ..
+        } = options;
+        for (argument, number) in [("start", start), ("step", step), ("min", min), ("max", max)] {
+            check_number(argument, number.unwrap_or(0), -MAX_SAFE_INTEGER)?;
+        }
+        check_number("cache", cache.unwrap_or(1), 1)?;
+        let step = step.unwrap_or(1);
+        if step == 0 {
+            return Err(Error::invalid("step must not be 0."));
+        }
+        let bounds = min.unwrap_or(-MAX_SAFE_INTEGER)..=max.unwrap_or(MAX_SAFE_INTEGER);
+        let (near, far) = if step > 0 { (min, max) } else { (max, min) };
+        let start = start.or(near.filter(|_| !bounds.contains(&1))).unwrap_or(1);
+        if !bounds.contains(&start) {
+            return Err(Error::invalid_formatted(format_args!(
+                "start ({start}) must lie from min ({}) to max ({}).",
+                bounds.start(),
+                bounds.end()
+            )));
+        }
+        let sign = step.signum();
+        Ok(Self {
+            name,
+            encoded: encode(&options),
+            options,
+            sign,
+            stride: step.abs(),
+            start: start * sign,
+            floor: near.unwrap_or(start) * sign,
+            ceiling: far.map_or(MAX_SAFE_INTEGER, |far| far * sign),
+        })
+    }
+
+    /// Takes `most` consecutive numbers, or as many as lie before the bound if that is `fewest`.
+    pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
+        check_number("count", fewest, 1)?;
+        let (stem, stored) = self.load(view, key, Intent::Write)?;
+        halt::check(view)?;
+        let mut origin = stored.map_or(self.start, |counter| counter.origin);
+        let mut from = match stored {
+            None => origin,
+            Some(Counter { last, .. }) => {
+                // The bound behind the counter may have been raised past it since.
+                let behind = if self.sign > 0 {
+                    self.options.min
+                } else {
+                    self.options.max
+                };
+                let passed = behind.map_or(last, |_| last.max(self.floor - 1));
+                passed + self.stride - (passed - origin).rem_euclid(self.stride)
+            }
+        };
+        let room = |from: i64| (self.ceiling - from).div_euclid(self.stride) + 1;
+        if room(from) < fewest && self.options.cycle {
+            (origin, from) = (self.floor, self.floor);
+        }
+        if room(from) < fewest {
+            return Err(Error::formatted(
+                Code::Exhausted,
+                format_args!(
+                    "The sequence {} has {} numbers left for the key {}, before its bound of {}.",
+                    quote(&self.name),
+                    room(from).max(0),
+                    describe(key),
+                    self.ceiling * self.sign
+                ),
+            )
+            .into());
+        }
+        let count = room(from).min(most.max(fewest));
+        let last = from + self.stride * (count - 1);
+        self.save(view, stem, Counter { origin, last }, stored.is_none());
+        Ok(Block {
+            from: from * self.sign,
+            step: self.stride * self.sign,
+            count,
+        })
+    }
+
+    pub fn next(&self, view: &mut View, key: &[Part]) -> Ruling<i64> {
+        Ok(self.draw(view, key, 1, 1)?.from)
+    }
+
+    pub fn last(&self, view: &mut View, key: &[Part]) -> Ruling<Option<i64>> {
+        let (_, stored) = self.load(view, key, Intent::Read)?;
+        Ok(stored.map(|counter| counter.last * self.sign))
+    }
+
+    pub fn advance(&self, view: &mut View, key: &[Part], last: i64) -> Ruling<()> {
+        check_number("last", last, -MAX_SAFE_INTEGER)?;
+        let last = last * self.sign;
+        let (stem, stored) = self.load(view, key, Intent::Write)?;
+        if last > stored.map_or(self.start - 1, |counter| counter.last) {
+            let origin = stored.map_or(self.start, |counter| counter.origin);
+            self.save(view, stem, Counter { origin, last }, stored.is_none());
+        }
+        Ok(())
+    }
+
+    pub fn counters(self: &Rc<Self>) -> Counters {
+        Counters::new(self.clone(), prefix(kind::SEQUENCE, &self.name, &[]), None)
+    }
+
+    fn load(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        access: Intent,
+    ) -> Ruling<(Key, Option<Counter>)> {
+        let stem = prefix(kind::SEQUENCE, &self.name, key);
+        control::rehearse_once(view, &stem)?;
+        control::want(view, &stem);
+        self.admit(view, access)?;
+        let counter = control::load::<Counter>(view, &stem)?.map(|counter| *counter);
+        if counter.is_some_and(|counter| !is_safe(counter.origin) || !is_safe(counter.last)) {
+            return Err(damaged(&stem).into());
+        }
+        Ok((stem, counter))
+    }
+
+    fn save(&self, view: &mut View, stem: Key, counter: Counter, is_new: bool) {
+        control::save(view, stem, counter, is_new);
+        announce(view, Kind::Sequence, &self.name);
+    }
+
+    fn admit(&self, view: &mut View, access: Intent) -> Ruling<()> {
+        if let Some(definition) = header::get(view)?.definition(Kind::Sequence, &self.name) {
+            if definition.bytes().starts_with(&self.encoded) {
+                return Ok(());
+            }
+            let stored: SequenceOptions = definition.read()?;
+            let step = stored.step.unwrap_or(1);
+            if stored.by != self.options.by {
+                return Err(changed("sequence", &self.name, "by", &list(&stored.by)).into());
+            }
+            if step != self.stride * self.sign {
+                return Err(changed("sequence", &self.name, "step", &step.to_string()).into());
+            }
+        }
+        match access {
+            Intent::Read => Ok(()),
+            Intent::Write => header::define(view, Kind::Sequence, &self.name, &self.options),
+        }
+    }
+}
+
+/// See [`super::position`].
+pub(crate) fn position(view: &mut View, name: &str, stem: &Key) -> Ruling<Option<i64>> {
+    let header = header::get(view)?;
+    if let Some(definition) = header.definition(Kind::Sequence, name)
+        && definition.read::<SequenceOptions>()?.cycle
+    {
+        return Ok(Some(crate::engine::counters::UNORDERED));
+    }
+    Ok(control::load::<Counter>(view, stem)?.map(|counter| counter.last))
+}
+
+impl Numbering for Sequence {
+    fn check(&self, view: &mut View) -> Ruling<()> {
+        self.admit(view, Intent::Read)
+    }
+
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>> {
+        Ok(Some(hit.read::<Counter>()?.last.saturating_mul(self.sign)))
+    }
+}

@@ -1,0 +1,246 @@
+//! A series' counter. Each number from `first` to `through` has a document, lies in a span of the
+//! log, or waits in a held range; `audit` calls any other missing.
+
+use super::ranges::{Grants, Range};
+use super::span_log::{Cause, Log, Span};
+use crate::engine::counters::definition::{Intent, announce};
+use crate::engine::counters::key_value::{check_number, is_safe};
+use crate::engine::counters::table::{self as control, Numbering};
+use crate::engine::series::definition::{Place, Series, When};
+use crate::engine::series::records::clean_reason;
+use crate::engine::store::codec::codec;
+use crate::engine::store::header::Kind;
+use crate::engine::store::key::kind;
+use crate::engine::store::record::damaged;
+use crate::engine::store::view::Hit;
+use crate::engine::time::calendar::Day;
+use crate::engine::{Key, Part, Record, Ruling, View};
+
+/// Far more than any real log has. An audit asks for every segment at once.
+const MOST_LOG_SEGMENTS: u32 = 1 << 20;
+
+/// Stored under `["n", series, ...key, period, 0]`.
+#[derive(Clone, Default)]
+pub(crate) struct Counter {
+    pub first: i64,
+    pub through: i64,
+    /// The highest number that was issued, imported or advanced to.
+    pub last: Option<i64>,
+    /// The latest date of a document.
+    pub latest: Option<Day>,
+    /// No document is dated more than this before one with a lower number, so `list` can search.
+    pub lag_days: i32,
+    /// Segments in the span log.
+    pub segments: u32,
+    /// Changes when a document is voided, corrected or pruned, so `prune` knows whether its scan still holds.
+    pub revision: u32,
+    pub grants: Grants,
+}
+
+codec! { struct Counter { first, through, last, latest, lag_days, segments, revision, grants } }
+
+impl Record for Counter {
+    const STAMPED: bool = true;
+}
+
+/// A counter, open for change. Nothing in it is stored before `save`.
+pub(crate) struct Ledger<'a> {
+    pub series: &'a Series,
+    pub place: &'a Place,
+    pub counter: Counter,
+    /// The latest day of a document that is not misdated.
+    pub counted: Option<Day>,
+    pub has_misdated: bool,
+    counted_before: Option<Day>,
+    stem: Key,
+    is_new: bool,
+}
+
+impl Series {
+    /// Continues after numbers that were issued elsewhere.
+    pub fn advance(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        last: i64,
+        when: &When,
+        reason: Option<&str>,
+    ) -> Ruling<()> {
+        check_number("last", last, 0)?;
+        let reason = reason.map(clean_reason).transpose()?;
+        let (place, _) = self.place(view, key, when, Intent::Write)?;
+        let mut ledger = self.open(view, &place)?;
+        if last <= ledger.counter.grants.floor
+            || !self.options.ranges && last <= ledger.counter.through
+        {
+            return Ok(());
+        }
+        self.check_period_open(view, &place)?;
+        let through = ledger.counter.through;
+        let mut skipped = vec![(through + 1, last)];
+        // Ranges that arrived late lie below `through`.
+        let unused = ledger
+            .counter
+            .grants
+            .held
+            .iter()
+            .filter(|range| range.from <= through);
+        skipped.extend(unused.map(|range| (range.from, range.to.min(last))));
+        for (from, to) in skipped {
+            let span = Span {
+                from,
+                to,
+                cause: Cause::Advanced,
+                reason: reason.clone(),
+            };
+            ledger.log().append(view, span)?;
+        }
+        let counter = &mut ledger.counter;
+        counter.grants.floor = last;
+        counter.drop_held(0, last);
+        counter.through = through.max(last);
+        counter.last = counter.last.max(Some(last));
+        ledger.save(view)
+    }
+
+    pub(crate) fn want_counter(&self, view: &mut View, place: &Place) {
+        control::want(view, &self.stem(kind::SERIES, place));
+    }
+
+    pub(crate) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Box<Ledger<'a>>> {
+        let stem = self.stem(kind::SERIES, place);
+        let hit = view.hit(control::counter_key(&stem))?;
+        if hit.is_none() {
+            // Asked for beside the witness, so that a first use takes two rounds.
+            self.want_spelling(view, &place.key);
+        }
+        let stored = control::load::<Counter>(view, &stem)?;
+        let counter = match &stored {
+            Some(counter) if counter.is_sound() => Counter::clone(counter),
+            Some(_) => return Err(damaged(&stem).into()),
+            None => {
+                self.claim_spelling(view, &place.key, Intent::Read)?;
+                Counter::starting_at(self.options.start.unwrap_or(1))
+            }
+        };
+        let (counted, has_misdated) = hit
+            .as_ref()
+            .map_or(Ok((None, false)), Counter::counted_in)?;
+        Ok(Box::new(Ledger {
+            counted,
+            has_misdated,
+            counted_before: counted,
+            series: self,
+            place,
+            counter,
+            stem,
+            is_new: stored.is_none(),
+        }))
+    }
+}
+
+impl Ledger<'_> {
+    pub fn log(&mut self) -> Log<'_> {
+        Log {
+            stem: self.series.stem(kind::SPAN_LOG, self.place),
+            segments: &mut self.counter.segments,
+        }
+    }
+
+    /// Notes that a document whose day counts now has this number.
+    pub fn note(&mut self, number: i64, day: Day) {
+        self.counter.note(number, day);
+        self.counted = self.counted.max(Some(day));
+    }
+
+    /// For a change to a stored document, which outdates what `prune` and `audit` have read.
+    pub fn save_revised(mut self: Box<Self>, view: &mut View) -> Ruling<()> {
+        self.counter.revision = self.counter.revision.wrapping_add(1);
+        self.save(view)
+    }
+
+    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
+    pub fn save(self: Box<Self>, view: &mut View) -> Ruling<()> {
+        if self.is_new {
+            self.series
+                .claim_spelling(view, &self.place.key, Intent::Write)?;
+        }
+        if self.counted > self.counted_before {
+            self.series.raise_latest_day(view, self.counted)?;
+        }
+        let recounted = self.has_misdated.then(|| control::counter_key(&self.stem));
+        control::save(view, self.stem, self.counter, self.is_new);
+        if let Some(key) = recounted {
+            Counter::save_counted(view, &key, self.counted)?;
+        }
+        announce(view, Kind::Series, &self.series.name);
+        Ok(())
+    }
+}
+
+impl Counter {
+    fn starting_at(start: i64) -> Self {
+        let grants = Grants {
+            floor: start - 1,
+            highest: start - 1,
+            ..Grants::default()
+        };
+        Self {
+            first: start,
+            through: start - 1,
+            grants,
+            ..Self::default()
+        }
+    }
+
+    /// Notes that a document now has this number.
+    pub fn note(&mut self, number: i64, day: Day) {
+        self.lag_days = match self.latest {
+            // The dates of the documents above this one are not at hand, so no bound is known.
+            Some(_) if Some(number) < self.last => Day::LAST.since(Day::FIRST),
+            Some(latest) => self.lag_days.max(latest.since(day)),
+            None => 0,
+        };
+        self.latest = self.latest.max(Some(day));
+        self.last = self.last.max(Some(number));
+        self.through = self.through.max(number);
+    }
+
+    /// False for good once a number below the last has been given a document.
+    pub fn is_lag_known(&self) -> bool {
+        self.lag_days < Day::LAST.since(Day::FIRST)
+    }
+
+    /// Gives up the numbers to `last` in the held ranges that begin at `from` or later.
+    pub fn drop_held(&mut self, from: i64, last: i64) {
+        self.grants.held.retain_mut(|range: &mut Range| {
+            if range.from >= from {
+                range.from = range.from.max(last + 1);
+            }
+            range.from <= range.to
+        });
+    }
+
+    fn is_sound(&self) -> bool {
+        let numbers = [
+            self.first,
+            self.through,
+            self.last.unwrap_or(0),
+            self.grants.floor,
+        ];
+        numbers.into_iter().all(is_safe)
+            && self.through >= -1
+            && self.segments <= MOST_LOG_SEGMENTS
+            && self.grants.held.iter().all(|range| range.check().is_ok())
+    }
+}
+
+impl Numbering for Series {
+    fn check(&self, view: &mut View) -> Ruling<()> {
+        self.zone(view).map(drop)
+    }
+
+    fn last(&self, hit: &Hit) -> Ruling<Option<i64>> {
+        Ok(hit.read::<Counter>()?.last)
+    }
+}

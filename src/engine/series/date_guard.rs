@@ -1,0 +1,102 @@
+//! `maxDaysAhead`: a date is suspect if it lies too far after the latest in the whole series.
+//!
+//! A counter's own latest day nearly always clears a date. For the rest, one record holds the
+//! series' latest day. It is only a cache of the counters, made when it is first needed.
+
+use super::counter::state::{Counter, Ledger};
+use super::definition::Series;
+use super::query::window::resume;
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::key_value::prefix;
+use crate::engine::counters::table as control;
+use crate::engine::limits::LIGHT_CHUNK_ITEMS;
+use crate::engine::store::codec::codec;
+use crate::engine::store::key::kind;
+use crate::engine::text::folding::quote;
+use crate::engine::time::calendar::Day;
+use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View};
+
+/// Stored under `["na", series]`, and only while the stored options have `maxDaysAhead`.
+struct LatestDay(Option<Day>);
+
+codec! { struct LatestDay { 0 } }
+
+impl Record for LatestDay {}
+
+impl Ledger<'_> {
+    pub(crate) fn check_plausible(&self, view: &mut View, day: Day, intent: Intent) -> Ruling<()> {
+        let series = self.series;
+        let Some(most_days) = series.options.max_days_ahead else {
+            return Ok(());
+        };
+        let is_near = |latest: &Day| i64::from(day.since(*latest)) <= most_days;
+        if self.counted.as_ref().is_some_and(is_near) {
+            return Ok(());
+        }
+        let Some(latest) = series
+            .latest_day(view, intent)?
+            .filter(|latest| !is_near(latest))
+        else {
+            return Ok(());
+        };
+        Err(Error::formatted(Code::DateSuspect, format_args!(
+            "{day} is more than {most_days} days after {latest}, the latest in the series {}. Check \
+             the device's clock. If the date is right, pass confirmDate.",
+            quote(&series.name)
+        )).into())
+    }
+}
+
+impl Series {
+    pub(crate) fn raise_latest_day(&self, view: &mut View, day: Option<Day>) -> Ruling<()> {
+        let key = self.latest_day_key();
+        if self.options.max_days_ahead.is_some()
+            && view
+                .get::<LatestDay>(&key)?
+                .is_some_and(|known| known.0 < day)
+        {
+            view.put(key, LatestDay(day));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn forget_latest_day(&self, view: &mut View) {
+        view.delete(self.latest_day_key());
+    }
+
+    fn latest_day(&self, view: &mut View, intent: Intent) -> Ruling<Option<Day>> {
+        let key = self.latest_day_key();
+        if let Some(known) = view.get::<LatestDay>(&key)? {
+            return Ok(known.0);
+        }
+        // A scan sees no write of its own cohort, so those are taken apart.
+        let stem = prefix(kind::SERIES, &self.name, &[]);
+        let mut hits = view.written_under(&stem);
+        let mut scan = Scan::prefix(stem, LIGHT_CHUNK_ITEMS / 2);
+        loop {
+            let stored = view.scan(scan.clone())?;
+            hits.extend(
+                stored
+                    .iter()
+                    .filter(|hit| !view.has_written(&hit.key))
+                    .cloned(),
+            );
+            match stored.get(scan.limit - 1) {
+                Some(last) => resume(&mut scan, last.key.clone(), true),
+                None => break,
+            }
+        }
+        let mut latest = None;
+        for hit in hits.iter().filter(|hit| control::is_counter(&hit.key)) {
+            latest = latest.max(Counter::counted_in(hit)?.0);
+        }
+        if intent == Intent::Write {
+            view.put(key, LatestDay(latest));
+        }
+        Ok(latest)
+    }
+
+    fn latest_day_key(&self) -> Key {
+        prefix(kind::LATEST_DAY, &self.name, &[])
+    }
+}

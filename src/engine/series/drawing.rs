@@ -1,0 +1,158 @@
+//! The next number of a counter and its text, with every reason to refuse them.
+
+use super::counter::span_log::Span;
+use super::counter::state::Ledger;
+use super::definition::{Place, Series};
+use super::format::token::FIRST_SHORT_YEAR;
+use super::issue::Issue;
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::key_value::{GivenKey, describe};
+use crate::engine::document::Document;
+use crate::engine::limits::TEXT_LENGTH;
+use crate::engine::store::locale::Locale;
+use crate::engine::text::folding::quote;
+use crate::engine::time::calendar::Day;
+use crate::engine::{Code, Error, Ruling, View};
+
+impl Series {
+    /// The number and the text that `issue` would give, or its error. Writes nothing.
+    pub fn peek(&self, view: &mut View, call: &Issue) -> Ruling<(i64, String)> {
+        let (place, day) = self.place(view, &call.key, &call.when(), Intent::Read)?;
+        let mut ledger = self.open(view, &place)?;
+        let document = ledger.draw(view, call, day, Intent::Read, &mut Vec::new())?;
+        Ok((document.number, document.text))
+    }
+
+    fn print(
+        &self,
+        view: &View,
+        place: &Place,
+        extras: &GivenKey,
+        day: Day,
+        number: i64,
+    ) -> Result<String, Error> {
+        let text = self.format.print_with(&place.key, extras, day, number);
+        let limit = self
+            .options
+            .max_length
+            .unwrap_or(i64::MAX)
+            .min(TEXT_LENGTH as i64);
+        if text.chars().count() as i64 > limit {
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!(
+                    "The text {} is longer than {limit} characters.",
+                    quote(&text)
+                ),
+            ));
+        }
+        // It reads no record, and is the dearest part of an issue.
+        if !view.is_rehearsal() {
+            self.check_reading(&text, place, extras, day, number, view.locale())?;
+        }
+        Ok(text)
+    }
+
+    /// Refuses a text that does not read back as the document that it was printed for.
+    pub(crate) fn check_reading(
+        &self,
+        text: &str,
+        place: &Place,
+        extras: &GivenKey,
+        day: Day,
+        number: i64,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        let format = &self.format;
+        let parsed = format.parse(text, locale).filter(|parsed| {
+            parsed.number == number
+                && parsed.signature == format.signature(&place.key, locale)
+                && parsed.has_extras(extras, locale)
+        });
+        let cause = match parsed {
+            Some(parsed) if parsed.date.fits(day, format.fiscal_start) => return Ok(()),
+            Some(_) => format!(
+                "date {day} is outside {FIRST_SHORT_YEAR} to {}, which is what a two-digit year means",
+                FIRST_SHORT_YEAR + 99
+            ),
+            None if !extras.is_empty() => {
+                "key or an extra runs into its neighbour. Give it a width or a separator in format"
+                    .into()
+            }
+            None => format!(
+                "key {} runs into what follows or precedes it. Give its field a width or a separator in format",
+                describe(&place.key)
+            ),
+        };
+        Err(Error::invalid_formatted(format_args!(
+            "The text {} could be another document's, because the {cause}.",
+            quote(text)
+        )))
+    }
+}
+
+impl Ledger<'_> {
+    /// Moves the counter on in memory, and adds to `gaps` what it passes over.
+    pub(crate) fn draw(
+        &mut self,
+        view: &mut View,
+        call: &Issue,
+        day: Day,
+        intent: Intent,
+        gaps: &mut Vec<Span>,
+    ) -> Ruling<Document> {
+        let (series, place, locale) = (self.series, self.place, view.locale());
+        series.check_day_open(view, place, day)?;
+        if !call.is_date_confirmed {
+            self.check_plausible(view, day, intent)?;
+        }
+        let number = self.take_number(view, day, gaps)?;
+        let mut document = series.new_document(place, number, day, view.now());
+        document.reference = call.reference.clone();
+        let given = match &call.extras {
+            Some(source) => source(view, &document)?,
+            None => Vec::new(),
+        };
+        document.extras = series.clean_extras(&given, locale)?;
+        document.text = series.print(view, place, &document.extras, day, number)?;
+        Ok(document)
+    }
+
+    fn take_number(&mut self, view: &mut View, day: Day, gaps: &mut Vec<Span>) -> Ruling<i64> {
+        let (series, place) = (self.series, self.place);
+        let refuse = |code, cause: String| {
+            Error::formatted(
+                code,
+                format_args!("The {} {cause}.", series.describe(place)),
+            )
+        };
+        if let Some(latest) = self.counted
+            && series.options.chronological
+            && day < latest
+        {
+            let cause = format!(
+                "is chronological and has reached {latest}, so it refuses {day}. Check the device's clock. If {latest} is the date that is wrong, void its documents as misdated"
+            );
+            return Err(refuse(Code::OutOfOrder, cause).into());
+        }
+        let number = match series.options.ranges {
+            true => self.counter.take_granted(series.clock(view)?, gaps),
+            false => Some(self.counter.through + 1),
+        };
+        let number = match number {
+            Some(number) if number <= series.max() => number,
+            Some(_) => {
+                return Err(refuse(
+                    Code::Exhausted,
+                    format!("has reached its max of {}", series.max()),
+                )
+                .into());
+            }
+            None => {
+                return Err(refuse(Code::Exhausted, "has no granted numbers left".into()).into());
+            }
+        };
+        self.note(number, day);
+        Ok(number)
+    }
+}

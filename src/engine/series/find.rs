@@ -1,0 +1,204 @@
+//! Finding one document.
+
+use super::definition::{Place, Series, When};
+use super::format::parse::Parsed;
+use super::records::{Address, Found, compact};
+use crate::engine::chain::fetch_link_values;
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::key_value::check_number;
+use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::text::folding::{quote, trim};
+use crate::engine::text::lookalikes::spellings;
+use crate::engine::time::calendar::Day;
+use crate::engine::{Code, Error, Part, Ruling, View};
+
+#[derive(Clone, Debug)]
+pub enum Locator {
+    /// As a person typed it.
+    Text(String),
+    /// From [`Series::reference`].
+    Ref(String),
+    /// With no label, in today's period.
+    Parts {
+        key: Vec<Part>,
+        label: Option<String>,
+        number: i64,
+    },
+    /// A whole document. Its parts alone would also fit a document of another series.
+    Whole {
+        parts: Box<Locator>,
+        series: Option<String>,
+        text: Option<String>,
+    },
+}
+
+type Located = Option<(Address, Box<Found>)>;
+
+impl Series {
+    pub fn find(&self, view: &mut View, which: &Locator) -> Ruling<Option<Found>> {
+        Ok(self.locate(view, which)?.map(|(_, found)| *found))
+    }
+
+    /// For a call that changes a document.
+    pub(crate) fn require(
+        &self,
+        view: &mut View,
+        which: &Locator,
+    ) -> Ruling<(Address, Box<Found>)> {
+        Ok(self
+            .locate(view, which)?
+            .ok_or_else(|| self.not_found(view, which))?)
+    }
+
+    /// The label of the period that a text names, if it names a day that exists.
+    pub(crate) fn label_read(&self, parsed: &Parsed) -> Option<String> {
+        let day = parsed.date.first_day(self.format.fiscal_start, Day::LAST)?;
+        Some(self.label_of(day))
+    }
+
+    fn locate(&self, view: &mut View, which: &Locator) -> Ruling<Located> {
+        self.zone(view)?;
+        let address = match which {
+            Locator::Text(text) => return self.locate_text(view, trim(text)),
+            Locator::Whole {
+                parts,
+                series,
+                text,
+            } => {
+                if series.as_ref().is_some_and(|series| *series != self.name) {
+                    return Ok(None);
+                }
+                let locale = view.locale();
+                let has_text = |found: &Found| {
+                    let is_same =
+                        |text| compact(text, locale) == compact(&found.document.text, locale);
+                    text.as_deref().is_none_or(is_same)
+                };
+                return Ok(self
+                    .locate(view, parts)?
+                    .filter(|(_, found)| has_text(found)));
+            }
+            Locator::Ref(reference) => view.get(&self.ref_key(reference))?.as_deref().cloned(),
+            Locator::Parts { key, label, number } => {
+                check_number("number", *number, 0)?;
+                let when = When {
+                    date: None,
+                    label: label.clone(),
+                };
+                let (place, _) = self.place(view, key, &when, Intent::Read)?;
+                let mut address = Address {
+                    place,
+                    number: *number,
+                };
+                if self.records(view, &address)?.is_none() {
+                    address.place.key = self.known_key(view, key)?;
+                }
+                Some(address)
+            }
+        };
+        self.locate_address(view, address, None)
+    }
+
+    /// A text as it was printed comes before an imported one, and both before a looser reading.
+    fn locate_text(&self, view: &mut View, text: &str) -> Ruling<Located> {
+        check_length("text", text, TEXT_LENGTH)?;
+        let old_text = self.old_text_key(text, view.locale());
+        view.want(&old_text);
+        if let Some(located) = self.locate_parsed(view, self.format.parse(text, view.locale()))? {
+            return Ok(Some(located));
+        }
+        if let Some(address) = view.get::<Address>(&old_text)? {
+            return self.locate_address(view, Some(Address::clone(&address)), None);
+        }
+        match self.locate_parsed(view, self.format.parse_typed(text, view.locale()))? {
+            None => self.locate_plain(view, text),
+            located => Ok(located),
+        }
+    }
+
+    /// The last resort, since a stored text may itself hold other digits or invisible marks.
+    fn locate_plain(&self, view: &mut View, text: &str) -> Ruling<Located> {
+        let spellings = spellings(text);
+        for spelling in &spellings {
+            if let Some(address) =
+                view.get::<Address>(&self.old_text_key(spelling, view.locale()))?
+            {
+                return self.locate_address(view, Some(Address::clone(&address)), None);
+            }
+        }
+        for spelling in &spellings {
+            // A key that is known as it was typed is never taken for its plain twin.
+            if let Some(parsed) = self.format.parse_plain(spelling, view.locale())
+                && self.key_signed(view, &parsed.signature)?.is_some()
+            {
+                return self.locate_parsed(view, Some(parsed));
+            }
+        }
+        Ok(None)
+    }
+
+    fn locate_parsed(&self, view: &mut View, parsed: Option<Box<Parsed>>) -> Ruling<Located> {
+        let Some(parsed) = parsed else {
+            return Ok(None);
+        };
+        let key = self.key_signed(view, &parsed.signature)?;
+        let address = key
+            .zip(self.label_read(&parsed))
+            .map(|(key, label)| Address {
+                place: Place {
+                    key: key.0.clone(),
+                    label,
+                },
+                number: parsed.number,
+            });
+        self.locate_address(view, address, Some(&parsed))
+    }
+
+    fn locate_address(
+        &self,
+        view: &mut View,
+        address: Option<Address>,
+        parsed: Option<&Parsed>,
+    ) -> Ruling<Located> {
+        let Some(address) = address else {
+            return Ok(None);
+        };
+        // A format may print more of the date than its period needs, and that must be right too.
+        let (fiscal_start, locale) = (self.format.fiscal_start, view.locale());
+        let fits = |day, extras: &_| {
+            parsed.is_none_or(|parsed| {
+                parsed.date.fits(day, fiscal_start) && parsed.has_extras(extras, locale)
+            })
+        };
+        let mut read = self
+            .read(view, &address)?
+            .filter(|(found, record)| fits(record.day, &found.document.extras));
+        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| &mut **found))?;
+        Ok(read.map(|(found, _)| (address, found)))
+    }
+
+    fn not_found(&self, view: &View, which: &Locator) -> Error {
+        let wanted = match which {
+            Locator::Text(text) if self.format.parse_any(text, view.locale()).is_none() => {
+                format!("{}, which does not fit its format", quote(text))
+            }
+            Locator::Whole {
+                series: Some(series),
+                ..
+            } if *series != self.name => {
+                format!("that belongs to the series {}", quote(series))
+            }
+            Locator::Text(text)
+            | Locator::Whole {
+                text: Some(text), ..
+            } => format!("{}", quote(text)),
+            Locator::Whole { parts, .. } => return self.not_found(view, parts),
+            Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
+            Locator::Parts { number, .. } => format!("number {number} under that key and period"),
+        };
+        Error::formatted(
+            Code::NotFound,
+            format_args!("The series {} has no document {wanted}.", quote(&self.name)),
+        )
+    }
+}

@@ -1,0 +1,130 @@
+//! The keys that a series knows, by their folded text. The first key to print a certain way keeps
+//! that way, which lets `find` ignore letter case and lets a value hold a separator.
+
+use std::rc::Rc;
+
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::key_value::{describe, prefix};
+use crate::engine::series::definition::Series;
+use crate::engine::store::codec::codec;
+use crate::engine::store::key::kind;
+use crate::engine::store::locale::Locale;
+use crate::engine::text::folding::{fold, quote};
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
+
+/// Written once. Under `["nk", series, signature]` it holds a key's values, or none if an imported
+/// text of an older format has that signature. Under `["nf", series, field, folded value]` it
+/// holds that one value.
+pub(crate) struct Spelling(pub Vec<Part>);
+
+codec! { struct Spelling { 0 } }
+
+impl Record for Spelling {}
+
+impl Series {
+    pub(crate) fn want_spelling(&self, view: &mut View, key: &[Part]) {
+        for (record, _) in self.spellings(key, view.locale()) {
+            view.want(&record);
+        }
+    }
+
+    /// Refuses a key that could be taken for a known one.
+    pub(crate) fn claim_spelling(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        access: Intent,
+    ) -> Ruling<()> {
+        for (record, values) in self.spellings(key, view.locale()) {
+            match view.get::<Spelling>(&record)? {
+                Some(known) if known.0 != values => {
+                    return Err(self.alike(values, &known.0).into());
+                }
+                None if access == Intent::Write => view.put(record, Spelling(values.into())),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The leading values of a key as the series spells them, if it knows them in another letter
+    /// case or, for a whole key, with other padding.
+    pub fn known_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
+        let (locale, mut known) = (view.locale(), key.to_vec());
+        self.want_spelling(view, key);
+        if key.len() == self.options.by.len()
+            && let Some(whole) = self.key_signed(view, &self.format.signature(key, locale))?
+        {
+            let fold = |field, values| self.format.fold_value(field, values, locale);
+            if (0..key.len()).all(|field| fold(field, key) == fold(field, &whole.0))
+                && !whole.0.is_empty()
+            {
+                return Ok(whole.0.clone());
+            }
+        }
+        for (field, value) in known.iter_mut().enumerate() {
+            if let Part::Text(_) = value
+                && let Some(spelling) =
+                    view.get::<Spelling>(&self.value_key(field, value, locale))?
+                && let Some(first) = spelling.0.first()
+            {
+                *value = first.clone();
+            }
+        }
+        Ok(known)
+    }
+
+    pub(crate) fn key_signed(
+        &self,
+        view: &mut View,
+        signature: &str,
+    ) -> Ruling<Option<Rc<Spelling>>> {
+        match self.options.by.is_empty() {
+            true => Ok(Some(Rc::new(Spelling(Vec::new())))),
+            false => view.get(&self.signature_key(signature)),
+        }
+    }
+
+    pub(crate) fn signature_key(&self, signature: &str) -> Key {
+        prefix(kind::KEY_SPELLING, &self.name, &[]).text(signature)
+    }
+
+    pub(crate) fn value_key(&self, field: usize, value: &Part, locale: &dyn Locale) -> Key {
+        let folded = fold(&format!("{value}"), locale);
+        prefix(kind::VALUE_SPELLING, &self.name, &[])
+            .number(field as i64)
+            .text(&folded)
+    }
+
+    pub(crate) fn alike(&self, values: &[Part], known: &[Part]) -> Error {
+        let cause = match known {
+            [] => "prints like an imported text of an older format".into(),
+            _ => format!(
+                "is too like {}, which is in use: they differ only in letter case, spacing or \
+                 padding, or in where a separator falls",
+                describe(known)
+            ),
+        };
+        let (key, name) = (describe(values), quote(&self.name));
+        Error::formatted(
+            Code::Conflict,
+            format_args!("In the series {name}, the key {key} {cause}."),
+        )
+    }
+
+    fn spellings<'a>(&self, key: &'a [Part], locale: &dyn Locale) -> Vec<(Key, &'a [Part])> {
+        let mut records = Vec::new();
+        for (field, value) in key.iter().enumerate() {
+            if let Part::Text(_) = value {
+                records.push((
+                    self.value_key(field, value, locale),
+                    std::slice::from_ref(value),
+                ));
+            }
+        }
+        if !key.is_empty() {
+            records.push((self.signature_key(&self.format.signature(key, locale)), key));
+        }
+        records
+    }
+}

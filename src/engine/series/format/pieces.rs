@@ -1,0 +1,181 @@
+//! A format's pieces, and how they print.
+
+use super::template::read;
+use super::token::{FiscalStart, MONTH_NAMES, NAMED, Unit};
+use crate::engine::Part;
+use crate::engine::store::locale::Locale;
+use crate::engine::text::folding::{Typed, fold};
+use crate::engine::time::calendar::{Day, push_padded};
+use crate::engine::time::period::Period;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Format {
+    pub(crate) pieces: Vec<Piece>,
+    pub(crate) fiscal_start: FiscalStart,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Piece {
+    /// `folded` is empty for a literal of spaces alone.
+    Literal {
+        text: String,
+        folded: Vec<char>,
+    },
+    Date {
+        unit: Unit,
+        width: usize,
+    },
+    Field {
+        index: usize,
+        width: usize,
+    },
+    /// With a width, it is exactly that wide.
+    Extra {
+        index: usize,
+        width: Option<usize>,
+    },
+    Number {
+        width: usize,
+    },
+}
+
+/// Stands in a signature for the number, for each extra and for each part of the date.
+pub(crate) const BLANK: char = '#';
+
+impl Format {
+    /// Prints and reads the labels of a period. With no period, every label is empty.
+    pub fn label(period: Option<Period>, fiscal_start: FiscalStart, locale: &dyn Locale) -> Self {
+        let source = period.map_or("", Period::label_format);
+        let pieces = read(source, &[], &[], locale).unwrap_or_default();
+        Self {
+            pieces,
+            fiscal_start,
+        }
+    }
+
+    pub fn print(&self, values: &[Part], day: Day, number: i64) -> String {
+        self.print_with(values, &[], day, number)
+    }
+
+    pub(crate) fn print_with(
+        &self,
+        values: &[Part],
+        extras: &[(String, Part)],
+        day: Day,
+        number: i64,
+    ) -> String {
+        let mut text = String::with_capacity(32);
+        for piece in &self.pieces {
+            match *piece {
+                Piece::Date { width: NAMED, .. } => {
+                    text.push_str(MONTH_NAMES[day.civil().month as usize - 1]);
+                }
+                Piece::Extra { index, width } => text.push_str(&print_extra(extras, index, width)),
+                Piece::Date { unit, width } => {
+                    // A year of two digits drops its century, and nothing else reaches 100.
+                    let value = unit.of(day, self.fiscal_start);
+                    push_padded(
+                        &mut text,
+                        if width == 2 { value % 100 } else { value }.into(),
+                        width,
+                    );
+                }
+                Piece::Number { width } => push_padded(&mut text, number, width),
+                _ => piece.push_fixed(&mut text, values),
+            }
+        }
+        text
+    }
+
+    /// What all texts of a key share, folded. Two keys with one signature would print alike.
+    pub fn signature(&self, values: &[Part], locale: &dyn Locale) -> String {
+        let mut text = String::with_capacity(32);
+        for piece in &self.pieces {
+            piece.push_fixed(&mut text, values);
+        }
+        fold(&text, locale)
+    }
+
+    /// A key's value as it is first printed, folded. Values that a series takes for one give the same.
+    pub(crate) fn fold_value(&self, field: usize, values: &[Part], locale: &dyn Locale) -> String {
+        let mut text = String::new();
+        let is_field =
+            |piece: &&Piece| matches!(piece, Piece::Field { index, .. } if *index == field);
+        if let Some(piece) = self.pieces.iter().find(is_field) {
+            piece.push_fixed(&mut text, values);
+        }
+        fold(&text, locale)
+    }
+
+    /// Whether a release of format 1 could print it.
+    pub(crate) fn fits_first_format(&self) -> bool {
+        !self.pieces.iter().any(|piece| match *piece {
+            Piece::Date { unit, width } => {
+                unit == Unit::FiscalQuarter || width == NAMED || piece.is_unpadded_date()
+            }
+            _ => matches!(piece, Piece::Extra { .. }),
+        })
+    }
+
+    pub(crate) fn standard(
+        fields: usize,
+        period: Option<Period>,
+        fiscal_start: FiscalStart,
+        locale: &dyn Locale,
+    ) -> Self {
+        let mut format = Self::label(period, fiscal_start, locale);
+        let fields = (0..fields).map(|index| Piece::Field { index, width: 1 });
+        for piece in fields.chain([Piece::Number { width: 1 }]) {
+            if !format.pieces.is_empty() {
+                format.pieces.push(literal("-".into(), locale));
+            }
+            format.pieces.push(piece);
+        }
+        format
+    }
+}
+
+impl Piece {
+    /// {M} or {D}, which take one digit or two.
+    pub(crate) fn is_unpadded_date(&self) -> bool {
+        matches!(
+            self,
+            Self::Date {
+                unit: Unit::Month | Unit::Day,
+                width: 1
+            }
+        )
+    }
+
+    fn push_fixed(&self, text: &mut String, values: &[Part]) {
+        match self {
+            Self::Literal { text: literal, .. } => text.push_str(literal),
+            Self::Field { index, width } => {
+                let value = values.get(*index).map(Part::to_string).unwrap_or_default();
+                for _ in value.chars().count()..*width {
+                    text.push('0');
+                }
+                text.push_str(&value);
+            }
+            _ => text.push(BLANK),
+        }
+    }
+}
+
+/// Only a number is padded to its width, since a zero before a text would make it another.
+pub(crate) fn print_extra(extras: &[(String, Part)], index: usize, width: Option<usize>) -> String {
+    let mut text = String::new();
+    match extras.get(index) {
+        Some((_, Part::Number(number @ 0..))) => {
+            push_padded(&mut text, *number, width.unwrap_or(1))
+        }
+        Some((_, value)) => text = format!("{value}"),
+        None => {}
+    }
+    text
+}
+
+pub(crate) fn literal(text: String, locale: &dyn Locale) -> Piece {
+    let folded = Typed::new(&text, locale).chars;
+    Piece::Literal { text, folded }
+}

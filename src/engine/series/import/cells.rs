@@ -1,0 +1,110 @@
+//! The columns of a ledger, and what their cells may hold.
+
+use crate::engine::Error;
+use crate::engine::text::folding::{quote, trim, without_spaces};
+
+/// A value of `date` or `voided`, which spreadsheets give in many types.
+#[derive(Clone, Debug)]
+pub enum Cell {
+    Text(String),
+    Flag(bool),
+    /// A JavaScript `Date`, in milliseconds since 1970.
+    Moment(i64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Text,
+    Date,
+    Ref,
+    Voided,
+    Key,
+    Period,
+    Number,
+    Data,
+    IssuedAt,
+    /// Says nothing that an import stores.
+    Ignored,
+    /// Has no heading, as after a trailing comma. It must be empty.
+    Nameless,
+}
+
+/// The reason of a void that the ledger only flags.
+const FLAGGED_VOID: &str = "Void in the imported ledger";
+
+impl Column {
+    /// The columns that a person may write.
+    pub const NAMES: [(&str, Self); 8] = [
+        ("text", Self::Text),
+        ("date", Self::Date),
+        ("ref", Self::Ref),
+        ("voided", Self::Voided),
+        ("key", Self::Key),
+        ("period", Self::Period),
+        ("number", Self::Number),
+        ("data", Self::Data),
+    ];
+
+    /// Letter case, spaces and a byte-order mark do not count.
+    pub fn named(heading: &str) -> Result<Self, Error> {
+        // Programs write these: `list` and `issue`, SheetJS, and papaparse. In another spelling
+        // they are a person's own column, whose meaning is unknown.
+        match heading {
+            "issuedAt" => return Ok(Self::IssuedAt),
+            "series" | "extras" | "amended" | "erased" | "link" | "replayed" | "jobId"
+            | "__rowNum__" => return Ok(Self::Ignored),
+            "__parsed_extra" => return Ok(Self::Nameless),
+            _ => {}
+        }
+        let name = without_spaces(heading);
+        let mut names = Self::NAMES.iter();
+        match names.find(|(known, _)| known.eq_ignore_ascii_case(&name)) {
+            Some(&(_, column)) => Ok(column),
+            None if is_nameless(&name) => Ok(Self::Nameless),
+            None => Err(Error::invalid_formatted(format_args!(
+                "The column {} is unknown. Put it inside data, or leave it out. The columns are \
+                 text, date, ref, voided, key, period, number and data.",
+                quote(heading)
+            ))),
+        }
+    }
+}
+
+/// SheetJS calls such a column `__EMPTY`. It and papaparse add `_1`, `_2` to the later ones.
+fn is_nameless(name: &str) -> bool {
+    let suffix = name.strip_prefix("__EMPTY").unwrap_or(name);
+    let count = suffix.strip_prefix('_');
+    suffix.is_empty() || count.is_some_and(|count| count.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+impl Cell {
+    /// The reason to store, or `None` if the cell says that the document is not void. Any other
+    /// word is refused, since it could as well be a "no" in another language as a reason.
+    pub fn void_reason(&self) -> Result<Option<String>, Error> {
+        let is_one_of = |text: &str, words: &[&str]| {
+            words
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(trim(text)))
+        };
+        let is_void = match self {
+            Self::Flag(flag) => *flag,
+            Self::Text(text) if is_one_of(text, &["true", "yes", "y", "1", "void"]) => true,
+            Self::Text(text) if is_one_of(text, &["false", "no", "n", "0"]) => false,
+            other => {
+                return Err(Error::invalid_formatted(format_args!(
+                    "voided must be true or false, yes or no, 1 or 0, or {{ reason }}, not {}.",
+                    other.shown()
+                )));
+            }
+        };
+        Ok(is_void.then(|| FLAGGED_VOID.into()))
+    }
+
+    pub(crate) fn shown(&self) -> String {
+        match self {
+            Self::Text(text) => format!("{}", quote(text)),
+            Self::Flag(flag) => flag.to_string(),
+            Self::Moment(_) => "a Date".into(),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! A dry run: the import's own chunks, whose writes stay in memory for the later chunks to see.
+
+use std::collections::BTreeMap;
+
+use super::problems::{Problem, Problems};
+use super::writing::{ImportChunk, Intake};
+use crate::engine::series::definition::Place;
+use crate::engine::store::view::{Fetched, Records, Slot, Wants};
+use crate::engine::{Env, Key, Ruling, View};
+
+#[derive(Debug)]
+pub struct Findings {
+    pub problems: Vec<Problem>,
+    /// Where each counter that has a row would end, in key order.
+    pub counters: Vec<(Place, i64)>,
+}
+
+pub(crate) struct DryRun {
+    pub chunks_done: usize,
+    pub imported: i64,
+    problems: Problems,
+    counters: Vec<(Place, i64)>,
+    /// Each counter's place in `counters`, by its key and period.
+    order: BTreeMap<Key, usize>,
+    writes: Records,
+}
+
+/// What a chunk found, and what it would have written.
+pub(crate) struct Tried(Intake, Records);
+
+impl DryRun {
+    /// `problems` are those that reading the rows has found.
+    pub fn new(problems: Problems) -> Self {
+        Self {
+            chunks_done: 0,
+            imported: 0,
+            problems,
+            counters: Vec::new(),
+            order: BTreeMap::new(),
+            writes: Records::new(),
+        }
+    }
+
+    /// A rule that only reads. The chunk runs in a `View` of its own, which `view` supplies.
+    pub fn try_chunk(&self, view: &mut View, chunk: &ImportChunk) -> Ruling<Tried> {
+        let env = Env {
+            now_ms: view.now(),
+            seed: 0,
+            session: view.session(),
+            locale: view.locale(),
+        };
+        let mut fetched = Fetched::default();
+        loop {
+            let mut wants = Wants::default();
+            let mut trial = View::new(&env, 0, &fetched, &self.writes, &mut wants);
+            match chunk.take(&mut trial) {
+                Err(stop) if stop.is_miss() => {}
+                taken => return Ok(Tried(taken?, trial.effects.writes)),
+            }
+            wants.keys().for_each(|key| view.want(key));
+            for key in wants.keys() {
+                let slot = view.envelope(key)?.map_or(Slot::Absent, Slot::Present);
+                fetched.records.insert(key.clone(), slot);
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, Tried(taken, writes): Tried) {
+        self.chunks_done += 1;
+        self.imported += taken.imported;
+        for Problem { row, error } in &taken.problems.0 {
+            self.problems.add(*row, error);
+        }
+        for (place, last) in &taken.counters {
+            let key = Key::from_parts(&place.key).text(&place.label);
+            self.order.insert(key, self.counters.len());
+            self.counters.push((place.clone(), *last));
+        }
+        // Only documents are inserted, and no later row reads one: each has a number of its own.
+        for (key, slot) in writes {
+            if !matches!(slot, Slot::Inserted(_)) {
+                self.writes.insert(key, slot);
+            }
+        }
+    }
+
+    /// Also gives the records that it kept, to be freed one by one.
+    pub fn finish(self) -> (Findings, impl Iterator<Item = ()>) {
+        let mut counters = Vec::new();
+        for (_, index) in self.order {
+            counters.push(self.counters[index].clone());
+        }
+        let findings = Findings {
+            counters,
+            problems: self.problems.0,
+        };
+        (findings, self.writes.into_iter().map(drop))
+    }
+}

@@ -1,0 +1,71 @@
+//! The rows that an import refuses.
+
+use crate::engine::Error;
+use crate::engine::limits::PROBLEMS_REPORTED;
+
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// Counted from 1, blank rows included.
+    pub row: usize,
+    pub error: Error,
+}
+
+/// The first problems by row, in whatever order they are found.
+#[derive(Clone, Default)]
+pub(crate) struct Problems(pub Vec<Problem>);
+
+impl Problems {
+    pub fn add(&mut self, row: usize, error: &Error) {
+        let index = self.0.partition_point(|known| known.row <= row);
+        if index < PROBLEMS_REPORTED {
+            let message = show_invisible(&error.message);
+            let error = Error::with_cause(error.code, message, error.cause.clone());
+            self.0.insert(index, Problem { row, error });
+            self.0.truncate(PROBLEMS_REPORTED);
+        }
+    }
+
+    /// Fails with the first problem, as an import that is no dry run does.
+    pub fn check(&self) -> Result<(), Error> {
+        let Some(Problem { row, error }) = self.0.first() else {
+            return Ok(());
+        };
+        let message = format!("Import stopped at row {row}: {}", error.message);
+        Err(Error::with_cause(error.code, message, error.cause.clone()))
+    }
+}
+
+/// Otherwise a message could quote a value that looks right.
+fn show_invisible(message: &str) -> String {
+    let mut shown = String::new();
+    for typed in message.chars() {
+        match is_invisible(typed) {
+            true => shown += &format!("<U+{:04X}>", u32::from(typed)),
+            false => shown.push(typed),
+        }
+    }
+    shown
+}
+
+/// Controls, spaces that pass for the plain one, and Unicode's default-ignorable code points.
+fn is_invisible(typed: char) -> bool {
+    typed.is_control()
+        || typed.is_whitespace() && typed != ' '
+        || matches!(
+            u32::from(typed),
+            0xad | 0x34f
+                | 0x61c
+                | 0x115f..=0x1160
+                | 0x17b4..=0x17b5
+                | 0x180b..=0x180f
+                | 0x200b..=0x200f
+                | 0x202a..=0x202e
+                | 0x2060..=0x206f
+                | 0x3164
+                | 0xfe00..=0xfe0f
+                | 0xfeff
+                | 0xffa0
+                | 0xfff0..=0xfffb
+                | 0xe0000..=0xe0fff
+        )
+}

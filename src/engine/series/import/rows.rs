@@ -1,0 +1,368 @@
+//! The first half of an import: reading rows as people keep them, and putting them in order.
+//! It needs no transaction, so the caller can spread it over many tasks.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::dates::is_years_ahead;
+use crate::engine::counters::key_value::{GivenKey, check_number, clean};
+use crate::engine::limits::{ROWS_IMPORTED, TEXT_LENGTH, check_length};
+use crate::engine::series::definition::{Place, Series};
+use crate::engine::series::format::parse::Parsed;
+use crate::engine::series::records::{clean_reason, compact};
+use crate::engine::store::locale::Locale;
+use crate::engine::text::folding::{fold, normalize, quote, without_spaces};
+use crate::engine::time::calendar::Day;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Key, Opaque, Part};
+
+#[derive(Clone, Default)]
+pub struct Row {
+    pub text: String,
+    pub date: Option<Date>,
+    /// From [`Series::reference`].
+    pub reference: Option<String>,
+    pub data: Option<Opaque>,
+    /// The reason.
+    pub voided: Option<String>,
+    pub key: Option<Vec<Part>>,
+    /// As it was typed.
+    pub period: Option<String>,
+    pub number: Option<i64>,
+    /// These three come with a document that `list` gave.
+    pub issued_at_ms: Option<i64>,
+    pub voided_at_ms: Option<i64>,
+    pub is_misdated: bool,
+}
+
+/// Whether two of the user's values are alike, which tells a repeated row from a colliding one.
+type SameData = Box<dyn Fn(&Opaque, &Opaque) -> bool>;
+
+pub struct Import {
+    pub(crate) series: Rc<Series>,
+    pub(crate) zone: Rc<str>,
+    pub(crate) same_data: SameData,
+    pub(crate) today: Day,
+    pub(crate) rows: Vec<ReadRow>,
+    /// Each row's place in `rows`, by counter and number.
+    pub(crate) order: BTreeMap<Key, usize>,
+    /// By signature, the place in `rows` of the row that tells its key best: one that gives it, or
+    /// else the first whose text splits in only one way.
+    surest: BTreeMap<Key, usize>,
+    /// Each key value's place in `votes`, by its folded text. One type of map keeps the wasm small.
+    ballots: BTreeMap<Key, usize>,
+    /// For each value, its spellings and the weight of the rows that use each.
+    votes: Vec<Vec<(Part, i64)>>,
+}
+
+pub(crate) struct ReadRow {
+    /// Counted from 1, blank rows included.
+    pub position: usize,
+    pub given: Row,
+    /// The key may not have its final letter case yet.
+    pub place: Place,
+    pub signature: String,
+    pub number: i64,
+    pub day: Day,
+    /// None unless the text is current.
+    pub extras: GivenKey,
+    /// The format prints this text, but for letter case and spaces.
+    pub is_current: bool,
+    pub is_key_given: bool,
+    /// The text could be split into other values than those of `place`.
+    pub is_key_unsure: bool,
+}
+
+/// A row that is spelt as the format prints it outvotes any number of rows that are not.
+const CAREFUL_VOTE: i64 = ROWS_IMPORTED as i64;
+
+impl Import {
+    /// `zone` comes from [`Series::zone`].
+    pub fn new(
+        series: Rc<Series>,
+        zone: Rc<str>,
+        now_ms: i64,
+        same_data: impl Fn(&Opaque, &Opaque) -> bool + 'static,
+        locale: &dyn Locale,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            today: series.day_of(Date::Instant(now_ms), &zone, locale)?,
+            series,
+            zone,
+            same_data: Box::new(same_data),
+            rows: Vec::new(),
+            order: BTreeMap::new(),
+            surest: BTreeMap::new(),
+            ballots: BTreeMap::new(),
+            votes: Vec::new(),
+        })
+    }
+
+    /// A row that is refused is left out, and the others may still follow.
+    pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<(), Error> {
+        let row = self.read(position, row, locale)?;
+        let order = Key::new(&row.signature)
+            .text(&row.place.label)
+            .number(row.number);
+        if let Some(twin) = self.order.get(&order).and_then(|&twin| self.rows.get(twin)) {
+            return Err(Error::formatted(
+                Code::Conflict,
+                format_args!(
+                    "{} has the same number as row {}.",
+                    quote(&row.given.text),
+                    twin.position
+                ),
+            ));
+        }
+        self.order.insert(order, self.rows.len());
+        let signature = Key::new(&row.signature);
+        if row.is_key_given || !row.is_key_unsure && !self.surest.contains_key(&signature) {
+            self.surest.insert(signature, self.rows.len());
+        }
+        self.rows.push(row);
+        Ok(())
+    }
+
+    /// Each item frees one of the things that there may be as many of as rows.
+    pub(crate) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
+        let (mut rows, mut votes) = (self.rows, self.votes);
+        let mut maps = [
+            self.order.into_iter(),
+            self.surest.into_iter(),
+            self.ballots.into_iter(),
+        ];
+        Box::new(std::iter::from_fn(move || {
+            let has_freed = rows.pop().is_some()
+                || votes.pop().is_some()
+                || maps.iter_mut().any(|map| map.next().is_some());
+            has_freed.then_some(())
+        }))
+    }
+
+    /// The row whose key serves for all that print like `row`.
+    pub(crate) fn surest<'a>(&'a self, row: &'a ReadRow) -> &'a ReadRow {
+        let index = self.surest.get(&Key::new(&row.signature));
+        index.and_then(|&index| self.rows.get(index)).unwrap_or(row)
+    }
+
+    /// The spelling of a value that most rows use, and upper case if they tie.
+    pub(crate) fn elected(&self, ballot: &Key) -> Option<&Part> {
+        let votes = self.votes.get(*self.ballots.get(ballot)?)?;
+        let winner = votes.iter().min_by_key(|(value, count)| (-count, value));
+        winner.map(|(value, _)| value)
+    }
+
+    fn read(
+        &mut self,
+        position: usize,
+        mut given: Row,
+        locale: &dyn Locale,
+    ) -> Result<ReadRow, Error> {
+        let series = self.series.clone();
+        let format = &series.format;
+        given.text = normalize(&given.text, locale);
+        check_length("text", &given.text, TEXT_LENGTH)?;
+        if given.text.is_empty() {
+            return Err(Error::invalid("text must not be blank."));
+        }
+        if given.issued_at_ms.is_some() && given.date.is_none() {
+            return Err(Error::invalid("A row with issuedAt needs its date too."));
+        }
+        given.voided = given.voided.as_deref().map(clean_reason).transpose()?;
+        let parsed = format
+            .parse_typed(&given.text, locale)
+            .filter(|parsed| given.number.is_none_or(|number| number == parsed.number));
+        let (parsed, text_day) = parsed
+            .and_then(|parsed| self.day_read(&parsed).map(|day| (parsed, day)))
+            .unzip();
+        let unread = |part: &str| {
+            let text = quote(&given.text);
+            Error::invalid_formatted(format_args!(
+                "{text} does not fit the series' format, so the row needs its {part}."
+            ))
+        };
+        let number = given.number.or(parsed.as_ref().map(|parsed| parsed.number));
+        let number = number.ok_or_else(|| {
+            unread("number, and its key and period or date if the series has them")
+        })?;
+        check_number("number", number, 0)?;
+        let (is_key_given, mut is_key_unsure) = (given.key.is_some(), false);
+        let key = match (given.key.take(), &parsed) {
+            (Some(key), _) => key,
+            (None, Some(parsed)) => {
+                is_key_unsure = format.splits_otherwise(&given.text, parsed, locale);
+                self.key_read(parsed, locale)?
+            }
+            (None, None) if series.options.by.is_empty() => Vec::new(),
+            (None, None) => return Err(unread("key")),
+        };
+        let day = self
+            .day_of(&given, text_day, locale)?
+            .ok_or_else(|| unread("period or date"))?;
+        if given.date.is_none() {
+            self.check_undated(&given, parsed.as_deref(), day, locale)?;
+        }
+        if given.number.is_none()
+            && parsed
+                .as_ref()
+                .is_some_and(|parsed| !parsed.date.fits(day, format.fiscal_start))
+        {
+            return Err(Error::invalid_formatted(format_args!(
+                "{} does not fit its date, {day}.",
+                quote(&given.text)
+            )));
+        }
+        let place = Place {
+            key,
+            label: series.label_of(day),
+        };
+        let mut extras = parsed.map_or(Vec::new(), |parsed| series.extras_read(&parsed));
+        let printed = format.print_with(&place.key, &extras, day, number);
+        let is_careful = without_spaces(&printed) == without_spaces(&given.text);
+        let is_current = (is_careful || compact(&printed, locale) == compact(&given.text, locale))
+            && series
+                .check_reading(&printed, &place, &extras, day, number, locale)
+                .is_ok();
+        // A row with no capitals, in a format that has some, says nothing of a value's own case.
+        let is_lowered =
+            is_current && !is_careful && !given.text.bytes().any(|byte| byte.is_ascii_uppercase());
+        extras.retain(|_| is_current);
+        for (_, value) in extras.iter_mut().filter(|_| is_lowered) {
+            if let Part::Text(text) = value {
+                *text = fold(text, locale);
+            }
+        }
+        let signature = format.signature(&place.key, locale);
+        let row = ReadRow {
+            position,
+            given,
+            place,
+            signature,
+            number,
+            day,
+            extras,
+            is_current,
+            is_key_given,
+            is_key_unsure,
+        };
+        self.vote_on_case(&row, is_careful, is_lowered && !is_key_given, locale);
+        Ok(row)
+    }
+
+    /// With no date to check it against, a text that a spreadsheet has damaged, or that counts
+    /// years from another era, would pass for one of another period.
+    fn check_undated(
+        &self,
+        given: &Row,
+        parsed: Option<&Parsed>,
+        day: Day,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        let (format, text) = (&self.series.format, &given.text);
+        let has_lost_zero = |parsed: &Parsed| {
+            text.bytes().all(|byte| byte.is_ascii_digit())
+                && format.parse(text, locale).is_none()
+                && format
+                    .parse(&format!("0{text}"), locale)
+                    .is_some_and(|whole| {
+                        whole.date != parsed.date && self.day_read(&whole).is_some()
+                    })
+        };
+        let cause = if is_years_ahead(day, self.today) {
+            "which lies years ahead"
+        } else if given.period.is_none() && parsed.is_some_and(has_lost_zero) {
+            "but seems to have lost a leading zero"
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid_formatted(format_args!(
+            "{} would be dated {day}, {cause}. Correct it, or give the row its date.",
+            quote(text)
+        )))
+    }
+
+    /// Today if the text allows it, or else the first day that it allows.
+    fn day_read(&self, parsed: &Parsed) -> Option<Day> {
+        let fiscal_start = self.series.format.fiscal_start;
+        match parsed.date.fits(self.today, fiscal_start) {
+            true => Some(self.today),
+            false => parsed.date.first_day(fiscal_start, self.today),
+        }
+    }
+
+    /// `None` if the series has periods and nothing in the row tells which.
+    fn day_of(
+        &self,
+        given: &Row,
+        text_day: Option<Day>,
+        locale: &dyn Locale,
+    ) -> Result<Option<Day>, Error> {
+        let series = &self.series;
+        let dated = given
+            .date
+            .map(|date| series.day_of(date, &self.zone, locale))
+            .transpose()?;
+        let Some(period) = &given.period else {
+            let undated = series.options.period.is_none().then_some(self.today);
+            return Ok(dated.or(text_day).or(undated));
+        };
+        let first_day = series.first_day_of(period, locale)?;
+        let label = series.label_of(first_day);
+        if let Some(day) = dated {
+            series.check_within(day, &label)?;
+        }
+        let mut days = [dated, text_day, Some(self.today)].into_iter().flatten();
+        Ok(days
+            .find(|&day| series.label_of(day) == label)
+            .or(Some(first_day)))
+    }
+
+    fn key_read(&self, parsed: &Parsed, locale: &dyn Locale) -> Result<Vec<Part>, Error> {
+        let mut key = Vec::new();
+        for (index, field) in self.series.options.by.iter().enumerate() {
+            let text = parsed.fields.iter().find(|(place, _)| *place == index);
+            let text = text.map(|(_, text)| text.clone()).unwrap_or_default();
+            key.push(clean(field, &Part::Text(text), locale)?);
+        }
+        Ok(key)
+    }
+
+    /// `is_careful` says that the row's text has the letter case that the format prints.
+    fn vote_on_case(
+        &mut self,
+        row: &ReadRow,
+        is_careful: bool,
+        was_lowered: bool,
+        locale: &dyn Locale,
+    ) {
+        let weight = if is_careful { CAREFUL_VOTE } else { 1 };
+        for (field, value) in row.place.key.iter().enumerate() {
+            if let Part::Text(text) = value {
+                let spelling = match was_lowered {
+                    true => Part::Text(fold(text, locale)),
+                    false => value.clone(),
+                };
+                let ballot = self.series.value_key(field, value, locale);
+                self.vote(ballot, spelling, weight);
+            }
+        }
+    }
+
+    fn vote(&mut self, ballot: Key, spelling: Part, weight: i64) {
+        let index = self
+            .ballots
+            .get(&ballot)
+            .copied()
+            .unwrap_or(self.votes.len());
+        if index == self.votes.len() {
+            self.ballots.insert(ballot, index);
+            self.votes.push(Vec::new());
+        }
+        if let Some(votes) = self.votes.get_mut(index) {
+            match votes.iter_mut().find(|(value, _)| *value == spelling) {
+                Some((_, count)) => *count += weight,
+                None => votes.push((spelling, weight)),
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Issuing: the counter, the document and its job go into one commit.
+
+use std::rc::Rc;
+
+use super::counter::ranges::Balance;
+use super::definition::{Series, When};
+use super::format::extras::ExtrasSource;
+use super::query::dates_seen::Stretch;
+use super::records::{Address, DocumentRecord, Found, JobId};
+use crate::engine::chain::{Composer, fetch_link_values};
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::table as control;
+use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header;
+use crate::engine::store::key::kind;
+use crate::engine::text::folding::quote;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Opaque, Part, Ruling, View, halt};
+
+#[derive(Clone, Default)]
+pub struct Issue {
+    pub key: Vec<Part>,
+    pub date: Option<Date>,
+    /// From [`Series::reference`].
+    pub reference: Option<String>,
+    pub data: Option<Opaque>,
+    /// In place of `data`.
+    pub compose: Option<Composer>,
+    pub enqueue: Option<Enqueue>,
+    pub extras: Option<ExtrasSource>,
+    /// A person has confirmed the date, so `maxDaysAhead` does not apply.
+    pub is_date_confirmed: bool,
+}
+
+#[derive(Clone)]
+pub struct Enqueue {
+    pub queue: Spec,
+    pub priority: i64,
+    pub delay: Delay,
+    pub group: Option<Rc<str>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Issued {
+    pub found: Found,
+    pub replayed: bool,
+    /// The job that this call added.
+    pub job_id: Option<i64>,
+    /// What the counter's ranges now hold.
+    pub balance: Option<Balance>,
+}
+
+impl Issue {
+    pub fn when(&self) -> When {
+        When {
+            date: self.date,
+            label: None,
+        }
+    }
+}
+
+impl Series {
+    pub fn issue(&self, view: &mut View, call: &Issue) -> Ruling<Issued> {
+        let ref_key = call
+            .reference
+            .as_ref()
+            .map(|reference| self.ref_key(reference));
+        if let Some(key) = &ref_key {
+            view.want_unlikely(key);
+        }
+        if let Some(enqueue) = &call.enqueue {
+            enqueue.queue.want(view);
+        }
+        let (place, day) = self.place(view, &call.key, &call.when(), Intent::Write)?;
+        self.check_chain(view)?;
+        self.want_tip(view, &call.key);
+        if let Some(key) = &ref_key {
+            self.want_counter(view, &place);
+            if let Some(address) = view.get::<Address>(key)? {
+                return self.replay(view, call, &address);
+            }
+        }
+        // A job's group, which it reads, is named after the document's text.
+        if call.enqueue.is_none() {
+            control::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
+        }
+        halt::check(view)?;
+        let mut ledger = self.open(view, &place)?;
+        let mut gaps = Vec::new();
+        let before = Stretch::closed(&ledger.counter);
+        let document = ledger.draw(view, call, day, Intent::Write, &mut gaps)?;
+        self.dates_seen
+            .note_issue(view, &place, before, &ledger.counter);
+        for gap in gaps {
+            ledger.log().append(view, gap)?;
+        }
+        let balance = self
+            .options
+            .ranges
+            .then(|| ledger.report_balance(view))
+            .transpose()?;
+        ledger.save(view)?;
+
+        let address = Address {
+            place,
+            number: document.number,
+        };
+        let mut record = DocumentRecord {
+            text: document.text.clone(),
+            day,
+            issued_at_ms: view.now(),
+            reference: call.reference.clone(),
+            job: None,
+            is_imported: false,
+        };
+        let mut found = Found {
+            document,
+            data: call.data.clone(),
+        };
+        let completed = self.complete(view, &mut found, call.compose.as_ref());
+        // A rehearsal cannot ask the app, and must still come to what the job reads.
+        if !view.is_rehearsal() {
+            completed?;
+        }
+        record.job = add_job(view, self, call.enqueue.as_ref(), &found)?;
+        let job_id = record.job.as_ref().map(|job| job.id);
+        self.insert(
+            view,
+            &address,
+            record,
+            &found.document.extras,
+            found.data.clone(),
+        )?;
+        self.save_link(view, &address, &found.document)?;
+        if let Some(key) = ref_key {
+            view.put(key, address);
+        }
+        Ok(Issued {
+            found,
+            replayed: false,
+            job_id,
+            balance,
+        })
+    }
+
+    fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Issued> {
+        let fate = if address.place.key != call.key {
+            "has another key"
+        } else if let Some((mut found, _)) = self.read(view, address)? {
+            fetch_link_values(view, &mut [&mut *found].into_iter())?;
+            return Ok(Issued {
+                found: *found,
+                replayed: true,
+                job_id: None,
+                balance: None,
+            });
+        } else {
+            "has been pruned"
+        };
+        Err(Error::formatted(
+            Code::Conflict,
+            format_args!(
+                "ref {} belongs to number {} of the {}, which {fate}.",
+                quote(call.reference.as_deref().unwrap_or_default()),
+                address.number,
+                self.describe(&address.place)
+            ),
+        )
+        .into())
+    }
+}
+
+/// Adds a job whose payload is the document as it now stands.
+pub(crate) fn add_job(
+    view: &mut View,
+    series: &Series,
+    enqueue: Option<&Enqueue>,
+    found: &Found,
+) -> Ruling<Option<JobId>> {
+    let Some(enqueue) = enqueue else {
+        return Ok(None);
+    };
+    let document = &found.document;
+    if !document.fits_first_format() {
+        header::use_feature(view, Feature::FULL_PAYLOAD)?;
+    }
+    let own_group = || format!("{}/{}", document.series, document.text).into();
+    let job = NewJob {
+        payload: Rc::new(Payload {
+            document: Some(document.clone()),
+        }),
+        value: series.job_value(found),
+        priority: enqueue.priority,
+        delay: enqueue.delay,
+        group: Some(enqueue.group.clone().unwrap_or_else(own_group)),
+        ..NewJob::default()
+    };
+    let added = queue::add(view, &enqueue.queue, &[job])?;
+    Ok(added.first().map(|added| JobId {
+        queue: String::from(&*enqueue.queue.name),
+        id: added.id,
+    }))
+}

@@ -1,0 +1,42 @@
+//! Series: gapless numbers with a document for each. A method that takes a `View` is a rule, and a
+//! long call is a `Fold`.
+
+pub(crate) mod corrections;
+pub(crate) mod counter;
+pub(crate) mod date_guard;
+pub(crate) mod definition;
+pub(crate) mod drawing;
+pub(crate) mod find;
+pub mod format;
+pub(crate) mod import;
+pub(crate) mod issue;
+pub(crate) mod misdating;
+pub(crate) mod options;
+pub(crate) mod prune;
+pub(crate) mod query;
+pub(crate) mod records;
+pub(crate) mod seals;
+pub(crate) mod voiding;
+
+pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
+pub use counter::restored::drop_ranges;
+pub use definition::{Filter, Place, Series, When};
+pub use find::Locator;
+pub use format::extras::ExtrasSource;
+pub use import::cells::{Cell, Column};
+pub use import::dates::DateOrder;
+pub use import::dry_run::Findings;
+pub use import::importer::{DataComparer, ImportTask, Imported, Importer};
+pub use import::problems::Problem;
+pub use import::rows::{Import, Row};
+pub use import::sheet::{ImportOptions, Sheet, SheetRow};
+pub use import::writing::ImportChunk;
+pub use issue::{Enqueue, Issue, Issued};
+pub use options::SeriesOptions;
+pub use prune::Pruner;
+pub use query::audit::{Audit, Auditor, Gap};
+pub use query::dates_seen::DatesSeen;
+pub use query::list::{Listing, Query};
+pub use query::summary::{Run, Summary};
+pub use records::{Address, Found};
+pub use seals::Reopening;

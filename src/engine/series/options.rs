@@ -1,0 +1,139 @@
+//! A series' options: how they are stored, and which of them may not change.
+
+use super::definition::Series;
+use super::format::pieces::Format;
+use super::format::token::NEW_YEAR;
+use crate::engine::counters::definition::changed;
+use crate::engine::counters::key_value::list;
+use crate::engine::limits::{self, check_length};
+use crate::engine::store::additions::Additions;
+use crate::engine::store::codec::codec;
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header::{self, Definition, Kind};
+use crate::engine::store::locale::{Locale, is_same_zone};
+use crate::engine::text::folding::quote;
+use crate::engine::time::date::parse_month_day;
+use crate::engine::time::period::Period;
+use crate::engine::{Error, Ruling, View};
+
+/// A series' definition in the header, where `time_zone` is always set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct SeriesOptions {
+    pub by: Vec<String>,
+    pub start: Option<i64>,
+    pub max: Option<i64>,
+    pub period: Option<Period>,
+    pub fiscal_year_start: Option<String>,
+    pub time_zone: Option<String>,
+    pub format: Option<String>,
+    pub max_length: Option<i64>,
+    pub chronological: bool,
+    pub ranges: bool,
+    /// This and those below are stored as additions.
+    pub extras: Vec<String>,
+    pub day_starts_at: Option<String>,
+    pub max_days_ahead: Option<i64>,
+}
+
+codec! {
+    struct SeriesOptions {
+        by, start, max, period, fiscal_year_start, time_zone, format, max_length, chronological,
+        ranges,
+    } except extras, day_starts_at, max_days_ahead
+}
+
+impl SeriesOptions {
+    pub fn stored(definition: &Definition) -> Result<Box<Self>, Error> {
+        let (mut options, key) = (Box::new(definition.read::<Self>()?), header::key());
+        let additions = definition.additions::<Self>()?;
+        (options.extras, options.day_starts_at) =
+            additions.get(Feature::PRINTING, key)?.unwrap_or_default();
+        options.max_days_ahead = additions.get(Feature::DATE_GUARD, key)?;
+        Ok(options)
+    }
+
+    pub(crate) fn define_format(&self, locale: &dyn Locale) -> Result<Format, Error> {
+        let fiscal_start = match &self.fiscal_year_start {
+            None => NEW_YEAR,
+            Some(text) => parse_month_day(text).ok_or_else(|| {
+                Error::invalid_formatted(format_args!(
+                    "fiscalYearStart must be \"MM-DD\", a day that every year has, not {}.",
+                    quote(text)
+                ))
+            })?,
+        };
+        let source = self.format.as_deref().unwrap_or_default();
+        check_length("format", source, limits::FORMAT_LENGTH)?;
+        Format::define(self, fiscal_start, locale)
+    }
+}
+
+impl Series {
+    /// Those of the stored definition, if there is one.
+    pub(crate) fn definition_additions(&self, view: &mut View) -> Ruling<Additions> {
+        let header = header::get(view)?;
+        let stored = header.definition(Kind::Series, &self.name);
+        Ok(
+            match stored.filter(|_| header.format > header::FIRST_FORMAT) {
+                Some(definition) => definition.additions::<SeriesOptions>()?,
+                None => Additions::default(),
+            },
+        )
+    }
+
+    pub(crate) fn store_options(&self, view: &mut View, options: &SeriesOptions) -> Ruling<()> {
+        let mut additions = self.definition_additions(view)?;
+        if options.day_starts_at.is_some() || !self.format.fits_first_format() {
+            let printing = (options.extras.clone(), options.day_starts_at.clone());
+            additions.set(view, Feature::PRINTING, &printing)?;
+        }
+        if let Some(days) = &options.max_days_ahead {
+            additions.set(view, Feature::DATE_GUARD, days)?;
+        } else if additions
+            .get::<i64>(Feature::DATE_GUARD, header::key())?
+            .is_some()
+        {
+            additions.remove(Feature::DATE_GUARD);
+            self.forget_latest_day(view);
+        }
+        header::define_with(view, Kind::Series, &self.name, options, &additions)
+    }
+
+    pub(crate) fn check_unchanged(
+        &self,
+        stored: &SeriesOptions,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        let own = &self.options;
+        let format = stored.define_format(locale)?;
+        let shown = |text: &Option<String>| {
+            text.as_deref()
+                .map_or("left out".into(), |text| format!("{}", quote(text)))
+        };
+        let stored_zone = stored.time_zone.as_deref().unwrap_or_default();
+        let is_other_zone = |zone: &str| !is_same_zone(locale, zone, stored_zone);
+        let (option, value) = if stored.by != own.by {
+            ("by", list(&stored.by))
+        } else if stored.period != own.period {
+            (
+                "period",
+                shown(&stored.period.map(|period| period.name().into())),
+            )
+        } else if format.fiscal_start != self.format.fiscal_start {
+            ("fiscalYearStart", shown(&stored.fiscal_year_start))
+        } else if own.time_zone.as_deref().is_some_and(is_other_zone) {
+            ("timeZone", shown(&stored.time_zone))
+        } else if stored.day_starts_at != own.day_starts_at {
+            ("dayStartsAt", shown(&stored.day_starts_at))
+        } else if stored.extras != own.extras {
+            ("extras", list(&stored.extras))
+        } else if format != self.format {
+            ("format", shown(&stored.format))
+        } else if stored.ranges != own.ranges {
+            ("ranges", if stored.ranges { "on" } else { "off" }.into())
+        } else {
+            return Ok(());
+        };
+        Err(changed("series", &self.name, option, &value))
+    }
+}

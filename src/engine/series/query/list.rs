@@ -1,0 +1,198 @@
+//! One page of documents. A filter skips what it excludes instead of reading through it.
+
+use std::rc::Rc;
+
+use super::dates_seen::Band;
+use super::window::{FEW_HITS, Window, resume};
+use crate::engine::chain::fetch_link_values;
+use crate::engine::counters::key_value::prefix;
+use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
+use crate::engine::series::definition::{Filter, Place, Series};
+use crate::engine::series::records::{Address, Found};
+use crate::engine::store::cursor;
+use crate::engine::store::fold::{Fold, Need};
+use crate::engine::store::key::kind;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Part, Ruling, Scan, View};
+
+/// Series that share a chain take turns in it. One scan serves links that lie this close.
+const LINK_REACH: i64 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub filter: Filter,
+    pub from: Option<Date>,
+    pub to: Option<Date>,
+    pub limit: usize,
+    pub after: Option<String>,
+    pub reverse: bool,
+}
+
+pub struct Listing {
+    series: Rc<Series>,
+    query: Query,
+    /// What is still to be read. It looks one document past the page, to know whether it is the last.
+    scan: Option<Scan>,
+    items: Vec<Listed>,
+    /// Only these count towards the limit, since a short page tells an app that it is the last.
+    readable_count: usize,
+}
+
+/// A document, or where an unreadable one lies.
+type Listed = (Address, Option<Box<Found>>);
+
+impl Listing {
+    pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
+        if query.limit > PAGE_ITEMS {
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("limit is more than {PAGE_ITEMS}."),
+            ));
+        }
+        // A cursor can be checked against a key only once that has its stored spelling.
+        let scan = Some(first_scan(&series, &query, &[], None, 0)?);
+        Ok(Self {
+            series,
+            query,
+            scan,
+            items: Vec::new(),
+            readable_count: 0,
+        })
+    }
+
+    /// A key that finds nothing may be a known one in another spelling.
+    fn start(&self, view: &mut View, limit: usize) -> Ruling<Scan> {
+        let Filter { key, label } = &self.query.filter;
+        let scan_of =
+            |key: &[Part]| first_scan(&self.series, &self.query, key, label.as_ref(), limit);
+        match scan_of(key) {
+            Ok(scan) if !view.scan(scan.clone())?.is_empty() => Ok(scan),
+            _ => Ok(scan_of(&self.series.known_key(view, key)?)?),
+        }
+    }
+
+    /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
+    pub fn unreadable(&self) -> Vec<Address> {
+        let mut unreadable = Vec::new();
+        for (address, found) in &self.items[..self.page_length()] {
+            if found.is_none() {
+                unreadable.push(address.clone());
+            }
+        }
+        unreadable
+    }
+
+    /// The documents, and the cursor of the next page.
+    pub fn take_page(&mut self) -> (Vec<Found>, Option<String>) {
+        let has_more = self.readable_count > self.query.limit;
+        self.items.truncate(self.page_length());
+        let last = self.items.last().filter(|_| has_more);
+        let next = last
+            .map(|(address, _)| cursor::encode(&self.series.record_key(kind::DOCUMENT, address)));
+        let mut documents = Vec::new();
+        for (_, found) in std::mem::take(&mut self.items) {
+            if let Some(found) = found {
+                documents.push(*found);
+            }
+        }
+        (documents, next)
+    }
+
+    /// How many items belong to the page. One that is not the last ends with a readable document.
+    fn page_length(&self) -> usize {
+        if self.readable_count <= self.query.limit {
+            return self.items.len();
+        }
+        let numbered = self.items.iter().zip(1..);
+        let readable = numbered.filter(|((_, found), _)| found.is_some());
+        readable
+            .take(self.query.limit)
+            .last()
+            .map_or(0, |(_, length)| length)
+    }
+}
+
+impl Fold for Listing {
+    type Chunk = (Vec<Listed>, Option<Scan>, Option<(Place, Band)>);
+
+    fn next(&self) -> Option<Need> {
+        (self.scan.is_some() && self.readable_count <= self.query.limit).then_some(Need::Scan)
+    }
+
+    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
+        let series = &*self.series;
+        let window = Window::new(view, series, &self.query)?;
+        let Some(mut scan) = self.scan.clone().filter(|_| !window.is_empty()) else {
+            return Ok((Vec::new(), None, None));
+        };
+        let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
+        // A first chunk may fill the page. A later one may follow hits that the filter left out.
+        match scan.limit {
+            0 => scan = self.start(view, wanted.clamp(1, CHUNK_ITEMS))?,
+            _ => scan.limit = wanted.clamp(FEW_HITS, CHUNK_ITEMS),
+        }
+        let hits = view.scan(scan.clone())?;
+        let has_more = hits.len() == scan.limit;
+        let mut band = None;
+        if has_more {
+            band = window.skip(view, &mut scan, &hits)?;
+        }
+        let mut held = Vec::new();
+        for hit in hits.iter() {
+            if window.holds(hit)? {
+                held.push(hit.clone());
+            }
+        }
+        let voids = series.voids(view, &held, scan.reverse)?;
+        let mut items = Vec::new();
+        for hit in &held {
+            let (address, mut found) = (Address::of(&hit.key)?, None);
+            if !hit.is_unreadable() {
+                found = Some(series.found_in(&address, hit, series.void_of(&voids, hit)?)?);
+            }
+            items.push((address, found));
+        }
+        view.fetch_neighbours_together(LINK_REACH);
+        fetch_link_values(
+            view,
+            &mut items
+                .iter_mut()
+                .filter_map(|(_, found)| found.as_deref_mut()),
+        )?;
+        Ok((items, has_more.then_some(scan), band))
+    }
+
+    fn absorb(&mut self, (mut items, scan, band): Self::Chunk) {
+        self.readable_count += items.iter().filter(|(_, found)| found.is_some()).count();
+        self.items.append(&mut items);
+        self.scan = scan;
+        if let Some((place, band)) = band {
+            self.series.dates_seen.note_band(&place, band);
+        }
+    }
+}
+
+fn first_scan(
+    series: &Series,
+    query: &Query,
+    key: &[Part],
+    label: Option<&String>,
+    limit: usize,
+) -> Result<Scan, Error> {
+    let mut stem = prefix(kind::DOCUMENT, &series.name, key);
+    if let Some(label) = label.filter(|_| key.len() == series.options.by.len()) {
+        stem = stem.text(label);
+    }
+    let mut scan = Scan {
+        reverse: query.reverse,
+        ..Scan::prefix(stem.clone(), limit)
+    };
+    if let Some(after) = &query.after {
+        resume(
+            &mut scan,
+            cursor::decode(after, kind::DOCUMENT, &stem)?,
+            true,
+        );
+    }
+    Ok(scan)
+}

@@ -1,0 +1,271 @@
+//! The records of one document. One that holds `data` is rewritten only with other data, because
+//! putting a stored Blob back can corrupt it in Safari.
+
+use std::rc::Rc;
+
+use super::corrections::History;
+use super::definition::{Place, Series};
+use super::misdating::Misdating;
+use crate::engine::counters::key_value::{GivenKey, named, prefix};
+use crate::engine::document::{Corrections, Document, Voided};
+use crate::engine::limits::{self, check_length};
+use crate::engine::store::codec::codec;
+use crate::engine::store::feature::Feature;
+use crate::engine::store::key::kind;
+use crate::engine::store::locale::Locale;
+use crate::engine::store::record::damaged;
+use crate::engine::store::view::Hit;
+use crate::engine::text::folding::{fold, normalize, trim, without_spaces};
+use crate::engine::time::calendar::Day;
+use crate::engine::{Error, Key, Opaque, Record, Ruling, Scan, View};
+
+/// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
+#[derive(Clone)]
+pub(crate) struct DocumentRecord {
+    pub text: String,
+    pub day: Day,
+    pub issued_at_ms: i64,
+    pub reference: Option<String>,
+    pub job: Option<JobId>,
+    pub is_imported: bool,
+}
+
+codec! { struct DocumentRecord { text, day, issued_at_ms, reference, job, is_imported } }
+
+/// Stored under `["nv", series, ...key, period, number]`.
+#[derive(Clone)]
+pub(crate) struct Void {
+    pub voided: Voided,
+    pub job: Option<JobId>,
+}
+
+codec! { struct Void { voided, job } }
+
+/// Stored under `["nr", series, ref]`, and under `["nt", series, folded text]` for a text that the
+/// format would not print. It outlives its document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Address {
+    pub place: Place,
+    pub number: i64,
+}
+
+codec! { struct Address { place, number } }
+
+#[derive(Clone)]
+pub(crate) struct JobId {
+    pub queue: String,
+    pub id: i64,
+}
+
+codec! { struct JobId { queue, id } }
+
+impl Record for DocumentRecord {}
+impl Record for Void {}
+impl Record for Address {}
+
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub document: Document,
+    pub data: Option<Opaque>,
+}
+
+/// The voids of a run of documents.
+pub(crate) struct Voids(Rc<[Hit]>);
+
+impl Series {
+    /// A ref as it is stored.
+    pub fn reference(typed: &str, locale: &dyn Locale) -> Result<String, Error> {
+        check_length("ref", typed, limits::REF_LENGTH)?;
+        match normalize(typed, locale) {
+            blank if blank.is_empty() => Err(Error::invalid("ref must not be blank.")),
+            reference => Ok(reference),
+        }
+    }
+
+    pub(crate) fn record_key(&self, kind: &str, address: &Address) -> Key {
+        self.stem(kind, &address.place).number(address.number)
+    }
+
+    pub(crate) fn ref_key(&self, reference: &str) -> Key {
+        prefix(kind::REF, &self.name, &[]).text(reference)
+    }
+
+    pub(crate) fn old_text_key(&self, text: &str, locale: &dyn Locale) -> Key {
+        prefix(kind::OLD_TEXT, &self.name, &[]).text(&compact(text, locale))
+    }
+
+    /// The record of a document, and that of its voiding.
+    pub(crate) fn records(
+        &self,
+        view: &mut View,
+        address: &Address,
+    ) -> Ruling<Option<(Hit, Option<Hit>)>> {
+        let void_key = self.record_key(kind::VOID, address);
+        view.want(&void_key);
+        match view.hit(self.record_key(kind::DOCUMENT, address))? {
+            Some(document) => Ok(Some((document, view.hit(void_key)?))),
+            None => Ok(None),
+        }
+    }
+
+    pub(crate) fn read(
+        &self,
+        view: &mut View,
+        address: &Address,
+    ) -> Ruling<Option<(Box<Found>, Rc<DocumentRecord>)>> {
+        let Some((document, void)) = self.records(view, address)? else {
+            return Ok(None);
+        };
+        let found = self.found_in(address, &document, void.as_ref())?;
+        Ok(Some((found, document.read()?)))
+    }
+
+    pub(crate) fn insert(
+        &self,
+        view: &mut View,
+        address: &Address,
+        record: DocumentRecord,
+        extras: &GivenKey,
+        data: Option<Opaque>,
+    ) -> Ruling<()> {
+        let key = self.record_key(kind::DOCUMENT, address);
+        if extras.is_empty() {
+            view.insert(key, record, data);
+            return Ok(());
+        }
+        view.insert(key.clone(), record, data);
+        view.set_addition::<DocumentRecord>(&key, Feature::PRINTING, Some(extras))
+    }
+
+    /// The whole of a stored document, from its record and that of its voiding.
+    pub(crate) fn found_in(
+        &self,
+        address: &Address,
+        hit: &Hit,
+        void: Option<&Hit>,
+    ) -> Result<Box<Found>, Error> {
+        let record = hit.read::<DocumentRecord>()?;
+        let mut document = self.new_document(
+            &address.place,
+            address.number,
+            record.day,
+            record.issued_at_ms,
+        );
+        (document.text, document.reference) = (record.text.clone(), record.reference.clone());
+        document.extras = hit.addition::<DocumentRecord, _>(Feature::PRINTING)?;
+        document.corrections = History::of(hit)?.corrections;
+        document.links.issue = hit.addition::<DocumentRecord, _>(Feature::CHAINS)?;
+        if let Some(void) = void {
+            document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
+            document.voided = Some(Voided {
+                is_misdated: Misdating::of(void)?.is_misdated,
+                ..void.read::<Void>()?.voided.clone()
+            });
+        }
+        let data = hit.envelope.as_ref().and_then(|held| held.value.clone());
+        Ok(Box::new(Found { document, data }))
+    }
+
+    /// With no text or ref yet.
+    pub(crate) fn new_document(
+        &self,
+        place: &Place,
+        number: i64,
+        day: Day,
+        issued_at_ms: i64,
+    ) -> Document {
+        Document {
+            series: self.name.clone(),
+            key: named(&self.options.by, &place.key),
+            period: place.period(),
+            number,
+            text: String::new(),
+            date: format!("{day}"),
+            issued_at_ms,
+            reference: None,
+            voided: None,
+            links: Default::default(),
+            extras: Vec::new(),
+            corrections: Corrections::default(),
+        }
+    }
+
+    /// Up to `limit` of a counter's documents, from the number `from` on.
+    pub(crate) fn documents(
+        &self,
+        view: &mut View,
+        place: &Place,
+        from: i64,
+        limit: usize,
+    ) -> Ruling<Rc<[Hit]>> {
+        let stem = self.stem(kind::DOCUMENT, place);
+        view.scan(Scan {
+            lower: stem.clone().number(from),
+            ..Scan::prefix(stem, limit)
+        })
+    }
+
+    pub(crate) fn voids(&self, view: &mut View, documents: &[Hit], reverse: bool) -> Ruling<Voids> {
+        let (Some(first), Some(last)) = (documents.first(), documents.last()) else {
+            return Ok(Voids(Vec::new().into()));
+        };
+        let (lowest, highest) = if reverse {
+            (last, first)
+        } else {
+            (first, last)
+        };
+        let (lower, upper) = (self.void_key(lowest)?, self.void_key(highest)?);
+        Ok(Voids(view.scan(Scan {
+            upper,
+            ..Scan::prefix(lower, limits::PAGE_ITEMS)
+        })?))
+    }
+
+    pub(crate) fn void_of<'a>(&self, voids: &'a Voids, document: &Hit) -> Ruling<Option<&'a Hit>> {
+        if voids.0.is_empty() {
+            return Ok(None);
+        }
+        let key = self.void_key(document)?;
+        let void = voids.0.iter().find(|void| void.key == key);
+        void.map(Hit::read::<Void>).transpose()?;
+        Ok(void)
+    }
+
+    fn void_key(&self, document: &Hit) -> Result<Key, Error> {
+        Ok(self.record_key(kind::VOID, &Address::of(&document.key)?))
+    }
+}
+
+impl Address {
+    /// From the key of a document.
+    pub fn of(key: &Key) -> Result<Self, Error> {
+        let number = number_of(key)?;
+        let mut parts = key.parts();
+        let mut parts = parts.split_off(parts.len().min(2));
+        parts.pop();
+        Ok(Self {
+            place: Place::from_parts(parts),
+            number,
+        })
+    }
+}
+
+pub(crate) fn number_of(key: &Key) -> Result<i64, Error> {
+    let number = key
+        .last_number()
+        .filter(|number| (0..=limits::MAX_SAFE_INTEGER).contains(number));
+    number.ok_or_else(|| damaged(key))
+}
+
+/// Equal for two texts that differ only in letter case and spaces.
+pub(crate) fn compact(text: &str, locale: &dyn Locale) -> String {
+    without_spaces(&fold(text, locale))
+}
+
+pub(crate) fn clean_reason(reason: &str) -> Result<String, Error> {
+    check_length("reason", reason, limits::REASON_LENGTH)?;
+    match trim(reason) {
+        "" => Err(Error::invalid("reason must not be blank.")),
+        reason => Ok(reason.into()),
+    }
+}

@@ -1,0 +1,253 @@
+//! Seals, which close days for the keys that begin a certain way, and unseals, which open them again.
+//!
+//! A key is sealed through the furthest day that any of its seals reaches, each cut back by the
+//! unseals that came after it. So a seal needs to know only how many unseals came before it, and
+//! sealing one key never touches another's record.
+
+use std::fmt::Display;
+use std::rc::Rc;
+
+use super::definition::{Place, Series};
+use super::options::SeriesOptions;
+use super::records::clean_reason;
+use crate::engine::counters::definition::{Intent, announce};
+use crate::engine::counters::key_value::prefix;
+use crate::engine::limits::UNSEALS;
+use crate::engine::store::codec::codec;
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header::{self, Kind};
+use crate::engine::store::key::kind;
+use crate::engine::time::calendar::Day;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
+
+/// An addition of the definition, which spares reading the records that cannot exist.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Sealing {
+    /// Bit n is set if some seal names n values of the key.
+    key_lengths: u32,
+    has_unseals: bool,
+}
+
+codec! { struct Sealing { key_lengths, has_unseals } }
+
+/// Stored under `["nc", series, ...folded values]`: how many unseals came before each, and its last
+/// day. One that a later seal outreaches is dropped.
+#[derive(Clone, Default)]
+struct Seals(Vec<(u32, Day)>);
+
+codec! { struct Seals { 0 } }
+
+/// Stored under `["nu", series]`, oldest first: the folded values and the first day of each.
+#[derive(Clone, Default)]
+struct Unseals(Vec<(Vec<Part>, Day)>);
+
+codec! { struct Unseals { 0 } }
+
+/// The rest of an unseal, which only `audit` reads. Stored under `["nu", series, its place]`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Reopening {
+    pub from: Day,
+    pub reason: String,
+    pub at_ms: i64,
+    /// The last day that it can have opened.
+    through: Day,
+}
+
+codec! { struct Reopening { from, reason, at_ms, through } }
+
+impl Record for Seals {}
+impl Record for Unseals {}
+impl Record for Reopening {}
+
+impl Series {
+    /// `key` is the leading values of the keys to seal.
+    pub fn seal(&self, view: &mut View, key: &[Part], through: Date) -> Ruling<()> {
+        self.admit(view, Intent::Write)?;
+        let (through, today) = (self.stored_day_of(view, through)?, self.today(view)?);
+        if through > today {
+            return Err(Error::invalid_formatted(format_args!(
+                "through must not be after today, {today}, as {through} is."
+            ))
+            .into());
+        }
+        let record = prefix(kind::SEALS, &self.name, &self.folded(view, key));
+        view.want(&record);
+        let mut sealing = self.sealing(view)?;
+        let unseals = self.unseals(view, sealing)?.0.len() as u32;
+        let mut seals = view.copy_or_default::<Seals>(&record)?;
+        if seals.0.last() >= Some(&(unseals, through)) {
+            return Ok(());
+        }
+        seals.0.retain(|&(_, earlier)| earlier > through);
+        seals.0.push((unseals, through));
+        view.put(record, seals);
+        sealing.key_lengths |= 1 << key.len();
+        self.save_sealing(view, sealing)
+    }
+
+    pub fn unseal(&self, view: &mut View, key: &[Part], from: Date, reason: &str) -> Ruling<()> {
+        let (reason, from) = (clean_reason(reason)?, self.stored_day_of(view, from)?);
+        let (mut sealing, key) = (self.sealing(view)?, self.folded(view, key));
+        let sealed = self.reach(view, sealing, &key)?;
+        let may_hide_seals = sealing.key_lengths >> key.len() > 1;
+        if sealed < Some(from) && !may_hide_seals {
+            return Ok(());
+        }
+        let mut unseals = Unseals::clone(&*self.unseals(view, sealing)?);
+        if unseals.0.len() >= UNSEALS {
+            return Err(Error::formatted(
+                Code::LimitExceeded,
+                format_args!("A series can be unsealed at most {UNSEALS} times."),
+            )
+            .into());
+        }
+        let today = self.today(view)?;
+        let reopening = Reopening {
+            from,
+            reason,
+            at_ms: view.now(),
+            through: sealed.filter(|_| !may_hide_seals).unwrap_or(today),
+        };
+        view.put(self.unseals_key().number(unseals.0.len() as i64), reopening);
+        unseals.0.push((key, from));
+        view.put(self.unseals_key(), unseals);
+        sealing.has_unseals = true;
+        self.save_sealing(view, sealing)
+    }
+
+    /// The last day that is sealed for every key that begins with these values.
+    pub fn sealed_through(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Day>> {
+        self.zone(view)?;
+        let (sealing, key) = (self.sealing(view)?, self.folded(view, key));
+        let mut through = self.reach(view, sealing, &key)?;
+        for (longer, from) in &self.unseals(view, sealing)?.0 {
+            if Some(*from) <= through && longer.starts_with(&key) {
+                through = through.min(self.reach(view, sealing, longer)?);
+            }
+        }
+        Ok(through)
+    }
+
+    pub(crate) fn check_day_open(&self, view: &mut View, place: &Place, day: Day) -> Ruling<()> {
+        self.refuse_if_sealed(view, place, &day, &|through| day <= through)
+    }
+
+    /// A period is open as long as any of its days is.
+    pub(crate) fn check_period_open(&self, view: &mut View, place: &Place) -> Ruling<()> {
+        let is_passed = |through: Day| self.label_of(through.plus(1).min(Day::LAST)) > place.label;
+        self.refuse_if_sealed(view, place, &place.label, &is_passed)
+    }
+
+    /// The unseals that may have opened a day of this counter, oldest first.
+    pub(crate) fn reopenings(&self, view: &mut View, place: &Place) -> Ruling<Vec<Rc<Reopening>>> {
+        let (sealing, key) = (self.sealing(view)?, self.folded(view, &place.key));
+        let mut records = Vec::new();
+        for (index, (leading, from)) in self.unseals(view, sealing)?.0.iter().enumerate() {
+            if key.starts_with(leading) && self.label_of(*from) <= place.label {
+                records.push(self.unseals_key().number(index as i64));
+            }
+        }
+        records.iter().for_each(|record| view.want(record));
+        let mut reopenings = Vec::new();
+        for record in &records {
+            let reopening = view.require::<Reopening>(record)?;
+            if self.label_of(reopening.through) >= place.label {
+                reopenings.push(reopening);
+            }
+        }
+        Ok(reopenings)
+    }
+
+    fn refuse_if_sealed(
+        &self,
+        view: &mut View,
+        place: &Place,
+        refused: &dyn Display,
+        is_covered: &dyn Fn(Day) -> bool,
+    ) -> Ruling<()> {
+        let sealing = self.sealing(view)?;
+        if sealing.key_lengths == 0 {
+            return Ok(());
+        }
+        let through = self.reach(view, sealing, &self.folded(view, &place.key))?;
+        through
+            .filter(|&day| is_covered(day))
+            .map_or(Ok(()), |day| {
+                Err(Error::formatted(
+                    Code::Sealed,
+                    format_args!(
+                        "The {} is sealed through {day}, so {refused} cannot change.",
+                        self.describe(place)
+                    ),
+                )
+                .into())
+            })
+    }
+
+    /// By the seals and unseals that name these folded values, or fewer.
+    fn reach(&self, view: &mut View, sealing: Sealing, key: &[Part]) -> Ruling<Option<Day>> {
+        let lengths = (0..=key.len()).filter(|length| sealing.key_lengths >> length & 1 == 1);
+        let records =
+            lengths.map(|length| (length, prefix(kind::SEALS, &self.name, &key[..length])));
+        records.clone().for_each(|(_, record)| view.want(&record));
+        let (unseals, mut reach) = (self.unseals(view, sealing)?, None);
+        for (length, record) in records {
+            let seals = match length {
+                0 => view.require::<Seals>(&record)?,
+                _ => view.get(&record)?.unwrap_or_default(),
+            };
+            for &(unseals_before, mut through) in &seals.0 {
+                for (leading, from) in unseals.0.iter().skip(unseals_before as usize) {
+                    if key.starts_with(leading) {
+                        through = through.min(from.plus(-1));
+                    }
+                }
+                reach = reach.max(Some(through));
+            }
+        }
+        Ok(reach.filter(|&day| day >= Day::FIRST))
+    }
+
+    /// A seal must bind a key however either was spelt, and may come before the key's first use.
+    fn folded(&self, view: &View, key: &[Part]) -> Vec<Part> {
+        let fold = |field| Part::Text(self.format.fold_value(field, key, view.locale()));
+        (0..key.len()).map(fold).collect()
+    }
+
+    fn sealing(&self, view: &mut View) -> Ruling<Sealing> {
+        let additions = self.definition_additions(view)?;
+        if additions.is_empty() {
+            return Ok(Sealing::default());
+        }
+        Ok(additions
+            .get(Feature::SEALS, header::key())?
+            .unwrap_or_default())
+    }
+
+    /// The series must be stored.
+    fn save_sealing(&self, view: &mut View, sealing: Sealing) -> Ruling<()> {
+        announce(view, Kind::Series, &self.name);
+        let header = header::get(view)?;
+        if let Some(definition) = header.definition(Kind::Series, &self.name)
+            && sealing != self.sealing(view)?
+        {
+            let options: SeriesOptions = definition.read()?;
+            let mut additions = self.definition_additions(view)?;
+            additions.set(view, Feature::SEALS, &sealing)?;
+            header::define_with(view, Kind::Series, &self.name, &options, &additions)?;
+        }
+        Ok(())
+    }
+
+    fn unseals(&self, view: &mut View, sealing: Sealing) -> Ruling<Rc<Unseals>> {
+        match sealing.has_unseals {
+            true => view.require(&self.unseals_key()),
+            false => Ok(Rc::default()),
+        }
+    }
+
+    fn unseals_key(&self) -> Key {
+        prefix(kind::UNSEALS, &self.name, &[])
+    }
+}

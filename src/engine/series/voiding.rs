@@ -1,0 +1,76 @@
+//! Voiding a document, which keeps its number.
+
+use super::definition::Series;
+use super::find::Locator;
+use super::issue::{Enqueue, add_job};
+use super::records::{DocumentRecord, Found, Void, clean_reason};
+use crate::engine::document::Voided;
+use crate::engine::store::key::kind;
+use crate::engine::{Ruling, View};
+
+impl Series {
+    /// A repeat keeps the first reason and adds no job.
+    pub fn void(
+        &self,
+        view: &mut View,
+        which: &Locator,
+        reason: &str,
+        enqueue: Option<&Enqueue>,
+    ) -> Ruling<Found> {
+        self.void_as(view, which, reason, enqueue, false)
+    }
+
+    /// With `is_misdated` it also marks a document that is void already, which adds a job but no link.
+    pub fn void_as(
+        &self,
+        view: &mut View,
+        which: &Locator,
+        reason: &str,
+        enqueue: Option<&Enqueue>,
+        is_misdated: bool,
+    ) -> Ruling<Found> {
+        let reason = clean_reason(reason)?;
+        if let Some(enqueue) = enqueue {
+            enqueue.queue.want(view);
+        }
+        self.check_chain(view)?;
+        let (address, mut found) = self.require(view, which)?;
+        let was_void = found.document.voided.is_some();
+        if was_void && (!is_misdated || found.document.is_misdated()) {
+            return Ok(*found);
+        }
+        self.want_counter(view, &address.place);
+        let record = view.require::<DocumentRecord>(&self.record_key(kind::DOCUMENT, &address))?;
+        self.check_day_open(view, &address.place, record.day)?;
+        let mut ledger = self.open(view, &address.place)?;
+
+        let first = Voided {
+            reason,
+            at_ms: view.now(),
+            is_misdated,
+        };
+        let voided = found.document.voided.get_or_insert(first);
+        voided.is_misdated = is_misdated;
+        let voided = voided.clone();
+        if !was_void {
+            self.link_void(view, &mut found)?;
+        }
+        let mut job = add_job(view, self, enqueue, &found)?;
+        if !was_void {
+            view.put(
+                self.record_key(kind::VOID, &address),
+                Void {
+                    voided,
+                    job: job.take(),
+                },
+            );
+            self.save_link(view, &address, &found.document)?;
+        }
+        if is_misdated {
+            ledger.mark_misdated(view, address.number, job)?;
+            ledger.discount(view, &record)?;
+        }
+        ledger.save_revised(view)?;
+        Ok(*found)
+    }
+}

@@ -1,0 +1,77 @@
+//! The fields that a record, a job or a definition has beyond those of format 1. They stay bytes
+//! until they are asked for, so a build keeps those that it does not know.
+
+use super::codec::{Codec, Reader, codec, encode};
+use super::feature::Feature;
+use super::header;
+use super::record::damaged;
+use crate::engine::{Error, Key, Ruling, View};
+
+/// At most one for each feature.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Additions(Vec<(Feature, Vec<u8>)>);
+
+codec! { struct Additions { 0 } }
+
+impl Additions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `holder` is the record to blame for damage.
+    pub fn get<T: Codec>(&self, feature: Feature, holder: &Key) -> Result<Option<T>, Error> {
+        let mut addition = None;
+        self.read_with(feature, holder, &mut |reader| {
+            addition = Some(T::read(reader))
+        })?;
+        Ok(addition)
+    }
+
+    /// Calls `read` if the feature has an addition.
+    pub(crate) fn read_with(
+        &self,
+        feature: Feature,
+        holder: &Key,
+        read: &mut dyn FnMut(&mut Reader),
+    ) -> Result<(), Error> {
+        let Some((_, bytes)) = self.0.iter().find(|(known, _)| *known == feature) else {
+            return Ok(());
+        };
+        let mut reader = Reader::new(bytes);
+        read(&mut reader);
+        reader.rest().map(drop).ok_or_else(|| damaged(holder))
+    }
+
+    /// It takes the view so that no addition can be made without the header saying so.
+    pub fn set(&mut self, view: &mut View, feature: Feature, value: &impl Codec) -> Ruling<()> {
+        header::use_feature(view, feature)?;
+        self.insert(feature, encode(value));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, feature: Feature) {
+        self.0.retain(|(known, _)| *known != feature);
+    }
+
+    pub(crate) fn insert(&mut self, feature: Feature, bytes: Vec<u8>) {
+        self.remove(feature);
+        let index = self.0.partition_point(|(known, _)| *known < feature);
+        self.0.insert(index, (feature, bytes));
+    }
+
+    /// Having none takes no bytes, which leaves those of format 1.
+    pub(crate) fn write_if_any(&self, bytes: &mut Vec<u8>) {
+        if !self.is_empty() {
+            self.write(bytes);
+        }
+    }
+
+    /// Reads all that is left.
+    pub(crate) fn read_to_end(reader: &mut Reader) -> Option<Self> {
+        if reader.rest()?.is_empty() {
+            return Some(Self::default());
+        }
+        let additions = Self::read(reader);
+        reader.rest()?.is_empty().then_some(additions)
+    }
+}

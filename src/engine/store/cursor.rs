@@ -1,0 +1,35 @@
+//! A page's `next`: the key of its last record, less the kind, in hexadecimal, which is safe in a URL.
+
+use super::codec::{self, Codec, Reader};
+use crate::engine::series::records::number_of;
+use crate::engine::text::folding::trim;
+use crate::engine::{Error, Key, Part};
+
+pub(crate) fn encode(key: &Key) -> String {
+    let parts: Vec<Part> = key.parts().into_iter().skip(1).collect();
+    let mut cursor = String::new();
+    for byte in codec::encode(&parts) {
+        cursor += &format!("{byte:02x}");
+    }
+    cursor
+}
+
+/// The key of a numbered record of that kind, which must begin with `stem`.
+pub(crate) fn decode(cursor: &str, kind: &str, stem: &Key) -> Result<Key, Error> {
+    let key = parts_of(cursor).map(|parts| parts.iter().fold(Key::new(kind), Key::part));
+    key.filter(|key| number_of(key).is_ok() && key.as_bytes().starts_with(stem.as_bytes()))
+        .ok_or_else(|| {
+            Error::invalid("after must be the next of an earlier page of the same list.")
+        })
+}
+
+fn parts_of(cursor: &str) -> Option<Vec<Part>> {
+    let mut digits = trim(cursor).chars().map(|digit| digit.to_digit(16));
+    let mut bytes = Vec::new();
+    while let Some(high) = digits.next() {
+        bytes.push((high? * 16 + digits.next()??) as u8);
+    }
+    let mut reader = Reader::new(&bytes);
+    let parts = Vec::read(&mut reader);
+    reader.rest()?.is_empty().then_some(parts)
+}

@@ -1,0 +1,93 @@
+//! Features: what a store uses beyond format 1, and which builds must know of it.
+
+use super::codec::codec;
+
+/// Its number is part of the stored format, and tells even a build that has never heard of it
+/// whom it binds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Feature(u32);
+
+codec! { struct Feature { 0 } }
+
+/// The builds that must know a feature to use a store that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binds {
+    /// It is enough to keep its bytes.
+    Nobody = 0,
+    /// Those with sequences and series.
+    Numbering = 1,
+    Everyone = 2,
+}
+
+/// The low part of a feature's number is its [`Binds`].
+const BINDS_VALUES: u32 = 4;
+
+/// What a build of Counterfoil can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Build {
+    pub has_numbering: bool,
+    pub features: &'static [Feature],
+}
+
+impl Feature {
+    /// In the header, it lists the store's features that bind somebody.
+    pub(crate) const BINDING: Self = Self::new(0, Binds::Nobody);
+    /// Extras, `dayStartsAt`, and the tokens that format 1 lacks.
+    pub const PRINTING: Self = Self::new(1, Binds::Numbering);
+    /// `maxDaysAhead`.
+    pub const DATE_GUARD: Self = Self::new(2, Binds::Numbering);
+    pub const MISDATING: Self = Self::new(3, Binds::Numbering);
+    pub const SEALS: Self = Self::new(4, Binds::Numbering);
+    /// Amendments and erasures.
+    pub const CORRECTIONS: Self = Self::new(5, Binds::Numbering);
+    /// A payload whose document has more than format 1 gives it.
+    pub const FULL_PAYLOAD: Self = Self::new(6, Binds::Everyone);
+    pub const CHAINS: Self = Self::new(7, Binds::Numbering);
+    pub const HALTS: Self = Self::new(8, Binds::Numbering);
+    /// `after`, checkpoints, steps, batches, `rate`, `maxRunning` and schedules.
+    pub const WORKFLOWS: Self = Self::new(9, Binds::Everyone);
+    /// A backup is under way. Every build of format 2 knows it, so the header need not list it.
+    pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
+
+    pub const fn new(serial: u32, binds: Binds) -> Self {
+        Self(serial * BINDS_VALUES + binds as u32)
+    }
+
+    pub fn number(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn binds(self) -> Binds {
+        match self.0 % BINDS_VALUES {
+            0 => Binds::Nobody,
+            1 => Binds::Numbering,
+            _ => Binds::Everyone,
+        }
+    }
+}
+
+impl Build {
+    pub const THIS: Self = Self {
+        has_numbering: cfg!(feature = "numbering"),
+        features: &[
+            Feature::PRINTING,
+            Feature::DATE_GUARD,
+            Feature::MISDATING,
+            Feature::SEALS,
+            Feature::CORRECTIONS,
+            Feature::FULL_PAYLOAD,
+            Feature::CHAINS,
+            Feature::HALTS,
+            Feature::WORKFLOWS,
+        ],
+    };
+
+    pub(crate) fn lacks(self, feature: Feature) -> bool {
+        let is_bound = match feature.binds() {
+            Binds::Nobody => false,
+            Binds::Numbering => self.has_numbering,
+            Binds::Everyone => true,
+        };
+        is_bound && !self.features.contains(&feature)
+    }
+}

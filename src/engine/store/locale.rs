@@ -1,0 +1,45 @@
+//! What the engine asks of the host, which has the tables that would not fit in the wasm, and holds
+//! users' values.
+
+use crate::engine::Opaque;
+
+pub trait Locale {
+    /// How far the zone is ahead of UTC at that instant, or `None` for an unknown zone.
+    fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64>;
+    fn device_zone(&self) -> String;
+
+    /// The host's own name for a zone, or `None` for an unknown zone.
+    fn canonical_zone(&self, zone: &str) -> Option<String> {
+        self.offset_ms(zone, 0).map(|_| zone.into())
+    }
+
+    /// NFC. Never asked about ASCII, so a host that meets nothing else may keep this.
+    fn normalize(&self, text: &str) -> String {
+        text.into()
+    }
+
+    /// The one character that all cases of a letter share. Never asked about ASCII either.
+    fn upper_case(&self, letter: char) -> char {
+        letter
+    }
+
+    /// About how many bytes of memory a user's value takes.
+    fn size_of(&self, _value: &Opaque) -> usize {
+        0
+    }
+}
+
+/// Whether two names mean one zone. Some hosts give a name back as it was given, Asia/Calcutta
+/// beside Asia/Kolkata, so the offsets decide. Local mean time, which held before standard time,
+/// differs from town to town and so tells apart even zones whose rules agree today.
+pub fn is_same_zone(locale: &dyn Locale, one: &str, other: &str) -> bool {
+    const HALF_YEAR_MS: i64 = 15_778_476_000;
+    const IN_1800: i64 = -340;
+    const IN_2040: i64 = 140;
+    let offsets_agree = |half_years: i64| {
+        let offset_ms = |zone| locale.offset_ms(zone, half_years * HALF_YEAR_MS);
+        offset_ms(one) == offset_ms(other)
+    };
+    locale.canonical_zone(one) == locale.canonical_zone(other)
+        || offsets_agree(IN_1800) && (0..=IN_2040).all(offsets_agree)
+}

@@ -1,0 +1,189 @@
+//! A store in memory that drives cohorts as the runtime does, for the native tests of rules.
+//! The simulated platform keeps its records in one.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Excluded, Included};
+use std::rc::Rc;
+
+use super::cohort::{Cohort, Reply, Rule, rule};
+use super::forecast::Forecast;
+use super::header::{self, Admission, Opened};
+use super::locale::Locale;
+use super::notice::Notice;
+use super::plan::{DeferredRead, Plan, Write};
+use super::record::{Envelope, Stored, damaged};
+use super::stamp::Stamp;
+use super::view::{Hit, Wants};
+use crate::engine::{Env, Error, Key, Ruling, Scan, SessionId, View};
+
+pub struct MemoryStore {
+    pub records: BTreeMap<Key, Stored>,
+    /// The records whose file the browser has lost. Their keys remain.
+    pub unreadable: BTreeSet<Key>,
+    pub now_ms: i64,
+    pub session: SessionId,
+    pub locale: Rc<dyn Locale>,
+    pub admission: Option<Admission>,
+    pub forecast: Forecast,
+    /// What the last cohort would have asked of IndexedDB.
+    pub cost: Cost,
+    /// Those of the last cohort.
+    pub notices: Vec<Notice>,
+    cohorts: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub requests: usize,
+    pub read_rounds: usize,
+}
+
+pub type Results = Vec<Result<Reply, Error>>;
+
+impl MemoryStore {
+    /// A store that has just been created and opened.
+    pub fn new(locale: Rc<dyn Locale>) -> Self {
+        let mut store = Self {
+            records: BTreeMap::new(),
+            unreadable: BTreeSet::new(),
+            now_ms: 1_767_225_600_000,
+            session: 1,
+            locale,
+            admission: None,
+            forecast: Forecast::default(),
+            cost: Cost::default(),
+            notices: Vec::new(),
+            cohorts: 0,
+        };
+        if let Ok(Opened::Admitted(admission)) =
+            store.run(|view| header::open(view, "memory", false))
+        {
+            store.admission = Some(admission);
+        }
+        store
+    }
+
+    /// Commits one call alone.
+    pub fn run<R: 'static>(
+        &mut self,
+        call: impl Fn(&mut View) -> Ruling<R> + 'static,
+    ) -> Result<R, Error> {
+        let reply = self.run_cohort(&[rule(call)])?.remove(0)?;
+        Ok(*reply.downcast().expect("a rule replies with its own type"))
+    }
+
+    pub fn run_cohort(&mut self, rules: &[Rule]) -> Result<Results, Error> {
+        let (results, plan) = self.decide(rules)?;
+        self.commit(plan)?;
+        Ok(results)
+    }
+
+    /// Decides a cohort and writes nothing. Dropping the plan is an abort.
+    pub fn decide(&mut self, rules: &[Rule]) -> Result<(Results, Plan), Error> {
+        self.cohorts += 1;
+        self.cost = Cost::default();
+        let locale = self.locale.clone();
+        let seed = u64::from(self.cohorts) << 32;
+        let env = Env {
+            now_ms: self.now_ms,
+            seed,
+            session: self.session,
+            locale: &*locale,
+        };
+        let mut cohort = Cohort::default();
+        let mut next = Some(self.forecast.wants(rules, &env));
+        while let Some(wants) = next {
+            self.fetch(wants, &mut cohort);
+            next = cohort.advance(rules, self.admission.as_ref(), &env)?;
+        }
+        self.forecast.learn(&cohort);
+        let (results, plan) = cohort.finish(Some(Stamp {
+            writer: self.session as u32,
+            cohort: self.cohorts,
+        }));
+        plan.reads.iter().for_each(|read| self.read_deferred(read));
+        self.cost.requests += plan.writes.len();
+        Ok((results, plan))
+    }
+
+    pub fn commit(&mut self, plan: Plan) -> Result<(), Error> {
+        for write in &plan.writes {
+            if let Write::Insert(key, _) = write
+                && self.records.contains_key(key)
+            {
+                return Err(damaged(key));
+            }
+        }
+        for write in plan.writes {
+            match write {
+                Write::Put(key, stored) | Write::Insert(key, stored) => {
+                    self.unreadable.remove(&key);
+                    self.records.insert(key, stored);
+                }
+                Write::Delete(first, last) => {
+                    let keys: Vec<Key> = self
+                        .records
+                        .range(first..=last)
+                        .map(|(key, _)| key.clone())
+                        .collect();
+                    keys.iter().for_each(|key| drop(self.records.remove(key)));
+                }
+            }
+        }
+        plan.flags.iter().for_each(|flag| flag.set(true));
+        self.notices = plan.notices;
+        Ok(())
+    }
+
+    pub fn fetch(&mut self, wants: Wants, cohort: &mut Cohort) {
+        self.cost.read_rounds += 1;
+        for key in wants.keys() {
+            self.cost.requests += 1;
+            cohort.supply(key.clone(), self.envelope(key));
+        }
+        for scan in wants.scans {
+            let hits = self.scan(&scan);
+            let for_keys = if scan.reverse { hits.len().max(1) } else { 1 };
+            self.cost.requests += for_keys + usize::from(!scan.keys_only);
+            if hits.iter().any(Hit::is_unreadable) {
+                self.cost.requests += hits.len();
+            }
+            cohort.supply_scan(scan, hits);
+        }
+    }
+
+    fn envelope(&self, key: &Key) -> Option<Rc<Envelope>> {
+        let stored = self.records.get(key)?;
+        Some(match self.unreadable.contains(key) {
+            true => Envelope::unreadable(),
+            false => Envelope::fetched(stored.clone()),
+        })
+    }
+
+    /// As in a browser, one unreadable record fails the whole request.
+    fn read_deferred(&mut self, read: &DeferredRead) {
+        self.cost.requests += 1;
+        let found = self.records.range(read.first()..=read.last());
+        if found.clone().any(|(key, _)| self.unreadable.contains(key)) {
+            read.singly().for_each(|single| self.read_deferred(&single));
+        } else {
+            read.supply(found.map(|(_, stored)| stored.clone()).collect());
+        }
+    }
+
+    fn scan(&self, scan: &Scan) -> Vec<Hit> {
+        let bound = |key, skip| if skip { Excluded(key) } else { Included(key) };
+        let range = self.records.range::<Key, _>((
+            bound(&scan.lower, scan.skip_start && !scan.reverse),
+            bound(&scan.upper, scan.skip_start && scan.reverse),
+        ));
+        let hit = |(key, _): (&Key, &Stored)| Hit {
+            key: key.clone(),
+            envelope: self.envelope(key).filter(|_| !scan.keys_only),
+        };
+        match scan.reverse {
+            true => range.rev().take(scan.limit).map(hit).collect(),
+            false => range.take(scan.limit).map(hit).collect(),
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The core: keys, records, the header, and how a cohort of rules reads and writes them. It imports
+//! nothing from the folders beside it.
+
+pub mod additions;
+pub mod codec;
+pub mod cohort;
+pub mod cursor;
+pub mod feature;
+pub mod fold;
+pub mod forecast;
+pub mod header;
+pub mod journal;
+pub mod key;
+pub mod locale;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod memory;
+pub mod neighbours;
+pub mod notice;
+pub mod plan;
+pub mod record;
+pub mod ruling;
+pub mod scan;
+pub mod stamp;
+pub mod view;
+
+pub use fold::{Fold, Need};

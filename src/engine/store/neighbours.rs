@@ -1,0 +1,62 @@
+//! Fetches records under neighbouring keys by one scan.
+//!
+//! Firefox frees the requests of several seconds in one task, so a long walk that made one for each
+//! record would pause the page.
+
+use super::view::{Fetched, Hit, Slot, Wants};
+use crate::engine::limits::PAGE_ITEMS;
+use crate::engine::{Key, Scan, View};
+
+/// A scan costs two requests.
+const FEWEST_IN_SCAN: usize = 3;
+
+impl View<'_> {
+    /// Only for a call that is sent as a scan. Keys are neighbours if their last numbers lie at most
+    /// `reach` apart, and the records between them are read too.
+    pub fn fetch_neighbours_together(&mut self, reach: i64) {
+        self.neighbour_reach = reach;
+    }
+}
+
+impl Fetched {
+    /// The keys that it takes out of `wants` count as absent, unless their scan finds them.
+    pub(crate) fn scan_neighbours(&mut self, wants: &mut Wants, reach: i64) {
+        let mut neighbours: Vec<Key> = Vec::new();
+        for (key, _) in std::mem::take(&mut wants.keys) {
+            if neighbours
+                .last()
+                .is_some_and(|last| !key.follows_within(last, reach))
+            {
+                self.ask_for(std::mem::take(&mut neighbours), wants);
+            }
+            neighbours.push(key);
+        }
+        self.ask_for(neighbours, wants);
+    }
+
+    pub(crate) fn note_found(&mut self, hits: &[Hit]) {
+        for Hit { key, envelope } in hits {
+            if let (Some(slot @ Slot::Absent), Some(found)) = (self.records.get_mut(key), envelope)
+            {
+                *slot = Slot::Present(found.clone());
+            }
+        }
+    }
+
+    fn ask_for(&mut self, neighbours: Vec<Key>, wants: &mut Wants) {
+        let mut records = &mut wants.keys;
+        if let [first, .., last] = &neighbours[..]
+            && neighbours.len() >= FEWEST_IN_SCAN
+            && last.follows_within(first, PAGE_ITEMS as i64 - 1)
+        {
+            wants.scans.push(Scan {
+                upper: last.clone(),
+                ..Scan::prefix(first.clone(), PAGE_ITEMS)
+            });
+            records = &mut self.records;
+        }
+        for key in neighbours {
+            records.insert(key, Slot::Absent);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What a cohort tells this session and the others. Every notice is a hint to read again.
+
+use super::codec::codec;
+use super::header::Kind;
+use crate::engine::{Part, SessionId};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    Changed {
+        kind: Kind,
+        name: String,
+    },
+    /// A claim on this queue may now fare differently: a job is ready or delayed, or a pause ended.
+    Claimable {
+        queue: String,
+    },
+    /// This session holds claims, so its death or silence matters.
+    Holding {
+        session: SessionId,
+    },
+    Recovered {
+        queue: String,
+        ids: Vec<i64>,
+    },
+    /// These claims were ended by someone other than their holder.
+    Revoked {
+        queue: String,
+        tokens: Vec<i64>,
+        cancelled: bool,
+    },
+    RangeLow {
+        name: String,
+        key: Vec<(String, Part)>,
+        remaining: i64,
+    },
+    /// The header changed hands, was deleted, or now shuts out older builds.
+    Header,
+    /// The space set aside for a full disk was given up.
+    BallastSpent,
+    /// The job is done, dead or cancelled.
+    Settled {
+        queue: String,
+        id: i64,
+    },
+}
+
+codec! {
+    enum Notice {
+        0 => Changed { kind, name },
+        1 => Claimable { queue },
+        2 => Holding { session },
+        3 => Recovered { queue, ids },
+        4 => Revoked { queue, tokens, cancelled },
+        5 => RangeLow { name, key, remaining },
+        6 => Header,
+        7 => BallastSpent,
+        8 => Settled { queue, id },
+    }
+}
+
+impl Notice {
+    pub fn add_to(self, notices: &mut Vec<Self>) {
+        if !notices.contains(&self) {
+            notices.push(self);
+        }
+    }
+}

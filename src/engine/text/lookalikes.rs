@@ -1,0 +1,37 @@
+//! Characters that other keyboards type, or that come along with pasted text, and their plain forms.
+//!
+//! These rules serve lookups only. No record is keyed by them, so they may grow.
+
+/// The zero of each script's digits, from Arabic-Indic to Mongolian. The other nine follow it.
+const ZEROS: [u16; 20] = [
+    0x660, 0x6f0, 0x7c0, 0x966, 0x9e6, 0xa66, 0xae6, 0xb66, 0xbe6, 0xc66, 0xce6, 0xd66, 0xde6,
+    0xe50, 0xed0, 0xf20, 0x1040, 0x1090, 0x17e0, 0x1810,
+];
+/// How far a full-width form lies from its ASCII character.
+const FULL_WIDTH: u32 = 0xfee0;
+
+/// ASCII for a digit of another script and for a full-width form, and `None` for an invisible mark.
+pub(crate) fn plain(typed: char) -> Option<char> {
+    let code = u32::from(typed);
+    let digit = |&zero: &u16| char::from_digit(code.checked_sub(zero.into())?, 10);
+    match typed {
+        // Direction marks, joiners and the soft hyphen.
+        '\u{ad}'
+        | '\u{61c}'
+        | '\u{200c}'..='\u{200f}'
+        | '\u{202a}'..='\u{202e}'
+        | '\u{2060}'..='\u{2069}' => None,
+        '\u{ff01}'..='\u{ff5e}' => char::from_u32(code - FULL_WIDTH),
+        _ => ZEROS.iter().find_map(digit).or(Some(typed)),
+    }
+}
+
+/// The text as it is, then without invisible marks, and then all plain.
+pub(crate) fn spellings(text: &str) -> [String; 3] {
+    let visible = text.chars().filter(|&typed| plain(typed).is_some());
+    [
+        text.into(),
+        visible.collect(),
+        text.chars().filter_map(plain).collect(),
+    ]
+}

@@ -1,0 +1,5 @@
+//! Text as people type and paste it.
+
+pub mod folding;
+pub mod lookalikes;
+pub mod spaces;

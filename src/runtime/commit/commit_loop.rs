@@ -1,0 +1,344 @@
+//! Group commit: one transaction in flight, while the calls made meanwhile gather for the next.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::backlog::Backlog;
+use super::ballast::{self, Ballast};
+use super::call::{self, Access, AnyCall, Call, Company, Pending, chunks_at};
+use super::connector::Line;
+use super::decider::{Decider, Results, Terms, rules_of};
+use super::outcome::{Inquiry, Outcome, reconnect_after};
+use super::provisional::Provisional;
+use super::rerun;
+use crate::engine::limits::ASKING_MS;
+use crate::engine::store::cohort::{Cohort, Reply};
+use crate::engine::store::plan::DeferredRead;
+use crate::engine::store::stamp::Evidence;
+use crate::engine::{Code, Error};
+use crate::platform::store::{Mode, Transaction};
+use crate::platform::{Alarm, task, time};
+use crate::runtime::life::stage::Life;
+use crate::runtime::peers::news::News;
+use crate::runtime::peers::session::Session;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum State {
+    #[default]
+    Idle,
+    Running,
+    /// `db.transaction` or `destroy` has the transaction in flight.
+    Lent,
+}
+
+pub(super) struct Pump {
+    pub life: Rc<Life>,
+    pub session: Rc<Session>,
+    pub news: Rc<News>,
+    pub backlog: Rc<Backlog>,
+    pub line: Line,
+    pub decider: Decider,
+    pub ballast: Ballast,
+    pub busy_timeout_ms: i64,
+    pub state: Cell<State>,
+    /// Rings when a loan or the handle ends.
+    pub loan_alarm: Rc<Alarm>,
+}
+
+/// The calls of one transaction, and what has come of them so far.
+struct Cargo {
+    transaction: Rc<Transaction>,
+    mode: Mode,
+    calls: Vec<AnyCall>,
+    results: Results,
+    provisional: Provisional,
+}
+
+impl Pump {
+    pub fn submit(self: &Rc<Self>, request: AnyCall) {
+        if let Some(error) = self.life.ending() {
+            return request.finish(Err(error));
+        }
+        if !self.is_running() {
+            self.state.set(State::Running);
+            task::spawn(self.clone().run());
+        }
+        self.backlog.push(request);
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state.get() != State::Idle
+    }
+
+    pub fn check_store(self: &Rc<Self>) -> Pending<()> {
+        let (request, pending) = Call::new("checking the store", Access::Read, |_| Ok(())).split();
+        self.submit(*request);
+        pending
+    }
+
+    pub fn distrust(self: &Rc<Self>) {
+        self.decider.is_trusted.set(false);
+        self.check_store();
+    }
+
+    pub fn end_loan(&self) {
+        if self.state.get() == State::Lent {
+            self.state.set(State::Running);
+            self.loan_alarm.ring();
+        }
+    }
+
+    /// Brings memory up to date with a transaction that has committed.
+    pub fn remember(&self, provisional: &Provisional) {
+        provisional.flags.iter().for_each(|flag| flag.set(true));
+        if provisional.has_ballast {
+            self.ballast.0.set(ballast::State::Stored);
+        }
+    }
+
+    /// For a transaction that failed with `error` after its commit was sent.
+    pub async fn find_outcome(
+        &self,
+        evidence: Option<&Evidence>,
+        reads: &[DeferredRead],
+        error: Error,
+    ) -> Outcome {
+        let (Some(evidence), Code::Storage | Code::Aborted) = (evidence, error.code) else {
+            return Outcome::RolledBack(error);
+        };
+        let inquiry = Inquiry {
+            line: &self.line,
+            decider: &self.decider,
+            timeout_ms: self.busy_timeout_ms,
+            evidence,
+            reads,
+        };
+        let outcome = inquiry.outcome(error).await;
+        if let Outcome::Unknown = outcome {
+            // The cohort may hold claims that nobody will settle.
+            self.session.renew();
+        }
+        outcome
+    }
+
+    async fn run(self: Rc<Self>) {
+        let mut has_failed = false;
+        while !self.backlog.is_empty() {
+            match self.run_cohort().await {
+                Ok(()) => has_failed = false,
+                Err(_) if self.line.was_interrupted() => {}
+                Err(error) if error.code.is_final() => self.life.end(error),
+                // A lost connection is worth one more try.
+                Err(error) if !has_failed => {
+                    has_failed = true;
+                    reconnect_after(&self.line, &self.decider, &error);
+                }
+                Err(error) => self.backlog.reject_all(&error),
+            }
+            self.line.finish();
+        }
+        self.state.set(State::Idle);
+        if self.life.ending().is_some() {
+            self.line.connection.disconnect();
+        }
+    }
+
+    /// An error means that no call entered the transaction.
+    async fn run_cohort(&self) -> Result<(), Error> {
+        let mode = self.backlog.mode();
+        let transaction = self.line.begin(mode).await?;
+        let cohort = self
+            .decider
+            .prefetch(&transaction, &self.backlog.rules(mode))
+            .await?;
+        // The transaction has the store to itself now, so its calls can no longer be BUSY.
+        let mut cargo = Cargo {
+            transaction,
+            mode,
+            calls: self.backlog.take_cohort(mode),
+            results: Vec::new(),
+            provisional: Provisional::default(),
+        };
+        if let Err(error) = self.load(&mut cargo, cohort).await {
+            self.after_rollback(cargo, error);
+        } else if let Some(borrower) = cargo.calls.pop_if(|call| call.access == Access::Borrow) {
+            self.lend(cargo.transaction, borrower).await;
+        } else {
+            self.deliver(cargo).await;
+        }
+        Ok(())
+    }
+
+    /// Decides the calls and sends their writes. A cohort is either the one chunk of each call, or
+    /// the many chunks of one. Calls that must wait for another transaction go back to the backlog.
+    async fn load(&self, cargo: &mut Cargo, mut cohort: Cohort) -> Result<(), Error> {
+        let Cargo {
+            transaction,
+            calls,
+            results,
+            provisional,
+            ..
+        } = cargo;
+        let Some(first) = calls.first() else {
+            return Ok(());
+        };
+        let (chunk_count, is_chunked) = (first.chunks.len(), first.company == Company::Chunked);
+        let terms = Terms {
+            stamp: (first.access != Access::Delete).then(|| self.decider.next_stamp()),
+            asking_deadline_ms: time::deadline_ms(ASKING_MS),
+        };
+        for index in 0..chunk_count {
+            let chunks = chunks_at(calls, index);
+            if index > 0 {
+                provisional.confirm(transaction).await?;
+                cohort = self
+                    .decider
+                    .prefetch(transaction, &rules_of(&chunks))
+                    .await?;
+            }
+            let fetched = std::mem::take(&mut cohort);
+            let (mut decided, plan) = self
+                .decider
+                .decide(transaction, &chunks, fetched, terms)
+                .await?;
+            if let (true, Some(Err(error))) = (is_chunked, decided.first()) {
+                return Err(error.clone());
+            }
+            if cargo.mode == Mode::Read && !plan.writes.is_empty() {
+                let looks = calls
+                    .iter_mut()
+                    .filter(|call| call.access == Access::MostlyRead);
+                looks.for_each(|call| call.access = Access::Upkeep);
+                debug_assert!(
+                    calls.iter().any(|call| call.access.writes()),
+                    "a read must not write"
+                );
+                self.backlog.put_back(std::mem::take(calls));
+                return Ok(());
+            }
+            self.backlog.put_back(calls.split_off(decided.len()));
+            results.append(&mut decided);
+            provisional.send(transaction, plan)?;
+        }
+        self.ballast.add(transaction, calls, provisional)
+    }
+
+    async fn lend(&self, transaction: Rc<Transaction>, borrower: AnyCall) {
+        self.state.set(State::Lent);
+        borrower.finish(Ok(Box::new(transaction)));
+        while self.state.get() == State::Lent && self.life.ending().is_none() {
+            self.loan_alarm.wait().await;
+        }
+    }
+
+    /// Commits, and tells the callers and everyone else.
+    async fn deliver(&self, mut cargo: Cargo) {
+        let forthcoming = self
+            .news
+            .announce_ahead(std::mem::take(&mut cargo.provisional.notices));
+        let outcome = self.commit(&cargo.transaction, &cargo.provisional).await;
+        let failure = match outcome {
+            Outcome::Committed => {
+                self.remember(&cargo.provisional);
+                cargo.reply();
+                None
+            }
+            Outcome::RolledBack(error) => {
+                self.after_rollback(cargo, error.clone());
+                Some(error)
+            }
+            Outcome::Unknown => {
+                let doubt = Outcome::doubt();
+                call::reject(cargo.calls, &doubt);
+                Some(doubt)
+            }
+        };
+        self.news.announce(forthcoming, failure.as_ref());
+    }
+
+    async fn commit(&self, transaction: &Transaction, provisional: &Provisional) -> Outcome {
+        let Provisional {
+            sent,
+            reads,
+            write_count,
+            ..
+        } = provisional;
+        if !provisional.has_ballast && *write_count <= 1 {
+            transaction.commit();
+        } else if let Err(error) = transaction.commit_whole(Some(sent)).await {
+            return Outcome::RolledBack(sent.failure().unwrap_or(error));
+        }
+        if *write_count == 0 && reads.is_empty() {
+            return Outcome::Committed;
+        }
+        if let Err(error) = transaction.ended().await {
+            let error = sent.failure().unwrap_or(error);
+            return self
+                .find_outcome(provisional.evidence.as_ref(), reads, error)
+                .await;
+        }
+        transaction.await_reads(sent, reads).await;
+        self.read_again(&sent.supply(reads)).await;
+        Outcome::Committed
+    }
+
+    /// Makes deferred reads whose own transaction has ended. What fails here too counts as damaged.
+    async fn read_again(&self, reads: &[DeferredRead]) {
+        while !reads.is_empty()
+            && let Ok(transaction) = self.line.begin(Mode::Read).await
+        {
+            let outcome = transaction.read_deferred(reads).await;
+            transaction.commit();
+            if outcome.is_ok() || !self.line.was_interrupted() {
+                return;
+            }
+        }
+    }
+
+    fn after_rollback(
+        &self,
+        Cargo {
+            transaction,
+            mut calls,
+            ..
+        }: Cargo,
+        error: Error,
+    ) {
+        transaction.abort(error.clone());
+        if error.code.is_final() {
+            self.life.end(error.clone());
+        }
+        if let Some(ending) = self.life.ending() {
+            return call::reject(calls, &ending);
+        }
+        if !self.line.was_interrupted() && !rerun::prepare(&mut calls, &error) {
+            return call::reject(calls, &error);
+        }
+        reconnect_after(&self.line, &self.decider, &error);
+        if error.code == Code::QuotaExceeded && calls.len() == 1 {
+            calls.insert(0, self.ballast.spend());
+        }
+        self.backlog.put_back(calls);
+    }
+}
+
+impl Cargo {
+    fn reply(mut self) {
+        if self
+            .calls
+            .first()
+            .is_some_and(|call| call.company == Company::Chunked)
+        {
+            let replies: Vec<Reply> = self.results.into_iter().flatten().collect();
+            self.results = vec![Ok(Box::new(replies))];
+        }
+        debug_assert_eq!(
+            self.calls.len(),
+            self.results.len(),
+            "every call gets a reply"
+        );
+        for (call, result) in self.calls.into_iter().zip(self.results) {
+            call.finish(result);
+        }
+    }
+}

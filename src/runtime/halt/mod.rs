@@ -1,0 +1,4 @@
+//! Noticing a rollback, and following halts.
+
+pub(crate) mod mark_keeper;
+pub(crate) mod watch;

@@ -1,0 +1,229 @@
+//! Opening and destroying a store, and its `onCreate`.
+
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
+
+use crate::engine::halt;
+use crate::engine::limits::LOOK_AGAIN_MS;
+use crate::engine::queue::{self, Departure};
+use crate::engine::store::header::{self, Creation, Opened};
+use crate::engine::store::journal;
+use crate::engine::store::notice::Notice;
+use crate::engine::{Code, Error, Ruling, SessionId, View};
+use crate::platform::channel::Channel;
+use crate::platform::store::{Connection, Source};
+use crate::platform::task::{self, Returned};
+use crate::platform::{self, Alarm, Value, tab_local, time};
+use crate::runtime::commit::{Access, Call, has_ballast};
+use crate::runtime::life::stage::closed;
+use crate::runtime::peers::message::{self, Message};
+use crate::runtime::{Handle, Settings};
+
+/// This tab's handles. Destroying or creating a store must reach them before the call resolves,
+/// which a broadcast would not.
+#[derive(Default)]
+struct Neighbours {
+    handles: RefCell<Vec<Weak<Handle>>>,
+    /// The sessions whose `onCreate` is running.
+    creating: RefCell<Vec<SessionId>>,
+}
+
+tab_local!(NEIGHBOURS: Neighbours);
+
+/// Calls the app's `onCreate`.
+pub type OnCreate<'a> = &'a dyn Fn(&Rc<Handle>) -> Returned;
+
+/// Fails with a coded error, or with what `on_create` threw.
+pub async fn open(
+    source: Source,
+    settings: Settings,
+    on_create: Option<OnCreate<'_>>,
+) -> Result<Rc<Handle>, Value> {
+    let may_be_inside = NEIGHBOURS.with(Neighbours::creating);
+    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
+    let database_name = connection.database_name().await?;
+    let handle = Handle::new(connection, database_name, settings);
+    NEIGHBOURS.with(|neighbours| neighbours.add(&handle));
+    handle.committer.watch_connection();
+    handle.begin_session().await;
+    let envelope = Entrance {
+        handle: &handle,
+        has_on_create: on_create.is_some(),
+        may_be_inside,
+        deadline_ms: time::deadline_ms(settings.busy_timeout_ms),
+    };
+    if let Err(error) = envelope.enter().await {
+        handle.life.end(error.clone());
+        return Err(error.into());
+    }
+    if let Some(on_create) = on_create.filter(|_| handle.committer.is_creator())
+        && let Err(thrown) = create(&handle, on_create).await
+    {
+        handle.close().await;
+        return Err(thrown);
+    }
+    Ok(handle)
+}
+
+/// Empties the store first: that can be undone if it is BUSY, where deleting a database cannot.
+pub async fn destroy(source: Source) -> Result<(), Error> {
+    let connection = Connection::new(source, true, Settings::default().busy_timeout_ms);
+    let database_name = connection.database_name().await?;
+    let handle = Handle::new(connection.clone(), database_name, Settings::default());
+    let cleared = async {
+        let transaction = handle.committer.borrow_transaction("destroy").await?;
+        transaction.clear()?;
+        transaction.commit();
+        transaction.ended().await
+    };
+    let cleared = cleared.await;
+    handle.life.end(closed());
+    cleared?;
+    distrust_neighbours(&handle);
+    Channel::open(&handle.session.database_name, Box::new(|_| {}))
+        .post(&message::encode(&header_changed()));
+    connection.delete().await
+}
+
+async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Value> {
+    let session = handle.session.id();
+    NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, true));
+    let returned = task::settled(on_create(handle)).await;
+    NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, false));
+    returned?;
+    let finish = |view: &mut View| header::end_creation(view, view.session(), Creation::Finished);
+    let committer = handle.committer.clone();
+    let call = Call::new("open", Access::Write, finish).on_end(move |ending| {
+        if ending.is_ok() {
+            committer.end_creation();
+        }
+    });
+    Ok(handle.committer.run(call).await?)
+}
+
+fn distrust_neighbours(handle: &Rc<Handle>) {
+    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
+    for other in handles.iter().filter_map(Weak::upgrade) {
+        if other.session.database_name == handle.session.database_name
+            && !Rc::ptr_eq(&other, handle)
+        {
+            other.committer.distrust();
+        }
+    }
+}
+
+/// Those that hold claims, said farewell or have a backup under way, and whether each said farewell.
+fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
+    let sessions = queue::sessions_to_check(view)?.into_iter();
+    let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
+    Ok(sessions.collect())
+}
+
+/// This tab's other handles may have made some that they have yet to save.
+pub fn latest_marks(handle: &Handle) -> halt::marks::Marks {
+    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
+    for other in handles.iter().filter_map(Weak::upgrade) {
+        other.committer.mark_keeper().save();
+    }
+    handle.committer.mark_keeper().load()
+}
+
+fn header_changed() -> [Message; 1] {
+    [Message::Notices(vec![Notice::Header])]
+}
+
+/// One `open` on its way in.
+struct Entrance<'a> {
+    handle: &'a Rc<Handle>,
+    has_on_create: bool,
+    /// This tab's sessions whose `onCreate` was running when `open` was called. If it was called from
+    /// inside one of them, which cannot be told, each would wait for the other.
+    may_be_inside: Vec<SessionId>,
+    /// The end of the wait for those.
+    deadline_ms: i64,
+}
+
+impl Entrance<'_> {
+    async fn enter(&self) -> Result<(), Error> {
+        let Handle {
+            life,
+            committer,
+            liveness,
+            session,
+            ..
+        } = &**self.handle;
+        let alarm = Alarm::new();
+        life.events.ring_on(Some(Notice::Header), &alarm);
+        let new_id: Rc<str> =
+            format!("{:016x}{:016x}", platform::random(), platform::random()).into();
+        loop {
+            let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
+            let (halt_watch, marks) = (self.handle.halt_watch.clone(), latest_marks(self.handle));
+            let open = move |view: &mut View| {
+                let has_ballast = has_ballast(view);
+                let opened = header::open(view, &offered_id, has_on_create)?;
+                let sessions = sessions_to_check(view);
+                {
+                    marks.check(view)?;
+                    halt_watch.begin_at(&halt::state(view)?);
+                }
+                Ok((opened, sessions?, has_ballast?))
+            };
+            match committer
+                .run(Call::new("open", Access::Upkeep, open).alone())
+                .await?
+            {
+                (Opened::Admitted(admission), sessions, has_ballast) => {
+                    // A database that the app closed and then deleted sent its handles no event.
+                    if *admission.store_id == *new_id {
+                        distrust_neighbours(self.handle);
+                        session.post(&header_changed());
+                    }
+                    committer.admit(admission, has_ballast);
+                    if let Err(error) = liveness.check(sessions).await {
+                        life.report_setback(&error);
+                    }
+                    return life.check_open();
+                }
+                (Opened::WaitFor(creator), sessions, _) if sessions.contains(&(creator, true)) => {
+                    liveness.recover(creator, Departure::Left).await?;
+                }
+                (Opened::WaitFor(creator), ..) => {
+                    liveness.watch(creator);
+                    alarm.wait_until(self.end_of_wait_ms(creator)?).await;
+                }
+            }
+        }
+    }
+
+    fn end_of_wait_ms(&self, creator: SessionId) -> Result<i64, Error> {
+        let look_again_ms = time::deadline_ms(LOOK_AGAIN_MS);
+        if !self.may_be_inside.contains(&creator) {
+            return Ok(look_again_ms);
+        }
+        if time::steady_ms() < self.deadline_ms {
+            return Ok(look_again_ms.min(self.deadline_ms));
+        }
+        let message = "open waited busyTimeoutMs for this store's onCreate, which is running in this \
+                       same tab. Inside onCreate, use the handle that it is given.";
+        Err(Error::new(Code::Busy, message))
+    }
+}
+
+impl Neighbours {
+    fn add(&self, handle: &Rc<Handle>) {
+        let mut handles = self.handles.borrow_mut();
+        handles.retain(|handle| handle.strong_count() > 0);
+        handles.push(Rc::downgrade(handle));
+    }
+
+    fn creating(&self) -> Vec<SessionId> {
+        self.creating.borrow().clone()
+    }
+
+    fn set_creating(&self, session: SessionId, is_creating: bool) {
+        let mut creating = self.creating.borrow_mut();
+        creating.retain(|&other| other != session);
+        creating.extend(is_creating.then_some(session));
+    }
+}

@@ -1,0 +1,244 @@
+//! One open handle on a store. It holds the runtime's parts, passes each event to those that it
+//! concerns, and closes them.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::sign_out;
+use crate::engine::queue::Departure;
+use crate::engine::store::notice::Notice;
+use crate::engine::{Code, Error};
+use crate::platform::store::Connection;
+use crate::platform::{task, time};
+use crate::runtime::Settings;
+use crate::runtime::commit::Committer;
+use crate::runtime::halt::watch::HaltWatch;
+use crate::runtime::life::stage::{Life, closed};
+use crate::runtime::numbering::{DateMemories, SequenceCaches, Supplies};
+use crate::runtime::peers::expected_news::ExpectedNews;
+use crate::runtime::peers::liveness::Liveness;
+use crate::runtime::peers::message::{Broadcast, Message};
+use crate::runtime::peers::news::News;
+use crate::runtime::peers::session::{Change, Session};
+use crate::runtime::queue::Queues;
+
+/// The callbacks that it gives its parts keep it alive until it ends.
+pub struct Handle {
+    pub life: Rc<Life>,
+    pub session: Rc<Session>,
+    pub committer: Rc<Committer>,
+    pub queues: Rc<Queues>,
+    pub sequence_caches: Rc<SequenceCaches>,
+    pub date_memories: DateMemories,
+    pub supplies: Rc<Supplies>,
+    pub(crate) halt_watch: Rc<HaltWatch>,
+    /// Closing must then end the backups that are still under way.
+    pub has_begun_backup: Cell<bool>,
+    pub(crate) liveness: Rc<Liveness>,
+    news: Rc<News>,
+    expected_news: Rc<ExpectedNews>,
+    /// By the device's clock.
+    pub(crate) opened_at_ms: i64,
+}
+
+impl Handle {
+    pub(crate) fn new(
+        connection: Rc<Connection>,
+        database_name: String,
+        settings: Settings,
+    ) -> Rc<Self> {
+        let (life, session) = (Life::new(), Session::new(database_name));
+        let news = News::new(&life, &session);
+        let committer =
+            Committer::new(&life, &session, &news, connection, settings.busy_timeout_ms);
+        let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
+        let sequence_caches = Rc::new(SequenceCaches::new(&committer));
+        let handle = Rc::new(Self {
+            queues: Queues::new(&life, &session, &news, &committer, &liveness),
+            halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
+            sequence_caches,
+            date_memories: DateMemories::default(),
+            supplies: Supplies::new(&life, &session, &committer),
+            has_begun_backup: Cell::default(),
+            expected_news: ExpectedNews::new(&life, &committer),
+            life,
+            session,
+            committer,
+            liveness,
+            news,
+            opened_at_ms: time::now_ms(),
+        });
+        let (ended, noticing) = (handle.clone(), handle.clone());
+        handle
+            .life
+            .on_end(Box::new(move |error| ended.on_end(error)));
+        handle
+            .life
+            .events
+            .on_notice(Rc::new(move |notice| noticing.on_notice(notice)));
+        handle
+    }
+
+    pub(crate) async fn begin_session(self: &Rc<Self>) {
+        let handle = self.clone();
+        self.session
+            .begin(Rc::new(move |change| handle.on_session_change(change)))
+            .await;
+    }
+
+    /// Never fails: what cannot be released here, the other sessions take back.
+    pub async fn close(&self) {
+        let (life, alarm) = (&self.life, self.life.events.alarm());
+        let is_first = life.begin_closing();
+        if is_first {
+            self.liveness.unwatch_all();
+            self.queues.claims.abort_signals(&closed());
+            life.events.ring_all();
+        }
+        while life.ending().is_none() && (!is_first || life.has_open_calls()) {
+            alarm.wait().await;
+        }
+        // Workers' calls are awaited by no caller.
+        self.committer.flush().await;
+        if self.committer.is_creator()
+            || !self.queues.claims.is_empty()
+            || self.has_begun_backup.get()
+        {
+            let released = self
+                .liveness
+                .recover(self.session.id(), Departure::Left)
+                .await;
+            if released.is_err_and(|error| !error.code.is_final()) {
+                self.liveness.say_farewell();
+            }
+        }
+        life.end(closed());
+    }
+
+    fn on_end(&self, error: &Error) {
+        self.committer.end(error);
+        self.committer.mark_keeper().save();
+        self.news.broadcast_gathered();
+        self.session.end();
+        self.liveness.unwatch_all();
+        self.queues.claims.lose_all(error);
+    }
+
+    fn on_notice(&self, notice: &Notice) {
+        match notice {
+            Notice::Changed { .. } => self.committer.mark_keeper().save_soon(),
+            Notice::Holding { session } => self.liveness.watch(*session),
+            // One of this handle's own, which costs its workers no other tab's time.
+            Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
+            Notice::Revoked { .. } => self.queues.claims.revoke(notice),
+            Notice::BallastSpent => self.committer.note_ballast_spent(),
+            Notice::Header => {
+                self.committer.distrust();
+                self.halt_watch.look();
+            }
+            _ => {}
+        }
+    }
+
+    fn on_session_change(self: &Rc<Self>, change: Change) {
+        match change {
+            Change::Heard(broadcast) => self.hear(broadcast),
+            Change::Freezing => self.stop_for_now(),
+            Change::Resumed => self.wake(),
+            Change::Leaving => {
+                self.stop_for_now();
+                if self.may_hold_something() {
+                    self.liveness.say_farewell();
+                }
+            }
+            Change::Left => {
+                self.liveness.unwatch_all();
+                let message = "The claim was given back when the page was left.";
+                self.queues
+                    .claims
+                    .lose_all(&Error::new(Code::ClaimLost, message));
+            }
+            Change::Rejoined { earlier } => {
+                self.liveness.recover_soon(earlier, Departure::Left);
+                self.wake();
+                self.catch_up();
+            }
+        }
+    }
+
+    fn hear(self: &Rc<Self>, broadcast: Broadcast) {
+        for message in broadcast.messages {
+            match message {
+                Message::Notices(notices) => {
+                    notices.iter().for_each(|notice| self.hear_notice(notice))
+                }
+                Message::Ask(session)
+                    if session == self.session.id() && self.session.is_awake() =>
+                {
+                    let is_holding = self.may_hold_something();
+                    self.session.post(&[Message::Answer {
+                        session,
+                        is_holding,
+                    }]);
+                }
+                Message::Ask(_) => {}
+                Message::Answer {
+                    session,
+                    is_holding,
+                } => self.liveness.hear_answer(session, is_holding),
+                Message::Left(session) => self.liveness.recover_soon(session, Departure::Left),
+                Message::SignOut => sign_out::obey(self),
+                Message::Owes { session, notices } => self.expected_news.note(session, notices),
+                Message::Emptied { queue, retry_in_ms } => {
+                    self.queues.standbys.hear_emptied(&queue, retry_in_ms)
+                }
+            }
+        }
+        if broadcast.hides_notices {
+            self.catch_up();
+        }
+    }
+
+    fn hear_notice(&self, notice: &Notice) {
+        let Notice::Claimable { queue } = notice else {
+            return self.life.events.deliver(notice);
+        };
+        self.queues.standbys.wake_first(queue);
+        self.life.events.ring(notice);
+    }
+
+    /// After a time in which anything may have changed unheard.
+    fn catch_up(self: &Rc<Self>) {
+        self.halt_watch.look();
+        let handle = self.clone();
+        task::spawn(async move {
+            let look = async || {
+                sign_out::obey_if_missed(&handle).await?;
+                handle.expected_news.assume_everything().await?;
+                handle.liveness.check_all().await
+            };
+            handle.life.persist(look).await;
+        });
+    }
+
+    fn may_hold_something(&self) -> bool {
+        self.committer.may_be_creator()
+            || self.committer.is_in_flight()
+            || !self.queues.claims.is_empty()
+    }
+
+    /// An unfinished transaction in a sleeping page would block every other tab.
+    fn stop_for_now(&self) {
+        self.news.broadcast_gathered();
+        self.committer.mark_keeper().save();
+        self.committer.interrupt();
+        self.queues.standbys.step_all_out();
+    }
+
+    fn wake(&self) {
+        self.liveness.restart_silence();
+        self.committer.wake();
+        self.halt_watch.look();
+        self.life.events.ring_all();
+    }
+}

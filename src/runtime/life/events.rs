@@ -1,0 +1,126 @@
+//! Brings notices and errors to this handle's waiters and subscribers.
+
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+use crate::engine::Error;
+use crate::engine::store::notice::Notice;
+use crate::platform::{self, Alarm};
+
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    Notice(&'a Notice),
+    Error(&'a Error),
+    Halted,
+    Resumed,
+}
+
+pub type Subscriber = Rc<dyn Fn(Event)>;
+type NoticeHook = Rc<dyn Fn(&Notice)>;
+
+#[derive(Default)]
+pub struct Events {
+    /// A waiter with no notice rings only with all the others.
+    waiters: RefCell<Vec<(Option<Notice>, Weak<Alarm>)>>,
+    subscribers: RefCell<Vec<Subscriber>>,
+    hook: RefCell<Option<NoticeHook>>,
+    is_end_news: Cell<bool>,
+}
+
+impl Events {
+    /// `hook` hears each notice before anyone else does.
+    pub(crate) fn on_notice(&self, hook: NoticeHook) {
+        self.hook.replace(Some(hook));
+    }
+
+    /// Rings `alarm`, for as long as it lives, on each such notice and on [`Self::ring_all`].
+    /// Register before looking, and no wake-up is lost.
+    pub(crate) fn ring_on(&self, notice: Option<Notice>, alarm: &Rc<Alarm>) {
+        let mut waiters = self.waiters.borrow_mut();
+        if waiters.len() == waiters.capacity() {
+            waiters.retain(|(_, alarm)| alarm.strong_count() > 0);
+        }
+        waiters.push((notice, Rc::downgrade(alarm)));
+    }
+
+    /// A new alarm that rings on [`Self::ring_all`].
+    pub(crate) fn alarm(&self) -> Rc<Alarm> {
+        let alarm = Alarm::new();
+        self.ring_on(None, &alarm);
+        alarm
+    }
+
+    /// For when notices may have been missed, and when the handle closes or ends.
+    pub(crate) fn ring_all(&self) {
+        self.ring_where(&|_| true);
+    }
+
+    pub fn subscribe(&self, subscriber: Subscriber) {
+        self.subscribers.borrow_mut().push(subscriber);
+    }
+
+    pub fn unsubscribe(&self, subscriber: &Weak<dyn Fn(Event)>) {
+        let is_other = |known: &Subscriber| !Rc::downgrade(known).ptr_eq(subscriber);
+        self.subscribers.borrow_mut().retain(is_other);
+    }
+
+    /// For an error that no caller awaits. With nobody subscribed, it goes to the console.
+    pub fn report(&self, error: &Error) {
+        if self.subscribers.borrow().is_empty() {
+            platform::log_error(&error.clone().into());
+        }
+        self.tell_subscribers(Event::Error(error));
+    }
+
+    pub(crate) fn deliver(&self, notice: &Notice) {
+        let hook = self.hook.borrow().clone();
+        hook.inspect(|hook| hook(notice));
+        if let Notice::Changed { .. } | Notice::Recovered { .. } | Notice::RangeLow { .. } = notice
+        {
+            self.tell_subscribers(Event::Notice(notice));
+        }
+        self.ring(notice);
+    }
+
+    pub(crate) fn ring(&self, notice: &Notice) {
+        self.ring_where(&|awaited| awaited == Some(notice));
+    }
+
+    /// Has subscribers hear of the end even if it is a `close`.
+    pub(crate) fn promise_news_of_end(&self) {
+        self.is_end_news.set(true);
+    }
+
+    /// Subscribers hear why, unless the app closed this one handle itself.
+    pub(crate) fn end(&self, error: &Error) {
+        self.hook.take();
+        self.ring_all();
+        if error.code.is_final() || self.is_end_news.get() {
+            self.tell_subscribers(Event::Error(error));
+        }
+        self.subscribers.take();
+    }
+
+    fn ring_where(&self, matches: &dyn Fn(Option<&Notice>) -> bool) {
+        for (awaited, alarm) in &*self.waiters.borrow() {
+            if matches(awaited.as_ref())
+                && let Some(alarm) = alarm.upgrade()
+            {
+                alarm.ring();
+            }
+        }
+    }
+
+    pub(crate) fn tell_subscribers(&self, event: Event) {
+        // A listener may subscribe or unsubscribe while it runs.
+        let subscribers: Vec<_> = self
+            .subscribers
+            .borrow()
+            .iter()
+            .map(Rc::downgrade)
+            .collect();
+        for subscriber in subscribers.iter().filter_map(Weak::upgrade) {
+            subscriber(event);
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Watching the sessions that hold something, and taking it back when they die or go silent.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::message::Message;
+use super::session::{self, Session};
+use crate::engine::limits::WATCH_RENEWAL_MS;
+use crate::engine::queue::{self, Departure};
+use crate::engine::sessions::silence::Silence;
+use crate::engine::{Error, Ruling, SessionId, View};
+use crate::platform::{farewell, locks, task, time};
+use crate::runtime::commit::{Access, Call, Committer, Operation};
+use crate::runtime::life::stage::Life;
+
+pub(crate) struct Liveness {
+    life: Rc<Life>,
+    session: Rc<Session>,
+    committer: Rc<Committer>,
+    unresponsive_after_ms: i64,
+    watched: RefCell<Vec<Watched>>,
+    is_asking: Cell<bool>,
+}
+
+struct Watched {
+    session: SessionId,
+    silence: Silence,
+    lock: Option<locks::Watch>,
+}
+
+/// Takes back what a session held. Its reply is the departure that it went by.
+pub struct Recover {
+    pub session: SessionId,
+    departure: Departure,
+}
+
+impl Operation for Recover {
+    type Reply = Departure;
+
+    fn decide(&self, view: &mut View) -> Ruling<Departure> {
+        let departure = match farewell::is_noted(self.session) {
+            true => Departure::Left,
+            false => self.departure,
+        };
+        crate::engine::store::journal::recover(view, self.session)?;
+        queue::recover(view, self.session, departure).map(|()| departure)
+    }
+}
+
+/// Says that a session left cleanly.
+pub struct Farewell(pub SessionId);
+
+impl Operation for Farewell {
+    type Reply = ();
+
+    fn decide(&self, view: &mut View) -> Ruling<()> {
+        queue::farewell(view, self.0)
+    }
+}
+
+impl Liveness {
+    pub fn new(
+        life: &Rc<Life>,
+        session: &Rc<Session>,
+        committer: &Rc<Committer>,
+        unresponsive_after_ms: i64,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            life: life.clone(),
+            session: session.clone(),
+            committer: committer.clone(),
+            unresponsive_after_ms,
+            watched: RefCell::default(),
+            is_asking: Cell::default(),
+        })
+    }
+
+    pub fn watch(self: &Rc<Self>, session: SessionId) {
+        let mut watched = self.watched.borrow_mut();
+        let is_known =
+            session == self.session.id() || watched.iter().any(|known| known.session == session);
+        if is_known || !self.life.is_open() || self.session.has_left() {
+            return;
+        }
+        watched.push(Watched {
+            session,
+            silence: Silence::new(self.unresponsive_after_ms),
+            lock: self.watch_lock(session),
+        });
+        if !self.is_asking.replace(true) {
+            task::spawn(self.clone().ask_regularly());
+        }
+    }
+
+    pub fn unwatch_all(&self) {
+        self.watched.take();
+    }
+
+    /// Recovers from those of `sessions` that are dead now. Tells whether any was.
+    pub async fn probe(&self, sessions: &[SessionId]) -> Result<bool, Error> {
+        let mut found_dead = false;
+        for &session in sessions {
+            if session::has_lock(session)
+                && locks::is_free(&self.session.lock_name_of(session)).await
+            {
+                self.recover(session, Departure::Died).await?;
+                found_dead = true;
+            }
+        }
+        Ok(found_dead)
+    }
+
+    /// Recovers from the sessions that are gone, and watches the others. Each comes with whether it
+    /// said farewell.
+    pub async fn check(self: &Rc<Self>, sessions: Vec<(SessionId, bool)>) -> Result<(), Error> {
+        sessions
+            .iter()
+            .for_each(|&(session, _)| self.watch(session));
+        for (session, said_farewell) in sessions {
+            if said_farewell {
+                self.recover(session, Departure::Left).await?;
+            } else {
+                self.probe(&[session]).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Self::check`] for every session that the store knows of.
+    pub async fn check_all(self: &Rc<Self>) -> Result<(), Error> {
+        let call = Call::new("open", Access::Scan, queue::sessions_to_check);
+        self.check(self.committer.run(call).await?).await
+    }
+
+    pub async fn recover(&self, session: SessionId, departure: Departure) -> Result<(), Error> {
+        let recover = Recover { session, departure };
+        self.committer
+            .run(Call::of("recovery", Access::Upkeep, recover))
+            .await?;
+        self.unwatch(session);
+        // A tab of an earlier release may have died between a commit and the notice of it.
+        self.life.events.ring_all();
+        Ok(())
+    }
+
+    /// If it fails the session stays watched, so it is tried again.
+    pub fn recover_soon(self: &Rc<Self>, session: SessionId, departure: Departure) {
+        let liveness = self.clone();
+        task::spawn(async move {
+            if let Err(error) = liveness.recover(session, departure).await {
+                liveness.watch(session);
+                liveness.life.report_setback(&error);
+            }
+        });
+    }
+
+    /// Lets the others take back what this session holds, without waiting for anything.
+    pub fn say_farewell(&self) {
+        let session = self.session.id();
+        farewell::note(session);
+        self.committer
+            .write_blindly(Call::of("farewell", Access::Upkeep, Farewell(session)));
+        self.session.post(&[Message::Left(session)]);
+    }
+
+    pub fn hear_answer(&self, session: SessionId, is_holding: bool) {
+        if !is_holding {
+            return self.unwatch(session);
+        }
+        let mut watched = self.watched.borrow_mut();
+        if let Some(known) = watched.iter_mut().find(|known| known.session == session) {
+            known.silence.restart();
+        }
+    }
+
+    /// Our own absence is not the others' silence.
+    pub fn restart_silence(&self) {
+        for known in &mut *self.watched.borrow_mut() {
+            known.silence.restart();
+        }
+    }
+
+    fn unwatch(&self, session: SessionId) {
+        self.watched
+            .borrow_mut()
+            .retain(|known| known.session != session);
+    }
+
+    async fn ask_regularly(self: Rc<Self>) {
+        let alarm = self.life.events.alarm();
+        let interval_ms = Silence::new(self.unresponsive_after_ms).interval_ms();
+        let mut ask_ms = time::deadline_ms(interval_ms);
+        let mut renew_ms = time::deadline_ms(WATCH_RENEWAL_MS);
+        while !self.watched.borrow().is_empty() {
+            alarm.wait_until(ask_ms).await;
+            let now_ms = time::steady_ms();
+            if now_ms < ask_ms {
+                continue;
+            }
+            ask_ms = now_ms + interval_ms;
+            if now_ms >= renew_ms {
+                renew_ms = now_ms + WATCH_RENEWAL_MS;
+                self.renew_watches();
+            }
+            for session in self.ask_all(now_ms) {
+                if let Err(error) = self.recover(session, Departure::Silent).await {
+                    self.life.report_setback(&error);
+                    ask_ms = time::deadline_ms(WATCH_RENEWAL_MS);
+                }
+            }
+        }
+        self.is_asking.set(false);
+    }
+
+    /// Gives the sessions that are silent.
+    fn ask_all(&self, now_ms: i64) -> Vec<SessionId> {
+        let mut silent = Vec::new();
+        if self.session.is_awake() {
+            for known in &mut *self.watched.borrow_mut() {
+                self.session.post(&[Message::Ask(known.session)]);
+                if known.silence.ask(now_ms) {
+                    silent.push(known.session);
+                }
+            }
+        }
+        silent
+    }
+
+    fn watch_lock(self: &Rc<Self>, session: SessionId) -> Option<locks::Watch> {
+        let liveness = self.clone();
+        let on_free = Box::new(move || liveness.recover_soon(session, Departure::Died));
+        session::has_lock(session)
+            .then(|| locks::watch(&self.session.lock_name_of(session), on_free))?
+    }
+
+    /// A worker in the back/forward cache gives its lock up only to a fresh request. Chromium may
+    /// then leave the old request waiting, with every later one behind it, until it is withdrawn.
+    fn renew_watches(self: &Rc<Self>) {
+        for known in &mut *self.watched.borrow_mut() {
+            drop(known.lock.take());
+            known.lock = self.watch_lock(known.session);
+        }
+    }
+}
