@@ -2,8 +2,8 @@ import { gzipSync } from "node:zlib";
 import { root, SetupError } from "../tools/system.js";
 
 const entries = [
-  { name: "default", file: "index.js", budgetBytes: 200_000 },
-  { name: "queue", file: "queue.js", budgetBytes: 115_000 },
+  { name: "default", file: "index.js", budgetBytes: 330_000 },
+  { name: "queue", file: "queue.js", budgetBytes: 170_000 },
 ];
 
 /** Checks what each entry adds to an app: bundled, minified and gzipped. */

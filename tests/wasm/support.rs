@@ -46,6 +46,7 @@ pub async fn decide<R: 'static>(
     call: impl Fn(&mut View) -> Ruling<R> + 'static,
 ) -> Result<(R, Plan), Error> {
     let env = Env {
+        trusts_clock: false,
         now_ms: 0,
         seed: 0,
         session: 0,

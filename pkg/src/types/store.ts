@@ -20,6 +20,11 @@ export interface OpenOptions {
   /** The silence after which a session that still exists, such as a frozen tab, loses its claims. Default 30_000. */
   unresponsiveAfterMs?: number;
   /**
+   * Turns the clock guard off, for tests that set the clock. The guard refuses to date a document by a
+   * clock that is more than a day behind the store's latest date, over 360 days ahead of it, or before 2020.
+   */
+  trustClock?: boolean;
+  /**
    * Sets up an empty store, whether this is a first visit or the browser wiped its storage: register
    * the device here, or `advance` counters. `open` waits for it in every tab. A throw rejects `open`
    * and keeps what was written, and the hook runs again at the next `open`.

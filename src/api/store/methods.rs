@@ -44,6 +44,7 @@ const OPEN: Method = Method {
         "durability",
         "busyTimeoutMs",
         "unresponsiveAfterMs",
+        "trustClock",
         "onCreate",
         "connection",
     ]),
@@ -229,6 +230,7 @@ fn settings(options: &Fields) -> Read<Settings> {
     })?;
     Ok(Settings {
         is_strict: is_strict.unwrap_or(usual.is_strict),
+        trusts_clock: options.flag("trustClock")?,
         busy_timeout_ms: options
             .read("busyTimeoutMs", Argument::timeout_ms)?
             .unwrap_or(usual.busy_timeout_ms),

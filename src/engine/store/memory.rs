@@ -21,6 +21,7 @@ pub struct MemoryStore {
     /// The records whose file the browser has lost. Their keys remain.
     pub unreadable: BTreeSet<Key>,
     pub now_ms: i64,
+    pub trusts_clock: bool,
     pub session: SessionId,
     pub locale: Rc<dyn Locale>,
     pub admission: Option<Admission>,
@@ -47,6 +48,7 @@ impl MemoryStore {
             records: BTreeMap::new(),
             unreadable: BTreeSet::new(),
             now_ms: 1_767_225_600_000,
+            trusts_clock: false,
             session: 1,
             locale,
             admission: None,
@@ -87,6 +89,7 @@ impl MemoryStore {
         let env = Env {
             now_ms: self.now_ms,
             seed,
+            trusts_clock: self.trusts_clock,
             session: self.session,
             locale: &*locale,
         };

@@ -22,6 +22,8 @@ pub type Answer = Result<Opaque, Error>;
 #[derive(Clone, Copy)]
 pub struct Env<'a> {
     pub now_ms: i64,
+    /// The option `trustClock`, which turns the clock guard off.
+    pub trusts_clock: bool,
     pub seed: u64,
     pub session: SessionId,
     pub locale: &'a dyn Locale,
@@ -113,6 +115,10 @@ impl<'a> View<'a> {
 
     pub fn now(&self) -> i64 {
         self.env.now_ms
+    }
+
+    pub fn trusts_clock(&self) -> bool {
+        self.env.trusts_clock
     }
 
     pub fn session(&self) -> SessionId {

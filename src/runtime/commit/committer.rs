@@ -13,6 +13,7 @@ use crate::engine::store::header::{self, Admission};
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::store::{Connection, Loss, Mode, RawTransaction, Transaction};
+use crate::runtime::Settings;
 use crate::runtime::halt::mark_keeper::MarkKeeper;
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::news::News;
@@ -28,15 +29,16 @@ impl Committer {
         session: &Rc<Session>,
         news: &Rc<News>,
         connection: Rc<Connection>,
-        busy_timeout_ms: i64,
+        settings: Settings,
     ) -> Rc<Self> {
+        let busy_timeout_ms = settings.busy_timeout_ms;
         let pump = Rc::new(Pump {
             life: life.clone(),
             session: session.clone(),
             news: news.clone(),
             backlog: Backlog::new(session, busy_timeout_ms),
             line: Line::new(life, session, connection),
-            decider: Decider::new(life, session),
+            decider: Decider::new(life, session, settings.trusts_clock),
             ballast: Ballast::default(),
             busy_timeout_ms,
             state: Default::default(),

@@ -24,6 +24,7 @@ pub(super) type Results = Vec<Result<Reply, Error>>;
 pub(super) struct Decider {
     life: Rc<Life>,
     session: Rc<Session>,
+    trusts_clock: bool,
     /// `None` until `open` has been admitted.
     pub admission: RefCell<Option<Admission>>,
     /// False from a hint that the store may be gone until its header has been read again.
@@ -53,11 +54,12 @@ impl Terms {
 }
 
 impl Decider {
-    pub fn new(life: &Rc<Life>, session: &Rc<Session>) -> Self {
+    pub fn new(life: &Rc<Life>, session: &Rc<Session>, trusts_clock: bool) -> Self {
         let writer = platform::random() as u32;
         Self {
             life: life.clone(),
             session: session.clone(),
+            trusts_clock,
             admission: RefCell::default(),
             is_trusted: Cell::default(),
             mark_keeper: MarkKeeper::new(&session.database_name),
@@ -138,6 +140,7 @@ impl Decider {
         Env {
             now_ms: time::now_ms(),
             seed,
+            trusts_clock: self.trusts_clock,
             session: self.session.id(),
             locale: &HostLocale,
         }

@@ -49,8 +49,7 @@ impl Handle {
     ) -> Rc<Self> {
         let (life, session) = (Life::new(), Session::new(database_name));
         let news = News::new(&life, &session);
-        let committer =
-            Committer::new(&life, &session, &news, connection, settings.busy_timeout_ms);
+        let committer = Committer::new(&life, &session, &news, connection, settings);
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
         let sequence_caches = Rc::new(SequenceCaches::new(&committer));
         let handle = Rc::new(Self {

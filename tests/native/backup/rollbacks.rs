@@ -31,6 +31,7 @@ impl Browser {
     /// Commits a cohort as the runtime does, and gives each call's number.
     fn commit(&mut self, rules: &[Rule], is_thorough: bool) -> Vec<Result<i64, Code>> {
         let env = Env {
+            trusts_clock: false,
             now_ms: self.store.now_ms,
             seed: 1,
             session: 1,

@@ -46,6 +46,7 @@ impl DryRun {
         let env = Env {
             now_ms: view.now(),
             seed: 0,
+            trusts_clock: view.trusts_clock(),
             session: view.session(),
             locale: view.locale(),
         };
