@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::counters::definition::{Intent, announce, changed};
 use super::counters::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
-use super::counters::table::{self as control, Counters, Numbering};
+use super::counters::table::{self, Counters, Numbering};
 use super::limits::MAX_SAFE_INTEGER;
 use super::store::codec::{codec, encode};
 use super::store::header::{self, Kind};
@@ -59,10 +59,7 @@ impl Block {
     /// The numbers that come after `last`.
     pub fn after(self, last: i64) -> Self {
         let ahead = (last - self.from) * self.step.signum();
-        // Not `clamp`, whose panic would bring its formatting into the wasm.
-        let passed = (ahead.div_euclid(self.step.abs()) + 1)
-            .min(self.count)
-            .max(0);
+        let passed = (ahead.div_euclid(self.step.abs()) + 1).clamp(0, self.count);
         Self {
             from: self.from + self.step * passed,
             count: self.count - passed,
@@ -107,7 +104,7 @@ impl Sequence {
         let (near, far) = if step > 0 { (min, max) } else { (max, min) };
         let start = start.or(near.filter(|_| !bounds.contains(&1))).unwrap_or(1);
         if !bounds.contains(&start) {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "start ({start}) must lie from min ({}) to max ({}).",
                 bounds.start(),
                 bounds.end()
@@ -150,9 +147,9 @@ impl Sequence {
             (origin, from) = (self.floor, self.floor);
         }
         if room(from) < fewest {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::Exhausted,
-                format_args!(
+                format!(
                     "The sequence {} has {} numbers left for the key {}, before its bound of {}.",
                     quote(&self.name),
                     room(from).max(0),
@@ -200,13 +197,13 @@ impl Sequence {
         &self,
         view: &mut View,
         key: &[Part],
-        access: Intent,
+        intent: Intent,
     ) -> Ruling<(Key, Option<Counter>)> {
         let stem = prefix(kind::SEQUENCE, &self.name, key);
-        control::rehearse_once(view, &stem)?;
-        control::want(view, &stem);
-        self.admit(view, access)?;
-        let counter = control::load::<Counter>(view, &stem)?.map(|counter| *counter);
+        table::rehearse_once(view, &stem)?;
+        table::want(view, &stem);
+        self.admit(view, intent)?;
+        let counter = table::load::<Counter>(view, &stem)?.map(|counter| *counter);
         if counter.is_some_and(|counter| !is_safe(counter.origin) || !is_safe(counter.last)) {
             return Err(damaged(&stem).into());
         }
@@ -214,11 +211,11 @@ impl Sequence {
     }
 
     fn save(&self, view: &mut View, stem: Key, counter: Counter, is_new: bool) {
-        control::save(view, stem, counter, is_new);
+        table::save(view, stem, counter, is_new);
         announce(view, Kind::Sequence, &self.name);
     }
 
-    fn admit(&self, view: &mut View, access: Intent) -> Ruling<()> {
+    fn admit(&self, view: &mut View, intent: Intent) -> Ruling<()> {
         if let Some(definition) = header::get(view)?.definition(Kind::Sequence, &self.name) {
             if definition.bytes().starts_with(&self.encoded) {
                 return Ok(());
@@ -232,7 +229,7 @@ impl Sequence {
                 return Err(changed("sequence", &self.name, "step", &step.to_string()).into());
             }
         }
-        match access {
+        match intent {
             Intent::Read => Ok(()),
             Intent::Write => header::define(view, Kind::Sequence, &self.name, &self.options),
         }
@@ -247,7 +244,7 @@ pub(crate) fn position(view: &mut View, name: &str, stem: &Key) -> Ruling<Option
     {
         return Ok(Some(crate::engine::counters::UNORDERED));
     }
-    Ok(control::load::<Counter>(view, stem)?.map(|counter| counter.last))
+    Ok(table::load::<Counter>(view, stem)?.map(|counter| counter.last))
 }
 
 impl Numbering for Sequence {

@@ -31,13 +31,7 @@ pub fn verify(world: &mut World, app: &Rc<App>) {
     );
     app.call(format!("verify {till}"), async move |app, handle| {
         let checker = AppLinker::default();
-        let verdict = numbering::verify(
-            &handle.committer,
-            Box::new(verifier),
-            &checker,
-            i64::MAX,
-            None,
-        );
+        let verdict = numbering::verify(&handle.committer, verifier, &checker, i64::MAX, None);
         let Ok(verdict) = verdict.await else { return };
         app.report(move |world| {
             assert_eq!((verdict.first_bad, verdict.unchecked), (None, 0));

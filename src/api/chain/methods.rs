@@ -156,7 +156,7 @@ const VERIFY: Method = Method {
         let AppLinker { link, timeout_ms } = subject.linker.clone();
         let check = optional_callback(options, "check")?;
         let known = options.read("head", known_link)?;
-        let verifier = Box::new(Verifier::new(subject.chain.clone(), key(given)?, known));
+        let verifier = Verifier::new(subject.chain.clone(), key(given)?, known);
         let signal = options.read("signal", Argument::signal)?;
         task(async move {
             let (committer, checker) = (&handle.committer, AppChecker { link, check });

@@ -4,7 +4,7 @@ use super::Chain;
 use super::link::{Head, Link, LinkKind};
 use crate::engine::counters::definition::announce;
 use crate::engine::counters::key_value::{check_number, named};
-use crate::engine::counters::table as control;
+use crate::engine::counters::table;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::queue::{self, NewJob};
 use crate::engine::series::Enqueue;
@@ -104,7 +104,7 @@ impl Chain {
                 // An older copy of the store, put back over this one, leaves links above the head.
                 if seed.seq > head.last {
                     let stem = self.stem(view, kind::CHAIN, &seed.key);
-                    control::save(
+                    table::save(
                         view,
                         stem,
                         Head {
@@ -117,9 +117,9 @@ impl Chain {
                 }
                 return Ok(());
             }
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::Conflict,
-                format_args!(
+                format!(
                     "The chain {} has reached link {}, so a seed's seq must be above that.",
                     quote(&self.name),
                     head.last.max(seed.seq)
@@ -151,23 +151,23 @@ impl Chain {
         view: &mut View,
         key: Vec<Part>,
         series: Option<&String>,
-    ) -> Ruling<Box<Tip<'_>>> {
+    ) -> Ruling<Tip<'_>> {
         halt::check(view)?;
         self.define(view, series)?;
         let head = self.load_head(view, &key)?;
         if head.last == MAX_SAFE_INTEGER {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::LimitExceeded,
-                format_args!("The chain {} has used its last seq.", quote(&self.name)),
+                format!("The chain {} has used its last seq.", quote(&self.name)),
             )
             .into());
         }
-        Ok(Box::new(Tip {
+        Ok(Tip {
             chain: self,
             previous: self.head(view, &key)?,
             key,
             head,
-        }))
+        })
     }
 }
 
@@ -211,7 +211,7 @@ impl Tip<'_> {
             last: link.seq,
         };
         let stem = chain.stem(view, kind::CHAIN, &self.key);
-        control::save(view, stem, head, is_first);
+        table::save(view, stem, head, is_first);
         announce(view, Kind::Chain, &chain.name);
     }
 }

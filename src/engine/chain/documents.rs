@@ -23,7 +23,7 @@ impl Series {
     pub fn join(&mut self, chain: Rc<Chain>) -> Result<(), Error> {
         let (own, by) = (&self.options.by, &chain.options.by);
         if by.iter().any(|field| position(own, field).is_none()) {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "The chain's by, {}, must be among the series' own, {}.",
                 list(by),
                 list(own)
@@ -142,9 +142,9 @@ impl Series {
 
     fn chained(&self, chain: &str, consequence: &str) -> Stop {
         let (series, chain) = (quote(&self.name), quote(chain));
-        Error::formatted(
+        Error::new(
             Code::Conflict,
-            format_args!("The series {series} is in the chain {chain}, so {consequence}."),
+            format!("The series {series} is in the chain {chain}, so {consequence}."),
         )
         .into()
     }

@@ -2,7 +2,7 @@
 
 use super::Chain;
 use crate::engine::counters::key_value::is_safe;
-use crate::engine::counters::table as control;
+use crate::engine::counters::table;
 use crate::engine::document::Document;
 use crate::engine::store::codec::{Codec, Reader, codec};
 use crate::engine::store::key::kind;
@@ -116,7 +116,7 @@ impl Chain {
 
     /// Asks for the head and, where a forecast remembers that, for the latest link in the same round.
     pub(super) fn want_head(&self, view: &mut View, key: &[Part]) {
-        let head_key = control::counter_key(&self.stem(view, kind::CHAIN, key));
+        let head_key = table::counter_key(&self.stem(view, kind::CHAIN, key));
         if let Ok(Some(head)) = view.get::<Head>(&head_key) {
             view.want(&self.link_key(view, key, head.last));
         }
@@ -125,7 +125,7 @@ impl Chain {
     pub(super) fn load_head(&self, view: &mut View, key: &[Part]) -> Ruling<Head> {
         self.admit(view)?;
         let stem = self.stem(view, kind::CHAIN, key);
-        match control::load::<Head>(view, &stem)?.as_deref() {
+        match table::load::<Head>(view, &stem)?.as_deref() {
             None => Ok(Head::EMPTY),
             Some(head) if is_safe(head.last) && (1..=head.last).contains(&head.first) => Ok(*head),
             Some(_) => Err(damaged(&stem).into()),

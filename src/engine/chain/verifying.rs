@@ -189,8 +189,8 @@ fn read_document(view: &mut View, readers: &mut Vec<Series>, link: &mut Link) ->
             return Ok(stored.corrections.erased.is_none());
         }
     } else {
-        let mut ledger = series.open(view, &address.place)?;
-        let spans = ledger.log().within(view, number, number)?;
+        let mut opened = series.open(view, &address.place)?;
+        let spans = opened.log().within(view, number, number)?;
         if spans.iter().any(|span| span.cause == Cause::Pruned) {
             return Ok(false);
         }

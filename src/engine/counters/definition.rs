@@ -14,9 +14,9 @@ pub(crate) enum Intent {
 
 /// The error for an option that would move a counter.
 pub(crate) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Error {
-    Error::formatted(
+    Error::new(
         Code::Conflict,
-        format_args!(
+        format!(
             "The {noun} {} is stored with {option} {stored}, which cannot change. Pass the stored \
          options, which status() gives, or use a new name and advance its counters.",
             quote(name)

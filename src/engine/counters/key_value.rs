@@ -11,15 +11,15 @@ pub type GivenKey = Vec<(String, Part)>;
 /// Checks the names in an option such as `by`.
 pub fn check_fields(option: &str, by: &[String]) -> Result<(), Error> {
     if by.len() > limits::KEY_FIELDS {
-        return Err(Error::formatted(
+        return Err(Error::new(
             Code::LimitExceeded,
-            format_args!("{option} holds more than {} fields.", limits::KEY_FIELDS),
+            format!("{option} holds more than {} fields.", limits::KEY_FIELDS),
         ));
     }
     for (index, field) in by.iter().enumerate() {
         check_length(&format!("A field in {option}"), field, limits::NAME_LENGTH)?;
         if trim(field).is_empty() || position(by, field) != Some(index) {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "{option} must hold distinct names, none of them blank, and {} is not one.",
                 quote(field)
             )));
@@ -44,7 +44,7 @@ pub fn leading(by: &[String], given: GivenKey, locale: &dyn Locale) -> Result<Ve
         .iter()
         .find(|(field, _)| position(by, field).is_none())
     {
-        return Err(Error::invalid_formatted(format_args!(
+        return Err(Error::invalid(format!(
             "key has the unknown field {}; by is {}.",
             quote(field),
             list(by)
@@ -61,16 +61,12 @@ pub fn clean(field: &str, value: &Part, locale: &dyn Locale) -> Result<Part, Err
     let text = match value {
         Part::Number(number) if is_safe(*number) => return Ok(Part::Number(*number)),
         Part::Number(_) => {
-            return Err(Error::invalid_formatted(format_args!(
-                "key.{field} is past 2^53 - 1."
-            )));
+            return Err(Error::invalid(format!("key.{field} is past 2^53 - 1.")));
         }
         Part::Text(text) => normalize(text, locale),
     };
     if text.is_empty() {
-        return Err(Error::invalid_formatted(format_args!(
-            "key.{field} must not be blank."
-        )));
+        return Err(Error::invalid(format!("key.{field} must not be blank.")));
     }
     if text.len() > limits::KEY_VALUE_LENGTH {
         check_length(&format!("key.{field}"), &text, limits::KEY_VALUE_LENGTH)?;
@@ -125,11 +121,11 @@ pub(crate) fn check_number(argument: &str, number: i64, lowest: i64) -> Result<(
     if (lowest..=MAX_SAFE_INTEGER).contains(&number) {
         return Ok(());
     }
-    Err(Error::invalid_formatted(format_args!(
+    Err(Error::invalid(format!(
         "{argument} must be a whole number from {lowest} to {MAX_SAFE_INTEGER}, not {number}."
     )))
 }
 
 fn missing(by: &[String], field: &str) -> Error {
-    Error::invalid_formatted(format_args!("key.{field} is missing; by is {}.", list(by)))
+    Error::invalid(format!("key.{field} is missing; by is {}.", list(by)))
 }

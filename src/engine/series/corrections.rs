@@ -51,9 +51,9 @@ impl Series {
             (!document.links.is_empty(), "is in a chain"),
         ];
         if let Some((_, obstacle)) = obstacles.iter().find(|(applies, _)| *applies) {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::Conflict,
-                format_args!(
+                format!(
                     "{} {obstacle}, so it cannot be amended.",
                     quote(&document.text)
                 ),
@@ -73,7 +73,7 @@ impl Series {
         }
         jobs.extend(add_job(view, self, enqueue, &found)?);
         self.rewrite(view, &address, hit, &found, jobs)?;
-        Ok(*found)
+        Ok(found)
     }
 
     /// A repeat keeps the first reason.
@@ -81,7 +81,7 @@ impl Series {
         let (reason, at_ms) = (clean_reason(reason)?, view.now());
         let (address, mut found) = self.require(view, which)?;
         if found.document.corrections.erased.is_some() {
-            return Ok(*found);
+            return Ok(found);
         }
         let (hit, void) = self.stored_records(view, &address)?;
         for job in jobs_of(&hit, void.as_ref())? {
@@ -90,7 +90,7 @@ impl Series {
         found.document.corrections.erased = Some(Correction { reason, at_ms });
         found.data = None;
         self.rewrite(view, &address, hit, &found, Vec::new())?;
-        Ok(*found)
+        Ok(found)
     }
 
     fn stored_records(&self, view: &mut View, address: &Address) -> Ruling<(Hit, Option<Hit>)> {

@@ -3,12 +3,12 @@
 //! A counter's own latest day nearly always clears a date. For the rest, one record holds the
 //! series' latest day. It is only a cache of the counters, made when it is first needed.
 
-use super::counter::state::{Counter, Ledger};
+use super::counter::state::{Counter, OpenCounter};
 use super::definition::Series;
 use super::query::window::resume;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::prefix;
-use crate::engine::counters::table as control;
+use crate::engine::counters::table;
 use crate::engine::limits::LIGHT_CHUNK_ITEMS;
 use crate::engine::store::codec::codec;
 use crate::engine::store::key::kind;
@@ -23,7 +23,7 @@ codec! { struct LatestDay { 0 } }
 
 impl Record for LatestDay {}
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     pub(crate) fn check_plausible(&self, view: &mut View, day: Day, intent: Intent) -> Ruling<()> {
         let series = self.series;
         let Some(most_days) = series.options.max_days_ahead else {
@@ -39,7 +39,7 @@ impl Ledger<'_> {
         else {
             return Ok(());
         };
-        Err(Error::formatted(Code::DateSuspect, format_args!(
+        Err(Error::new(Code::DateSuspect, format!(
             "{day} is more than {most_days} days after {latest}, the latest in the series {}. Check \
              the device's clock. If the date is right, pass confirmDate.",
             quote(&series.name)
@@ -87,7 +87,7 @@ impl Series {
             }
         }
         let mut latest = None;
-        for hit in hits.iter().filter(|hit| control::is_counter(&hit.key)) {
+        for hit in hits.iter().filter(|hit| table::is_counter(&hit.key)) {
             latest = latest.max(Counter::counted_in(hit)?.0);
         }
         if intent == Intent::Write {

@@ -75,7 +75,7 @@ impl Series {
             .iter()
             .find(|name| position(&options.by, name).is_some())
         {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "{} is in both by and extras.",
                 quote(both)
             )));
@@ -161,10 +161,7 @@ impl Series {
                 ),
                 None => "left out in a series without periods".into(),
             };
-            Error::invalid_formatted(format_args!(
-                "period must be {accepted}, not {}.",
-                quote(label)
-            ))
+            Error::invalid(format!("period must be {accepted}, not {}.", quote(label)))
         })
     }
 
@@ -173,9 +170,9 @@ impl Series {
         view: &mut View,
         key: &[Part],
         when: &When,
-        access: Intent,
+        intent: Intent,
     ) -> Ruling<(Place, Day)> {
-        let zone = self.admit(view, access)?;
+        let zone = self.admit(view, intent)?;
         let date = when.date.unwrap_or(Date::Instant(view.now()));
         let day = self.day_of(date, &zone, view.locale())?;
         let label = when.label.clone().unwrap_or_else(|| self.label_of(day));
@@ -195,7 +192,7 @@ impl Series {
         if self.label_of(day) == label {
             return Ok(());
         }
-        Err(Error::invalid_formatted(format_args!(
+        Err(Error::invalid(format!(
             "date {day} does not lie in the period {label}."
         )))
     }
@@ -235,7 +232,7 @@ impl Series {
     }
 
     /// Checks this definition against the stored one, and gives the time zone.
-    pub(crate) fn admit(&self, view: &mut View, access: Intent) -> Ruling<Rc<str>> {
+    pub(crate) fn admit(&self, view: &mut View, intent: Intent) -> Ruling<Rc<str>> {
         let header = header::get(view)?;
         let definition = header.definition(Kind::Series, &self.name);
         if let (Some(definition), Some((bytes, zone))) = (definition, &*self.agreed.borrow())
@@ -255,11 +252,11 @@ impl Series {
             .as_str()
             .into();
         match definition {
-            Some(definition) if stored.as_deref() == Some(&own) => {
+            Some(definition) if stored.as_ref() == Some(&own) => {
                 self.agreed
                     .replace(Some((definition.bytes().into(), zone.clone())));
             }
-            _ if access == Intent::Write => self.store_options(view, &own)?,
+            _ if intent == Intent::Write => self.store_options(view, &own)?,
             _ => {}
         }
         Ok(zone)

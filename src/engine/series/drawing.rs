@@ -1,7 +1,7 @@
 //! The next number of a counter and its text, with every reason to refuse them.
 
 use super::counter::span_log::Span;
-use super::counter::state::Ledger;
+use super::counter::state::OpenCounter;
 use super::definition::{Place, Series};
 use super::format::token::FIRST_SHORT_YEAR;
 use super::issue::Issue;
@@ -18,8 +18,8 @@ impl Series {
     /// The number and the text that `issue` would give, or its error. Writes nothing.
     pub fn peek(&self, view: &mut View, call: &Issue) -> Ruling<(i64, String)> {
         let (place, day) = self.place(view, &call.key, &call.when(), Intent::Read)?;
-        let mut ledger = self.open(view, &place)?;
-        let document = ledger.draw(view, call, day, Intent::Read, &mut Vec::new())?;
+        let mut opened = self.open(view, &place)?;
+        let document = opened.draw(view, call, day, Intent::Read, &mut Vec::new())?;
         Ok((document.number, document.text))
     }
 
@@ -38,9 +38,9 @@ impl Series {
             .unwrap_or(i64::MAX)
             .min(TEXT_LENGTH as i64);
         if text.chars().count() as i64 > limit {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::LimitExceeded,
-                format_args!(
+                format!(
                     "The text {} is longer than {limit} characters.",
                     quote(&text)
                 ),
@@ -84,14 +84,14 @@ impl Series {
                 describe(&place.key)
             ),
         };
-        Err(Error::invalid_formatted(format_args!(
+        Err(Error::invalid(format!(
             "The text {} could be another document's, because the {cause}.",
             quote(text)
         )))
     }
 }
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     /// Moves the counter on in memory, and adds to `gaps` what it passes over.
     pub(crate) fn draw(
         &mut self,
@@ -121,10 +121,7 @@ impl Ledger<'_> {
     fn take_number(&mut self, view: &mut View, day: Day, gaps: &mut Vec<Span>) -> Ruling<i64> {
         let (series, place) = (self.series, self.place);
         let refuse = |code, cause: String| {
-            Error::formatted(
-                code,
-                format_args!("The {} {cause}.", series.describe(place)),
-            )
+            Error::new(code, format!("The {} {cause}.", series.describe(place)))
         };
         if let Some(latest) = self.counted
             && series.options.chronological

@@ -8,7 +8,7 @@ use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::check_number;
 use crate::engine::limits::{TEXT_LENGTH, check_length};
 use crate::engine::text::folding::{quote, trim};
-use crate::engine::text::lookalikes::spellings;
+use crate::engine::text::lookalikes::lookup_variants;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Code, Error, Part, Ruling, View};
 
@@ -32,19 +32,15 @@ pub enum Locator {
     },
 }
 
-type Located = Option<(Address, Box<Found>)>;
+type Located = Option<(Address, Found)>;
 
 impl Series {
     pub fn find(&self, view: &mut View, which: &Locator) -> Ruling<Option<Found>> {
-        Ok(self.locate(view, which)?.map(|(_, found)| *found))
+        Ok(self.locate(view, which)?.map(|(_, found)| found))
     }
 
     /// For a call that changes a document.
-    pub(crate) fn require(
-        &self,
-        view: &mut View,
-        which: &Locator,
-    ) -> Ruling<(Address, Box<Found>)> {
+    pub(crate) fn require(&self, view: &mut View, which: &Locator) -> Ruling<(Address, Found)> {
         Ok(self
             .locate(view, which)?
             .ok_or_else(|| self.not_found(view, which))?)
@@ -111,24 +107,24 @@ impl Series {
             return self.locate_address(view, Some(Address::clone(&address)), None);
         }
         match self.locate_parsed(view, self.format.parse_typed(text, view.locale()))? {
-            None => self.locate_plain(view, text),
+            None => self.locate_with_lookalikes(view, text),
             located => Ok(located),
         }
     }
 
     /// The last resort, since a stored text may itself hold other digits or invisible marks.
-    fn locate_plain(&self, view: &mut View, text: &str) -> Ruling<Located> {
-        let spellings = spellings(text);
-        for spelling in &spellings {
+    fn locate_with_lookalikes(&self, view: &mut View, text: &str) -> Ruling<Located> {
+        let variants = lookup_variants(text);
+        for variant in &variants {
             if let Some(address) =
-                view.get::<Address>(&self.old_text_key(spelling, view.locale()))?
+                view.get::<Address>(&self.old_text_key(variant, view.locale()))?
             {
                 return self.locate_address(view, Some(Address::clone(&address)), None);
             }
         }
-        for spelling in &spellings {
+        for variant in &variants {
             // A key that is known as it was typed is never taken for its plain twin.
-            if let Some(parsed) = self.format.parse_plain(spelling, view.locale())
+            if let Some(parsed) = self.format.parse_with_lookalikes(variant, view.locale())
                 && self.key_signed(view, &parsed.signature)?.is_some()
             {
                 return self.locate_parsed(view, Some(parsed));
@@ -137,7 +133,7 @@ impl Series {
         Ok(None)
     }
 
-    fn locate_parsed(&self, view: &mut View, parsed: Option<Box<Parsed>>) -> Ruling<Located> {
+    fn locate_parsed(&self, view: &mut View, parsed: Option<Parsed>) -> Ruling<Located> {
         let Some(parsed) = parsed else {
             return Ok(None);
         };
@@ -173,7 +169,7 @@ impl Series {
         let mut read = self
             .read(view, &address)?
             .filter(|(found, record)| fits(record.day, &found.document.extras));
-        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| &mut **found))?;
+        fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| found))?;
         Ok(read.map(|(found, _)| (address, found)))
     }
 
@@ -196,9 +192,9 @@ impl Series {
             Locator::Ref(reference) => format!("with the ref {}", quote(reference)),
             Locator::Parts { number, .. } => format!("number {number} under that key and period"),
         };
-        Error::formatted(
+        Error::new(
             Code::NotFound,
-            format_args!("The series {} has no document {wanted}.", quote(&self.name)),
+            format!("The series {} has no document {wanted}.", quote(&self.name)),
         )
     }
 }

@@ -9,7 +9,7 @@ use super::query::dates_seen::Stretch;
 use super::records::{Address, DocumentRecord, Found, JobId};
 use crate::engine::chain::{Composer, fetch_link_values};
 use crate::engine::counters::definition::Intent;
-use crate::engine::counters::table as control;
+use crate::engine::counters::table;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header;
@@ -83,24 +83,24 @@ impl Series {
         }
         // A job's group, which it reads, is named after the document's text.
         if call.enqueue.is_none() {
-            control::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
+            table::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
         }
         halt::check(view)?;
-        let mut ledger = self.open(view, &place)?;
+        let mut opened = self.open(view, &place)?;
         let mut gaps = Vec::new();
-        let before = Stretch::closed(&ledger.counter);
-        let document = ledger.draw(view, call, day, Intent::Write, &mut gaps)?;
+        let before = Stretch::closed(&opened.counter);
+        let document = opened.draw(view, call, day, Intent::Write, &mut gaps)?;
         self.dates_seen
-            .note_issue(view, &place, before, &ledger.counter);
+            .note_issue(view, &place, before, &opened.counter);
         for gap in gaps {
-            ledger.log().append(view, gap)?;
+            opened.log().append(view, gap)?;
         }
         let balance = self
             .options
             .ranges
-            .then(|| ledger.report_balance(view))
+            .then(|| opened.report_balance(view))
             .transpose()?;
-        ledger.save(view)?;
+        opened.save(view)?;
 
         let address = Address {
             place,
@@ -148,9 +148,9 @@ impl Series {
         let fate = if address.place.key != call.key {
             "has another key"
         } else if let Some((mut found, _)) = self.read(view, address)? {
-            fetch_link_values(view, &mut [&mut *found].into_iter())?;
+            fetch_link_values(view, &mut [&mut found].into_iter())?;
             return Ok(Issued {
-                found: *found,
+                found,
                 replayed: true,
                 job_id: None,
                 balance: None,
@@ -158,9 +158,9 @@ impl Series {
         } else {
             "has been pruned"
         };
-        Err(Error::formatted(
+        Err(Error::new(
             Code::Conflict,
-            format_args!(
+            format!(
                 "ref {} belongs to number {} of the {}, which {fate}.",
                 quote(call.reference.as_deref().unwrap_or_default()),
                 address.number,

@@ -4,7 +4,7 @@
 //! document, an addition holds the latest day that does count.
 
 use super::counter::span_log::{Cause, Span};
-use super::counter::state::{Counter, Ledger};
+use super::counter::state::{Counter, OpenCounter};
 use super::records::{DocumentRecord, JobId, Void};
 use crate::engine::limits::DOCUMENTS_RECOUNTED;
 use crate::engine::store::codec::codec;
@@ -59,7 +59,7 @@ impl Counter {
     }
 }
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     /// For a document whose void has been written.
     pub(crate) fn mark_misdated(
         &mut self,

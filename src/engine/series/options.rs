@@ -43,8 +43,8 @@ codec! {
 }
 
 impl SeriesOptions {
-    pub fn stored(definition: &Definition) -> Result<Box<Self>, Error> {
-        let (mut options, key) = (Box::new(definition.read::<Self>()?), header::key());
+    pub fn stored(definition: &Definition) -> Result<Self, Error> {
+        let (mut options, key) = (definition.read::<Self>()?, header::key());
         let additions = definition.additions::<Self>()?;
         (options.extras, options.day_starts_at) =
             additions.get(Feature::PRINTING, key)?.unwrap_or_default();
@@ -56,7 +56,7 @@ impl SeriesOptions {
         let fiscal_start = match &self.fiscal_year_start {
             None => NEW_YEAR,
             Some(text) => parse_month_day(text).ok_or_else(|| {
-                Error::invalid_formatted(format_args!(
+                Error::invalid(format!(
                     "fiscalYearStart must be \"MM-DD\", a day that every year has, not {}.",
                     quote(text)
                 ))

@@ -108,7 +108,7 @@ impl Pruner {
         picked: &Picked,
     ) -> Ruling<PruneProgress> {
         let series = &*self.series;
-        let mut ledger = series.open(view, place)?;
+        let mut opened = series.open(view, place)?;
         let keys = |number| {
             let address = Address {
                 place: place.clone(),
@@ -118,7 +118,7 @@ impl Pruner {
             [key(kind::DOCUMENT), key(kind::VOID)]
         };
         // Another tab has voided, corrected or pruned since the scan, so each document is read again.
-        let is_stale = ledger.counter.revision != picked.revision;
+        let is_stale = opened.counter.revision != picked.revision;
         for candidate in picked.documents.iter().filter(|_| is_stale) {
             keys(candidate.number).iter().for_each(|key| view.want(key));
         }
@@ -150,10 +150,10 @@ impl Pruner {
         let mut count = 0;
         for span in spans {
             count += span.to - span.from + 1;
-            ledger.log().append(view, span)?;
+            opened.log().append(view, span)?;
         }
         if count > 0 {
-            ledger.save_revised(view)?;
+            opened.save_revised(view)?;
         }
         Ok(PruneProgress::Dropped { count, next })
     }

@@ -112,7 +112,7 @@ impl Series {
         &self,
         view: &mut View,
         address: &Address,
-    ) -> Ruling<Option<(Box<Found>, Rc<DocumentRecord>)>> {
+    ) -> Ruling<Option<(Found, Rc<DocumentRecord>)>> {
         let Some((document, void)) = self.records(view, address)? else {
             return Ok(None);
         };
@@ -143,7 +143,7 @@ impl Series {
         address: &Address,
         hit: &Hit,
         void: Option<&Hit>,
-    ) -> Result<Box<Found>, Error> {
+    ) -> Result<Found, Error> {
         let record = hit.read::<DocumentRecord>()?;
         let mut document = self.new_document(
             &address.place,
@@ -163,7 +163,7 @@ impl Series {
             });
         }
         let data = hit.envelope.as_ref().and_then(|held| held.value.clone());
-        Ok(Box::new(Found { document, data }))
+        Ok(Found { document, data })
     }
 
     /// With no text or ref yet.

@@ -66,7 +66,7 @@ impl Series {
         self.admit(view, Intent::Write)?;
         let (through, today) = (self.stored_day_of(view, through)?, self.today(view)?);
         if through > today {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "through must not be after today, {today}, as {through} is."
             ))
             .into());
@@ -96,9 +96,9 @@ impl Series {
         }
         let mut unseals = Unseals::clone(&*self.unseals(view, sealing)?);
         if unseals.0.len() >= UNSEALS {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::LimitExceeded,
-                format_args!("A series can be unsealed at most {UNSEALS} times."),
+                format!("A series can be unsealed at most {UNSEALS} times."),
             )
             .into());
         }
@@ -174,9 +174,9 @@ impl Series {
         through
             .filter(|&day| is_covered(day))
             .map_or(Ok(()), |day| {
-                Err(Error::formatted(
+                Err(Error::new(
                     Code::Sealed,
-                    format_args!(
+                    format!(
                         "The {} is sealed through {day}, so {refused} cannot change.",
                         self.describe(place)
                     ),

@@ -37,12 +37,12 @@ impl Series {
         let (address, mut found) = self.require(view, which)?;
         let was_void = found.document.voided.is_some();
         if was_void && (!is_misdated || found.document.is_misdated()) {
-            return Ok(*found);
+            return Ok(found);
         }
         self.want_counter(view, &address.place);
         let record = view.require::<DocumentRecord>(&self.record_key(kind::DOCUMENT, &address))?;
         self.check_day_open(view, &address.place, record.day)?;
-        let mut ledger = self.open(view, &address.place)?;
+        let mut opened = self.open(view, &address.place)?;
 
         let first = Voided {
             reason,
@@ -67,10 +67,10 @@ impl Series {
             self.save_link(view, &address, &found.document)?;
         }
         if is_misdated {
-            ledger.mark_misdated(view, address.number, job)?;
-            ledger.discount(view, &record)?;
+            opened.mark_misdated(view, address.number, job)?;
+            opened.discount(view, &record)?;
         }
-        ledger.save_revised(view)?;
-        Ok(*found)
+        opened.save_revised(view)?;
+        Ok(found)
     }
 }

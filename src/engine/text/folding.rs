@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::lookalikes::plain;
+use super::lookalikes::usual_form;
 use super::spaces::is_space;
 pub use super::spaces::trim;
 use crate::engine::store::locale::Locale;
@@ -12,24 +12,24 @@ use crate::engine::store::locale::Locale;
 const QUOTED_LENGTH: usize = 100;
 
 /// Upper case, with a space only between two words.
-pub struct Typed {
+pub struct FoldedText {
     pub(crate) chars: Vec<char>,
     /// Where each of `chars` begins in `source`.
     offsets: Vec<usize>,
     source: String,
 }
 
-impl Typed {
+impl FoldedText {
     pub fn new(text: &str, locale: &dyn Locale) -> Self {
-        Self::through(Some, text, locale)
+        Self::mapped(Some, text, locale)
     }
 
     /// With each character in its plain form. `original` still gives what was typed.
-    pub(crate) fn plain(text: &str, locale: &dyn Locale) -> Self {
-        Self::through(plain, text, locale)
+    pub(crate) fn without_lookalikes(text: &str, locale: &dyn Locale) -> Self {
+        Self::mapped(usual_form, text, locale)
     }
 
-    fn through(map: fn(char) -> Option<char>, text: &str, locale: &dyn Locale) -> Self {
+    fn mapped(map: fn(char) -> Option<char>, text: &str, locale: &dyn Locale) -> Self {
         let source = normalize(text, locale);
         let mut chars = Vec::with_capacity(source.len());
         let mut offsets = Vec::with_capacity(source.len());
@@ -84,7 +84,7 @@ impl Typed {
 }
 
 pub fn fold(text: &str, locale: &dyn Locale) -> String {
-    Typed::new(text, locale).folded()
+    FoldedText::new(text, locale).folded()
 }
 
 pub fn without_spaces(text: &str) -> String {

@@ -11,7 +11,7 @@ const ZEROS: [u16; 20] = [
 const FULL_WIDTH: u32 = 0xfee0;
 
 /// ASCII for a digit of another script and for a full-width form, and `None` for an invisible mark.
-pub(crate) fn plain(typed: char) -> Option<char> {
+pub(crate) fn usual_form(typed: char) -> Option<char> {
     let code = u32::from(typed);
     let digit = |&zero: &u16| char::from_digit(code.checked_sub(zero.into())?, 10);
     match typed {
@@ -27,11 +27,11 @@ pub(crate) fn plain(typed: char) -> Option<char> {
 }
 
 /// The text as it is, then without invisible marks, and then all plain.
-pub(crate) fn spellings(text: &str) -> [String; 3] {
-    let visible = text.chars().filter(|&typed| plain(typed).is_some());
+pub(crate) fn lookup_variants(text: &str) -> [String; 3] {
+    let visible = text.chars().filter(|&typed| usual_form(typed).is_some());
     [
         text.into(),
         visible.collect(),
-        text.chars().filter_map(plain).collect(),
+        text.chars().filter_map(usual_form).collect(),
     ]
 }

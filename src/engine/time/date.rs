@@ -22,7 +22,7 @@ impl Date {
     pub fn parse(argument: &str, text: &str) -> Result<Self, Error> {
         Self::read(text).ok_or_else(|| {
             let text = quote(text);
-            Error::invalid_formatted(format_args!("{argument} must be {ACCEPTED}, not {text}."))
+            Error::invalid(format!("{argument} must be {ACCEPTED}, not {text}."))
         })
     }
 
@@ -46,7 +46,7 @@ impl Date {
 }
 
 pub(crate) fn unknown_zone(zone: &str) -> Error {
-    Error::invalid_formatted(format_args!(
+    Error::invalid(format!(
         "timeZone must be an IANA name such as \"Europe/Berlin\", not {}.",
         quote(zone)
     ))
@@ -70,7 +70,7 @@ pub(crate) fn parse_day_start(text: &str) -> Result<i64, Error> {
     let minutes = cursor.take(b":").and_then(|_| cursor.two_digits_below(60));
     match (hours, minutes, cursor.0) {
         (Some(hours), Some(minutes), []) => Ok(i64::from(hours) * 60 + minutes),
-        _ => Err(Error::invalid_formatted(format_args!(
+        _ => Err(Error::invalid(format!(
             "dayStartsAt must be \"HH:MM\", from \"00:00\" to \"23:59\", not {}.",
             quote(text)
         ))),

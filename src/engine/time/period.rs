@@ -42,7 +42,7 @@ impl Period {
             .into_iter()
             .find(|period| period.name().eq_ignore_ascii_case(&name));
         found.ok_or_else(|| {
-            Error::invalid_formatted(format_args!(
+            Error::invalid(format!(
                 "period must be year, fiscalYear, quarter, month, week or day, not {}.",
                 quote(text)
             ))

@@ -64,7 +64,7 @@ pub fn rejection(error: Error) -> Value {
 /// Fails with the signal's reason, with what a check threw, or with TIMEOUT if one takes too long.
 pub async fn verify(
     committer: &Committer,
-    mut verifier: Box<Verifier>,
+    mut verifier: Verifier,
     checker: &dyn Checker,
     timeout_ms: i64,
     signal: Option<Signal>,
@@ -96,9 +96,9 @@ pub async fn verify(
                     break answer?;
                 }
                 if time::steady_ms() >= deadline_ms {
-                    return Err(Error::formatted(
+                    return Err(Error::new(
                         Code::Timeout,
-                        format_args!("The check of a link ran past {timeout_ms} ms."),
+                        format!("The check of a link ran past {timeout_ms} ms."),
                     )
                     .into());
                 }
@@ -107,7 +107,7 @@ pub async fn verify(
         } else if verifier.is_done {
             return Ok(verifier.verdict);
         } else {
-            let read = move |view: &mut View| verifier.read(view).map(Box::new);
+            let read = move |view: &mut View| verifier.read(view);
             verifier = (committer.run(Call::new("chain.verify", Access::Scan, read))).await?;
         }
     }

@@ -173,9 +173,9 @@ impl Refill<'_> {
                 thrown,
             ))),
             None => {
-                let timeout = Error::formatted(
+                let timeout = Error::new(
                     Code::Timeout,
-                    format_args!("{culprit} gave no answer in {timeout_ms} ms."),
+                    format!("{culprit} gave no answer in {timeout_ms} ms."),
                 );
                 aborter.abort(waited.clone().err().unwrap_or(timeout.clone()).into());
                 waited.map(|()| Err(timeout))

@@ -1,7 +1,7 @@
 //! Granted ranges, which let many devices share one series offline, and the requests for them.
 
 use super::span_log::{Cause, Span};
-use super::state::{Counter, Ledger};
+use super::state::{Counter, OpenCounter};
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::{check_number, named};
 use crate::engine::limits::RANGES_HELD;
@@ -73,9 +73,9 @@ pub fn usual_refill_below(size: i64) -> i64 {
 impl Series {
     pub fn grant(&self, view: &mut View, key: &[Part], range: Range, when: &When) -> Ruling<()> {
         let place = self.ranged_place(view, key, when, Intent::Write)?;
-        let mut ledger = self.open(view, &place)?;
-        match ledger.accept(view, range)? {
-            true => ledger.save(view),
+        let mut opened = self.open(view, &place)?;
+        match opened.accept(view, range)? {
+            true => opened.save(view),
             false => Ok(()),
         }
     }
@@ -93,17 +93,17 @@ impl Series {
         size: i64,
     ) -> Ruling<Option<RangeRequest>> {
         self.admit(view, Intent::Write)?;
-        let mut ledger = self.open(view, place)?;
-        if !ledger.balance(view)?.wants_more {
+        let mut opened = self.open(view, place)?;
+        if !opened.balance(view)?.wants_more {
             return Ok(None);
         }
-        if let Some(request) = &ledger.counter.grants.request {
+        if let Some(request) = &opened.counter.grants.request {
             return Ok(Some(request.clone()));
         }
         let id = format!("{:016x}{:016x}", view.random(), view.random());
         let request = RangeRequest { id, size };
-        ledger.counter.grants.request = Some(request.clone());
-        ledger.save(view)?;
+        opened.counter.grants.request = Some(request.clone());
+        opened.save(view)?;
         Ok(Some(request))
     }
 
@@ -116,28 +116,28 @@ impl Series {
         range: Range,
     ) -> Ruling<Balance> {
         self.zone(view)?;
-        let mut ledger = self.open(view, place)?;
-        let is_new = ledger.accept(view, range)?;
+        let mut opened = self.open(view, place)?;
+        let is_new = opened.accept(view, range)?;
         // Taking it would leave numbers low, and the next request would follow with no pause.
         if is_new && range.has_expired(self.clock(view)?) {
-            return Err(ledger
+            return Err(opened
                 .refuse(range, "has already expired by this device's clock")
                 .into());
         }
-        let is_awaited = ledger
+        let is_awaited = opened
             .counter
             .grants
             .request
             .take_if(|awaited| awaited == request)
             .is_some();
         if is_awaited && !is_new {
-            return Err(ledger
+            return Err(opened
                 .refuse(range, "was granted before, under another requestId")
                 .into());
         }
-        let balance = ledger.balance(view)?;
+        let balance = opened.balance(view)?;
         if is_new {
-            ledger.save(view)?;
+            opened.save(view)?;
         }
         Ok(balance)
     }
@@ -149,14 +149,14 @@ impl Series {
         place: &Place,
         request: &RangeRequest,
     ) -> Ruling<()> {
-        let mut ledger = self.open(view, place)?;
-        match ledger
+        let mut opened = self.open(view, place)?;
+        match opened
             .counter
             .grants
             .request
             .take_if(|awaited| awaited == request)
         {
-            Some(_) => ledger.save(view),
+            Some(_) => opened.save(view),
             None => Ok(()),
         }
     }
@@ -187,20 +187,20 @@ impl Series {
         view: &mut View,
         key: &[Part],
         when: &When,
-        access: Intent,
+        intent: Intent,
     ) -> Ruling<Place> {
         if !self.options.ranges {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "The series {} was defined without ranges.",
                 quote(&self.name)
             ))
             .into());
         }
-        Ok(self.place(view, key, when, access)?.0)
+        Ok(self.place(view, key, when, intent)?.0)
     }
 }
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     /// Gives the balance, and tells listeners if it is low.
     pub fn report_balance(&self, view: &mut View) -> Ruling<Balance> {
         let balance = self.balance(view)?;
@@ -272,9 +272,9 @@ impl Ledger<'_> {
             self.log().append(view, span)?;
         }
         if self.counter.grants.held.len() > RANGES_HELD {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::LimitExceeded,
-                format_args!("A counter holds at most {RANGES_HELD} unused ranges."),
+                format!("A counter holds at most {RANGES_HELD} unused ranges."),
             )
             .into());
         }
@@ -283,9 +283,9 @@ impl Ledger<'_> {
 
     fn refuse(&self, range: Range, cause: &str) -> Error {
         let counter = self.series.describe(self.place);
-        Error::formatted(
+        Error::new(
             Code::Conflict,
-            format_args!(
+            format!(
                 "The range {} to {} for the {counter} {cause}.",
                 range.from, range.to
             ),

@@ -5,7 +5,7 @@ use super::ranges::{Grants, Range};
 use super::span_log::{Cause, Log, Span};
 use crate::engine::counters::definition::{Intent, announce};
 use crate::engine::counters::key_value::{check_number, is_safe};
-use crate::engine::counters::table::{self as control, Numbering};
+use crate::engine::counters::table::{self, Numbering};
 use crate::engine::series::definition::{Place, Series, When};
 use crate::engine::series::records::clean_reason;
 use crate::engine::store::codec::codec;
@@ -44,7 +44,7 @@ impl Record for Counter {
 }
 
 /// A counter, open for change. Nothing in it is stored before `save`.
-pub(crate) struct Ledger<'a> {
+pub(crate) struct OpenCounter<'a> {
     pub series: &'a Series,
     pub place: &'a Place,
     pub counter: Counter,
@@ -69,17 +69,17 @@ impl Series {
         check_number("last", last, 0)?;
         let reason = reason.map(clean_reason).transpose()?;
         let (place, _) = self.place(view, key, when, Intent::Write)?;
-        let mut ledger = self.open(view, &place)?;
-        if last <= ledger.counter.grants.floor
-            || !self.options.ranges && last <= ledger.counter.through
+        let mut opened = self.open(view, &place)?;
+        if last <= opened.counter.grants.floor
+            || !self.options.ranges && last <= opened.counter.through
         {
             return Ok(());
         }
         self.check_period_open(view, &place)?;
-        let through = ledger.counter.through;
+        let through = opened.counter.through;
         let mut skipped = vec![(through + 1, last)];
         // Ranges that arrived late lie below `through`.
-        let unused = ledger
+        let unused = opened
             .counter
             .grants
             .held
@@ -93,28 +93,28 @@ impl Series {
                 cause: Cause::Advanced,
                 reason: reason.clone(),
             };
-            ledger.log().append(view, span)?;
+            opened.log().append(view, span)?;
         }
-        let counter = &mut ledger.counter;
+        let counter = &mut opened.counter;
         counter.grants.floor = last;
         counter.drop_held(0, last);
         counter.through = through.max(last);
         counter.last = counter.last.max(Some(last));
-        ledger.save(view)
+        opened.save(view)
     }
 
     pub(crate) fn want_counter(&self, view: &mut View, place: &Place) {
-        control::want(view, &self.stem(kind::SERIES, place));
+        table::want(view, &self.stem(kind::SERIES, place));
     }
 
-    pub(crate) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<Box<Ledger<'a>>> {
+    pub(crate) fn open<'a>(&'a self, view: &mut View, place: &'a Place) -> Ruling<OpenCounter<'a>> {
         let stem = self.stem(kind::SERIES, place);
-        let hit = view.hit(control::counter_key(&stem))?;
+        let hit = view.hit(table::counter_key(&stem))?;
         if hit.is_none() {
             // Asked for beside the witness, so that a first use takes two rounds.
             self.want_spelling(view, &place.key);
         }
-        let stored = control::load::<Counter>(view, &stem)?;
+        let stored = table::load::<Counter>(view, &stem)?;
         let counter = match &stored {
             Some(counter) if counter.is_sound() => Counter::clone(counter),
             Some(_) => return Err(damaged(&stem).into()),
@@ -126,7 +126,7 @@ impl Series {
         let (counted, has_misdated) = hit
             .as_ref()
             .map_or(Ok((None, false)), Counter::counted_in)?;
-        Ok(Box::new(Ledger {
+        Ok(OpenCounter {
             counted,
             has_misdated,
             counted_before: counted,
@@ -135,11 +135,11 @@ impl Series {
             counter,
             stem,
             is_new: stored.is_none(),
-        }))
+        })
     }
 }
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     pub fn log(&mut self) -> Log<'_> {
         Log {
             stem: self.series.stem(kind::SPAN_LOG, self.place),
@@ -154,13 +154,12 @@ impl Ledger<'_> {
     }
 
     /// For a change to a stored document, which outdates what `prune` and `audit` have read.
-    pub fn save_revised(mut self: Box<Self>, view: &mut View) -> Ruling<()> {
+    pub fn save_revised(mut self, view: &mut View) -> Ruling<()> {
         self.counter.revision = self.counter.revision.wrapping_add(1);
         self.save(view)
     }
 
-    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
-    pub fn save(self: Box<Self>, view: &mut View) -> Ruling<()> {
+    pub fn save(self, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series
                 .claim_spelling(view, &self.place.key, Intent::Write)?;
@@ -168,8 +167,8 @@ impl Ledger<'_> {
         if self.counted > self.counted_before {
             self.series.raise_latest_day(view, self.counted)?;
         }
-        let recounted = self.has_misdated.then(|| control::counter_key(&self.stem));
-        control::save(view, self.stem, self.counter, self.is_new);
+        let recounted = self.has_misdated.then(|| table::counter_key(&self.stem));
+        table::save(view, self.stem, self.counter, self.is_new);
         if let Some(key) = recounted {
             Counter::save_counted(view, &key, self.counted)?;
         }

@@ -8,7 +8,7 @@ use crate::engine::counters::key_value::{GivenKey, is_safe};
 use crate::engine::document::Document;
 use crate::engine::series::definition::Series;
 use crate::engine::store::locale::Locale;
-use crate::engine::text::folding::{Typed, normalize, quote, without_spaces};
+use crate::engine::text::folding::{FoldedText, normalize, quote, without_spaces};
 use crate::engine::{Error, Part, Ruling, View};
 
 /// Gives the extras of a document that has no text yet.
@@ -29,7 +29,7 @@ impl Series {
                 None => Part::Text(String::new()),
             };
             if matches!(&value, Part::Text(text) if text.is_empty()) {
-                return Err(Error::invalid_formatted(format_args!(
+                return Err(Error::invalid(format!(
                     "extras.{name} is missing or blank."
                 )));
             }
@@ -44,7 +44,7 @@ impl Series {
             {
                 let text = print_extra(&extras, index, Some(width));
                 if text.chars().count() != width {
-                    return Err(Error::invalid_formatted(format_args!(
+                    return Err(Error::invalid(format!(
                         "extras.{name} must be {width} wide, as format says, not {}.",
                         quote(&text)
                     )));
@@ -77,7 +77,8 @@ impl Series {
 impl Parsed {
     /// Whether the text holds these extras, however they were typed.
     pub(crate) fn has_extras(&self, extras: &GivenKey, locale: &dyn Locale) -> bool {
-        let plain = |text: &str| without_spaces(&Typed::plain(text, locale).folded());
+        let plain =
+            |text: &str| without_spaces(&FoldedText::without_lookalikes(text, locale).folded());
         let is_held = |(index, width, text): &(_, _, String)| {
             plain(text) == plain(&print_extra(extras, *index, *width))
         };

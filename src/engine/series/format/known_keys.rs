@@ -33,14 +33,14 @@ impl Series {
         &self,
         view: &mut View,
         key: &[Part],
-        access: Intent,
+        intent: Intent,
     ) -> Ruling<()> {
         for (record, values) in self.spellings(key, view.locale()) {
             match view.get::<Spelling>(&record)? {
                 Some(known) if known.0 != values => {
                     return Err(self.alike(values, &known.0).into());
                 }
-                None if access == Intent::Write => view.put(record, Spelling(values.into())),
+                None if intent == Intent::Write => view.put(record, Spelling(values.into())),
                 _ => {}
             }
         }
@@ -106,9 +106,9 @@ impl Series {
             ),
         };
         let (key, name) = (describe(values), quote(&self.name));
-        Error::formatted(
+        Error::new(
             Code::Conflict,
-            format_args!("In the series {name}, the key {key} {cause}."),
+            format!("In the series {name}, the key {key} {cause}."),
         )
     }
 

@@ -5,7 +5,7 @@ use super::pieces::{BLANK, Format, Piece, literal};
 use super::token::{FIRST_SHORT_YEAR, MONTH_NAMES, NAMED, Reading};
 use crate::engine::limits::{MAX_SAFE_INTEGER, PADDING_WIDTH};
 use crate::engine::store::locale::Locale;
-use crate::engine::text::folding::{Typed, fold, is_word, without_spaces};
+use crate::engine::text::folding::{FoldedText, fold, is_word, without_spaces};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed {
@@ -31,30 +31,30 @@ enum Manner {
 
 impl Format {
     /// Letter case and the spaces between pieces do not count.
-    pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
-        self.read(&Typed::new(text, locale), Manner::Exact, locale)
+    pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        self.read(&FoldedText::new(text, locale), Manner::Exact, locale)
     }
 
     /// Like `parse`, and failing that with any padding and with spaces anywhere.
-    pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
-        self.read_loosely(Typed::new, text, locale)
+    pub fn parse_typed(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
+        self.read_loosely(FoldedText::new, text, locale)
     }
 
     /// Like `parse_typed`, with digits of any script, full-width forms and invisible marks, in the
     /// text or in the format. Key values stay as they were typed.
-    pub(crate) fn parse_plain(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
+    pub(crate) fn parse_with_lookalikes(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
         let mut format = self.clone();
         for piece in &mut format.pieces {
             if let Piece::Literal { text, folded } = piece {
-                *folded = Typed::plain(text, locale).chars;
+                *folded = FoldedText::without_lookalikes(text, locale).chars;
             }
         }
-        format.read_loosely(Typed::plain, text, locale)
+        format.read_loosely(FoldedText::without_lookalikes, text, locale)
     }
 
-    pub(crate) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Box<Parsed>> {
+    pub(crate) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
         self.parse_typed(text, locale)
-            .or_else(|| self.parse_plain(text, locale))
+            .or_else(|| self.parse_with_lookalikes(text, locale))
     }
 
     /// Whether a signature splits into key values in one way only.
@@ -71,10 +71,10 @@ impl Format {
 
     fn read_loosely(
         &self,
-        fold: fn(&str, &dyn Locale) -> Typed,
+        fold: fn(&str, &dyn Locale) -> FoldedText,
         text: &str,
         locale: &dyn Locale,
-    ) -> Option<Box<Parsed>> {
+    ) -> Option<Parsed> {
         let typed = fold(text, locale);
         let compact = fold(&without_spaces(text), locale);
         let attempts = [
@@ -91,13 +91,13 @@ impl Format {
     pub fn splits_otherwise(&self, text: &str, parsed: &Parsed, locale: &dyn Locale) -> bool {
         parsed.fields.len() > 1
             && self
-                .read(&Typed::new(text, locale), Manner::LongFields, locale)
+                .read(&FoldedText::new(text, locale), Manner::LongFields, locale)
                 .is_some_and(|other| {
                     other.signature == parsed.signature && other.fields != parsed.fields
                 })
     }
 
-    fn read(&self, typed: &Typed, manner: Manner, locale: &dyn Locale) -> Option<Box<Parsed>> {
+    fn read(&self, typed: &FoldedText, manner: Manner, locale: &dyn Locale) -> Option<Parsed> {
         let mut matcher = Matcher {
             pieces: &self.pieces,
             chars: &typed.chars,
@@ -137,13 +137,13 @@ impl Format {
             }
         }
         let signature = fold(&signature, locale);
-        Some(Box::new(Parsed {
+        Some(Parsed {
             signature,
             fields,
             extras,
             date,
             number,
-        }))
+        })
     }
 }
 

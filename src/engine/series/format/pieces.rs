@@ -4,7 +4,7 @@ use super::template::read;
 use super::token::{FiscalStart, MONTH_NAMES, NAMED, Unit};
 use crate::engine::Part;
 use crate::engine::store::locale::Locale;
-use crate::engine::text::folding::{Typed, fold};
+use crate::engine::text::folding::{FoldedText, fold};
 use crate::engine::time::calendar::{Day, push_padded};
 use crate::engine::time::period::Period;
 
@@ -176,6 +176,6 @@ pub(crate) fn print_extra(extras: &[(String, Part)], index: usize, width: Option
 }
 
 pub(crate) fn literal(text: String, locale: &dyn Locale) -> Piece {
-    let folded = Typed::new(&text, locale).chars;
+    let folded = FoldedText::new(&text, locale).chars;
     Piece::Literal { text, folded }
 }

@@ -30,8 +30,7 @@ impl Format {
                 false => Err(Error::invalid("extras need a format that prints them.")),
             };
         };
-        let refuse =
-            |reason| Error::invalid_formatted(format_args!("format {} {reason}.", quote(source)));
+        let refuse = |reason| Error::invalid(format!("format {} {reason}.", quote(source)));
         let pieces = read(&normalize(source, locale), by, extras, locale).map_err(refuse)?;
         for piece in &pieces {
             if let Piece::Field { width, .. }
@@ -41,9 +40,9 @@ impl Format {
             } = *piece
                 && width as i64 > PADDING_WIDTH
             {
-                return Err(Error::formatted(
+                return Err(Error::new(
                     Code::LimitExceeded,
-                    format_args!("format may pad to a width of at most {PADDING_WIDTH}."),
+                    format!("format may pad to a width of at most {PADDING_WIDTH}."),
                 ));
             }
         }

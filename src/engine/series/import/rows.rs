@@ -200,7 +200,7 @@ impl Import {
             .day_of(&given, text_day, locale)?
             .ok_or_else(|| unread("period or date"))?;
         if given.date.is_none() {
-            self.check_undated(&given, parsed.as_deref(), day, locale)?;
+            self.check_undated(&given, parsed.as_ref(), day, locale)?;
         }
         if given.number.is_none()
             && parsed

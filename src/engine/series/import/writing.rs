@@ -9,7 +9,7 @@ use crate::engine::counters::definition::Intent;
 use crate::engine::document::Voided;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::counter::span_log::{Cause, Span};
-use crate::engine::series::counter::state::Ledger;
+use crate::engine::series::counter::state::OpenCounter;
 use crate::engine::series::definition::Place;
 use crate::engine::series::format::known_keys::Spelling;
 use crate::engine::series::records::{Address, DocumentRecord, Found, Void, compact};
@@ -161,7 +161,7 @@ impl Import {
         &self,
         view: &mut View,
         row: &ReadRow,
-        ledger: &mut Ledger,
+        ledger: &mut OpenCounter,
         through: i64,
         segment_hint: &mut u32,
     ) -> Ruling<bool> {
@@ -373,7 +373,7 @@ impl Import {
     }
 }
 
-impl Ledger<'_> {
+impl OpenCounter<'_> {
     /// Accounts for an imported number that has no document, wherever it lies.
     fn make_room(&mut self, view: &mut View, row: &ReadRow, segment_hint: &mut u32) -> Ruling<()> {
         let (number, first, through) = (row.number, self.counter.first, self.counter.through);

@@ -1,12 +1,11 @@
 //! The audit reads every stored document, and asks the counter to explain each number it lacks.
 
-use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use super::chunk::ReadLength;
 use crate::engine::counters::table::CounterStatus;
 use crate::engine::series::counter::span_log::{Cause, Span};
-use crate::engine::series::counter::state::Ledger;
+use crate::engine::series::counter::state::OpenCounter;
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::{DocumentRecord, number_of};
 use crate::engine::series::seals::Reopening;
@@ -88,13 +87,13 @@ impl Fold for Auditor {
             .lines
             .last()
             .map_or_else(|| Place::from_parts(Vec::new()), CounterStatus::place);
-        let mut ledger = series.open(view, &place)?;
+        let mut opened = series.open(view, &place)?;
         // Ranges that have expired since the last write count, though nothing has logged them yet.
         let mut unlogged = Vec::new();
-        ledger
+        opened
             .counter
             .drop_expired(series.clock(view)?, &mut unlogged);
-        let counter = &ledger.counter;
+        let counter = &opened.counter;
         let (mut next, through) = self.unchecked.unwrap_or((counter.first, counter.through));
         let last = counter.last.unwrap_or(counter.first - 1);
         let mut audit = Audit {
@@ -147,7 +146,7 @@ impl Fold for Auditor {
             .clone()
             .filter(|kept| kept.revision == revision);
         if explained.is_none() && !holes.is_empty() {
-            explained = Some(Rc::new(Explained::read(view, &mut ledger, unlogged)?));
+            explained = Some(Rc::new(Explained::read(view, &mut opened, unlogged)?));
         }
         if let Some(explained) = &explained {
             holes
@@ -185,24 +184,15 @@ impl Fold for Auditor {
 }
 
 impl Explained {
-    fn read(view: &mut View, ledger: &mut Ledger, mut spans: Vec<Span>) -> Ruling<Self> {
-        spans.append(&mut ledger.log().within(view, 0, i64::MAX)?);
-        for range in &ledger.counter.grants.held {
+    fn read(view: &mut View, opened: &mut OpenCounter, mut spans: Vec<Span>) -> Ruling<Self> {
+        spans.append(&mut opened.log().within(view, 0, i64::MAX)?);
+        for range in &opened.counter.grants.held {
             spans.push(Span::new(range.from, range.to, Cause::Elsewhere));
         }
-        // A heap sorts with far less code than `sort` takes.
-        let mut order = BinaryHeap::new();
-        for (index, span) in spans.iter().enumerate() {
-            order.push((span.from, index));
-        }
-        let mut gaps = Vec::new();
-        for (_, index) in order.into_sorted_vec() {
-            if let Some(gap) = Gap::of(spans[index].clone()) {
-                gaps.push(gap);
-            }
-        }
+        spans.sort_by_key(|span| span.from);
+        let gaps = spans.into_iter().filter_map(Gap::of).collect();
         Ok(Self {
-            revision: ledger.counter.revision,
+            revision: opened.counter.revision,
             gaps,
         })
     }

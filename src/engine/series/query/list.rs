@@ -39,14 +39,14 @@ pub struct Listing {
 }
 
 /// A document, or where an unreadable one lies.
-type Listed = (Address, Option<Box<Found>>);
+type Listed = (Address, Option<Found>);
 
 impl Listing {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
         if query.limit > PAGE_ITEMS {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::LimitExceeded,
-                format_args!("limit is more than {PAGE_ITEMS}."),
+                format!("limit is more than {PAGE_ITEMS}."),
             ));
         }
         // A cursor can be checked against a key only once that has its stored spelling.
@@ -89,13 +89,8 @@ impl Listing {
         let last = self.items.last().filter(|_| has_more);
         let next = last
             .map(|(address, _)| cursor::encode(&self.series.record_key(kind::DOCUMENT, address)));
-        let mut documents = Vec::new();
-        for (_, found) in std::mem::take(&mut self.items) {
-            if let Some(found) = found {
-                documents.push(*found);
-            }
-        }
-        (documents, next)
+        let documents = self.items.drain(..).filter_map(|(_, found)| found);
+        (documents.collect(), next)
     }
 
     /// How many items belong to the page. One that is not the last ends with a readable document.
@@ -155,9 +150,7 @@ impl Fold for Listing {
         view.fetch_neighbours_together(LINK_REACH);
         fetch_link_values(
             view,
-            &mut items
-                .iter_mut()
-                .filter_map(|(_, found)| found.as_deref_mut()),
+            &mut items.iter_mut().filter_map(|(_, found)| found.as_mut()),
         )?;
         Ok((items, has_more.then_some(scan), band))
     }

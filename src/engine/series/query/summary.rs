@@ -79,9 +79,9 @@ impl Fold for Summary {
 impl Series {
     /// For `summary` and `iterate`, whose totals would be wrong without it.
     pub fn cannot_read(&self, Address { place, number }: &Address) -> Error {
-        Error::formatted(
+        Error::new(
             Code::Corrupt,
-            format_args!(
+            format!(
                 "The browser can no longer read number {number} of the {}. list passes over it.",
                 self.describe(place)
             ),
