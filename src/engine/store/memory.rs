@@ -28,6 +28,8 @@ pub struct MemoryStore {
     pub forecast: Forecast,
     /// What the last cohort would have asked of IndexedDB.
     pub cost: Cost,
+    /// How many records all scans so far have read, which a count of requests does not show.
+    pub records_scanned: usize,
     /// Those of the last cohort.
     pub notices: Vec<Notice>,
     cohorts: u32,
@@ -54,6 +56,7 @@ impl MemoryStore {
             admission: None,
             forecast: Forecast::default(),
             cost: Cost::default(),
+            records_scanned: 0,
             notices: Vec::new(),
             cohorts: 0,
         };
@@ -146,6 +149,7 @@ impl MemoryStore {
         }
         for scan in wants.scans {
             let hits = self.scan(&scan);
+            self.records_scanned += hits.iter().filter(|hit| hit.envelope.is_some()).count();
             let for_keys = if scan.reverse { hits.len().max(1) } else { 1 };
             self.cost.requests += for_keys + usize::from(!scan.keys_only);
             if hits.iter().any(Hit::is_unreadable) {
