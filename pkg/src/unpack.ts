@@ -1,7 +1,6 @@
 import { policyAdvice, type Source } from "./loader.js";
-import { joinStreams } from "./streams.js";
 
-/** For an entry that carries its wasm inside itself, so that no bundler has to find or copy a file. */
+/** Loads a wasm that the entry carries as base64 of its gzip, so that no bundler has to find or copy a file. */
 export function packedSource(packedWasm: string, instantiate: Source["instantiate"]): Source {
   return {
     instantiate,
@@ -12,10 +11,10 @@ export function packedSource(packedWasm: string, instantiate: Source["instantiat
 }
 
 async function unpack(packedWasm: string): Promise<BufferSource> {
-  // Not fetch() of a data: URL, which a strict Content-Security-Policy forbids.
+  // Fetching a data: URL would be shorter, but a strict Content-Security-Policy forbids it.
   const binary = atob(packedWasm);
   const gzipped = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) gzipped[index] = binary.charCodeAt(index);
   const inflating = new Response(gzipped).body?.pipeThrough(new DecompressionStream("gzip"));
-  return joinStreams(await new Response(inflating).arrayBuffer());
+  return new Response(inflating).arrayBuffer();
 }

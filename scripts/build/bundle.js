@@ -1,4 +1,4 @@
-// pkg/src and pkg/generated to pkg/dist: one self-contained file an entry, and the public types.
+// Makes pkg/dist from pkg/src and pkg/generated: one self-contained file for each entry, and the public types.
 
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -47,13 +47,15 @@ const publicDeclarations = [
 export async function bundle(wasmFingerprint) {
   const stamp = join(generated, "dist.stamp");
   if (!existsSync(dist)) rmSync(stamp, { force: true });
-  const inputs = fingerprint(wasmFingerprint, ["pkg/src", "package.json", "scripts/build/bundle.js"]);
+  const inputs = fingerprint(wasmFingerprint, ["pkg/src", "package.json"]);
   await unlessCurrent(stamp, inputs, async () => {
     progress("Bundling the package");
     rmSync(stamp, { force: true });
     rmSync(dist, { recursive: true, force: true });
     await Promise.all(entries.map(bundleEntry));
     cpSync(join(generated, "full", "counterfoil_bg.wasm"), join(dist, "counterfoil.wasm"));
+    cpSync(join(generated, "full", "counterfoil_bg.wasm.names"), join(dist, "counterfoil.names.txt"));
+    cpSync(join(generated, "queue", "counterfoil_bg.wasm.names"), join(dist, "queue.names.txt"));
     runPackageProgram("typescript", "tsc", ["--project", "pkg/tsconfig.declarations.json"]);
     for (const file of publicDeclarations) copyDeclarations(file);
   });
@@ -68,7 +70,6 @@ async function bundleEntry(entry) {
       bundle: true,
       format: "esm",
       target: "es2022",
-      // Puts constants where they are used. As variables they make the unpacking a third slower.
       minifySyntax: true,
       loader: { ".gz": "base64", ".css": "text" },
       ...entry,

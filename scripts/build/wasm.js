@@ -1,4 +1,4 @@
-// Rust to pkg/generated: cargo, wasm-bindgen, then shrinking and packing.
+// Rust to pkg/generated: cargo, wasm-bindgen, wasm-opt, the pass for WebKit, and gzip.
 
 import {
   cpSync,
@@ -14,92 +14,88 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
+import { runPackageProgram } from "../tools/packages.js";
 import { ensureWasmBindgen, wasmTarget } from "../tools/rust.js";
 import { cacheDirectory, outputOf, progress, root, run } from "../tools/system.js";
+import { runWasmTool, wasmToolSources } from "../tools/wasm-tool.js";
 import { factoryDeclarations, toFactory } from "./factory.js";
 import { fingerprint, unlessCurrent } from "./fingerprint.js";
-import { readConstants } from "./instructions.js";
-import { pack } from "./pack.js";
-import { shrink } from "./shrink.js";
 
 export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
 const buildsKept = 30;
 
-/** Each makes the wasm smaller. They are LLVM's, so a compiler that lacks one goes without it. */
-const sizeOptions = [
-  // A value is moved by one instruction, not word by word.
-  "--max-store-memcpy=1",
-  "--max-store-memmove=1",
-  // These keep values in locals to spare a load or a sum, which costs more bytes than it saves.
-  "--disable-machine-licm",
-  "--disable-lsr",
-  "--enable-pre=false",
-  "--enable-load-pre=false",
-  "--disable-constant-hoisting",
-  // Fewer tests of what a branch has just decided.
-  "--jump-threading-threshold=10",
-];
+const wasmOptLevel = "-Oz";
 
 /** @typedef {{ profile: "release" | "quick", hasNumbering: boolean }} Recipe */
 
 /**
- * Brings a directory of pkg/generated up to date, and gives the fingerprint of its sources. Builds are kept by
+ * Brings a directory of pkg/generated up to date, and gives the fingerprint of its inputs. Builds are kept by
  * that fingerprint, so switching branches or profiles, or installing from git, compiles nothing twice.
  * @param {string} name @param {Recipe} recipe
  */
 export async function buildWasm(name, recipe) {
   const directory = join(generated, name);
-  const binaryen = JSON.parse(readFileSync(join(root, "package.json"), "utf8")).devDependencies.binaryen;
-  const inputs = fingerprint(`${JSON.stringify(recipe)} ${binaryen}`, [
-    "src",
-    "Cargo.toml",
-    "Cargo.lock",
-    "scripts/build/wasm.js",
-    "scripts/build/factory.js",
-    "scripts/build/glue.js",
-    "scripts/build/quicken.js",
-    "scripts/build/shrink.js",
-    "scripts/build/panic-sites.js",
-    "scripts/build/function-order.js",
-    "scripts/build/pack.js",
-    "scripts/build/instructions.js",
-    "scripts/build/holes.js",
-    "scripts/build/phrases.js",
-    "pkg/src/streams.js",
-  ]);
-  await unlessCurrent(join(directory, "wasm.stamp"), inputs, async () => {
+  const sources = ["src", "Cargo.toml", "Cargo.lock", "scripts/build", ...wasmToolSources];
+  const inputs = fingerprint(JSON.stringify([recipe, describeToolchain()]), sources);
+  await unlessCurrent(join(directory, "wasm.stamp"), inputs, () => {
     const build = join(builds, inputs);
-    if (!existsSync(build)) await compileInto(build, recipe);
+    if (!existsSync(build)) compileInto(build, recipe);
     rmSync(directory, { recursive: true, force: true });
     cpSync(build, directory, { recursive: true });
   });
   return inputs;
 }
 
-/** @param {string} build @param {Recipe} recipe */
-async function compileInto(build, recipe) {
-  const { profile } = recipe;
+/** The tools' versions, and the variables by which cargo's settings can be overridden. */
+function describeToolchain() {
   ensureWasmBindgen();
+  const overrides = Object.entries(process.env).filter(([name]) => /^CARGO_PROFILE_|RUSTFLAGS$/.test(name));
+  return {
+    rustc: outputOf(process.env.RUSTC ?? "rustc", ["--version", "--verbose"]),
+    wasmBindgen: outputOf("wasm-bindgen", ["--version"]),
+    binaryen: JSON.parse(readFileSync(join(root, "node_modules/binaryen/package.json"), "utf8")).version,
+    overrides: overrides.sort(),
+  };
+}
+
+/** @param {string} build @param {Recipe} recipe */
+function compileInto(build, recipe) {
   const compiled = runCargo(recipe);
 
   mkdirSync(builds, { recursive: true });
   dropOldBuilds();
-  // Renamed only when whole, so that an interrupted build is never taken for a finished one.
+  // The draft is renamed only when whole, so that an interrupted build is never taken for a finished one.
   const draft = mkdtempSync(join(builds, "draft-"));
   run("wasm-bindgen", [compiled, "--target", "web", "--omit-default-module-path", "--out-dir", draft]);
   const wasm = join(draft, "counterfoil_bg.wasm");
-  const glue = join(draft, "counterfoil.js");
-  const constants = readConstants(readFileSync(wasm));
-  if (profile === "release") {
-    progress("Shrinking the wasm");
-    await shrink(wasm, glue);
-  }
-  writeFileSync(join(draft, "factory.js"), toFactory(readFileSync(glue, "utf8"), constants));
+  // The span is read now, because wasm-opt splits the data into many segments.
+  const [start, end] = runWasmTool("constants", wasm).split(" ").map(Number);
+  const glue = readFileSync(join(draft, "counterfoil.js"), "utf8");
+  writeFileSync(join(draft, "factory.js"), toFactory(glue, { start, end }));
   writeFileSync(join(draft, "factory.d.ts"), factoryDeclarations);
-  writeFileSync(`${wasm}.gz`, await pack(readFileSync(wasm), profile === "release"));
+  finishWasm(wasm, recipe);
   if (existsSync(build)) rmSync(draft, { recursive: true });
   else renameSync(draft, build);
+}
+
+/**
+ * Turns wasm-bindgen's module into the one that ships, and writes its function names and its gzip beside it.
+ * @param {string} wasm @param {Recipe} recipe
+ */
+function finishWasm(wasm, { profile }) {
+  const isRelease = profile === "release";
+  if (isRelease) {
+    progress("Optimising the wasm");
+    runPackageProgram("binaryen", "wasm-opt", [wasm, wasmOptLevel, "--debuginfo", `--output=${wasm}`]);
+  }
+  // No optimiser may run after this pass, since it could make a frame large again.
+  runWasmTool("fit-frames", wasm);
+  writeFileSync(`${wasm}.names`, runWasmTool("names", wasm));
+  if (isRelease) runWasmTool("strip", wasm);
+  runWasmTool("check-frames", wasm);
+  writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: isRelease ? 9 : 1 }));
 }
 
 /** Gives the path of the compiled module. @param {Recipe} recipe */
@@ -111,18 +107,11 @@ function runCargo({ profile, hasNumbering }) {
     `--remap-path-prefix=${outputOf("rustc", ["--print", "sysroot"])}=rust`,
   ];
   const env = profile === "release" ? { CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") } : {};
-  // Asked for the cdylib alone, because cargo skips link-time optimisation when it also builds an rlib.
+  // Only the cdylib is asked for, because cargo skips link-time optimisation when it also builds an rlib.
   const command = ["rustc", "--lib", "--crate-type", "cdylib", "--target", wasmTarget, "--profile", profile];
   if (!hasNumbering) command.push("--no-default-features");
-  if (profile === "release")
-    command.push("--", ...knownSizeOptions().map((option) => `-Cllvm-args=${option}`));
   run("cargo", command, { env });
   return resolve(root, process.env.CARGO_TARGET_DIR ?? "target", wasmTarget, profile, "counterfoil.wasm");
-}
-
-function knownSizeOptions() {
-  const help = outputOf("rustc", ["-Cllvm-args=--help-list-hidden", "--print", "target-cpus"]) ?? "";
-  return sizeOptions.filter((option) => help.includes(option.split("=")[0]));
 }
 
 function dropOldBuilds() {
