@@ -5,7 +5,6 @@ import { selectedBrowsers } from "../tools/browsers.js";
 import { run, SetupError } from "../tools/system.js";
 import { runTestFiles } from "./files.js";
 import { fuzz, fuzzTargets } from "./fuzzing.js";
-import { runReleasedTests } from "./released-tests.js";
 
 /** @typedef {import("./stages.js").Stage} Stage */
 
@@ -41,8 +40,8 @@ export function listSoaks({ quick }) {
       group: "kills",
       run: () => soakKills(browser, killsInEachBrowser),
     })),
+    { name: "webkit-signals", run: () => soak("tests/browser/faults/webkit-signals.test.js", "storm") },
     { name: "backup-files", run: () => soak("tests/browser/backup/file.test.js", "fuzzed|cut anywhere") },
-    { name: "released-tests", run: runReleasedTests },
     ...Array.from({ length: 10 }, (_, index) => ({
       name: `firefox-crashes/${index + 1}`,
       group: "firefox-crashes",

@@ -27,6 +27,7 @@ export class Browser {
   quotaBytes;
   /** Whether tabs can crash, and a closed tab's process ends at once. Firefox needs another launch for that. */
   killsTabs = false;
+  #env;
   #launching = null;
   #launchedWith;
   #tabs = new Set();
@@ -39,9 +40,10 @@ export class Browser {
     }
   };
 
-  /** `name` is "chromium", "firefox" or "webkit". */
-  constructor(name) {
+  /** `name` is "chromium", "firefox" or "webkit". `env` adds to the environment of WebKit's processes. */
+  constructor(name, { env } = {}) {
     this.name = name;
+    this.#env = env;
     this.profile = mkdtempSync(join(tmpdir(), `counterfoil-${name}-`));
     process.once("exit", this.#removeProfile);
   }
@@ -68,7 +70,7 @@ export class Browser {
   async #launch(settings, onEmptyProfile) {
     if (onEmptyProfile) await this.eraseProfile();
     return this.name === "webkit"
-      ? launchWebKit(this.profile, settings)
+      ? launchWebKit(this.profile, { ...settings, env: this.#env })
       : launchWithPuppeteer(this.name, this.profile, settings);
   }
 

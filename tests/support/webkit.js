@@ -9,7 +9,7 @@ import { killProcess, startProcess } from "./processes.js";
 
 const shellScript = fileURLToPath(new URL("webkit-shell.js", import.meta.url));
 
-export async function launchWebKit(profile, { quotaBytes }) {
+export async function launchWebKit(profile, { quotaBytes, env }) {
   const { blocks, bsize } = statfsSync(profile);
   const quotaShare = quotaBytes ? quotaBytes / (blocks * bsize) : -1;
   const gjs = await ensureBrowserTool("webkit");
@@ -26,6 +26,7 @@ export async function launchWebKit(profile, { quotaBytes }) {
     stdio: "pipe",
     env: {
       ...process.env,
+      ...env,
       DISPLAY: `:${String(displayNumber).trim()}`,
       GDK_BACKEND: "x11",
       NO_AT_BRIDGE: "1",
