@@ -108,17 +108,33 @@ export const pages = {
     ],
   },
   "docs/importing.md": {
+    given: `import { importCsv } from "./csv.js";
+      import { byInvoice } from "./layouts.js";
+      declare const invoices: cf.Series, file: File, showReport: (report: object) => Promise<boolean>;`,
     parameters: {
       series: "cf.Series",
-      table: "unknown[][]",
+      tables: "(unknown[][] & { fault?: string })[]",
       file: "File",
-      cell: "unknown",
+      value: "unknown",
       cells: "unknown[]",
-      "[text, date, voided, customer, total]": "any[]",
-      "{ confirm, dateOrder }": '{ confirm(report: object): Promise<boolean>; dateOrder?: "DMY" | "MDY" }',
-      options: "Parameters<typeof importTable>[2]",
+      cell: "ExcelJS.Cell",
+      "{ headings, toRow, confirm, dateOrder }": `{
+        headings: string[];
+        toRow(cells: any[]): { text: string; date: string } | null;
+        confirm(report: object): Promise<boolean>;
+        dateOrder?: "DMY" | "MDY";
+      }`,
+      options: "Parameters<typeof importTables>[2] & { encoding?: string; sheet?: string }",
     },
-    typed: [of("Papa.parse", "string[]", "("), sure("broken.row", " + 1"), sure("report.problems", ".")],
+    typed: [
+      of("Papa.parse", "string[]", "("),
+      ["customer, total])", "customer, total]: string[])"],
+      ["item, amount])", "item, amount]: string[])"],
+      ["value.error", "(value as ExcelJS.CellErrorValue).error"],
+      sure("errors[0].row", " + 1"),
+      sure("report.problems", "."),
+      sure("report.skipped", "."),
+    ],
   },
   "docs/installing.md": { skipped: ["environment.js", "jest.config.js"] },
   "docs/ledger.md": {

@@ -9,15 +9,17 @@ ensurePackages(directory);
 /** Loads one of this directory's packages, which a static import would look for too early. */
 export const load = createRequire(import.meta.url);
 
-/** The bytes of an xlsx file with one sheet. */
-export async function workbookOf(table) {
+/** The bytes of an xlsx file whose sheets are "Sheet1", "Sheet2" and so on. */
+export async function workbookOf(...tables) {
   const workbook = new (load("exceljs").Workbook)();
-  const sheet = workbook.addWorksheet("Ledger");
-  sheet.addRows(table);
-  sheet.eachRow((row) =>
-    row.eachCell((cell) => {
-      if (cell.result instanceof Date) cell.numFmt = "yyyy-mm-dd";
-    }),
-  );
+  for (const [index, table] of tables.entries()) {
+    const sheet = workbook.addWorksheet(`Sheet${index + 1}`);
+    sheet.addRows(table);
+    sheet.eachRow((row) =>
+      row.eachCell((cell) => {
+        if (cell.result instanceof Date) cell.numFmt = "yyyy-mm-dd";
+      }),
+    );
+  }
   return new Uint8Array(await workbook.xlsx.writeBuffer());
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::series::{DataComparer, ImportOptions, Importer, Row, Sheet, SheetRow};
+use counterfoil::engine::series::{Aside, DataComparer, ImportOptions, Importer, Likeness, LineItems, Row, Sheet, SheetRow};
 use counterfoil::engine::time::Date;
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error, Opaque};
@@ -40,6 +40,19 @@ impl DataComparer for Numbers {
     }
 }
 
+impl LineItems for Numbers {
+    fn compare(&self, first: &Opaque, later: &Opaque) -> Likeness {
+        match self.is_same(first, later) {
+            true => Likeness::Same,
+            false => Likeness::Different,
+        }
+    }
+
+    fn append(&self, _: &Opaque, _: &Opaque) {
+        unreachable!("a number has no line items");
+    }
+}
+
 pub fn import(world: &mut World, app: &Rc<App>) {
     if world
         .imports
@@ -49,7 +62,9 @@ pub fn import(world: &mut World, app: &Rc<App>) {
         return;
     }
     let (rows, mut sheet) = (any_rows(world), Sheet::new(ImportOptions::default()));
-    for (&(shelf, number), &day) in rows.iter().rev() {
+    // A repeated row and a row of totals must make no difference to the model.
+    sheet.push(Ok(SheetRow::Aside(Aside::Totals))).unwrap();
+    for (&(shelf, number), &day) in rows.iter().rev().chain(rows.first_key_value()) {
         let row = Row {
             text: shelf.text(number),
             date: Some(Date::Day(day)),
@@ -60,7 +75,7 @@ pub fn import(world: &mut World, app: &Rc<App>) {
             .push(Ok(SheetRow::Filled(Box::new(row), None)))
             .unwrap();
     }
-    let importer = Importer::new(world.series[PLAIN].series.clone(), sheet, Rc::new(Numbers));
+    let importer = Importer::new(world.series[PLAIN].series.clone(), sheet, Rc::new(Numbers), Rc::new(Numbers));
     let tab = app.tab.clone();
     world.imports.push(ImportUnderWay {
         tab,

@@ -45,6 +45,8 @@ importTest("import refuses a bad cell by its cause and its row, and writes nothi
       [good, { text: "INV-002", date: new Date(Number.NaN) }],
       [good, { date: "2026-03-31" }],
       [["INV-001"]],
+      [good, { text: "INV-002", date: "" }],
+      [["text", "date"], ["INV-002"]],
     ];
     const messages = await Promise.all(ledgers.map((rows) => outcome(numbers.import(rows))));
     return { messages, counters: await numbers.counters() };
@@ -60,6 +62,8 @@ importTest("import refuses a bad cell by its cause and its row, and writes nothi
     /row 2: date must be .* a valid Date/,
     /row 2: text is missing/,
     /row 1: row must be the headings/,
+    /row 2: date is empty/,
+    /row 2: date is empty/,
   ].forEach((cause, index) => {
     assert.match(messages[index], /^INVALID_ARGUMENT/);
     assert.match(messages[index], cause);
@@ -89,12 +93,34 @@ importTest("import takes dateOrder and dryRun, and no other option", async (tab)
     dry: {
       imported: 1,
       problems: [{ row: 3, code: "INVALID_ARGUMENT", message }],
+      skipped: [],
       counters: [{ key: {}, period: null, last: 7 }],
     },
     stored: [],
     real: { imported: 1 },
     date: "2026-04-03",
     ignored: Array(4).fill({ imported: 0 }),
+  });
+});
+
+importTest("line items are joined in the import's own copy, and Blobs never pass for alike", async (tab) => {
+  const result = await tab.run(async () => {
+    const row = (text, data) => ({ text, data });
+    const rows = [1, 2].map((amount) => row("INV-001", { customer: "Acme", lines: [amount] }));
+    const scans = ["a", "b"].map((content) => row("INV-002", { scan: new Blob([content]) }));
+    const { problems } = await numbers.import([...rows, ...scans], { dryRun: true });
+    return {
+      refused: problems.map(({ row, code }) => [row, code]),
+      replies: [await numbers.import(rows), await numbers.import(rows)],
+      stored: (await numbers.find("INV-001")).data,
+      given: rows[0].data.lines,
+    };
+  });
+  assert.deepEqual(result, {
+    refused: [[4, "CONFLICT"]],
+    replies: [{ imported: 1 }, { imported: 0 }],
+    stored: { customer: "Acme", lines: [1, 2] },
+    given: [1],
   });
 });
 

@@ -31,9 +31,9 @@ fn a_dry_run_lists_every_bad_row_and_where_each_counter_would_end() {
         undated(row("Total")),
         undated(referring("2/26/9", "taken")),
         dated("2/26/3", Cell::Text("soon".into())),
-        undated(row("10/26/7000")),
+        undated(referring("10/26/7000", "a")),
         undated(row("2/26/2")),
-        undated(row("10/26/7000")),
+        undated(referring("10/26/7000", "b")),
     ];
     let (count, findings) = books.dry_run(rows);
     let (conflict, invalid) = (Code::Conflict, Code::InvalidArgument);

@@ -170,6 +170,8 @@ fn a_flag_says_whether_a_document_is_void_and_another_word_is_refused() {
         text(" yes"),
         text("Y"),
         text("1"),
+        text("Cancelled"),
+        text("VOIDED"),
     ] {
         assert!(cell.void_reason().unwrap().is_some(), "{cell:?}");
     }
@@ -179,10 +181,13 @@ fn a_flag_says_whether_a_document_is_void_and_another_word_is_refused() {
         text("NO "),
         text("n"),
         text("0"),
+        text("Draft"),
+        text("Past Due"),
+        text("partially_paid"),
     ] {
         assert_eq!(cell.void_reason().unwrap(), None, "{cell:?}");
     }
-    for cell in [text("nein"), text("2"), Cell::Moment(0)] {
+    for cell in [text("nein"), text("2"), text("-1"), text("Reversed"), text("not void"), Cell::Moment(0)] {
         assert_fails(cell.void_reason(), Code::InvalidArgument, "voided must be");
     }
 }

@@ -1,5 +1,6 @@
 //! Drives a whole `import` call on a store in memory.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use counterfoil::engine::series::*;
@@ -18,6 +19,29 @@ impl DataComparer for Numbers {
 
     fn has_unread_blobs(&self) -> bool {
         false
+    }
+}
+
+/// A customer, and the amounts of the line items.
+pub type Invoice = (&'static str, RefCell<Vec<i32>>);
+
+impl LineItems for Numbers {
+    fn compare(&self, first: &Opaque, later: &Opaque) -> Likeness {
+        match first.downcast_ref::<Invoice>().zip(later.downcast_ref::<Invoice>()) {
+            None if self.is_same(first, later) => Likeness::Same,
+            Some((first, later)) if first.0 == later.0 => {
+                match first.1.borrow().starts_with(&later.1.borrow()) {
+                    true => Likeness::SameLines,
+                    false => Likeness::OtherLines,
+                }
+            }
+            _ => Likeness::Different,
+        }
+    }
+
+    fn append(&self, first: &Opaque, later: &Opaque) {
+        let [first, later] = [first, later].map(|data| &data.downcast_ref::<Invoice>().unwrap().1);
+        first.borrow_mut().extend(later.borrow().iter());
     }
 }
 
@@ -50,7 +74,7 @@ impl Books {
         comparer: Rc<dyn DataComparer>,
         mut on_task: impl FnMut(bool),
     ) -> Result<Imported, Error> {
-        let mut importer = Importer::new(self.series.clone(), sheet, comparer);
+        let mut importer = Importer::new(self.series.clone(), sheet, comparer, Rc::new(Numbers));
         let (locale, mut reply) = (self.store.locale.clone(), Ok(Box::new(()) as Reply));
         loop {
             let task = importer.resume(reply, self.store.now_ms, &*locale);

@@ -8,6 +8,7 @@ mod formats;
 mod import;
 mod import_dry_run;
 mod import_ledgers;
+mod import_rows;
 pub mod import_support;
 mod import_tasks;
 mod large_data;

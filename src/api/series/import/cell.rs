@@ -6,7 +6,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::api::binding::argument::{Argument, Read};
 use crate::engine::Error;
-use crate::engine::limits::{NAME_LENGTH, TEXT_LENGTH};
+use crate::engine::limits::{COLUMNS_IMPORTED, NAME_LENGTH, TEXT_LENGTH};
 use crate::engine::series::Cell;
 use crate::engine::text::folding::trim;
 use crate::platform::property;
@@ -74,9 +74,29 @@ pub fn is_blank(value: &JsValue) -> bool {
     !is_visible && trim(&String::from(text)).is_empty()
 }
 
-/// Blank, or a plain object of blanks, as mapping a spreadsheet's empty line gives.
+/// Whether `value` is blank or holds only blanks, as mapping a spreadsheet's empty line gives.
 pub fn holds_nothing(value: &JsValue) -> bool {
-    is_blank(value) || is_plain(value) && has_only_blanks(value)
+    is_blank(value) || texts_within(value).is_some_and(|texts| texts.is_empty())
+}
+
+/// The cells that are not blank in `value`, its plain objects and its arrays. Gives `None` if the
+/// value is more than a mapped row: it holds another kind of object, a long text or a cycle.
+pub fn texts_within(value: &JsValue) -> Option<Vec<String>> {
+    let (mut pending, mut texts) = (vec![value.clone()], Vec::new());
+    let mut room = COLUMNS_IMPORTED;
+    while let Some(value) = pending.pop() {
+        if is_plain(&value) || is_array(&value) {
+            let values = own_values(&value).ok()?;
+            room = room.checked_sub(values.length() as usize)?;
+            pending.extend(values.iter());
+        } else if !is_blank(&value) {
+            let Cell::Text(text) = cell(&Argument::new("data", value)).ok()?? else {
+                return None;
+            };
+            texts.push(text);
+        }
+    }
+    Some(texts)
 }
 
 pub fn has_only_blanks(object: &JsValue) -> bool {

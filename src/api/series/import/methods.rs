@@ -5,6 +5,7 @@ use std::rc::Rc;
 use js_sys::Array;
 use wasm_bindgen::JsValue;
 
+use super::lines::DataLines;
 use super::row::RowReader;
 use crate::api::binding::argument::{Fields, Read};
 use crate::api::binding::method::{Body, Method, OptionNames, task};
@@ -14,7 +15,7 @@ use crate::api::series::methods::series;
 use crate::api::series::same_data::Comparer;
 use crate::engine::limits::{CallText, ROWS_IMPORTED};
 use crate::engine::series::{
-    DateOrder, ImportOptions, Imported, Importer, Place, Problem, Series, Sheet, SheetRow,
+    DateOrder, ImportOptions, Imported, Importer, Place, Problem, Series, Sheet, SheetRow, Skipped,
 };
 use crate::runtime::numbering;
 
@@ -39,7 +40,7 @@ const IMPORT: Method = Method {
             sheet.push(row)?;
         }
         let comparer = Rc::new(Comparer::default());
-        let importer = Box::new(Importer::new(series.clone(), sheet, comparer.clone()));
+        let importer = Box::new(Importer::new(series.clone(), sheet, comparer.clone(), Rc::new(DataLines)));
         task(async move {
             let imported = numbering::import(&handle.committer, importer, async || {
                 comparer.read_blobs().await
@@ -55,9 +56,11 @@ fn import_reply(series: &Series, imported: &Imported) -> JsValue {
         let counter =
             |(place, last): &(Place, i64)| place_reply(series, place).number("last", *last);
         let problems: Array = findings.problems.iter().map(problem).collect();
+        let skipped: Array = findings.skipped.iter().map(skipped).collect();
         let counters: Array = findings.counters.iter().map(counter).collect();
         reply = reply
             .with("problems", problems.into())
+            .with("skipped", skipped.into())
             .with("counters", counters.into());
     }
     reply.into()
@@ -69,6 +72,10 @@ fn problem(Problem { row, error }: &Problem) -> JsValue {
         .text("code", error.code.as_str())
         .text("message", &error.message)
         .into()
+}
+
+fn skipped(Skipped { row, reason }: &Skipped) -> JsValue {
+    Reply::new().number("row", *row as i64).text("message", reason).into()
 }
 
 fn import_options(options: &Fields) -> Read<ImportOptions> {

@@ -3,16 +3,17 @@
 use js_sys::{Array, Reflect};
 use wasm_bindgen::prelude::*;
 
-use super::cell::{cell, has_only_blanks, holds_nothing, is_array, is_blank, shown};
+use super::cell::{cell, has_only_blanks, holds_nothing, is_array, is_blank, shown, texts_within};
 use crate::api::binding::argument::{Argument, Read};
 use crate::api::numbering_arguments;
 use crate::api::series::arguments::{reason, reference, text};
 use crate::engine::limits::{COLUMNS_IMPORTED, NAME_LENGTH};
-use crate::engine::series::{Column, Row, Series, SheetRow};
+use crate::engine::series::{Aside, Cell, Column, Row, Series, SheetRow};
 use crate::engine::time::Date;
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::value::describe;
+use crate::platform::zones::HostLocale;
 
 #[wasm_bindgen]
 extern "C" {
@@ -78,6 +79,10 @@ impl<'a> RowReader<'a> {
             return unknown.map_or(Ok(SheetRow::Blank), Err);
         };
         let mut cells = Cells::default();
+        // Readers leave empty cells out of an array, and an empty date must not pass for none.
+        if headings.iter().any(|found| matches!(found, Ok(Column::Date))) {
+            cells.put(Column::Date, JsValue::NULL)?;
+        }
         for (index, value) in values.enumerate() {
             match headings.get(index) {
                 Some(Ok(column)) => cells.put(*column, value)?,
@@ -139,7 +144,9 @@ impl Cells {
         let is_empty = || is_blank(&value) || is_array(&value) && has_only_blanks(&value);
         let fault = match self.0.get_mut(column as usize) {
             Some(slot) if is_blank(slot) => {
-                *slot = value;
+                if !value.is_undefined() {
+                    *slot = value;
+                }
                 return Ok(());
             }
             _ if column == Column::Ignored || is_empty() => return Ok(()),
@@ -164,9 +171,17 @@ impl Cells {
     fn to_row(&self, series: &Series) -> Read<SheetRow> {
         let mut row = Box::<Row>::default();
         let voided = self.filled(Column::Voided, "voided")?;
-        let Some(given_text) = self.filled(Column::Text, "text")? else {
-            return self.without_text(voided);
-        };
+        let given_text = self.filled(Column::Text, "text")?;
+        if given_text.is_none() && self.is_empty_beside_text(voided.as_ref()) {
+            return Ok(match self.get(Column::Text).is_undefined() {
+                true => SheetRow::Undefined,
+                false => SheetRow::Blank,
+            });
+        }
+        if let Some(aside) = self.aside(series, voided.as_ref()) {
+            return Ok(SheetRow::Aside(aside));
+        }
+        let given_text = given_text.ok_or_else(SheetRow::missing_text)?;
         row.text = text(&given_text)?;
         if let Some(voided) = voided {
             (row.voided, row.voided_at_ms, row.is_misdated) = void(&voided)?;
@@ -191,27 +206,47 @@ impl Cells {
         let date = self
             .filled(Column::Date, "date")?
             .map(|date| cell(&date)?.ok_or_else(|| date.must_be("text, a number or a valid Date")));
+        // A cell that was left empty would otherwise date the document by its text, or today.
+        if date.is_none() && row.period.is_none() && !self.get(Column::Date).is_undefined() {
+            return Err(Error::invalid(
+                "date is empty. Fill it in, or leave date out to have the row dated by its text.",
+            ));
+        }
         Ok(SheetRow::Filled(row, date.transpose()?))
     }
 
+    fn aside(&self, series: &Series, voided: Option<&Argument>) -> Option<Aside> {
+        let text_of = |column, name| match self.filled(column, name).ok()? {
+            None => Some(String::new()),
+            Some(filled) => match cell(&filled).ok()?? {
+                Cell::Text(text) => Some(text),
+                _ => None,
+            },
+        };
+        let other_cells = || {
+            let identifying = [Column::Ref, Column::Key, Column::Period, Column::Number, Column::IssuedAt];
+            let is_document = identifying.iter().any(|&column| !holds_nothing(self.get(column)))
+                || voided.is_some_and(|voided| matches!(void(voided), Ok((Some(_), ..))));
+            let mut cells = texts_within(self.get(Column::Data)).filter(|_| !is_document)?;
+            cells.extend(text_of(Column::Voided, "voided"));
+            Some(cells)
+        };
+        let date = text_of(Column::Date, "date")?;
+        let text = text_of(Column::Text, "text")?;
+        Aside::of(series, &text, &date, other_cells, &HostLocale)
+    }
+
     /// An unticked `voided` alone is no content: a column of tick boxes runs on below the ledger.
-    fn without_text(&self, voided: Option<Argument>) -> Read<SheetRow> {
+    fn is_empty_beside_text(&self, voided: Option<&Argument>) -> bool {
         let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, ..)));
         let is_empty = |&(name, column): &(&'static str, Column)| match column {
             Column::Text => true,
             Column::Voided => voided
-                .as_ref()
                 .is_none_or(|voided| holds_nothing(&voided.value) || is_unticked(voided)),
             Column::Key | Column::Data => holds_nothing(self.get(column)),
             _ => matches!(self.filled(column, name), Ok(None)),
         };
-        match self.get(Column::Text).is_undefined() {
-            _ if !Column::NAMES.iter().all(is_empty) => Err(Error::invalid(
-                "text is missing or blank, though the row is not empty.",
-            )),
-            true => Ok(SheetRow::Undefined),
-            false => Ok(SheetRow::Blank),
-        }
+        Column::NAMES.iter().all(is_empty)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The columns of a ledger, and what their cells may hold.
 
 use crate::engine::Error;
-use crate::engine::text::folding::{quote, trim, without_spaces};
+use crate::engine::text::folding::{quote, without_spaces};
 
 /// A value of `date` or `voided`, which spreadsheets give in many types.
 #[derive(Clone, Debug)]
@@ -31,6 +31,16 @@ pub enum Column {
 
 /// The reason of a void that the ledger only flags.
 const FLAGGED_VOID: &str = "Void in the imported ledger";
+
+/// Flags, and the statuses by which invoicing programs mark a void document.
+const VOID_WORDS: [&str; 8] = ["true", "yes", "y", "1", "void", "voided", "cancelled", "canceled"];
+
+/// Flags, and the statuses of a document that stands. A draft is among them, since it has taken its
+/// number. "Deleted", "reversed" and "refunded" are not, since programs differ in what they mean.
+const STANDING_WORDS: [&str; 24] = [
+    "false", "no", "n", "0", "approved", "autopaid", "closed", "disputed", "draft", "due", "fullypaid", "issued", "open",
+    "outstanding", "overdue", "paid", "partial", "partiallypaid", "pastdue", "saved", "sent", "unpaid", "unsent", "viewed",
+];
 
 impl Column {
     /// The columns that a person may write.
@@ -81,22 +91,23 @@ impl Cell {
     /// The reason to store, or `None` if the cell says that the document is not void. Any other
     /// word is refused, since it could as well be a "no" in another language as a reason.
     pub fn void_reason(&self) -> Result<Option<String>, Error> {
-        let is_one_of = |text: &str, words: &[&str]| {
-            words
-                .iter()
-                .any(|word| word.eq_ignore_ascii_case(trim(text)))
+        let word = match self {
+            Self::Text(text) => without_spaces(text).to_ascii_lowercase(),
+            other => other.shown(),
         };
-        let is_void = match self {
-            Self::Flag(flag) => *flag,
-            Self::Text(text) if is_one_of(text, &["true", "yes", "y", "1", "void"]) => true,
-            Self::Text(text) if is_one_of(text, &["false", "no", "n", "0"]) => false,
-            other => {
-                return Err(Error::invalid_formatted(format_args!(
-                    "voided must be true or false, yes or no, 1 or 0, or {{ reason }}, not {}.",
-                    other.shown()
-                )));
-            }
+        // Programs write "partially_paid" and "auto-paid", but "-1" is no "1".
+        let word = match word.contains(char::is_numeric) {
+            true => word,
+            false => word.replace(['_', '-'], ""),
         };
+        let is_void = VOID_WORDS.contains(&word.as_str());
+        if !is_void && !STANDING_WORDS.contains(&word.as_str()) {
+            return Err(Error::invalid(format!(
+                "voided must be true or false, yes or no, 1 or 0, a status such as paid or \
+                 cancelled, or {{ reason }}, not {}.",
+                self.shown()
+            )));
+        }
         Ok(is_void.then(|| FLAGGED_VOID.into()))
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::problems::{Problem, Problems};
+use super::problems::{Problem, Problems, Skipped};
 use super::writing::{ImportChunk, Intake};
 use crate::engine::series::definition::Place;
 use crate::engine::store::view::{Fetched, Records, Slot, Wants};
@@ -11,6 +11,7 @@ use crate::engine::{Env, Key, Ruling, View};
 #[derive(Debug)]
 pub struct Findings {
     pub problems: Vec<Problem>,
+    pub skipped: Vec<Skipped>,
     /// Where each counter that has a row would end, in key order.
     pub counters: Vec<(Place, i64)>,
 }
@@ -86,7 +87,7 @@ impl DryRun {
     }
 
     /// Also gives the records that it kept, to be freed one by one.
-    pub fn finish(self) -> (Findings, impl Iterator<Item = ()>) {
+    pub fn finish(self, skipped: Vec<Skipped>) -> (Findings, impl Iterator<Item = ()>) {
         let mut counters = Vec::new();
         for (_, index) in self.order {
             counters.push(self.counters[index].clone());
@@ -94,6 +95,7 @@ impl DryRun {
         let findings = Findings {
             counters,
             problems: self.problems.0,
+            skipped,
         };
         (findings, self.writes.into_iter().map(drop))
     }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use super::dry_run::{DryRun, Findings, Tried};
 use super::rows::Import;
 use super::sheet::Sheet;
+use super::twins::LineItems;
 use super::writing::{Chunks, ImportChunk};
 use crate::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
 use crate::engine::series::definition::Series;
@@ -44,6 +45,7 @@ pub struct Imported {
 pub struct Importer {
     series: Rc<Series>,
     comparer: Rc<dyn DataComparer>,
+    lines: Rc<dyn LineItems>,
     sheet: Sheet,
     stage: Stage,
     chunks: Vec<Rc<ImportChunk>>,
@@ -65,10 +67,11 @@ enum Stage {
 }
 
 impl Importer {
-    pub fn new(series: Rc<Series>, sheet: Sheet, comparer: Rc<dyn DataComparer>) -> Self {
+    pub fn new(series: Rc<Series>, sheet: Sheet, comparer: Rc<dyn DataComparer>, lines: Rc<dyn LineItems>) -> Self {
         Self {
             series,
             comparer,
+            lines,
             sheet,
             stage: Stage::New,
             chunks: Vec::new(),
@@ -95,7 +98,7 @@ impl Importer {
     ) -> Result<ImportTask, Error> {
         Ok(match (std::mem::take(&mut self.stage), reply) {
             (Stage::New, _) => {
-                self.sheet.check_defined()?;
+                self.sheet.check_not_misread()?;
                 self.pause(Stage::AwaitingZone)
             }
             (Stage::Freeing(outcome), Ok(_)) => self.free(outcome),
@@ -151,7 +154,12 @@ impl Importer {
             });
             let pushed = date.transpose().and_then(|date| {
                 row.date = date.or(row.date);
-                import.push(position, *row, locale)
+                if let Some(twin) = import.push(position, *row, locale)?
+                    && let Some(reason) = twin.join(&*self.lines)?
+                {
+                    self.sheet.skip(position, reason);
+                }
+                Ok(())
             });
             if let Err(error) = pushed.or_else(|error| self.sheet.refuse(position, &error)) {
                 self.leftovers.push(import.into_leftovers());
@@ -202,7 +210,7 @@ impl Importer {
         }
         let dry_run = dry_run.replace(DryRun::new(Default::default()));
         let count = dry_run.imported;
-        let (findings, leftovers) = dry_run.finish();
+        let (findings, leftovers) = dry_run.finish(self.sheet.skipped.clone());
         self.leftovers.push(Box::new(leftovers));
         if self.comparer.has_unread_blobs() {
             return self.compare_blobs();

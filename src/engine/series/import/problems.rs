@@ -1,4 +1,4 @@
-//! The rows that an import refuses.
+//! The rows that an import refuses or passes over.
 
 use crate::engine::Error;
 use crate::engine::limits::PROBLEMS_REPORTED;
@@ -10,19 +10,23 @@ pub struct Problem {
     pub error: Error,
 }
 
+/// A row that is not blank, and yet makes no document and adds to none.
+#[derive(Clone, Debug)]
+pub struct Skipped {
+    /// Counted from 1, blank rows included.
+    pub row: usize,
+    pub reason: String,
+}
+
 /// The first problems by row, in whatever order they are found.
 #[derive(Clone, Default)]
 pub(crate) struct Problems(pub Vec<Problem>);
 
 impl Problems {
     pub fn add(&mut self, row: usize, error: &Error) {
-        let index = self.0.partition_point(|known| known.row <= row);
-        if index < PROBLEMS_REPORTED {
-            let message = show_invisible(&error.message);
-            let error = Error::with_cause(error.code, message, error.cause.clone());
-            self.0.insert(index, Problem { row, error });
-            self.0.truncate(PROBLEMS_REPORTED);
-        }
+        let message = show_invisible(&error.message);
+        let error = Error::with_cause(error.code, message, error.cause.clone());
+        keep_first(&mut self.0, Problem { row, error }, |problem| problem.row);
     }
 
     /// Fails with the first problem, as an import that is no dry run does.
@@ -33,6 +37,13 @@ impl Problems {
         let message = format!("Import stopped at row {row}: {}", error.message);
         Err(Error::with_cause(error.code, message, error.cause.clone()))
     }
+}
+
+/// Keeps `list` in the order of rows, and no longer than a dry run reports.
+pub(super) fn keep_first<T>(list: &mut Vec<T>, item: T, row: impl Fn(&T) -> usize) {
+    let index = list.partition_point(|known| row(known) <= row(&item));
+    list.insert(index, item);
+    list.truncate(PROBLEMS_REPORTED);
 }
 
 /// Otherwise a message could quote a value that looks right.

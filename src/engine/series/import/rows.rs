@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::dates::is_years_ahead;
+use super::twins::Twin;
 use crate::engine::counters::key_value::{GivenKey, check_number, clean};
 use crate::engine::limits::{ROWS_IMPORTED, TEXT_LENGTH, check_length};
 use crate::engine::series::definition::{Place, Series};
@@ -14,7 +15,7 @@ use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{fold, normalize, quote, without_spaces};
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
-use crate::engine::{Code, Error, Key, Opaque, Part};
+use crate::engine::{Error, Key, Opaque, Part};
 
 #[derive(Clone, Default)]
 pub struct Row {
@@ -46,6 +47,8 @@ pub struct Import {
     pub(crate) rows: Vec<ReadRow>,
     /// Each row's place in `rows`, by counter and number.
     pub(crate) order: BTreeMap<Key, usize>,
+    /// The place in `rows` of the document that the latest row belonged to.
+    latest: usize,
     /// By signature, the place in `rows` of the row that tells its key best: one that gives it, or
     /// else the first whose text splits in only one way.
     surest: BTreeMap<Key, usize>,
@@ -92,35 +95,32 @@ impl Import {
             same_data: Box::new(same_data),
             rows: Vec::new(),
             order: BTreeMap::new(),
+            latest: 0,
             surest: BTreeMap::new(),
             ballots: BTreeMap::new(),
             votes: Vec::new(),
         })
     }
 
-    /// A row that is refused is left out, and the others may still follow.
-    pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<(), Error> {
+    /// A row that is refused is left out, and the others may still follow. A row whose number an
+    /// earlier row has is handed back, to be joined to that row.
+    pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<Option<Twin>, Error> {
         let row = self.read(position, row, locale)?;
         let order = Key::new(&row.signature)
             .text(&row.place.label)
             .number(row.number);
-        if let Some(twin) = self.order.get(&order).and_then(|&twin| self.rows.get(twin)) {
-            return Err(Error::formatted(
-                Code::Conflict,
-                format_args!(
-                    "{} has the same number as row {}.",
-                    quote(&row.given.text),
-                    twin.position
-                ),
-            ));
+        if let Some(&first) = self.order.get(&order) {
+            let is_adjacent = std::mem::replace(&mut self.latest, first) == first;
+            return Twin::new(&self.rows[first], row, is_adjacent, locale).map(Some);
         }
+        self.latest = self.rows.len();
         self.order.insert(order, self.rows.len());
         let signature = Key::new(&row.signature);
         if row.is_key_given || !row.is_key_unsure && !self.surest.contains_key(&signature) {
             self.surest.insert(signature, self.rows.len());
         }
         self.rows.push(row);
-        Ok(())
+        Ok(None)
     }
 
     /// Each item frees one of the things that there may be as many of as rows.

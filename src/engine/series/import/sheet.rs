@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::asides::Aside;
 use super::cells::Cell;
 use super::dates::{DateOrder, Dates};
-use super::problems::Problems;
+use super::problems::{Problems, Skipped, keep_first};
 use super::rows::Row;
 use crate::engine::{Error, Part};
 
@@ -18,11 +19,20 @@ pub enum SheetRow {
     /// Holds nothing, and its `text` is not even empty: the mark of a column that was misnamed.
     Undefined,
     Blank,
+    Aside(Aside),
     /// The cell, once the whole ledger has been seen, becomes the row's date.
     Filled(Box<Row>, Option<Cell>),
 }
 
 impl SheetRow {
+    /// The refusal of a row that has cells but no `text`, and is no [`Aside`].
+    pub fn missing_text() -> Error {
+        Error::invalid(
+            "text is missing or blank, though the row is not empty. Give the row its number, or \
+             delete it.",
+        )
+    }
+
     /// What it counts towards the size of its call.
     pub fn text_bytes(&self) -> usize {
         let Self::Filled(row, date) = self else {
@@ -49,6 +59,9 @@ pub struct Sheet {
     pub(crate) rows: VecDeque<(usize, Box<Row>, Option<Cell>)>,
     pub(crate) dates: Dates,
     pub(crate) problems: Problems,
+    pub(crate) skipped: Vec<Skipped>,
+    /// The position of a row of sums, while no document has followed it.
+    sums_position: Option<usize>,
     count: usize,
     undefined_count: usize,
 }
@@ -60,6 +73,8 @@ impl Sheet {
             rows: VecDeque::new(),
             dates: Dates::new(options.date_order),
             problems: Problems::default(),
+            skipped: Vec::new(),
+            sums_position: None,
             count: 0,
             undefined_count: 0,
         }
@@ -71,7 +86,20 @@ impl Sheet {
         match row {
             Ok(SheetRow::Undefined) => self.undefined_count += 1,
             Ok(SheetRow::Blank) => {}
+            Ok(SheetRow::Aside(Aside::Units)) if !self.rows.is_empty() => {
+                let message = "The row has no number and no date, and could belong to the \
+                               document above it. Give the row both, or delete it.";
+                return self.refuse(self.count, &Error::invalid(message));
+            }
+            Ok(SheetRow::Aside(aside)) => {
+                if aside == Aside::Sums {
+                    self.refuse_sums()?;
+                    self.sums_position = Some(self.count);
+                }
+                self.skip(self.count, aside.reason().into());
+            }
             Ok(SheetRow::Filled(row, date)) => {
+                self.refuse_sums()?;
                 if let Some(date) = &date {
                     self.dates.note(self.count, date);
                 }
@@ -82,14 +110,36 @@ impl Sheet {
         Ok(())
     }
 
-    /// Were such a ledger taken for an empty one, the series would issue its numbers again.
-    pub(crate) fn check_defined(&mut self) -> Result<(), Error> {
-        if self.count == 0 || self.undefined_count < self.count {
+    /// Figures with no label are taken for totals only at the very end of the ledger.
+    fn refuse_sums(&mut self) -> Result<(), Error> {
+        let Some(position) = self.sums_position.take() else {
             return Ok(());
-        }
-        let message = "text is undefined in this row and in every other, so there is nothing to \
-                       import. Check the names of the columns, and their letter case.";
-        self.refuse(1, &Error::invalid(message))
+        };
+        self.skipped.retain(|skipped| skipped.row != position);
+        self.refuse(position, &SheetRow::missing_text())
+    }
+
+    /// Refuses a ledger that seems to hold no document only because its columns were mixed up. If
+    /// it were taken for an empty one, the series would issue its numbers again.
+    pub(crate) fn check_not_misread(&mut self) -> Result<(), Error> {
+        let (position, message) = match self.skipped.first() {
+            Some(first) if self.rows.is_empty() => (
+                first.row,
+                "text holds no number in this row or in any other, so there is nothing to import. \
+                 Check which column is given as text.",
+            ),
+            None if self.count > 0 && self.undefined_count == self.count => (
+                1,
+                "text is undefined in this row and in every other, so there is nothing to import. \
+                 Check the names of the columns, and their letter case.",
+            ),
+            _ => return Ok(()),
+        };
+        self.refuse(position, &Error::invalid(message))
+    }
+
+    pub(crate) fn skip(&mut self, row: usize, reason: String) {
+        keep_first(&mut self.skipped, Skipped { row, reason }, |skipped| skipped.row);
     }
 
     /// Only a dry run goes on after a bad row.

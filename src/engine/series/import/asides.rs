@@ -1,0 +1,102 @@
+//! Rows that stand in a ledger without being documents, such as its totals.
+//!
+//! Passing over a real document would lose it in silence, so a row that has a date or a number is
+//! never an aside. A row that is in doubt goes on to be refused.
+
+use crate::engine::series::definition::Series;
+use crate::engine::store::locale::Locale;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aside {
+    /// The row calls itself a total. It may stand anywhere, as subtotals do.
+    Totals,
+    /// The row has no digit at all. Below a document it could be a line item, so it must come first.
+    Units,
+    /// The row has figures and no word. Above a document it could be a line item, so it must come
+    /// last.
+    Sums,
+}
+
+const TOTALS_WORDS: [&str; 11] = [
+    "total",
+    "totals",
+    "subtotal",
+    "sub-total",
+    "sum",
+    "summe",
+    "gesamt",
+    "gesamtsumme",
+    "totaal",
+    "totale",
+    "totaux",
+];
+
+impl Aside {
+    /// `other_cells` gives the row's remaining cells that are not blank, or `None` if one of them
+    /// marks a document. Most rows are told by their `text` and `date`, and never call it.
+    pub fn of(
+        series: &Series,
+        text: &str,
+        date: &str,
+        other_cells: impl FnOnce() -> Option<Vec<String>>,
+        locale: &dyn Locale,
+    ) -> Option<Self> {
+        // "Total 2026" is a label, but "SUM 2026" could be a number in an older format.
+        let is_label = words(text).next().is_some_and(|word| word == "total");
+        if has_digit(date)
+            || has_digit(text) && !is_label
+            || [text, date].into_iter().any(is_error)
+            || series.format.parse_typed(text, locale).is_some()
+        {
+            return None;
+        }
+        let mut cells = other_cells()?;
+        cells.push(date.into());
+        let has_text = text.contains(char::is_alphanumeric);
+        if words(text).any(|word| is_totals_word(&word))
+            || !has_text && cells.iter().any(|cell| is_totals_label(cell))
+        {
+            Some(Self::Totals)
+        } else if !cells.iter().any(|cell| has_digit(cell)) {
+            (!has_text || has_letter(date)).then_some(Self::Units)
+        } else {
+            (!has_text && !cells.iter().any(|cell| has_letter(cell))).then_some(Self::Sums)
+        }
+    }
+
+    pub(super) fn reason(self) -> &'static str {
+        match self {
+            Self::Totals | Self::Sums => "The row holds totals, and has no number or date.",
+            Self::Units => "The row holds units or headings, and has no number or date.",
+        }
+    }
+}
+
+/// The whole cell must be the label, since a customer may be called "Total Care".
+fn is_totals_label(cell: &str) -> bool {
+    words(cell).any(|word| is_totals_word(&word))
+        && words(cell).all(|word| word == "grand" || is_totals_word(&word))
+}
+
+/// A spreadsheet's error, such as `#REF!`, may stand where a number or a date was.
+fn is_error(cell: &str) -> bool {
+    cell.trim().strip_prefix('#').is_some_and(|name| !name.is_empty())
+}
+
+fn is_totals_word(word: &str) -> bool {
+    TOTALS_WORDS.contains(&word)
+}
+
+fn words(cell: &str) -> impl Iterator<Item = String> {
+    cell.split(|typed: char| typed.is_whitespace() || typed == ':')
+        .filter(|word| !word.is_empty())
+        .map(str::to_ascii_lowercase)
+}
+
+fn has_digit(cell: &str) -> bool {
+    cell.contains(char::is_numeric)
+}
+
+fn has_letter(cell: &str) -> bool {
+    cell.contains(char::is_alphabetic)
+}
