@@ -198,7 +198,7 @@ interface ImportRow<D, F extends string> {
   date?: Cell;
   ref?: Cell;
   data?: D;
-  /** `{ reason }`, or a flag such as true, "yes" or 0. */
+  /** `{ reason }`, a flag such as true, "yes" or 0, or a status such as "Cancelled". */
   voided?: Loose<{ reason: string; at?: DocumentDate; misdated?: boolean }> | Cell;
   key?: Key<F>;
   period?: Cell;
@@ -291,6 +291,8 @@ export interface Series<out D = unknown, F extends string = AnyFields> {
     imported: number;
     /** Only with `dryRun`. Rows count from 1, blank ones included. */
     problems?: { row: number; code: ErrorCode; message: string }[];
+    /** Only with `dryRun`: the rows that are passed over, such as totals and repeats. */
+    skipped?: { row: number; message: string }[];
     /** Only with `dryRun`: where each counter that has a row would end, so that a mistyped number shows. */
     counters?: { key: Key<F>; period: string | null; last: number }[];
   }>;
