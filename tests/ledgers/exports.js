@@ -13,7 +13,14 @@ Pay in 30 days.",Lamp,10.00
 `,
     format: "INV-{n:6}",
     layout: "byLineItem",
-    headings: ["Invoice Number", "Invoice Date", "Invoice Status", "Customer Name", "Item Name", "Item Total"],
+    headings: [
+      "Invoice Number",
+      "Invoice Date",
+      "Invoice Status",
+      "Customer Name",
+      "Item Name",
+      "Item Total",
+    ],
     expected: [
       "INV-000001 2026-01-05 stands Acme 20.00+10.00",
       "INV-000002 2026-01-06 void Roth 5.00",

@@ -15,7 +15,10 @@ for (const name of ["layouts.js", "ledger.js", "csv.js", "xlsx.js"]) {
 }
 copyFileSync(join(directory, "exports.js"), join(app, "exports.js"));
 const { outputFiles } = await build({
-  stdin: { contents: ["exports", "layouts", "csv", "xlsx"].map((name) => `export * from "./${name}.js";`).join(""), resolveDir: app },
+  stdin: {
+    contents: ["exports", "layouts", "csv", "xlsx"].map((name) => `export * from "./${name}.js";`).join(""),
+    resolveDir: app,
+  },
   nodePaths: [join(directory, "node_modules")],
   bundle: true,
   format: "esm",
@@ -30,7 +33,12 @@ function recipeTest(title, body) {
   browserTest(title, async ({ newTab, server, store }) => {
     server.route("/recipes.js", outputFiles[0].text);
     const tab = await newTab();
-    const run = async (store, recipe, content, { layout = "byInvoice", format = "INV-{n:3}", ...options }) => {
+    const run = async (
+      store,
+      recipe,
+      content,
+      { layout = "byInvoice", format = "INV-{n:3}", ...options },
+    ) => {
       const [db, recipes] = [await counterfoil.open(store), await import("/recipes.js")];
       const series = db.series(crypto.randomUUID(), { format, timeZone: "America/New_York" });
       const shown = [];
@@ -100,8 +108,13 @@ recipeTest("a CSV file as people save it gives the documents of a clean one", as
     const { report, documents } = await csv(content, options);
     assert.deepEqual([rowsOf(report.skipped), documents], [skipped, documentsWith("12.50", "8.00")]);
   }
-  const oneRow = file("invoice;date;void;customer;city;net;tax;total", "INV-001;15.01.2026;no;Roth;Ulm;10,00;1,90;11,90");
-  assert.deepEqual((await csv(oneRow)).documents, [["INV-001", "2026-01-15", false, { customer: "Roth", total: "11,90" }]]);
+  const oneRow = file(
+    "invoice;date;void;customer;city;net;tax;total",
+    "INV-001;15.01.2026;no;Roth;Ulm;10,00;1,90;11,90",
+  );
+  assert.deepEqual((await csv(oneRow)).documents, [
+    ["INV-001", "2026-01-15", false, { customer: "Roth", total: "11,90" }],
+  ]);
 });
 
 recipeTest("a CSV file that could be misread is refused with its row and cause", async ({ csv }) => {
@@ -141,7 +154,11 @@ recipeTest("the xlsx recipe finds the ledger, and refuses a cell with an error",
   await assert.rejects(xlsx([table, table]), /Several sheets/);
   assert.deepEqual((await xlsx([table.slice(0, 3), table], { sheet: "Sheet2" })).documents, documents);
 
-  for (const broken of [{ error: "#REF!" }, { formula: "1/0", result: { error: "#DIV/0!" } }, { formula: "E3" }]) {
+  for (const broken of [
+    { error: "#REF!" },
+    { formula: "1/0", result: { error: "#DIV/0!" } },
+    { formula: "E3" },
+  ]) {
     for (const column of [1, 2, 4]) {
       const row = ["INV-004", "2026-04-03", false, "Zoë", 1].with(column, broken);
       assertStoppedAt(await xlsx([[...table, row]]), [5], /holds an error, or a formula with no result/);
@@ -153,7 +170,13 @@ recipeTest("the exports of invoicing programs import with their line items and v
   for (const [program, { csv, sheets, expected, ...options }] of Object.entries(exported)) {
     const { report, documents } = await (csv ? recipes.csv(csv, options) : recipes.xlsx(sheets, options));
     const brief = documents.map(([text, date, isVoid, { customer, total, lines }]) =>
-      [text, date, isVoid ? "void" : "stands", customer, total ?? lines.map(({ amount }) => amount).join("+")].join(" "),
+      [
+        text,
+        date,
+        isVoid ? "void" : "stands",
+        customer,
+        total ?? lines.map(({ amount }) => amount).join("+"),
+      ].join(" "),
     );
     assert.deepEqual([report.problems, brief], [[], expected], program);
   }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
-use counterfoil::engine::series::{Aside, DataComparer, ImportOptions, Importer, Likeness, LineItems, Row, Sheet, SheetRow};
+use counterfoil::engine::series::{
+    Aside, DataComparer, ImportOptions, Importer, Likeness, LineItems, Row, Sheet, SheetRow,
+};
 use counterfoil::engine::time::Date;
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error, Opaque};
@@ -75,7 +77,12 @@ pub fn import(world: &mut World, app: &Rc<App>) {
             .push(Ok(SheetRow::Filled(Box::new(row), None)))
             .unwrap();
     }
-    let importer = Importer::new(world.series[PLAIN].series.clone(), sheet, Rc::new(Numbers), Rc::new(Numbers));
+    let importer = Importer::new(
+        world.series[PLAIN].series.clone(),
+        sheet,
+        Rc::new(Numbers),
+        Rc::new(Numbers),
+    );
     let tab = app.tab.clone();
     world.imports.push(ImportUnderWay {
         tab,

@@ -187,7 +187,14 @@ fn a_flag_says_whether_a_document_is_void_and_another_word_is_refused() {
     ] {
         assert_eq!(cell.void_reason().unwrap(), None, "{cell:?}");
     }
-    for cell in [text("nein"), text("2"), text("-1"), text("Reversed"), text("not void"), Cell::Moment(0)] {
+    for cell in [
+        text("nein"),
+        text("2"),
+        text("-1"),
+        text("Reversed"),
+        text("not void"),
+        Cell::Moment(0),
+    ] {
         assert_fails(cell.void_reason(), Code::InvalidArgument, "voided must be");
     }
 }

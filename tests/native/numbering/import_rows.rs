@@ -57,9 +57,18 @@ fn rows_that_could_be_two_documents_with_one_number_are_refused() {
     let cases = [
         (line("1", "Roth", 6), "but other data"),
         (changed(|row| row.data = None), "but other data"),
-        (changed(|row| row.date = date("2026-01-06")), "but another date"),
-        (changed(|row| row.reference = Some("a".into())), "but another ref"),
-        (changed(|row| row.voided = Some("a".into())), "but another value of voided"),
+        (
+            changed(|row| row.date = date("2026-01-06")),
+            "but another date",
+        ),
+        (
+            changed(|row| row.reference = Some("a".into())),
+            "but another ref",
+        ),
+        (
+            changed(|row| row.voided = Some("a".into())),
+            "but another value of voided",
+        ),
         (line("1", "Acme", 5), "and the same line item"),
     ];
     for (twin, words) in cases {
@@ -104,7 +113,13 @@ fn only_a_row_with_no_number_and_no_date_is_an_aside() {
 fn units_must_come_first_and_sums_last_and_a_ledger_needs_a_document() {
     let ledger = |aside| {
         let aside = || SheetRow::Aside(aside);
-        [aside(), undated(row("1")), aside(), undated(row("2")), aside()]
+        [
+            aside(),
+            undated(row("1")),
+            aside(),
+            undated(row("2")),
+            aside(),
+        ]
     };
     assert_eq!(listed(ledger(Aside::Totals)), (vec![], vec![1, 3, 5]));
     assert_eq!(listed(ledger(Aside::Units)), (vec![3, 5], vec![1]));

@@ -27,7 +27,10 @@ pub type Invoice = (&'static str, RefCell<Vec<i32>>);
 
 impl LineItems for Numbers {
     fn compare(&self, first: &Opaque, later: &Opaque) -> Likeness {
-        match first.downcast_ref::<Invoice>().zip(later.downcast_ref::<Invoice>()) {
+        match first
+            .downcast_ref::<Invoice>()
+            .zip(later.downcast_ref::<Invoice>())
+        {
             None if self.is_same(first, later) => Likeness::Same,
             Some((first, later)) if first.0 == later.0 => {
                 match first.1.borrow().starts_with(&later.1.borrow()) {

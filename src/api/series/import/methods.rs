@@ -40,7 +40,12 @@ const IMPORT: Method = Method {
             sheet.push(row)?;
         }
         let comparer = Rc::new(Comparer::default());
-        let importer = Box::new(Importer::new(series.clone(), sheet, comparer.clone(), Rc::new(DataLines)));
+        let importer = Box::new(Importer::new(
+            series.clone(),
+            sheet,
+            comparer.clone(),
+            Rc::new(DataLines),
+        ));
         task(async move {
             let imported = numbering::import(&handle.committer, importer, async || {
                 comparer.read_blobs().await
@@ -75,7 +80,10 @@ fn problem(Problem { row, error }: &Problem) -> JsValue {
 }
 
 fn skipped(Skipped { row, reason }: &Skipped) -> JsValue {
-    Reply::new().number("row", *row as i64).text("message", reason).into()
+    Reply::new()
+        .number("row", *row as i64)
+        .text("message", reason)
+        .into()
 }
 
 fn import_options(options: &Fields) -> Read<ImportOptions> {

@@ -80,7 +80,10 @@ impl<'a> RowReader<'a> {
         };
         let mut cells = Cells::default();
         // Readers leave empty cells out of an array, and an empty date must not pass for none.
-        if headings.iter().any(|found| matches!(found, Ok(Column::Date))) {
+        if headings
+            .iter()
+            .any(|found| matches!(found, Ok(Column::Date)))
+        {
             cells.put(Column::Date, JsValue::NULL)?;
         }
         for (index, value) in values.enumerate() {
@@ -224,8 +227,16 @@ impl Cells {
             },
         };
         let other_cells = || {
-            let identifying = [Column::Ref, Column::Key, Column::Period, Column::Number, Column::IssuedAt];
-            let is_document = identifying.iter().any(|&column| !holds_nothing(self.get(column)))
+            let identifying = [
+                Column::Ref,
+                Column::Key,
+                Column::Period,
+                Column::Number,
+                Column::IssuedAt,
+            ];
+            let is_document = identifying
+                .iter()
+                .any(|&column| !holds_nothing(self.get(column)))
                 || voided.is_some_and(|voided| matches!(void(voided), Ok((Some(_), ..))));
             let mut cells = texts_within(self.get(Column::Data)).filter(|_| !is_document)?;
             cells.extend(text_of(Column::Voided, "voided"));
@@ -241,8 +252,9 @@ impl Cells {
         let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, ..)));
         let is_empty = |&(name, column): &(&'static str, Column)| match column {
             Column::Text => true,
-            Column::Voided => voided
-                .is_none_or(|voided| holds_nothing(&voided.value) || is_unticked(voided)),
+            Column::Voided => {
+                voided.is_none_or(|voided| holds_nothing(&voided.value) || is_unticked(voided))
+            }
             Column::Key | Column::Data => holds_nothing(self.get(column)),
             _ => matches!(self.filled(column, name), Ok(None)),
         };

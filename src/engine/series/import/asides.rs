@@ -80,7 +80,9 @@ fn is_totals_label(cell: &str) -> bool {
 
 /// A spreadsheet's error, such as `#REF!`, may stand where a number or a date was.
 fn is_error(cell: &str) -> bool {
-    cell.trim().strip_prefix('#').is_some_and(|name| !name.is_empty())
+    cell.trim()
+        .strip_prefix('#')
+        .is_some_and(|name| !name.is_empty())
 }
 
 fn is_totals_word(word: &str) -> bool {

@@ -33,13 +33,44 @@ pub enum Column {
 const FLAGGED_VOID: &str = "Void in the imported ledger";
 
 /// Flags, and the statuses by which invoicing programs mark a void document.
-const VOID_WORDS: [&str; 8] = ["true", "yes", "y", "1", "void", "voided", "cancelled", "canceled"];
+const VOID_WORDS: [&str; 8] = [
+    "true",
+    "yes",
+    "y",
+    "1",
+    "void",
+    "voided",
+    "cancelled",
+    "canceled",
+];
 
 /// Flags, and the statuses of a document that stands. A draft is among them, since it has taken its
 /// number. "Deleted", "reversed" and "refunded" are not, since programs differ in what they mean.
 const STANDING_WORDS: [&str; 24] = [
-    "false", "no", "n", "0", "approved", "autopaid", "closed", "disputed", "draft", "due", "fullypaid", "issued", "open",
-    "outstanding", "overdue", "paid", "partial", "partiallypaid", "pastdue", "saved", "sent", "unpaid", "unsent", "viewed",
+    "false",
+    "no",
+    "n",
+    "0",
+    "approved",
+    "autopaid",
+    "closed",
+    "disputed",
+    "draft",
+    "due",
+    "fullypaid",
+    "issued",
+    "open",
+    "outstanding",
+    "overdue",
+    "paid",
+    "partial",
+    "partiallypaid",
+    "pastdue",
+    "saved",
+    "sent",
+    "unpaid",
+    "unsent",
+    "viewed",
 ];
 
 impl Column {

@@ -67,7 +67,12 @@ enum Stage {
 }
 
 impl Importer {
-    pub fn new(series: Rc<Series>, sheet: Sheet, comparer: Rc<dyn DataComparer>, lines: Rc<dyn LineItems>) -> Self {
+    pub fn new(
+        series: Rc<Series>,
+        sheet: Sheet,
+        comparer: Rc<dyn DataComparer>,
+        lines: Rc<dyn LineItems>,
+    ) -> Self {
         Self {
             series,
             comparer,

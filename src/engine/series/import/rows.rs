@@ -104,7 +104,12 @@ impl Import {
 
     /// A row that is refused is left out, and the others may still follow. A row whose number an
     /// earlier row has is handed back, to be joined to that row.
-    pub fn push(&mut self, position: usize, row: Row, locale: &dyn Locale) -> Result<Option<Twin>, Error> {
+    pub fn push(
+        &mut self,
+        position: usize,
+        row: Row,
+        locale: &dyn Locale,
+    ) -> Result<Option<Twin>, Error> {
         let row = self.read(position, row, locale)?;
         let order = Key::new(&row.signature)
             .text(&row.place.label)

@@ -139,7 +139,9 @@ impl Sheet {
     }
 
     pub(crate) fn skip(&mut self, row: usize, reason: String) {
-        keep_first(&mut self.skipped, Skipped { row, reason }, |skipped| skipped.row);
+        keep_first(&mut self.skipped, Skipped { row, reason }, |skipped| {
+            skipped.row
+        });
     }
 
     /// Only a dry run goes on after a bad row.
