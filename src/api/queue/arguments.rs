@@ -127,7 +127,7 @@ fn replace(replace: &Argument) -> Read<Replace> {
     }
 }
 
-/// That of a step or a schedule.
+/// The name of a step or a schedule.
 pub fn name(given: &Given) -> Read<Rc<str>> {
     given.argument("name").label(NAME_LENGTH).map(Rc::from)
 }
@@ -165,7 +165,7 @@ fn listed_job(given: &Given, job: &Argument) -> Read<NewJob> {
     new_job(given, &fields.get("payload"), &fields)
 }
 
-/// For a method that has the parameter `targetOf`.
+/// Reads a whole job. The method must have the parameter `targetOf`, which `after` needs.
 pub fn new_job(given: &Given, payload: &Argument, options: &Fields) -> Read<NewJob> {
     let value = payload.copy()?;
     let mut job = NewJob {
@@ -209,7 +209,8 @@ fn parent(given: &Given, parent: &Argument) -> Read<Parent> {
     })
 }
 
-/// `None` unless it is a queue's handle or name. `target_of` gives a handle's [`Target`].
+/// The queue that a handle or a name stands for, or `None` for any other value.
+/// `target_of` gives a handle's [`Target`].
 pub fn named_queue(handle: &Handle, target_of: &Function, queue: &Argument) -> Read<Option<Spec>> {
     if queue.value.is_string() {
         return Ok(Some(Spec::named(&queue.label(NAME_LENGTH)?)));
@@ -224,7 +225,7 @@ pub fn named_queue(handle: &Handle, target_of: &Function, queue: &Argument) -> R
         .as_ref()
         .map(|handle| &handle.session.database_name);
     if database_name != Some(&handle.session.database_name) {
-        return Err(Error::invalid_formatted(format_args!(
+        return Err(Error::invalid(format!(
             "{} is a queue of another store.",
             queue.name()
         )));
@@ -241,7 +242,7 @@ pub fn changes(changes: &Argument) -> Read<Changes> {
     })
 }
 
-/// Any whole number: one that no job has finds nothing, and is no error.
+/// Any whole number is accepted, since an id that no job has simply finds nothing.
 pub fn job_id(given: &Given) -> Read<i64> {
     given.argument("id").integer(-MAX_SAFE_INTEGER)
 }
@@ -290,5 +291,5 @@ pub fn page_limit(options: &Fields) -> Read<usize> {
 }
 
 fn misplaced(options: &Fields, field: &'static str, problem: &str) -> Error {
-    Error::invalid_formatted(format_args!("{} {problem}.", options.get(field).name()))
+    Error::invalid(format!("{} {problem}.", options.get(field).name()))
 }

@@ -208,7 +208,7 @@ const RUN: Method = Method {
     body: Body::Unguarded(|given| {
         let worker = given.subject::<Rc<Worker>>()?;
         task(async move {
-            // It ends only because it was told to, or because the store did, which says so itself.
+            // A worker ends only when it is stopped or its store ends, and the store reports that itself.
             _ = worker.run(false).await;
             NOTHING
         })

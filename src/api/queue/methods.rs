@@ -52,7 +52,7 @@ const ADD_MANY: Method = Method {
     }),
 };
 
-/// For the inspector alone: see pkg/src/inspector-port.ts.
+/// Only the inspector calls this: see pkg/src/inspector-port.ts.
 const WORKFLOW: Method = Method {
     name: "queue.workflow",
     parameters: &["id"],

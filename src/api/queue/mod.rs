@@ -1,4 +1,4 @@
-//! `Queue`.
+//! The methods of `Queue`, and of its claims and workers.
 
 pub(crate) mod arguments;
 pub(crate) mod claims;

@@ -22,19 +22,19 @@ pub struct NewJob {
     pub dedupe: Option<Rc<str>>,
     pub replace: Replace,
     pub after: Option<Rc<[Parent]>>,
-    /// A chain's `enqueue` made it, so its payload cannot be updated.
+    /// Whether a chain's `enqueue` made the job, whose payload then cannot be updated.
     pub carries_link: bool,
-    /// In place of `payload` and `value`, for a schedule's job.
+    /// The gate that holds a scheduled job's payload, which replaces `payload` and `value`.
     pub payload_gate: Option<i64>,
 }
 
-/// What a job gives to the waiting one that it folds into.
+/// What a new job overwrites in the waiting job that has the same `dedupe` key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Replace {
     #[default]
     Nothing,
     Payload,
-    /// Its time and priority too.
+    /// The payload, the time and the priority.
     All,
 }
 
@@ -70,7 +70,7 @@ pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> 
         }
     }
     let mut added = Vec::with_capacity(jobs.len());
-    queue.for_each(jobs, &mut |queue, job| {
+    queue.for_each(jobs, |queue, job| {
         added.push(queue.add(job)?);
         Ok(())
     })?;
@@ -111,7 +111,7 @@ impl Queue<'_, '_> {
             }
             self.view.put(key, Waiting(id));
         }
-        let mut card = Box::new(Card {
+        let mut card = Card {
             state: JobState::Ready,
             priority: job.priority,
             group: job.group.clone(),
@@ -130,7 +130,7 @@ impl Queue<'_, '_> {
                 payload_gate: job.payload_gate,
                 ..JobFlow::default()
             },
-        });
+        };
         let ending = match &job.after {
             Some(parents) => self.link(id, &mut card, parents)?,
             None => None,

@@ -27,7 +27,7 @@ pub struct Attempt {
     /// When nothing was taken: the other sessions whose death could free a job.
     pub holders: Vec<SessionId>,
     pub is_paused: bool,
-    /// A job was there to take, but for `rate` or `maxRunning`.
+    /// A job was ready, but `rate` or `maxRunning` held it back.
     pub is_held_back: bool,
     /// Jobs were there to take, but too few for a batch that must fill.
     pub is_filling: bool,
@@ -63,15 +63,15 @@ pub fn claim(
     let mut ids = queue.candidates(wanted, declined, &mut attempt)?;
     let room = CLAIMS_HELD.saturating_sub(queue.root.running.len());
     if room == 0 && !ids.is_empty() {
-        attempt.refusal = Some(Error::formatted(
+        attempt.refusal = Some(Error::new(
             Code::LimitExceeded,
-            format_args!("A queue has at most {CLAIMS_HELD} claims at once. Settle some first."),
+            format!("A queue has at most {CLAIMS_HELD} claims at once. Settle some first."),
         ));
     }
     ids.truncate(room);
     let picks = queue.pick(ids, wanted, room, &mut attempt)?;
     let first_token = queue.root.last_token + 1;
-    queue.for_each(&picks, &mut |queue, &pick| {
+    queue.for_each(&picks, |queue, &pick| {
         attempt.claims.push(queue.take(pick)?);
         Ok(())
     })?;
@@ -106,7 +106,7 @@ pub fn claim(
 }
 
 impl Attempt {
-    /// Whether it took nothing, though a job is ready for this caller.
+    /// Whether the attempt took nothing, though a job is ready for this caller.
     pub fn leaves_waiting(&self) -> bool {
         self.is_held_back || self.is_filling
     }
@@ -119,9 +119,9 @@ impl Queue<'_, '_> {
     }
 
     pub fn locked(&self, id: i64) -> Error {
-        Error::formatted(
+        Error::new(
             Code::Locked,
-            format_args!("Job {id} of queue \"{}\" is claimed.", self.name),
+            format!("Job {id} of queue \"{}\" is claimed.", self.name),
         )
     }
 

@@ -38,7 +38,7 @@ pub fn retry_some(view: &mut View, spec: &Spec, delayed: bool, after: i64) -> Ru
     let index = if delayed { Index::Delayed } else { Index::Dead };
     let members = queue.members(index, Some(Member::unranked(after)), false, CHUNK_ITEMS)?;
     let mut count = 0;
-    queue.for_each(&members, &mut |queue, member| {
+    queue.for_each(&members, |queue, member| {
         let card = queue.card(member.id)?;
         queue.want_group(card.group.as_deref());
         count += usize::from(queue.revive(member.id, card)?);
@@ -59,7 +59,7 @@ pub fn end_backoffs(view: &mut View, spec: &Spec, after: i64) -> Ruling<Retried>
         CHUNK_ITEMS,
     )?;
     let mut count = 0;
-    queue.for_each(&members, &mut |queue, member| {
+    queue.for_each(&members, |queue, member| {
         let mut card = queue.card(member.id)?;
         if !card.is_backing_off() {
             return Ok(());
@@ -110,7 +110,7 @@ pub fn resume(view: &mut View, spec: &Spec) -> Ruling<()> {
 }
 
 impl Queue<'_, '_> {
-    pub fn cancel(&mut self, id: i64, mut card: Box<Card>) -> Ruling<()> {
+    pub fn cancel(&mut self, id: i64, mut card: Card) -> Ruling<()> {
         self.leave(id, &card)?;
         self.free_dedupe_key(&mut card);
         card.due = Due::Now;
@@ -120,7 +120,7 @@ impl Queue<'_, '_> {
     }
 
     /// False for a job that could never run, because one that it waits for is cancelled.
-    fn revive(&mut self, id: i64, mut card: Box<Card>) -> Ruling<bool> {
+    fn revive(&mut self, id: i64, mut card: Card) -> Ruling<bool> {
         if self.has_cancelled_parent(&card)? {
             return Ok(false);
         }

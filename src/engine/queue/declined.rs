@@ -11,13 +11,14 @@ use crate::engine::limits::{CHUNK_ITEMS, CLAIMS_HELD, DECLINED_FIRST_MS, DECLINE
 /// Times are on the worker's steady clock, and ids are in order.
 #[derive(Default)]
 pub struct Declined {
-    /// These get one more run at once, since a single release is no sign of a loop.
+    /// Jobs that were released once. They get one more run at once,
+    /// since a single release is no sign of a loop.
     released: Vec<i64>,
     passed_over: Rc<Vec<i64>>,
     /// The last of `passed_over` in the order of claiming.
     furthest: Option<Member>,
     latest_release_ms: i64,
-    /// Rests in a row. Each is twice as long as the one before.
+    /// How many rests there have been in a row. Each is twice as long as the one before.
     rests: u32,
 }
 
@@ -68,8 +69,8 @@ fn insert(ids: &mut Vec<i64>, id: i64) -> bool {
 }
 
 impl Queue<'_, '_> {
-    /// The ready jobs that come first, but for those passed over. After a chunk of those it jumps
-    /// past the furthest, so that a claim's cost does not grow with their number.
+    /// The first ready jobs that the worker has not declined. After a chunk of declined jobs the
+    /// search jumps past the furthest, so that a claim's cost does not grow with their number.
     pub fn first_ready(&mut self, count: usize, declined: &Declined) -> Ruling<Vec<i64>> {
         let limit = count + declined.passed_over.len().min(CHUNK_ITEMS);
         let mut members = self.members(Index::Ready, None, false, limit)?;

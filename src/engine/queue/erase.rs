@@ -20,7 +20,7 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
     if queue.root.forgotten.contains(&id) {
         let card = queue.card(id)?;
         for (name, number) in card.flow.gates.iter().filter(|_| card.has_result) {
-            queue.in_queue(name, &mut |queue| queue.erase_input(*number))?;
+            queue.in_queue(name, |queue| queue.erase_input(*number))?;
         }
         queue.delete_forgotten()?;
     }
@@ -55,7 +55,7 @@ impl Queue<'_, '_> {
         {
             return Ok(());
         }
-        Err(Error::formatted(Code::Conflict, format_args!(
+        Err(Error::new(Code::Conflict, format!(
             "The document cannot be erased yet: the unfinished job {id} of the queue \"{}\" needs it.",
             self.name
         )).into())

@@ -22,8 +22,8 @@ pub fn check_room(count: usize, limit: usize, things: &str) -> Result<(), Error>
     if count < limit {
         return Ok(());
     }
-    Err(Error::formatted(
+    Err(Error::new(
         Code::LimitExceeded,
-        format_args!("There may be at most {limit} {things}."),
+        format!("There may be at most {limit} {things}."),
     ))
 }

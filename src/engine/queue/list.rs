@@ -1,4 +1,4 @@
-//! Listing jobs. It first makes due jobs ready, so it may write.
+//! Listing jobs. The rule first makes due jobs ready, so it may write.
 
 use std::fmt;
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use crate::engine::{Error, Ruling, View};
 #[derive(Clone, Debug, Default)]
 pub struct Listing {
     pub state: Option<JobState>,
-    /// In place of `state`.
+    /// Lists every unfinished job, in place of one `state`.
     pub only_unfinished: bool,
     pub group: Option<Rc<str>>,
     pub after: Option<Cursor>,
@@ -23,8 +23,8 @@ pub struct Listing {
     pub limit: usize,
 }
 
-/// With `group` or `only_unfinished` it may be short though more follows, since one call searches
-/// only so far.
+/// With `group` or `only_unfinished`, a page may be short though more jobs follow, because one
+/// call searches only so far.
 #[derive(Clone)]
 pub struct Page {
     pub jobs: Vec<Job>,
@@ -106,7 +106,7 @@ impl Queue<'_, '_> {
         Ok((members, last))
     }
 
-    /// The first `count` at least, in the list's order.
+    /// At least the first `count` jobs that may match, in the list's order.
     fn candidates_of(&mut self, listing: &Listing, count: usize) -> Ruling<Vec<Member>> {
         let (after, reverse) = (listing.after.map(|after| after.0), listing.reverse);
         let mut members = Vec::new();

@@ -35,7 +35,7 @@ pub struct OptionsPatch {
     pub max_ms: Option<i64>,
     pub jitter_millionths: Option<i64>,
     pub keep_done: Option<i64>,
-    /// `Some(None)` lifts it, here and in the next.
+    /// `Some(None)` lifts the limit, in `rate` and in `max_running`.
     pub rate: Option<Option<Rate>>,
     pub max_running: Option<Option<i64>>,
 }

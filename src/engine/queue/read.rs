@@ -56,7 +56,7 @@ pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
     queue.save(is_paused)
 }
 
-/// Never writes.
+/// Whether a job has yet to be done or cancelled. This rule never writes.
 pub fn is_unfinished(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
     let spec = Spec::named(queue_name);
     Ok(Queue::load(view, &spec)?.unfinished_card(id)?.is_some())
@@ -97,7 +97,8 @@ impl Counts {
     }
 }
 
-/// Passes over a damaged queue, whose own calls report it, so that it cannot stop the others.
+/// Every queue's root. A damaged one is left out so that it cannot stop the others; its own calls
+/// report it.
 pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
     let header = header::get(view)?;
     header
@@ -116,11 +117,12 @@ pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
     Ok(queues)
 }
 
-/// `None`, with the progress saved, if more jobs fell due than one call may move.
+/// Loads a queue and makes its due jobs ready. Gives `None`, with the progress saved, if more fell
+/// due than one call may move.
 pub(super) fn caught_up<'q, 'view>(
     view: &'q mut View<'view>,
     spec: &'q Spec,
-) -> Ruling<Option<Box<Queue<'q, 'view>>>> {
+) -> Ruling<Option<Queue<'q, 'view>>> {
     let mut queue = Queue::load(view, spec)?;
     if queue.catch_up()? {
         Ok(Some(queue))

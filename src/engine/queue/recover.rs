@@ -12,20 +12,21 @@ use crate::engine::{Key, Ruling, Scan, SessionId, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Departure {
-    /// It closed its store or its page. This costs its jobs nothing.
+    /// The session closed its store or its page, which counts as no crash.
     Left,
-    /// Its lock is free.
+    /// The session's lock is free.
     Died,
     Silent,
 }
 
-/// Says that `session` left cleanly. It reads nothing, since a closing page has no time to.
+/// Records that `session` left cleanly. The rule reads nothing, since a closing page has no time to.
 pub fn farewell(view: &mut View, session: SessionId) -> Ruling<()> {
     view.put(farewell_key(session), ());
     Ok(())
 }
 
-/// Safe to repeat, and safe when wrong about silence: the tokens that it takes are fenced out.
+/// Takes back a session's claims. This is safe to repeat, and safe even if the session is alive,
+/// because its old tokens can settle nothing.
 pub fn recover(view: &mut View, session: SessionId, mut departure: Departure) -> Ruling<()> {
     let farewell = farewell_key(session);
     view.want(&farewell);
@@ -44,7 +45,8 @@ pub fn recover(view: &mut View, session: SessionId, mut departure: Departure) ->
     header::end_creation(view, session, Creation::Abandoned)
 }
 
-/// For a new session: every session that holds claims or said farewell, and whether it did. A scan.
+/// Lists the sessions that a new one must check: each that holds claims or said farewell, and
+/// whether it said farewell. This rule scans.
 pub fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
     let farewells = Scan {
         keys_only: true,
@@ -76,11 +78,9 @@ fn farewell_key(session: SessionId) -> Key {
 }
 
 impl Queue<'_, '_> {
-    fn take_back(mut self: Box<Self>, claims: &[Running], departure: Departure) -> Ruling<()> {
+    fn take_back(mut self, claims: &[Running], departure: Departure) -> Ruling<()> {
         let is_crash = departure != Departure::Left;
-        self.for_each(claims, &mut |queue, claim| {
-            queue.requeue(claim.id, is_crash)
-        })?;
+        self.for_each(claims, |queue, claim| queue.requeue(claim.id, is_crash))?;
         let ids = claims.iter().map(|claim| claim.id).collect();
         let tokens = claims.iter().map(|claim| claim.token).collect();
         self.view.notify(Notice::Recovered {
@@ -96,7 +96,7 @@ impl Queue<'_, '_> {
     }
 
     fn requeue(&mut self, id: i64, is_crash: bool) -> Ruling<()> {
-        // It went back with the job ahead of it in its group.
+        // The job may already have gone back, with the job ahead of it in its group.
         if self.root.holder(id).is_none() {
             return Ok(());
         }

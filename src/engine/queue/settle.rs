@@ -34,9 +34,9 @@ impl Settlement {
 
 impl Ticket {
     pub fn lost(self, why: &str) -> Error {
-        Error::formatted(
+        Error::new(
             Code::ClaimLost,
-            format_args!("The claim on job {} is no longer held: {why}.", self.id),
+            format!("The claim on job {} is no longer held: {why}.", self.id),
         )
     }
 }

@@ -33,9 +33,9 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
             queue.toggle_gate(gate, id, false)?;
         } else if card.flow.carries_link || queue.view.require::<Payload>(&key)?.document.is_some()
         {
-            return Err(Error::formatted(
+            return Err(Error::new(
                 Code::Conflict,
-                format_args!("The payload of job {id} cannot change, as enqueue made it. Amend its document with enqueue, and cancel this job."),
+                format!("The payload of job {id} cannot change, as enqueue made it. Amend its document with enqueue, and cancel this job."),
             )
             .into());
         }
@@ -55,7 +55,7 @@ impl Queue<'_, '_> {
     pub fn rearrange(
         &mut self,
         id: i64,
-        mut card: Box<Card>,
+        mut card: Card,
         priority: Option<i64>,
         delay: Option<Delay>,
     ) -> Ruling<()> {

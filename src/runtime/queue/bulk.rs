@@ -92,40 +92,33 @@ impl Queues {
     }
 
     /// Retries all dead jobs, or all `delayed` ones, and counts them.
-    pub fn retry_all(
-        &self,
-        spec: &Spec,
-        delayed: bool,
-    ) -> impl Future<Output = Result<usize, Error>> {
-        self.by_id(Box::new(move |after| {
-            let spec = spec.clone();
-            Call::of(
-                "queue.retryAll",
-                Access::Upkeep,
-                RetrySome {
-                    spec,
-                    delayed,
-                    after,
-                },
-            )
-        }))
+    pub async fn retry_all(&self, spec: &Spec, delayed: bool) -> Result<usize, Error> {
+        let chunk_after = |after| RetrySome {
+            spec: spec.clone(),
+            delayed,
+            after,
+        };
+        self.in_id_order("queue.retryAll", chunk_after).await
     }
 
     /// Makes ready the jobs that wait out a backoff.
-    pub(super) fn end_backoffs(&self, spec: &Spec) -> impl Future<Output = Result<usize, Error>> {
-        self.by_id(Box::new(|after| {
-            let spec = spec.clone();
-            Call::of("queue.work", Access::Upkeep, Hurry { spec, after })
-        }))
+    pub(super) async fn end_backoffs(&self, spec: &Spec) -> Result<usize, Error> {
+        let chunk_after = |after| Hurry {
+            spec: spec.clone(),
+            after,
+        };
+        self.in_id_order("queue.work", chunk_after).await
     }
 
-    async fn by_id(
+    async fn in_id_order<O: Operation<Reply = Retried>>(
         &self,
-        chunk_after: Box<dyn Fn(i64) -> Call<Retried> + '_>,
+        name: &'static str,
+        chunk_after: impl Fn(i64) -> O,
     ) -> Result<usize, Error> {
         let (mut count, mut next) = (0, Some(0));
         while let Some(after) = next {
-            let retried = self.committer.run(chunk_after(after)).await?;
+            let call = Call::of(name, Access::Upkeep, chunk_after(after));
+            let retried = self.committer.run(call).await?;
             (count, next) = (count + retried.count, retried.last_id);
         }
         Ok(count)

@@ -12,14 +12,14 @@ pub struct Claim {
     pub ticket: Ticket,
     pub(super) spec: Spec,
     aborter: Aborter,
-    /// Shared by the claims of a batch. It aborts with any of them.
+    /// The batch's signal, which aborts when that of any of its claims does.
     batch_aborter: Option<Rc<Aborter>>,
     /// Rings when the state changes. The claims of a batch share one.
     pub(super) alarm: Rc<Alarm>,
     pub(super) state: RefCell<State>,
     /// Set by a worker, which sees each outcome that its handler chooses and may change it.
     pub(super) review: OnceCell<Box<dyn Fn(Settlement) -> Settlement>>,
-    /// The steady time of its latest checkpoint.
+    /// The steady time from which the handler's timeout counts, if later than the handler's start.
     pub(super) active_ms: Cell<i64>,
     pub(super) steps_begun: RefCell<Vec<Rc<str>>>,
 }
@@ -39,7 +39,7 @@ pub(super) enum End {
     Done,
     Failed,
     Released,
-    /// With the job ahead of it in its batch, which failed or was released.
+    /// The job went back because the one ahead of it in its batch failed or was released.
     SentBack,
     Lost,
 }
@@ -78,7 +78,7 @@ impl Claim {
         self.ticket.token == token && *self.spec.name == *queue
     }
 
-    /// Whether it follows `other` in one group of one batch.
+    /// Whether this claim follows `other` in one group of one batch.
     pub(super) fn is_behind(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.alarm, &other.alarm)
             && self.job.id > other.job.id

@@ -50,9 +50,9 @@ pub(super) struct Claimer {
     queues: Rc<Queues>,
     take: Take,
     alarm: Rc<Alarm>,
-    /// That of a worker runs after the settlements of its cohort.
+    /// A worker's claim runs last in its commit, so that it sees the slots that were freed.
     is_trailing: bool,
-    /// The last attempt, less its claims.
+    /// The last attempt, without its claims.
     pub last: Attempt,
     last_at_ms: Option<i64>,
     /// Rings `alarm` at every change of the queue, for as long as any may matter.
@@ -110,7 +110,7 @@ impl Queues {
 }
 
 impl Claimer {
-    /// A worker gives the jobs that it has `declined`.
+    /// Only a worker passes `declined`: the jobs that its handler keeps releasing.
     pub fn new(
         queues: &Rc<Queues>,
         spec: &Spec,
@@ -163,7 +163,7 @@ impl Claimer {
         }
     }
 
-    /// Until another attempt may fare better, or a wake-up may have been lost. It does no IndexedDB work.
+    /// Waits, with no IndexedDB work, until another attempt may fare better or a wake-up may have been lost.
     pub async fn wait(&mut self, deadline_ms: i64) {
         if self.last.refusal.is_none() && !self.last.is_filling {
             self.on_change = None;
@@ -207,7 +207,7 @@ impl Claimer {
         }
     }
 
-    /// `None` means try again.
+    /// Makes one attempt. `None` means that the queue is catching up, and the caller must try again.
     async fn submit(&mut self) -> Result<Option<(Attempt, Vec<Rc<Claim>>)>, Error> {
         // Our own steady clock shows how far the queue's has come, whatever the device's says.
         let reached_ms = self.last_at_ms.filter(|_| self.last.retry_in_ms.is_some());

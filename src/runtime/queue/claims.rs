@@ -33,10 +33,10 @@ pub struct Claims {
     news: Rc<News>,
     pub(super) committer: Rc<Committer>,
     held: RefCell<Vec<Rc<Claim>>>,
-    /// Each lasts until its batch's handler has ended.
+    /// The claims that went back with a job ahead. Each lasts until its batch's handler has ended.
     sent_back: RefCell<Vec<Weak<Claim>>>,
     attempts_under_way: Cell<usize>,
-    /// Heard during an attempt, and so perhaps ahead of the claims that they revoke.
+    /// Revocations that were heard during an attempt, and so perhaps ahead of the claims that they revoke.
     early_revocations: RefCell<Vec<Notice>>,
 }
 
@@ -102,7 +102,7 @@ impl Claims {
         claims.any(|claim| claim.is(&spec.name, ticket.token))
     }
 
-    /// Releases the claim unless it has ended, and then does not mind that it has.
+    /// Releases a claim that is still held. A claim that has ended is no error.
     pub async fn dispose(self: &Rc<Self>, spec: &Spec, ticket: Ticket) -> Result<(), Error> {
         let Some(claim) = self
             .find(&spec.name, ticket.token)
@@ -116,8 +116,8 @@ impl Claims {
         }
     }
 
-    /// For a claim that nobody else will settle. The future gives how the first try fared. If that
-    /// fails, more follow until the claim ends, or its job would be running for as long as this tab lives.
+    /// Settles a claim that nobody else will. The future gives the first try's result. After a failure
+    /// more tries follow, since the job would otherwise stay running for as long as this tab lives.
     pub(super) fn settle_for_good(
         self: &Rc<Self>,
         claim: &Rc<Claim>,
@@ -200,7 +200,7 @@ impl Claims {
         }
     }
 
-    /// The claims stay valid, so settlements already made still count.
+    /// Tells every handler to stop. The claims stay valid, so settlements already made still count.
     pub(in crate::runtime) fn abort_signals(&self, reason: &Error) {
         let held = self.held.borrow().clone();
         held.iter().for_each(|claim| claim.abort(reason.clone()));

@@ -17,7 +17,7 @@ enum State {
 
 pub(super) struct Connectivity {
     state: Cell<State>,
-    /// The worker's. It rings when the device comes back.
+    /// The worker's alarm, which rings when the device comes back.
     alarm: Rc<Alarm>,
     poll: RefCell<Option<Timer>>,
     _listener: Listener,
@@ -56,7 +56,7 @@ impl Connectivity {
         }
     }
 
-    /// Some Web Workers get no `online` event, so it must look while a change would matter.
+    /// Some Web Workers get no `online` event, so a worker polls while a change would matter.
     pub fn set_polling(self: &Rc<Self>, is_polling: bool) {
         let weak = Rc::downgrade(self);
         let poll = move || {

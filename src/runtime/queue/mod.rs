@@ -30,7 +30,7 @@ use super::peers::news::News;
 use super::peers::session::Session;
 use standby::Standbys;
 
-/// What the calls on all of a handle's queues share. It has no state but that of its parts.
+/// What the calls on all of a handle's queues share.
 pub struct Queues {
     pub claims: Rc<Claims>,
     pub(super) standbys: Standbys,

@@ -22,7 +22,7 @@ pub(super) struct Slots {
 }
 
 impl Slots {
-    /// `alarm` rings when one is freed.
+    /// `alarm` rings when a slot is freed.
     pub fn new(count: usize, alarm: &Rc<Alarm>) -> Self {
         Self {
             free: Cell::new(count as isize),
@@ -51,7 +51,7 @@ pub(super) struct Run<'a> {
     pub options: &'a WorkOptions,
     /// One claim, or those of a batch.
     pub jobs: &'a [Rc<Claim>],
-    /// The one that they share.
+    /// The alarm that the claims share.
     pub alarm: &'a Rc<Alarm>,
 }
 
@@ -85,9 +85,9 @@ impl<'a> Run<'a> {
                 Some(thrown) => break thrown,
                 None if time::steady_ms() < deadline_ms => self.alarm.wait_until(deadline_ms).await,
                 None => {
-                    let timeout = Error::formatted(
+                    let timeout = Error::new(
                         Code::Timeout,
-                        format_args!("The handler ran past {timeout_ms} ms."),
+                        format!("The handler ran past {timeout_ms} ms."),
                     );
                     self.jobs
                         .iter()
@@ -147,12 +147,12 @@ impl<'a> Run<'a> {
     }
 
     /// Frees the slot as the settlements go out, so that the next claim shares their transaction.
-    /// One that fails takes the slot back, and is retried without running the handler.
+    /// A settlement that fails takes the slot back, and is retried without running the handler.
     async fn settle(&self, mut outcomes: Outcomes<'a>) {
         loop {
             let (mut sent, mut failing) = (Vec::new(), Vec::<&Claim>::new());
             for (index, (claim, outcome)) in outcomes.iter().enumerate() {
-                // It will go back with that one, and must count nothing.
+                // A job behind a failing one goes back with it, and must count no failure.
                 if failing.iter().any(|ahead| claim.is_behind(ahead)) {
                     continue;
                 }
@@ -199,7 +199,7 @@ impl<'a> Run<'a> {
     }
 }
 
-/// For an error that running the job again would only meet again, after repeating its effects.
+/// Makes a job dead of an error that another run would only meet again, after repeating its effects.
 pub(super) fn give_up(error: &Error) -> Settlement {
     let failure = Failure {
         name: error.code.as_str().into(),

@@ -1,7 +1,7 @@
 //! Idle workers stand in line for a Web Lock, and only the first looks when another tab adds a job.
 //! Otherwise one job would cost a transaction in every tab.
 //!
-//! The line is a hint. If its first is stuck, the others look a moment later all the same.
+//! The line is a hint. If its first worker is stuck, the others look a moment later all the same.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -21,13 +21,13 @@ pub(in crate::runtime) struct Standbys {
 pub(super) struct Standby {
     session: Rc<Session>,
     queue: Rc<str>,
-    /// The worker's.
+    /// The worker's alarm.
     alarm: Rc<Alarm>,
-    /// `None` while it is out of the line, when every wake-up counts.
+    /// `None` while the worker is out of the line, when every wake-up counts.
     lock: RefCell<Option<locks::Exclusive>>,
-    /// Whether a wake-up has come since its last look.
+    /// Whether a wake-up has come since the worker's last look.
     is_prompted: Cell<bool>,
-    /// When it will look, unless another worker says first that there is nothing to find.
+    /// When the worker will look, unless another worker says first that there is nothing to find.
     fallback: RefCell<Option<(i64, Timer)>>,
 }
 
@@ -97,7 +97,7 @@ impl Standbys {
 }
 
 impl Standby {
-    /// Call it before each look. It tells whether others in the line may be waiting to hear how that went.
+    /// Begins a look at the queue. Gives whether others in the line may be waiting to hear how it went.
     pub fn begin_look(&self) -> bool {
         self.fallback.take();
         self.is_prompted.take() && self.lock.borrow().is_some()
@@ -113,7 +113,7 @@ impl Standby {
         if self.lock.borrow().is_some() || !self.session.is_awake() {
             return;
         }
-        // The worker before it may have left the line with jobs still ready.
+        // The worker ahead may have left the line with jobs still ready.
         let weak = Rc::downgrade(self);
         let on_first = Alarm::calling(Box::new(move || {
             let prompted = weak.upgrade().filter(|standby| standby.is_prompted.get());
@@ -136,13 +136,13 @@ impl Standby {
             .is_some_and(|lock| !lock.is_answered())
     }
 
-    /// At random within a span, so that one looks and spares the others.
+    /// Plans a look at a random time after `wait_ms`, so that one worker looks and spares the others.
     fn look_after(&self, wait_ms: i64) {
         let span_ms = (STANDBY_LONGEST_MS - STANDBY_SHORTEST_MS) as u64;
         let delay_ms =
             wait_ms.saturating_add(STANDBY_SHORTEST_MS + (platform::random() % span_ms) as i64);
         let (at_ms, mut fallback) = (time::deadline_ms(delay_ms), self.fallback.borrow_mut());
-        // A stream of wake-ups must not put it off for ever.
+        // A stream of wake-ups must not put the look off for ever.
         if fallback
             .as_ref()
             .is_none_or(|(sooner_ms, _)| *sooner_ms > time::deadline_ms(STANDBY_LONGEST_MS))

@@ -72,7 +72,7 @@ impl Claims {
         if let Some(claim) = self.find(&spec.name, ticket.token) {
             let mut begun = claim.steps_begun.borrow_mut();
             if begun.contains(&name) {
-                return Err(Error::invalid_formatted(format_args!(
+                return Err(Error::invalid(format!(
                     "This attempt has already had a step named \"{name}\"."
                 )));
             }

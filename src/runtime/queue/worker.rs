@@ -19,7 +19,7 @@ pub struct WorkOptions {
     pub concurrency: usize,
     pub timeout_ms: i64,
     pub requires_online: bool,
-    /// Its signal stops the worker.
+    /// The signal in `wait` stops the worker.
     pub wait: Wait,
     pub batching: Option<Batching>,
 }
@@ -46,10 +46,10 @@ pub struct Worker {
     connectivity: Option<Rc<Connectivity>>,
     /// Handlers that are running, or whose jobs are being settled.
     active: Cell<usize>,
-    /// Whether it must be woken when none is active. Otherwise that would only cost another look.
+    /// Whether the last handler to end must wake the worker. Otherwise waking would only cost a look.
     awaits_handlers: Cell<bool>,
     is_stopping: Cell<bool>,
-    /// When it stops waiting for a batch to fill, on the steady clock. Never, until it has found a job.
+    /// When the worker stops waiting for a batch to fill, on the steady clock. Unset until it finds a job.
     linger_ends_ms: Cell<i64>,
     pub done: Cell<u32>,
     pub failed: Cell<u32>,
@@ -88,7 +88,7 @@ impl Worker {
 
     /// Ends once every job that it started has been settled.
     pub async fn run(self: &Rc<Self>, until_empty: bool) -> Result<(), Value> {
-        // `drain` counts already, as a call.
+        // `drain` is a call, and so already counts as activity.
         let activity = (!until_empty).then_some(&self.queues.life.activity);
         activity.inspect(|activity| activity.begin());
         self.awaits_handlers.set(until_empty);
@@ -258,7 +258,7 @@ impl Worker {
         });
     }
 
-    /// Notes the jobs that the handler declines, and spares it the failures that happen offline.
+    /// Notes the jobs that the handler declines, and counts no failure that happens offline.
     fn review_of(&self, claim: &Claim) -> Box<dyn Fn(Settlement) -> Settlement> {
         let (declined, requires_online) = (self.declined.clone(), self.options.requires_online);
         let (id, priority) = (claim.job.id, claim.job.priority);

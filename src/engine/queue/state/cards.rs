@@ -21,7 +21,7 @@ impl Queue<'_, '_> {
     }
 
     /// `None` for a job that never was, or is no longer kept.
-    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
+    pub fn find_card(&mut self, id: i64) -> Ruling<Option<Card>> {
         if !(1..=self.root.last_id).contains(&id) || self.root.forgotten.contains(&id) {
             return Ok(None);
         }
@@ -35,12 +35,12 @@ impl Queue<'_, '_> {
         Ok(card)
     }
 
-    pub fn unfinished_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
+    pub fn unfinished_card(&mut self, id: i64) -> Ruling<Option<Card>> {
         Ok(self.find_card(id)?.filter(|card| !card.state.is_finished()))
     }
 
     /// The token fences out a holder whose claim was taken away.
-    pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Box<Card>> {
+    pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Card> {
         let holder = self.root.holder(ticket.id);
         if holder.is_none_or(|holder| holder.token != ticket.token) {
             return Err(ticket
@@ -50,13 +50,13 @@ impl Queue<'_, '_> {
         self.card(ticket.id)
     }
 
-    pub fn card(&mut self, id: i64) -> Ruling<Box<Card>> {
+    pub fn card(&mut self, id: i64) -> Ruling<Card> {
         Ok(self
             .stored_card(id)?
             .ok_or_else(|| damaged(&self.deck_key(id)))?)
     }
 
-    pub fn put_card(&mut self, id: i64, mut card: Option<Box<Card>>) -> Ruling<()> {
+    pub fn put_card(&mut self, id: i64, mut card: Option<Card>) -> Ruling<()> {
         if let Some(card) = &mut card {
             let flow = std::mem::take(&mut card.flow);
             card.additions.remove(Feature::WORKFLOWS);
@@ -75,7 +75,7 @@ impl Queue<'_, '_> {
         if deck.0.len() <= index {
             deck.0.resize(index + 1, None);
         }
-        deck.0[index] = card.map(|card| Rc::new(*card));
+        deck.0[index] = card.map(Rc::new);
         self.edit();
         if deck.0.iter().any(Option::is_some) {
             self.view.put(key, deck);
@@ -123,8 +123,8 @@ impl Queue<'_, '_> {
         }
     }
 
-    /// A delay that ran out while the clock was far ahead would, once that is corrected, seem to
-    /// have ended before its job was added.
+    /// A job's `runAt`. A delay that ran out while the clock was far ahead is hidden once the clock
+    /// is corrected, because it would seem to have ended before the job was added.
     fn run_at_ms(&self, card: &Card) -> Option<i64> {
         let time_ms = self.device_ms(card.due)?;
         let is_shown = match (card.state, card.due) {
@@ -135,14 +135,14 @@ impl Queue<'_, '_> {
         is_shown.then_some(time_ms)
     }
 
-    fn stored_card(&mut self, id: i64) -> Ruling<Option<Box<Card>>> {
+    fn stored_card(&mut self, id: i64) -> Ruling<Option<Card>> {
         let key = self.deck_key(id);
         let deck = self.view.get::<Deck>(&key)?;
         let index = (id % DECK_CARDS) as usize;
         let Some(Some(stored)) = deck.as_ref().and_then(|deck| deck.0.get(index)) else {
             return Ok(None);
         };
-        let mut card = Box::new(Card::clone(stored));
+        let mut card = Card::clone(stored);
         if let Some(flow) = card.additions.get(Feature::WORKFLOWS, &key)? {
             card.flow = flow;
         }

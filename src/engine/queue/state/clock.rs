@@ -4,7 +4,7 @@
 
 use crate::engine::store::codec::codec;
 
-/// Tabs' clocks differ by a little. Rebasing on that would make this one run fast.
+/// Tabs' clocks differ by a little. Rebasing on so small a gap would make this clock run fast.
 const SLACK_MS: i64 = 1_000;
 
 #[derive(Clone, Copy, Default)]

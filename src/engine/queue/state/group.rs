@@ -23,7 +23,7 @@ impl Record for Group {}
 
 impl Queue<'_, '_> {
     /// Places a job that is new or has left its state: in `ending`, or else in line to run.
-    pub fn place(&mut self, id: i64, mut card: Box<Card>, ending: Option<JobState>) -> Ruling<()> {
+    pub fn place(&mut self, id: i64, mut card: Card, ending: Option<JobState>) -> Ruling<()> {
         let Some(name) = &card.group else {
             return match ending {
                 Some(state) => self.enter(id, card, state),
@@ -45,7 +45,7 @@ impl Queue<'_, '_> {
         if ending != Some(JobState::Done) {
             self.send_back(follower, ending == Some(JobState::Cancelled))?;
         } else if before != Some(id) {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "Job {id} cannot complete before those ahead of it in its group."
             ))
             .into());

@@ -8,7 +8,7 @@ use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::{Codec, Reader, codec};
 use crate::engine::{Deferred, Error, Record};
 
-/// Jobs that run together then share a request. Part of the stored format.
+/// Cards in one record, so that jobs which run together share a request. Part of the stored format.
 pub(crate) const DECK_CARDS: i64 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub struct Job {
     pub payload: Deferred,
     /// Reads as a [`Failure`], with its details as the user's value.
     pub last_error: Option<Deferred>,
-    /// This and the next two read as `()`, with the user's value.
+    /// The result, the progress and each input read as `()`, with the user's value.
     pub result: Option<Deferred>,
     pub progress: Option<Deferred>,
     pub inputs: Option<Vec<Deferred>>,
@@ -153,7 +153,7 @@ impl Codec for Deck {
 
 impl Record for Deck {}
 
-/// Rules pass it in a box, since each move of so large a value is code in the wasm.
+/// A job's stored state, without its payload.
 #[derive(Clone)]
 pub(crate) struct Card {
     pub state: JobState,
@@ -167,13 +167,13 @@ pub(crate) struct Card {
     pub due: Due,
     pub has_error: bool,
     pub has_result: bool,
-    /// The job's place among the finished ones, once it is done or cancelled. Until then, see
-    /// [`Card::note_backoff`].
+    /// The job's place among the finished ones, once it is done or cancelled. Until then,
+    /// [`Card::note_backoff`] uses the field.
     pub finish_rank: i64,
     /// Keeps uids apart even when a restored backup hands out an id again.
     pub salt: u32,
     pub additions: Additions,
-    /// One of `additions`, decoded. It is empty while the card lies in a deck.
+    /// The workflow addition, decoded. `Queue::card` fills it, so it is empty in a deck.
     pub flow: JobFlow,
 }
 
@@ -197,7 +197,7 @@ codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
 
 impl Card {
     /// Marks the present delay as a backoff, by repeating its time in a field that an unfinished job
-    /// has no other use for. The first release ignores that, and any new delay stops matching it.
+    /// has no other use for. Any new delay stops matching that time, and so clears the mark.
     pub fn note_backoff(&mut self) {
         if let Due::After(time_ms) = self.due {
             self.finish_rank = time_ms;
@@ -236,22 +236,22 @@ impl JobState {
         matches!(self, Self::Done | Self::Cancelled)
     }
 
-    /// No worker will take it further.
+    /// Whether no worker will take the job further.
     pub fn is_settled(self) -> bool {
         self.is_finished() || self == Self::Dead
     }
 }
 
-/// Few enough bits for three stored bytes.
+/// A new job's salt has few enough bits to be stored in three bytes.
 pub(crate) const SALT_BITS: u32 = 21;
 
-/// Shaped as a version 8 UUID, which servers can keep in a uuid column. Servers hold on to uids, so
-/// this is part of the stored format.
+/// A job's uid, shaped as a version 8 UUID so that it fits a uuid column. Servers hold on to uids,
+/// so this is part of the stored format.
 pub(crate) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
     const VERSION: u64 = 0x8000;
     const VERSION_MASK: u64 = 0xf000;
     const VARIANT: u64 = 1 << 63;
-    /// Those below the variant.
+    /// The bits below the variant.
     const FREE_BITS: u32 = 62;
     let high = queue_salt & !VERSION_MASK | VERSION;
     let salted_id = (u64::from(card.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;

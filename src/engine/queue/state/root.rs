@@ -14,7 +14,7 @@ use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Opaque, Record, Ruling, SessionId, Stop, View};
 
-/// The end of a pause that has none.
+/// Stands for the end of a pause that only `resume` ends.
 pub(crate) const UNTIL_RESUMED: i64 = i64::MAX;
 
 #[derive(Clone, Default)]
@@ -24,7 +24,7 @@ pub(crate) struct Root {
     pub salt: u64,
     pub last_id: i64,
     pub last_token: i64,
-    /// Numbers the nodes of its sets, and its gates.
+    /// The last number given to a set's node or to a gate.
     pub last_node: i64,
     /// The newest member of the `Finished` set.
     pub last_finished: Option<Member>,
@@ -37,7 +37,7 @@ pub(crate) struct Root {
     pub forgotten: Vec<i64>,
     /// One for each [`Index`], in its order.
     sets: [Rc<Set>; 10],
-    /// One of its additions, decoded by [`Queue::load`].
+    /// The workflow addition, decoded by [`Queue::load`].
     pub flow: QueueFlow,
 }
 
@@ -62,7 +62,7 @@ pub(crate) struct Running {
 
 codec! { struct Running { id, session, token } }
 
-/// The root's sets. Those without a comment hold one state, by id.
+/// The root's sets. A set that is named after a state holds the jobs in that state, by id.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Index {
     /// By negated priority: the claim order.
@@ -111,16 +111,16 @@ impl Root {
 }
 
 impl<'q, 'view> Queue<'q, 'view> {
-    pub fn load(view: &'q mut View<'view>, spec: &'q Spec) -> Ruling<Box<Self>> {
+    pub fn load(view: &'q mut View<'view>, spec: &'q Spec) -> Ruling<Self> {
         Self::load_at(view, spec, None)
     }
 
-    /// For `reached_ms`, see [`Clock::advance`].
+    /// Like `load`, with the `reached_ms` of [`Clock::advance`].
     pub fn load_at(
         view: &'q mut View<'view>,
         spec: &'q Spec,
         reached_ms: Option<i64>,
-    ) -> Ruling<Box<Self>> {
+    ) -> Ruling<Self> {
         let (name, key) = (&*spec.name, root_key(&spec.name));
         let stored = view.get::<Root>(&key)?;
         let is_new = stored.is_none();
@@ -157,7 +157,7 @@ impl<'q, 'view> Queue<'q, 'view> {
             }
             view.raise_on_commit(&spec.is_stored);
         }
-        Ok(Box::new(Self {
+        Ok(Self {
             view,
             name,
             root,
@@ -165,11 +165,11 @@ impl<'q, 'view> Queue<'q, 'view> {
             had_flow,
             is_changed,
             is_claimable,
-        }))
+        })
     }
 
     /// Writes the root if it changed, and passes `reply` on.
-    pub fn save<T>(self: Box<Self>, reply: T) -> Ruling<T> {
+    pub fn save<T>(self, reply: T) -> Ruling<T> {
         self.write_root().map(|()| reply)
     }
 
@@ -178,30 +178,20 @@ impl<'q, 'view> Queue<'q, 'view> {
     pub fn for_each<T>(
         &mut self,
         items: &[T],
-        work: &mut dyn FnMut(&mut Self, &T) -> Ruling<()>,
+        mut work: impl FnMut(&mut Self, &T) -> Ruling<()>,
     ) -> Ruling<()> {
-        self.for_each_index(items.len(), &mut |queue, index| work(queue, &items[index]))
-    }
-
-    #[inline(never)]
-    fn for_each_index(
-        &mut self,
-        count: usize,
-        work: &mut dyn FnMut(&mut Self, usize) -> Ruling<()>,
-    ) -> Ruling<()> {
-        match count {
-            0 => return Ok(()),
-            1 => return work(self, 0),
-            _ => {}
+        let mut rest = items.iter();
+        // A savepoint copies the call's writes, and a single item leaves nothing to rehearse.
+        if items.len() < 2 {
+            return rest.try_for_each(|item| work(self, item));
         }
         let (root, savepoint) = (self.root.clone(), self.view.savepoint());
-        let mut indexes = 0..count;
-        let outcome = indexes.try_for_each(|index| work(self, index));
+        let outcome = rest.try_for_each(|item| work(self, item));
         if outcome.as_ref().is_err_and(Stop::is_miss) {
-            for index in indexes {
+            for item in rest {
                 self.root = root.clone();
                 self.view.roll_back_to(&savepoint);
-                _ = work(self, index);
+                _ = work(self, item);
             }
         }
         outcome
@@ -278,9 +268,7 @@ impl<'q, 'view> Queue<'q, 'view> {
         set.members(self.view, &prefix, after, reverse, limit)
     }
 
-    #[inline(never)]
-    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
-    fn write_root(mut self: Box<Self>) -> Ruling<()> {
+    fn write_root(mut self) -> Ruling<()> {
         if !self.is_changed {
             return Ok(());
         }

@@ -1,6 +1,6 @@
 //! An ordered set of (rank, id), run-length encoded, so that jobs in arrival order are one run.
 //!
-//! It is a B+ tree whose top node lives inside its owner's record. Until that node spills, the set
+//! The set is a B+ tree whose top node lives inside its owner's record. Until that node spills, the set
 //! costs no request. Nodes are dropped when they empty, and never merged.
 
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use crate::engine::store::codec::codec;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Record, Ruling, View};
 
-/// A fuller node splits. Every write to a queue rewrites the top nodes of all its sets.
+/// A node with more items than this splits. Every write to a queue rewrites the top nodes of all its sets.
 const NODE_ITEMS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub struct Nodes<'a> {
 
 #[derive(Clone, Default)]
 struct Node {
-    /// Zero in a leaf. It falls on the way down, so a stale node cannot lead a forecast in circles.
+    /// Zero in a leaf. The height must fall on the way down, so a stale node cannot lead a forecast in circles.
     height: u8,
     items: Vec<Item>,
 }
@@ -179,7 +179,7 @@ impl Node {
         Ok(true)
     }
 
-    /// `index` is that of the first run that starts after `member`.
+    /// `index` is the position of the first run that starts after `member`.
     fn add(&mut self, index: usize, member: Member) -> bool {
         let before = index.checked_sub(1).map(|before| self.items[before].end());
         if before.is_some_and(|end| member < end) {

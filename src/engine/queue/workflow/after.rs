@@ -24,7 +24,7 @@ pub struct Parent {
 }
 
 impl Queue<'_, '_> {
-    /// Makes a new job wait for `parents`. It is to be dead if one of them is cancelled.
+    /// Makes a new job wait for `parents`. Gives `Dead` if one of them is cancelled.
     pub fn link(
         &mut self,
         id: i64,
@@ -53,7 +53,7 @@ impl Queue<'_, '_> {
         Ok(is_orphan.then(|| self.orphan(id, card)))
     }
 
-    /// For a job that has finished, or with no `ending` for a cancelled one that was retried.
+    /// Tells a job's children how it has ended. No `ending` means that a cancelled job was retried.
     pub fn tell_gates(
         &mut self,
         gates: &[(Rc<str>, i64)],
@@ -61,7 +61,7 @@ impl Queue<'_, '_> {
         result: &Option<Opaque>,
     ) -> Ruling<()> {
         for &(ref name, number) in gates {
-            self.in_queue(name, &mut |queue| {
+            self.in_queue(name, |queue| {
                 let key = queue.job_key(kind::GATE, number);
                 let Some(gate) = queue.view.get::<Gate>(&key)? else {
                     return Ok(());
@@ -92,7 +92,7 @@ impl Queue<'_, '_> {
             self.wake_claimers();
         }
         let is_done = gate.ending == Some(JobState::Done);
-        self.for_each(&children, &mut |queue, &Member { id, .. }| {
+        self.for_each(&children, |queue, &Member { id, .. }| {
             let mut card = queue.card(id)?;
             if !card.flow.awaited.contains(&number) {
                 return Ok(());
@@ -126,7 +126,7 @@ impl Queue<'_, '_> {
     fn join_parent(&mut self, id: i64, parent: &Parent) -> Ruling<(i64, Option<JobState>)> {
         let (name, unused) = (self.name, self.root.last_node + 1);
         let (mut number, mut ending, mut result_key) = (unused, None, None);
-        self.in_queue(&parent.queue, &mut |queue| {
+        self.in_queue(&parent.queue, |queue| {
             let mut card = queue
                 .find_card(parent.id)?
                 .ok_or_else(|| parent.not_found())?;
@@ -175,11 +175,11 @@ impl Queue<'_, '_> {
         JobState::Dead
     }
 
-    /// `work` must not come back to this queue, whose root is not yet written.
+    /// Does `work` on the named queue. The work must not load this queue, whose root is not yet written.
     pub fn in_queue(
         &mut self,
         name: &str,
-        work: &mut dyn FnMut(&mut Queue) -> Ruling<()>,
+        work: impl FnOnce(&mut Queue) -> Ruling<()>,
     ) -> Ruling<()> {
         if name == self.name {
             return work(self);
@@ -193,9 +193,9 @@ impl Queue<'_, '_> {
 
 impl Parent {
     fn not_found(&self) -> Error {
-        Error::formatted(
+        Error::new(
             Code::NotFound,
-            format_args!(
+            format!(
                 "after names job {} of queue \"{}\", which does not exist or is no longer kept.",
                 self.id, self.queue
             ),

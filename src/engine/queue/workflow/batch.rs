@@ -7,7 +7,7 @@ use crate::engine::queue::state::set::{Member, insert_in_order};
 use crate::engine::store::codec::codec;
 use crate::engine::store::notice::Notice;
 
-/// One of several jobs, some of which still run.
+/// The claims of a batch of several jobs, kept while any of them runs.
 #[derive(Clone, Copy)]
 pub(crate) struct Batch {
     pub first_token: i64,
@@ -32,7 +32,7 @@ impl Queue<'_, '_> {
     /// worker would run them singly. Also tells whether the batch could hold more.
     pub fn plan_batch(&mut self, heads: &[i64], size: usize) -> Ruling<(Vec<Pick>, bool)> {
         let mut line = Vec::new();
-        self.for_each(heads, &mut |queue, &id| {
+        self.for_each(heads, |queue, &id| {
             let card = queue.card(id)?;
             line.push(card.claim_order(id));
             // Fetches the cards of a fair share of its group in one round.
@@ -67,7 +67,7 @@ impl Queue<'_, '_> {
         Ok((picks, has_room))
     }
 
-    /// Puts back the running jobs behind one that did not complete. They count nothing.
+    /// Puts back the running jobs behind one that did not complete, with no failure counted.
     pub fn send_back(&mut self, mut follower: Option<i64>, is_cancelled: bool) -> Ruling<()> {
         let mut tokens = Vec::new();
         while let Some(running) = follower.and_then(|id| self.root.holder(id)) {
@@ -77,7 +77,8 @@ impl Queue<'_, '_> {
             self.enter(running.id, card, JobState::Blocked)?;
             tokens.push(running.token);
         }
-        // Any other cause is the holder's own doing, or a recovery that revokes all its claims.
+        // Only a cancel is news to the holder. Otherwise the holder settled the job ahead itself,
+        // or a recovery is revoking all its claims.
         if is_cancelled && !tokens.is_empty() {
             self.view.notify(Notice::Revoked {
                 queue: self.name.into(),

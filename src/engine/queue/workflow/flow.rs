@@ -1,5 +1,5 @@
 //! What workflows add to a job's card and to a queue's root. Each is one addition, which is stored
-//! only while it holds something, so a queue that uses none of this keeps the bytes of format 1.
+//! only while it holds something, so a queue that uses none of this pays nothing for it.
 
 use std::rc::Rc;
 
@@ -10,18 +10,18 @@ use crate::engine::store::codec::codec;
 
 #[derive(Clone, Default)]
 pub(crate) struct JobFlow {
-    /// The gate of each job in its `after`, in that order.
+    /// The gate of each job in this job's `after`, in that order.
     pub parents: Option<Vec<i64>>,
     /// Those of `parents` that it does not know to be done.
     pub awaited: Vec<i64>,
     /// Each queue whose jobs wait for this one, with their gate there.
     pub gates: Vec<(Rc<str>, i64)>,
-    /// While it runs in a batch: the next job of its group, which runs only if it is in that batch.
+    /// The next job of the group, while this job runs in a batch that may hold that one too.
     pub follower: Option<i64>,
     pub has_progress: bool,
     pub steps: i64,
     pub carries_link: bool,
-    /// For a schedule's job, which has no payload record of its own.
+    /// The gate that holds the payload of a schedule's job, which has no payload record of its own.
     pub payload_gate: Option<i64>,
 }
 

@@ -1,5 +1,5 @@
-//! A *gate* is one value that many jobs of a queue share, and their ids. It lasts until the last of
-//! them has left it. The value is a parent's result, or a schedule's payload.
+//! A *gate* is one value that many jobs of a queue share, and their ids. A gate lasts until its last
+//! job has left it. The value is a parent's result, or a schedule's payload.
 
 use crate::engine::queue::Parent;
 use crate::engine::queue::state::job::{Card, JobState};
@@ -12,9 +12,9 @@ use crate::engine::{Record, Ruling};
 #[derive(Clone, Default)]
 pub(crate) struct Gate {
     pub jobs: Set,
-    /// The parent's, once it is done or cancelled.
+    /// The parent's state, once it is done or cancelled.
     pub ending: Option<JobState>,
-    /// `None` in a schedule's.
+    /// `None` in a schedule's gate.
     pub parent: Option<Parent>,
 }
 

@@ -1,10 +1,10 @@
 //! Jobs that wait for others, resume, run in batches, keep to a rate or repeat.
 
-pub(crate) mod after;
-pub(crate) mod batch;
-pub(crate) mod flow;
-pub(crate) mod gate;
-pub(crate) mod overview;
-pub(crate) mod schedule;
-pub(crate) mod steps;
-pub(crate) mod throttle;
+pub(super) mod after;
+pub(super) mod batch;
+pub(super) mod flow;
+pub(super) mod gate;
+pub(super) mod overview;
+pub(super) mod schedule;
+pub(super) mod steps;
+pub(super) mod throttle;

@@ -12,11 +12,11 @@ use crate::engine::{Ruling, View};
 pub struct Workflow {
     /// In the order of `after`.
     pub parents: Vec<Parent>,
-    /// The names of those that have finished.
+    /// The names of the steps that have finished.
     pub steps: Vec<Rc<str>>,
 }
 
-/// Never writes. It is empty for a job that is not kept.
+/// A job's parents and steps, or none for a job that is not kept. This rule never writes.
 pub fn workflow(view: &mut View, queue_name: &str, id: i64) -> Ruling<Workflow> {
     let (spec, mut workflow) = (Spec::named(queue_name), Workflow::default());
     let mut queue = Queue::load(view, &spec)?;

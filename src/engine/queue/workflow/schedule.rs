@@ -10,7 +10,7 @@ use crate::engine::store::codec::codec;
 use crate::engine::store::key::kind;
 use crate::engine::{Opaque, Ruling, View};
 
-/// Stands for the schedule among the jobs of its gate, and so keeps that from being deleted.
+/// Stands for the schedule among the jobs of its gate, so that the gate is not deleted.
 const OWN_ID: i64 = 0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,9 +20,9 @@ pub struct Schedule {
     pub priority: i64,
     /// On the queue's clock, but on the device's in a reply.
     pub next_ms: i64,
-    /// The last job that it added, or 0.
+    /// The last job that the schedule added, or 0.
     pub last_id: i64,
-    /// It holds the payload.
+    /// The gate that holds the payload.
     pub gate: i64,
 }
 
@@ -81,7 +81,7 @@ pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
     queue.save(())
 }
 
-/// The job that it last added stays.
+/// Ends a schedule. The job that it last added stays.
 pub fn unschedule(view: &mut View, spec: &Spec, name: &str) -> Ruling<bool> {
     let mut queue = Queue::load(view, spec)?;
     let schedules = &queue.root.flow.schedules;
@@ -111,10 +111,10 @@ impl Queue<'_, '_> {
                 due.push(index as i64);
             }
         }
-        self.for_each(&due, &mut |queue, &index| queue.take_turn(index as usize))
+        self.for_each(&due, |queue, &index| queue.take_turn(index as usize))
     }
 
-    /// Nobody may have looked while the job ran. Were those turns taken now, one that outlasts its
+    /// Skips the turns that fell due while a schedule's job ran. Otherwise a job that outlasts its
     /// interval would run without a pause, and `drain` would never end.
     pub fn pass_turns_of(&mut self, id: i64) {
         let now_ms = self.now_ms();

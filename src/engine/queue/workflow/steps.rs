@@ -13,14 +13,14 @@ use crate::engine::{Deferred, Error, Key, Opaque, Record, Ruling, View};
 
 #[derive(Clone)]
 pub enum Step {
-    /// An earlier attempt finished it. Reads as `()`, with the user's value.
+    /// An earlier attempt finished the step. The result reads as `()`, with the user's value.
     Finished(Deferred),
     ToRun {
         uid: u128,
     },
 }
 
-/// Those of a job's finished steps. It lies at place 0, and their results from 1 on.
+/// The names of a job's finished steps. This record lies at place 0, and their results from 1 on.
 #[derive(Clone, Default)]
 struct StepNames(Vec<Rc<str>>);
 
@@ -85,7 +85,7 @@ pub fn check_step_room(count: usize) -> Result<(), Error> {
     check_room(count, STEPS, "steps in a job")
 }
 
-/// Goes into a step's uid, which servers hold on to, so it is part of the stored format.
+/// This hash goes into a step's uid, which servers hold on to, so it is part of the stored format.
 fn fnv1a(text: &str) -> u64 {
     const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
     const PRIME: u64 = 0x100_0000_01b3;

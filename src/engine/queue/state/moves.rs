@@ -33,7 +33,7 @@ impl Queue<'_, '_> {
         self.index(id, card, false)
     }
 
-    pub fn enter(&mut self, id: i64, mut card: Box<Card>, state: JobState) -> Ruling<()> {
+    pub fn enter(&mut self, id: i64, mut card: Card, state: JobState) -> Ruling<()> {
         card.state = state;
         if state.is_finished() {
             // Jobs that finish in id order share a rank, and so make one run.
@@ -58,7 +58,7 @@ impl Queue<'_, '_> {
     }
 
     /// Lets a job run as soon as its time and its parents allow.
-    pub fn schedule(&mut self, id: i64, card: Box<Card>) -> Ruling<()> {
+    pub fn schedule(&mut self, id: i64, card: Card) -> Ruling<()> {
         let state = self.state_in_turn(&card);
         self.enter(id, card, state)
     }
@@ -109,7 +109,7 @@ impl Queue<'_, '_> {
             let mut due = self.members(index, None, false, DUE_AT_ONCE)?;
             due.retain(|member| member.rank <= now_ms);
             due.iter().for_each(|member| self.want_card(member.id));
-            self.for_each(&due, &mut |queue, &Member { id, .. }| {
+            self.for_each(&due, |queue, &Member { id, .. }| {
                 let card = queue.card(id)?;
                 queue.leave(id, &card)?;
                 queue.enter(id, card, JobState::Ready)
