@@ -17,7 +17,7 @@ use crate::runtime::life::stage::{Life, closed};
 use crate::runtime::numbering::{DateMemories, SequenceCaches, Supplies};
 use crate::runtime::peers::expected_news::ExpectedNews;
 use crate::runtime::peers::liveness::Liveness;
-use crate::runtime::peers::message::{Broadcast, Message};
+use crate::runtime::peers::message::Message;
 use crate::runtime::peers::news::News;
 use crate::runtime::peers::session::{Change, Session};
 use crate::runtime::queue::Queues;
@@ -141,7 +141,8 @@ impl Handle {
 
     fn on_session_change(self: &Rc<Self>, change: Change) {
         match change {
-            Change::Heard(broadcast) => self.hear(broadcast),
+            Change::Heard(messages) => self.hear(messages),
+            Change::Misheard => self.catch_up(),
             Change::Freezing => self.stop_for_now(),
             Change::Resumed => self.wake(),
             Change::Leaving => {
@@ -165,8 +166,8 @@ impl Handle {
         }
     }
 
-    fn hear(self: &Rc<Self>, broadcast: Broadcast) {
-        for message in broadcast.messages {
+    fn hear(self: &Rc<Self>, messages: Vec<Message>) {
+        for message in messages {
             match message {
                 Message::Notices(notices) => {
                     notices.iter().for_each(|notice| self.hear_notice(notice))
@@ -192,9 +193,6 @@ impl Handle {
                     self.queues.standbys.hear_emptied(&queue, retry_in_ms)
                 }
             }
-        }
-        if broadcast.hides_notices {
-            self.catch_up();
         }
     }
 

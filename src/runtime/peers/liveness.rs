@@ -138,7 +138,7 @@ impl Liveness {
             .run(Call::of("recovery", Access::Upkeep, recover))
             .await?;
         self.unwatch(session);
-        // A tab of an earlier release may have died between a commit and the notice of it.
+        // The session may have died between a commit and the notice of it.
         self.life.events.ring_all();
         Ok(())
     }

@@ -1,8 +1,4 @@
 //! What the sessions of one store tell each other. A lost message may delay work, but never loses it.
-//!
-//! Tabs of different releases share the channel. The first release reads only the first message of a
-//! broadcast, and drops it whole if it holds a notice that it does not know. So a new kind of news is
-//! a new `Message`, sent behind the old ones or alone, and never a new `Notice` among them.
 
 use crate::engine::SessionId;
 use crate::engine::store::codec::{Codec, Reader, codec};
@@ -32,8 +28,6 @@ pub enum Message {
     SignOut,
 }
 
-const NOTICES: u8 = 0;
-
 codec! {
     enum Message {
         0 => Notices(value),
@@ -46,14 +40,6 @@ codec! {
     }
 }
 
-/// What could be read of one broadcast.
-#[derive(Debug, Default, PartialEq)]
-pub struct Broadcast {
-    pub messages: Vec<Message>,
-    /// An unknown notice hid those behind it, which might have been of any kind.
-    pub hides_notices: bool,
-}
-
 pub fn encode(messages: &[Message]) -> Vec<u8> {
     let mut bytes = Vec::new();
     messages
@@ -62,32 +48,11 @@ pub fn encode(messages: &[Message]) -> Vec<u8> {
     bytes
 }
 
-/// Reads up to the first message or notice of a kind that this release does not know.
-pub fn decode(bytes: &[u8]) -> Broadcast {
-    let (mut reader, mut broadcast) = (Reader::new(bytes), Broadcast::default());
-    while let Some(rest @ [_, ..]) = reader.rest() {
-        let message = Message::read(&mut reader);
-        match (reader.rest(), rest) {
-            (Some(_), _) => broadcast.messages.push(message),
-            (None, [NOTICES, list @ ..]) => broadcast.salvage_notices(list),
-            (None, _) => {}
-        }
+/// `None` if any part is unknown or cut short. The hearer then assumes that anything may have changed.
+pub fn decode(bytes: &[u8]) -> Option<Vec<Message>> {
+    let (mut reader, mut messages) = (Reader::new(bytes), Vec::new());
+    while !reader.rest()?.is_empty() {
+        messages.push(Message::read(&mut reader));
     }
-    broadcast
-}
-
-impl Broadcast {
-    fn salvage_notices(&mut self, list: &[u8]) {
-        let (mut reader, mut known) = (Reader::new(list), Vec::new());
-        let count = reader.varint();
-        while (known.len() as u64) < count {
-            let notice = Notice::read(&mut reader);
-            if reader.rest().is_none() {
-                break;
-            }
-            known.push(notice);
-        }
-        self.hides_notices = count > known.len() as u64 + 1;
-        self.messages.push(Message::Notices(known));
-    }
+    Some(messages)
 }

@@ -4,7 +4,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::message::{self, Broadcast, Message};
+use super::message::{self, Message};
 use crate::engine::SessionId;
 use crate::platform::channel::Channel;
 use crate::platform::{self, Listener, PageEvent, lifecycle, locks, task};
@@ -26,7 +26,9 @@ enum Presence {
 }
 
 pub(crate) enum Change {
-    Heard(Broadcast),
+    Heard(Vec<Message>),
+    /// A broadcast could not be read, as when a later release sent it.
+    Misheard,
     Freezing,
     Resumed,
     /// The lock and the channel are still there, and go when this has been heard.
@@ -152,7 +154,9 @@ impl Session {
             );
         if is_wanted {
             let session = self.clone();
-            let hear = move |bytes: &[u8]| session.tell(Change::Heard(message::decode(bytes)));
+            let hear = move |bytes: &[u8]| {
+                session.tell(message::decode(bytes).map_or(Change::Misheard, Change::Heard))
+            };
             self.id
                 .set(if lock.is_some() { id } else { id & !HAS_LOCK });
             self.presence.replace(Presence::Present {

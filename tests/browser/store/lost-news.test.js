@@ -154,7 +154,7 @@ browserTest(
   },
 );
 
-browserTest("a notice of a later release hides none of those around it", async (context) => {
+browserTest("a broadcast that cannot be read counts as news of everything", async (context) => {
   const [tab, adder] = await tabAndWorker(context);
   await adder.run(() => {
     const channel = new BroadcastChannel(`counterfoil/counterfoil:${store}`);

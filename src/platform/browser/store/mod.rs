@@ -3,7 +3,6 @@
 pub mod codec;
 mod connection;
 mod failure;
-mod garbage;
 mod joining;
 mod observer;
 mod requests;

@@ -9,7 +9,7 @@ use super::Transaction;
 use super::codec::{key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
 use super::transaction::is_firefox;
-use super::{garbage, unreadable};
+use super::unreadable;
 use crate::engine::store::key::kind;
 use crate::engine::store::plan::{DeferredRead, Write};
 use crate::engine::store::record::Stored;
@@ -49,7 +49,6 @@ impl Transaction {
                 }
             }
         }
-        garbage::count_requests(sent.requests.len());
         Ok(sent)
     }
 

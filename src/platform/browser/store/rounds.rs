@@ -11,7 +11,7 @@ use super::Transaction;
 use super::codec::{key_from_js, key_to_js, stored_from_js};
 use super::failure::{from_browser, from_idb};
 use super::requests::{range, result};
-use super::{garbage, unreadable};
+use super::unreadable;
 use crate::engine::store::cohort::Cohort;
 use crate::engine::store::record::Envelope;
 use crate::engine::store::view::{Hit, Wants};
@@ -46,7 +46,6 @@ impl Transaction {
         for scan in &wants.scans {
             scans.push(self.request_scan(scan).map_err(from_idb)?);
         }
-        garbage::count_requests(records.len() + 2 * scans.len());
         let last_of_scans = scans
             .last()
             .map(|(keys, values)| values.as_ref().unwrap_or(keys));
@@ -105,7 +104,6 @@ impl Transaction {
         };
         let mut hits: Vec<Hit> = keys.iter().map(hit).collect();
         release(&keys);
-        garbage::count_hits(hits.len());
         if let (Some(highest), Some(lowest)) = (hits.first(), hits.last())
             && scan.reverse
             && !scan.keys_only

@@ -62,9 +62,9 @@ pub fn messages() -> Vec<Case> {
     ];
     let case = |seed| {
         Case::of_bytes("a broadcast", &message::encode(&[seed]), |bytes| {
-            let heard = message::decode(bytes).messages;
+            let heard = message::decode(bytes).unwrap_or_default();
             let again = message::decode(&message::encode(&heard));
-            assert_eq!((&again.messages, again.hides_notices), (&heard, false));
+            assert_eq!(again.as_ref(), Some(&heard));
             !heard.is_empty()
         })
     };
