@@ -16,6 +16,7 @@ pub mod store;
 pub mod task;
 pub mod time;
 pub mod value;
+mod vendor;
 pub mod zones;
 
 use std::cell::RefCell;

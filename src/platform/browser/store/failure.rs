@@ -1,7 +1,6 @@
 //! IndexedDB's failures as coded errors.
 
-use js_sys::JsString;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsValue;
 
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
@@ -35,10 +34,8 @@ pub fn from_browser(thrown: JsValue) -> Error {
 
 /// With site data blocked, Chromium gives an UnknownError that only its message tells from others.
 pub fn is_denial(thrown: &JsValue) -> bool {
-    // Searched in JavaScript, since Rust's search is a kilobyte of the download.
-    let message: JsString = property(thrown, "message").unchecked_into();
-    name(thrown) == "SecurityError"
-        || message.is_string() && message.includes("denied permission to access the database", 0)
+    let message = property(thrown, "message").as_string().unwrap_or_default();
+    name(thrown) == "SecurityError" || message.contains("denied permission to access the database")
 }
 
 /// Whether the value to be written is what failed. Chromium gives a DataError for a deleted File.
@@ -50,7 +47,7 @@ pub fn from_idb(error: idb::Error) -> Error {
     from_browser(thrown(error))
 }
 
-/// What the browser threw. Going by variant keeps the crate's messages out of the wasm.
+/// What the browser threw. The crate has no accessor for it, and only its name tells the cause.
 pub fn thrown(error: idb::Error) -> JsValue {
     use idb::Error::*;
     match error {

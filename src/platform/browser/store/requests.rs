@@ -8,12 +8,12 @@ use web_sys::{IdbRequest, IdbRequestReadyState};
 use super::Transaction;
 use super::codec::{key_to_js, stored_from_js, stored_to_js};
 use super::failure::{self, from_browser, from_idb};
-use super::transaction::is_firefox;
 use super::unreadable;
 use crate::engine::store::key::kind;
 use crate::engine::store::plan::{DeferredRead, Write};
 use crate::engine::store::record::Stored;
 use crate::engine::{Code, Error, Key, Part};
+use crate::platform::browser::vendor::may_be_firefox;
 use crate::platform::error::caused;
 use crate::platform::value::not_storable;
 
@@ -33,7 +33,7 @@ impl Transaction {
             read_count: reads.len(),
         };
         // After `commit()` Firefox aborts if the last request fails, as a deferred read may.
-        let ends_with_read = is_firefox() && writes.is_empty() && !reads.is_empty();
+        let ends_with_read = may_be_firefox() && writes.is_empty() && !reads.is_empty();
         let filler = ends_with_read.then_some(()).into_iter();
         let filler = filler.map(|()| self.request_nothing());
         let reads = reads
@@ -97,7 +97,7 @@ impl Transaction {
     ///
     /// `latest` saves a request, where nothing can have been sent after it.
     pub async fn commit_whole(&self, latest: Option<&Sent>) -> Result<(), Error> {
-        if is_firefox() {
+        if may_be_firefox() {
             match latest.and_then(|sent| sent.requests.last()) {
                 None => self.idle().await?,
                 Some(last) => {

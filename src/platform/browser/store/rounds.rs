@@ -26,7 +26,7 @@ impl Transaction {
         Ok(cohort)
     }
 
-    /// One round of reads. It returns while the transaction is active.
+    /// One round of reads, which returns while the transaction is active.
     pub async fn fetch(&self, wants: Wants, cohort: &mut Cohort) -> Result<(), Error> {
         self.finish_round(Vec::new(), wants, cohort).await
     }

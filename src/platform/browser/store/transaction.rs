@@ -9,7 +9,8 @@ use web_sys::{IdbRequest, IdbTransaction};
 
 use super::{STORE_NAME, failure, finished, joining};
 use crate::engine::{Code, Error};
-use crate::platform::{Alarm, Callback, Held, Holding, global, property};
+use crate::platform::browser::vendor::may_be_firefox;
+use crate::platform::{Alarm, Callback, Held, Holding, property};
 
 #[wasm_bindgen]
 extern "C" {
@@ -19,7 +20,7 @@ extern "C" {
     fn commit(this: &Committable) -> Result<(), JsValue>;
 }
 
-/// Only one task at a time may wait on it.
+/// Only one task at a time may wait on a transaction.
 pub struct Transaction {
     pub raw: IdbTransaction,
     /// Also rings when the transaction ends.
@@ -98,7 +99,7 @@ impl Transaction {
     /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
     pub fn commit(&self) {
         self.is_committing.set(true);
-        // It throws only if the transaction is ending anyway, which `ended` reports.
+        // `commit` throws only if the transaction is ending anyway, which `ended` reports.
         _ = self.raw.unchecked_ref::<Committable>().commit();
         self.let_end();
     }
@@ -112,7 +113,7 @@ impl Transaction {
         self.is_committing.get()
     }
 
-    /// True if nothing will be written. It does not wait for the event, which Firefox holds back
+    /// True if nothing will be written. This does not wait for the abort event, which Firefox holds back
     /// while the transaction is queued.
     pub fn abort(&self, reason: Error) -> bool {
         let is_aborted = !self.is_committing() && self.raw.abort().is_ok();
@@ -135,7 +136,7 @@ impl Transaction {
                 alarm.ring();
             }),
         );
-        if is_firefox() {
+        if may_be_firefox() {
             let raw = self.raw.clone();
             let tripwire = Callback::new(move |event| {
                 // Any other failure aborts by itself.
@@ -163,12 +164,6 @@ fn on_answer(request: &IdbRequest, callback: Callback) -> Callback {
     callback.listen_once(request, "success");
     callback.listen_once(request, "error");
     callback
-}
-
-/// No other browser has `InternalError`, and unlike the user agent it is never disguised.
-pub(super) fn is_firefox() -> bool {
-    thread_local!(static IS_FIREFOX: bool = global("InternalError").is_function());
-    IS_FIREFOX.with(bool::clone)
 }
 
 fn abort_cause(raw: &IdbTransaction) -> Error {

@@ -8,9 +8,9 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Event, IdbRequest};
 
 use super::failure;
-use super::transaction::is_firefox;
 use crate::engine::store::key::kind;
 use crate::engine::{Key, Part};
+use crate::platform::browser::vendor::may_be_firefox;
 use crate::platform::{Callback, property};
 
 /// The one name that means nothing else.
@@ -48,7 +48,7 @@ pub(super) fn may_have_met(request: &IdbRequest) -> bool {
     match error_name(request).as_deref() {
         // Chromium gave the last two before version 132. Its UnknownError is a passing failure.
         Some(FILE_IS_LOST | "NotFoundError" | "DataError") => true,
-        Some("UnknownError") => is_firefox(),
+        Some("UnknownError") => may_be_firefox(),
         _ => false,
     }
 }

@@ -1,0 +1,21 @@
+//! Which browser this is, for the few things that no feature test can tell.
+
+use js_sys::Error;
+
+use super::property;
+
+/// False only where the JavaScript engine shows itself to be Chromium's or WebKit's, so an unknown
+/// browser gets Firefox's precautions. A page can set any global and a user can disguise the user
+/// agent, so this goes by the shape of a new error.
+pub fn may_be_firefox() -> bool {
+    thread_local!(static MAY_BE_FIREFOX: bool = !is_chromium_or_webkit());
+    MAY_BE_FIREFOX.with(bool::clone)
+}
+
+fn is_chromium_or_webkit() -> bool {
+    let error = Error::new("probe");
+    let has = |name| !property(&error, name).is_undefined();
+    let stack = property(&error, "stack").as_string().unwrap_or_default();
+    let (is_chromium, is_webkit) = (stack.starts_with("Error: probe"), has("line"));
+    (is_chromium || is_webkit) && !has("lineNumber")
+}
