@@ -23,16 +23,10 @@ pub use counter::restored::drop_ranges;
 pub use definition::{Filter, Place, Series, When};
 pub use find::Locator;
 pub use format::extras::ExtrasSource;
-pub use import::asides::Aside;
-pub use import::cells::{Cell, Column};
-pub use import::dates::DateOrder;
-pub use import::dry_run::Findings;
-pub use import::importer::{DataComparer, ImportTask, Imported, Importer};
-pub use import::problems::{Problem, Skipped};
-pub use import::rows::{Import, Row};
-pub use import::sheet::{ImportOptions, Sheet, SheetRow};
-pub use import::twins::{Likeness, LineItems};
-pub use import::writing::ImportChunk;
+pub use import::{
+    Aside, Cell, Column, DataComparer, DateOrder, Findings, Import, ImportChunk, ImportOptions,
+    ImportTask, Imported, Importer, Likeness, LineItems, Problem, Row, Sheet, SheetRow, Skipped,
+};
 pub use issue::{Enqueue, Issue, Issued};
 pub use options::SeriesOptions;
 pub use prune::Pruner;

@@ -29,7 +29,7 @@ pub fn shown(name: &'static str, mut value: JsValue) -> Read<Argument<'static>> 
     if has(&value, "result") || has(&value, "formula") || has(&value, "sharedFormula") {
         value = property(&value, "result");
         if value.is_undefined() {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "{name} is a formula with no result. ExcelJS leaves out a result of FALSE, 0 or \
                  nothing, so pass its cell.result."
             )));
@@ -37,7 +37,7 @@ pub fn shown(name: &'static str, mut value: JsValue) -> Read<Argument<'static>> 
     }
     if has(&value, "error") {
         let error = describe(&property(&value, "error"));
-        return Err(Error::invalid_formatted(format_args!(
+        return Err(Error::invalid(format!(
             "{name} holds the spreadsheet error {error}."
         )));
     }

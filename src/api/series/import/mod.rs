@@ -1,6 +1,7 @@
 //! `Series.import`.
 
-pub(crate) mod cell;
+mod cell;
 mod lines;
 pub(crate) mod methods;
-pub(crate) mod row;
+mod row;
+mod row_cells;

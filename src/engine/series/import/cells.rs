@@ -102,7 +102,7 @@ impl Column {
         match names.find(|(known, _)| known.eq_ignore_ascii_case(&name)) {
             Some(&(_, column)) => Ok(column),
             None if is_nameless(&name) => Ok(Self::Nameless),
-            None => Err(Error::invalid_formatted(format_args!(
+            None => Err(Error::invalid(format!(
                 "The column {} is unknown. Put it inside data, or leave it out. The columns are \
                  text, date, ref, voided, key, period, number and data.",
                 quote(heading)
@@ -142,9 +142,9 @@ impl Cell {
         Ok(is_void.then(|| FLAGGED_VOID.into()))
     }
 
-    pub(crate) fn shown(&self) -> String {
+    pub(super) fn shown(&self) -> String {
         match self {
-            Self::Text(text) => format!("{}", quote(text)),
+            Self::Text(text) => quote(text).to_string(),
             Self::Flag(flag) => flag.to_string(),
             Self::Moment(_) => "a Date".into(),
         }

@@ -6,7 +6,7 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Spelt {
+pub(super) enum Spelt {
     /// As `issue` takes it.
     Exact(Date),
     /// A day that is written out, or a serial number.
@@ -39,7 +39,7 @@ const MONTHS: [&str; 12] = [
 const SERIAL_OF_1970: i32 = 25_569;
 
 /// A time with no offset is on the series' own clock, and is left to [`time_of_day_ms`].
-pub(crate) fn read(text: &str) -> Option<Spelt> {
+pub(super) fn read(text: &str) -> Option<Spelt> {
     if let Some(date) = Date::read(text) {
         return Some(Spelt::Exact(date));
     }
@@ -110,7 +110,7 @@ fn from_serial(text: &str) -> Option<Spelt> {
 }
 
 /// To the second, for a text that [`read`] takes as a day. 0 if it has no time.
-pub(crate) fn time_of_day_ms(text: &str) -> i64 {
+pub(super) fn time_of_day_ms(text: &str) -> i64 {
     let (date, mut seconds) = split_time(trim(text)).unwrap_or_default();
     if let (Some(_), Some(fraction)) = (from_serial(date), date.get(6..)) {
         let millionths = fraction.bytes().chain([b'0'; 6]).take(6);

@@ -4,7 +4,7 @@
 use std::cmp::Ordering;
 
 use super::cells::Cell;
-use super::date_spelling::{self as import_date_spelling, Spelt, time_of_day_ms};
+use super::date_spelling::{self, Spelt, time_of_day_ms};
 use crate::engine::Error;
 use crate::engine::time::calendar::{DAY_MS, Day};
 use crate::engine::time::date::Date;
@@ -17,7 +17,7 @@ pub enum DateOrder {
 
 /// Every date is noted before any is read.
 #[derive(Default)]
-pub(crate) struct Dates {
+pub(super) struct Dates {
     /// For a ledger in which no row settles the order.
     fallback: Option<DateOrder>,
     only_day_first: Clues,
@@ -51,7 +51,7 @@ impl Dates {
                     day_first,
                     month_first,
                     ..
-                }) = import_date_spelling::read(text)
+                }) = date_spelling::read(text)
                 else {
                     return;
                 };
@@ -75,11 +75,10 @@ impl Dates {
                 let day = Day::of_clock(*instant_ms).filter(|_| !self.has_moments);
                 return Ok(day.map_or(Date::Instant(*instant_ms), Date::Day));
             }
-            Cell::Text(text) => import_date_spelling::read(text),
+            Cell::Text(text) => date_spelling::read(text),
             Cell::Flag(_) => None,
         };
-        let refuse =
-            |cause: &str| Error::invalid_formatted(format_args!("date {} {cause}.", cell.shown()));
+        let refuse = |cause: &str| Error::invalid(format!("date {} {cause}.", cell.shown()));
         let (day, is_year_guessed) = match spelt {
             Some(Spelt::Exact(date)) => return Ok(date),
             Some(Spelt::Day {
@@ -157,6 +156,6 @@ impl Dates {
 }
 
 /// Next year's documents may exist already. A later year is a misreading.
-pub(crate) fn is_years_ahead(day: Day, today: Day) -> bool {
+pub(super) fn is_years_ahead(day: Day, today: Day) -> bool {
     day.civil().year > today.civil().year + 1
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::chunks::{ImportChunk, Intake};
 use super::problems::{Problem, Problems, Skipped};
-use super::writing::{ImportChunk, Intake};
 use crate::engine::series::definition::Place;
 use crate::engine::store::view::{Fetched, Records, Slot, Wants};
 use crate::engine::{Env, Key, Ruling, View};
@@ -16,7 +16,7 @@ pub struct Findings {
     pub counters: Vec<(Place, i64)>,
 }
 
-pub(crate) struct DryRun {
+pub(super) struct DryRun {
     pub chunks_done: usize,
     pub imported: i64,
     problems: Problems,
@@ -27,7 +27,7 @@ pub(crate) struct DryRun {
 }
 
 /// What a chunk found, and what it would have written.
-pub(crate) struct Tried(Intake, Records);
+pub(super) struct Tried(Intake, Records);
 
 impl DryRun {
     /// `problems` are those that reading the rows has found.

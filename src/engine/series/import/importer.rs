@@ -4,11 +4,11 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::chunks::{Chunks, ImportChunk};
 use super::dry_run::{DryRun, Findings, Tried};
 use super::rows::Import;
 use super::sheet::Sheet;
 use super::twins::LineItems;
-use super::writing::{Chunks, ImportChunk};
 use crate::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
 use crate::engine::series::definition::Series;
 use crate::engine::store::cohort::{Reply, Rule, rule, unbox};

@@ -20,7 +20,7 @@ pub struct Skipped {
 
 /// The first problems by row, in whatever order they are found.
 #[derive(Clone, Default)]
-pub(crate) struct Problems(pub Vec<Problem>);
+pub(super) struct Problems(pub Vec<Problem>);
 
 impl Problems {
     pub fn add(&mut self, row: usize, error: &Error) {

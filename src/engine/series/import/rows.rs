@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::dates::is_years_ahead;
+use super::key_spelling::Votes;
 use super::twins::Twin;
 use crate::engine::counters::key_value::{GivenKey, check_number, clean};
-use crate::engine::limits::{ROWS_IMPORTED, TEXT_LENGTH, check_length};
+use crate::engine::limits::{TEXT_LENGTH, check_length};
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::format::parse::Parsed;
 use crate::engine::series::records::{clean_reason, compact};
@@ -40,25 +41,22 @@ pub struct Row {
 type SameData = Box<dyn Fn(&Opaque, &Opaque) -> bool>;
 
 pub struct Import {
-    pub(crate) series: Rc<Series>,
-    pub(crate) zone: Rc<str>,
-    pub(crate) same_data: SameData,
-    pub(crate) today: Day,
-    pub(crate) rows: Vec<ReadRow>,
+    pub(super) series: Rc<Series>,
+    pub(super) zone: Rc<str>,
+    pub(super) same_data: SameData,
+    pub(super) today: Day,
+    pub(super) rows: Vec<ReadRow>,
     /// Each row's place in `rows`, by counter and number.
-    pub(crate) order: BTreeMap<Key, usize>,
+    pub(super) order: BTreeMap<Key, usize>,
     /// The place in `rows` of the document that the latest row belonged to.
     latest: usize,
     /// By signature, the place in `rows` of the row that tells its key best: one that gives it, or
     /// else the first whose text splits in only one way.
     surest: BTreeMap<Key, usize>,
-    /// Each key value's place in `votes`, by its folded text. One type of map keeps the wasm small.
-    ballots: BTreeMap<Key, usize>,
-    /// For each value, its spellings and the weight of the rows that use each.
-    votes: Vec<Vec<(Part, i64)>>,
+    pub(super) votes: Votes,
 }
 
-pub(crate) struct ReadRow {
+pub(super) struct ReadRow {
     /// Counted from 1, blank rows included.
     pub position: usize,
     pub given: Row,
@@ -75,9 +73,6 @@ pub(crate) struct ReadRow {
     /// The text could be split into other values than those of `place`.
     pub is_key_unsure: bool,
 }
-
-/// A row that is spelt as the format prints it outvotes any number of rows that are not.
-const CAREFUL_VOTE: i64 = ROWS_IMPORTED as i64;
 
 impl Import {
     /// `zone` comes from [`Series::zone`].
@@ -97,8 +92,7 @@ impl Import {
             order: BTreeMap::new(),
             latest: 0,
             surest: BTreeMap::new(),
-            ballots: BTreeMap::new(),
-            votes: Vec::new(),
+            votes: Votes::new(),
         })
     }
 
@@ -129,32 +123,16 @@ impl Import {
     }
 
     /// Each item frees one of the things that there may be as many of as rows.
-    pub(crate) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
-        let (mut rows, mut votes) = (self.rows, self.votes);
-        let mut maps = [
-            self.order.into_iter(),
-            self.surest.into_iter(),
-            self.ballots.into_iter(),
-        ];
-        Box::new(std::iter::from_fn(move || {
-            let has_freed = rows.pop().is_some()
-                || votes.pop().is_some()
-                || maps.iter_mut().any(|map| map.next().is_some());
-            has_freed.then_some(())
-        }))
+    pub(super) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
+        let maps = self.order.into_iter().chain(self.surest).map(drop);
+        let rows = self.rows.into_iter().map(drop);
+        Box::new(rows.chain(maps).chain(self.votes.into_iter().map(drop)))
     }
 
     /// The row whose key serves for all that print like `row`.
-    pub(crate) fn surest<'a>(&'a self, row: &'a ReadRow) -> &'a ReadRow {
+    pub(super) fn surest<'a>(&'a self, row: &'a ReadRow) -> &'a ReadRow {
         let index = self.surest.get(&Key::new(&row.signature));
         index.and_then(|&index| self.rows.get(index)).unwrap_or(row)
-    }
-
-    /// The spelling of a value that most rows use, and upper case if they tie.
-    pub(crate) fn elected(&self, ballot: &Key) -> Option<&Part> {
-        let votes = self.votes.get(*self.ballots.get(ballot)?)?;
-        let winner = votes.iter().min_by_key(|(value, count)| (-count, value));
-        winner.map(|(value, _)| value)
     }
 
     fn read(
@@ -182,7 +160,7 @@ impl Import {
             .unzip();
         let unread = |part: &str| {
             let text = quote(&given.text);
-            Error::invalid_formatted(format_args!(
+            Error::invalid(format!(
                 "{text} does not fit the series' format, so the row needs its {part}."
             ))
         };
@@ -212,7 +190,7 @@ impl Import {
                 .as_ref()
                 .is_some_and(|parsed| !parsed.date.fits(day, format.fiscal_start))
         {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "{} does not fit its date, {day}.",
                 quote(&given.text)
             )));
@@ -280,7 +258,7 @@ impl Import {
         } else {
             return Ok(());
         };
-        Err(Error::invalid_formatted(format_args!(
+        Err(Error::invalid(format!(
             "{} would be dated {day}, {cause}. Correct it, or give the row its date.",
             quote(text)
         )))
@@ -330,44 +308,5 @@ impl Import {
             key.push(clean(field, &Part::Text(text), locale)?);
         }
         Ok(key)
-    }
-
-    /// `is_careful` says that the row's text has the letter case that the format prints.
-    fn vote_on_case(
-        &mut self,
-        row: &ReadRow,
-        is_careful: bool,
-        was_lowered: bool,
-        locale: &dyn Locale,
-    ) {
-        let weight = if is_careful { CAREFUL_VOTE } else { 1 };
-        for (field, value) in row.place.key.iter().enumerate() {
-            if let Part::Text(text) = value {
-                let spelling = match was_lowered {
-                    true => Part::Text(fold(text, locale)),
-                    false => value.clone(),
-                };
-                let ballot = self.series.value_key(field, value, locale);
-                self.vote(ballot, spelling, weight);
-            }
-        }
-    }
-
-    fn vote(&mut self, ballot: Key, spelling: Part, weight: i64) {
-        let index = self
-            .ballots
-            .get(&ballot)
-            .copied()
-            .unwrap_or(self.votes.len());
-        if index == self.votes.len() {
-            self.ballots.insert(ballot, index);
-            self.votes.push(Vec::new());
-        }
-        if let Some(votes) = self.votes.get_mut(index) {
-            match votes.iter_mut().find(|(value, _)| *value == spelling) {
-                Some((_, count)) => *count += weight,
-                None => votes.push((spelling, weight)),
-            }
-        }
     }
 }

@@ -54,12 +54,12 @@ impl SheetRow {
 }
 
 pub struct Sheet {
-    pub(crate) is_dry_run: bool,
+    pub(super) is_dry_run: bool,
     /// The filled rows and their positions.
-    pub(crate) rows: VecDeque<(usize, Box<Row>, Option<Cell>)>,
-    pub(crate) dates: Dates,
-    pub(crate) problems: Problems,
-    pub(crate) skipped: Vec<Skipped>,
+    pub(super) rows: VecDeque<(usize, Box<Row>, Option<Cell>)>,
+    pub(super) dates: Dates,
+    pub(super) problems: Problems,
+    pub(super) skipped: Vec<Skipped>,
     /// The position of a row of sums, while no document has followed it.
     sums_position: Option<usize>,
     count: usize,
@@ -121,7 +121,7 @@ impl Sheet {
 
     /// Refuses a ledger that seems to hold no document only because its columns were mixed up. If
     /// it were taken for an empty one, the series would issue its numbers again.
-    pub(crate) fn check_not_misread(&mut self) -> Result<(), Error> {
+    pub(super) fn check_not_misread(&mut self) -> Result<(), Error> {
         let (position, message) = match self.skipped.first() {
             Some(first) if self.rows.is_empty() => (
                 first.row,
@@ -138,14 +138,14 @@ impl Sheet {
         self.refuse(position, &Error::invalid(message))
     }
 
-    pub(crate) fn skip(&mut self, row: usize, reason: String) {
+    pub(super) fn skip(&mut self, row: usize, reason: String) {
         keep_first(&mut self.skipped, Skipped { row, reason }, |skipped| {
             skipped.row
         });
     }
 
     /// Only a dry run goes on after a bad row.
-    pub(crate) fn refuse(&mut self, position: usize, error: &Error) -> Result<(), Error> {
+    pub(super) fn refuse(&mut self, position: usize, error: &Error) -> Result<(), Error> {
         self.problems.add(position, error);
         match self.is_dry_run {
             true => Ok(()),

@@ -1,117 +1,25 @@
-//! The second half of an import: chunks that run in order in one transaction.
+//! Stores the rows of one counter as documents, and moves the counter past them.
 
-use std::collections::btree_map::IntoValues;
-use std::rc::Rc;
-
-use super::problems::Problems;
+use super::chunks::Intake;
+use super::collisions::collision;
 use super::rows::{Import, ReadRow};
-use crate::engine::counters::definition::Intent;
 use crate::engine::document::Voided;
-use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::counter::span_log::{Cause, Span};
 use crate::engine::series::counter::state::OpenCounter;
 use crate::engine::series::definition::Place;
-use crate::engine::series::format::known_keys::Spelling;
-use crate::engine::series::records::{Address, DocumentRecord, Found, Void, compact};
+use crate::engine::series::records::{Address, DocumentRecord, Void};
 use crate::engine::store::key::kind;
-use crate::engine::text::folding::quote;
 use crate::engine::time::date::Date;
-use crate::engine::{Code, Error, Key, Part, Ruling, Stop, View};
-
-pub struct ImportChunk {
-    pub(crate) import: Rc<Import>,
-    /// Places in the import's rows, by counter and number.
-    rows: Vec<usize>,
-}
-
-pub(crate) struct Chunks {
-    import: Rc<Import>,
-    order: IntoValues<Key, usize>,
-}
-
-/// What one chunk made of its rows.
-#[derive(Default)]
-pub(crate) struct Intake {
-    pub imported: i64,
-    pub problems: Problems,
-    /// Each counter's last number afterwards.
-    pub counters: Vec<(Place, i64)>,
-}
-
-impl Import {
-    /// If one chunk fails, none may commit.
-    pub fn chunks(self) -> Vec<ImportChunk> {
-        self.into_chunks().collect()
-    }
-
-    pub(crate) fn into_chunks(mut self) -> Chunks {
-        Chunks {
-            order: std::mem::take(&mut self.order).into_values(),
-            import: Rc::new(self),
-        }
-    }
-}
-
-impl Iterator for Chunks {
-    type Item = ImportChunk;
-
-    fn next(&mut self) -> Option<ImportChunk> {
-        let rows: Vec<usize> = self.order.by_ref().take(CHUNK_ITEMS).collect();
-        let import = self.import.clone();
-        (!rows.is_empty()).then_some(ImportChunk { import, rows })
-    }
-}
-
-impl ImportChunk {
-    /// Gives the number of new documents.
-    pub fn run(&self, view: &mut View) -> Ruling<i64> {
-        let taken = self.take(view)?;
-        taken.problems.check()?;
-        Ok(taken.imported)
-    }
-
-    /// Writes the good rows, and lists the others.
-    pub(crate) fn take(&self, view: &mut View) -> Ruling<Intake> {
-        let import = &*self.import;
-        if import.series.admit(view, Intent::Write)? != import.zone {
-            let message =
-                "Another tab has just defined this series in another timeZone. Import again.";
-            return Err(Error::new(Code::Conflict, message).into());
-        }
-        let rows: Vec<&ReadRow> = self
-            .rows
-            .iter()
-            .filter_map(|&row| import.rows.get(row))
-            .collect();
-        let (mut taken, mut has_missed) = (Intake::default(), false);
-        // Going on after a miss lets one round fetch for every counter.
-        for rows in
-            rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
-        {
-            match import
-                .take_counter(view, rows, &mut taken)
-                .map_err(Stop::failure)
-            {
-                Ok(()) => {}
-                Err(Some(error)) => {
-                    for row in rows {
-                        taken.problems.add(row.position, &error);
-                    }
-                }
-                Err(None) => has_missed = true,
-            }
-        }
-        if has_missed {
-            Err(Stop::miss())
-        } else {
-            Ok(taken)
-        }
-    }
-}
+use crate::engine::{Key, Ruling, Stop, View};
 
 impl Import {
     /// Takes rows of one counter. It fails if the counter itself is at fault.
-    fn take_counter(&self, view: &mut View, rows: &[&ReadRow], taken: &mut Intake) -> Ruling<()> {
+    pub(super) fn take_counter(
+        &self,
+        view: &mut View,
+        rows: &[&ReadRow],
+        taken: &mut Intake,
+    ) -> Ruling<()> {
         let series = &*self.series;
         let Some(first) = rows.first() else {
             return Ok(());
@@ -125,8 +33,8 @@ impl Import {
             key: self.spell(view, self.surest(first))?,
             label: first.place.label.clone(),
         };
-        let mut ledger = series.open(view, &place)?;
-        let through = ledger.counter.through;
+        let mut open = series.open(view, &place)?;
+        let through = open.counter.through;
         for row in rows.iter().filter(|row| row.number <= through) {
             let address = Address {
                 place: place.clone(),
@@ -138,7 +46,7 @@ impl Import {
         let (mut imported, mut segment_hint) = (0, 0);
         for row in rows {
             match self
-                .take_row(view, row, &mut ledger, through, &mut segment_hint)
+                .take_row(view, row, &mut open, through, &mut segment_hint)
                 .map_err(Stop::failure)
             {
                 Ok(is_new) => imported += i64::from(is_new),
@@ -146,9 +54,9 @@ impl Import {
                 Err(None) => return Err(Stop::miss()),
             }
         }
-        let last = ledger.counter.last;
+        let last = open.counter.last;
         if imported > 0 {
-            ledger.save(view)?;
+            open.save(view)?;
         }
         taken.imported += imported;
         taken.counters.extend(last.map(|last| (place, last)));
@@ -161,14 +69,14 @@ impl Import {
         &self,
         view: &mut View,
         row: &ReadRow,
-        ledger: &mut OpenCounter,
+        open: &mut OpenCounter,
         through: i64,
         segment_hint: &mut u32,
     ) -> Ruling<bool> {
         let series = &*self.series;
-        self.check_key(view, row, &ledger.place.key)?;
+        self.check_key(view, row, &open.place.key)?;
         let address = Address {
-            place: ledger.place.clone(),
+            place: open.place.clone(),
             number: row.number,
         };
         if row.number <= through
@@ -196,101 +104,18 @@ impl Import {
                 .print_with(&address.place.key, &row.extras, row.day, row.number),
             false => self.reserve_old_text(view, row)?,
         };
-        ledger.make_room(view, row, segment_hint)?;
+        open.make_room(view, row, segment_hint)?;
         for (key, _) in lookups {
             view.put(key, address.clone());
         }
         self.write(view, row, &address, text)?;
         if row.given.is_misdated {
-            ledger.counter.note(row.number, row.day);
-            ledger.mark_misdated(view, row.number, None)?;
+            open.counter.note(row.number, row.day);
+            open.mark_misdated(view, row.number, None)?;
         } else {
-            ledger.note(row.number, row.day);
+            open.note(row.number, row.day);
         }
         Ok(true)
-    }
-
-    /// The row's key in the letter case that the series knows, or else that the rows elected.
-    fn spell(&self, view: &mut View, row: &ReadRow) -> Ruling<Vec<Part>> {
-        let series = &*self.series;
-        series.want_spelling(view, &row.place.key);
-        if let Some(known) = series.key_signed(view, &row.signature)?
-            && known.0.len() == row.place.key.len()
-        {
-            return Ok(known.0.clone());
-        }
-        if row.is_key_unsure {
-            let text = quote(&row.given.text);
-            return Err(Error::invalid_formatted(format_args!(
-                "{text} splits into a key in more than one way, so the row needs its key."
-            ))
-            .into());
-        }
-        let mut key = row.place.key.clone();
-        for (field, value) in key.iter_mut().enumerate() {
-            if let Part::Text(_) = value {
-                let ballot = series.value_key(field, value, view.locale());
-                let known = view.get::<Spelling>(&ballot)?;
-                let spelling = known.as_ref().and_then(|known| known.0.first());
-                if let Some(spelling) = spelling.or(self.elected(&ballot)) {
-                    *value = spelling.clone();
-                }
-            }
-        }
-        Ok(key)
-    }
-
-    /// Keys such as ("a-b", "c") and ("a", "b-c") share a signature, and must not share a counter.
-    fn check_key(&self, view: &View, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
-        let folded = |value: &Part| compact(&format!("{value}"), view.locale());
-        let mut pairs = row.place.key.iter().zip(key);
-        if row.is_key_given
-            && pairs.any(|(own, known)| own != known && folded(own) != folded(known))
-        {
-            return Err(self.series.alike(&row.place.key, key));
-        }
-        Ok(())
-    }
-
-    /// Refuses a row that differs from the stored document with its number.
-    fn check_repeat(
-        &self,
-        view: &View,
-        row: &ReadRow,
-        found: &Found,
-        record: &DocumentRecord,
-    ) -> Result<(), Error> {
-        let given = &row.given;
-        let is_other_data = |own| {
-            !found
-                .data
-                .as_ref()
-                .is_some_and(|data| (self.same_data)(own, data))
-        };
-        let difference =
-            if compact(&given.text, view.locale()) != compact(&record.text, view.locale()) {
-                "has another text"
-            } else if given.date.is_some() && row.day != record.day {
-                "has another date"
-            } else if given.reference.is_some() && given.reference != record.reference {
-                "has another ref"
-            } else if given.data.as_ref().is_some_and(is_other_data) {
-                "has other data"
-            } else if given.voided.is_some() && found.document.voided.is_none() {
-                "is not void"
-            } else if !record.is_imported
-                && given.reference.is_none()
-                && given.data.is_none()
-                && given.issued_at_ms != Some(record.issued_at_ms)
-            {
-                "was issued here"
-            } else {
-                return Ok(());
-            };
-        Err(collision(
-            row,
-            &format!("the stored {}, which {difference}", quote(&record.text)),
-        ))
     }
 
     /// The records that will lead to the row's document, each with the name of what it is for.
@@ -340,37 +165,6 @@ impl Import {
         };
         series.insert(view, address, record, &row.extras, given.data.clone())
     }
-
-    /// Makes sure that the format never prints a text of an older format for another document.
-    fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<String> {
-        let series = &*self.series;
-        if let Some(parsed) = series.format.parse(&row.given.text, view.locale())
-            && let Some(label) = series.label_read(&parsed)
-        {
-            let is_taken = match parsed.signature == row.signature {
-                true => label != row.place.label || parsed.number != row.number,
-                false => {
-                    let known = series.key_signed(view, &parsed.signature)?;
-                    let is_in_use = known.is_some_and(|known| !known.0.is_empty());
-                    if !is_in_use {
-                        view.put(
-                            series.signature_key(&parsed.signature),
-                            Spelling(Vec::new()),
-                        );
-                    }
-                    is_in_use
-                }
-            };
-            if is_taken {
-                let other = format!(
-                    "what the format prints for another document, number {}",
-                    parsed.number
-                );
-                return Err(collision(row, &other).into());
-            }
-        }
-        Ok(row.given.text.clone())
-    }
 }
 
 impl OpenCounter<'_> {
@@ -400,11 +194,4 @@ impl OpenCounter<'_> {
         }
         Ok(())
     }
-}
-
-fn collision(row: &ReadRow, other: &str) -> Error {
-    Error::formatted(
-        Code::Conflict,
-        format_args!("{} collides with {other}.", quote(&row.given.text)),
-    )
 }

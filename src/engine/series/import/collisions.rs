@@ -1,0 +1,88 @@
+//! Refuses a row that clashes with a stored document, or with a text that the format can print.
+
+use super::rows::{Import, ReadRow};
+use crate::engine::series::format::known_keys::Spelling;
+use crate::engine::series::records::{DocumentRecord, Found, compact};
+use crate::engine::text::folding::quote;
+use crate::engine::{Code, Error, Ruling, View};
+
+impl Import {
+    /// Refuses a row that differs from the stored document with its number.
+    pub(super) fn check_repeat(
+        &self,
+        view: &View,
+        row: &ReadRow,
+        found: &Found,
+        record: &DocumentRecord,
+    ) -> Result<(), Error> {
+        let given = &row.given;
+        let is_other_data = |own| {
+            !found
+                .data
+                .as_ref()
+                .is_some_and(|data| (self.same_data)(own, data))
+        };
+        let difference =
+            if compact(&given.text, view.locale()) != compact(&record.text, view.locale()) {
+                "has another text"
+            } else if given.date.is_some() && row.day != record.day {
+                "has another date"
+            } else if given.reference.is_some() && given.reference != record.reference {
+                "has another ref"
+            } else if given.data.as_ref().is_some_and(is_other_data) {
+                "has other data"
+            } else if given.voided.is_some() && found.document.voided.is_none() {
+                "is not void"
+            } else if !record.is_imported
+                && given.reference.is_none()
+                && given.data.is_none()
+                && given.issued_at_ms != Some(record.issued_at_ms)
+            {
+                "was issued here"
+            } else {
+                return Ok(());
+            };
+        Err(collision(
+            row,
+            &format!("the stored {}, which {difference}", quote(&record.text)),
+        ))
+    }
+
+    /// Makes sure that the format never prints a text of an older format for another document.
+    pub(super) fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<String> {
+        let series = &*self.series;
+        if let Some(parsed) = series.format.parse(&row.given.text, view.locale())
+            && let Some(label) = series.label_read(&parsed)
+        {
+            let is_taken = match parsed.signature == row.signature {
+                true => label != row.place.label || parsed.number != row.number,
+                false => {
+                    let known = series.key_signed(view, &parsed.signature)?;
+                    let is_in_use = known.is_some_and(|known| !known.0.is_empty());
+                    if !is_in_use {
+                        view.put(
+                            series.signature_key(&parsed.signature),
+                            Spelling(Vec::new()),
+                        );
+                    }
+                    is_in_use
+                }
+            };
+            if is_taken {
+                let other = format!(
+                    "what the format prints for another document, number {}",
+                    parsed.number
+                );
+                return Err(collision(row, &other).into());
+            }
+        }
+        Ok(row.given.text.clone())
+    }
+}
+
+pub(super) fn collision(row: &ReadRow, other: &str) -> Error {
+    Error::new(
+        Code::Conflict,
+        format!("{} collides with {other}.", quote(&row.given.text)),
+    )
+}
