@@ -51,7 +51,7 @@ pub fn shown(name: &'static str, mut value: JsValue) -> Read<Argument<'static>> 
     Ok(Argument::new(name, value))
 }
 
-/// `None` for a type that no cell has. A number counts as the text that it prints as.
+/// Gives `None` for a type that no cell has. A number counts as the text that it prints as.
 pub fn cell(cell: &Argument) -> Read<Option<Cell>> {
     let value = &cell.value;
     Ok(if value.is_string() {
@@ -69,7 +69,7 @@ pub fn is_blank(value: &JsValue) -> bool {
     let Some(text) = value.dyn_ref::<JsString>() else {
         return value.is_null_or_undefined();
     };
-    // Most cells begin with a visible ASCII character, which spares copying them.
+    // Most cells begin with a visible ASCII character, and then need not be copied into the wasm.
     let is_visible = (33.0..127.0).contains(&text.char_code_at(0));
     !is_visible && trim(&String::from(text)).is_empty()
 }

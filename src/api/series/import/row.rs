@@ -22,9 +22,10 @@ extern "C" {
 
 pub struct RowReader<'a> {
     series: &'a Series,
-    /// The fields of the last object. The next one nearly always has the same.
+    /// The field names of the last object, with their columns. The next object nearly always has
+    /// the same names, which saves looking them up.
     fields: Vec<(JsValue, Column)>,
-    /// From the first array that is not blank.
+    /// The columns that the first array that is not blank has named.
     headings: Option<Vec<Read<Column>>>,
     /// The prototype of an object literal.
     plain_prototype: Option<js_sys::Object>,
@@ -82,7 +83,7 @@ impl<'a> RowReader<'a> {
         for (index, value) in values.enumerate() {
             match headings.get(index) {
                 Some(Ok(column)) => cells.put(*column, value)?,
-                // The row of headings has been refused for it.
+                // This heading is unknown, and the row of headings has already been refused for it.
                 Some(Err(_)) => {}
                 None => cells.put(Column::Nameless, value)?,
             }
@@ -95,7 +96,7 @@ impl<'a> RowReader<'a> {
         if !is_literal && !type_tag(&row.value).is_ok_and(|tag| tag == "[object Object]") {
             return Err(row.must_be("an object or an array"));
         }
-        let unreadable = |thrown| caused(Code::InvalidArgument, "It threw when read.", thrown);
+        let unreadable = |thrown| caused(Code::InvalidArgument, "The row threw when it was read.", thrown);
         let get = |name: &JsValue| Reflect::get(&row.value, name).map_err(unreadable);
         let mut cells = Cells::default();
         for (index, name) in own_keys(&row.value).map_err(unreadable)?.iter().enumerate() {

@@ -42,7 +42,7 @@ impl Cells {
         )))
     }
 
-    /// What the cell shows. A blank one counts as left out.
+    /// What the cell shows, or `None` if it is blank.
     fn filled(&self, column: Column, name: &'static str) -> Read<Option<Argument<'static>>> {
         if self.get(column).is_undefined() {
             return Ok(None);
@@ -127,7 +127,8 @@ impl Cells {
         Aside::of(series, &text, &date, other_cells, &HostLocale)
     }
 
-    /// An unticked `voided` alone is no content: a column of tick boxes runs on below the ledger.
+    /// An unticked `voided` does not count as content, since a column of tick boxes often runs on
+    /// below the ledger.
     fn is_empty_beside_text(&self, voided: Option<&Argument>) -> bool {
         let is_unticked = |voided: &Argument| matches!(void(voided), Ok((None, ..)));
         let is_empty = |&(name, column): &(&'static str, Column)| match column {
@@ -156,7 +157,7 @@ fn void(voided: &Argument) -> Read<(Option<String>, Option<i64>, bool)> {
     ))
 }
 
-/// A `Date`, or what JSON makes of one.
+/// Reads a `Date`, or the text that JSON makes of one.
 fn moment_ms(moment: &Argument) -> Read<i64> {
     match numbering_arguments::date(moment) {
         Ok(Date::Instant(instant_ms)) => Ok(instant_ms),

@@ -23,13 +23,13 @@ pub enum Column {
     Number,
     Data,
     IssuedAt,
-    /// Says nothing that an import stores.
+    /// A column that a program added, and that holds nothing for an import to store.
     Ignored,
-    /// Has no heading, as after a trailing comma. It must be empty.
+    /// A column with no heading, as after a trailing comma. Its cells must be empty.
     Nameless,
 }
 
-/// The reason of a void that the ledger only flags.
+/// The reason that is stored for a void when the ledger gives none.
 const FLAGGED_VOID: &str = "Void in the imported ledger";
 
 /// Flags, and the statuses by which invoicing programs mark a void document.
@@ -86,10 +86,10 @@ impl Column {
         ("data", Self::Data),
     ];
 
-    /// Letter case, spaces and a byte-order mark do not count.
+    /// Finds the column by its heading, whatever its letter case, spaces or byte-order mark.
     pub fn named(heading: &str) -> Result<Self, Error> {
-        // Programs write these: `list` and `issue`, SheetJS, and papaparse. In another spelling
-        // they are a person's own column, whose meaning is unknown.
+        // `list`, `issue`, SheetJS and papaparse write these headings. They must match exactly,
+        // since any other spelling is a person's own column, whose meaning is unknown.
         match heading {
             "issuedAt" => return Ok(Self::IssuedAt),
             "series" | "extras" | "amended" | "erased" | "link" | "replayed" | "jobId"
@@ -111,7 +111,8 @@ impl Column {
     }
 }
 
-/// SheetJS calls such a column `__EMPTY`. It and papaparse add `_1`, `_2` to the later ones.
+/// SheetJS calls a column with no heading `__EMPTY`. SheetJS and papaparse both add `_1`, `_2` and
+/// so on to the later ones.
 fn is_nameless(name: &str) -> bool {
     let suffix = name.strip_prefix("__EMPTY").unwrap_or(name);
     let count = suffix.strip_prefix('_');
@@ -119,8 +120,8 @@ fn is_nameless(name: &str) -> bool {
 }
 
 impl Cell {
-    /// The reason to store, or `None` if the cell says that the document is not void. Any other
-    /// word is refused, since it could as well be a "no" in another language as a reason.
+    /// The reason to store, or `None` if the cell says that the document is not void. An unknown
+    /// word is refused and not taken for a reason, since it could be a "no" in another language.
     pub fn void_reason(&self) -> Result<Option<String>, Error> {
         let word = match self {
             Self::Text(text) => without_spaces(text).to_ascii_lowercase(),

@@ -12,7 +12,7 @@ use crate::engine::{Code, Error, Key, Ruling, Stop, View};
 
 pub struct ImportChunk {
     pub(super) import: Rc<Import>,
-    /// Places in the import's rows, by counter and number.
+    /// Indexes into the import's rows, sorted by counter and number.
     rows: Vec<usize>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Intake {
 }
 
 impl Import {
-    /// If one chunk fails, none may commit.
+    /// The caller must run all the chunks in one transaction, so that none commits if one fails.
     pub fn chunks(self) -> Vec<ImportChunk> {
         self.into_chunks().collect()
     }
@@ -76,7 +76,7 @@ impl ImportChunk {
             .filter_map(|&row| import.rows.get(row))
             .collect();
         let (mut taken, mut has_missed) = (Intake::default(), false);
-        // Going on after a miss lets one round fetch for every counter.
+        // The loop goes on after a miss, so that one round fetches the records of every counter.
         for rows in
             rows.chunk_by(|a, b| a.signature == b.signature && a.place.label == b.place.label)
         {

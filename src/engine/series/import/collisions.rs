@@ -48,7 +48,9 @@ impl Import {
         ))
     }
 
-    /// Makes sure that the format never prints a text of an older format for another document.
+    /// Gives the text to store for a row in an older format. If today's format could print that
+    /// text for a key that is not yet in use, the key is reserved, so that no later document gets
+    /// the same text.
     pub(super) fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<String> {
         let series = &*self.series;
         if let Some(parsed) = series.format.parse(&row.given.text, view.locale())

@@ -1,4 +1,4 @@
-//! A date as a ledger spells it. One cell does not always tell its day: see `import_dates`.
+//! Reads a date as a ledger spells it. Where one cell does not tell its day, `dates` decides.
 
 use crate::engine::series::format::token::FIRST_SHORT_YEAR;
 use crate::engine::text::folding::{trim, without_spaces};
@@ -7,11 +7,11 @@ use crate::engine::time::date::Date;
 
 #[derive(Clone, Copy)]
 pub(super) enum Spelt {
-    /// As `issue` takes it.
+    /// An ISO day or timestamp, as `issue` takes it.
     Exact(Date),
     /// A day that is written out, or a serial number.
     Day { day: Day, is_year_guessed: bool },
-    /// Such as 03/04/2026. At least one reading is a real day.
+    /// A date such as 03/04/2026, of which at least one reading is a real day.
     DayAndMonth {
         day_first: Option<Day>,
         month_first: Option<Day>,
@@ -38,7 +38,8 @@ const MONTHS: [&str; 12] = [
 /// an amount than a date.
 const SERIAL_OF_1970: i32 = 25_569;
 
-/// A time with no offset is on the series' own clock, and is left to [`time_of_day_ms`].
+/// A time with no offset is on the series' own clock. It is dropped here, and read by
+/// [`time_of_day_ms`].
 pub(super) fn read(text: &str) -> Option<Spelt> {
     if let Some(date) = Date::read(text) {
         return Some(Spelt::Exact(date));
@@ -99,7 +100,7 @@ fn written_out(year: i32, month: i32, day: i32, is_year_guessed: bool) -> Option
     })
 }
 
-/// Its fraction is the time of day.
+/// The fraction of a serial number is the time of day, so only the whole part counts here.
 fn from_serial(text: &str) -> Option<Spelt> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
     let days = number(whole, 5)? - SERIAL_OF_1970;
@@ -109,7 +110,8 @@ fn from_serial(text: &str) -> Option<Spelt> {
     })
 }
 
-/// To the second, for a text that [`read`] takes as a day. 0 if it has no time.
+/// The time of day, to the second, of a text that [`read`] takes for a day. A text with no time
+/// gives 0.
 pub(super) fn time_of_day_ms(text: &str) -> i64 {
     let (date, mut seconds) = split_time(trim(text)).unwrap_or_default();
     if let (Some(_), Some(fraction)) = (from_serial(date), date.get(6..)) {
@@ -141,7 +143,7 @@ fn split_time(text: &str) -> Option<(&str, i32)> {
     is_time.then_some((trim(date), (hours * 60 + minutes) * 60 + seconds))
 }
 
-/// An English name, or at least its first three letters.
+/// The month, from 1, whose English name begins with `word`. The word needs three letters.
 fn month_named(word: &str) -> Option<i32> {
     let begins = |name: &&str| {
         name.get(..word.len())

@@ -15,16 +15,17 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-/// Every date is noted before any is read.
+/// The clues that a ledger's dates give. Every date must be noted before any is read.
 #[derive(Default)]
 pub(super) struct Dates {
-    /// For a ledger in which no row settles the order.
+    /// The `dateOrder` option, which applies when no row settles the order.
     fallback: Option<DateOrder>,
     only_day_first: Clues,
     only_month_first: Clues,
-    /// Some date has two readings.
+    /// Whether any date has two readings.
     has_doubtful: bool,
-    /// Some `Date` is not at midnight in UTC, which is where spreadsheet readers put a day.
+    /// Whether any `Date` is not at midnight in UTC. Spreadsheet readers put a calendar day at that
+    /// midnight, so any other time shows that the `Date`s are moments.
     has_moments: bool,
 }
 
@@ -105,7 +106,8 @@ impl Dates {
                 "reads as {day}, which lies years ahead. Write it with a year of four digits"
             )));
         }
-        // Exports print a plain day with the time 00:00.
+        // A time before `dayStartsAt` belongs to the previous day. 00:00 does not, because exports
+        // print a plain day with that time.
         let is_before_start = |text| (1..day_start_ms).contains(&time_of_day_ms(text));
         Ok(Date::Day(match cell {
             Cell::Text(text) if is_before_start(text) => day.plus(-1).max(Day::FIRST),
@@ -113,7 +115,8 @@ impl Dates {
         }))
     }
 
-    /// That of most rows. A lone row may be a slip, so it turns no other date against `dateOrder`.
+    /// The order that most rows show. A lead of one row may be a typing slip, so it does not
+    /// overrule `dateOrder` if that would change how another date is read.
     fn order(&self) -> Option<DateOrder> {
         let (days, months) = (&self.only_day_first, &self.only_month_first);
         let lead = days.count.abs_diff(months.count);

@@ -1,4 +1,5 @@
-//! A dry run: the import's own chunks, whose writes stay in memory for the later chunks to see.
+//! A dry run takes the same chunks as a real import, but keeps their writes in memory, where the
+//! later chunks see them.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,8 @@ pub(super) struct DryRun {
     pub imported: i64,
     problems: Problems,
     counters: Vec<(Place, i64)>,
-    /// Each counter's place in `counters`, by its key and period.
+    /// Each counter's index in `counters`, by its key and period. A later chunk replaces the entry
+    /// of an earlier one.
     order: BTreeMap<Key, usize>,
     writes: Records,
 }
@@ -30,7 +32,7 @@ pub(super) struct DryRun {
 pub(super) struct Tried(Intake, Records);
 
 impl DryRun {
-    /// `problems` are those that reading the rows has found.
+    /// `problems` holds the rows that were already refused when they were read.
     pub fn new(problems: Problems) -> Self {
         Self {
             chunks_done: 0,
@@ -42,7 +44,8 @@ impl DryRun {
         }
     }
 
-    /// A rule that only reads. The chunk runs in a `View` of its own, which `view` supplies.
+    /// Runs the chunk in a `View` of its own, so that nothing is written. The records that the
+    /// chunk misses are read through `view`.
     pub fn try_chunk(&self, view: &mut View, chunk: &ImportChunk) -> Ruling<Tried> {
         let env = Env {
             now_ms: view.now(),
@@ -78,7 +81,8 @@ impl DryRun {
             self.order.insert(key, self.counters.len());
             self.counters.push((place.clone(), *last));
         }
-        // Only documents are inserted, and no later row reads one: each has a number of its own.
+        // Only documents are inserted. No later row reads one, since each row has its own number,
+        // so they need not be kept.
         for (key, slot) in writes {
             if !matches!(slot, Slot::Inserted(_)) {
                 self.writes.insert(key, slot);
@@ -86,7 +90,7 @@ impl DryRun {
         }
     }
 
-    /// Also gives the records that it kept, to be freed one by one.
+    /// Gives the findings, and an iterator that frees the kept writes one by one.
     pub fn finish(self, skipped: Vec<Skipped>) -> (Findings, impl Iterator<Item = ()>) {
         let mut counters = Vec::new();
         for (_, index) in self.order {

@@ -1,4 +1,4 @@
-//! The course of one `import`, cut into tasks that are each short. Whoever drives it does what
+//! Leads one `import` through its stages, in tasks that are each short. The runtime does what
 //! [`Importer::resume`] asks, and calls it again with the reply.
 
 use std::cell::RefCell;
@@ -18,16 +18,16 @@ use crate::engine::{Code, Error, Opaque};
 /// Tells a repeated row from a colliding one. A Blob cannot be read inside a transaction, so an
 /// import that meets one is rolled back, and tried again once the Blobs have been compared.
 pub trait DataComparer {
-    /// Takes Blobs that it has not read to be alike, and notes them.
+    /// Blobs that have not been read count as alike for now, and are noted for reading.
     fn is_same(&self, own: &Opaque, stored: &Opaque) -> bool;
     fn has_unread_blobs(&self) -> bool;
 }
 
 pub enum ImportTask {
-    /// A rule that writes nothing. It also ends the task, and unlike a timer it is not slowed in a
-    /// hidden tab.
+    /// Run a rule that writes nothing. Waiting for it also ends the browser's task, and unlike a
+    /// timer it is not slowed in a hidden tab.
     Read(Rule),
-    /// Chunks of one transaction, all or nothing. The reply is a `Vec<Reply>`.
+    /// Run these chunks in one transaction, all or nothing. The reply is a `Vec<Reply>`.
     Write(Vec<Rule>),
     /// The comparer must read the Blobs that it has noted. Any reply will do.
     CompareBlobs,
@@ -38,7 +38,7 @@ pub enum ImportTask {
 pub struct Imported {
     /// The documents that are new, or in a dry run would be.
     pub count: i64,
-    /// Only from a dry run.
+    /// Only a dry run has findings.
     pub findings: Option<Findings>,
 }
 
@@ -49,7 +49,8 @@ pub struct Importer {
     sheet: Sheet,
     stage: Stage,
     chunks: Vec<Rc<ImportChunk>>,
-    /// The rows and records that are no longer needed. Freeing them all at once would be a pause.
+    /// The rows and records that are no longer needed. They are freed over several tasks, since
+    /// freeing them all at once would hold up the page.
     leftovers: Vec<Box<dyn Iterator<Item = ()>>>,
 }
 
@@ -253,7 +254,8 @@ impl Importer {
         ImportTask::Done(*outcome)
     }
 
-    /// Ends the task with a read of the series' time zone.
+    /// Ends the browser's task by asking for a cheap read. The read gives the series' time zone,
+    /// which only the first stage uses.
     fn pause(&mut self, stage: Stage) -> ImportTask {
         self.stage = stage;
         let series = self.series.clone();

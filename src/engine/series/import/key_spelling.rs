@@ -49,7 +49,8 @@ impl Import {
         winner.map(|(value, _)| value)
     }
 
-    /// The row's key in the letter case that the series knows, or else that the rows elected.
+    /// The row's key, in the letter case that the series already knows, or else in the one that has
+    /// the most votes.
     pub(super) fn spell(&self, view: &mut View, row: &ReadRow) -> Ruling<Vec<Part>> {
         let series = &*self.series;
         series.want_spelling(view, &row.place.key);

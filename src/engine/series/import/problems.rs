@@ -18,7 +18,7 @@ pub struct Skipped {
     pub reason: String,
 }
 
-/// The first problems by row, in whatever order they are found.
+/// The problems of the lowest rows, sorted by row, in whatever order they were found.
 #[derive(Clone, Default)]
 pub(super) struct Problems(pub Vec<Problem>);
 
@@ -29,7 +29,7 @@ impl Problems {
         keep_first(&mut self.0, Problem { row, error }, |problem| problem.row);
     }
 
-    /// Fails with the first problem, as an import that is no dry run does.
+    /// Fails with the first problem, if there is one.
     pub fn check(&self) -> Result<(), Error> {
         let Some(Problem { row, error }) = self.0.first() else {
             return Ok(());
@@ -46,7 +46,7 @@ pub(super) fn keep_first<T>(list: &mut Vec<T>, item: T, row: impl Fn(&T) -> usiz
     list.truncate(PROBLEMS_REPORTED);
 }
 
-/// Otherwise a message could quote a value that looks right.
+/// Spells out invisible characters, so that a message never quotes a value that looks right.
 fn show_invisible(message: &str) -> String {
     let mut shown = String::new();
     for typed in message.chars() {

@@ -1,5 +1,5 @@
-//! The first half of an import: reading rows as people keep them, and putting them in order.
-//! It needs no transaction, so the caller can spread it over many tasks.
+//! Reads the number, key and day of each row, and puts the rows in order. This needs no
+//! transaction, so the caller can spread it over many tasks.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -22,16 +22,16 @@ use crate::engine::{Error, Key, Opaque, Part};
 pub struct Row {
     pub text: String,
     pub date: Option<Date>,
-    /// From [`Series::reference`].
+    /// The `ref`, as [`Series::reference`] has cleaned it.
     pub reference: Option<String>,
     pub data: Option<Opaque>,
-    /// The reason.
+    /// The reason for the void, if the document is void.
     pub voided: Option<String>,
     pub key: Option<Vec<Part>>,
-    /// As it was typed.
+    /// The period's label, as it was typed.
     pub period: Option<String>,
     pub number: Option<i64>,
-    /// These three come with a document that `list` gave.
+    /// This field and the next two are set only for a document that `list` gave.
     pub issued_at_ms: Option<i64>,
     pub voided_at_ms: Option<i64>,
     pub is_misdated: bool,
@@ -46,12 +46,12 @@ pub struct Import {
     pub(super) same_data: SameData,
     pub(super) today: Day,
     pub(super) rows: Vec<ReadRow>,
-    /// Each row's place in `rows`, by counter and number.
+    /// Each row's index in `rows`, by counter and number.
     pub(super) order: BTreeMap<Key, usize>,
-    /// The place in `rows` of the document that the latest row belonged to.
+    /// The index in `rows` of the document that the latest row belonged to.
     latest: usize,
-    /// By signature, the place in `rows` of the row that tells its key best: one that gives it, or
-    /// else the first whose text splits in only one way.
+    /// For each signature, the index in `rows` of the row that tells its key best. That is a row
+    /// that gives the key, or else the first whose text splits in only one way.
     surest: BTreeMap<Key, usize>,
     pub(super) votes: Votes,
 }
@@ -65,12 +65,12 @@ pub(super) struct ReadRow {
     pub signature: String,
     pub number: i64,
     pub day: Day,
-    /// None unless the text is current.
+    /// The extras that the text prints. This is empty unless `is_current`.
     pub extras: GivenKey,
-    /// The format prints this text, but for letter case and spaces.
+    /// Whether today's format prints this text, apart from letter case and spaces.
     pub is_current: bool,
     pub is_key_given: bool,
-    /// The text could be split into other values than those of `place`.
+    /// Whether the text could be split into other key values than those of `place`.
     pub is_key_unsure: bool,
 }
 
@@ -122,14 +122,14 @@ impl Import {
         Ok(None)
     }
 
-    /// Each item frees one of the things that there may be as many of as rows.
+    /// An iterator that frees one row or map entry at each step.
     pub(super) fn into_leftovers(self) -> Box<dyn Iterator<Item = ()>> {
         let maps = self.order.into_iter().chain(self.surest).map(drop);
         let rows = self.rows.into_iter().map(drop);
         Box::new(rows.chain(maps).chain(self.votes.into_iter().map(drop)))
     }
 
-    /// The row whose key serves for all that print like `row`.
+    /// The row whose key is used for every row that has the signature of `row`.
     pub(super) fn surest<'a>(&'a self, row: &'a ReadRow) -> &'a ReadRow {
         let index = self.surest.get(&Key::new(&row.signature));
         index.and_then(|&index| self.rows.get(index)).unwrap_or(row)
@@ -232,8 +232,8 @@ impl Import {
         Ok(row)
     }
 
-    /// With no date to check it against, a text that a spreadsheet has damaged, or that counts
-    /// years from another era, would pass for one of another period.
+    /// Refuses an undated row whose text seems to give the wrong period. A spreadsheet may have
+    /// dropped a leading zero, or the year may count from another era.
     fn check_undated(
         &self,
         given: &Row,
@@ -264,7 +264,8 @@ impl Import {
         )))
     }
 
-    /// Today if the text allows it, or else the first day that it allows.
+    /// The day for an undated row: today if its text allows that, or else the first day that it
+    /// allows.
     fn day_read(&self, parsed: &Parsed) -> Option<Day> {
         let fiscal_start = self.series.format.fiscal_start;
         match parsed.date.fits(self.today, fiscal_start) {
@@ -273,7 +274,7 @@ impl Import {
         }
     }
 
-    /// `None` if the series has periods and nothing in the row tells which.
+    /// The row's day, or `None` if the series has periods and nothing in the row tells which one.
     fn day_of(
         &self,
         given: &Row,

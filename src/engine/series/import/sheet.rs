@@ -16,11 +16,11 @@ pub struct ImportOptions {
 }
 
 pub enum SheetRow {
-    /// Holds nothing, and its `text` is not even empty: the mark of a column that was misnamed.
+    /// The row holds nothing, and its `text` is `undefined`, as when a column was misnamed.
     Undefined,
     Blank,
     Aside(Aside),
-    /// The cell, once the whole ledger has been seen, becomes the row's date.
+    /// A row and its date cell, which can be read only once the whole ledger has been seen.
     Filled(Box<Row>, Option<Cell>),
 }
 
@@ -33,7 +33,7 @@ impl SheetRow {
         )
     }
 
-    /// What it counts towards the size of its call.
+    /// The bytes that the row counts towards the limit on the text of one call.
     pub fn text_bytes(&self) -> usize {
         let Self::Filled(row, date) = self else {
             return 0;

@@ -57,8 +57,8 @@ impl Twin {
         }
     }
 
-    /// Adds the row's line items to its document. If the row only repeats the first, this gives the
-    /// reason for passing over it.
+    /// Adds the row's line items to its document. Gives a reason for passing over the row if it
+    /// only repeats the first.
     pub(super) fn join(self, lines: &dyn LineItems) -> Result<Option<String>, Error> {
         let both = self.first_data.as_ref().zip(self.data.as_ref());
         let likeness = match both {

@@ -13,7 +13,8 @@ use crate::engine::time::date::Date;
 use crate::engine::{Key, Ruling, Stop, View};
 
 impl Import {
-    /// Takes rows of one counter. It fails if the counter itself is at fault.
+    /// Stores rows that share a counter. A bad row is listed in `taken`, and only a fault of the
+    /// counter itself fails the call.
     pub(super) fn take_counter(
         &self,
         view: &mut View,
@@ -63,8 +64,9 @@ impl Import {
         Ok(())
     }
 
-    /// False for a repeat. No document is stored above `through`. The checks come before the
-    /// counter moves, so that a dry run can go on after a row that is refused.
+    /// Stores one row, or gives false if it repeats a stored document. No document is stored above
+    /// `through`. The checks come before the counter moves, so that a dry run can go on after a row
+    /// that is refused.
     fn take_row(
         &self,
         view: &mut View,
@@ -118,7 +120,7 @@ impl Import {
         Ok(true)
     }
 
-    /// The records that will lead to the row's document, each with the name of what it is for.
+    /// The keys by which the row's document will be found, each with its name for a message.
     fn lookups(&self, view: &View, row: &ReadRow) -> Vec<(Key, &'static str)> {
         let mut lookups = Vec::new();
         if let Some(reference) = row
@@ -168,7 +170,8 @@ impl Import {
 }
 
 impl OpenCounter<'_> {
-    /// Accounts for an imported number that has no document, wherever it lies.
+    /// Makes the counter cover the row's number, which has no document yet. Numbers that this jumps
+    /// over are logged as a gap.
     fn make_room(&mut self, view: &mut View, row: &ReadRow, segment_hint: &mut u32) -> Ruling<()> {
         let (number, first, through) = (row.number, self.counter.first, self.counter.through);
         if number > through {
