@@ -85,7 +85,12 @@ recipeTest("the CSV recipe checks a file and then imports it", async ({ csv }) =
   ].join("");
   const counter = { key: {}, period: null, last: 3 };
   assert.deepEqual(await csv(saved, { dateOrder: "DMY" }), {
-    report: { imported: 2, problems: [], skipped: [], counters: [counter] },
+    report: {
+      imported: 2,
+      problems: [],
+      skipped: [{ row: 1, message: "The row is a title." }],
+      counters: [counter],
+    },
     audit: [{ ...counter, issued: 2, voided: 1, gaps: [{ from: 2, to: 2, cause: "imported" }] }],
     documents: documentsWith("12,50", "8,00"),
   });
@@ -97,7 +102,7 @@ recipeTest("a CSV file as people save it gives the documents of a clean one", as
   // Each is a file, the rows that are passed over, and the options.
   const cases = [
     [file(top, first, second, first), [4]],
-    [file("Sales 2026", "", top, ",,,,EUR", first, second, "Total,,20.50"), [4, 7]],
+    [file("Sales 2026", "", top, ",,,,EUR", first, second, "Total,,20.50"), [1, 4, 7]],
     [file(top, first, ",,,Subtotal,12.50", second, ",,,,20.50"), [3, 5]],
     [file(first, top, second), []],
     [file(top, first, second.replace("yes,", "Cancelled, ")), []],
@@ -132,6 +137,10 @@ recipeTest("a CSV file that could be misread is refused with its row and cause",
   const padded = [top, first, badRows[0][0], second].map((line) => `${line},`);
   assertStoppedAt(await csv(file(...padded)), [3], /has 5 cells, not 6/);
   assertStoppedAt(await csv(file(top, badRows[0][0])), [2], /has 4 cells/);
+
+  // The missing cell moves the account's type, by which the layout would leave the row out.
+  const { csv: entries, layout, format } = exported.Wave;
+  assertStoppedAt(await csv(entries.replace("10.00,,", "10.00,"), { layout, format }), [3], /has 6 cells/);
 
   const clean = file(top, first, second);
   await assert.rejects(csv(clean.replace('Ltd"', "Ltd")), /Row 3/);

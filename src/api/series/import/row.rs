@@ -96,7 +96,13 @@ impl<'a> RowReader<'a> {
         if !is_literal && !type_tag(&row.value).is_ok_and(|tag| tag == "[object Object]") {
             return Err(row.must_be("an object or an array"));
         }
-        let unreadable = |thrown| caused(Code::InvalidArgument, "The row threw when it was read.", thrown);
+        let unreadable = |thrown| {
+            caused(
+                Code::InvalidArgument,
+                "The row threw when it was read.",
+                thrown,
+            )
+        };
         let get = |name: &JsValue| Reflect::get(&row.value, name).map_err(unreadable);
         let mut cells = Cells::default();
         for (index, name) in own_keys(&row.value).map_err(unreadable)?.iter().enumerate() {
