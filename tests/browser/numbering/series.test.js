@@ -255,7 +255,7 @@ seriesTest(
   { format: "INV-{n:3}" },
   async (series, tab) => {
     const rows = [
-      { text: " inv-005", date: "", ref: "", number: "5" },
+      { text: " inv-005", ref: "", number: "5" },
       {},
       { text: "INV - 001 ", date: " 2025-01-07", ref: 1001, voided: null },
       null,
@@ -263,7 +263,7 @@ seriesTest(
       { text: "Inv-004", voided: { reason: "torn" }, data: { total: 4 } },
       { text: "INV-002", number: "\u00a02.0" },
     ];
-    await assert.rejects(series("import", [...rows, { text: "Total" }]), {
+    await assert.rejects(series("import", [...rows, { data: { total: 4 } }]), {
       code: "INVALID_ARGUMENT",
       message: /row 8/,
     });

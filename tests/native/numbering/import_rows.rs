@@ -104,9 +104,11 @@ fn only_a_row_with_no_number_and_no_date_is_an_aside() {
     for (line, aside) in cases {
         let cells: Vec<String> = line.split(',').map(String::from).collect();
         let others = || Some(cells[2..].to_vec());
-        let found = Aside::of(&books.series, &cells[0], &cells[1], others, HOST);
+        let found = Aside::of(&books.series, &cells[0], Some(&cells[1]), others, HOST);
         assert_eq!(found, aside, "{line}");
     }
+    let undated = |text| Aside::of(&books.series, text, None, || Some(vec!["20".into()]), HOST);
+    assert_eq!([undated("Total"), undated("")], [Some(Aside::Totals), None]);
 }
 
 #[test]

@@ -124,7 +124,8 @@ impl Cells {
         };
         let date = text_of(Column::Date, "date")?;
         let text = text_of(Column::Text, "text")?;
-        Aside::of(series, &text, &date, other_cells, &HostLocale)
+        let date = (!self.get(Column::Date).is_undefined()).then_some(date.as_str());
+        Aside::of(series, &text, date, other_cells, &HostLocale)
     }
 
     /// An unticked `voided` does not count as content, since a column of tick boxes often runs on

@@ -32,15 +32,18 @@ const TOTALS_WORDS: [&str; 11] = [
 ];
 
 impl Aside {
+    /// `date` is `None` if the ledger has no such column.
+    ///
     /// `other_cells` gives the row's remaining cells that are not blank, or `None` if one of them
     /// marks a document. Most rows are told by their `text` and `date`, and never call it.
     pub fn of(
         series: &Series,
         text: &str,
-        date: &str,
+        date: Option<&str>,
         other_cells: impl FnOnce() -> Option<Vec<String>>,
         locale: &dyn Locale,
     ) -> Option<Self> {
+        let (is_dated_ledger, date) = (date.is_some(), date.unwrap_or_default());
         // "Total 2026" is a label, but "SUM 2026" could be a number in an older format.
         let is_label = words(text).next().is_some_and(|word| word == "total");
         if has_digit(date)
@@ -57,6 +60,9 @@ impl Aside {
             || !has_text && cells.iter().any(|cell| is_totals_label(cell))
         {
             Some(Self::Totals)
+        } else if !is_dated_ledger {
+            // Where documents have no date either, the row could be one that has lost its number.
+            None
         } else if !cells.iter().any(|cell| has_digit(cell)) {
             (!has_text || has_letter(date)).then_some(Self::Units)
         } else {
