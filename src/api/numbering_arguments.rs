@@ -23,6 +23,18 @@ pub fn leading_key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
     key_value::leading(by, given_key(by, key)?, &HostLocale)
 }
 
+/// A date that picks a day of a series. What JSON makes of a `Date` counts as that `Date`.
+pub fn document_date(given: &Argument) -> Read<Date> {
+    let is_object = given
+        .value
+        .as_string()
+        .is_none_or(|text| text.ends_with(".000Z"));
+    Ok(match date(given)? {
+        Date::Instant(instant_ms) if is_object => Date::Object(instant_ms),
+        date => date,
+    })
+}
+
 pub fn date(date: &Argument) -> Read<Date> {
     match date.value.is_string() {
         true => Date::parse(&date.name(), &date.raw_text(NAME_LENGTH)?),

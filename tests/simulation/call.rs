@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fmt::Debug;
 use std::rc::Rc;
 
+use counterfoil::engine::series::SameData;
 use counterfoil::engine::store::cohort::{Reply, Rule, rule};
 use counterfoil::engine::{Code, Error, Opaque, Ruling, View};
 use counterfoil::runtime::commit::{self, Access, Operation};
@@ -71,4 +72,16 @@ pub fn unwrap(value: &Option<Opaque>) -> u64 {
     value
         .as_ref()
         .map_or(u64::MAX, |value| *value.downcast_ref().unwrap())
+}
+
+/// No two calls have one value, so two in three pairs of values count as the same data.
+pub fn is_same_data(given: u64, stored: u64) -> bool {
+    given == stored || !(given ^ stored).is_multiple_of(3)
+}
+
+pub fn same_data() -> SameData {
+    SameData(Rc::new(|_, given, stored| {
+        let [given, stored] = [given, stored].map(|value| *value.downcast_ref().unwrap());
+        Ok(is_same_data(given, stored))
+    }))
 }

@@ -12,8 +12,9 @@ use counterfoil::runtime::commit::{Access, Call, Operation};
 use counterfoil::runtime::numbering::composer;
 
 use crate::app::App;
-use crate::call::{assert_reply, unwrap, wrap};
+use crate::call::{assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::chain_model::{Conduct, Linked, TIMEOUT_MS, Till};
+use crate::series_model::CALENDAR;
 use crate::world::World;
 use crate::{chain_reads, queue_calls, series_calls};
 
@@ -96,6 +97,7 @@ impl Linking {
             4..8 => Deed::Append(Append {
                 key,
                 data: wrap(value),
+                same_data: same_data(),
                 reference,
                 enqueue: enqueue.clone(),
             }),
@@ -110,6 +112,8 @@ impl Linking {
                     compose: composes.then(|| composer(TIMEOUT_MS, Rc::new(compose))),
                     reference,
                     enqueue: enqueue.clone(),
+                    same_data: same_data(),
+                    is_date_confirmed: world.one_in(3),
                     ..Issue::default()
                 })
             }
@@ -179,6 +183,9 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
     let documents = &call.model(world).documents[call.index];
     let has_ref = |(known, _): &&(Document, u64)| known.reference == issue.reference;
     if let Some((first, data)) = issue.reference.as_ref().and(documents.iter().find(has_ref)) {
+        if issue.data.is_some() && !is_same_data(call.value, *data) {
+            return assert_reply(done.map(drop), Err(Code::Conflict));
+        }
         let Ok(Done::Issued(Issued {
             found,
             replayed: true,
@@ -190,6 +197,10 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
         return assert_eq!((&found.document, unwrap(&found.data)), (first, *data));
     }
     let number = documents.len() as i64 + 1;
+    let is_halted = world.sequences.halts.is_halted();
+    if !is_halted && world.guard_refuses(&CALENDAR, issue.is_date_confirmed, &done) {
+        return;
+    }
     let (data, composing) = match issue.compose {
         Some(_) => (composed(call.value, number), Conduct::at(call.value / 20)),
         None => (call.value, Conduct::Answers),
@@ -233,11 +244,14 @@ fn check_void(world: &mut World, call: &Linking, number: i64, done: Result<Done,
 
 fn check_append(world: &mut World, call: &Linking, append: &Append, done: Result<Done, Error>) {
     let (now_ms, model) = (world.now_ms, call.model(world));
-    if let Some(&place) = append
+    if let Some(&(place, data)) = append
         .reference
         .as_ref()
         .and_then(|own| model.refs.get(own))
     {
+        if !is_same_data(call.value, data) {
+            return assert_reply(done.map(drop), Err(Code::Conflict));
+        }
         let Ok(Done::Appended(Appended {
             link,
             replayed: true,
@@ -253,7 +267,12 @@ fn check_append(world: &mut World, call: &Linking, append: &Append, done: Result
     };
     let model = call.model(world);
     let place = model.links.len();
-    (model.refs).extend(append.reference.clone().map(|own| (own, place)));
+    (model.refs).extend(
+        append
+            .reference
+            .clone()
+            .map(|own| (own, (place, call.value))),
+    );
     let link = model.extend(LinkKind::Append, None, call.value, now_ms);
     assert_eq!(
         (Linked::of(&appended.link), appended.replayed),

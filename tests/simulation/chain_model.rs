@@ -30,8 +30,8 @@ pub struct Till {
     pub links: Vec<Linked>,
     /// Each series' documents in the order of their numbers, with their data.
     pub documents: [Vec<(Document, u64)>; 2],
-    /// The place in `links` of each append that had a ref.
-    pub refs: BTreeMap<String, usize>,
+    /// The place in `links` and the data of each append that had a ref.
+    pub refs: BTreeMap<String, (usize, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

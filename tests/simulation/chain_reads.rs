@@ -6,7 +6,6 @@ use counterfoil::engine::Part;
 use counterfoil::engine::chain::{LinkListing, LinkQuery, Verifier};
 use counterfoil::engine::limits::PAGE_ITEMS;
 use counterfoil::engine::series::{Listing, Query};
-use counterfoil::platform::zones::HostLocale;
 use counterfoil::runtime::numbering;
 
 use crate::app::App;
@@ -48,7 +47,7 @@ pub fn everything(world: &mut World, app: &Rc<App>) {
         limit: PAGE_ITEMS,
         ..LinkQuery::default()
     };
-    let listing = LinkListing::new(world.chains.chain.clone(), query, &HostLocale).unwrap();
+    let listing = LinkListing::new(world.chains.chain.clone(), query);
     fold(
         world,
         app,

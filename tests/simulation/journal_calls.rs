@@ -10,9 +10,9 @@ use counterfoil::engine::{Code, Error, Part};
 use counterfoil::runtime::commit::Access;
 
 use crate::app::App;
-use crate::call::{Call, assert_reply, unwrap, wrap};
+use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::fold::fold;
-use crate::journal_model::{Entry, TILLS, business_day};
+use crate::journal_model::{CALENDAR, Entry, TILLS, business_day};
 use crate::queue_calls;
 use crate::series_calls::{enqueue, expect_job_of};
 use crate::series_model::Shelf;
@@ -57,6 +57,7 @@ fn issue(world: &mut World) -> Call {
             .one_in(2)
             .then(|| world.random.u64(..=world.steps / 50).to_string()),
         data: wrap(data),
+        same_data: same_data(),
         enqueue: enqueue(world),
         extras: Some(Rc::new(move |_, _| {
             Ok(vec![("kind".into(), Part::Text(kind.into()))])
@@ -74,12 +75,18 @@ fn issue(world: &mut World) -> Call {
                 call.reference.is_some() && entry.document.reference == call.reference
             };
             if let Some(first) = model.counted().find(has_ref) {
-                let expected = (first.shelf.till == till).then_some(first);
+                let is_repeat = first.document.corrections != Default::default()
+                    || first.data.is_some_and(|stored| is_same_data(data, stored));
+                let expected = (first.shelf.till == till && is_repeat).then_some(first);
                 return assert_found(found, expected.ok_or(Code::Conflict));
             }
             if world.sequences.halts.is_halted() {
                 return assert_found(found, Err(Code::Halted));
             }
+            if day.is_none() && world.guard_refuses(&CALENDAR, call.is_date_confirmed, &found) {
+                return;
+            }
+            let model = &world.journal;
             let day = day.unwrap_or(business_day(world.now_ms));
             let shelf = Shelf::of(till, day);
             if let Err(code) = model.check_date(shelf, day, call.is_date_confirmed) {
@@ -130,6 +137,9 @@ fn void(world: &mut World, index: usize) -> Call {
                 .voided
                 .get_or_insert(first)
                 .is_misdated = is_misdated;
+            if is_misdated {
+                world.note_misdated(&CALENDAR, world.journal.entries[index].day);
+            }
             world.count("document misdated", is_misdated.into());
             expect_change(world, index, found, enqueue);
         },
@@ -227,11 +237,14 @@ fn erase_inputs(world: &mut World, job: (usize, i64)) {
 
 fn seal(world: &mut World) -> Call {
     let ((key, tills), day) = (any_keys(world), any_day(world));
-    let series = world.journal.series.clone();
+    let (series, is_confirmed) = (world.journal.series.clone(), world.one_in(3));
     Call::new(
         format!("journal: seal {tills:?} through {day}"),
-        move |view| series.seal(view, &key, Date::Day(day)),
+        move |view| series.seal(view, &key, Date::Day(day), is_confirmed),
         move |world, reply| {
+            if world.guard_refuses(&CALENDAR, is_confirmed, &reply) {
+                return;
+            }
             if day > business_day(world.now_ms) {
                 return assert_reply(reply, Err(Code::InvalidArgument));
             }

@@ -11,11 +11,17 @@ use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Part};
 use counterfoil::platform::zones::HostLocale;
 
+use crate::clock_model::Calendar;
 use crate::series_model::{Shelf, day_at};
 
 pub const TILLS: [&str; 2] = ["A", "B-2"];
 const MAX_DAYS_AHEAD: i32 = 3;
 const DAY_START_MS: i64 = 4 * 3_600_000;
+
+pub const CALENDAR: Calendar = Calendar {
+    day_at: business_day,
+    most_days_ahead: MAX_DAYS_AHEAD,
+};
 
 pub struct JournalModel {
     pub series: Rc<Series>,

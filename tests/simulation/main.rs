@@ -11,6 +11,7 @@ mod calm;
 mod chain_calls;
 mod chain_model;
 mod chain_reads;
+mod clock_model;
 mod ending;
 mod fold;
 mod halt_calls;
@@ -49,6 +50,7 @@ const EXPECTED: &[&str] = &[
     "child freed",
     "child orphaned",
     "clock jump",
+    "clock refused",
     "close",
     "crash",
     "death at commit",
@@ -78,6 +80,7 @@ const EXPECTED: &[&str] = &[
     "lost message",
     "range refilled",
     "refused: Busy",
+    "ref with other data",
     "reload",
     "sign-out",
     "step skipped",

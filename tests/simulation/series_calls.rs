@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use counterfoil::engine::document::{Document, Voided};
 use counterfoil::engine::queue::{NewJob, Payload, Spec};
-use counterfoil::engine::series::{Enqueue, Issue, Issued, Locator};
+use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, Locator};
 use counterfoil::engine::time::Date;
 use counterfoil::engine::{Code, Error, Opaque};
 use counterfoil::runtime::numbering::{self, IssueOne};
 
 use crate::app::App;
-use crate::call::{Call, assert_reply, unwrap, wrap};
+use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::queue_calls::{self, QUEUES};
-use crate::series_model::{PLAIN, RANGED, Shelf, day_at, till_of};
+use crate::series_model::{CALENDAR, PLAIN, RANGED, Shelf, day_at, till_of};
 use crate::world::World;
 use crate::{chain_calls, import_calls, range_calls};
 
@@ -130,7 +130,9 @@ pub fn new_issue(world: &mut World) -> Issue {
         date: (!world.one_in(4)).then_some(Date::Day(day)),
         reference: world.one_in(2).then(|| reference(world)),
         data: wrap(world.new_value()),
+        same_data: same_data(),
         enqueue: enqueue(world),
+        is_date_confirmed: world.one_in(3),
         ..Issue::default()
     }
 }
@@ -171,6 +173,12 @@ pub fn check_issue(
         let Some(filed) = model.filed(first).filter(|_| first.0.till == till) else {
             return assert_reply(issued.map(drop), Err(Code::Conflict));
         };
+        if !is_same_data(unwrap(&issue.data), filed.data) {
+            let error = issued.map(drop).unwrap_err();
+            assert_eq!(error.code, Code::Conflict);
+            filed.assert_is(Found::in_conflict(&error).unwrap());
+            return world.count("ref with other data", 1);
+        }
         let issued = issued.unwrap();
         filed.assert_is(&issued.found);
         assert_eq!((issued.replayed, issued.job_id), (true, None));
@@ -179,6 +187,10 @@ pub fn check_issue(
     if world.sequences.halts.is_halted() {
         return assert_reply(issued.map(drop), Err(Code::Halted));
     }
+    if issue.date.is_none() && world.guard_refuses(&CALENDAR, issue.is_date_confirmed, &issued) {
+        return;
+    }
+    let model = &mut world.series[index];
     let day = match issue.date {
         Some(Date::Day(day)) => day,
         _ => day_at(now_ms),

@@ -10,12 +10,18 @@ use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::time::{Date, Period};
 
 use crate::call::unwrap;
+use crate::clock_model::Calendar;
 use crate::world::World;
 use counterfoil::platform::zones::{HostLocale, OFFSET_MS};
 
 /// The places in `World::series` of the series that counts by itself, and of the one with ranges.
 pub const PLAIN: usize = 0;
 pub const RANGED: usize = 1;
+
+pub const CALENDAR: Calendar = Calendar {
+    day_at,
+    most_days_ahead: 360,
+};
 
 pub struct SeriesModel {
     pub series: Rc<Series>,
@@ -241,7 +247,7 @@ pub fn day_at(device_ms: i64) -> Day {
 
 pub fn has_expired(expires: Option<Date>, now_ms: i64) -> bool {
     match expires {
-        Some(Date::Instant(instant_ms)) => instant_ms <= now_ms,
+        Some(Date::Instant(instant_ms) | Date::Object(instant_ms)) => instant_ms <= now_ms,
         Some(Date::Day(day)) => day < day_at(now_ms),
         None => false,
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use counterfoil::engine::counters::CounterStatus;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::series::{Auditor, Filter, Issue, Listing, Pruner, Query, When};
-use counterfoil::engine::store::Fold;
+use counterfoil::engine::store::{Fold, Need};
 use counterfoil::engine::time::Date;
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Part};
@@ -117,6 +117,14 @@ pub fn everything(world: &World, app: &Rc<App>) {
     }
 }
 
+fn filter(shelf: Shelf) -> Filter {
+    let place = shelf.place();
+    Filter {
+        key: place.key,
+        label: Some(place.label),
+    }
+}
+
 fn line(shelf: Shelf) -> Vec<CounterStatus> {
     let place = shelf.place();
     vec![CounterStatus {
@@ -173,12 +181,8 @@ fn list(
 ) {
     const LIMIT: usize = 25;
     let (cursor, last) = after.unzip();
-    let filter = only.map(Shelf::place).map(|place| Filter {
-        key: place.key,
-        label: Some(place.label),
-    });
     let query = Query {
-        filter: filter.unwrap_or_default(),
+        filter: only.map(filter).unwrap_or_default(),
         limit: LIMIT,
         after: cursor,
         ..Query::default()
@@ -229,7 +233,7 @@ fn list(
 fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
     let pruner = Pruner::new(
         world.series[index].series.clone(),
-        line(shelf),
+        &filter(shelf),
         Date::Day(before),
     );
     next_chunk(
@@ -245,7 +249,7 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                 .take(CHUNK_ITEMS)
                 .take_while(|(_, filed)| filed.day < before);
             let picked: Vec<i64> = old.map(|(&number, _)| number).collect();
-            assert_eq!(pruner.next().is_some(), !picked.is_empty());
+            assert_eq!(pruner.next() == Some(Need::Write), !picked.is_empty());
             if picked.is_empty() {
                 return;
             }

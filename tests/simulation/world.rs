@@ -11,6 +11,7 @@ use crate::app::{App, Reports};
 use crate::auditor::Receipts;
 use crate::call::Call;
 use crate::chain_model::ChainModel;
+use crate::clock_model::ClockModel;
 use crate::import_calls::ImportUnderWay;
 use crate::journal_model::JournalModel;
 use crate::queue_calls::{self, QUEUES};
@@ -39,6 +40,7 @@ pub struct World {
     pub series: [SeriesModel; 2],
     pub journal: JournalModel,
     pub chains: ChainModel,
+    pub clock: ClockModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
     /// The steady time of the latest commit to each sequence, series and queue.
@@ -73,6 +75,7 @@ impl World {
             series: [false, true].map(SeriesModel::new),
             journal: JournalModel::default(),
             chains: ChainModel::default(),
+            clock: ClockModel::default(),
             imports: Vec::new(),
             server: Rc::default(),
             changed_ms: BTreeMap::new(),

@@ -51,7 +51,8 @@ type LinkQueue = string | Queue<any, any>;
 export interface Chain<V = unknown, D = unknown> {
   /**
    * Adds a link that is not a document, such as a day's closing. A `ref` that this key knows gives the
-   * first link back. `enqueue` adds a job in the same commit, with the link as its payload.
+   * first link back, or CONFLICT if `data` differs. `enqueue` adds a job in the same commit, with the link
+   * as its payload.
    */
   append(
     key: Key<string>,

@@ -39,7 +39,10 @@ export interface SeriesOptions<F extends string = AnyFields> {
   extras?: readonly string[];
   /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. Fixed once stored. */
   dayStartsAt?: string;
-  /** `issue` rejects with DATE_SUSPECT when its day is more than this many days after the latest in the whole series. */
+  /**
+   * `issue` rejects with DATE_SUSPECT when its day is more than this many days after the latest in the whole
+   * series. It also narrows the clock guard's 360 days, for `seal` too.
+   */
   maxDaysAhead?: number;
   /** The most code points in a text. A longer one rejects with LIMIT_EXCEEDED and uses no number. */
   maxLength?: number;
@@ -54,7 +57,10 @@ export interface SeriesOptions<F extends string = AnyFields> {
   chain?: Chain;
 }
 
-/** A moment, as a Date or an ISO timestamp that has an offset, or a day, as in "2026-03-31". */
+/**
+ * A day, as in "2026-03-31", or a moment, as a Date or an ISO timestamp that has an offset. A Date at the
+ * midnight of another day than the one that it falls on in the series is refused as ambiguous.
+ */
 export type DocumentDate = Date | string;
 
 /** Names a period. With neither field, it is the current one. */
@@ -89,7 +95,7 @@ interface PeekOptions<F extends string> extends InTransaction {
   date?: DocumentDate;
   /** A value for each of the series' `extras`. The function must be pure: it may run more than once. */
   extras?: Extras | ExtrasOf<F>["extras"];
-  /** A person has confirmed the date, so `maxDaysAhead` does not apply. */
+  /** A person has confirmed the date, so it is not DATE_SUSPECT. The clock guard then counts from it. */
   confirmDate?: boolean;
 }
 
@@ -103,8 +109,8 @@ export interface IssueOptions<D = unknown, F extends string = AnyFields> extends
    */
   compose?(draft: Draft<F>): D | Promise<D>;
   /**
-   * Your own id for the document. Issuing it again gives the original back, ignoring the new `date`
-   * and `data`, so retries are harmless. CONFLICT if the key differs or the original was pruned.
+   * Your own id for the document. Issuing it again gives the original back, whatever the new `date`, so
+   * retries are harmless. CONFLICT if the key or `data` differs, or the original was pruned.
    */
   ref?: string;
   enqueue?: Enqueue<D, F>;
@@ -239,7 +245,7 @@ export interface Series<out D = unknown, F extends string = AnyFields> {
   >;
   /**
    * Marks a document void. It stays stored, and its number stays used. With `misdated`, its date no longer
-   * counts for `chronological` or `maxDaysAhead`, and its ref is free. That may mark one that is void already.
+   * counts for any guard and its ref is free, so `{ ref }` cannot name it. A void document can still be marked.
    */
   void(
     which: Which<F>,
@@ -258,8 +264,11 @@ export interface Series<out D = unknown, F extends string = AnyFields> {
   /**
    * Closes every day up to and including `through`, for the keys that begin with `key`, or for all. Issuing,
    * importing, voiding or amending a document of those days then rejects with SEALED, in every tab.
+   * `through` may not be after today. `confirmDate` accepts a clock that was DATE_SUSPECT.
    */
-  seal(options: Loose<InTransaction & { through: DocumentDate; key?: PartialKey<F> }>): Promise<void>;
+  seal(
+    options: Loose<InTransaction & { through: DocumentDate; key?: PartialKey<F>; confirmDate?: boolean }>,
+  ): Promise<void>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
   unseal(
     options: Loose<InTransaction & { from: DocumentDate; key?: PartialKey<F>; reason: string }>,
@@ -276,7 +285,7 @@ export interface Series<out D = unknown, F extends string = AnyFields> {
    * Stores documents that were numbered elsewhere. A row needs only its `text`, unless that is in an
    * earlier format: then give its parts as well. Rows may come straight from a CSV or xlsx reader.
    * One bad row, named in the error, rejects them all. Importing the same rows twice is harmless.
-   * Await it before issuing: a later call can commit first.
+   * This handle's later issues in the series wait for it.
    */
   import(
     rows: Iterable<Loose<ImportRow<D, F>> | Record<string, Cell> | readonly unknown[] | null | undefined>,
@@ -298,7 +307,8 @@ export interface Series<out D = unknown, F extends string = AnyFields> {
   }>;
   /**
    * Frees space by deleting from the start of each counter, up to the first document that is not
-   * older than `before` or still has an unfinished job. Counters and refs are kept.
+   * older than `before` or still has an unfinished job. Counters and refs are kept, and a
+   * misdated document is passed over.
    */
   prune(options: Loose<{ before: DocumentDate }>): Promise<{ pruned: number } & Unreadable<F>>;
   /** Every counter, with how far it has got. */

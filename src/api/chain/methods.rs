@@ -8,13 +8,12 @@ use wasm_bindgen::prelude::*;
 
 use super::app_functions::{self as app, AppChecker, AppLinker, Callback};
 use crate::api::binding::argument::{Argument, Fields, Read};
-use crate::api::binding::method::{
-    Body, Given, Method, OptionNames, Replying, Target, Task, rule, task,
-};
+use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, rule, task};
 use crate::api::binding::reply::{self, Reply, number, texts};
 use crate::api::numbering_arguments;
 use crate::api::queue::arguments::page_limit;
 use crate::api::series::arguments as read;
+use crate::api::series::same_data::same_data;
 use crate::engine::chain::{
     Append, Chain, ChainDefinition, ChainOptions, Composer, LinkListing, LinkQuery, Seed, Verifier,
 };
@@ -23,7 +22,6 @@ use crate::engine::series::Series;
 use crate::engine::store::header::{self, Kind};
 use crate::engine::{Error, Opaque, Part, Ruling, View};
 use crate::platform::property;
-use crate::platform::zones::HostLocale;
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::{self, fold, rejection};
 
@@ -83,13 +81,19 @@ const APPEND: Method = Method {
             reference: options.read("ref", read::reference)?,
             enqueue: read::enqueue(&*given.handle()?, &subject.target_of, options)?,
             data: given.argument("data").copy()?,
+            same_data: same_data(),
         };
         let append = rule(move |view| {
             let appended = subject.chain.append(view, &append)?;
             let link: Reply = app::link(&appended.link).unchecked_into();
             Ok(link.with("replayed", appended.replayed.into()).into())
         });
-        linking(given, append?)
+        let (handle, joined) = (given.handle()?, given.joined.clone());
+        let call = Call::new(APPEND.name, Access::Write, append?);
+        task(async move {
+            let reply = handle.committer.run_in(joined.as_ref(), call).await;
+            reply.map_err(rejection)
+        })
     }),
 };
 
@@ -119,7 +123,7 @@ const LIST: Method = Method {
             after: options.read("after", |after| after.raw_text(CURSOR_LENGTH))?,
             reverse: options.flag("reverse")?,
         };
-        let listing = LinkListing::new(chain, query, &HostLocale)?;
+        let listing = LinkListing::new(chain, query);
         task(async move {
             let listing = fold(&handle.committer, LIST.name, listing).await?;
             let listing = listing.borrow();
@@ -173,20 +177,6 @@ const VERIFY: Method = Method {
         })
     }),
 };
-
-/// Runs a rule that may add a link, and so may fail with whatever the app threw.
-pub fn linking(given: &Given, rule: Replying) -> Read<Task> {
-    asking(given, Access::Write, rule)
-}
-
-pub fn asking(given: &Given, access: Access, rule: Replying) -> Read<Task> {
-    let (handle, joined) = (given.handle()?, given.joined.clone());
-    let call = Call::new(given.method.name, access, rule);
-    task(async move {
-        let reply = handle.committer.run_in(joined.as_ref(), call).await;
-        reply.map_err(rejection)
-    })
-}
 
 /// Reads the `chain` option of `db.series`, and gives the time that its `compose` may take.
 pub fn join(given: &Given, series: &mut Series) -> Read<i64> {

@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use crate::api::binding::argument::{Argument, Fields, Read};
 use crate::api::chain::app_functions::draft;
 use crate::api::chain::methods::LINK_TIMEOUT_MS;
-use crate::api::numbering_arguments::{self as read, date};
+use crate::api::numbering_arguments::{self as read, date, document_date};
 use crate::api::queue::arguments::{job_options, named_queue};
 use crate::engine::limits::{NAME_LENGTH, REASON_LENGTH, REF_LENGTH, TEXT_LENGTH};
 use crate::engine::series::{Enqueue, ExtrasSource, Filter, Locator, Range, Series, When};
@@ -27,7 +27,7 @@ pub fn reason(reason: &Argument) -> Read<String> {
 
 pub fn when(series: &Series, options: &Fields) -> Read<When> {
     Ok(When {
-        date: options.read("date", date)?,
+        date: options.read("date", document_date)?,
         label: label(series, options)?,
     })
 }

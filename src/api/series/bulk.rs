@@ -10,7 +10,7 @@ use super::methods::{document, series};
 use crate::api::binding::argument::{Argument, Fields, Read};
 use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Task, task};
 use crate::api::binding::reply::{self, Reply};
-use crate::api::numbering_arguments::date;
+use crate::api::numbering_arguments::document_date;
 use crate::api::queue::arguments::page_limit;
 use crate::engine::counters::CounterStatus;
 use crate::engine::counters::key_value::named;
@@ -138,16 +138,11 @@ const PRUNE: Method = Method {
         let (handle, series, before) = (
             given.handle()?,
             series(given)?,
-            date(&given.options.get("before"))?,
+            document_date(&given.options.get("before"))?,
         );
         task(async move {
-            let lines = lines(&handle, PRUNE.name, &series, Filter::default()).await?;
-            let pruner = fold(
-                &handle.committer,
-                PRUNE.name,
-                Pruner::new(series.clone(), lines, before),
-            )
-            .await?;
+            let pruner = Pruner::new(series.clone(), &Filter::default(), before);
+            let pruner = fold(&handle.committer, PRUNE.name, pruner).await?;
             let pruner = pruner.borrow();
             let reply = Reply::new().number("pruned", pruner.pruned).into();
             Ok(with_unreadable(&series, reply, &pruner.unreadable))
@@ -158,8 +153,8 @@ const PRUNE: Method = Method {
 fn query(series: &Series, options: &Fields) -> Read<Query> {
     Ok(Query {
         filter: read::filter(series, options)?,
-        from: options.read("from", date)?,
-        to: options.read("to", date)?,
+        from: options.read("from", document_date)?,
+        to: options.read("to", document_date)?,
         reverse: options.flag("reverse")?,
         ..Query::default()
     })

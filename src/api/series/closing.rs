@@ -3,10 +3,10 @@
 use wasm_bindgen::JsValue;
 
 use super::arguments as read;
-use super::methods::{document, enqueue, series};
+use super::methods::{document, enqueue, in_turn, series};
 use crate::api::binding::argument::{Argument, Read};
-use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames, rule};
-use crate::api::numbering_arguments::{date, leading_key};
+use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames};
+use crate::api::numbering_arguments::{document_date, leading_key};
 use crate::engine::series::Series;
 use crate::engine::{Error, Part};
 use crate::runtime::commit::Access;
@@ -16,13 +16,17 @@ pub const METHODS: &[Method] = &[SEAL, UNSEAL, SEALED_THROUGH, AMEND, ERASE];
 const SEAL: Method = Method {
     name: "series.seal",
     parameters: &[],
-    options: OptionNames::Always(&["through", "key", "tx"]),
-    body: Body::Rule(Access::Write, |given| {
-        let (series, through) = (series(given)?, date(&given.options.get("through"))?);
+    options: OptionNames::Always(&["through", "key", "confirmDate", "tx"]),
+    body: Body::Task(|given| {
+        let (series, through) = (
+            series(given)?,
+            document_date(&given.options.get("through"))?,
+        );
         let key = keys(&series, &given.options.get("key"))?;
-        rule(move |view| {
+        let is_date_confirmed = given.options.flag("confirmDate")?;
+        in_turn(given, Access::Write, move |view| {
             series
-                .seal(view, &key, through)
+                .seal(view, &key, through, is_date_confirmed)
                 .map(|()| JsValue::UNDEFINED)
         })
     }),
@@ -32,14 +36,14 @@ const UNSEAL: Method = Method {
     name: "series.unseal",
     parameters: &[],
     options: OptionNames::Always(&["from", "key", "reason", "tx"]),
-    body: Body::Rule(Access::Write, |given| {
+    body: Body::Task(|given| {
         let (series, options) = (series(given)?, &given.options);
         let (from, reason) = (
-            date(&options.get("from"))?,
+            document_date(&options.get("from"))?,
             read::reason(&options.get("reason"))?,
         );
         let key = keys(&series, &options.get("key"))?;
-        rule(move |view| {
+        in_turn(given, Access::Write, move |view| {
             series
                 .unseal(view, &key, from, &reason)
                 .map(|()| JsValue::UNDEFINED)
@@ -51,10 +55,10 @@ const SEALED_THROUGH: Method = Method {
     name: "series.sealedThrough",
     parameters: &["key"],
     options: NO_OPTIONS,
-    body: Body::Rule(Access::Read, |given| {
+    body: Body::Task(|given| {
         let series = series(given)?;
         let key = keys(&series, &given.argument("key"))?;
-        rule(move |view| {
+        in_turn(given, Access::Read, move |view| {
             let through = series.sealed_through(view, &key)?;
             Ok(through.map_or(JsValue::NULL, |day| format!("{day}").into()))
         })
@@ -65,7 +69,7 @@ const AMEND: Method = Method {
     name: "series.amend",
     parameters: &["which"],
     options: OptionNames::Always(&["data", "reason", "enqueue", "tx"]),
-    body: Body::Rule(Access::Write, |given| {
+    body: Body::Task(|given| {
         let (series, data) = (series(given)?, given.options.get("data"));
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
@@ -74,7 +78,7 @@ const AMEND: Method = Method {
             return Err(data.must_be("the document's new data"));
         }
         let data = data.copy()?;
-        rule(move |view| {
+        in_turn(given, Access::Write, move |view| {
             Ok(document(&series.amend(
                 view,
                 &which,
@@ -90,10 +94,12 @@ const ERASE: Method = Method {
     name: "series.erase",
     parameters: &["which"],
     options: OptionNames::Always(&["reason", "tx"]),
-    body: Body::Rule(Access::Upkeep, |given| {
+    body: Body::Task(|given| {
         let (series, reason) = (series(given)?, read::reason(&given.options.get("reason"))?);
         let which = read::locator(&series, &given.argument("which").value)?;
-        rule(move |view| Ok(document(&series.erase(view, &which, &reason)?)))
+        in_turn(given, Access::Upkeep, move |view| {
+            Ok(document(&series.erase(view, &which, &reason)?))
+        })
     }),
 };
 

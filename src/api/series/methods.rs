@@ -5,17 +5,18 @@ use std::rc::Rc;
 use js_sys::Function;
 use wasm_bindgen::{JsCast, JsValue};
 
+use super::same_data::same_data;
 use super::{arguments as read, range_source};
 use crate::api::binding::argument::Read;
-use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, Task, rule, task};
+use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, Task, task};
 use crate::api::binding::reply::{self, Reply, number};
 use crate::api::chain::methods as chain;
-use crate::api::numbering_arguments::{self, date, series_options};
-use crate::engine::Part;
+use crate::api::numbering_arguments::{self, document_date, series_options};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::series::{Enqueue, Found, Issue, Series};
+use crate::engine::{Error, Part, Ruling, View};
 use crate::platform::zones::HostLocale;
-use crate::runtime::commit::Access;
+use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::{self, Supplier, rejection};
 
 pub const METHODS: &[Method] = &[
@@ -90,20 +91,20 @@ const ISSUE: Method = Method {
             enqueue: enqueue(given)?,
             compose: chain::composer(options, subject.compose_timeout_ms)?,
             data: options.get("data").copy()?,
+            same_data: same_data(),
             ..drawn
         });
         task(async move {
+            let (series, joined) = (&subject.series, joined.as_ref());
+            handle
+                .import_order
+                .wait(&series.name, joined.is_some())
+                .await?;
             let issued = match &subject.source {
-                // Boxed, so that a series with no source does not carry this future's state.
-                Some(source) => {
-                    Box::pin(handle.supplies.issue(source, issue, joined.as_ref())).await
-                }
-                None => {
-                    numbering::issue(&handle.committer, &subject.series, issue, joined.as_ref())
-                        .await
-                }
+                Some(source) => handle.supplies.issue(source, issue, joined).await,
+                None => numbering::issue(&handle.committer, series, issue, joined).await,
             };
-            let issued = issued.map_err(rejection)?;
+            let issued = issued.map_err(issue_rejection)?;
             let document: Reply = document(&issued.found).unchecked_into();
             let reply = document
                 .with("replayed", issued.replayed.into())
@@ -119,14 +120,13 @@ const PEEK: Method = Method {
     options: OptionNames::Always(&["date", "extras", "confirmDate", "tx"]),
     body: Body::Task(|given| {
         let (series, call) = (series(given)?, drawing(given)?);
-        let peek = rule(move |view| {
+        in_turn(given, Access::Read, move |view| {
             let (next, text) = series.peek(view, &call)?;
             Ok(Reply::new()
                 .number("number", next)
                 .with("text", text.into())
                 .into())
-        });
-        chain::asking(given, Access::Read, peek?)
+        })
     }),
 };
 
@@ -134,10 +134,10 @@ const FIND: Method = Method {
     name: "series.find",
     parameters: &["which"],
     options: OptionNames::Always(&["tx"]),
-    body: Body::Rule(Access::Read, |given| {
+    body: Body::Task(|given| {
         let series = series(given)?;
         let which = read::locator(&series, &given.argument("which").value)?;
-        rule(move |view| {
+        in_turn(given, Access::Read, move |view| {
             Ok(series
                 .find(view, &which)?
                 .as_ref()
@@ -155,7 +155,7 @@ const VOID: Method = Method {
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
         let is_misdated = given.options.flag("misdated")?;
-        let void = rule(move |view| {
+        in_turn(given, Access::Write, move |view| {
             Ok(document(&series.void_as(
                 view,
                 &which,
@@ -163,8 +163,7 @@ const VOID: Method = Method {
                 enqueue.as_ref(),
                 is_misdated,
             )?))
-        });
-        chain::linking(given, void?)
+        })
     }),
 };
 
@@ -172,7 +171,7 @@ const ADVANCE: Method = Method {
     name: "series.advance",
     parameters: &["key", "last"],
     options: OptionNames::Always(&["date", "period", "reason", "tx"]),
-    body: Body::Rule(Access::Write, |given| {
+    body: Body::Task(|given| {
         let (series, key, last) = (
             series(given)?,
             key(given)?,
@@ -180,7 +179,7 @@ const ADVANCE: Method = Method {
         );
         let when = read::when(&series, &given.options)?;
         let reason = given.options.read("reason", read::reason)?;
-        rule(move |view| {
+        in_turn(given, Access::Write, move |view| {
             series.advance(view, &key, last, &when, reason.as_deref())?;
             Ok(JsValue::UNDEFINED)
         })
@@ -193,10 +192,10 @@ const GRANT: Method = Method {
     name: "series.grant",
     parameters: &["key", "range"],
     options: WHEN_OPTIONS,
-    body: Body::Rule(Access::Write, |given| {
+    body: Body::Task(|given| {
         let (series, range) = (series(given)?, read::range(&given.argument("range"))?);
         let (when, key) = (read::when(&series, &given.options)?, key(given)?);
-        rule(move |view| {
+        in_turn(given, Access::Write, move |view| {
             series
                 .grant(view, &key, range, &when)
                 .map(|()| JsValue::UNDEFINED)
@@ -217,6 +216,35 @@ const REFILL: Method = Method {
     options: WHEN_OPTIONS,
     body: Body::Task(|given| remaining(given, given.subject::<Subject>()?.source.clone())),
 };
+
+/// Runs one rule, after the handle's imports into the series. It may fail with what the app threw.
+pub fn in_turn(
+    given: &Given,
+    access: Access,
+    rule: impl Fn(&mut View) -> Ruling<JsValue> + 'static,
+) -> Read<Task> {
+    let (handle, subject, joined) = given.parts::<Subject>()?;
+    let call = Call::new(given.method.name, access, rule);
+    task(async move {
+        let (series, joined) = (&subject.series, joined.as_ref());
+        handle
+            .import_order
+            .wait(&series.name, joined.is_some())
+            .await?;
+        handle
+            .committer
+            .run_in(joined, call)
+            .await
+            .map_err(rejection)
+    })
+}
+
+/// The conflict of a ref that is repeated with other data carries the first document.
+fn issue_rejection(error: Error) -> JsValue {
+    let existing = Found::in_conflict(&error).map(document);
+    let rejection: Reply = rejection(error).unchecked_into();
+    rejection.maybe("existing", existing).into()
+}
 
 /// Tops up from `source` first, if there is one.
 fn remaining(given: &Given, source: Option<Rc<Supplier>>) -> Read<Task> {
@@ -244,7 +272,7 @@ fn drawing(given: &Given) -> Read<Issue> {
     let options = &given.options;
     Ok(Issue {
         key: key(given)?,
-        date: options.read("date", date)?,
+        date: options.read("date", document_date)?,
         extras: read::extras(&*series(given)?, options)?,
         is_date_confirmed: options.flag("confirmDate")?,
         ..Issue::default()

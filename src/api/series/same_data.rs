@@ -1,14 +1,19 @@
 //! Whether two values that IndexedDB can hold are alike. Both are structured clones, so neither
 //! has a getter or a proxy of the user's.
 
+use std::rc::Rc;
+
 use js_sys::{Array, ArrayBuffer, Map, Object, Reflect, Set, Uint8Array};
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
 
+use crate::api::chain::methods::LINK_TIMEOUT_MS;
 use crate::engine::Opaque;
-use crate::engine::series::DataComparer;
+use crate::engine::series::{DataComparer, SameData};
 use crate::platform::property;
 use crate::platform::task::settled;
 use crate::platform::value::from_opaque;
+use crate::runtime::commit::ask;
 
 #[wasm_bindgen]
 extern "C" {
@@ -26,6 +31,29 @@ extern "C" {
 
 /// Bytes are compared in pieces, so that a large value takes little memory.
 const PIECE_BYTES: u32 = 1 << 20;
+
+/// Compares the data of a repeated `ref`. The transaction is kept open while Blobs are read, since a
+/// call with `tx` cannot leave its transaction and try again.
+pub fn same_data() -> SameData {
+    SameData(Rc::new(|view, given, stored| {
+        let comparer = Rc::new(Comparer::default());
+        let is_same = comparer.is_same(given, stored);
+        if !comparer.has_unread_blobs() {
+            return Ok(is_same);
+        }
+        let (given, stored) = (given.clone(), stored.clone());
+        let compare = move || {
+            let (comparer, given, stored) = (comparer.clone(), given.clone(), stored.clone());
+            let verdict = future_to_promise(async move {
+                comparer.read_blobs().await;
+                Ok(comparer.is_same(&given, &stored).into())
+            });
+            Ok(verdict.into())
+        };
+        let verdict = ask(view, "Comparing Blobs", LINK_TIMEOUT_MS, compare)?;
+        Ok(verdict == Ok(JsValue::TRUE))
+    }))
+}
 
 /// Both maps are keyed by a row's own value, of which each row has its own copy.
 #[derive(Default)]

@@ -1,14 +1,15 @@
 //! Adding a link: the step that every kind shares, and `append` and `seed`.
 
 use super::Chain;
+use super::keys::note_first_key;
 use super::link::{Head, Link, LinkKind};
 use crate::engine::counters::definition::announce;
 use crate::engine::counters::key_value::{check_number, named};
 use crate::engine::counters::table;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::queue::{self, NewJob};
-use crate::engine::series::Enqueue;
 use crate::engine::series::records::clean_reason;
+use crate::engine::series::{Enqueue, SameData};
 use crate::engine::store::codec::codec;
 use crate::engine::store::header::Kind;
 use crate::engine::store::key::kind;
@@ -21,6 +22,8 @@ pub struct Append {
     pub data: Option<Opaque>,
     /// From `Series::reference`.
     pub reference: Option<String>,
+    /// Tells a repeat of `reference` from another link under it.
+    pub same_data: SameData,
     pub enqueue: Option<Enqueue>,
 }
 
@@ -62,11 +65,21 @@ impl Chain {
             enqueue.queue.want(view);
         }
         if let Some(reference) = &call.reference {
-            let ref_key = self.stem(view, kind::LINK_REF, &call.key).text(reference);
-            let (head, referred) = (self.load_head(view, &call.key), view.get(&ref_key));
-            let last = head?.last;
-            if let Some(&Referred(seq)) = referred?.as_deref() {
-                let link = self.require(view, &call.key, seq)?;
+            view.want(&self.stem(view, kind::LINK_REF, &call.key).text(reference));
+            let key = self.stored_key(view, &call.key)?;
+            let ref_key = self.stem(view, kind::LINK_REF, &key).text(reference);
+            let last = self.load_head(view, &key)?.last;
+            if let Some(&Referred(seq)) = view.get(&ref_key)?.as_deref() {
+                let link = self.require(view, &key, seq)?;
+                if !call.same_data.is_repeat(view, &call.data, &link.data)? {
+                    let message = format!(
+                        "ref {} belongs to link {seq} of the chain {}, which has other data. \
+                         Another link needs a ref of its own.",
+                        quote(reference),
+                        quote(&self.name)
+                    );
+                    return Err(Error::new(Code::Conflict, message).into());
+                }
                 let replayed = true;
                 return Ok(Appended { link, replayed });
             }
@@ -97,13 +110,14 @@ impl Chain {
     pub fn seed(&self, view: &mut View, seed: &Seed) -> Ruling<()> {
         check_number("seq", seed.seq, 1)?;
         let reason = clean_reason(&seed.reason)?;
-        let head = self.load_head(view, &seed.key)?;
-        let known = self.find(view, &seed.key, seed.seq)?;
+        let key = self.stored_key(view, &seed.key)?;
+        let head = self.load_head(view, &key)?;
+        let known = self.find(view, &key, seed.seq)?;
         if seed.seq <= head.last || known.is_some() {
             if known.is_some_and(|known| self.linker.is_same(&known.value, &seed.value)) {
                 // An older copy of the store, put back over this one, leaves links above the head.
                 if seed.seq > head.last {
-                    let stem = self.stem(view, kind::CHAIN, &seed.key);
+                    let stem = self.stem(view, kind::CHAIN, &key);
                     table::save(
                         view,
                         stem,
@@ -130,7 +144,7 @@ impl Chain {
         self.define(view, None)?;
         let tip = Tip {
             chain: self,
-            key: seed.key.clone(),
+            key,
             head,
             previous: None,
         };
@@ -154,6 +168,7 @@ impl Chain {
     ) -> Ruling<Tip<'_>> {
         halt::check(view)?;
         self.define(view, series)?;
+        let key = self.stored_key(view, &key)?;
         let head = self.load_head(view, &key)?;
         if head.last == MAX_SAFE_INTEGER {
             return Err(Error::new(
@@ -210,6 +225,9 @@ impl Tip<'_> {
             first: if is_first { link.seq } else { self.head.first },
             last: link.seq,
         };
+        if is_first {
+            note_first_key(view, &chain.name, &self.key);
+        }
         let stem = chain.stem(view, kind::CHAIN, &self.key);
         table::save(view, stem, head, is_first);
         announce(view, Kind::Chain, &chain.name);

@@ -3,7 +3,8 @@
 
 use std::rc::Rc;
 
-use super::link::{Draft, Link, LinkKind, stem};
+use super::keys::{stem, stored_key};
+use super::link::{Draft, Link, LinkKind};
 use super::{Chain, ChainDefinition};
 use crate::engine::counters::key_value::{list, named, position};
 use crate::engine::document::{Document, LinkStub};
@@ -165,20 +166,28 @@ pub fn fetch_link_values(
             continue;
         };
         let key = key_among(&definition.options.by, &document.key);
-        let stem = stem(kind::LINK, &name, &key, view.locale());
         let links = &mut document.links;
         for stub in [&mut links.issue, &mut links.void].into_iter().flatten() {
-            let link_key = stem.clone().number(stub.seq);
-            match view.envelope(&link_key) {
-                Ok(envelope) => {
-                    let sound = envelope.filter(|held| held.read::<Link>(&link_key).is_ok());
-                    stub.value = sound.and_then(|held| held.value.clone());
-                }
-                Err(miss) => outcome = Err(miss),
+            match link_value(view, &name, &key, stub.seq) {
+                Err(stop) if stop.is_miss() => outcome = Err(stop),
+                value => stub.value = value.unwrap_or_default(),
             }
         }
     }
     outcome
+}
+
+fn link_value(view: &mut View, chain: &str, key: &[Part], seq: i64) -> Ruling<Option<Opaque>> {
+    let locale = view.locale();
+    let link_key = |key: &[Part]| stem(kind::LINK, chain, key, locale).number(seq);
+    let mut hit = view.hit(link_key(key))?;
+    if hit.is_none() {
+        let key = stored_key(view, chain, key)?;
+        hit = view.hit(link_key(&key))?;
+    }
+    let Some(hit) = hit else { return Ok(None) };
+    hit.read::<Link>()?;
+    Ok(hit.envelope.and_then(|held| held.value.clone()))
 }
 
 /// The name and the definition of the chain that a series has used.

@@ -1,14 +1,13 @@
 //! The records of a chain: its head for each key, and its links.
 
 use super::Chain;
+use super::keys::{stem, stored_key};
 use crate::engine::counters::key_value::is_safe;
 use crate::engine::counters::table;
 use crate::engine::document::Document;
 use crate::engine::store::codec::{Codec, Reader, codec};
 use crate::engine::store::key::kind;
-use crate::engine::store::locale::Locale;
 use crate::engine::store::record::{Envelope, damaged};
-use crate::engine::text::folding::fold;
 use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, View};
 
 /// Stored once under `["cl", chain, ...folded key, seq]`, with the app's values beside it.
@@ -108,6 +107,7 @@ impl Codec for Draft {
 impl Chain {
     /// The latest link of a key.
     pub fn head(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Link>> {
+        let key = &self.stored_key(view, key)?;
         match self.load_head(view, key)?.last {
             0 => Ok(None),
             last => self.require(view, key, last).map(Some),
@@ -120,6 +120,12 @@ impl Chain {
         if let Ok(Some(head)) = view.get::<Head>(&head_key) {
             view.want(&self.link_key(view, key, head.last));
         }
+    }
+
+    /// The key that the methods below take, for a whole key as a caller gave it.
+    pub(super) fn stored_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
+        self.admit(view)?;
+        stored_key(view, &self.name, key)
     }
 
     pub(super) fn load_head(&self, view: &mut View, key: &[Part]) -> Ruling<Head> {
@@ -163,13 +169,4 @@ impl Chain {
     pub(super) fn stem(&self, view: &View, kind: &str, key: &[Part]) -> Key {
         stem(kind, &self.name, key, view.locale())
     }
-}
-
-/// Values are folded, or two series that spell one till differently would each start a chain.
-pub(super) fn stem(kind: &str, chain: &str, key: &[Part], locale: &dyn Locale) -> Key {
-    let add = |stem: Key, value: &Part| match value {
-        Part::Text(text) => stem.text(&fold(text, locale)),
-        Part::Number(number) => stem.number(*number),
-    };
-    key.iter().fold(Key::new(kind).text(chain), add)
 }

@@ -2,16 +2,14 @@
 
 use std::rc::Rc;
 
-use super::link::stem;
 use super::{Chain, Link};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::query::window::resume;
 use crate::engine::series::records::number_of;
 use crate::engine::store::cursor;
 use crate::engine::store::key::kind;
-use crate::engine::store::locale::Locale;
 use crate::engine::store::{Fold, Need};
-use crate::engine::{Error, Key, Part, Ruling, Scan, View};
+use crate::engine::{Key, Part, Ruling, Scan, View};
 
 #[derive(Clone, Debug, Default)]
 pub struct LinkQuery {
@@ -27,30 +25,47 @@ pub struct LinkQuery {
 pub struct LinkListing {
     chain: Rc<Chain>,
     query: LinkQuery,
-    /// What is still to be read. It looks one link past the page, to know whether it is the last.
-    scan: Option<Scan>,
+    position: Position,
+    /// The page, and one link past it, which tells whether the page is the last.
     links: Vec<(Key, Link)>,
 }
 
+pub enum Position {
+    Start,
+    /// What is still to be read.
+    Within(Scan),
+    End,
+}
+
 impl LinkListing {
-    pub fn new(chain: Rc<Chain>, query: LinkQuery, locale: &dyn Locale) -> Result<Self, Error> {
-        let stem = stem(kind::LINK, &chain.name, &query.key, locale);
+    pub fn new(chain: Rc<Chain>, query: LinkQuery) -> Self {
+        Self {
+            chain,
+            query,
+            position: Position::Start,
+            links: Vec::new(),
+        }
+    }
+
+    fn first_scan(&self, view: &mut View) -> Ruling<Scan> {
+        let (chain, query) = (&*self.chain, &self.query);
+        let is_whole_key = query.key.len() == chain.options.by.len();
+        let key = match is_whole_key {
+            true => chain.stored_key(view, &query.key)?,
+            false => query.key.clone(),
+        };
+        let stem = chain.stem(view, kind::LINK, &key);
         let mut scan = Scan {
             reverse: query.reverse,
             ..Scan::prefix(stem.clone(), 0)
         };
-        if query.key.len() == chain.options.by.len() {
+        if is_whole_key {
             scan.lower = stem.clone().number(query.from_seq);
         }
         if let Some(after) = &query.after {
             resume(&mut scan, cursor::decode(after, kind::LINK, &stem)?, true);
         }
-        Ok(Self {
-            chain,
-            query,
-            scan: Some(scan),
-            links: Vec::new(),
-        })
+        Ok(scan)
     }
 
     /// The links, and the cursor of the next page.
@@ -63,17 +78,20 @@ impl LinkListing {
 }
 
 impl Fold for LinkListing {
-    type Chunk = (Vec<(Key, Link)>, Option<Scan>);
+    type Chunk = (Vec<(Key, Link)>, Position);
 
     fn next(&self) -> Option<Need> {
-        (self.scan.is_some() && self.links.len() <= self.query.limit).then_some(Need::Scan)
+        let has_ended = matches!(self.position, Position::End);
+        (!has_ended && self.links.len() <= self.query.limit).then_some(Need::Scan)
     }
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         self.chain.admit(view)?;
         let mut links = Vec::new();
-        let Some(mut scan) = self.scan.clone() else {
-            return Ok((links, None));
+        let mut scan = match &self.position {
+            Position::Start => self.first_scan(view)?,
+            Position::Within(scan) => scan.clone(),
+            Position::End => return Ok((links, Position::End)),
         };
         scan.limit = (self.query.limit + 1 - self.links.len()).min(CHUNK_ITEMS);
         let hits = view.scan(scan.clone())?;
@@ -93,11 +111,14 @@ impl Fold for LinkListing {
             };
             resume(&mut scan, start, false);
         }
-        Ok((links, (hits.len() == scan.limit).then_some(scan)))
+        Ok(match hits.len() == scan.limit {
+            true => (links, Position::Within(scan)),
+            false => (links, Position::End),
+        })
     }
 
-    fn absorb(&mut self, (mut links, scan): Self::Chunk) {
+    fn absorb(&mut self, (mut links, position): Self::Chunk) {
         self.links.append(&mut links);
-        self.scan = scan;
+        self.position = position;
     }
 }

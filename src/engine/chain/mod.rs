@@ -3,6 +3,7 @@
 
 mod adding;
 mod documents;
+mod keys;
 mod link;
 mod listing;
 mod verifying;

@@ -1,6 +1,8 @@
 //! Verifying: short transactions each read a few links with their documents, and between them the
 //! app checks the values, while other tabs go on writing.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::Chain;
@@ -11,7 +13,7 @@ use crate::engine::series::records::number_of;
 use crate::engine::series::{Address, Place, Series, SeriesOptions};
 use crate::engine::store::key::kind;
 use crate::engine::store::record::damaged;
-use crate::engine::{Opaque, Part, Ruling, Scan, Stop, View};
+use crate::engine::{Key, Opaque, Part, Ruling, Scan, Stop, View};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verdict {
@@ -39,10 +41,39 @@ pub struct Verifier {
     /// Read and not yet walked, the next one last. One that cannot be checked is marked `false`.
     waiting: Vec<(Link, bool)>,
     previous: Option<Link>,
+    pruned: PrunedNumbers,
     /// Whether there is nothing more to read.
     pub is_done: bool,
     /// Final once it is done, and `next_check` has given `None`.
     pub verdict: Verdict,
+}
+
+/// For each counter whose log has been read, the first and the last number of each pruned span.
+/// A pruned number stays pruned, so all copies of a verifier share what any has read.
+#[derive(Clone, Default)]
+struct PrunedNumbers(Rc<RefCell<BTreeMap<Key, BTreeMap<i64, i64>>>>);
+
+impl PrunedNumbers {
+    /// Reads the counter's log only for a number that is not yet known to be pruned.
+    fn holds(&self, view: &mut View, series: &Series, address: &Address) -> Ruling<bool> {
+        let mut counters = self.0.borrow_mut();
+        let spans = counters
+            .entry(series.stem(kind::SPAN_LOG, &address.place))
+            .or_default();
+        let is_within = |spans: &BTreeMap<i64, i64>| {
+            let below = spans.range(..=address.number).next_back();
+            below.is_some_and(|(_, &to)| address.number <= to)
+        };
+        if !is_within(spans) {
+            let mut log = series
+                .open(view, &address.place)?
+                .log()
+                .within(view, 0, i64::MAX)?;
+            log.retain(|span| span.cause == Cause::Pruned);
+            *spans = log.iter().map(|span| (span.from, span.to)).collect();
+        }
+        Ok(is_within(spans))
+    }
 }
 
 impl Verifier {
@@ -55,6 +86,7 @@ impl Verifier {
             read_length: ReadLength::FIRST,
             waiting: Vec::new(),
             previous: None,
+            pruned: PrunedNumbers::default(),
             is_done: false,
             verdict: Verdict::default(),
         }
@@ -64,12 +96,15 @@ impl Verifier {
     pub fn read(&self, view: &mut View) -> Ruling<Self> {
         let (chain, mut next) = (&*self.chain, self.clone());
         let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
-        let stem = chain.stem(view, kind::LINK, &self.key);
+        if self.through.is_none() {
+            next.key = chain.stored_key(view, &self.key)?;
+        }
+        let stem = chain.stem(view, kind::LINK, &next.key);
         let scan = Scan {
             lower: stem.clone().number(reached + 1),
             ..Scan::prefix(stem, self.read_length.count())
         };
-        let (hits, head) = (view.scan(scan), chain.load_head(view, &self.key));
+        let (hits, head) = (view.scan(scan), chain.load_head(view, &next.key));
         let (head, hits) = (head?, hits?);
         let through = *next.through.get_or_insert(head.last);
         next.is_done = hits.len() < self.read_length.count();
@@ -93,7 +128,8 @@ impl Verifier {
             let known = self.known.as_ref().filter(|(known, _)| *known == seq);
             is_broken = known.is_some_and(|(_, value)| !chain.linker.is_same(value, &link.value));
             let mut can_check = false;
-            match read_document(view, &mut readers, &mut link).map_err(Stop::failure) {
+            match read_document(view, &mut readers, &self.pruned, &mut link).map_err(Stop::failure)
+            {
                 Ok(has_data) => can_check = has_data,
                 // Going on lets one round fetch every document.
                 Err(None) => has_missed = true,
@@ -151,7 +187,12 @@ impl Verifier {
 
 /// Gives `link` the data of its document. False if that was pruned or erased. It fails unless the
 /// document is stored as the link describes it, and points back at the link.
-fn read_document(view: &mut View, readers: &mut Vec<Series>, link: &mut Link) -> Ruling<bool> {
+fn read_document(
+    view: &mut View,
+    readers: &mut Vec<Series>,
+    pruned: &PrunedNumbers,
+    link: &mut Link,
+) -> Ruling<bool> {
     let Some(draft @ Draft(document)) = &link.draft else {
         return Ok(true);
     };
@@ -188,12 +229,8 @@ fn read_document(view: &mut View, readers: &mut Vec<Series>, link: &mut Link) ->
             link.data = found.data;
             return Ok(stored.corrections.erased.is_none());
         }
-    } else {
-        let mut opened = series.open(view, &address.place)?;
-        let spans = opened.log().within(view, number, number)?;
-        if spans.iter().any(|span| span.cause == Cause::Pruned) {
-            return Ok(false);
-        }
+    } else if pruned.holds(view, series, &address)? {
+        return Ok(false);
     }
     Err(damaged(&series.record_key(kind::DOCUMENT, &address)).into())
 }

@@ -3,6 +3,7 @@
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{normalize, quote, trim};
+use crate::engine::text::lookalikes::usual_form;
 use crate::engine::{Code, Error, Key, Part};
 
 /// A key as the caller gave it: fields in any order.
@@ -71,10 +72,24 @@ pub fn clean(field: &str, value: &Part, locale: &dyn Locale) -> Result<Part, Err
     if text.len() > limits::KEY_VALUE_LENGTH {
         check_length(&format!("key.{field}"), &text, limits::KEY_VALUE_LENGTH)?;
     }
-    Ok(match text.parse::<i64>() {
+    Ok(from_text(text))
+}
+
+/// A text that a number prints as is that number.
+pub(crate) fn from_text(text: String) -> Part {
+    match text.parse::<i64>() {
         Ok(number) if is_safe(number) && number.to_string() == text => Part::Number(number),
         _ => Part::Text(text),
-    })
+    }
+}
+
+/// The values with ASCII in place of other digits and full-width forms, and with no invisible marks.
+pub(crate) fn without_lookalikes(values: &[Part]) -> Vec<Part> {
+    let usual = |value: &Part| match value {
+        Part::Text(text) => from_text(text.chars().filter_map(usual_form).collect()),
+        Part::Number(_) => value.clone(),
+    };
+    values.iter().map(usual).collect()
 }
 
 pub fn named(by: &[String], values: &[Part]) -> GivenKey {

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::limits::{CHUNK_ITEMS, LIGHT_CHUNK_ITEMS};
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
@@ -48,6 +48,22 @@ pub(crate) fn save<T: Record>(view: &mut View, stem: Key, counter: T, is_new: bo
         view.put(stem.clone().number(WITNESS), ());
     }
     view.put(stem.number(COUNTER), counter);
+}
+
+/// Every record under `stem`, with the writes of the call's own cohort, which a scan does not see.
+/// It holds the store meanwhile, so it suits only small records that a rule seldom needs.
+pub(crate) fn records_under(view: &mut View, stem: Key) -> Ruling<Vec<Hit>> {
+    let mut hits = view.written_under(&stem);
+    let mut scan = Scan::prefix(stem, LIGHT_CHUNK_ITEMS / 2);
+    loop {
+        let stored = view.scan(scan.clone())?;
+        let unchanged = stored.iter().filter(|hit| !view.has_written(&hit.key));
+        hits.extend(unchanged.cloned());
+        let Some(last) = stored.get(scan.limit - 1) else {
+            return Ok(hits);
+        };
+        (scan.lower, scan.skip_start) = (last.key.clone(), true);
+    }
 }
 
 /// A sequence or a series.

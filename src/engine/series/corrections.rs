@@ -14,11 +14,11 @@ use crate::engine::store::view::Hit;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Ruling, View, queue};
 
-/// An addition of a document.
+/// The addition of a document that has been amended or erased.
 #[derive(Default)]
 pub(crate) struct History {
     pub corrections: Corrections,
-    /// Those of its amendments that may still be stored.
+    /// The jobs that amendments added, as far as they may still be stored.
     jobs: Vec<JobId>,
 }
 
@@ -76,7 +76,7 @@ impl Series {
         Ok(found)
     }
 
-    /// A repeat keeps the first reason.
+    /// Erasing a document again keeps the first reason.
     pub fn erase(&self, view: &mut View, which: &Locator, reason: &str) -> Ruling<Found> {
         let (reason, at_ms) = (clean_reason(reason)?, view.now());
         let (address, mut found) = self.require(view, which)?;

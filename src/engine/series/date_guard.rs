@@ -5,16 +5,14 @@
 
 use super::counter::state::{Counter, OpenCounter};
 use super::definition::Series;
-use super::query::window::resume;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::prefix;
 use crate::engine::counters::table;
-use crate::engine::limits::LIGHT_CHUNK_ITEMS;
 use crate::engine::store::codec::codec;
 use crate::engine::store::key::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
-use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View};
+use crate::engine::{Code, Error, Key, Record, Ruling, View};
 
 /// Stored under `["na", series]`, and only while the stored options have `maxDaysAhead`.
 struct LatestDay(Option<Day>);
@@ -69,23 +67,7 @@ impl Series {
         if let Some(known) = view.get::<LatestDay>(&key)? {
             return Ok(known.0);
         }
-        // A scan sees no write of its own cohort, so those are taken apart.
-        let stem = prefix(kind::SERIES, &self.name, &[]);
-        let mut hits = view.written_under(&stem);
-        let mut scan = Scan::prefix(stem, LIGHT_CHUNK_ITEMS / 2);
-        loop {
-            let stored = view.scan(scan.clone())?;
-            hits.extend(
-                stored
-                    .iter()
-                    .filter(|hit| !view.has_written(&hit.key))
-                    .cloned(),
-            );
-            match stored.get(scan.limit - 1) {
-                Some(last) => resume(&mut scan, last.key.clone(), true),
-                None => break,
-            }
-        }
+        let hits = table::records_under(view, prefix(kind::SERIES, &self.name, &[]))?;
         let mut latest = None;
         for hit in hits.iter().filter(|hit| table::is_counter(&hit.key)) {
             latest = latest.max(Counter::counted_in(hit)?.0);

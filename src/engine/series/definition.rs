@@ -175,6 +175,7 @@ impl Series {
         let zone = self.admit(view, intent)?;
         let date = when.date.unwrap_or(Date::Instant(view.now()));
         let day = self.day_of(date, &zone, view.locale())?;
+        date.check_unambiguous(day, view.now(), view.locale())?;
         let label = when.label.clone().unwrap_or_else(|| self.label_of(day));
         if when.date.is_some() && when.label.is_some() {
             self.check_within(day, &label)?;
@@ -203,7 +204,9 @@ impl Series {
 
     /// Like `day_of`, in the stored time zone.
     pub(crate) fn stored_day_of(&self, view: &mut View, date: Date) -> Ruling<Day> {
-        Ok(self.day_of(date, &self.zone(view)?, view.locale())?)
+        let day = self.day_of(date, &self.zone(view)?, view.locale())?;
+        date.check_unambiguous(day, view.now(), view.locale())?;
+        Ok(day)
     }
 
     pub(crate) fn day_of(&self, date: Date, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {

@@ -102,6 +102,9 @@ impl OpenCounter<'_> {
         gaps: &mut Vec<Span>,
     ) -> Ruling<Document> {
         let (series, place, locale) = (self.series, self.place, view.locale());
+        if call.date.is_none_or(|date| date.is_now(view.now())) {
+            series.check_clock(view, call.is_date_confirmed, intent)?;
+        }
         series.check_day_open(view, place, day)?;
         if !call.is_date_confirmed {
             self.check_plausible(view, day, intent)?;

@@ -32,6 +32,16 @@ pub enum Locator {
     },
 }
 
+impl Locator {
+    pub(super) fn is_ref_alone(&self) -> bool {
+        match self {
+            Self::Ref(_) => true,
+            Self::Whole { parts, text, .. } => text.is_none() && parts.is_ref_alone(),
+            Self::Text(_) | Self::Parts { .. } => false,
+        }
+    }
+}
+
 type Located = Option<(Address, Found)>;
 
 impl Series {

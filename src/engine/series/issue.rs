@@ -7,16 +7,16 @@ use super::definition::{Series, When};
 use super::format::extras::ExtrasSource;
 use super::query::dates_seen::Stretch;
 use super::records::{Address, DocumentRecord, Found, JobId};
-use crate::engine::chain::{Composer, fetch_link_values};
+use super::repeats::SameData;
+use crate::engine::chain::Composer;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header;
 use crate::engine::store::key::kind;
-use crate::engine::text::folding::quote;
 use crate::engine::time::date::Date;
-use crate::engine::{Code, Error, Opaque, Part, Ruling, View, halt};
+use crate::engine::{Opaque, Part, Ruling, View, halt};
 
 #[derive(Clone, Default)]
 pub struct Issue {
@@ -25,11 +25,13 @@ pub struct Issue {
     /// From [`Series::reference`].
     pub reference: Option<String>,
     pub data: Option<Opaque>,
-    /// In place of `data`.
+    /// Tells a repeat of `reference` from another document under it.
+    pub same_data: SameData,
+    /// Builds the data from the final number, in place of `data`.
     pub compose: Option<Composer>,
     pub enqueue: Option<Enqueue>,
     pub extras: Option<ExtrasSource>,
-    /// A person has confirmed the date, so `maxDaysAhead` does not apply.
+    /// A person has confirmed the date, so neither the clock guard nor `maxDaysAhead` applies.
     pub is_date_confirmed: bool,
 }
 
@@ -78,10 +80,15 @@ impl Series {
         if let Some(key) = &ref_key {
             self.want_counter(view, &place);
             if let Some(address) = view.get::<Address>(key)? {
-                return self.replay(view, call, &address);
+                return Ok(Issued {
+                    found: self.replay(view, call, &address)?,
+                    replayed: true,
+                    job_id: None,
+                    balance: None,
+                });
             }
         }
-        // A job's group, which it reads, is named after the document's text.
+        // Each job reads a group that is named after its document, so those calls are all rehearsed.
         if call.enqueue.is_none() {
             table::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
         }
@@ -142,32 +149,6 @@ impl Series {
             job_id,
             balance,
         })
-    }
-
-    fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Issued> {
-        let fate = if address.place.key != call.key {
-            "has another key"
-        } else if let Some((mut found, _)) = self.read(view, address)? {
-            fetch_link_values(view, &mut [&mut found].into_iter())?;
-            return Ok(Issued {
-                found,
-                replayed: true,
-                job_id: None,
-                balance: None,
-            });
-        } else {
-            "has been pruned"
-        };
-        Err(Error::new(
-            Code::Conflict,
-            format!(
-                "ref {} belongs to number {} of the {}, which {fate}.",
-                quote(call.reference.as_deref().unwrap_or_default()),
-                address.number,
-                self.describe(&address.place)
-            ),
-        )
-        .into())
     }
 }
 

@@ -83,6 +83,7 @@ impl OpenCounter<'_> {
         if let Some(reference) = &record.reference {
             view.delete(self.series.ref_key(reference));
         }
+        self.series.disown_clock(view, record.day)?;
         if Some(record.day) < self.counted {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! Series: gapless numbers with a document for each. A method that takes a `View` is a rule, and a
 //! long call is a `Fold`.
 
+mod clock_guard;
 pub(crate) mod corrections;
 pub(crate) mod counter;
 pub(crate) mod date_guard;
@@ -15,7 +16,9 @@ pub(crate) mod options;
 pub(crate) mod prune;
 pub(crate) mod query;
 pub(crate) mod records;
+mod repeats;
 pub(crate) mod seals;
+mod unseals;
 pub(crate) mod voiding;
 
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
@@ -35,4 +38,5 @@ pub use query::dates_seen::DatesSeen;
 pub use query::list::{Listing, Query};
 pub use query::summary::{Run, Summary};
 pub use records::{Address, Found};
+pub use repeats::SameData;
 pub use seals::Reopening;

@@ -1,5 +1,6 @@
 //! A series' options: how they are stored, and which of them may not change.
 
+use super::clock_guard;
 use super::definition::Series;
 use super::format::pieces::Format;
 use super::format::token::NEW_YEAR;
@@ -82,6 +83,7 @@ impl Series {
     }
 
     pub(crate) fn store_options(&self, view: &mut View, options: &SeriesOptions) -> Ruling<()> {
+        clock_guard::begin(view)?;
         let mut additions = self.definition_additions(view)?;
         if options.day_starts_at.is_some() || !self.format.fits_first_format() {
             let printing = (options.extras.clone(), options.day_starts_at.clone());

@@ -1,40 +1,50 @@
 //! Pruning: a scan picks a counter's oldest documents, and a short write drops them.
+//!
+//! It walks the keys of documents and not the counters, so a counter that is empty costs nothing.
 
 use std::rc::Rc;
 
 use super::corrections::jobs_of;
 use super::counter::span_log::{Cause, Span};
-use super::definition::{Place, Series};
-use super::query::chunk::ReadLength;
+use super::definition::{Filter, Place, Series};
+use super::misdating::Misdating;
+use super::query::chunk::{ChunkReader, ReadLength};
 use super::records::{Address, DocumentRecord, JobId, number_of};
-use crate::engine::counters::table::CounterStatus;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::key::kind;
 use crate::engine::store::view::Hit;
 use crate::engine::time::date::Date;
-use crate::engine::{Error, Ruling, View, queue};
+use crate::engine::{Error, Key, Ruling, Scan, View, queue};
 
 pub struct Pruner {
     series: Rc<Series>,
     before: Date,
-    /// The counters still to prune, the next one last.
-    lines: Vec<CounterStatus>,
-    /// Where the next scan begins, which spares it the deleted keys.
-    from: i64,
-    picked: Option<Picked>,
+    /// What the keys of all documents to prune begin with.
+    stem: Key,
+    stage: Stage,
     read_length: ReadLength,
     pub pruned: i64,
     /// Documents that were passed over and kept, since their dates and jobs cannot be known.
     pub unreadable: Vec<Address>,
 }
 
-pub struct Picked {
+enum Stage {
+    /// Looking for the first document above this key.
+    Seeking(Key),
+    /// Going on within a counter, past the keys that have just been deleted.
+    Picking(Address),
+    Dropping(Picked),
+    Done,
+}
+
+/// Documents of one counter that are old enough to drop.
+struct Picked {
+    place: Place,
+    /// The counter's revision when the documents were read.
     revision: u32,
     documents: Vec<Candidate>,
-    unreadable: Vec<Address>,
-    /// Where to scan next if all of these are dropped.
+    /// The number to go on from if all are dropped, or `None` if the counter has no more to drop.
     next: Option<i64>,
-    read_length: ReadLength,
 }
 
 struct Candidate {
@@ -43,71 +53,110 @@ struct Candidate {
     is_void: bool,
 }
 
-pub enum PruneProgress {
-    Picked(Picked),
-    /// `next` is `None` when the counter has no more to drop.
-    Dropped {
-        count: i64,
-        next: Option<i64>,
-    },
+/// What one transaction did.
+pub struct PruneProgress {
+    stage: Stage,
+    read_length: ReadLength,
+    pruned: i64,
+    unreadable: Vec<Address>,
 }
 
 impl Pruner {
-    /// `lines` come from [`Series::counters`].
-    pub fn new(series: Rc<Series>, mut lines: Vec<CounterStatus>, before: Date) -> Self {
-        lines.reverse();
+    /// A period in `filter` counts only beside a whole key.
+    pub fn new(series: Rc<Series>, filter: &Filter, before: Date) -> Self {
+        let stem = series.documents_stem(&filter.key, filter.label.as_ref());
         Self {
             series,
             before,
-            lines,
-            from: 0,
-            picked: None,
+            stage: Stage::Seeking(stem.clone()),
+            stem,
             read_length: ReadLength::FIRST,
             pruned: 0,
             unreadable: Vec::new(),
         }
     }
 
-    fn pick(&self, view: &mut View, place: &Place) -> Ruling<PruneProgress> {
+    fn seek(&self, view: &mut View, lower: &Key) -> Ruling<PruneProgress> {
+        let first = view.scan(Scan {
+            lower: lower.clone(),
+            keys_only: true,
+            ..Scan::prefix(self.stem.clone(), 1)
+        });
+        // A bad date or definition is refused even where there is nothing to prune.
+        self.series.stored_day_of(view, self.before)?;
+        match first?.first() {
+            Some(hit) => self.pick(view, &Address::of(&hit.key)?),
+            None => Ok(self.progress(Stage::Done)),
+        }
+    }
+
+    fn pick(&self, view: &mut View, Address { place, number }: &Address) -> Ruling<PruneProgress> {
         let series = &*self.series;
         let before = series.stored_day_of(view, self.before)?;
-        let revision = series.open(view, place)?.counter.revision;
+        let opened = series.open(view, place)?;
         let is_recent = |hit: &Hit| {
             hit.read::<DocumentRecord>()
                 .is_ok_and(|record| record.day >= before)
         };
-        let chunk = series.chunk(view, place, self.from, self.read_length, &is_recent)?;
+        // Where a recent document may be a misdated one, it does not show that the rest are recent.
+        let is_far_enough = |hit: &Hit| !opened.has_misdated && is_recent(hit);
+        let mut reader = ChunkReader::new(self.read_length);
+        let chunk = reader.read(view, series, place, *number, is_far_enough)?;
         let voids = series.voids(view, &chunk.hits, false)?;
-        let mut picked = Picked {
-            revision,
-            documents: Vec::new(),
-            unreadable: Vec::new(),
-            next: chunk.next,
-            read_length: chunk.read_length,
-        };
+        let (mut documents, mut unreadable, mut next) = (Vec::new(), Vec::new(), chunk.next);
         for hit in &chunk.hits {
             if hit.is_unreadable() {
-                picked.unreadable.push(Address::of(&hit.key)?);
+                unreadable.push(Address::of(&hit.key)?);
                 continue;
             }
-            if is_recent(hit) {
-                picked.next = None;
+            let void = series.void_of(&voids, hit)?;
+            let misdating = void.map(Misdating::of).transpose()?;
+            if !is_recent(hit) {
+                documents.push(Candidate::of(hit, void)?);
+            } else if !misdating.is_some_and(|misdating| misdating.is_misdated) {
+                next = None;
                 break;
             }
-            picked
-                .documents
-                .push(Candidate::of(hit, series.void_of(&voids, hit)?)?);
         }
-        Ok(PruneProgress::Picked(picked))
+        let stage = match documents.is_empty() {
+            true => self.stage_after(place, next),
+            false => Stage::Dropping(Picked {
+                place: place.clone(),
+                revision: opened.counter.revision,
+                documents,
+                next,
+            }),
+        };
+        Ok(PruneProgress {
+            stage,
+            read_length: reader.read_length,
+            pruned: 0,
+            unreadable,
+        })
     }
 
-    fn drop_picked(
-        &self,
-        view: &mut View,
-        place: &Place,
-        picked: &Picked,
-    ) -> Ruling<PruneProgress> {
-        let series = &*self.series;
+    /// Goes on with the number `next` of this counter, or else with the next counter.
+    fn stage_after(&self, place: &Place, next: Option<i64>) -> Stage {
+        match next {
+            Some(number) => Stage::Picking(Address {
+                place: place.clone(),
+                number,
+            }),
+            None => Stage::Seeking(self.series.stem(kind::DOCUMENT, place).end()),
+        }
+    }
+
+    fn progress(&self, stage: Stage) -> PruneProgress {
+        PruneProgress {
+            stage,
+            read_length: self.read_length,
+            pruned: 0,
+            unreadable: Vec::new(),
+        }
+    }
+
+    fn drop_picked(&self, view: &mut View, picked: &Picked) -> Ruling<PruneProgress> {
+        let (series, place) = (&*self.series, &picked.place);
         let mut opened = series.open(view, place)?;
         let keys = |number| {
             let address = Address {
@@ -155,7 +204,10 @@ impl Pruner {
         if count > 0 {
             opened.save_revised(view)?;
         }
-        Ok(PruneProgress::Dropped { count, next })
+        Ok(PruneProgress {
+            pruned: count,
+            ..self.progress(self.stage_after(place, next))
+        })
     }
 }
 
@@ -182,43 +234,26 @@ impl Fold for Pruner {
     type Chunk = PruneProgress;
 
     fn next(&self) -> Option<Need> {
-        let mode = if self.picked.is_some() {
-            Need::Write
-        } else {
-            Need::Scan
-        };
-        self.lines.last().map(|_| mode)
+        match self.stage {
+            Stage::Seeking(_) | Stage::Picking(_) => Some(Need::Scan),
+            Stage::Dropping(_) => Some(Need::Write),
+            Stage::Done => None,
+        }
     }
 
     fn decide(&self, view: &mut View) -> Ruling<PruneProgress> {
-        match (self.lines.last(), &self.picked) {
-            (Some(line), Some(picked)) => self.drop_picked(view, &line.place(), picked),
-            (Some(line), None) => self.pick(view, &line.place()),
-            (None, _) => Ok(PruneProgress::Dropped {
-                count: 0,
-                next: None,
-            }),
+        match &self.stage {
+            Stage::Seeking(lower) => self.seek(view, lower),
+            Stage::Picking(from) => self.pick(view, from),
+            Stage::Dropping(picked) => self.drop_picked(view, picked),
+            Stage::Done => Ok(self.progress(Stage::Done)),
         }
     }
 
-    fn absorb(&mut self, progress: PruneProgress) {
-        self.picked = None;
-        let (count, next) = match progress {
-            PruneProgress::Picked(mut picked) => {
-                self.read_length = picked.read_length;
-                self.unreadable.append(&mut picked.unreadable);
-                if !picked.documents.is_empty() {
-                    self.picked = Some(picked);
-                    return;
-                }
-                (0, picked.next)
-            }
-            PruneProgress::Dropped { count, next } => (count, next),
-        };
-        self.pruned += count;
-        self.from = next.unwrap_or(0);
-        if next.is_none() {
-            self.lines.pop();
-        }
+    fn absorb(&mut self, mut progress: PruneProgress) {
+        self.stage = progress.stage;
+        self.read_length = progress.read_length;
+        self.pruned += progress.pruned;
+        self.unreadable.append(&mut progress.unreadable);
     }
 }

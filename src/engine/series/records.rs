@@ -17,7 +17,7 @@ use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::text::folding::{fold, normalize, trim, without_spaces};
 use crate::engine::time::calendar::Day;
-use crate::engine::{Error, Key, Opaque, Record, Ruling, Scan, View};
+use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, Scan, View};
 
 /// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
 #[derive(Clone)]
@@ -84,6 +84,16 @@ impl Series {
 
     pub(crate) fn record_key(&self, kind: &str, address: &Address) -> Key {
         self.stem(kind, &address.place).number(address.number)
+    }
+
+    /// What the keys of the documents under a key's leading values begin with. The period's label
+    /// narrows that only after a whole key.
+    pub(crate) fn documents_stem(&self, key: &[Part], label: Option<&String>) -> Key {
+        let stem = prefix(kind::DOCUMENT, &self.name, key);
+        match label.filter(|_| key.len() == self.options.by.len()) {
+            Some(label) => stem.text(label),
+            None => stem,
+        }
     }
 
     pub(crate) fn ref_key(&self, reference: &str) -> Key {

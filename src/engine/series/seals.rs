@@ -10,8 +10,10 @@ use std::rc::Rc;
 use super::definition::{Place, Series};
 use super::options::SeriesOptions;
 use super::records::clean_reason;
+use super::unseals::Unseals;
 use crate::engine::counters::definition::{Intent, announce};
 use crate::engine::counters::key_value::prefix;
+use crate::engine::counters::table;
 use crate::engine::limits::UNSEALS;
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
@@ -38,12 +40,6 @@ struct Seals(Vec<(u32, Day)>);
 
 codec! { struct Seals { 0 } }
 
-/// Stored under `["nu", series]`, oldest first: the folded values and the first day of each.
-#[derive(Clone, Default)]
-struct Unseals(Vec<(Vec<Part>, Day)>);
-
-codec! { struct Unseals { 0 } }
-
 /// The rest of an unseal, which only `audit` reads. Stored under `["nu", series, its place]`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Reopening {
@@ -57,13 +53,44 @@ pub struct Reopening {
 codec! { struct Reopening { from, reason, at_ms, through } }
 
 impl Record for Seals {}
-impl Record for Unseals {}
 impl Record for Reopening {}
 
+impl Sealing {
+    fn has_length(self, length: usize) -> bool {
+        self.key_lengths >> length & 1 == 1
+    }
+}
+
+impl Seals {
+    /// The last day that these seals still close for `key`.
+    fn reach(&self, unseals: &Unseals, key: &[Part]) -> Option<Day> {
+        let cut_back = |&(unseals_before, through): &(u32, Day)| {
+            let opened = unseals.earliest_opened(key, unseals_before as usize);
+            opened.map_or(through, |from| through.min(from.plus(-1)))
+        };
+        // Later seals end earlier but are cut back less. So the furthest reach is that of the last
+        // seal that is cut back, or of the first that is not.
+        let first_whole = self.0.partition_point(|seal| cut_back(seal) < seal.1);
+        let around = self
+            .0
+            .iter()
+            .take(first_whole + 1)
+            .skip(first_whole.saturating_sub(1));
+        around.map(cut_back).max()
+    }
+}
+
 impl Series {
-    /// `key` is the leading values of the keys to seal.
-    pub fn seal(&self, view: &mut View, key: &[Part], through: Date) -> Ruling<()> {
+    /// Closes the days up to `through` for the keys that begin with the values `key`.
+    pub fn seal(
+        &self,
+        view: &mut View,
+        key: &[Part],
+        through: Date,
+        is_date_confirmed: bool,
+    ) -> Ruling<()> {
         self.admit(view, Intent::Write)?;
+        self.check_clock(view, is_date_confirmed, Intent::Write)?;
         let (through, today) = (self.stored_day_of(view, through)?, self.today(view)?);
         if through > today {
             return Err(Error::invalid(format!(
@@ -71,15 +98,21 @@ impl Series {
             ))
             .into());
         }
-        let record = prefix(kind::SEALS, &self.name, &self.folded(view, key));
+        let key = self.folded_as_known(view, key)?;
+        let record = prefix(kind::SEALS, &self.name, &key);
         view.want(&record);
         let mut sealing = self.sealing(view)?;
-        let unseals = self.unseals(view, sealing)?.0.len() as u32;
+        if !sealing.has_length(key.len()) {
+            self.delete_seals_of_length(view, key.len())?;
+        }
+        let unseals = self.unseals(view, sealing)?.all.len() as u32;
         let mut seals = view.copy_or_default::<Seals>(&record)?;
-        if seals.0.last() >= Some(&(unseals, through)) {
+        if (seals.0.last()).is_some_and(|&(before, last)| before == unseals && last >= through) {
             return Ok(());
         }
-        seals.0.retain(|&(_, earlier)| earlier > through);
+        seals
+            .0
+            .retain(|&(before, last)| before <= unseals && last > through);
         seals.0.push((unseals, through));
         view.put(record, seals);
         sealing.key_lengths |= 1 << key.len();
@@ -88,14 +121,14 @@ impl Series {
 
     pub fn unseal(&self, view: &mut View, key: &[Part], from: Date, reason: &str) -> Ruling<()> {
         let (reason, from) = (clean_reason(reason)?, self.stored_day_of(view, from)?);
-        let (mut sealing, key) = (self.sealing(view)?, self.folded(view, key));
+        let (mut sealing, key) = (self.sealing(view)?, self.folded_as_known(view, key)?);
         let sealed = self.reach(view, sealing, &key)?;
         let may_hide_seals = sealing.key_lengths >> key.len() > 1;
         if sealed < Some(from) && !may_hide_seals {
             return Ok(());
         }
-        let mut unseals = Unseals::clone(&*self.unseals(view, sealing)?);
-        if unseals.0.len() >= UNSEALS {
+        let unseals = self.unseals(view, sealing)?;
+        if unseals.all.len() >= UNSEALS {
             return Err(Error::new(
                 Code::LimitExceeded,
                 format!("A series can be unsealed at most {UNSEALS} times."),
@@ -109,9 +142,11 @@ impl Series {
             at_ms: view.now(),
             through: sealed.filter(|_| !may_hide_seals).unwrap_or(today),
         };
-        view.put(self.unseals_key().number(unseals.0.len() as i64), reopening);
-        unseals.0.push((key, from));
-        view.put(self.unseals_key(), unseals);
+        view.put(
+            self.unseals_key().number(unseals.all.len() as i64),
+            reopening,
+        );
+        view.put(self.unseals_key(), unseals.with(key, from));
         sealing.has_unseals = true;
         self.save_sealing(view, sealing)
     }
@@ -119,14 +154,15 @@ impl Series {
     /// The last day that is sealed for every key that begins with these values.
     pub fn sealed_through(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Day>> {
         self.zone(view)?;
-        let (sealing, key) = (self.sealing(view)?, self.folded(view, key));
-        let mut through = self.reach(view, sealing, &key)?;
-        for (longer, from) in &self.unseals(view, sealing)?.0 {
-            if Some(*from) <= through && longer.starts_with(&key) {
-                through = through.min(self.reach(view, sealing, longer)?);
-            }
-        }
-        Ok(through)
+        let (sealing, key) = (self.sealing(view)?, self.folded_as_known(view, key)?);
+        let Some(through) = self.reach(view, sealing, &key)? else {
+            return Ok(None);
+        };
+        let unseals = self.unseals(view, sealing)?;
+        // Every key is tried before a miss stops the rule, so that one round serves them all.
+        let longer = unseals.keys_opened(&key, through).into_iter();
+        let reaches: Vec<_> = longer.map(|key| self.reach(view, sealing, key)).collect();
+        (reaches.into_iter()).try_fold(Some(through), |least, reach| Ok(least.min(reach?)))
     }
 
     pub(crate) fn check_day_open(&self, view: &mut View, place: &Place, day: Day) -> Ruling<()> {
@@ -143,7 +179,7 @@ impl Series {
     pub(crate) fn reopenings(&self, view: &mut View, place: &Place) -> Ruling<Vec<Rc<Reopening>>> {
         let (sealing, key) = (self.sealing(view)?, self.folded(view, &place.key));
         let mut records = Vec::new();
-        for (index, (leading, from)) in self.unseals(view, sealing)?.0.iter().enumerate() {
+        for (index, (leading, from)) in self.unseals(view, sealing)?.all.iter().enumerate() {
             if key.starts_with(leading) && self.label_of(*from) <= place.label {
                 records.push(self.unseals_key().number(index as i64));
             }
@@ -177,7 +213,8 @@ impl Series {
                 Err(Error::new(
                     Code::Sealed,
                     format!(
-                        "The {} is sealed through {day}, so {refused} cannot change.",
+                        "The {} is sealed through {day}, so {refused} cannot change. If it must, \
+                         call unseal.",
                         self.describe(place)
                     ),
                 )
@@ -187,7 +224,7 @@ impl Series {
 
     /// By the seals and unseals that name these folded values, or fewer.
     fn reach(&self, view: &mut View, sealing: Sealing, key: &[Part]) -> Ruling<Option<Day>> {
-        let lengths = (0..=key.len()).filter(|length| sealing.key_lengths >> length & 1 == 1);
+        let lengths = (0..=key.len()).filter(|&length| sealing.has_length(length));
         let records =
             lengths.map(|length| (length, prefix(kind::SEALS, &self.name, &key[..length])));
         records.clone().for_each(|(_, record)| view.want(&record));
@@ -197,14 +234,7 @@ impl Series {
                 0 => view.require::<Seals>(&record)?,
                 _ => view.get(&record)?.unwrap_or_default(),
             };
-            for &(unseals_before, mut through) in &seals.0 {
-                for (leading, from) in unseals.0.iter().skip(unseals_before as usize) {
-                    if key.starts_with(leading) {
-                        through = through.min(from.plus(-1));
-                    }
-                }
-                reach = reach.max(Some(through));
-            }
+            reach = reach.max(seals.reach(&unseals, key));
         }
         Ok(reach.filter(|&day| day >= Day::FIRST))
     }
@@ -213,6 +243,25 @@ impl Series {
     fn folded(&self, view: &View, key: &[Part]) -> Vec<Part> {
         let fold = |field| Part::Text(self.format.fold_value(field, key, view.locale()));
         (0..key.len()).map(fold).collect()
+    }
+
+    /// Like `folded`, for a key that may be a known one in other digits.
+    fn folded_as_known(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
+        let known = self.known_key(view, key)?;
+        Ok(self.folded(view, &known))
+    }
+
+    /// A restore replaces a definition, and leaves behind the seals that the replaced one told of.
+    /// They must go before the definition tells of any seal with as many values.
+    fn delete_seals_of_length(&self, view: &mut View, length: usize) -> Ruling<()> {
+        let stem = prefix(kind::SEALS, &self.name, &[]);
+        let length = stem.parts().len() + length;
+        for hit in table::records_under(view, stem)? {
+            if hit.key.parts().len() == length {
+                view.delete(hit.key);
+            }
+        }
+        Ok(())
     }
 
     fn sealing(&self, view: &mut View) -> Ruling<Sealing> {

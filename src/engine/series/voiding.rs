@@ -6,10 +6,10 @@ use super::issue::{Enqueue, add_job};
 use super::records::{DocumentRecord, Found, Void, clean_reason};
 use crate::engine::document::Voided;
 use crate::engine::store::key::kind;
-use crate::engine::{Ruling, View};
+use crate::engine::{Error, Ruling, View};
 
 impl Series {
-    /// A repeat keeps the first reason and adds no job.
+    /// Voiding a document again keeps the first reason and adds no job.
     pub fn void(
         &self,
         view: &mut View,
@@ -20,7 +20,8 @@ impl Series {
         self.void_as(view, which, reason, enqueue, false)
     }
 
-    /// With `is_misdated` it also marks a document that is void already, which adds a job but no link.
+    /// Like `void`. `is_misdated` may also mark a document that is void already, which adds a job but
+    /// no link.
     pub fn void_as(
         &self,
         view: &mut View,
@@ -30,6 +31,13 @@ impl Series {
         is_misdated: bool,
     ) -> Ruling<Found> {
         let reason = clean_reason(reason)?;
+        if is_misdated && which.is_ref_alone() {
+            return Err(Error::invalid(
+                "A misdated void frees the ref, so a repeat by ref would void the sale that \
+                 replaces it. Name the document by its text, or pass the whole document.",
+            )
+            .into());
+        }
         if let Some(enqueue) = enqueue {
             enqueue.queue.want(view);
         }

@@ -48,6 +48,8 @@ impl Feature {
     pub const WORKFLOWS: Self = Self::new(9, Binds::Everyone);
     /// A backup is under way. Every build of format 2 knows it, so the header need not list it.
     pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
+    /// The clock guard's latest reading of the device's clock.
+    pub const CLOCK: Self = Self::new(15, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)

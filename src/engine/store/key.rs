@@ -9,6 +9,7 @@ use super::codec::codec;
 pub mod kind {
     pub const BALLAST: &str = "b";
     pub const CHAIN: &str = "c";
+    pub const CHAIN_KEY: &str = "ck";
     pub const LINK: &str = "cl";
     pub const LINK_REF: &str = "cr";
     pub const HEADER: &str = "h";

@@ -1,6 +1,6 @@
 //! A document's date as callers give it: an instant, or a day that needs no time zone.
 
-use super::calendar::Day;
+use super::calendar::{DAY_MS, Day};
 use crate::engine::Error;
 use crate::engine::store::codec::codec;
 use crate::engine::store::locale::Locale;
@@ -11,12 +11,17 @@ pub enum Date {
     /// Milliseconds since 1970.
     Instant(i64),
     Day(Day),
+    /// A JavaScript `Date`. It is an instant too, but apps also use one at midnight to mean a day.
+    Object(i64),
 }
 
-codec! { enum Date { 0 => Instant(value), 1 => Day(value) } }
+codec! { enum Date { 0 => Instant(value), 1 => Day(value), 2 => Object(value) } }
 
 pub const ACCEPTED: &str = "a Date, an ISO timestamp with its offset such as \
     \"2026-03-31T09:30:00+02:00\", or a real calendar day such as \"2026-03-31\"";
+
+/// An instant this close to the clock's time was read from that clock, and has waited for its commit.
+const NOW_WITHIN_MS: u64 = 60_000;
 
 impl Date {
     pub fn parse(argument: &str, text: &str) -> Result<Self, Error> {
@@ -30,11 +35,49 @@ impl Date {
         Scanner(trim(text).as_bytes()).date()
     }
 
+    pub(crate) fn is_now(self, now_ms: i64) -> bool {
+        match self {
+            Self::Instant(instant_ms) | Self::Object(instant_ms) => {
+                instant_ms.abs_diff(now_ms) <= NOW_WITHIN_MS
+            }
+            Self::Day(_) => false,
+        }
+    }
+
+    /// Refuses a `Date` that falls on `day` as an instant, but is the midnight of another day: in UTC,
+    /// as `new Date("2026-01-01")` is, or on the device, as `new Date(2026, 0, 1)` is.
+    pub(crate) fn check_unambiguous(
+        self,
+        day: Day,
+        now_ms: i64,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        let instant_ms = match self {
+            Self::Object(instant_ms) if !self.is_now(now_ms) => instant_ms,
+            _ => return Ok(()),
+        };
+        let device_offset_ms = locale.offset_ms(&locale.device_zone(), instant_ms);
+        let clocks_ms = [0, device_offset_ms.unwrap_or(0)].map(|offset_ms| instant_ms + offset_ms);
+        let midnights = clocks_ms
+            .into_iter()
+            .filter(|clock_ms| clock_ms % DAY_MS == 0);
+        match midnights
+            .filter_map(Day::of_clock)
+            .find(|&meant| meant != day)
+        {
+            None => Ok(()),
+            Some(meant) => Err(Error::invalid(format!(
+                "A Date at midnight is ambiguous here: it may stand for the day {meant}, but as a \
+                 moment it lies in the series' day {day}. Give the day as text, such as \"{meant}\"."
+            ))),
+        }
+    }
+
     /// A day begins `day_start_ms` after midnight on the wall clock.
     pub fn day_in(self, zone: &str, day_start_ms: i64, locale: &dyn Locale) -> Result<Day, Error> {
         let instant_ms = match self {
             Self::Day(day) => return Ok(day),
-            Self::Instant(instant_ms) => instant_ms,
+            Self::Instant(instant_ms) | Self::Object(instant_ms) => instant_ms,
         };
         let out_of_range = || Error::invalid("date must lie in the years 1 to 9999.");
         Day::of_clock(instant_ms).ok_or_else(out_of_range)?;

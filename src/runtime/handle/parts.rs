@@ -14,7 +14,7 @@ use crate::runtime::Settings;
 use crate::runtime::commit::Committer;
 use crate::runtime::halt::watch::HaltWatch;
 use crate::runtime::life::stage::{Life, closed};
-use crate::runtime::numbering::{DateMemories, SequenceCaches, Supplies};
+use crate::runtime::numbering::{DateMemories, ImportOrder, SequenceCaches, Supplies};
 use crate::runtime::peers::expected_news::ExpectedNews;
 use crate::runtime::peers::liveness::Liveness;
 use crate::runtime::peers::message::Message;
@@ -30,6 +30,7 @@ pub struct Handle {
     pub queues: Rc<Queues>,
     pub sequence_caches: Rc<SequenceCaches>,
     pub date_memories: DateMemories,
+    pub import_order: ImportOrder,
     pub supplies: Rc<Supplies>,
     pub(crate) halt_watch: Rc<HaltWatch>,
     /// Closing must then end the backups that are still under way.
@@ -57,6 +58,7 @@ impl Handle {
             halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
             sequence_caches,
             date_memories: DateMemories::default(),
+            import_order: ImportOrder::default(),
             supplies: Supplies::new(&life, &session, &committer),
             has_begun_backup: Cell::default(),
             expected_news: ExpectedNews::new(&life, &committer),

@@ -4,6 +4,7 @@
 mod chain;
 mod date_memories;
 mod fold;
+mod import_order;
 mod importing;
 mod issuing;
 mod refill;
@@ -13,6 +14,7 @@ mod supplies;
 pub use chain::{Checker, ask_for_value, composer, rejection, verify};
 pub use date_memories::DateMemories;
 pub use fold::fold;
+pub use import_order::ImportOrder;
 pub use importing::{WriteRows, import};
 pub use issuing::{IssueOne, issue};
 pub use refill::{AbandonRefill, BeginRefill, FinishRefill, Supplier};

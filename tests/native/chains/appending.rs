@@ -24,7 +24,7 @@ fn an_appended_link_keeps_its_data_among_those_of_documents() {
 #[test]
 fn a_repeated_ref_gives_that_keys_first_link_back() {
     let mut shop = Shop::new();
-    let calls = [("A", "first"), ("A", "second"), ("B", "third")];
+    let calls = [("A", "first"), ("A", "first"), ("B", "third")];
     let outcomes = calls.map(|(till, data)| {
         let Appended { link, replayed } = shop.append(till, data, Some("monday"));
         shop.sell(till, "sale").unwrap();
@@ -35,6 +35,15 @@ fn a_repeated_ref_gives_that_keys_first_link_back() {
         outcomes,
         expected.map(|(seq, data, replayed)| (seq, data.into(), replayed))
     );
+    let other = Append {
+        key: key(&["A"]),
+        data: value("second"),
+        reference: Some("monday".into()),
+        same_data: same_text(),
+        enqueue: None,
+    };
+    let refused = shop.run(move |chain, view| chain.append(view, &other));
+    assert_fails(refused, Code::Conflict, "link 1");
 }
 
 #[test]
@@ -44,6 +53,7 @@ fn an_append_adds_its_job_once() {
         key: key(&["A"]),
         data: value("closing"),
         reference: Some("monday".into()),
+        same_data: same_text(),
         enqueue: Some(Enqueue {
             queue: Spec::named("outbox"),
             priority: 3,

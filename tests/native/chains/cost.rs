@@ -1,8 +1,9 @@
 //! What chains ask of the store.
 
+use counterfoil::engine::View;
 use counterfoil::engine::chain::LinkQuery;
-use counterfoil::engine::limits::READ_ITEMS;
-use counterfoil::engine::series::Issue;
+use counterfoil::engine::limits::{READ_ITEMS, SPANS_IN_SEGMENT};
+use counterfoil::engine::series::{Issue, Series, When};
 use counterfoil::engine::store::memory::Cost;
 
 use super::support::*;
@@ -106,4 +107,23 @@ fn a_list_skips_the_links_below_from_seq() {
     for reverse in [false, true] {
         assert_eq!(requests(50, reverse), requests(500, reverse));
     }
+}
+
+#[test]
+fn verify_reads_the_log_of_pruned_documents_once_however_many_gaps_it_has() {
+    let mut shop = Shop::new();
+    let count = 2_000;
+    for index in 1..=count {
+        shop.sell("A", "sale").unwrap();
+        let skip = move |series: &Series, view: &mut View| {
+            series.advance(view, &key(&["A"]), 2 * index, &When::default(), None)
+        };
+        shop.books.run(skip).unwrap();
+    }
+    assert_eq!(shop.books.prune("2027-01-01"), count);
+    shop.store().records_scanned = 0;
+    assert_eq!(shop.verify(), good(0, count, &[]));
+    let segments = 2 * count as usize / SPANS_IN_SEGMENT + 1;
+    let beside_links = shop.store().records_scanned - count as usize;
+    assert!(beside_links <= segments, "{beside_links} records");
 }

@@ -3,6 +3,7 @@ mod composing;
 mod corrections;
 mod cost;
 mod issuing;
+mod keys;
 mod listing;
 pub mod support;
 mod verifying;

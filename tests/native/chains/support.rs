@@ -22,6 +22,12 @@ pub fn text(value: &Option<Opaque>) -> String {
     text.map_or(String::new(), |text| text.unwrap().clone())
 }
 
+pub fn same_text() -> SameData {
+    SameData(Rc::new(|_, given, stored| {
+        Ok(given.downcast_ref::<String>() == stored.downcast_ref())
+    }))
+}
+
 /// What a link's value is made from.
 pub fn message(entry: &Link, previous: Option<&Link>) -> String {
     let number = entry.draft.as_ref().map_or("", |draft| &draft.0.text);
@@ -175,6 +181,7 @@ impl Shop {
             key: key(&[till]),
             data: value(data),
             reference: reference.map(Into::into),
+            same_data: same_text(),
             enqueue: None,
         };
         self.run(move |chain, view| chain.append(view, &call))
@@ -198,7 +205,7 @@ impl Shop {
     }
 
     pub fn page(&mut self, query: LinkQuery) -> Result<(Vec<Link>, Option<String>), Error> {
-        let listing = LinkListing::new(self.chain.clone(), query, HOST)?;
+        let listing = LinkListing::new(self.chain.clone(), query);
         let listing = self.books.fold(listing)?;
         let (links, next) = listing.page();
         Ok((links.cloned().collect(), next))
@@ -217,13 +224,22 @@ impl Shop {
         self.verify_with(None, |_| {})
     }
 
+    pub fn verify_till(&mut self, till: &str) -> Verdict {
+        let verifier = Verifier::new(self.chain.clone(), key(&[till]), None);
+        self.walk(verifier, |_| {})
+    }
+
     /// `between` runs after each transaction.
     pub fn verify_with(
         &mut self,
         known: Option<(i64, Option<Opaque>)>,
-        mut between: impl FnMut(&mut Self),
+        between: impl FnMut(&mut Self),
     ) -> Verdict {
         let verifier = Verifier::new(self.chain.clone(), key(&["A"]), known);
+        self.walk(verifier, between)
+    }
+
+    fn walk(&mut self, verifier: Verifier, mut between: impl FnMut(&mut Self)) -> Verdict {
         let verifier = Rc::new(RefCell::new(verifier));
         self.reads.clear();
         while !verifier.borrow().is_done {

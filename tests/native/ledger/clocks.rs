@@ -58,7 +58,6 @@ fn the_guard_knows_what_was_issued_or_imported_without_it() {
     let mut books = Books::new(guarded(None));
     books.fill((0..1_500).map(|till| on(&format!("T{till}"), "2026-01-01", false)));
     books.issue_on(&["Z"], "2026-02-01").unwrap();
-    assert_eq!(books.format(), 1);
     books.redefine(guarded(Some(1)));
     assert_suspect(books.issue_on(&["A"], "2026-02-03"), "2026-02-01");
     books.issue_on(&["A"], "2026-02-02").unwrap();
@@ -120,7 +119,6 @@ fn a_misdated_void_frees_a_chronological_till_and_the_ref() {
         Code::OutOfOrder,
         "2036-03-02",
     );
-    assert_eq!(books.format(), 1);
 
     let voided = books.misdate("2", None).unwrap().voided.unwrap();
     assert_eq!((&*voided.reason, voided.is_misdated), ("mistake", true));
@@ -209,4 +207,38 @@ fn a_misdated_document_keeps_its_mark_through_an_import() {
     assert_eq!(books.issue_on(&[], "2026-01-02").unwrap().number, 3);
     assert_eq!(books.prune("2040-01-01"), 3);
     assert_fails(books.import([row("1")]), Code::Conflict, "pruned");
+}
+
+#[test]
+fn a_misdated_void_by_ref_alone_is_refused_since_a_repeat_would_void_the_replacement() {
+    let mut books = Books::plain();
+    books.issue_with(with_ref(&[], "sale")).unwrap();
+    let by_ref = |text: Option<&str>| Locator::Whole {
+        parts: Box::new(Locator::Ref("sale".into())),
+        series: None,
+        text: text.map(String::from),
+    };
+    let mut misdate = |which: Locator| {
+        books.run(move |series, view| series.void_as(view, &which, "clock", None, true))
+    };
+    for which in [Locator::Ref("sale".into()), by_ref(None)] {
+        assert_fails(misdate(which), Code::InvalidArgument, "its text");
+    }
+    misdate(by_ref(Some("1"))).unwrap();
+}
+
+#[test]
+fn a_misdated_document_stays_but_does_not_hold_back_a_prune() {
+    for wrong_sales in [1, 300] {
+        let mut books = Books::plain();
+        for number in 1..=wrong_sales {
+            books.issue_on(&[], "2036-01-01").unwrap();
+            books.misdate(&number.to_string(), None).unwrap();
+        }
+        for day in 1..=7 {
+            books.issue_on(&[], &format!("2026-01-0{day}")).unwrap();
+        }
+        assert_eq!(books.prune("2026-01-06"), 5);
+        assert_eq!(books.gaps(), [(wrong_sales + 1, wrong_sales + 5, "pruned")]);
+    }
 }

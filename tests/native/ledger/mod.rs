@@ -1,3 +1,4 @@
+mod clock_guard;
 mod clocks;
 mod corrections;
 mod printing;

@@ -40,7 +40,6 @@ fn invoices_and_credit_notes_share_one_count() {
         Code::NotFound,
         "AV2101-0001",
     );
-    assert_eq!(books.format(), 2);
 }
 
 #[test]
@@ -217,7 +216,7 @@ fn definitions_that_could_not_be_read_back_are_refused() {
 fn dates_print_without_padding_by_name_and_by_fiscal_quarter() {
     let mut books = Books::new(options(&[], Some(Period::Month), "FV {n}/{M}/{YYYY}"));
     let document = books.issue_on(&[], "2026-03-09").unwrap();
-    assert_eq!((&*document.text, books.format()), ("FV 1/3/2026", 2));
+    assert_eq!(document.text, "FV 1/3/2026");
     assert_eq!(books.find("fv 1/03/2026"), Some(document));
 
     let mut books = Books::new(options(&[], Some(Period::Day), "{D}{MMM}{YY}-{n}"));
@@ -244,7 +243,6 @@ fn dates_print_without_padding_by_name_and_by_fiscal_quarter() {
 fn a_key_field_keeps_a_name_that_is_now_a_token() {
     let mut books = Books::new(options(&["M", "FQ"], None, "{M}-{FQ}-{n}"));
     assert_eq!(books.issue(&["x", "y"]).unwrap().text, "x-y-1");
-    assert_eq!(books.format(), 1);
 }
 
 fn bar() -> SeriesOptions {

@@ -10,6 +10,8 @@ use counterfoil::engine::time::{Date, Period};
 use proptest::prelude::*;
 
 use super::support::*;
+use crate::backup::support::{back_up, restore};
+use counterfoil::engine::time::calendar::Day;
 
 fn shop() -> Books {
     let format = "{shop}-{till:2}-{YYYY}{MM}-{n}";
@@ -106,7 +108,7 @@ fn tomorrow_cannot_be_sealed() {
         Code::InvalidArgument,
         "after today, 2026-04-10",
     );
-    assert_eq!((books.sealed_through(&[]), books.format()), (None, 1));
+    assert_eq!(books.sealed_through(&[]), None);
 }
 
 #[test]
@@ -121,7 +123,6 @@ fn the_audit_lists_the_unseals_that_reached_a_counter() {
         books.issue_on(&["N", till], day).unwrap();
     }
     books.unseal(&[], "2026-01-01").unwrap();
-    assert_eq!(books.format(), 1);
     books.seal(&[], "2026-03-31").unwrap();
     for _ in 0..2 {
         books.unseal(&["N", "1"], "2026-03-30").unwrap();
@@ -143,7 +144,7 @@ fn a_sale_reads_one_more_record_however_many_days_are_sealed() {
         for _ in 0..days {
             let today = Date::Instant(books.store.now_ms);
             books
-                .run(move |series, view| series.seal(view, &[], today))
+                .run(move |series, view| series.seal(view, &[], today, false))
                 .unwrap();
             books.store.now_ms += 86_400_000;
         }
@@ -204,5 +205,54 @@ proptest! {
                 prop_assert_eq!(books.sealed_through(&key[..length]), expected.map(day));
             }
         }
+    }
+}
+
+/// A store that had sealed the tills A and B, and was then filled from a file with no seal.
+fn restored_over_seals() -> Books {
+    let till = || Books::new(options(&["till"], None, "")).at("2026-04-10T12:00:00Z");
+    let (mut source, mut books) = (till(), till());
+    source.issue_on(&["A"], "2026-01-01").unwrap();
+    for values in [&[][..], &["A"], &["B"]] {
+        books.unseal(values, "2026-03-01").unwrap();
+        books.seal(values, "2026-03-31").unwrap();
+    }
+    restore(&mut books.store, "file", &back_up(&mut source.store)).unwrap();
+    assert_eq!(books.sealed_through(&["A"]), None);
+    books
+}
+
+#[test]
+fn a_seal_that_a_restore_replaced_can_be_made_and_undone_again() {
+    for values in [&[][..], &["A"]] {
+        let mut books = restored_over_seals();
+        books.seal(values, "2026-03-31").unwrap();
+        assert_eq!(books.sealed_through(&["A"]).unwrap(), "2026-03-31");
+        assert_eq!(books.sealed_through(&["B"]).is_some(), values.is_empty());
+        books.unseal(values, "2026-03-20").unwrap();
+        assert_eq!(books.sealed_through(&["A"]).unwrap(), "2026-03-19");
+    }
+}
+
+#[test]
+fn a_thousand_unseals_with_falling_dates_cost_a_few_rounds_and_a_sale_nothing_more() {
+    let first = Day::new(2022, 1, 1).unwrap();
+    let day = |days: i32| first.plus(days).to_string();
+    for has_many_keys in [false, true] {
+        let mut books = Books::new(options(&["till"], None, ""));
+        books.seal(&[], &day(1_001)).unwrap();
+        let mut sale_costs = Vec::new();
+        for count in 0..1_000 {
+            let till = (if has_many_keys { count } else { 0 }).to_string();
+            books.unseal(&[&till], &day(1_000 - count)).unwrap();
+            books.seal(&[&till], &day(1_000 - count)).unwrap();
+            if [0, 999].contains(&count) {
+                (0..3).for_each(|_| drop(books.issue(&["0"]).unwrap()));
+                sale_costs.push(books.store.cost);
+            }
+        }
+        assert_eq!(sale_costs[0], sale_costs[1]);
+        assert_eq!(books.sealed_through(&[]).unwrap(), day(1));
+        assert!(books.store.cost.read_rounds <= 3, "{:?}", books.store.cost);
     }
 }

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use counterfoil::engine::document::Document;
 use counterfoil::engine::queue::{Delay, Spec};
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::header;
 use counterfoil::engine::{Error, Part};
 
 pub use crate::numbering::support::*;
@@ -36,10 +35,6 @@ impl Books {
         self
     }
 
-    pub fn format(&mut self) -> u32 {
-        self.store.run(header::get).unwrap().format
-    }
-
     pub fn issue_extras(&mut self, values: &[(&str, &str)]) -> Result<Document, Error> {
         let call = Issue {
             extras: extras(values),
@@ -57,7 +52,7 @@ impl Books {
 
     pub fn seal(&mut self, values: &[&str], through: &str) -> Result<(), Error> {
         let (key, through) = (key(values), date(through).unwrap());
-        self.run(move |series, view| series.seal(view, &key, through))
+        self.run(move |series, view| series.seal(view, &key, through, false))
     }
 
     pub fn unseal(&mut self, values: &[&str], from: &str) -> Result<(), Error> {

@@ -59,9 +59,9 @@ fn a_document_dated_before_all_others_leaves_a_days_list_about_as_cheap() {
         };
         let before = requests(&mut books, middle);
         books.issue_with(on(-1)).unwrap();
-        // In reverse each row is a request, and one more chunk is read.
+        // In reverse each row is a request, and up to two more chunks are read.
         let is_cheap =
-            |after: [usize; 2]| after[0] <= before[0] + 10 && after[1] <= before[1] + 300;
+            |after: [usize; 2]| after[0] <= before[0] + 10 && after[1] <= before[1] + 600;
         let after = requests(&mut books, middle);
         assert!(is_cheap(after), "{before:?} became {after:?}");
         assert_eq!(list(&mut books, -1, 1_000, false), [i64::from(stored) + 1]);

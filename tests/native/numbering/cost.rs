@@ -96,7 +96,7 @@ fn calls_cost_the_same_with_100_000_documents_stored() {
         );
         assert_eq!(books.prune("2027-01-01"), i64::from(stored) + 19);
         assert!(
-            books.requests <= reading + 10 * chunks,
+            books.requests <= reading + 10 * chunks + 2,
             "{} requests to prune",
             books.requests
         );

@@ -15,7 +15,7 @@ const LARGE: usize = 3_000_000;
 
 /// A host whose values are their own sizes. It adds up those that it is asked about.
 #[derive(Default)]
-struct Scales(Cell<usize>);
+pub struct Scales(Cell<usize>);
 
 impl Locale for Scales {
     fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64> {

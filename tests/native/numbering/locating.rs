@@ -1,8 +1,9 @@
 //! Finding a document by a text from another keyboard, or by a whole document.
 
-use counterfoil::engine::Code;
 use counterfoil::engine::series::*;
+use counterfoil::engine::store::key::kind;
 use counterfoil::engine::time::Period;
+use counterfoil::engine::{Code, Key, View};
 
 use super::support::*;
 
@@ -46,9 +47,23 @@ fn other_digits_full_width_forms_and_invisible_marks_find_the_document() {
 
 #[test]
 fn a_key_stored_with_such_characters_is_found_and_never_taken_for_its_plain_twin() {
-    let mut books = Books::new(options(&["till"], None, "{till}-{n}"));
-    for till in ["٣", "3", "3", "a\u{200c}b", "ab"] {
+    let mut books = Books::new(options(&["till"], Some(Period::Year), "{till}-{n}/{YY}"));
+    // Earlier releases kept no record of a key's usual form, and so let its twin in.
+    for (till, twin) in [("٣", "3"), ("a\u{200c}b", "AB")] {
         books.issue(&[till]).unwrap();
+        let usual = Key::new(kind::KEY_SPELLING).text("invoices");
+        let usual = usual.text(&format!("{twin}-#/#"));
+        let forget = move |_: &Series, view: &mut View| {
+            view.delete(usual.clone());
+            Ok(())
+        };
+        books.run(forget).unwrap();
+    }
+    for till in ["3", "3", "ab"] {
+        books.issue(&[till]).unwrap();
+    }
+    for till in ["٣", "3"] {
+        assert_eq!(books.issue_on(&[till], "2027-01-01").unwrap().number, 1);
     }
     for (typed, text) in [
         ("٣-1", Some("٣-1")),
@@ -60,7 +75,8 @@ fn a_key_stored_with_such_characters_is_found_and_never_taken_for_its_plain_twin
         ("a\u{200c}b-١", Some("a\u{200c}b-1")),
         ("ab-1", Some("ab-1")),
     ] {
-        assert_finds(&mut books, typed, text);
+        let text = text.map(|text| format!("{text}/26"));
+        assert_finds(&mut books, &format!("{typed}/26"), text.as_deref());
     }
 }
 
@@ -114,5 +130,17 @@ fn a_whole_document_is_found_only_with_its_own_series_and_text() {
         if let Some(words) = refusal {
             assert_fails(voided, Code::NotFound, words);
         }
+    }
+}
+
+#[test]
+fn a_key_in_other_digits_never_gets_a_second_counter() {
+    for [first, second] in [["3", "３"], ["３", "3"], ["٣", "３"], ["ab", "a\u{200e}b"]] {
+        let mut books = Books::new(options(&["till"], None, "（{till:2}）{n}"));
+        books.issue(&[first]).unwrap();
+        assert_fails(books.issue(&[second]), Code::Conflict, "too like");
+        assert_eq!(books.issue(&[first]).unwrap().number, 2);
+        books.seal(&[second], "2026-01-01").unwrap();
+        assert_fails(books.issue(&[first]), Code::Sealed, "2026-01-01");
     }
 }

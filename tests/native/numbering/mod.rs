@@ -5,6 +5,7 @@ mod cost;
 mod definitions;
 mod enqueue;
 mod formats;
+mod growth;
 mod import;
 mod import_dry_run;
 mod import_ledgers;

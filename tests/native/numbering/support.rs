@@ -275,7 +275,11 @@ impl Books {
     }
 
     pub fn pruner(&mut self, before: &str) -> Pruner {
-        Pruner::new(self.series.clone(), self.lines(), date(before).unwrap())
+        Pruner::new(
+            self.series.clone(),
+            &Filter::default(),
+            date(before).unwrap(),
+        )
     }
 
     pub fn prune(&mut self, before: &str) -> i64 {

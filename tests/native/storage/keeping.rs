@@ -80,10 +80,7 @@ const CHANGES: [(&str, Question); 12] = [
         }))
     }),
     ("prune", |store| {
-        let lines = run_fold(store, tickets().counters(Filter::default()), |_| {})?
-            .0
-            .found;
-        let pruner = Pruner::new(tickets(), lines, date("2027-01-01").unwrap());
+        let pruner = Pruner::new(tickets(), &Filter::default(), date("2027-01-01").unwrap());
         said(run_fold(store, pruner, |_| {}))
     }),
     ("retry", |store| {

@@ -46,6 +46,7 @@ pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
         data: value("closing"),
         reference: Some("monday".into()),
         enqueue: Some(enqueue.clone()),
+        ..Append::default()
     };
     let which = Locator::Text("receipts-Köln-1".into());
     store.run(move |view| fiscal().seed(view, &seed))?;
@@ -61,7 +62,7 @@ pub fn assert_held_by(mut store: MemoryStore) {
         limit: 10,
         ..LinkQuery::default()
     };
-    let listing = LinkListing::new(fiscal(), query, HOST).unwrap();
+    let listing = LinkListing::new(fiscal(), query);
     let (listing, _) = run_fold(&mut store, listing, |_| {}).unwrap();
     let kinds: Vec<_> = listing.page().0.map(|link| link.kind.name()).collect();
     assert_eq!(kinds, ["seed", "issue", "void", "append"]);

@@ -21,8 +21,7 @@ use crate::runtime::numbering;
 
 pub const METHODS: &[Method] = &[IMPORT];
 
-/// Rows are checked before the write is made, so as not to hold the store meanwhile. Later calls can
-/// therefore overtake it.
+/// Rows are checked before the write is made, so as not to hold the store meanwhile.
 const IMPORT: Method = Method {
     name: "series.import",
     parameters: &["rows"],
@@ -47,6 +46,7 @@ const IMPORT: Method = Method {
             Rc::new(DataLines),
         ));
         task(async move {
+            let _under_way = handle.import_order.begin(&series.name);
             let imported = numbering::import(&handle.committer, importer, async || {
                 comparer.read_blobs().await
             });

@@ -346,7 +346,9 @@ impl Range {
 
     fn has_expired(&self, clock: Present) -> bool {
         match self.expires {
-            Some(Date::Instant(instant_ms)) => clock.now_ms >= instant_ms,
+            Some(Date::Instant(instant_ms) | Date::Object(instant_ms)) => {
+                clock.now_ms >= instant_ms
+            }
             Some(Date::Day(day)) => clock.today > day,
             None => false,
         }

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use crate::engine::counters::definition::Intent;
-use crate::engine::counters::key_value::{describe, prefix};
+use crate::engine::counters::key_value::{describe, prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
 use crate::engine::store::codec::codec;
 use crate::engine::store::key::kind;
@@ -26,6 +26,9 @@ impl Series {
         for (record, _) in self.spellings(key, view.locale()) {
             view.want(&record);
         }
+        if let Some(record) = self.usual_signature_key(key, view.locale()) {
+            view.want(&record);
+        }
     }
 
     /// Refuses a key that could be taken for a known one.
@@ -35,6 +38,18 @@ impl Series {
         key: &[Part],
         intent: Intent,
     ) -> Ruling<()> {
+        if let Some(record) = self.usual_signature_key(key, view.locale()) {
+            // Earlier releases let a key in beside its lookalike, and both of those go on.
+            let signature = self.format.signature(key, view.locale());
+            let is_known = self.key_signed(view, &signature)?.is_some();
+            match view.get::<Spelling>(&record)? {
+                Some(known) if known.0 != key && !is_known => {
+                    return Err(self.alike(key, &known.0).into());
+                }
+                None if intent == Intent::Write => view.put(record, Spelling(key.into())),
+                _ => {}
+            }
+        }
         for (record, values) in self.spellings(key, view.locale()) {
             match view.get::<Spelling>(&record)? {
                 Some(known) if known.0 != values => {
@@ -48,18 +63,23 @@ impl Series {
     }
 
     /// The leading values of a key as the series spells them, if it knows them in another letter
-    /// case or, for a whole key, with other padding.
+    /// case or, for a whole key, with other padding or other digits.
     pub fn known_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
         let (locale, mut known) = (view.locale(), key.to_vec());
         self.want_spelling(view, key);
-        if key.len() == self.options.by.len()
-            && let Some(whole) = self.key_signed(view, &self.format.signature(key, locale))?
-        {
-            let fold = |field, values| self.format.fold_value(field, values, locale);
-            if (0..key.len()).all(|field| fold(field, key) == fold(field, &whole.0))
-                && !whole.0.is_empty()
-            {
-                return Ok(whole.0.clone());
+        if key.len() == self.options.by.len() {
+            let usual = without_lookalikes(key);
+            let fold = |field, values: &[Part]| self.format.fold_value(field, values, locale);
+            let has_same_values = |other: &[Part]| {
+                let other = without_lookalikes(other);
+                !other.is_empty()
+                    && (0..key.len()).all(|field| fold(field, &usual) == fold(field, &other))
+            };
+            for values in [key, &usual] {
+                let whole = self.key_signed(view, &self.format.signature(values, locale))?;
+                if let Some(whole) = whole.filter(|whole| has_same_values(&whole.0)) {
+                    return Ok(whole.0.clone());
+                }
             }
         }
         for (field, value) in known.iter_mut().enumerate() {
@@ -100,8 +120,8 @@ impl Series {
         let cause = match known {
             [] => "prints like an imported text of an older format".into(),
             _ => format!(
-                "is too like {}, which is in use: they differ only in letter case, spacing or \
-                 padding, or in where a separator falls",
+                "is too like {}, which is in use: they differ only in letter case, spacing, \
+                 padding or the script of their digits, or in where a separator falls",
                 describe(known)
             ),
         };
@@ -110,6 +130,13 @@ impl Series {
             Code::Conflict,
             format!("In the series {name}, the key {key} {cause}."),
         )
+    }
+
+    /// A key with lookalikes also takes the signature that it would have without them, so that "３"
+    /// and 3 cannot each get a counter. `None` for any other key.
+    fn usual_signature_key(&self, key: &[Part], locale: &dyn Locale) -> Option<Key> {
+        let usual = without_lookalikes(key);
+        (usual != key).then(|| self.signature_key(&self.format.signature(&usual, locale)))
     }
 
     fn spellings<'a>(&self, key: &'a [Part], locale: &dyn Locale) -> Vec<(Key, &'a [Part])> {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::chunk::ReadLength;
+use super::chunk::{Chunk, ChunkReader, ReadLength};
 use crate::engine::counters::table::CounterStatus;
 use crate::engine::series::counter::span_log::{Cause, Span};
 use crate::engine::series::counter::state::OpenCounter;
@@ -12,6 +12,9 @@ use crate::engine::series::seals::Reopening;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::record::damaged;
 use crate::engine::{Ruling, View};
+
+/// Each counter of a chunk takes a round of reading, for which other tabs' writes wait.
+const COUNTERS_IN_CHUNK: usize = 32;
 
 const UNREADABLE: &str = "The browser can no longer read this document.";
 
@@ -37,19 +40,25 @@ pub struct Auditor {
     series: Rc<Series>,
     /// The counters still to audit, the next one last.
     lines: Vec<CounterStatus>,
-    /// The numbers still to check in the current counter. Those issued since it began are left out.
-    unchecked: Option<(i64, i64)>,
-    explained: Option<Rc<Explained>>,
+    /// What is left of the next counter, if an earlier chunk began it.
+    resumed: Option<Rest>,
+    /// How many counters the next chunk reads, which follows how many the last one had room for.
+    counters_wanted: usize,
     read_length: ReadLength,
     pub found: Vec<Audit>,
 }
 
-/// The audit of a run of numbers, and what the next run needs.
+/// The audit of a run of one counter's numbers.
 pub struct Checked {
     audit: Audit,
-    unchecked: Option<(i64, i64)>,
+    rest: Option<Rest>,
+}
+
+/// The numbers still to check in a counter. Numbers issued since its audit began are left out.
+struct Rest {
+    next: i64,
+    through: i64,
     explained: Option<Rc<Explained>>,
-    read_length: ReadLength,
 }
 
 /// The gaps that a counter accounts for, in order. Its log is read once for all chunks: only `prune`
@@ -66,8 +75,8 @@ impl Auditor {
         Self {
             series,
             lines,
-            unchecked: None,
-            explained: None,
+            resumed: None,
+            counters_wanted: COUNTERS_IN_CHUNK,
             read_length: ReadLength::FIRST,
             found: Vec::new(),
         }
@@ -75,7 +84,7 @@ impl Auditor {
 }
 
 impl Fold for Auditor {
-    type Chunk = Checked;
+    type Chunk = (Vec<Checked>, ReadLength);
 
     fn next(&self) -> Option<Need> {
         self.lines.last().map(|_| Need::Scan)
@@ -83,104 +92,135 @@ impl Fold for Auditor {
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         let series = &*self.series;
-        let place = self
-            .lines
-            .last()
-            .map_or_else(|| Place::from_parts(Vec::new()), CounterStatus::place);
-        let mut opened = series.open(view, &place)?;
-        // Ranges that have expired since the last write count, though nothing has logged them yet.
-        let mut unlogged = Vec::new();
-        opened
-            .counter
-            .drop_expired(series.clock(view)?, &mut unlogged);
-        let counter = &opened.counter;
-        let (mut next, through) = self.unchecked.unwrap_or((counter.first, counter.through));
-        let last = counter.last.unwrap_or(counter.first - 1);
-        let mut audit = Audit {
-            place: place.clone(),
-            last,
-            issued: 0,
-            voided: 0,
-            gaps: Vec::new(),
-            // Only the first chunk's are kept.
-            reopened: match self.unchecked {
-                None => series.reopenings(view, &place)?,
-                Some(_) => Vec::new(),
-            },
-        };
-
-        let chunk = series.chunk(view, &place, next, self.read_length, &|_| false)?;
-        let voids = series.voids(view, &chunk.hits, false)?;
-        let mut holes = Vec::new();
-        let mut is_last_chunk = chunk.next.is_none();
-        for hit in &chunk.hits {
-            let number = number_of(&hit.key)?;
-            if number > counter.through {
-                return Err(damaged(&hit.key).into());
-            }
-            if number > through {
-                is_last_chunk = true;
+        let lines = self.lines.iter().rev().take(self.counters_wanted);
+        let places: Vec<Place> = lines.map(CounterStatus::place).collect();
+        for place in &places {
+            series.want_counter(view, place);
+        }
+        // One read after another, since only the size of each tells how long the next may be.
+        let (mut reader, mut chunks) = (ChunkReader::new(self.read_length), Vec::new());
+        let mut resumed = self.resumed.as_ref();
+        for place in &places {
+            let opened = series.open(view, place)?;
+            let from = resumed.map_or(opened.counter.first, |resumed| resumed.next);
+            let chunk = reader.read(view, series, place, from, |_| false)?;
+            chunks.push((opened, chunk, resumed.take()));
+            if reader.is_full() {
                 break;
             }
-            holes.extend((next < number).then(|| Gap::missing(next, number - 1)));
-            next = number + 1;
-            if hit.is_unreadable() {
-                holes.push(Gap {
-                    reason: Some(UNREADABLE.into()),
-                    ..Gap::missing(number, number)
-                });
-                continue;
-            }
-            hit.read::<DocumentRecord>()?;
-            audit.issued += 1;
-            audit.voided += i64::from(series.void_of(&voids, hit)?.is_some());
         }
-        if is_last_chunk && next <= through {
-            holes.push(Gap::missing(next, through));
-            next = through + 1;
-        }
-
-        let revision = counter.revision;
-        let mut explained = self
-            .explained
-            .clone()
-            .filter(|kept| kept.revision == revision);
-        if explained.is_none() && !holes.is_empty() {
-            explained = Some(Rc::new(Explained::read(view, &mut opened, unlogged)?));
-        }
-        if let Some(explained) = &explained {
-            holes
-                .into_iter()
-                .for_each(|hole| explained.account_for(hole, &mut audit));
-        }
-        let unchecked = (next <= through).then_some((next, through));
-        Ok(Checked {
-            audit,
-            unchecked,
-            explained: explained.filter(|_| unchecked.is_some()),
-            read_length: chunk.read_length,
-        })
+        // Every counter is tried before a miss stops the rule, so that one round serves them all.
+        let checked = chunks
+            .into_iter()
+            .map(|(opened, chunk, resumed)| check(view, opened, &chunk, resumed));
+        let checked: Vec<Ruling<Checked>> = checked.collect();
+        Ok((
+            checked.into_iter().collect::<Ruling<_>>()?,
+            reader.read_length,
+        ))
     }
 
-    fn absorb(&mut self, checked: Checked) {
-        let chunk = checked.audit;
-        match self.found.last_mut().filter(|_| self.unchecked.is_some()) {
-            Some(audit) => {
-                audit.issued += chunk.issued;
-                audit.voided += chunk.voided;
-                chunk.gaps.into_iter().for_each(|gap| audit.add(gap));
+    fn absorb(&mut self, (checked, read_length): Self::Chunk) {
+        self.read_length = read_length;
+        self.counters_wanted = (2 * checked.len()).min(COUNTERS_IN_CHUNK);
+        for Checked { audit: chunk, rest } in checked {
+            match self
+                .found
+                .last_mut()
+                .filter(|audit| audit.place == chunk.place)
+            {
+                Some(audit) => {
+                    audit.issued += chunk.issued;
+                    audit.voided += chunk.voided;
+                    chunk.gaps.into_iter().for_each(|gap| audit.add(gap));
+                }
+                // A counter that only holds unused ranges has nothing to account for.
+                None if chunk.issued == 0 && chunk.gaps.is_empty() => {}
+                None => self.found.push(chunk),
             }
-            // A counter that only holds unused ranges has nothing to account for.
-            None if chunk.issued == 0 && chunk.gaps.is_empty() => {}
-            None => self.found.push(chunk),
-        }
-        self.unchecked = checked.unchecked;
-        self.explained = checked.explained;
-        self.read_length = checked.read_length;
-        if self.unchecked.is_none() {
+            self.resumed = rest;
+            if self.resumed.is_some() {
+                break;
+            }
             self.lines.pop();
         }
     }
+}
+
+/// Audits the numbers that `chunk` covers.
+fn check(
+    view: &mut View,
+    mut opened: OpenCounter,
+    chunk: &Chunk,
+    resumed: Option<&Rest>,
+) -> Ruling<Checked> {
+    let (series, place) = (opened.series, opened.place);
+    // Ranges that have expired since the last write count, though nothing has logged them yet.
+    let mut unlogged = Vec::new();
+    opened
+        .counter
+        .drop_expired(series.clock(view)?, &mut unlogged);
+    let counter = &opened.counter;
+    let (mut next, through) = resumed.map_or((counter.first, counter.through), |rest| {
+        (rest.next, rest.through)
+    });
+    let voids = series.voids(view, &chunk.hits, false)?;
+    let mut audit = Audit {
+        place: place.clone(),
+        last: counter.last.unwrap_or(counter.first - 1),
+        issued: 0,
+        voided: 0,
+        gaps: Vec::new(),
+        reopened: match resumed {
+            None => series.reopenings(view, place)?,
+            Some(_) => Vec::new(),
+        },
+    };
+    let mut holes = Vec::new();
+    let mut is_last_chunk = chunk.next.is_none();
+    for hit in &chunk.hits {
+        let number = number_of(&hit.key)?;
+        if number > counter.through {
+            return Err(damaged(&hit.key).into());
+        }
+        if number > through {
+            is_last_chunk = true;
+            break;
+        }
+        holes.extend((next < number).then(|| Gap::missing(next, number - 1)));
+        next = number + 1;
+        if hit.is_unreadable() {
+            holes.push(Gap {
+                reason: Some(UNREADABLE.into()),
+                ..Gap::missing(number, number)
+            });
+            continue;
+        }
+        hit.read::<DocumentRecord>()?;
+        audit.issued += 1;
+        audit.voided += i64::from(series.void_of(&voids, hit)?.is_some());
+    }
+    if is_last_chunk && next <= through {
+        holes.push(Gap::missing(next, through));
+        next = through + 1;
+    }
+
+    let kept = resumed.and_then(|rest| rest.explained.clone());
+    let mut explained = kept.filter(|kept| kept.revision == counter.revision);
+    if explained.is_none() && !holes.is_empty() {
+        explained = Some(Rc::new(Explained::read(view, &mut opened, unlogged)?));
+    }
+    if let Some(explained) = &explained {
+        for hole in holes {
+            explained.account_for(hole, &mut audit);
+        }
+    }
+    let rest = (next <= through).then_some(Rest {
+        next,
+        through,
+        explained,
+    });
+    Ok(Checked { audit, rest })
 }
 
 impl Explained {

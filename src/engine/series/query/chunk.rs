@@ -14,13 +14,20 @@ const GROWTH: usize = 8;
 
 /// How many documents the next read asks for.
 #[derive(Clone, Copy)]
-pub(crate) struct ReadLength(usize);
+pub struct ReadLength(usize);
 
+/// Reads the documents of one transaction, from one counter or several, until it has had enough.
+pub(crate) struct ChunkReader {
+    pub read_length: ReadLength,
+    count: usize,
+    bytes: usize,
+}
+
+/// What one transaction read of one counter.
 pub(crate) struct Chunk {
     pub hits: Vec<Hit>,
-    /// Where the next chunk begins, or `None` if this is the last.
+    /// Where the counter's next chunk begins, or `None` if it has no more documents.
     pub next: Option<i64>,
-    pub read_length: ReadLength,
 }
 
 impl ReadLength {
@@ -36,43 +43,57 @@ impl ReadLength {
     }
 }
 
-impl Series {
-    /// From the number `from` on. A read that ends with a hit that `is_far_enough` is the last.
-    pub(crate) fn chunk(
-        &self,
+impl ChunkReader {
+    pub fn new(read_length: ReadLength) -> Self {
+        Self {
+            read_length,
+            count: 0,
+            bytes: 0,
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count >= CHUNK_ITEMS || self.bytes >= CHUNK_BYTES
+    }
+
+    /// Reads a counter from the number `from` on, and stops early after a read whose last hit
+    /// `is_far_enough`.
+    pub fn read(
+        &mut self,
         view: &mut View,
+        series: &Series,
         place: &Place,
         from: i64,
-        read_length: ReadLength,
-        is_far_enough: &dyn Fn(&Hit) -> bool,
+        is_far_enough: impl Fn(&Hit) -> bool,
     ) -> Ruling<Chunk> {
         let mut chunk = Chunk {
             hits: Vec::new(),
             next: Some(from),
-            read_length,
         };
-        let mut bytes = 0;
         while let Some(from) = chunk.next
-            && chunk.hits.len() < CHUNK_ITEMS
-            && bytes < CHUNK_BYTES
+            && !self.is_full()
+            && !chunk.hits.last().is_some_and(&is_far_enough)
         {
-            let limit = chunk.read_length.0.min(CHUNK_ITEMS - chunk.hits.len());
-            let hits = self.documents(view, place, from, limit)?;
-            let mut largest_bytes = 0;
-            for envelope in hits.iter().filter_map(|hit| hit.envelope.as_ref()) {
-                let value_bytes = envelope.value_bytes(view.locale()).min(CHUNK_BYTES);
-                bytes += value_bytes;
-                largest_bytes = largest_bytes.max(value_bytes);
+            let limit = self.read_length.0.min(CHUNK_ITEMS - self.count);
+            let hits = series.documents(view, place, from, limit)?;
+            let sizes = hits.iter().map(|hit| data_bytes(view, hit));
+            self.count += hits.len();
+            self.bytes += sizes.clone().sum::<usize>();
+            if let Some(largest_bytes) = sizes.max() {
+                self.read_length = self.read_length.after(largest_bytes);
             }
-            chunk.next = None;
-            if let Some(last) = hits.last() {
-                chunk.read_length = chunk.read_length.after(largest_bytes);
-                if hits.len() == limit && !is_far_enough(last) {
-                    chunk.next = Some(number_of(&last.key)? + 1);
-                }
-            }
+            chunk.next = match hits.get(limit - 1) {
+                Some(last) => Some(number_of(&last.key)? + 1),
+                None => None,
+            };
             chunk.hits.extend_from_slice(&hits);
         }
         Ok(chunk)
     }
+}
+
+/// About how much memory a document's `data` takes, counting no further than one chunk.
+pub(super) fn data_bytes(view: &View, document: &Hit) -> usize {
+    let envelope = document.envelope.as_ref();
+    envelope.map_or(0, |held| held.value_bytes(view.locale()).min(CHUNK_BYTES))
 }

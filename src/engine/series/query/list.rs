@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::dates_seen::Band;
-use super::window::{FEW_HITS, Window, resume};
+use super::pace::{FEW_HITS, Pace};
+use super::window::{Window, resume};
 use crate::engine::chain::fetch_link_values;
-use crate::engine::counters::key_value::prefix;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
 use crate::engine::series::definition::{Filter, Place, Series};
 use crate::engine::series::records::{Address, Found};
@@ -33,6 +33,8 @@ pub struct Listing {
     query: Query,
     /// What is still to be read. It looks one document past the page, to know whether it is the last.
     scan: Option<Scan>,
+    /// `None` where every document that is read belongs to the page.
+    pace: Option<Pace>,
     items: Vec<Listed>,
     /// Only these count towards the limit, since a short page tells an app that it is the last.
     readable_count: usize,
@@ -40,6 +42,15 @@ pub struct Listing {
 
 /// A document, or where an unreadable one lies.
 type Listed = (Address, Option<Found>);
+
+/// What one transaction found, and how the next goes on.
+#[derive(Default)]
+pub struct ListChunk {
+    pub(super) items: Vec<Listed>,
+    scan: Option<Scan>,
+    pace: Option<Pace>,
+    band: Option<(Place, Band)>,
+}
 
 impl Listing {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
@@ -51,13 +62,23 @@ impl Listing {
         }
         // A cursor can be checked against a key only once that has its stored spelling.
         let scan = Some(first_scan(&series, &query, &[], None, 0)?);
+        let Filter { key, label } = &query.filter;
+        let passes_periods = label.is_some() && key.len() < series.options.by.len();
+        let may_overshoot = query.from.is_some() || query.to.is_some() || passes_periods;
         Ok(Self {
             series,
             query,
             scan,
+            pace: may_overshoot.then_some(Pace::FIRST),
             items: Vec::new(),
             readable_count: 0,
         })
+    }
+
+    /// For a caller that keeps no `data`, and so should never hold much of it at once.
+    pub(super) fn paced(self) -> Self {
+        let pace = Some(Pace::FIRST);
+        Self { pace, ..self }
     }
 
     /// A key that finds nothing may be a known one in another spelling.
@@ -108,29 +129,32 @@ impl Listing {
 }
 
 impl Fold for Listing {
-    type Chunk = (Vec<Listed>, Option<Scan>, Option<(Place, Band)>);
+    type Chunk = ListChunk;
 
     fn next(&self) -> Option<Need> {
         (self.scan.is_some() && self.readable_count <= self.query.limit).then_some(Need::Scan)
     }
 
-    fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
+    fn decide(&self, view: &mut View) -> Ruling<ListChunk> {
         let series = &*self.series;
         let window = Window::new(view, series, &self.query)?;
         let Some(mut scan) = self.scan.clone().filter(|_| !window.is_empty()) else {
-            return Ok((Vec::new(), None, None));
+            return Ok(ListChunk::default());
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
+        let most = self.pace.map_or(CHUNK_ITEMS, |pace| pace.most);
         // A first chunk may fill the page. A later one may follow hits that the filter left out.
         match scan.limit {
-            0 => scan = self.start(view, wanted.clamp(1, CHUNK_ITEMS))?,
-            _ => scan.limit = wanted.clamp(FEW_HITS, CHUNK_ITEMS),
+            0 => scan = self.start(view, wanted.clamp(1, most))?,
+            _ => scan.limit = wanted.max(FEW_HITS).min(most),
         }
         let hits = view.scan(scan.clone())?;
         let has_more = hits.len() == scan.limit;
-        let mut band = None;
-        if has_more {
+        let (mut band, mut pace) = (None, None);
+        if let Some(last) = hits.last().filter(|_| has_more) {
             band = window.skip(view, &mut scan, &hits)?;
+            let has_skipped = last.key != scan.lower && last.key != scan.upper;
+            pace = self.pace.map(|pace| pace.after(view, &hits, has_skipped));
         }
         let mut held = Vec::new();
         for hit in hits.iter() {
@@ -152,14 +176,23 @@ impl Fold for Listing {
             view,
             &mut items.iter_mut().filter_map(|(_, found)| found.as_mut()),
         )?;
-        Ok((items, has_more.then_some(scan), band))
+        Ok(ListChunk {
+            items,
+            scan: has_more.then_some(scan),
+            pace,
+            band,
+        })
     }
 
-    fn absorb(&mut self, (mut items, scan, band): Self::Chunk) {
-        self.readable_count += items.iter().filter(|(_, found)| found.is_some()).count();
-        self.items.append(&mut items);
-        self.scan = scan;
-        if let Some((place, band)) = band {
+    fn absorb(&mut self, mut chunk: ListChunk) {
+        self.readable_count += chunk
+            .items
+            .iter()
+            .filter(|(_, found)| found.is_some())
+            .count();
+        self.items.append(&mut chunk.items);
+        (self.scan, self.pace) = (chunk.scan, chunk.pace);
+        if let Some((place, band)) = chunk.band {
             self.series.dates_seen.note_band(&place, band);
         }
     }
@@ -172,10 +205,7 @@ fn first_scan(
     label: Option<&String>,
     limit: usize,
 ) -> Result<Scan, Error> {
-    let mut stem = prefix(kind::DOCUMENT, &series.name, key);
-    if let Some(label) = label.filter(|_| key.len() == series.options.by.len()) {
-        stem = stem.text(label);
-    }
+    let stem = series.documents_stem(key, label);
     let mut scan = Scan {
         reverse: query.reverse,
         ..Scan::prefix(stem.clone(), limit)

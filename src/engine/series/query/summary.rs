@@ -31,7 +31,7 @@ impl Summary {
     pub fn new(series: Rc<Series>, query: Query) -> Result<Self, Error> {
         let limit = PAGE_ITEMS;
         Ok(Self {
-            listing: Listing::new(series, Query { limit, ..query })?,
+            listing: Listing::new(series, Query { limit, ..query })?.paced(),
             runs: Vec::new(),
             unreadable: None,
         })
@@ -50,7 +50,7 @@ impl Fold for Summary {
     }
 
     fn absorb(&mut self, mut chunk: Self::Chunk) {
-        for (address, found) in std::mem::take(&mut chunk.0) {
+        for (address, found) in std::mem::take(&mut chunk.items) {
             let Some(found) = found else {
                 self.unreadable = Some(address);
                 return;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::dates_seen::{Band, Stretch};
 use super::list::Query;
+use super::pace::{FEW_HITS, few_like};
 use crate::engine::counters::key_value::prefix;
 use crate::engine::series::counter::state::Counter;
 use crate::engine::series::definition::{Place, Series};
@@ -13,9 +14,6 @@ use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Error, Key, Ruling, Scan, View};
-
-/// Hits that cost about as much as one more round of reading.
-pub(crate) const FEW_HITS: usize = 32;
 
 /// Ends are included.
 pub(crate) struct Window<'a> {
@@ -29,11 +27,9 @@ pub(crate) struct Window<'a> {
 
 impl<'a> Window<'a> {
     pub fn new(view: &mut View, series: &'a Series, query: &Query) -> Ruling<Self> {
-        let zone = series.zone(view)?;
-        let day = |date: Option<Date>, default| {
-            date.map_or(Ok(default), |date| {
-                series.day_of(date, &zone, view.locale())
-            })
+        series.zone(view)?;
+        let mut day = |date: Option<Date>, default| {
+            date.map_or(Ok(default), |date| series.stored_day_of(view, date))
         };
         let first_day = day(query.from, Day::FIRST)?;
         let last_day = day(query.to, Day::LAST)?;
@@ -105,7 +101,7 @@ impl<'a> Window<'a> {
             resume(scan, after(stem), false);
         } else {
             let stretch = series.dates_seen.stretch(&place, &counter, number);
-            let passed = self.pass_in_stretch(view, &place, &stretch, number, day)?;
+            let passed = self.pass_in_stretch(view, &place, &stretch, hit, day)?;
             resume(
                 scan,
                 stem.number(self.pass_bands(&place, &counter, passed)),
@@ -121,21 +117,24 @@ impl<'a> Window<'a> {
         view: &mut View,
         place: &Place,
         stretch: &Stretch,
-        number: i64,
+        hit: &Hit,
         day: Day,
     ) -> Ruling<i64> {
+        let (number, few) = (number_of(&hit.key)?, few_like(view, hit) as i64);
         let rules_out_lower = |day| self.rules_out_lower(stretch, day);
         let is_not_too_late = |day| !self.rules_out_higher(stretch, day);
         Ok(match self.reverse {
             true if self.rules_out_rest(stretch, day) => stretch.from.min(number),
             false if self.rules_out_rest(stretch, day) => stretch.to.max(number),
             true if !is_not_too_late(day) => {
-                self.bisect(view, place, stretch.from..number, &is_not_too_late)?
+                self.bisect(view, place, stretch.from..number, few, &is_not_too_late)?
                     .end
             }
             false if rules_out_lower(day) => {
                 let above = number + 1..stretch.to + 1;
-                self.bisect(view, place, above, &rules_out_lower)?.start - 1
+                self.bisect(view, place, above, few, &rules_out_lower)?
+                    .start
+                    - 1
             }
             _ => number,
         })
@@ -158,13 +157,15 @@ impl<'a> Window<'a> {
         view: &mut View,
         place: &Place,
         mut numbers: Range<i64>,
+        mut few: i64,
         is_low: &dyn Fn(Day) -> bool,
     ) -> Ruling<Range<i64>> {
         // How far unreadable documents have pushed the probe from the middle.
         let mut shift = 0;
-        while numbers.end - numbers.start > FEW_HITS as i64 && shift < FEW_HITS as i64 / 2 {
+        while numbers.end - numbers.start > few.max(2 * shift) && shift < FEW_HITS as i64 / 2 {
             let middle = numbers.start + (numbers.end - numbers.start) / 2 + shift;
             let hits = self.series.documents(view, place, middle, 1)?;
+            few = (hits.first()).map_or(few, |hit| few_like(view, hit) as i64);
             let is_within = |hit: &&Hit| hit.key.last_number() < Some(numbers.end);
             match hits.first().filter(is_within) {
                 Some(hit) if hit.is_unreadable() => {

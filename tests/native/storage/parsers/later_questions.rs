@@ -18,7 +18,7 @@ use crate::storage::questions::{Answer, Question, audit, claim, documents, fold,
 use crate::storage::sample_chains::{fiscal, receipts};
 use crate::storage::sample_halts::{BACKING_UP, FILE_ID};
 use crate::storage::sample_ledger;
-use crate::support::{HOST, store};
+use crate::support::store;
 
 /// The first job of the batch that is running.
 const TICKET: Ticket = Ticket { id: 1, token: 1 };
@@ -106,7 +106,7 @@ fn links(store: &mut MemoryStore) -> Answer {
         limit: 10,
         ..LinkQuery::default()
     };
-    unshown(fold(store, LinkListing::new(fiscal(), query, HOST)?))
+    unshown(fold(store, LinkListing::new(fiscal(), query)))
 }
 
 fn repeat_append(store: &mut MemoryStore) -> Answer {
@@ -114,7 +114,7 @@ fn repeat_append(store: &mut MemoryStore) -> Answer {
         key: key(&["Köln"]),
         data: None,
         reference: Some("monday".into()),
-        enqueue: None,
+        ..Append::default()
     };
     run(store, move |view| fiscal().append(view, &append))
 }

@@ -1,0 +1,75 @@
+//! Where a key's chain is stored.
+//!
+//! Series may write one till as `1`, `"01"` or `"１"`, and must still share its chain. A chain lies
+//! under the key of its first link. If that key is not in its usual form, a record under the usual
+//! form points at it.
+
+use super::link::Head;
+use crate::engine::counters::key_value::{from_text, without_lookalikes};
+use crate::engine::counters::table;
+use crate::engine::store::codec::codec;
+use crate::engine::store::key::kind;
+use crate::engine::store::locale::Locale;
+use crate::engine::text::folding::fold;
+use crate::engine::{Key, Part, Record, Ruling, View};
+
+/// Stored under `["ck", chain, ...usual form]`: the key that the chain lies under.
+struct FirstKey(Vec<Part>);
+
+codec! { struct FirstKey { 0 } }
+
+impl Record for FirstKey {}
+
+/// What the keys of a chain's records of that kind begin with. Letter case and spaces do not count.
+pub(super) fn stem(kind: &str, chain: &str, key: &[Part], locale: &dyn Locale) -> Key {
+    let add = |stem: Key, value: &Part| match value {
+        Part::Text(text) => stem.text(&fold(text, locale)),
+        Part::Number(number) => stem.number(*number),
+    };
+    key.iter().fold(Key::new(kind).text(chain), add)
+}
+
+/// The key under which the chain of a whole `key` lies, or will begin. A key that has a chain under
+/// its own values costs no read beyond the head.
+pub(super) fn stored_key(view: &mut View, chain: &str, key: &[Part]) -> Ruling<Vec<Part>> {
+    let locale = view.locale();
+    let head_stem = |key: &[Part]| stem(kind::CHAIN, chain, key, locale);
+    if key.is_empty()
+        || view
+            .envelope(&table::counter_key(&head_stem(key)))?
+            .is_some()
+    {
+        return Ok(key.into());
+    }
+    let usual = usual_form(key, locale);
+    let pointer = stem(kind::CHAIN_KEY, chain, &usual, locale);
+    view.want(&pointer);
+    let has_usual_chain = table::load::<Head>(view, &head_stem(&usual))?.is_some();
+    Ok(match view.get::<FirstKey>(&pointer)? {
+        _ if has_usual_chain => usual,
+        Some(first) => first.0.clone(),
+        None => key.into(),
+    })
+}
+
+/// Lets the other forms of `key` find the chain that is about to begin under it.
+pub(super) fn note_first_key(view: &mut View, chain: &str, key: &[Part]) {
+    let locale = view.locale();
+    let pointer = |key: &[Part]| stem(kind::CHAIN_KEY, chain, key, locale);
+    let usual = pointer(&usual_form(key, locale));
+    if usual != pointer(key) {
+        view.put(usual, FirstKey(key.into()));
+    }
+}
+
+/// The values without lookalikes, and without the zeros that a format may pad them with.
+fn usual_form(key: &[Part], locale: &dyn Locale) -> Vec<Part> {
+    let unpadded = |value: Part| match &value {
+        Part::Text(text) => match fold(text, locale).trim_start_matches('0') {
+            "" => Part::Number(0),
+            rest => from_text(rest.into()),
+        },
+        Part::Number(_) => value,
+    };
+    without_lookalikes(key).into_iter().map(unpadded).collect()
+}

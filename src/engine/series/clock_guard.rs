@@ -1,0 +1,167 @@
+//! The clock guard, which refuses a date that the device's clock gives when that clock has jumped.
+//!
+//! The header keeps the latest reading of the clock that the guard accepted. Every transaction reads
+//! the header anyway, and the reading is rewritten only on a new day, so a sale pays nothing for it.
+//! The reading is a moment, which each series turns into a day of its own zone.
+
+use super::counter::state::Counter;
+use super::definition::Series;
+use super::records::DocumentRecord;
+use crate::engine::counters::definition::Intent;
+use crate::engine::counters::table;
+use crate::engine::store::codec::codec;
+use crate::engine::store::feature::Feature;
+use crate::engine::store::header::{self, Header, Kind};
+use crate::engine::store::key::kind;
+use crate::engine::time::calendar::Day;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Key, Part, Ruling, View};
+
+/// A clock that is set right, or that travels west, may go back over one midnight.
+const MOST_DAYS_BEHIND: i32 = 1;
+/// Just under a year, so that a clock with the right day and the wrong year is caught.
+const MOST_DAYS_AHEAD: i64 = 360;
+/// A clock that has lost its battery starts again at a date before this year.
+const FIRST_PLAUSIBLE_YEAR: i32 = 2020;
+/// How many of the latest counters may each cost a round of reading, in a store with no reading.
+const COUNTERS_TRIED: usize = 16;
+
+/// An addition of the header. A store whose header lacks it goes by the dates of its documents.
+struct Reading {
+    /// `None` until the clock first gives a date.
+    latest_ms: Option<i64>,
+}
+
+codec! { struct Reading { latest_ms } }
+
+/// Tells a new store from one that an earlier release filled. Call it before a series is first defined.
+pub(super) fn begin(view: &mut View) -> Ruling<()> {
+    if reading(view)?.is_none() && header::get(view)?.all(Kind::Series).next().is_none() {
+        save(view, Some(&Reading { latest_ms: None }))?;
+    }
+    Ok(())
+}
+
+impl Series {
+    /// For every call that takes its day from the device's clock. A write remembers the clock.
+    pub(super) fn check_clock(
+        &self,
+        view: &mut View,
+        is_confirmed: bool,
+        intent: Intent,
+    ) -> Ruling<()> {
+        if view.trusts_clock() {
+            return Ok(());
+        }
+        let (today, reading) = (self.today(view)?, reading(view)?);
+        let accepted = self.day_read(view, reading.as_ref())?;
+        if !is_confirmed {
+            let latest = match reading {
+                Some(_) => accepted,
+                None => self.latest_day_of_documents(view, today)?,
+            };
+            // A person has confirmed any earlier year that the guard has accepted.
+            let is_too_early = |day: Day| day.civil().year < FIRST_PLAUSIBLE_YEAR;
+            let is_reset = is_too_early(today) && !accepted.is_some_and(is_too_early);
+            self.refuse_if_suspect(today, latest, is_reset)?;
+        }
+        // Only a person may move the reading back, or a clock could creep back a day at a time.
+        let has_moved = accepted < Some(today) || is_confirmed && accepted != Some(today);
+        if has_moved && intent == Intent::Write {
+            let latest_ms = Some(view.now());
+            save(view, Some(&Reading { latest_ms }))?;
+        }
+        Ok(())
+    }
+
+    /// Forgets the guard's reading if it lies on `day`, which a misdated void has shown to be wrong.
+    pub(super) fn disown_clock(&self, view: &mut View, day: Day) -> Ruling<()> {
+        let reading = reading(view)?;
+        if self.day_read(view, reading.as_ref())? == Some(day) {
+            save(view, None)?;
+        }
+        Ok(())
+    }
+
+    fn day_read(&self, view: &mut View, reading: Option<&Reading>) -> Ruling<Option<Day>> {
+        let moment = reading.and_then(|reading| reading.latest_ms);
+        (moment.map(|moment| self.stored_day_of(view, Date::Instant(moment)))).transpose()
+    }
+
+    fn refuse_if_suspect(
+        &self,
+        today: Day,
+        latest: Option<Day>,
+        is_reset: bool,
+    ) -> Result<(), Error> {
+        let most_ahead = self
+            .options
+            .max_days_ahead
+            .unwrap_or(i64::MAX)
+            .min(MOST_DAYS_AHEAD);
+        let cause = match latest {
+            Some(latest) if latest.since(today) > MOST_DAYS_BEHIND => {
+                format!("is before {latest}, the store's latest date")
+            }
+            Some(latest) if i64::from(today.since(latest)) > most_ahead => {
+                format!("is more than {most_ahead} days after {latest}, the store's latest date")
+            }
+            _ if is_reset => format!("is before {FIRST_PLAUSIBLE_YEAR}"),
+            _ => return Ok(()),
+        };
+        Err(Error::new(
+            Code::DateSuspect,
+            format!(
+                "The device's clock says {today}, which {cause}. Set the clock. If a person finds \
+                 it right, repeat the call with confirmDate."
+            ),
+        ))
+    }
+
+    /// The latest day in any series, which stands in for a reading until the next sale stores one.
+    fn latest_day_of_documents(&self, view: &mut View, today: Day) -> Ruling<Option<Day>> {
+        let mut counters = table::records_under(view, Key::new(kind::SERIES))?;
+        counters.retain(|hit| table::is_counter(&hit.key));
+        // A damaged counter must not stop the sales of the others.
+        let dated = counters.iter().filter_map(|hit| {
+            let (day, _) = Counter::counted_in(hit).ok()?;
+            Some((day?, &hit.key, hit.read::<Counter>().ok()?.last?))
+        });
+        let mut dated: Vec<_> = dated.collect();
+        dated.sort_unstable();
+        let is_ahead = |day: Day| day.since(today) > MOST_DAYS_BEHIND;
+        let mut latest = None;
+        for (day, counter_key, last) in dated.into_iter().rev().take(COUNTERS_TRIED) {
+            if Some(day) <= latest || latest.is_some_and(is_ahead) {
+                break;
+            }
+            // A document may have been dated ahead on purpose, so its day counts only as far as the
+            // clock had come when it was issued.
+            latest = latest.max(match is_ahead(day) {
+                true => self.day_issued(view, counter_key, last)?.min(Some(day)),
+                false => Some(day),
+            });
+        }
+        Ok(latest)
+    }
+
+    /// What the clock said when a counter of any series issued `number`, if that can still be read.
+    fn day_issued(&self, view: &mut View, counter_key: &Key, number: i64) -> Ruling<Option<Day>> {
+        let mut parts = counter_key.parts();
+        parts[0] = Part::Text(kind::DOCUMENT.into());
+        parts.pop();
+        let hit = view.hit(Key::from_parts(&parts).number(number))?;
+        let record = hit.and_then(|hit| hit.read::<DocumentRecord>().ok());
+        let issued = record.map(|record| Date::Instant(record.issued_at_ms));
+        (issued.map(|issued| self.stored_day_of(view, issued))).transpose()
+    }
+}
+
+fn reading(view: &mut View) -> Ruling<Option<Reading>> {
+    let key = header::key();
+    Ok(view.additions::<Header>(key)?.get(Feature::CLOCK, key)?)
+}
+
+fn save(view: &mut View, reading: Option<&Reading>) -> Ruling<()> {
+    view.set_addition::<Header>(header::key(), Feature::CLOCK, reading)
+}

@@ -1,0 +1,77 @@
+//! An issue whose `ref` is known: a replay of the first document, or a conflict with it.
+
+use std::rc::Rc;
+
+use super::definition::Series;
+use super::issue::Issue;
+use super::records::{Address, Found};
+use crate::engine::chain::fetch_link_values;
+use crate::engine::document::Corrections;
+use crate::engine::text::folding::quote;
+use crate::engine::{Code, Error, Opaque, Ruling, View};
+
+/// Compares a call's data with stored data, which the engine cannot look into. It takes the view
+/// because reading a Blob stops the rule, as a question to the app does.
+#[derive(Clone)]
+pub struct SameData(pub Rc<Comparison>);
+
+type Comparison = dyn Fn(&mut View, &Opaque, &Opaque) -> Ruling<bool>;
+
+/// By default a value is the same only as itself, so a caller that forgets to compare loses no sale.
+impl Default for SameData {
+    fn default() -> Self {
+        Self(Rc::new(|_, given, stored| Ok(Rc::ptr_eq(given, stored))))
+    }
+}
+
+impl SameData {
+    /// Whether a call that gives `given` repeats the one that stored `stored`. One with no data does.
+    pub(crate) fn is_repeat(
+        &self,
+        view: &mut View,
+        given: &Option<Opaque>,
+        stored: &Option<Opaque>,
+    ) -> Ruling<bool> {
+        match (given, stored) {
+            (None, _) => Ok(true),
+            (Some(_), None) => Ok(false),
+            (Some(given), Some(stored)) => (self.0)(view, given, stored),
+        }
+    }
+}
+
+impl Found {
+    /// The first document of a ref, if `error` is the conflict of a repeat with other data.
+    pub fn in_conflict(error: &Error) -> Option<&Self> {
+        error.cause.as_ref()?.downcast_ref()
+    }
+}
+
+impl Series {
+    /// The document at `address`, which the call's ref names, if the call is a true repeat of it.
+    pub(super) fn replay(&self, view: &mut View, call: &Issue, address: &Address) -> Ruling<Found> {
+        let conflict = |fate: &str, existing: Option<Opaque>| {
+            let message = format!(
+                "ref {} belongs to number {} of the {}, which {fate}.",
+                quote(call.reference.as_deref().unwrap_or_default()),
+                address.number,
+                self.describe(&address.place)
+            );
+            Err(Error::with_cause(Code::Conflict, message, existing).into())
+        };
+        if address.place.key != call.key {
+            return conflict("has another key", None);
+        }
+        let Some((mut found, _)) = self.read(view, address)? else {
+            return conflict("has been pruned", None);
+        };
+        fetch_link_values(view, &mut [&mut found].into_iter())?;
+        // An amended or erased document no longer holds the data that it was issued with.
+        let is_corrected = found.document.corrections != Corrections::default();
+        if is_corrected || call.same_data.is_repeat(view, &call.data, &found.data)? {
+            return Ok(found);
+        }
+        let fate = "has other data. Another document needs a ref of its own";
+        conflict(fate, Some(Rc::new(found)))
+    }
+}
