@@ -26,7 +26,15 @@ export const generated = join(root, "pkg", "generated");
 const builds = join(cacheDirectory, "builds");
 const buildsKept = 30;
 
-const wasmOptLevel = "-Oz";
+const wasmOptOptions = [
+  // Functions that stay whole keep their names in a stack and their frames small, and they gzip better.
+  "--one-caller-inline-max-function-size=20",
+  "--skip-pass=merge-similar-functions",
+  "--skip-pass=local-cse",
+  // The lowest addresses are the far end of the stack, so no sum reaches them by wrapping round.
+  "--low-memory-unused",
+  "-Oz",
+];
 
 /** @typedef {{ profile: "release" | "quick", hasNumbering: boolean }} Recipe */
 
@@ -39,9 +47,9 @@ export async function buildWasm(name, recipe) {
   const directory = join(generated, name);
   const sources = ["src", "Cargo.toml", "Cargo.lock", "scripts/build", ...wasmToolSources];
   const inputs = fingerprint(JSON.stringify([recipe, describeToolchain()]), sources);
-  await unlessCurrent(join(directory, "wasm.stamp"), inputs, () => {
+  await unlessCurrent(join(directory, "wasm.stamp"), inputs, async () => {
     const build = join(builds, inputs);
-    if (!existsSync(build)) compileInto(build, recipe);
+    if (!existsSync(build)) await compileInto(build, recipe);
     rmSync(directory, { recursive: true, force: true });
     cpSync(build, directory, { recursive: true });
   });
@@ -61,7 +69,7 @@ function describeToolchain() {
 }
 
 /** @param {string} build @param {Recipe} recipe */
-function compileInto(build, recipe) {
+async function compileInto(build, recipe) {
   const compiled = runCargo(recipe);
 
   mkdirSync(builds, { recursive: true });
@@ -75,7 +83,7 @@ function compileInto(build, recipe) {
   const glue = readFileSync(join(draft, "counterfoil.js"), "utf8");
   writeFileSync(join(draft, "factory.js"), toFactory(glue, { start, end }));
   writeFileSync(join(draft, "factory.d.ts"), factoryDeclarations);
-  finishWasm(wasm, recipe);
+  await finishWasm(wasm, recipe);
   if (existsSync(build)) rmSync(draft, { recursive: true });
   else renameSync(draft, build);
 }
@@ -84,18 +92,24 @@ function compileInto(build, recipe) {
  * Turns wasm-bindgen's module into the one that ships, and writes its function names and its gzip beside it.
  * @param {string} wasm @param {Recipe} recipe
  */
-function finishWasm(wasm, { profile }) {
+async function finishWasm(wasm, { profile }) {
   const isRelease = profile === "release";
   if (isRelease) {
     progress("Optimising the wasm");
-    runPackageProgram("binaryen", "wasm-opt", [wasm, wasmOptLevel, "--debuginfo", `--output=${wasm}`]);
+    runPackageProgram("binaryen", "wasm-opt", [wasm, ...wasmOptOptions, "--debuginfo", `--output=${wasm}`]);
   }
   // No optimiser may run after this pass, since it could make a frame large again.
   runWasmTool("fit-frames", wasm);
   writeFileSync(`${wasm}.names`, runWasmTool("names", wasm));
   if (isRelease) runWasmTool("strip", wasm);
   runWasmTool("check-frames", wasm);
-  writeFileSync(`${wasm}.gz`, gzipSync(readFileSync(wasm), { level: isRelease ? 9 : 1 }));
+  writeFileSync(`${wasm}.gz`, await (isRelease ? gzipThoroughly : gzipSync)(readFileSync(wasm)));
+}
+
+/** Zopfli writes ordinary gzip, 5% smaller than zlib's best and as quick to read. @param {Buffer} bytes */
+async function gzipThoroughly(bytes) {
+  const { gzipAsync } = await import("@gfx/zopfli");
+  return gzipAsync(bytes, { blocksplittingmax: 0 });
 }
 
 /** Gives the path of the compiled module. @param {Recipe} recipe */

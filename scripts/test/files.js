@@ -1,9 +1,12 @@
-// Shares test files out among a few processes, each of which keeps its browsers from file to file.
+// Runs test files under node:test, in a few processes that each keep their browsers from file to file.
+// `node --test` would start a process, and so three browsers, for every file.
 
-import { fork } from "node:child_process";
-import { once } from "node:events";
-import { availableParallelism } from "node:os";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
+import { finished } from "node:stream/promises";
+import { run } from "node:test";
+import { spec } from "node:test/reporters";
 import { ensureAppTools } from "../tools/apps.js";
 import { ensureBrowsers } from "../tools/browsers.js";
 import { ensurePackages } from "../tools/packages.js";
@@ -13,6 +16,7 @@ import { root, SetupError } from "../tools/system.js";
 import { newResult } from "./results.js";
 
 /** @typedef {import("./results.js").Result} Result */
+/** @typedef {import("node:test/reporters").TestEvent} TestEvent */
 /**
  * @typedef {object} Options
  * @property {number} [jobs] How many files run at once.
@@ -23,6 +27,10 @@ import { newResult } from "./results.js";
 /** Each job has three browsers, so memory bounds their number as well as cores do. */
 const defaultJobs = Math.min(availableParallelism(), 4);
 
+const worker = "scripts/test/worker.js";
+/** The totals of one worker, which the summary replaces. */
+const workerTotal = /^(tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) [\d.]+$/;
+
 /** @param {string | undefined} text */
 export function parseJobs(text) {
   if (text === undefined) return undefined;
@@ -30,19 +38,44 @@ export function parseJobs(text) {
   return Number(text);
 }
 
-/** Gives a result for each file, in their order. @param {string[]} files @param {Options} [options] */
-export async function runTestFiles(files, options = {}) {
+/**
+ * Gives a result for each file, in their order, and one more for each worker that failed outside any test.
+ * @param {string[]} files @param {Options} [options]
+ */
+export async function runTestFiles(files, { jobs = defaultJobs, titlePattern, env } = {}) {
   await installTools(files);
   const results = files.map((file) => newResult(file, "not run"));
-  const waiting = [...results];
-  const job = async () => {
-    while (waiting.length > 0) await runWorker(waiting, options);
-  };
-  await Promise.all(Array.from({ length: options.jobs ?? defaultJobs }, job));
+  const claims = mkdtempSync(join(tmpdir(), "counterfoil-claims-"));
+  // In Node 20, `run` takes neither variables nor a directory, so the workers inherit ours.
+  const ownEnv = process.env;
+  process.env = { ...ownEnv, ...env, TEST_PLAN: JSON.stringify({ files, claims }) };
+  process.chdir(root);
+  const reporter = new spec();
+  reporter.pipe(process.stdout);
+
+  const workerCount = Math.min(jobs, files.length);
+  async function keepWorking() {
+    // A worker that dies is replaced, unless it died before it could take a file.
+    for (let claimed = -1; claimed < readdirSync(claims).length; ) {
+      claimed = readdirSync(claims).length;
+      if (claimed === files.length) return;
+      const events = run({ files: [worker], testNamePatterns: titlePattern });
+      await follow(events, { results, reporter, isAlone: workerCount === 1 });
+    }
+  }
+  await Promise.all(Array.from({ length: workerCount }, keepWorking));
+  await finished(reporter.end());
+  process.env = ownEnv;
+  for (const index of readdirSync(claims)) {
+    const result = results[Number(index)];
+    if (result.outcome === "not run")
+      Object.assign(result, { outcome: "FAILED", failure: "The process that ran it ended early." });
+  }
+  rmSync(claims, { recursive: true });
   return results;
 }
 
-/** Ahead of the workers, two of which would otherwise install the same tool at once. @param {string[]} files */
+/** Runs before the workers start, since two of them could install the same tool at once. @param {string[]} files */
 async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
   const directories = new Set(files.map((file) => file.split("/")[1]));
@@ -54,55 +87,33 @@ async function installTools(files) {
 }
 
 /**
- * Starts a worker, and gives it the waiting files one by one, until none is left or it dies.
- * @param {Result[]} waiting @param {Options} options
+ * Counts a worker's tests into `results`, and passes its events to the reporter. Beside other workers it
+ * passes them a file at a time, so that their lines do not mix.
+ * @param {AsyncIterable<TestEvent>} events
+ * @param {{ results: Result[], reporter: import("node:stream").Writable, isAlone: boolean }} context
  */
-async function runWorker(waiting, { titlePattern, env }) {
-  const worker = fork(join(root, "scripts/test/worker.js"), {
-    cwd: root,
-    // Under node:test's own runner, this variable would replace our reporter.
-    env: { ...process.env, ...env, NODE_TEST_CONTEXT: undefined },
-    execArgv: [
-      `--test-reporter=${new URL("reporter.js", import.meta.url)}`,
-      ...(titlePattern ? [`--test-name-pattern=${titlePattern}`] : []),
-    ],
-  });
-  /** @type {Result} */
-  let current;
-  let startedAtMs = 0;
-  let isInFile = false;
-  let hasFailed = false;
-  function startNextFile() {
-    const next = waiting.shift();
-    isInFile = next !== undefined;
-    current = next ?? current;
-    startedAtMs = performance.now();
-    worker.send({ file: next?.name }, () => {}); // A worker that has died is reported below.
-  }
-  /** @param {string} failure */
-  function fail(failure) {
-    console.log(`✖ ${current.name}: ${failure}`);
-    hasFailed = true;
-    current.outcome = "FAILED";
-    current.failures.push(failure);
-  }
+async function follow(events, { results, reporter, isAlone }) {
+  let counts = { passed: 0, failed: 0, skipped: 0 };
+  const held = [];
+  for await (const event of events) {
+    const { type, data } = event;
+    const isEnd = type === "test:pass" || type === "test:fail";
+    if (type === "test:diagnostic" && data.nesting === 0 && workerTotal.test(data.message)) continue;
+    held.push(event);
+    if (isAlone || (isEnd && data.nesting === 0)) for (const ready of held.splice(0)) reporter.write(ready);
+    if (!isEnd) continue;
 
-  worker.on("message", (/** @type {import("./reporter.js").Report} */ { kind, text }) => {
-    if (kind === "failed") fail(text);
-    else if (kind === "note") console.log(`  ${text}`);
-    else if (kind === "skipped") current.testsSkipped++;
-    else if (kind === "passed") {
-      console.log(`✔ ${current.name}: ${text}`);
-      current.testsPassed++;
-    } else {
-      current.elapsedMs = performance.now() - startedAtMs;
-      if (current.outcome === "not run") current.outcome = "passed";
-      startNextFile();
+    if (data.nesting > 0) {
+      if (data.details.type !== "suite")
+        counts[type === "test:fail" ? "failed" : data.skip ? "skipped" : "passed"]++;
+      continue;
     }
-  });
-  startNextFile();
-  const [code, signal] = await once(worker, "close");
-  // A failed test explains a failing exit code. Nothing explains an exit in the middle of a file.
-  if (isInFile || (code !== 0 && !hasFailed))
-    fail(`The test process ended with ${signal ?? `code ${code}`}.`);
+    const outcome = type === "test:pass" ? "passed" : "FAILED";
+    const result = results.find(({ name }) => name === data.name);
+    if (result?.outcome === "not run") {
+      Object.assign(result, { outcome, elapsedMs: data.details.duration_ms, counts });
+    } else if (outcome === "FAILED") results.push(newResult(data.name, outcome));
+    counts = { passed: 0, failed: 0, skipped: 0 };
+  }
+  for (const event of held) reporter.write(event);
 }

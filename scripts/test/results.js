@@ -1,37 +1,34 @@
-import { SetupError } from "../tools/system.js";
-
 /**
  * How a stage or a test file ended.
  * @typedef {object} Result
  * @property {string} name
  * @property {"passed" | "FAILED" | "not run"} outcome
  * @property {number} elapsedMs
- * @property {string[]} failures
- * @property {number} testsPassed
- * @property {number} testsSkipped
+ * @property {string} [failure] Why a stage failed. A file's failures are printed by node:test.
+ * @property {{ passed: number, failed: number, skipped: number }} [counts] The tests of a file.
  */
 
 /** @param {string} name @param {Result["outcome"]} outcome @returns {Result} */
 export function newResult(name, outcome) {
-  return { name, outcome, elapsedMs: 0, failures: [], testsPassed: 0, testsSkipped: 0 };
+  return { name, outcome, elapsedMs: 0 };
 }
 
-/** Prints each failure again, then a line for each result. Throws unless all passed. @param {Result[]} results */
+/**
+ * Prints a line for each result and then the totals, in which a stage that is no test file counts as one test.
+ * Sets a failing exit code unless all passed.
+ * @param {Result[]} results
+ */
 export function summarise(results) {
-  for (const { name, failures } of results) {
-    for (const failure of failures) console.log(`\nFailed in ${name}: ${failure}`);
-  }
-  console.log("\nSummary");
-  for (const { name, outcome, elapsedMs } of results) {
+  for (const { name, failure } of results) if (failure) console.log(`\nFailed in ${name}: ${failure}`);
+  console.log(`\nSummary, after ${Math.round(process.uptime())} s`);
+  const totals = { passed: 0, failed: 0, skipped: 0 };
+  for (const { name, outcome, elapsedMs, counts } of results) {
     console.log(`  ${outcome.padEnd(7)} ${(elapsedMs / 1000).toFixed(0).padStart(4)} s  ${name}`);
+    totals.passed += counts?.passed ?? Number(outcome === "passed");
+    totals.failed += Math.max(counts?.failed ?? 0, Number(outcome !== "passed"));
+    totals.skipped += counts?.skipped ?? 0;
   }
-  const passed = results.reduce((sum, { testsPassed }) => sum + testsPassed, 0);
-  const skipped = results.reduce((sum, { testsSkipped }) => sum + testsSkipped, 0);
-  if (passed + skipped > 0) console.log(`\nJavaScript tests: ${passed} passed, ${skipped} skipped.`);
-
-  const seconds = Math.round(process.uptime());
-  const time = `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
-  const failed = results.filter(({ outcome }) => outcome !== "passed").length;
-  if (failed > 0) throw new SetupError(`${failed} of ${results.length} stages did not pass, in ${time}.`);
-  console.log(`\nEvery stage passed, in ${time}.`);
+  const skipped = totals.skipped > 0 ? `, ${totals.skipped} skipped` : "";
+  console.log(`\n${totals.passed} passed, ${totals.failed} failed${skipped}`);
+  if (totals.failed > 0) process.exitCode = 1;
 }

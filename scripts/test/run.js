@@ -19,13 +19,13 @@ async function runStage({ name, run }) {
     await run?.();
   } catch (error) {
     console.error(describe(error));
-    Object.assign(result, { outcome: "FAILED", failures: [describe(error)] });
+    Object.assign(result, { outcome: "FAILED", failure: describe(error) });
   }
   return { ...result, elapsedMs: performance.now() - startedAtMs };
 }
 
 /**
- * Runs the stages in order, then the test files side by side, and ends with a summary. Throws unless all pass.
+ * Runs the stages in order, then the test files side by side, and ends with a summary.
  * @param {Stage[]} stages @param {{ jobs?: number }} [options]
  */
 export async function runStages(stages, options) {

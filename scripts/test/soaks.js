@@ -1,4 +1,4 @@
-// The long repetitions. `npm test` runs most of the same tests, with the same assertions, at a smaller size.
+// The long repetitions. `npm test` runs the same tests, with the same assertions, at a smaller size.
 
 import { buildPackage } from "../build/index.js";
 import { selectedBrowsers } from "../tools/browsers.js";
@@ -13,9 +13,12 @@ import { fuzz, fuzzTargets } from "./fuzzing.js";
  * @param {string} file @param {string} titlePattern @param {Record<string, string>} [env]
  */
 async function soak(file, titlePattern, env) {
-  const [result] = await runTestFiles([file], { titlePattern, env: { SOAK: "1", ...env } });
-  if (result.outcome !== "passed") throw new SetupError(result.failures.join("\n\n"));
-  if (result.testsPassed === 0) throw new SetupError(`No test of ${file} ran in the selected browsers.`);
+  const results = await runTestFiles([file], { titlePattern, env: { SOAK: "1", ...env } });
+  const { passed = 0, failed = 0 } = results[0].counts ?? {};
+  const tally = `${file}: ${passed} passed, ${failed} failed`;
+  if (results.some(({ outcome }) => outcome !== "passed")) throw new SetupError(tally);
+  if (passed === 0) throw new SetupError(`No test of ${file} ran in the selected browsers.`);
+  console.log(tally);
 }
 
 /** @param {string} browser @param {number} kills */

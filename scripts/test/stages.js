@@ -5,6 +5,7 @@ import { fuzzManifest } from "../tools/fuzzers.js";
 import { runPackageProgram } from "../tools/packages.js";
 import { ensureRust, ensureRustLinters, wasmTarget } from "../tools/rust.js";
 import { root, run } from "../tools/system.js";
+import { wasmToolManifest } from "../tools/wasm-tool.js";
 import { checkSize } from "./size.js";
 import { runWasmTests } from "./wasm.js";
 
@@ -64,7 +65,7 @@ export function listStages({ quick }) {
     {
       name: "clippy-fuzz",
       group: "lint",
-      // It shares the root's checked dependencies, and leaves libFuzzer's C++ uncompiled.
+      // These options share the root's checked dependencies, and leave libFuzzer's C++ uncompiled.
       run: () =>
         runLinter([
           "clippy",
@@ -74,6 +75,12 @@ export function listStages({ quick }) {
           "--no-default-features",
           ...denyWarnings,
         ]),
+    },
+    { name: "rustfmt-tool", group: "lint", run: () => runLinter(["fmt", ...wasmToolManifest, "--check"]) },
+    {
+      name: "clippy-tool",
+      group: "lint",
+      run: () => runLinter(["clippy", ...wasmToolManifest, "--target-dir", "target", ...denyWarnings]),
     },
     { name: "native", run: runNativeTests },
     { name: "wasm", run: runWasmTests },
