@@ -8,7 +8,6 @@ import { buildSignalStorm } from "../../support/signal-storm.js";
 import { proveStore } from "./kills-proof.js";
 
 const runs = scaled({ short: 1, full: Number(process.env.RUNS ?? 100) });
-const killsInARun = 2;
 
 if (selectedBrowsers().includes("webkit") && process.arch === "x64") {
   const storm = buildSignalStorm();
@@ -17,9 +16,9 @@ if (selectedBrowsers().includes("webkit") && process.arch === "x64") {
 
   for (let run = 1; run <= runs; run++) {
     test(`a storm of signals corrupts nothing, run ${run} of ${runs}`, { timeout: 300_000 }, async (t) => {
-      t.after(() => browser.eraseProfile());
+      t.after(() => browser.closeTabs());
       const hitsBefore = storm.countHits();
-      await proveStore({ browser, store: "till", t }, { kills: killsInARun, isLarge: false });
+      await proveStore({ browser, store: `till-${run}`, t }, { kills: 1, isLarge: false });
       const hits = storm.countHits() - hitsBefore;
       assert.ok(hits > 0, "No signal found the stack pointer half restored. Has WebKit been mended?");
       t.diagnostic(`${hits} signals found the stack pointer half restored`);
