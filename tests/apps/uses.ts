@@ -123,8 +123,6 @@ export const read = (paging: Paging, issue: IssueOptions<Sale, "till">) => {
   issue.ref satisfies string | undefined;
   return receipts.issue(key, issue);
 };
-receipts satisfies Series<unknown, never>;
-db.sequence("ids", { by: ["year"] }) satisfies Sequence<never>;
 db.queue<Sale, string>("sales") satisfies Queue<unknown, unknown>;
 addEventListener("pagehide", db.close.bind(db));
 

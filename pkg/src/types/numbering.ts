@@ -84,17 +84,12 @@ export type Enqueue<D = unknown, F extends string = AnyFields> =
 // biome-ignore lint/suspicious/noExplicitAny: `add` checks the payload, and the result may be of any type.
 type QueueOf<D, F extends string> = string | (Queue<any, any> & { add(payload: Doc<D, F>): unknown });
 
-/** A method, so that options for a key of more fields still fit a series of fewer. */
-interface ExtrasOf<F extends string> {
-  extras(draft: Omit<Draft<F>, "text" | "extras">): Extras;
-}
-
 /** What decides a document's text. */
 interface PeekOptions<F extends string> extends InTransaction {
   /** Decides the period and the date in the text. Default: now. */
   date?: DocumentDate;
   /** A value for each of the series' `extras`. The function must be pure: it may run more than once. */
-  extras?: Extras | ExtrasOf<F>["extras"];
+  extras?: Extras | ((draft: Omit<Draft<F>, "text" | "extras">) => Extras);
   /** A person has confirmed the date, so it is not DATE_SUSPECT. The clock guard then counts from it. */
   confirmDate?: boolean;
 }
@@ -217,7 +212,7 @@ type Unreadable<F extends string> = {
 };
 
 /** Gapless numbers: each is committed together with its document. */
-export interface Series<out D = unknown, F extends string = AnyFields> {
+export interface Series<D = unknown, F extends string = AnyFields> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
   issue(
     ...args: KeyAnd<F, IssueOptions<D, F>>

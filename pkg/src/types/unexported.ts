@@ -22,15 +22,12 @@ type AlsoTaken<K> = K extends "data"
     ? number | null | undefined
     : null | undefined;
 
-/**
- * A key and then options. The key may be left out unless the fields of `by` are known, and there are some.
- * `F & ""` tells plain `string` from names; `string extends F` would stop one handle's type fitting another's.
- */
+/** A key and then options. The key may be left out unless the fields of `by` are known, and there are some. */
 type KeyAnd<F extends string, O> = [F] extends [never]
   ? [key?: Key<F>, options?: Loose<O>]
-  : [F & ""] extends [never]
-    ? [key: Key<F>, options?: Loose<O>]
-    : [key?: Key<F>, options?: Loose<O>];
+  : string extends F
+    ? [key?: Key<F>, options?: Loose<O>]
+    : [key: Key<F>, options?: Loose<O>];
 
 /** The whole key, or its first fields in the order of `by`. */
 type PartialKey<F extends string> = { [Field in keyof Key<F>]?: Key<F>[Field] | undefined };
