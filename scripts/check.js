@@ -5,8 +5,9 @@ import { runStages } from "./test/run.js";
 import { listStages } from "./test/stages.js";
 import { main } from "./tools/system.js";
 
-/** The browser tests that `npm test` alone runs: those of the demos, and the slowest. */
-const leftOut = /^tests\/browser\/(demos\/|inspector\/|faults\/(kills|load)\.|input\/limits\.)/;
+/** The tests of the demos and the slowest browser tests are left to `npm test`. */
+const leftOut =
+  /^tests\/browser\/(demos\/|inspector\/|faults\/(kills|load|webkit-signals)\.|input\/limits\.)/;
 
 await main(() => {
   process.env.BROWSERS ||= "chromium";

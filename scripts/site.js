@@ -27,7 +27,7 @@ const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
  * @param {string} [folder]
  */
 export async function buildSite(folder = DEFAULT_FOLDER) {
-  // An empty tsconfig, or its paths would put the package's sources in place of the built package.
+  // The tsconfig is empty, because the paths in ours would put the package's sources in place of the built package.
   const shared = {
     tsconfigRaw: {},
     absWorkingDir: SOURCE,

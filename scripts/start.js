@@ -19,7 +19,7 @@ await main(async () => {
   }
 
   await buildPackage(values);
-  // Imported late: on a fresh clone, its packages have only just been installed.
+  // The import is late because, on a fresh clone, the site's packages have only just been installed.
   const { buildSite, serveSite } = await import("./site.js");
   progress("Building the demos");
   await buildSite();

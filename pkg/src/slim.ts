@@ -1,4 +1,4 @@
-// The entry whose wasm is a file of its own, which browsers compile as it downloads and cache apart.
+// The entry whose wasm is a file of its own, which browsers compile as it downloads and cache separately.
 
 import { instantiate, loadAnySource } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
@@ -16,7 +16,7 @@ let wasmSource: WasmSource | undefined;
 
 /**
  * Says where counterfoil.wasm is, if it is not beside this module. Call it before the first `open`
- * or `destroy`: once the wasm is loaded it has no effect.
+ * or `destroy`: once the wasm is loaded, this call has no effect.
  */
 export function setWasmSource(source: WasmSource): void {
   wasmSource = source;

@@ -1,4 +1,4 @@
-// wasm-bindgen's glue holds one instance for good. This turns it into a function that makes a new
+// wasm-bindgen's glue holds one instance for good. This file turns the glue into a function that makes a new
 // instance each time, with every crossing of its boundary behind a guard: see pkg/src/guard.ts.
 // wasm-bindgen's own reset keeps one set of bindings, so old handles would reach the new instance.
 
@@ -13,7 +13,7 @@ export function toFactory(glue, constants) {
 
   let body = glue.replace(/^import .*;$/gm, "").replace(declaration, "$1");
   body = replaceOnce(body, /^function initSync\(.*/ms, "");
-  // Outside the factory, so that a bundler leaves it out of the entries that carry their wasm.
+  // The loader stays outside the factory, so that a bundler can leave it out of the entries that carry their wasm.
   const [loading] = /^async function __wbg_load\(.*?^\}/ms.exec(body) ?? [];
   if (!loading) throw changedShape("__wbg_load");
   body = withoutPolyfill(replaceOnce(body, loading, ""));
@@ -48,14 +48,14 @@ export function instantiate(
 ): Promise<{ module: WebAssembly.Module; bindings: Bindings }>;
 `;
 
-/** Every browser that has the rest has `encodeInto`. @param {string} glue */
+/** Every browser that we support has `encodeInto`. @param {string} glue */
 function withoutPolyfill(glue) {
   return replaceOnce(glue, /^if \(!\('encodeInto' in cachedTextEncoder\)\) \{.*?^\}/ms, "");
 }
 
 /**
- * Each import gets a check of its own, and a `catch` if it has one, which the engine can inline. One wrapper
- * for all would slow every crossing.
+ * Writes the check for a crash, and any `catch`, into each import, where the engine can inline them. One shared
+ * wrapper would slow every call from the wasm.
  * @param {string} glue
  */
 function guardImports(glue) {
@@ -64,7 +64,7 @@ function guardImports(glue) {
   const entry =
     /^( {8}\S+: function)(?:\(\) \{ return (handleError)\(function )?(\(.*?\)) \{(.*?\n {8}\})(?:, arguments\); \})?,$/gms;
   const entryCount = table.match(/^ {8}\S+: /gm)?.length ?? 0;
-  // All but `__proto__`.
+  // Every entry of the table must match, except `__proto__`.
   if (table.match(entry)?.length !== entryCount - 1) throw changedShape("an import");
   const guarded = table.replace(entry, (_, head, catches, parameters, block) => {
     const handler = catches ? "catch (thrown) { handleError(thrown); }" : "";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { root } from "../tools/system.js";
 
 /**
- * A hash of `label` and of the names and contents of these files and directories of the checkout.
+ * Gives a hash of `label` and of the names and contents of these files and directories of the checkout.
  * @param {string} label @param {string[]} paths
  */
 export function fingerprint(label, paths) {

@@ -8,7 +8,7 @@ export async function buildPackage({ quick = false } = {}) {
   const full = await buildWasm("full", { profile, hasNumbering: true });
   // A quick build compiles once: the queue entry behaves the same on the full wasm.
   const queue = await buildWasm("queue", { profile, hasNumbering: quick });
-  // Imported late: on a fresh clone, esbuild has only just been installed.
+  // The import is late because, on a fresh clone, esbuild has only just been installed.
   const { bundle } = await import("./bundle.js");
   await bundle(`${full} ${queue}`);
 }

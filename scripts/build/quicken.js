@@ -1,8 +1,8 @@
-// Replaces the parts of wasm-bindgen's glue that profiles of the hot calls show.
+// Replaces the parts of wasm-bindgen's glue that are slow in profiles of the hot calls.
 
 import { replaceOnce } from "./glue.js";
 
-/** @typedef {{ start: number, end: number }} Span Of addresses in the wasm's memory. */
+/** @typedef {{ start: number, end: number }} Span A range of addresses in the wasm's memory. */
 
 const SLOW_GROWTH_CHECK =
   "cachedDataViewMemory0.buffer.detached === true || (cachedDataViewMemory0.buffer.detached === undefined && cachedDataViewMemory0.buffer !== wasm.memory.buffer)";
@@ -13,7 +13,7 @@ export function quicken(glue, constants) {
   return steps.reduce((text, step) => step(text), rememberConstantTexts(glue, constants));
 }
 
-/** Most crossings ask whether the memory has grown. `length` is the one getter that costs nothing. @param {string} glue */
+/** The glue asks on most calls whether the memory has grown, and `length` is the cheapest way to tell. @param {string} glue */
 function noticeGrowthCheaply(glue) {
   const byLength = replaceOnce(glue, "Uint8ArrayMemory0.byteLength === 0", "Uint8ArrayMemory0.length === 0");
   const byView = replaceOnce(
@@ -29,7 +29,7 @@ function useArrayLiterals(glue) {
   return glue.replace(/\bArray\.of\(([\w, ]*)\)/g, "[$1]");
 }
 
-/** The names of events and fields cross at every commit, and are decoded once. @param {string} glue @param {Span} constants */
+/** Decodes each constant text once, since every commit passes the same names of events and fields. @param {string} glue @param {Span} constants */
 function rememberConstantTexts(glue, { start, end }) {
   const remembering = `const constantTexts = new Map();
 function getStringFromWasm0(address, length) {

@@ -15,7 +15,7 @@ const builders = {
 
 export const fuzzTargets = Object.keys(builders);
 
-/** A hang, even on a loaded machine. */
+/** An input that takes longer than this has hung, even on a loaded machine. */
 const secondsForOneInput = 60;
 const longestInput = 4_096;
 

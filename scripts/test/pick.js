@@ -3,7 +3,8 @@ import { SetupError } from "../tools/system.js";
 
 /** @typedef {import("./stages.js").Stage} Stage */
 
-/** The stages that these names, groups or directories pick, with the build if they need it.
+/**
+ * Gives the stages that these names, groups or directories pick, with the build if they need it.
  * @param {Stage[]} stages @param {string[]} words
  */
 export function pick(stages, words) {

@@ -25,10 +25,10 @@ async function soak(file, titlePattern, env) {
 const soakKills = (browser, kills) =>
   soak("tests/browser/faults/kills.test.js", "kills under load", { BROWSERS: browser, KILLS: String(kills) });
 
-/** A third of 1,000, rounded up. */
+/** The three browsers together reach 1,000 kills. */
 const killsInEachBrowser = 334;
 
-/** Every soak, after the build that most need. @param {{ quick?: boolean }} options @returns {Stage[]} */
+/** Lists every soak, with the build ahead of those that need it. @param {{ quick?: boolean }} options @returns {Stage[]} */
 export function listSoaks({ quick }) {
   const inBrowsers = [
     { name: "bulk", run: () => soak("tests/browser/input/limits.test.js", "greatest size") },

@@ -34,7 +34,7 @@ export function selectedBrowsers() {
  * @property {string[]} programs Names on PATH, and usual places.
  * @property {string[]} debianPackages
  * @property {(path: string) => boolean} [isComplete] Whether the libraries that it needs are there too.
- * @property {string} [download] Its name in @puppeteer/browsers, which fetches the maker's own build.
+ * @property {string} [download] The tool's name in @puppeteer/browsers, which fetches the maker's own build.
  */
 
 /** @satisfies {Record<string, Tool>} */
@@ -122,7 +122,7 @@ async function chromiumMajorVersion() {
   return /\d+/.exec(outputOf(await ensureBrowserTool("chromium"), ["--version"]) ?? "")?.[0] ?? "stable";
 }
 
-/** Everything that the selected browsers need. */
+/** Installs whatever the selected browsers lack. */
 export async function ensureBrowsers() {
   for (const name of selectedBrowsers()) {
     await ensureBrowserTool(name);
@@ -130,7 +130,7 @@ export async function ensureBrowsers() {
   }
 }
 
-/** Keeps Chromium off the network: it reaches loopback alone, also by these names. @param {string[]} aliases */
+/** Gives arguments that let Chromium reach only loopback, for which `aliases` are more names. @param {string[]} aliases */
 export function chromiumArguments(aliases = []) {
   const rules = [
     ...aliases.map((host) => `MAP ${host} 127.0.0.1`),

@@ -51,13 +51,13 @@ export async function buildBackupFuzzer() {
   const entryPoints = [join(root, "tests/fuzz/backup.js")];
   await build({ entryPoints, outfile: bundle, bundle: true, platform: "node", logLevel: "error" });
   const jazzer = join(jazzerPackages, "core/dist/cli.js");
-  // Its detectors watch files and processes, which the reader never touches.
+  // Jazzer's bug detectors watch files and processes, which the reader never touches.
   const options = ["--includes", "backup-target", "--disableBugDetectors", ".*", "--timeout", "60000"];
   return [...nodeForJazzer(), jazzer, bundle, ...options, "--"];
 }
 
 /**
- * The command that starts a Node which can load Jazzer.js. Its addon needs glibc 2.38, so an older
+ * The command that starts a Node which can load Jazzer.js. Jazzer's addon needs glibc 2.38, so an older
  * Linux, such as Debian 12, runs Node on conda-forge's libraries.
  * @returns {string[]}
  */

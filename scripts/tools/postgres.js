@@ -30,11 +30,11 @@ function findPostgres() {
   });
 }
 
-/** The directory that holds `initdb` and `postgres`. */
+/** Gives the directory that holds `initdb` and `postgres`, and installs them if need be. */
 export function ensurePostgres() {
   const directory =
     findPostgres() ||
-    // conda-forge's comes first, because Debian's package also starts a system-wide server.
+    // conda-forge's build comes first, because Debian's package also starts a system-wide server.
     (installCondaPackages(condaPrefix, [`postgresql=${condaVersion}`]) && findPostgres()) ||
     (installSystemPackages(["postgresql"]) && findPostgres());
   if (!directory) {

@@ -23,7 +23,7 @@ function hasWasmTarget(rustc = "rustc") {
   return libraries !== null && existsSync(libraries);
 }
 
-/** A Rust toolchain that can build wasm: the user's own if possible, else conda-forge's. */
+/** Provides a Rust toolchain that can build wasm: the user's own if possible, else conda-forge's. */
 export function ensureRust() {
   if (hasWasmTarget()) return;
   if (!hasWasmTarget(join(condaRust, "bin", "rustc"))) {
@@ -42,7 +42,7 @@ export function ensureRust() {
   prependToPath(join(condaRust, "bin"));
 }
 
-/** rustfmt and clippy, which a minimal rustup profile leaves out. */
+/** Provides rustfmt and clippy, which a minimal rustup profile leaves out. */
 export function ensureRustLinters() {
   ensureRust();
   if (outputOf("cargo", ["fmt", "--version"]) && outputOf("cargo", ["clippy", "--version"])) return;
@@ -52,7 +52,7 @@ export function ensureRustLinters() {
   }
 }
 
-/** The wasm-bindgen CLI and test runner, which work only with the crate of the very same version. */
+/** Provides the wasm-bindgen CLI and test runner, which work only with the crate of the very same version. */
 export function ensureWasmBindgen() {
   ensureRust();
   const lock = readFileSync(join(root, "Cargo.lock"), "utf8");

@@ -20,12 +20,12 @@ const isWindows = process.platform === "win32";
 /** A failure that the user can act on: shown as its message alone, with no stack. */
 export class SetupError extends Error {}
 
-/** Goes to stderr, since `npm pack --json` shares our stdout. @param {string} message */
+/** Prints to stderr, since `npm pack --json` shares our stdout. @param {string} message */
 export function progress(message) {
   console.error(`» ${message}`);
 }
 
-/** @typedef {{ cwd?: string, env?: Record<string, string | undefined> }} RunOptions `env` adds to ours. */
+/** @typedef {{ cwd?: string, env?: Record<string, string | undefined> }} RunOptions `env` adds to our own variables. */
 
 /**
  * @param {string} program
@@ -117,7 +117,8 @@ export function installCondaPackages(prefix, packages) {
   return attempt("micromamba", ["create", "-q", "-y", "-p", prefix, "-c", "conda-forge", ...packages]);
 }
 
-/** Runs a script's body, and turns a `SetupError` into its message and a failing exit code.
+/**
+ * Runs a script's body, and turns a `SetupError` into its message and a failing exit code.
  * @param {() => unknown} body
  */
 export async function main(body) {

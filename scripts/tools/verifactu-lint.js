@@ -22,7 +22,7 @@ function findPython() {
   return candidates.find((python) => outputOf(python, ["-c", suits]) !== null);
 }
 
-/** How to run the linter: `program` with `args` and then its own, in `cwd`. */
+/** Installs the linter. To run it, start `program` in `cwd` with `args` and then the linter's arguments. */
 export function ensureVerifactuLint() {
   const program =
     findPython() ||

@@ -16,7 +16,7 @@ import { expected } from "./main-job.js";
 export { scratchDirectory };
 
 export const slow = { timeout: 1_200_000 };
-/** For what a bundler does to the package, which is the same in any browser. */
+/** Options for a test of a bundler, whose output is the same in any browser. */
 export const inChromium = { ...slow, browsers: ["chromium"] };
 
 // A user's shell has none of the variables that npm and node:test give to this process.

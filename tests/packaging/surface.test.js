@@ -1,4 +1,4 @@
-// Whatever the package shows must be kept for ever, so it shows exactly what docs/api.md lists.
+// Programs come to rely on whatever the package exposes, so it exposes exactly what docs/api.md lists.
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";

@@ -48,7 +48,7 @@ export class Browser {
     process.once("exit", this.#removeProfile);
   }
 
-  /** What this engine can take only at its launch. */
+  /** The settings that this engine can take only at its launch. */
   #launchSettings() {
     return {
       quotaBytes: this.name === "chromium" ? undefined : this.quotaBytes,
@@ -81,7 +81,7 @@ export class Browser {
     return tab;
   }
 
-  /** Such as "Chrome/140.0.1.2". */
+  /** Gives a text such as "Chrome/140.0.1.2". */
   async version() {
     return (await this.#driver()).version();
   }
@@ -98,7 +98,7 @@ export class Browser {
     this.#tabs.clear();
   }
 
-  /** SIGKILL for all of the browser's processes. The profile stays. */
+  /** Sends SIGKILL to all of the browser's processes. The profile stays. */
   async kill() {
     const launching = this.#launching;
     this.#launching = null;

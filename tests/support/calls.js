@@ -44,7 +44,7 @@ export function callExpression(fn, args) {
   return `(${call})(${fn}, (${createCodec})(), ${JSON.stringify(encode(args))})`;
 }
 
-/** Runs on the far side. */
+/** Runs in the page or worker. */
 function call(fn, codec, args) {
   const outcome = (async () => codec.encode({ value: await fn(...codec.decode(args)) }))().catch((error) =>
     codec.encode({ failed: true, error }),

@@ -1,4 +1,4 @@
-// For tests of work that must not sleep. A waiter looks again each minute with no wake-up, so these
+// Tools for tests of work that must not sleep. A waiter looks again each minute with no wake-up, so these
 // tests hold the clock and pass less time than that.
 
 import { holdClock } from "./clock.js";

@@ -5,7 +5,7 @@ import { screen, startSite } from "./site.js";
 
 export const inSession = (name) => `#session-${name} button`;
 
-/** Opens it on a new site, or as another tab beside a playground that is open. */
+/** Opens the playground on a new site, or as another tab beside a playground that is open. */
 export async function openPlayground({ newTab, t }, beside) {
   const url = beside?.url ?? (await startSite(t)).url;
   const tab = await newTab(url);

@@ -102,7 +102,7 @@ async function crashInChromium(page) {
   await crashed;
 }
 
-/** WebDriver has no command for it, but Firefox's own window knows each tab's process. */
+/** WebDriver has no command to crash a tab, but Firefox's own window knows each tab's process. */
 async function crashInFirefox({ connection }, page) {
   const windows = await connection.send("browsingContext.getTree", { "moz:scope": "chrome", maxDepth: 0 });
   const { result } = await connection.send("script.evaluate", {

@@ -38,7 +38,7 @@ async function setUp(store, { queue, ...options }) {
         if (signal.aborted) resolve(signal.reason);
         signal.addEventListener("abort", () => resolve(signal.reason));
       }),
-    /** Only to let a span of time pass in which nothing must happen. */
+    /** Sleeps. Use it only to let a span of time pass in which nothing must happen. */
     sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
     forever: () => new Promise(() => {}),
     /** Resolves when calls made so far, and those that they lead to at once, have reached the store. */

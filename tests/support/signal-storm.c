@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -47,6 +48,15 @@ static void on_signal(int number, siginfo_t *info, void *context) {
     registers[REG_EFL] &= ~TRAP_FLAG;
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = PAUSE_NS}, NULL);
   }
+}
+
+/** Replaces libc's `poll`, so that the timer does not keep waking a thread that has nothing to do. */
+int poll(struct pollfd *files, nfds_t count, int timeout_ms) {
+  sigset_t blocked;
+  pthread_sigmask(SIG_SETMASK, NULL, &blocked);
+  sigaddset(&blocked, SIGRTMAX);
+  struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+  return ppoll(files, count, timeout_ms < 0 ? NULL : &timeout, &blocked);
 }
 
 __attribute__((constructor)) static void start_storm(void) {

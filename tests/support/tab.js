@@ -29,7 +29,7 @@ class Context {
     return result;
   }
 
-  /** Repeats `run` until its result is truthy, and gives that. For state that sends no signal. */
+  /** Repeats `run` until its result is truthy, and gives that. Use it for state that sends no signal. */
   async waitFor(fn, ...args) {
     for (;;) {
       const result = await this.run(fn, ...args);

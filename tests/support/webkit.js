@@ -13,7 +13,7 @@ export async function launchWebKit(profile, { quotaBytes, env }) {
   const { blocks, bsize } = statfsSync(profile);
   const quotaShare = quotaBytes ? quotaBytes / (blocks * bsize) : -1;
   const gjs = await ensureBrowserTool("webkit");
-  // -terminate: it exits with its last client, even if this process is killed first.
+  // With -terminate, Xvfb exits with its last client, even if this process is killed first.
   const display = startProcess(
     await ensureBrowserTool("xvfb"),
     ["-displayfd", "1", "-nolisten", "tcp", "-terminate"],

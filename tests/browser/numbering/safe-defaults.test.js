@@ -79,7 +79,8 @@ browserTest("a ref that is repeated with other data is a CONFLICT, however it is
       );
     const inTurn = async (ref, tx) => {
       const told = [];
-      for (const one of [data(), ...repeats]) told.push(await tell(refunds.issue({}, { ref, data: one, tx })));
+      for (const one of [data(), ...repeats])
+        told.push(await tell(refunds.issue({}, { ref, data: one, tx })));
       return told;
     };
     const together = [data(), ...repeats].map((one) => tell(refunds.issue({}, { ref: "r", data: one })));
@@ -94,28 +95,31 @@ browserTest("a ref that is repeated with other data is a CONFLICT, however it is
   assert.deepEqual(seen, { r: expected("r"), s: expected("s"), t: expected("t"), last: 3 });
 });
 
-browserTest("a repeat that cannot be compared is a replay, and an append is compared too", async (context) => {
-  const seen = await runJoined(context, {}, async () => {
-    const sales = db.series("sales");
-    const chain = db.chain("journal", { link: ({ seq }) => seq });
-    for (const ref of ["plain", "amended", "erased"]) await sales.issue({}, { ref, data: 1 });
-    await sales.issue({}, { ref: "empty" });
-    await sales.amend({ ref: "amended" }, { data: 2, reason: "Typo" });
-    await sales.erase({ ref: "erased" }, { reason: "Asked" });
-    await chain.append({}, { cents: 1 }, { ref: "day" });
-    const calls = [
-      sales.issue({}, { ref: "plain" }),
-      sales.issue({}, { ref: "plain", compose: () => 9 }),
-      sales.issue({}, { ref: "amended", data: 1 }),
-      sales.issue({}, { ref: "erased", data: 9 }),
-      chain.append({}, { cents: 1 }, { ref: "day" }),
-      sales.issue({}, { ref: "empty", data: 9 }),
-      chain.append({}, { cents: 2 }, { ref: "day" }),
-    ];
-    return Promise.all(calls.map(async (call) => (await call.catch(() => {}))?.replayed ?? codeOf(call)));
-  });
-  assert.deepEqual(seen, [...Array(5).fill(true), "CONFLICT", "CONFLICT"]);
-});
+browserTest(
+  "a repeat that cannot be compared is a replay, and an append is compared too",
+  async (context) => {
+    const seen = await runJoined(context, {}, async () => {
+      const sales = db.series("sales");
+      const chain = db.chain("journal", { link: ({ seq }) => seq });
+      for (const ref of ["plain", "amended", "erased"]) await sales.issue({}, { ref, data: 1 });
+      await sales.issue({}, { ref: "empty" });
+      await sales.amend({ ref: "amended" }, { data: 2, reason: "Typo" });
+      await sales.erase({ ref: "erased" }, { reason: "Asked" });
+      await chain.append({}, { cents: 1 }, { ref: "day" });
+      const calls = [
+        sales.issue({}, { ref: "plain" }),
+        sales.issue({}, { ref: "plain", compose: () => 9 }),
+        sales.issue({}, { ref: "amended", data: 1 }),
+        sales.issue({}, { ref: "erased", data: 9 }),
+        chain.append({}, { cents: 1 }, { ref: "day" }),
+        sales.issue({}, { ref: "empty", data: 9 }),
+        chain.append({}, { cents: 2 }, { ref: "day" }),
+      ];
+      return Promise.all(calls.map(async (call) => (await call.catch(() => {}))?.replayed ?? codeOf(call)));
+    });
+    assert.deepEqual(seen, [...Array(5).fill(true), "CONFLICT", "CONFLICT"]);
+  },
+);
 
 browserTest("calls on a series wait for an import that was not awaited", async (context) => {
   const seen = await runJoined(context, {}, async () => {

@@ -40,7 +40,7 @@ export function records(store) {
   });
 }
 
-/** Equal for two stores that hold the same bytes and the same plain values. */
+/** Gives a value that is equal for two stores that hold the same bytes and the same plain values. */
 export async function fingerprint(store) {
   const text = JSON.stringify(await records(store), (_, value) =>
     value instanceof Uint8Array ? value.join() : value,
@@ -93,7 +93,7 @@ export function delayCompletion() {
   );
 }
 
-/** What a browser does to a connection that it has lost. No browser can be made to on demand. */
+/** Imitates a browser that has lost a connection, since no browser does that on demand. */
 export function dropConnection(database) {
   database.close();
   database.dispatchEvent(new Event("close"));
@@ -111,7 +111,7 @@ export function loseConnectionAtNextRead() {
 
 /**
  * Loses the connection once the next commit has been sent, so that its outcome is never reported.
- * `meanwhile` runs before the loss is. As in Safari, the transaction's requests then show an error.
+ * `meanwhile` runs before the loss is reported. As in Safari, the transaction's requests then show an error.
  */
 export function loseConnectionAtNextCommit({ lands, meanwhile = () => {} }) {
   interceptOnce(IDBObjectStore.prototype, "put", (put) => {

@@ -16,7 +16,7 @@ export async function start(id, kind, name) {
   workers.set(id, await starters[kind](name));
 }
 
-// Held here because a port that nothing refers to can be collected before its reply arrives.
+// The ports are held here, because a port that nothing refers to can be collected before its reply arrives.
 const awaitingReply = new Set();
 
 export function evaluate(id, expression) {
