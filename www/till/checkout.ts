@@ -2,6 +2,7 @@
 import { CounterfoilError } from "counterfoil";
 import { byId, element, onPress, row, setAvailable, show } from "../shared/dom.js";
 import { type Basket, changeQuantity, loadBasket, newBasket, toSale } from "./basket.js";
+import { withClockChecked } from "./clock.js";
 import { uploadEvenIfClosed } from "./offline.js";
 import type { Till } from "./till.js";
 import { button } from "./view.js";
@@ -39,7 +40,9 @@ export async function runCheckout(currentTill: () => Till): Promise<void> {
     tell("");
     draw(basket, isCharging);
     try {
-      const receipt = await currentTill().charge(basket.id, toSale(basket));
+      const receipt = await withClockChecked((confirmDate) =>
+        currentTill().charge(basket.id, toSale(basket), confirmDate),
+      );
       // Only now is the sale on disk. After a failure the basket stays, to be charged again.
       basket = newBasket([]);
       tell(`${receipt.replayed ? "Already charged as" : "Receipt"} ${receipt.text}`);

@@ -3,7 +3,7 @@ import type { Closing, Till } from "./till.js";
 const DAY_MS = 86_400_000;
 
 /** Seals the day, links its totals and queues their upload, in one commit. */
-export async function closeDay(till: Till, day: string): Promise<void> {
+export async function closeDay(till: Till, day: string, confirmDate: boolean): Promise<void> {
   const { db, receipts, journal, enqueue } = till;
   const key = { till: till.code };
   for (let isClosed = false; !isClosed; ) {
@@ -12,7 +12,7 @@ export async function closeDay(till: Till, day: string): Promise<void> {
     const closing = await totalsOf(till, day);
     isClosed = await db.transaction(async (tx) => {
       if ((await journal.head(key, { tx }))?.seq !== seen?.seq) return false;
-      await receipts.seal({ through: day, key, tx });
+      await receipts.seal({ through: day, key, confirmDate, tx });
       // A repeat adds nothing, unless the day was reopened and has changed.
       await journal.append(key, closing, { ref: JSON.stringify(closing), enqueue, tx });
       return true;

@@ -4,6 +4,7 @@ import { byId, onPress, show } from "../shared/dom.js";
 import { headOfficeCard, verifyChain } from "./arrivals.js";
 import { runBackups } from "./backups.js";
 import { runCheckout } from "./checkout.js";
+import { withClockChecked } from "./clock.js";
 import { closeDay, reopenDay } from "./closing.js";
 import { type Ledger, readLedger } from "./ledger.js";
 import { prepareForOffline, uploadEvenIfClosed } from "./offline.js";
@@ -85,7 +86,10 @@ function runVoids(): void {
 function runButtons(): void {
   const actions: Record<string, (value: string) => Promise<unknown>> = {
     retry: () => sendAgain(till),
-    "close-day": (day) => closeDay(till, day).then(() => void uploadEvenIfClosed()),
+    "close-day": (day) =>
+      withClockChecked((confirmDate) => closeDay(till, day, confirmDate)).then(
+        () => void uploadEvenIfClosed(),
+      ),
     reopen: (day) => reopenDay(till, day),
     "start-again": startAgain,
     async verify() {

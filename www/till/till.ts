@@ -57,9 +57,10 @@ export async function openTill() {
     /**
      * The number, the receipt, its link and its upload job are one commit. `basketId` must be the same
      * on every try of one sale: a double tap or a reload then gets the first receipt back.
+     * `confirmDate` is for when the clock was doubted, and the cashier has found it right.
      */
-    charge: (basketId: string, sale: Sale) =>
-      receipts.issue({ till: code }, { ref: basketId, data: sale, enqueue }),
+    charge: (basketId: string, sale: Sale, confirmDate: boolean) =>
+      receipts.issue({ till: code }, { ref: basketId, data: sale, enqueue, confirmDate }),
 
     /** The receipt keeps its number, so the series stays free of gaps. */
     async voidReceipt(text: string, reason: string) {

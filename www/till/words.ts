@@ -5,6 +5,7 @@ import type { Upload } from "./till.js";
 
 const EXPLANATIONS: Partial<Record<ErrorCode, string>> = {
   BUSY: "The till is busy. Try again, or close its other tabs.",
+  DATE_SUSPECT: "Set this device's date, and try again.",
   HALTED: "Sales are halted. The notice above says why.",
   NEWER_FORMAT: "Another tab runs a newer till. Reload this one.",
   QUOTA_EXCEEDED: "The device's storage is full.",

@@ -61,6 +61,32 @@ browserTest("a day that was left open is closed first, and the next sells on", a
   );
 });
 
+browserTest("a clock that has gone back is shown to the cashier, who decides", async ({ newTab, t }) => {
+  const till = await openTill(newTab, await startSite(t));
+  const day = await setDay(till, 3, 20);
+  await till.sell(1, "Espresso");
+  await setDay(till, 3, 2);
+  for (const label of ["Croissant", "Charge"]) await till.press(label);
+  const shown = new Date(new Date().getFullYear(), 2, 2).toLocaleDateString("en", { dateStyle: "full" });
+  await till.shows("dialog[open] h2", [`Is today ${shown}?`]);
+  await till.press("No, the clock is wrong");
+  await till.shows("#charged", ["Not charged. Set this device's date, and try again."]);
+
+  await setDay(till, 3, 20);
+  await till.sell(2);
+  await setDay(till, 3, 2);
+  for (const label of ["Croissant", "Charge"]) await till.press(label);
+  await till.shows("dialog[open] h2", [`Is today ${shown}?`]);
+  await till.press("Yes, that is today");
+  await till.shows("#charged", [`Receipt ${till.receipt(3)}`]);
+
+  await setDay(till, 15, 20);
+  await till.press(`Close ${day}`);
+  await eventually(() => till.isVisible("#clock-dialog"), true);
+  await till.press("Yes, that is today");
+  await eventually(async () => (await till.arrivals()).at(-1), [`Closing ${day}`, 520]);
+});
+
 browserTest(
   "each receipt shows a hash over the one before, which head office can confirm",
   async ({ newTab, t }) => {
