@@ -131,10 +131,13 @@ browserTest("calls on a series wait for an import that was not awaited", async (
     const numbers = (await Promise.all(calls)).map(({ number }) => number);
     const refused = codeOf(sales.import([{ text: "no number" }]));
     numbers.push((await sales.issue()).number);
+    const tried = sales.import(rows, { dryRun: true });
+    numbers.push((await db.transaction((tx) => sales.issue({}, { tx }))).number);
+    await tried;
     return { numbers, joined: await joined, imported: (await importing).imported, refused: await refused };
   });
   assert.deepEqual(seen, {
-    numbers: [601, 601, 602, 7, 603],
+    numbers: [601, 601, 602, 7, 603, 604],
     joined: "BUSY",
     imported: 600,
     refused: "INVALID_ARGUMENT",

@@ -29,7 +29,7 @@ browserTest("numbers go on after every tab has closed", async ({ newTabs, store 
 
 browserTest("two tabs that issue one ref at once get one document", async ({ newTabs, store }) => {
   const tabs = await openNumbering(await newTabs(2), store, "series");
-  const both = await Promise.all(tabs.map((tab, data) => call(tab, "issue", {}, { ref: "order-7", data })));
+  const both = await Promise.all(tabs.map((tab) => call(tab, "issue", {}, { ref: "order-7", data: 5 })));
   assert.deepEqual(both.map(({ replayed }) => replayed).sort(), [false, true]);
   assert.deepEqual({ ...both[0], replayed: true }, { ...both[1], replayed: true });
   assert.deepEqual([both[0].number, (await call(tabs[0], "issue", {}, { ref: "order-8" })).number], [1, 2]);

@@ -38,6 +38,7 @@ const IMPORT: Method = Method {
             text.add_item(row.as_ref().map_or(0, SheetRow::text_bytes))?;
             sheet.push(row)?;
         }
+        let is_dry_run = given.options.flag("dryRun")?;
         let comparer = Rc::new(Comparer::default());
         let importer = Box::new(Importer::new(
             series.clone(),
@@ -46,7 +47,7 @@ const IMPORT: Method = Method {
             Rc::new(DataLines),
         ));
         task(async move {
-            let _under_way = handle.import_order.begin(&series.name);
+            let _under_way = (!is_dry_run).then(|| handle.import_order.begin(&series.name));
             let imported = numbering::import(&handle.committer, importer, async || {
                 comparer.read_blobs().await
             });
