@@ -3,11 +3,11 @@ import { browserTest } from "../../support/index.js";
 import { checkRecipes, loadRecipe } from "../../support/recipes.js";
 
 browserTest("the recipes of docs/numbering.md give what they say", async ({ newTab, store }) => {
-  await checkRecipes(await newTab(), store, "docs/numbering.md", 7);
+  await checkRecipes(await newTab(), store, "docs/numbering.md", 8);
 });
 
 browserTest("the recipes of docs/ledger.md give what they say", async ({ newTab, store }) => {
-  await checkRecipes(await newTab(), store, "docs/ledger.md", 4);
+  await checkRecipes(await newTab(), store, "docs/ledger.md", 5);
 });
 
 async function tabWithTill(context) {
