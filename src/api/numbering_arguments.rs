@@ -98,7 +98,7 @@ fn field_names(list: &Argument) -> Read<Vec<String>> {
     Ok(names)
 }
 
-/// `endless` is the same as leaving the bound out.
+/// Reads a bound. Giving the infinity `endless` is the same as leaving the bound out.
 fn bound(options: &Fields, name: &'static str, endless: f64) -> Read<Option<i64>> {
     match options.get(name).value.as_f64() == Some(endless) {
         true => Ok(None),
@@ -117,7 +117,7 @@ pub fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
     Ok(given)
 }
 
-/// A fraction counts as the text that it prints as.
+/// Reads one value of a key. A fraction counts as the text that it prints as.
 fn part(value: &Argument) -> Read<Part> {
     if let Some(text) = value.value.dyn_ref() {
         return value.copy_text(text, TEXT_LENGTH).map(Part::Text);

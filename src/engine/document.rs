@@ -16,7 +16,7 @@ pub struct Document {
     pub issued_at_ms: i64,
     pub reference: Option<String>,
     pub voided: Option<Voided>,
-    /// Each one's name and value, in the order of the series' `extras`.
+    /// Each extra's name and value, in the order of the series' `extras`.
     pub extras: Vec<(String, Part)>,
     pub corrections: Corrections,
     pub links: Links,
@@ -40,7 +40,7 @@ codec! { struct Voided { reason, at_ms } except is_misdated }
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Corrections {
     pub amendments: i64,
-    /// The latest of them.
+    /// The latest amendment.
     pub amended: Option<Correction>,
     pub erased: Option<Correction>,
 }
@@ -55,7 +55,7 @@ pub struct Correction {
 
 codec! { struct Correction { reason, at_ms } }
 
-/// Those of its issue and of its void, in a chain.
+/// The links of a chained document's issue and of its void.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Links {
     pub issue: Option<LinkStub>,
@@ -68,7 +68,7 @@ codec! { struct Links { issue, void } }
 pub struct LinkStub {
     pub seq: i64,
     pub at_ms: i64,
-    /// Not stored here. It lies in the link, and in a payload's bundle.
+    /// The link's value. The stub does not store it: it lies in the link's own record.
     pub value: Option<Opaque>,
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::Opaque;
 
-/// One pointer wide, which keeps every `?` in the wasm small.
+/// A failure. Copies share their details, since all calls of a failed commit get the same one.
 #[derive(Clone, Debug)]
 pub struct Error(Rc<Details>);
 
@@ -14,7 +14,8 @@ pub struct Error(Rc<Details>);
 pub struct Details {
     pub code: Code,
     pub message: String,
-    /// The browser's own failure, if one lies behind this.
+    /// What lies behind the failure: the browser's own error, what the app threw, or the document
+    /// that a ref conflicts with.
     pub cause: Option<Opaque>,
     /// The call's writes may have landed all the same.
     pub may_have_committed: bool,
@@ -104,7 +105,7 @@ impl Code {
         matches!(self, Self::Busy | Self::Storage | Self::QuotaExceeded)
     }
 
-    /// The spelling of `CounterfoilError.code`.
+    /// The code as `CounterfoilError.code` gives it.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::InvalidArgument => "INVALID_ARGUMENT",

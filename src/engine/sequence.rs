@@ -31,8 +31,8 @@ codec! { struct SequenceOptions { by, start, step, min, max, cycle, cache } }
 /// Stored under `["s", name, ...key, 0]`.
 #[derive(Clone, Copy)]
 struct Counter {
-    /// Numbers lie a whole number of steps from this one, also after `advance`. Two devices that
-    /// take the odd and the even numbers depend on that.
+    /// Every number lies a whole number of steps from this one, also after `advance`. Two devices
+    /// that take the odd and the even numbers depend on that.
     origin: i64,
     last: i64,
 }
@@ -68,7 +68,8 @@ impl Block {
     }
 }
 
-/// All arithmetic is done as if the sequence rose: a falling one is mirrored by `sign`.
+/// A sequence's definition. All arithmetic is done as if the sequence rose: a falling one is mirrored
+/// by `sign`.
 pub struct Sequence {
     pub name: String,
     pub options: SequenceOptions,
@@ -123,7 +124,8 @@ impl Sequence {
         })
     }
 
-    /// Takes `most` consecutive numbers, or as many as lie before the bound if that is `fewest`.
+    /// Takes up to `most` consecutive numbers. It fails if fewer than `fewest` are left before the
+    /// bound.
     pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
         check_number("count", fewest, 1)?;
         let (stem, stored) = self.load(view, key, Intent::Write)?;

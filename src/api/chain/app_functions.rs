@@ -29,7 +29,7 @@ pub struct AppLinker {
     pub timeout_ms: i64,
 }
 
-/// Without `check`, it runs `link` again and compares.
+/// Checks a link with the app's `check`, or else by running `link` again and comparing.
 pub struct AppChecker {
     pub link: Callback,
     pub check: Option<Callback>,

@@ -27,10 +27,11 @@ use crate::runtime::numbering::{self, fold, rejection};
 
 pub const METHODS: &[Method] = &[DEFINE, APPEND, HEAD, LIST, SEED, VERIFY];
 
-/// Other calls wait while `link` or `compose` runs, and must get their turn before they are BUSY.
+/// The default time for `link` and `compose`. Other calls wait meanwhile, so it lies well below the
+/// default `busyTimeoutMs`.
 pub const LINK_TIMEOUT_MS: i64 = 5_000;
 
-/// A whole link may stand where only some of its fields are used.
+/// The fields of a link. An app may pass a whole link where only some of them are used.
 const LINK_FIELDS: &[&str] = &[
     "seq", "value", "doc", "reason", "key", "at", "kind", "data", "replayed",
 ];
@@ -252,7 +253,7 @@ fn optional_callback(options: &Fields, name: &'static str) -> Read<Option<Callba
     is_given.then(|| callback(options, name)).transpose()
 }
 
-/// Its `seq` and its value.
+/// Reads the `seq` and the value of a link that is known from elsewhere.
 fn known_link(link: &Argument) -> Read<(i64, Option<Opaque>)> {
     let fields = link.fields(LINK_FIELDS)?;
     let (seq, value) = (fields.get("seq").integer(1)?, fields.get("value"));
@@ -263,7 +264,7 @@ fn known_link(link: &Argument) -> Read<(i64, Option<Opaque>)> {
     Ok((seq, value.copy()?))
 }
 
-/// Of a whole document it keeps only the draft, since nothing can erase a link.
+/// Reads a seed's document, and keeps only the fields of its draft, since nothing can erase a link.
 fn draft(doc: &Argument) -> Read<Option<Opaque>> {
     Argument::new("last.doc.text", property(&doc.value, "text")).raw_text(TEXT_LENGTH)?;
     let mut draft = Reply::new();

@@ -64,7 +64,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
     })
 }
 
-/// A queue, its name, or an object with either and the job's options.
+/// Reads `enqueue`: a queue, its name, or an object with either and the job's options.
 pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<Option<Enqueue>> {
     let enqueue = options.get("enqueue");
     if !enqueue.is_given() {
@@ -90,7 +90,7 @@ pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<
     }))
 }
 
-/// The values themselves, or a function that gives them for a draft.
+/// Reads `extras`: the values themselves, or a function that gives them for a draft.
 pub fn extras(series: &Series, options: &Fields) -> Read<Option<ExtrasSource>> {
     let (extras, names) = (options.get("extras"), &series.options.extras);
     if !extras.is_given() {
@@ -124,7 +124,7 @@ pub fn range(range: &Argument) -> Read<Range> {
     })
 }
 
-/// A text of digits alone may come as a number.
+/// Reads a document's text. One of digits alone may come as a number.
 pub fn text(text: &Argument) -> Read<String> {
     match text.value.is_string() {
         true => text.raw_text(TEXT_LENGTH),

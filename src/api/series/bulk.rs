@@ -39,7 +39,7 @@ const ITERATE: Method = Method {
     name: "series.iterate",
     parameters: &["after"],
     options: OptionNames::Always(&["key", "period", "from", "to", "reverse"]),
-    // With the one document that it looks ahead, a page is then one chunk.
+    // A listing reads one document past its page, so this limit makes a page one chunk.
     body: Body::Task(|given| page(given, CHUNK_ITEMS - 1, &given.argument("after"), false)),
 };
 
@@ -194,7 +194,7 @@ async fn lines(
     Ok(std::mem::take(&mut counters.borrow_mut().found))
 }
 
-/// Adds the field only where it applies.
+/// Adds the field `unreadable` to a reply, unless there are no such documents.
 fn with_unreadable(series: &Series, reply: JsValue, addresses: &[Address]) -> JsValue {
     if addresses.is_empty() {
         return reply;

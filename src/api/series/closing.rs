@@ -103,7 +103,8 @@ const ERASE: Method = Method {
     }),
 };
 
-/// A field that is named and has no value would widen a seal to keys that were not meant.
+/// Reads the key of a seal. A field with no value is refused, since it would widen the seal to keys
+/// that were not meant.
 fn keys(series: &Series, key: &Argument) -> Read<Vec<Part>> {
     let values = leading_key(&series.options.by, key)?;
     match key.is_given() && values.len() < key.field_count() {

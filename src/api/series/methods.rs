@@ -246,7 +246,7 @@ fn issue_rejection(error: Error) -> JsValue {
     rejection.maybe("existing", existing).into()
 }
 
-/// Tops up from `source` first, if there is one.
+/// Counts the granted numbers that are left, after topping up from `source` if there is one.
 fn remaining(given: &Given, source: Option<Rc<Supplier>>) -> Read<Task> {
     let (handle, series) = (given.handle()?, series(given)?);
     let (when, key) = (read::when(&series, &given.options)?, key(given)?);
@@ -267,7 +267,7 @@ pub fn document(found: &Found) -> JsValue {
     reply::document(&found.document, found.data.as_ref())
 }
 
-/// What `issue` and `peek` share.
+/// Reads the arguments that `issue` and `peek` share.
 fn drawing(given: &Given) -> Read<Issue> {
     let options = &given.options;
     Ok(Issue {

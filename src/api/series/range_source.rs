@@ -16,7 +16,7 @@ use crate::platform::zones::HostLocale;
 use crate::runtime::Handle;
 use crate::runtime::numbering::Supplier;
 
-/// Takes the series, to give it the source's threshold.
+/// Reads the option. It takes the series and gives it back, with the source's threshold set.
 pub fn read(
     handle: &Handle,
     mut series: Series,
@@ -68,7 +68,7 @@ pub fn read(
     Ok((series, Some(Rc::new(source))))
 }
 
-/// Unlike an argument, a server's answer may hold more than we know.
+/// Reads a server's answer. Unlike an argument, it may have unknown fields.
 fn answer(answer: &JsValue) -> Read<Range> {
     let mut known = Reply::new();
     for name in ["from", "to", "expiresAt"] {

@@ -55,7 +55,8 @@ pub fn same_data() -> SameData {
     }))
 }
 
-/// Both maps are keyed by a row's own value, of which each row has its own copy.
+/// Compares values, and remembers what it learns of their Blobs. Both maps are keyed by the value
+/// that a call or a row gave, of which each has its own copy.
 #[derive(Default)]
 pub struct Comparer {
     /// The pairs of Blobs on which a verdict still depends, one after the other in an array.
@@ -85,7 +86,8 @@ impl DataComparer for Comparer {
 }
 
 impl Comparer {
-    /// A Blob that cannot be read is like no other.
+    /// Compares the Blobs that `is_same` has noted. A Blob that cannot be read differs from every
+    /// other.
     pub async fn read_blobs(&self) {
         for own in Array::from(&self.unread.keys()).iter() {
             let blobs: Array = self.unread.get(&own).unchecked_into();
@@ -100,7 +102,8 @@ impl Comparer {
     }
 }
 
-/// It keeps a list instead of recursing, since a value may be nested deeper than the stack.
+/// One comparison of two values. It keeps a list and does not recurse, since a value may be nested
+/// deeper than the stack.
 #[derive(Default)]
 struct Comparison {
     pending: Vec<(JsValue, JsValue)>,
@@ -115,7 +118,7 @@ impl Comparison {
         while let Some((one, other)) = self.pending.pop() {
             let is_same = match one.is_object() && other.is_object() {
                 true => !self.is_new_pair(&one, &other) || self.open(&one, &other),
-                // The first takes -0 for 0, and the second NaN for NaN.
+                // `==` makes -0 equal 0, and `Object.is` makes NaN equal NaN.
                 false => one == other || Object::is(&one, &other),
             };
             if !is_same {
@@ -161,7 +164,8 @@ impl Comparison {
             "Map" => return self.pair_entries(one.unchecked_ref(), other.unchecked_ref()),
             "Set" => return self.pair_entries(&as_map(one), &as_map(other)),
             "Blob" | "File" => {
-                // Not `lastModified`, which is the time of the call for a File made in code.
+                // `lastModified` is left out, since a File that is made in code gets the time of the
+                // call.
                 self.pair_named(one, other, &["size", "type", "name"]);
                 self.blobs.push(one);
                 self.blobs.push(other);
@@ -245,7 +249,7 @@ fn has_same_bytes(one: &Uint8Array, other: &Uint8Array) -> bool {
         })
 }
 
-/// For two Blobs of one size.
+/// Compares the bytes of two Blobs of one size.
 async fn has_same_content(one: &Blob, other: &Blob) -> Result<bool, JsValue> {
     let (mut start, size) = (0.0, property(one, "size").as_f64().unwrap_or_default());
     while start < size {

@@ -20,7 +20,7 @@ use crate::engine::{Code, Error, Opaque, Part, Record, Ruling, View, halt};
 pub struct Append {
     pub key: Vec<Part>,
     pub data: Option<Opaque>,
-    /// From `Series::reference`.
+    /// A ref, as `Series::reference` gives it.
     pub reference: Option<String>,
     /// Tells a repeat of `reference` from another link under it.
     pub same_data: SameData,
@@ -106,7 +106,8 @@ impl Chain {
         Ok(Appended { link, replayed })
     }
 
-    /// It does not read the latest link, so it also mends a chain that has lost that.
+    /// Continues the chain from a link that was kept elsewhere. A seed does not read the latest link,
+    /// so it also mends a chain that has lost that link.
     pub fn seed(&self, view: &mut View, seed: &Seed) -> Ruling<()> {
         check_number("seq", seed.seq, 1)?;
         let reason = clean_reason(&seed.reason)?;
@@ -159,7 +160,8 @@ impl Chain {
         Ok(())
     }
 
-    /// Does all that can refuse a link before the app is asked anything.
+    /// Reads the end of a key's chain. Every check that can refuse a link is here, so that the app is
+    /// asked only about a link that can be stored.
     pub(super) fn tip(
         &self,
         view: &mut View,
@@ -218,7 +220,7 @@ impl Tip<'_> {
             true => Some(chain.linker.bundle(&[&link.value, &link.data])),
             false => link.value.clone(),
         };
-        // An insert, so that a head that was set back cannot overwrite a link.
+        // The link is inserted, so that a head that was set back cannot overwrite one.
         let link_key = chain.link_key(view, &self.key, link.seq);
         view.insert(link_key, link.clone(), value);
         let head = Head {

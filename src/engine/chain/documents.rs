@@ -45,7 +45,7 @@ impl Series {
         }
     }
 
-    /// For a row of an import that would make a new document, which would have no link.
+    /// Refuses a new document from an import in a chained series, since it would have no link.
     pub(crate) fn check_unchained(&self, view: &mut View) -> Ruling<()> {
         chain_of(view, &self.name)?.map_or(Ok(()), |(stored, _)| {
             Err(self.chained(&stored, "import takes only repeats"))
@@ -70,7 +70,7 @@ impl Series {
         self.add_link(view, found, LinkKind::Issue, compose)
     }
 
-    /// For a document that has just been made void.
+    /// Adds the link of a document that has just been made void, unless the chain takes no voids.
     pub(crate) fn link_void(&self, view: &mut View, found: &mut Found) -> Ruling<()> {
         match &self.chain {
             Some(chain) if chain.options.voids => self.add_link(view, found, LinkKind::Void, None),
@@ -201,7 +201,7 @@ fn chain_of(view: &mut View, series: &String) -> Ruling<Option<(String, ChainDef
     Ok(None)
 }
 
-/// A chain's key, out of a document's.
+/// Picks a chain's key out of a document's key.
 fn key_among(by: &[String], key: &[(String, Part)]) -> Vec<Part> {
     let mut values = Vec::new();
     for field in by {

@@ -20,7 +20,7 @@ pub struct Link {
     pub follows: i64,
     pub at_ms: i64,
     pub kind: LinkKind,
-    /// An issue's or a void's. It outlives the document.
+    /// The document of an issue or a void. The link keeps it after the document is pruned.
     pub draft: Option<Draft>,
     pub reason: Option<String>,
     pub value: Option<Opaque>,
@@ -146,7 +146,7 @@ impl Chain {
             .transpose()?)
     }
 
-    /// For a link whose absence means damage.
+    /// Like `find`, for a link whose absence means damage.
     pub(super) fn require(&self, view: &mut View, key: &[Part], seq: i64) -> Ruling<Link> {
         let link = self.find(view, key, seq)?;
         Ok(link.ok_or_else(|| damaged(&self.link_key(view, key, seq)))?)

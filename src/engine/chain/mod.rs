@@ -41,7 +41,7 @@ codec! { struct ChainOptions { by, voids } }
 /// A chain's definition in the header.
 pub struct ChainDefinition {
     pub options: ChainOptions,
-    /// Those that have added a link, and so can no longer write without the chain.
+    /// The series that have added a link, and so can no longer write without the chain.
     pub series: Vec<String>,
 }
 
@@ -57,7 +57,7 @@ pub trait Linker {
         previous: Option<&Link>,
     ) -> Ruling<Option<Opaque>>;
     fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool;
-    /// Several values as one, since a record carries only one.
+    /// Packs several values into one, since a record carries only one.
     fn bundle(&self, values: &[&Option<Opaque>]) -> Opaque;
     fn unbundle(&self, bundle: &Option<Opaque>, index: u32) -> Option<Opaque>;
     /// The whole link as a job's payload.
@@ -78,7 +78,7 @@ impl Chain {
         })
     }
 
-    /// Checks this definition against the stored one, and gives that.
+    /// Checks this definition against the stored one, and gives the stored one.
     fn admit(&self, view: &mut View) -> Ruling<Option<ChainDefinition>> {
         let header = header::get(view)?;
         let Some(definition) = header.definition(Kind::Chain, &self.name) else {

@@ -38,13 +38,14 @@ pub struct Verifier {
     /// The head's `seq` when the walk began. Links added since are left out.
     through: Option<i64>,
     read_length: ReadLength,
-    /// Read and not yet walked, the next one last. One that cannot be checked is marked `false`.
+    /// The links that are read but not yet checked, the next one last. A link whose data is gone
+    /// cannot be checked, and is marked `false`.
     waiting: Vec<(Link, bool)>,
     previous: Option<Link>,
     pruned: PrunedNumbers,
     /// Whether there is nothing more to read.
     pub is_done: bool,
-    /// Final once it is done, and `next_check` has given `None`.
+    /// The verdict so far. It is final once `is_done` is set and `next_check` has given `None`.
     pub verdict: Verdict,
 }
 
@@ -92,7 +93,7 @@ impl Verifier {
         }
     }
 
-    /// A rule that scans. It gives the verifier with the next links waiting in it.
+    /// Reads the next links, and gives a copy of the verifier in which they wait. Send it as a scan.
     pub fn read(&self, view: &mut View) -> Ruling<Self> {
         let (chain, mut next) = (&*self.chain, self.clone());
         let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
@@ -131,7 +132,7 @@ impl Verifier {
             match read_document(view, &mut readers, &self.pruned, &mut link).map_err(Stop::failure)
             {
                 Ok(has_data) => can_check = has_data,
-                // Going on lets one round fetch every document.
+                // The loop goes on after a miss, so that one round fetches every document.
                 Err(None) => has_missed = true,
                 Err(Some(_)) => is_broken = true,
             }

@@ -5,14 +5,14 @@ use crate::engine::store::notice::Notice;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, View};
 
-/// A read must not store a definition.
+/// Whether a call may write. One that only reads must not store a definition.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intent {
     Read,
     Write,
 }
 
-/// The error for an option that would move a counter.
+/// The error for a handle that changes an option which must stay as it was stored.
 pub(crate) fn changed(noun: &str, name: &str, option: &str, stored: &str) -> Error {
     Error::new(
         Code::Conflict,

@@ -96,7 +96,7 @@ pub fn named(by: &[String], values: &[Part]) -> GivenKey {
     by.iter().cloned().zip(values.iter().cloned()).collect()
 }
 
-/// Such as `(2016, "A")`, for messages.
+/// A key's values for a message, such as `(2016, "A")`.
 pub fn describe(values: &[Part]) -> String {
     let mut text = String::from("(");
     for (index, value) in values.iter().enumerate() {
@@ -109,7 +109,7 @@ pub fn describe(values: &[Part]) -> String {
     text + ")"
 }
 
-/// Such as `[year, type]`, for messages.
+/// The names of fields for a message, such as `[year, type]`.
 pub(crate) fn list(by: &[String]) -> String {
     let mut text = String::from("[");
     for (index, field) in by.iter().enumerate() {

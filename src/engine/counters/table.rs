@@ -25,7 +25,8 @@ pub(crate) fn want(view: &mut View, stem: &Key) {
     view.want(&counter_key(stem));
 }
 
-/// Ends a rehearsal in which an earlier call has moved the counter, and so has shown what that reads.
+/// Cuts a call's rehearsal short if an earlier call has moved the same counter, since that call has
+/// already shown what there is to read.
 pub(crate) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {
     match view.is_rehearsal() && view.has_written(&counter_key(stem)) {
         true => Err(Stop::miss()),
@@ -33,7 +34,8 @@ pub(crate) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {
     }
 }
 
-/// `None` for a key that has never been used.
+/// Reads a counter. Gives `None` for a key that has never been used, and CORRUPT if the counter is
+/// lost.
 pub(crate) fn load<T: Record>(view: &mut View, stem: &Key) -> Ruling<Option<Rc<T>>> {
     let key = counter_key(stem);
     let counter = view.get(&key)?;
@@ -87,7 +89,7 @@ pub struct Counters {
 pub struct CounterStatus {
     /// The key's values, and for a series then the period's label.
     pub parts: Vec<Part>,
-    /// `None` for a counter that so far only holds ranges.
+    /// The last number, or `None` for a counter that so far only holds ranges.
     pub last: Option<i64>,
 }
 
@@ -127,7 +129,7 @@ impl Fold for Counters {
                     });
                 }
             } else if !hit.key.follows(&scan.lower) {
-                // A witness that does not come right after its counter.
+                // This witness does not come right after its counter, so the counter is lost.
                 return Err(damaged(&Key::from_parts(&parts).number(COUNTER)).into());
             }
             scan.lower = hit.key.clone();

@@ -1,7 +1,8 @@
 //! `maxDaysAhead`: a date is suspect if it lies too far after the latest in the whole series.
 //!
-//! A counter's own latest day nearly always clears a date. For the rest, one record holds the
-//! series' latest day. It is only a cache of the counters, made when it is first needed.
+//! A date is nearly always close to its own counter's latest day, which is at hand. For other dates,
+//! one record holds the latest day of the whole series. That record is only a cache of the counters,
+//! and is made when it is first needed.
 
 use super::counter::state::{Counter, OpenCounter};
 use super::definition::Series;

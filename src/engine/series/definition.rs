@@ -23,20 +23,22 @@ use crate::engine::{Error, Key, Part, Ruling, View};
 pub struct Series {
     pub name: String,
     pub options: SeriesOptions,
-    /// The range source's threshold. Without one, numbers are low below half of the latest range.
+    /// The range source's `refillBelow`. With no source, a counter is low once less than half of its
+    /// latest range is left.
     pub refill_below: Option<i64>,
-    /// Set by `join`.
+    /// The chain that this handle adds its links to. See `join`.
     pub(crate) chain: Option<Rc<Chain>>,
     pub(crate) format: Format,
     pub(crate) labels: Format,
     pub dates_seen: DatesSeen,
     /// How long after midnight a day begins.
     pub(crate) day_start_ms: i64,
-    /// A stored definition that is known to equal this one, and its time zone.
+    /// The bytes of a stored definition that is known to equal this one, and its time zone. They
+    /// spare each call the decoding.
     agreed: RefCell<Option<(Vec<u8>, Rc<str>)>>,
 }
 
-/// Which counter of a series.
+/// Names one counter of a series.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub key: Vec<Part>,
@@ -46,11 +48,11 @@ pub struct Place {
 
 codec! { struct Place { key, label } }
 
-/// Picks a period. With neither field, today's.
+/// Picks a period by a date or by a label. With neither, it picks today's.
 #[derive(Clone, Debug, Default)]
 pub struct When {
     pub date: Option<Date>,
-    /// From [`Series::label`].
+    /// A period's label, as [`Series::label`] gives it.
     pub label: Option<String>,
 }
 
@@ -58,7 +60,7 @@ pub struct When {
 pub struct Filter {
     /// The leading values of a key.
     pub key: Vec<Part>,
-    /// From [`Series::label`].
+    /// A period's label, as [`Series::label`] gives it.
     pub label: Option<String>,
 }
 
@@ -202,7 +204,7 @@ impl Series {
         self.stored_day_of(view, Date::Instant(view.now()))
     }
 
-    /// Like `day_of`, in the stored time zone.
+    /// The day of a date in the stored time zone. An ambiguous `Date` is refused.
     pub(crate) fn stored_day_of(&self, view: &mut View, date: Date) -> Ruling<Day> {
         let day = self.day_of(date, &self.zone(view)?, view.locale())?;
         date.check_unambiguous(day, view.now(), view.locale())?;
@@ -282,7 +284,7 @@ impl Place {
 }
 
 impl CounterStatus {
-    /// For a line of a series.
+    /// Which counter this is, if it belongs to a series.
     pub fn place(&self) -> Place {
         Place::from_parts(self.parts.clone())
     }

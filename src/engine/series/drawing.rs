@@ -46,7 +46,7 @@ impl Series {
                 ),
             ));
         }
-        // It reads no record, and is the dearest part of an issue.
+        // Reading the text back is the slowest part of an issue, and tells a rehearsal nothing.
         if !view.is_rehearsal() {
             self.check_reading(&text, place, extras, day, number, view.locale())?;
         }
@@ -92,7 +92,8 @@ impl Series {
 }
 
 impl OpenCounter<'_> {
-    /// Moves the counter on in memory, and adds to `gaps` what it passes over.
+    /// Makes the next document. The counter moves on in memory only, and the numbers that it passes
+    /// over are added to `gaps`.
     pub(crate) fn draw(
         &mut self,
         view: &mut View,

@@ -14,17 +14,18 @@ use crate::engine::{Code, Error, Part, Ruling, View};
 
 #[derive(Clone, Debug)]
 pub enum Locator {
-    /// As a person typed it.
+    /// A document's text, as a person typed it.
     Text(String),
-    /// From [`Series::reference`].
+    /// A ref, as [`Series::reference`] gives it.
     Ref(String),
-    /// With no label, in today's period.
+    /// A counter and a number. With no label, the period is today's.
     Parts {
         key: Vec<Part>,
         label: Option<String>,
         number: i64,
     },
-    /// A whole document. Its parts alone would also fit a document of another series.
+    /// A whole document. Its series and text are checked too, since its parts alone could also fit a
+    /// document of another series.
     Whole {
         parts: Box<Locator>,
         series: Option<String>,
@@ -49,7 +50,7 @@ impl Series {
         Ok(self.locate(view, which)?.map(|(_, found)| found))
     }
 
-    /// For a call that changes a document.
+    /// Finds the document that a call is about to change, or fails with NOT_FOUND.
     pub(crate) fn require(&self, view: &mut View, which: &Locator) -> Ruling<(Address, Found)> {
         Ok(self
             .locate(view, which)?
@@ -105,7 +106,7 @@ impl Series {
         self.locate_address(view, address, None)
     }
 
-    /// A text as it was printed comes before an imported one, and both before a looser reading.
+    /// Tries the exact reading of the text first, then the imported texts, and then looser readings.
     fn locate_text(&self, view: &mut View, text: &str) -> Ruling<Located> {
         check_length("text", text, TEXT_LENGTH)?;
         let old_text = self.old_text_key(text, view.locale());
@@ -122,7 +123,8 @@ impl Series {
         }
     }
 
-    /// The last resort, since a stored text may itself hold other digits or invisible marks.
+    /// Reads other digits as ASCII and drops invisible marks. This comes last, since a stored text
+    /// may itself hold such characters.
     fn locate_with_lookalikes(&self, view: &mut View, text: &str) -> Ruling<Located> {
         let variants = lookup_variants(text);
         for variant in &variants {
@@ -133,7 +135,8 @@ impl Series {
             }
         }
         for variant in &variants {
-            // A key that is known as it was typed is never taken for its plain twin.
+            // The first variant with a known key decides, so a stored key is never taken for its
+            // lookalike.
             if let Some(parsed) = self.format.parse_with_lookalikes(variant, view.locale())
                 && self.key_signed(view, &parsed.signature)?.is_some()
             {

@@ -22,7 +22,7 @@ use crate::engine::{Opaque, Part, Ruling, View, halt};
 pub struct Issue {
     pub key: Vec<Part>,
     pub date: Option<Date>,
-    /// From [`Series::reference`].
+    /// A ref, as [`Series::reference`] gives it.
     pub reference: Option<String>,
     pub data: Option<Opaque>,
     /// Tells a repeat of `reference` from another document under it.

@@ -1,4 +1,4 @@
-//! Misdated documents, whose dates no longer count for `chronological` or `maxDaysAhead`.
+//! Misdated documents, whose dates no longer count for `chronological` or for either date guard.
 //!
 //! A counter's `latest` must stay, since `list` searches by it. So once a counter has a misdated
 //! document, an addition holds the latest day that does count.
@@ -14,11 +14,12 @@ use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Key, Ruling, View};
 
-/// An addition of a void.
+/// The addition that marks a void as misdated.
 #[derive(Default)]
 pub(crate) struct Misdating {
     pub is_misdated: bool,
-    /// The job that told of it, if the document was void already.
+    /// The job that the marking added, if the document was void already and so has its void's job
+    /// too.
     pub job: Option<JobId>,
 }
 
@@ -30,7 +31,7 @@ impl Misdating {
     }
 }
 
-/// An addition of a counter. Its default stands for a counter that has none.
+/// The addition of a counter that has a misdated document. `is_set` is false where it is absent.
 #[derive(Default)]
 struct Recounted {
     is_set: bool,
@@ -49,7 +50,7 @@ impl Counter {
         })
     }
 
-    /// For a counter that has just been written under `key`.
+    /// Stores the latest day that counts, in the counter that has just been written under `key`.
     pub(crate) fn save_counted(view: &mut View, key: &Key, latest: Option<Day>) -> Ruling<()> {
         let recounted = Recounted {
             is_set: true,
@@ -60,7 +61,7 @@ impl Counter {
 }
 
 impl OpenCounter<'_> {
-    /// For a document whose void has been written.
+    /// Marks the void of `number`, which must have been written already.
     pub(crate) fn mark_misdated(
         &mut self,
         view: &mut View,
@@ -102,7 +103,8 @@ impl OpenCounter<'_> {
         Ok(())
     }
 
-    /// The log tells which numbers have no document or a misdated one, so they cost no read.
+    /// The keys of the counter's last few documents that are not misdated. The log tells which
+    /// numbers to pass over, so those cost no read.
     fn last_counted_documents(&mut self, view: &mut View) -> Ruling<Vec<Key>> {
         let mut passed = self.log().within(view, 0, i64::MAX)?;
         passed.retain(|span| span.cause != Cause::Granted);

@@ -30,7 +30,7 @@ pub struct SeriesOptions {
     pub max_length: Option<i64>,
     pub chronological: bool,
     pub ranges: bool,
-    /// This and those below are stored as additions.
+    /// `extras` and the fields below it are stored as additions of the definition.
     pub extras: Vec<String>,
     pub day_starts_at: Option<String>,
     pub max_days_ahead: Option<i64>,
@@ -70,7 +70,7 @@ impl SeriesOptions {
 }
 
 impl Series {
-    /// Those of the stored definition, if there is one.
+    /// The additions of the stored definition, which are empty if there is no definition yet.
     pub(crate) fn definition_additions(&self, view: &mut View) -> Ruling<Additions> {
         let header = header::get(view)?;
         let stored = header.definition(Kind::Series, &self.name);

@@ -1,5 +1,5 @@
-//! The records of one document. One that holds `data` is rewritten only with other data, because
-//! putting a stored Blob back can corrupt it in Safari.
+//! The records of one document. The record that holds `data` is rewritten only with other data,
+//! because putting a stored Blob back can corrupt it in Safari.
 
 use std::rc::Rc;
 
@@ -104,7 +104,7 @@ impl Series {
         prefix(kind::OLD_TEXT, &self.name, &[]).text(&compact(text, locale))
     }
 
-    /// The record of a document, and that of its voiding.
+    /// The record of a document, and the record of its void if it has one.
     pub(crate) fn records(
         &self,
         view: &mut View,
@@ -147,7 +147,7 @@ impl Series {
         view.set_addition::<DocumentRecord>(&key, Feature::PRINTING, Some(extras))
     }
 
-    /// The whole of a stored document, from its record and that of its voiding.
+    /// Puts a stored document together from its record and the record of its void.
     pub(crate) fn found_in(
         &self,
         address: &Address,
@@ -176,7 +176,7 @@ impl Series {
         Ok(Found { document, data })
     }
 
-    /// With no text or ref yet.
+    /// A document that has no text and no ref yet.
     pub(crate) fn new_document(
         &self,
         place: &Place,
@@ -247,7 +247,7 @@ impl Series {
 }
 
 impl Address {
-    /// From the key of a document.
+    /// Reads the address out of a document's key.
     pub fn of(key: &Key) -> Result<Self, Error> {
         let number = number_of(key)?;
         let mut parts = key.parts();
@@ -267,7 +267,7 @@ pub(crate) fn number_of(key: &Key) -> Result<i64, Error> {
     number.ok_or_else(|| damaged(key))
 }
 
-/// Equal for two texts that differ only in letter case and spaces.
+/// A form that two texts share if they differ only in letter case and spaces.
 pub(crate) fn compact(text: &str, locale: &dyn Locale) -> String {
     without_spaces(&fold(text, locale))
 }

@@ -23,7 +23,8 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 
-/// An addition of the definition, which spares reading the records that cannot exist.
+/// An addition of the definition. It tells which records of seals can exist, so that a sale reads no
+/// others.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Sealing {
     /// Bit n is set if some seal names n values of the key.
@@ -33,20 +34,21 @@ struct Sealing {
 
 codec! { struct Sealing { key_lengths, has_unseals } }
 
-/// Stored under `["nc", series, ...folded values]`: how many unseals came before each, and its last
-/// day. One that a later seal outreaches is dropped.
+/// The seals of one list of values, oldest first, stored under `["nc", series, ...folded values]`.
+/// Each has the count of unseals that came before it, and its last day. A seal is dropped once a
+/// later one reaches as far, so the days fall.
 #[derive(Clone, Default)]
 struct Seals(Vec<(u32, Day)>);
 
 codec! { struct Seals { 0 } }
 
-/// The rest of an unseal, which only `audit` reads. Stored under `["nu", series, its place]`.
+/// The details of an unseal, which only `audit` reads. Stored under `["nu", series, its index]`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Reopening {
     pub from: Day,
     pub reason: String,
     pub at_ms: i64,
-    /// The last day that it can have opened.
+    /// The last day that the unseal can have opened.
     through: Day,
 }
 
@@ -222,7 +224,7 @@ impl Series {
             })
     }
 
-    /// By the seals and unseals that name these folded values, or fewer.
+    /// The last sealed day of the folded `key`, by the seals and unseals of any of its beginnings.
     fn reach(&self, view: &mut View, sealing: Sealing, key: &[Part]) -> Ruling<Option<Day>> {
         let lengths = (0..=key.len()).filter(|&length| sealing.has_length(length));
         let records =
@@ -239,7 +241,8 @@ impl Series {
         Ok(reach.filter(|&day| day >= Day::FIRST))
     }
 
-    /// A seal must bind a key however either was spelt, and may come before the key's first use.
+    /// The values that seals are stored under. They are folded because a seal must bind a key however
+    /// either was typed, and may come before the key's first use.
     fn folded(&self, view: &View, key: &[Part]) -> Vec<Part> {
         let fold = |field| Part::Text(self.format.fold_value(field, key, view.locale()));
         (0..key.len()).map(fold).collect()
@@ -274,7 +277,7 @@ impl Series {
             .unwrap_or_default())
     }
 
-    /// The series must be stored.
+    /// Announces a change of seals, and updates the definition, which must be stored already.
     fn save_sealing(&self, view: &mut View, sealing: Sealing) -> Ruling<()> {
         announce(view, Kind::Series, &self.name);
         let header = header::get(view)?;

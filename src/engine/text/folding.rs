@@ -11,7 +11,7 @@ use crate::engine::store::locale::Locale;
 
 const QUOTED_LENGTH: usize = 100;
 
-/// Upper case, with a space only between two words.
+/// A text in upper case, with a space only between two words. It remembers what was typed.
 pub struct FoldedText {
     pub(crate) chars: Vec<char>,
     /// Where each of `chars` begins in `source`.
@@ -24,7 +24,7 @@ impl FoldedText {
         Self::mapped(Some, text, locale)
     }
 
-    /// With each character in its plain form. `original` still gives what was typed.
+    /// Like `new`, with each lookalike in its usual form. `original` still gives what was typed.
     pub(crate) fn without_lookalikes(text: &str, locale: &dyn Locale) -> Self {
         Self::mapped(usual_form, text, locale)
     }
@@ -91,7 +91,7 @@ pub fn without_spaces(text: &str) -> String {
     text.chars().filter(|&typed| !is_space(typed)).collect()
 }
 
-/// Trimmed and in NFC.
+/// The text trimmed, and in Unicode's form NFC.
 pub fn normalize(text: &str, locale: &dyn Locale) -> String {
     match trim(text) {
         text if text.is_ascii() => text.into(),
@@ -99,7 +99,7 @@ pub fn normalize(text: &str, locale: &dyn Locale) -> String {
     }
 }
 
-/// For messages, which a long input must not swamp.
+/// Shows a text in quotes, cut short so that a long input cannot swamp a message.
 pub fn quote(text: &str) -> Quoted<'_> {
     Quoted(text)
 }

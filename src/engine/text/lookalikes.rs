@@ -1,6 +1,7 @@
-//! Characters that other keyboards type, or that come along with pasted text, and their plain forms.
+//! Lookalikes: characters that other keyboards type, or that come along with pasted text.
 //!
-//! These rules serve lookups only. No record is keyed by them, so they may grow.
+//! Keys with lookalikes also have a record under their usual form. A character that is added here has
+//! no such record in the stores that already use it.
 
 /// The zero of each script's digits, from Arabic-Indic to Mongolian. The other nine follow it.
 const ZEROS: [u16; 20] = [
@@ -10,7 +11,8 @@ const ZEROS: [u16; 20] = [
 /// How far a full-width form lies from its ASCII character.
 const FULL_WIDTH: u32 = 0xfee0;
 
-/// ASCII for a digit of another script and for a full-width form, and `None` for an invisible mark.
+/// Gives ASCII for a digit of another script or a full-width form, `None` for an invisible mark, and
+/// any other character as it is.
 pub(crate) fn usual_form(typed: char) -> Option<char> {
     let code = u32::from(typed);
     let digit = |&zero: &u16| char::from_digit(code.checked_sub(zero.into())?, 10);
@@ -26,7 +28,7 @@ pub(crate) fn usual_form(typed: char) -> Option<char> {
     }
 }
 
-/// The text as it is, then without invisible marks, and then all plain.
+/// The text as it is, then without invisible marks, and then without any lookalikes.
 pub(crate) fn lookup_variants(text: &str) -> [String; 3] {
     let visible = text.chars().filter(|&typed| usual_form(typed).is_some());
     [

@@ -4,7 +4,7 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
 }
 
-/// With the invisible characters that come along when text is pasted.
+/// White space, and the zero-width spaces that come along when text is pasted.
 pub fn is_space(typed: char) -> bool {
     typed.is_whitespace() || matches!(typed, '\u{200b}' | '\u{feff}')
 }

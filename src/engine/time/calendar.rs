@@ -40,7 +40,7 @@ impl Day {
     /// 9999-12-31.
     pub const LAST: Self = Self(2_932_896);
 
-    /// `None` unless the day exists and its year has at most four digits.
+    /// Gives `None` unless the day exists and its year has at most four digits.
     pub fn new(year: i32, month: i32, day: i32) -> Option<Self> {
         if !(1..=9999).contains(&year) || !(1..=12).contains(&month) || !(1..=31).contains(&day) {
             return None;
@@ -119,7 +119,8 @@ impl fmt::Display for Day {
     }
 }
 
-/// Appends a number that is not negative. Cheaper than `write!`, and every issue prints several.
+/// Appends a number that is not negative, padded with zeros. This is faster than `write!`, and every
+/// issue prints several numbers.
 pub(crate) fn push_padded(text: &mut String, number: i64, width: usize) {
     if number >= 10 || width > 1 {
         push_padded(text, number / 10, width.saturating_sub(1));

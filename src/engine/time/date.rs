@@ -73,7 +73,8 @@ impl Date {
         }
     }
 
-    /// A day begins `day_start_ms` after midnight on the wall clock.
+    /// The day of this date in `zone`, where a day begins `day_start_ms` after midnight on the wall
+    /// clock.
     pub fn day_in(self, zone: &str, day_start_ms: i64, locale: &dyn Locale) -> Result<Day, Error> {
         let instant_ms = match self {
             Self::Day(day) => return Ok(day),
@@ -95,7 +96,7 @@ pub(crate) fn unknown_zone(zone: &str) -> Error {
     ))
 }
 
-/// "MM-DD", as a month and a day that every year has.
+/// Reads "MM-DD" as a month and a day that every year has.
 pub(crate) fn parse_month_day(text: &str) -> Option<(i32, i32)> {
     let mut cursor = Scanner(trim(text).as_bytes());
     let month = cursor.digits(1, 2)?;
@@ -106,7 +107,7 @@ pub(crate) fn parse_month_day(text: &str) -> Option<(i32, i32)> {
     cursor.0.is_empty().then_some((month, day))
 }
 
-/// "HH:MM", as minutes after midnight.
+/// Reads "HH:MM" as minutes after midnight.
 pub(crate) fn parse_day_start(text: &str) -> Result<i64, Error> {
     let mut cursor = Scanner(trim(text).as_bytes());
     let hours = cursor.digits(1, 2).filter(|&hours| hours < 24);
@@ -124,7 +125,7 @@ struct Scanner<'a>(&'a [u8]);
 
 impl Scanner<'_> {
     fn date(mut self) -> Option<Date> {
-        // With the year first, no country swaps the month and the day.
+        // Any separator will do: with the year first, no country swaps the month and the day.
         let year = self.digits(4, 4)?;
         let separator = self.take(b"-/.")?;
         let month = self.digits(1, 2)?;

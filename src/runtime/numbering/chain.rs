@@ -10,7 +10,8 @@ use crate::platform::task::{Awaited, Returned};
 use crate::platform::{Alarm, Signal, Value, time, value};
 use crate::runtime::commit::{self, Access, Call, Committer};
 
-/// As an error's cause: what the app threw, which its caller gets in place of that error.
+/// What the app's function threw. It travels as an error's cause, and the caller gets it in place of
+/// that error.
 struct Thrown(Value);
 
 /// How `verify` has the app check a link.
@@ -21,7 +22,7 @@ pub trait Checker {
     fn accepts(&self, check: &Check, answer: Value) -> Result<bool, Error>;
 }
 
-/// For a rule: a copy of what `call` gives. See [`commit::ask`].
+/// Lets a rule call the app, and gives a copy of the answer. See [`commit::ask`].
 pub fn ask_for_value(
     view: &mut View,
     name: &'static str,
@@ -32,7 +33,7 @@ pub fn ask_for_value(
     copy_answer(name, answer)
 }
 
-/// For one call of `issue`.
+/// Wraps the app's `compose` for one call of `issue`.
 pub fn composer(timeout_ms: i64, compose: Rc<dyn Fn(&Document) -> Returned>) -> Composer {
     // The rule runs again after `link` has answered, and must then store the very data that `link`
     // saw, whatever the app has done to the original since.
@@ -61,7 +62,8 @@ pub fn rejection(error: Error) -> Value {
     }
 }
 
-/// Fails with the signal's reason, with what a check threw, or with TIMEOUT if one takes too long.
+/// Walks a chain. It fails with the signal's reason, with what a check threw, or with TIMEOUT if a
+/// check takes too long.
 pub async fn verify(
     committer: &Committer,
     mut verifier: Verifier,
@@ -74,7 +76,7 @@ pub async fn verify(
     let ring = Box::new(move || ringer.ring());
     let _listener = signal.as_ref().map(|signal| signal.on_abort(ring));
     let check_signal = || signal.as_ref().and_then(Signal::reason).map_or(Ok(()), Err);
-    // Deadlines only rise, so one timer serves many checks. One for each would pause Firefox.
+    // Deadlines only rise, so one timer serves many checks. A timer for each would pause Firefox.
     let (mut _timer, is_timer_set) = (None, Rc::new(Cell::new(false)));
     let (ringer, is_set) = (alarm.clone(), is_timer_set.clone());
     let lapse = Alarm::calling(Box::new(move || {

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use crate::engine::limits::DATED_SERIES;
 use crate::engine::series::{DatesSeen, Series};
 
-/// The series that was defined last comes last.
+/// The most recently defined series comes last, and the first is dropped for room.
 #[derive(Default)]
 pub struct DateMemories(RefCell<Vec<(String, DatesSeen)>>);
 

@@ -35,7 +35,8 @@ pub fn issue(
 }
 
 impl Supplies {
-    /// With nothing left it waits for a fetch, and for another if other calls took what that brought.
+    /// Issues from a series with a range source. If no number is left it waits for a fetch, and for
+    /// another if other calls took all that the first one brought.
     pub async fn issue(
         self: &Rc<Self>,
         source: &Rc<Supplier>,

@@ -70,7 +70,7 @@ impl Operation for FinishRefill {
     }
 }
 
-/// For the answer that was refused.
+/// Forgets the request whose answer `FinishRefill` refused.
 pub struct AbandonRefill(pub FinishRefill);
 
 impl Operation for AbandonRefill {
@@ -89,7 +89,7 @@ pub(super) struct Refill<'a> {
     pub committer: &'a Committer,
     pub source: &'a Supplier,
     pub place: &'a Place,
-    /// It must also ring when the handle closes.
+    /// Wakes the refill. It must also ring when the handle closes.
     pub alarm: &'a Rc<Alarm>,
 }
 
@@ -129,7 +129,8 @@ impl Refill<'_> {
             .run(Call::of("refill", Access::Write, operation))
     }
 
-    /// Two counters whose names are cut to the same lock only wait for each other.
+    /// Waits for this tab's turn to ask. Long names are cut, so two counters may share a lock, which
+    /// only makes them wait for each other.
     async fn take_turn(&self) -> Result<locks::Exclusive, Error> {
         self.life.check_open()?;
         let stem = Key::new(&self.source.series.name).text(&self.place.label);
@@ -141,7 +142,7 @@ impl Refill<'_> {
             .await?;
         Ok(match lock.is_answered() {
             true => lock,
-            // Its holder is stuck, and would hold up each later fetch as well.
+            // The lock's holder is stuck, and would hold up each later fetch as well.
             false => locks::Exclusive::steal(&name, self.alarm),
         })
     }

@@ -15,7 +15,7 @@ use crate::runtime::life::mailbox::Mailbox;
 
 pub struct SequenceCaches {
     committer: Rc<Committer>,
-    /// In key order.
+    /// The cache of each sequence and key, sorted by `id`.
     caches: RefCell<Vec<Rc<Cache>>>,
 }
 
@@ -44,9 +44,11 @@ struct Cache {
     sequence: Rc<Sequence>,
     key: Vec<Part>,
     block: Cell<Block>,
-    /// In call order. While there are any, a call to the store is under way for them.
+    /// The calls that wait for a number, in order. While there are any, a call to the store is under
+    /// way for them.
     waiters: RefCell<VecDeque<Waiter>>,
-    /// From an `advance` that was made after that call.
+    /// The furthest `advance` since that call to the store, whose block must not give numbers up to
+    /// it.
     advanced_to: Cell<Option<i64>>,
 }
 
@@ -63,7 +65,8 @@ impl SequenceCaches {
         }
     }
 
-    /// `None` if a handle with other options has this key's cache.
+    /// Serves a number from the cache. Gives `None` if a handle with other options has this key's
+    /// cache.
     pub fn next(&self, sequence: &Rc<Sequence>, key: &[Part]) -> Option<Drawn> {
         let cache = self.find_or_add(sequence, key);
         if !Rc::ptr_eq(&cache.sequence, sequence) && cache.sequence.options != sequence.options {

@@ -20,18 +20,18 @@ pub struct Supplies {
     life: Rc<Life>,
     session: Rc<Session>,
     pub(super) committer: Rc<Committer>,
-    /// One for each counter that this handle has had to think about.
+    /// One supply for each counter that this handle is watching or refilling.
     all: RefCell<Vec<Rc<Supply>>>,
 }
 
 struct Supply {
     place: Place,
-    /// That of the handle which was used last.
+    /// The source of the `series` handle that was used last.
     source: RefCell<Rc<Supplier>>,
     is_running: Cell<bool>,
     waiters: RefCell<Vec<Rc<Mailbox<RefillResult>>>>,
     alarm: Rc<Alarm>,
-    /// The day on which the periods after this one were last seen to.
+    /// The day on which ranges for the coming periods were last asked for.
     looked_ahead: Cell<Option<Day>>,
 }
 
@@ -111,8 +111,8 @@ impl Supplies {
         }
     }
 
-    /// An idle tab too must notice that a range has expired or that the next period is near.
-    /// It ends with its period, whose successor then has its own.
+    /// Looks at a counter now and then, so that an idle tab notices that a range has expired or that
+    /// the next period is near. The loop ends with its period, and the next period gets its own.
     async fn recheck(self: Rc<Self>, supply: Rc<Supply>) {
         let alarm = self.life.events.alarm();
         while self
@@ -144,7 +144,7 @@ impl Supplies {
             supply.source.replace(source.clone());
             return supply.clone();
         }
-        // One that no task holds has nothing to remember.
+        // A supply that no task holds has nothing to remember.
         all.retain(|supply| Rc::strong_count(supply) > 1);
         let supply = Rc::new(Supply {
             place,
@@ -168,7 +168,7 @@ impl Supplies {
 
     async fn keep_supplied(self: Rc<Self>, supply: Rc<Supply>) {
         let mut backoff_ms = REFILL_FIRST_BACKOFF_MS;
-        // It listens during a fetch too, which may have begun before the network came back.
+        // The listener stays on during a fetch, which may have begun before the network came back.
         let is_back_online = Mailbox::new(supply.alarm.clone());
         let told = is_back_online.clone();
         let _listener = platform::on_online(Box::new(move || told.put(())));
@@ -204,7 +204,8 @@ impl Supplies {
                     }
                 }
             }
-            // Up to a fifth less, so that devices which lost the server together return apart.
+            // The pause is up to a fifth shorter, so that devices which lost the server together
+            // return apart.
             let pause_ms = backoff_ms - (platform::random() >> 1) as i64 % (backoff_ms / 5);
             let is_wanted = || !supply.waiters.borrow().is_empty() || is_back_online.is_full();
             _ = self

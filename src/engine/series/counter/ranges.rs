@@ -13,18 +13,19 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Part, Ruling, View};
 
-/// Both ends are included.
+/// A run of numbers, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     pub from: i64,
     pub to: i64,
-    /// A calendar day is the last on which the range serves.
+    /// The instant at which the range stops serving, or the last day on which it serves.
     pub expires: Option<Date>,
 }
 
 codec! { struct Range { from, to, expires } }
 
-/// Stored before it is sent, so that a retry from any tab repeats it and no range leaks.
+/// A request for a range. It is stored before it is sent, so that a retry from any tab repeats it and
+/// no range leaks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RangeRequest {
     pub id: String,
@@ -40,7 +41,7 @@ pub(crate) struct Grants {
     pub held: Vec<Range>,
     /// Numbers up to this one lie below `start` or were advanced past.
     pub floor: i64,
-    /// A range above this one overlaps none, which spares reading the log.
+    /// The highest number ever granted. A range above it overlaps none, which spares reading the log.
     pub highest: i64,
     pub latest_size: i64,
     pub request: Option<RangeRequest>,
@@ -53,7 +54,7 @@ codec! { struct Grants { held, floor, highest, latest_size, request } }
 pub struct Balance {
     pub place: Place,
     pub remaining: i64,
-    /// Numbers are low, and more may be had below `max`.
+    /// Whether few numbers are left, and more can still be granted below `max`.
     pub wants_more: bool,
     pub today: Day,
 }
@@ -118,7 +119,8 @@ impl Series {
         self.zone(view)?;
         let mut opened = self.open(view, place)?;
         let is_new = opened.accept(view, range)?;
-        // Taking it would leave numbers low, and the next request would follow with no pause.
+        // Taking an expired range would leave numbers low, and the next request would follow with no
+        // pause.
         if is_new && range.has_expired(self.clock(view)?) {
             return Err(opened
                 .refuse(range, "has already expired by this device's clock")
@@ -238,7 +240,8 @@ impl OpenCounter<'_> {
             .max(1)
     }
 
-    /// False for an exact repeat.
+    /// Adds a range to those that the counter holds. Gives false if that very range was granted
+    /// before.
     fn accept(&mut self, view: &mut View, range: Range) -> Ruling<bool> {
         range.check()?;
         let Range { from, to, .. } = range;

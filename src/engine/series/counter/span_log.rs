@@ -7,7 +7,7 @@ use crate::engine::limits::SPANS_IN_SEGMENT;
 use crate::engine::store::codec::codec;
 use crate::engine::{Key, Record, Ruling, View};
 
-/// Both ends are included.
+/// A run of numbers, with both ends included.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Span {
     pub from: i64,
@@ -71,7 +71,7 @@ impl Span {
 }
 
 impl Log<'_> {
-    /// Passes over an empty span.
+    /// Adds a span to the log, unless the span is empty.
     pub fn append(&mut self, view: &mut View, span: Span) -> Ruling<()> {
         if span.from > span.to {
             return Ok(());

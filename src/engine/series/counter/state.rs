@@ -16,7 +16,8 @@ use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Key, Part, Record, Ruling, View};
 
-/// Far more than any real log has. An audit asks for every segment at once.
+/// A count above this means damage. An audit asks for every segment at once, so it must not trust
+/// one.
 const MOST_LOG_SEGMENTS: u32 = 1 << 20;
 
 /// Stored under `["n", series, ...key, period, 0]`.
@@ -30,7 +31,7 @@ pub(crate) struct Counter {
     pub latest: Option<Day>,
     /// No document is dated more than this before one with a lower number, so `list` can search.
     pub lag_days: i32,
-    /// Segments in the span log.
+    /// How many segments the counter's span log has.
     pub segments: u32,
     /// Changes when a document is voided, corrected or pruned, so `prune` knows whether its scan still holds.
     pub revision: u32,
@@ -153,7 +154,8 @@ impl OpenCounter<'_> {
         self.counted = self.counted.max(Some(day));
     }
 
-    /// For a change to a stored document, which outdates what `prune` and `audit` have read.
+    /// Saves the counter after a change to a stored document, which outdates what `prune` and `audit`
+    /// have read.
     pub fn save_revised(mut self, view: &mut View) -> Ruling<()> {
         self.counter.revision = self.counter.revision.wrapping_add(1);
         self.save(view)
@@ -205,7 +207,8 @@ impl Counter {
         self.through = self.through.max(number);
     }
 
-    /// False for good once a number below the last has been given a document.
+    /// Whether `lag_days` is a real bound. It stops being one for good once a number below the last
+    /// is given a document.
     pub fn is_lag_known(&self) -> bool {
         self.lag_days < Day::LAST.since(Day::FIRST)
     }

@@ -12,9 +12,9 @@ use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{fold, quote};
 use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 
-/// Written once. Under `["nk", series, signature]` it holds a key's values, or none if an imported
-/// text of an older format has that signature. Under `["nf", series, field, folded value]` it
-/// holds that one value.
+/// How a key or one of its values was first written. Under `["nk", series, signature]` the record
+/// holds the key's values, or none if an imported text of an older format has that signature. Under
+/// `["nf", series, field, folded value]` it holds that one value.
 pub(crate) struct Spelling(pub Vec<Part>);
 
 codec! { struct Spelling { 0 } }
@@ -31,7 +31,7 @@ impl Series {
         }
     }
 
-    /// Refuses a key that could be taken for a known one.
+    /// Refuses a key that could be taken for a known one. A write also makes the key known.
     pub(crate) fn claim_spelling(
         &self,
         view: &mut View,

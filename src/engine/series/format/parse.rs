@@ -30,7 +30,8 @@ enum Manner {
 }
 
 impl Format {
-    /// Letter case and the spaces between pieces do not count.
+    /// Reads a text exactly as it would be printed, apart from letter case and the spaces between
+    /// pieces.
     pub fn parse(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
         self.read(&FoldedText::new(text, locale), Manner::Exact, locale)
     }
@@ -152,7 +153,8 @@ struct Matcher<'a> {
     chars: &'a [char],
     manner: Manner,
     spans: Vec<(usize, usize)>,
-    /// Each piece is tried once at each place, so no text takes exponential time.
+    /// Which pieces have been tried at which places. Each is tried once, so no text takes exponential
+    /// time.
     tried: Vec<bool>,
 }
 

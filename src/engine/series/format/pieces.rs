@@ -16,7 +16,7 @@ pub struct Format {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Piece {
-    /// `folded` is empty for a literal of spaces alone.
+    /// Text that is printed as it stands. `folded` is empty for a literal of spaces alone.
     Literal {
         text: String,
         folded: Vec<char>,
@@ -29,7 +29,7 @@ pub(crate) enum Piece {
         index: usize,
         width: usize,
     },
-    /// With a width, it is exactly that wide.
+    /// An extra. With a width, it is exactly that wide.
     Extra {
         index: usize,
         width: Option<usize>,
@@ -96,7 +96,8 @@ impl Format {
         fold(&text, locale)
     }
 
-    /// A key's value as it is first printed, folded. Values that a series takes for one give the same.
+    /// One value of a key as the format first prints it, folded. Two values that a series treats as
+    /// one give the same result.
     pub(crate) fn fold_value(&self, field: usize, values: &[Part], locale: &dyn Locale) -> String {
         let mut text = String::new();
         let is_field =
@@ -136,7 +137,7 @@ impl Format {
 }
 
 impl Piece {
-    /// {M} or {D}, which take one digit or two.
+    /// Whether this is {M} or {D}, which take one digit or two.
     pub(crate) fn is_unpadded_date(&self) -> bool {
         matches!(
             self,
@@ -162,7 +163,7 @@ impl Piece {
     }
 }
 
-/// Only a number is padded to its width, since a zero before a text would make it another.
+/// Prints an extra. Only a number is padded to its width, since a zero in front would change a text.
 pub(crate) fn print_extra(extras: &[(String, Part)], index: usize, width: Option<usize>) -> String {
     let mut text = String::new();
     match extras.get(index) {

@@ -12,7 +12,8 @@ use crate::engine::{Code, Error};
 const ALIKE: &str = "so two counters would print alike";
 
 impl Format {
-    /// A series' format. By default: the label, the key's values and the number.
+    /// Reads a series' format. The default prints the period's label, the key's values and the
+    /// number.
     pub fn define(
         options: &SeriesOptions,
         fiscal_start: FiscalStart,
@@ -181,7 +182,7 @@ fn token(source: &str, by: &[String], extras: &[String]) -> Result<Piece, String
     let field = position(&fields, name);
     if name == "n" || field.is_some() {
         let width = match width.parse::<i64>() {
-            // One that is too wide is a limit's matter, which `define` reports.
+            // `define` refuses a width that is too large, with LIMIT_EXCEEDED.
             Ok(width) if width > 0 => width.min(PADDING_WIDTH + 1) as usize,
             _ => {
                 return Err(format!(

@@ -1,4 +1,4 @@
-//! The audit reads every stored document, and asks the counter to explain each number it lacks.
+//! The audit, which reads every stored document and looks up the cause of each number that has none.
 
 use std::rc::Rc;
 
@@ -61,15 +61,16 @@ struct Rest {
     explained: Option<Rc<Explained>>,
 }
 
-/// The gaps that a counter accounts for, in order. Its log is read once for all chunks: only `prune`
-/// takes a document away, so while the revision stands, a hole that is not here is missing.
+/// The gaps that a counter's log explains, in order. The log is read once for all chunks. Only
+/// `prune` takes a document away, and it changes the revision. So while the revision stands, a hole
+/// that is not among these gaps is missing.
 struct Explained {
     revision: u32,
     gaps: Vec<Gap>,
 }
 
 impl Auditor {
-    /// `lines` come from [`Series::counters`].
+    /// `counters` come from [`Series::counters`].
     pub fn new(series: Rc<Series>, mut lines: Vec<CounterStatus>) -> Self {
         lines.reverse();
         Self {

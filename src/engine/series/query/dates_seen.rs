@@ -14,7 +14,7 @@ use crate::engine::series::counter::state::Counter;
 use crate::engine::series::definition::Place;
 use crate::engine::time::calendar::Day;
 
-/// Numbers, ends included, and a bound on how far out of order their documents' dates are.
+/// A run of numbers, ends included, with a bound on how far out of order their documents' dates are.
 #[derive(Clone, Copy)]
 pub(crate) struct Stretch {
     pub from: i64,
@@ -33,7 +33,8 @@ pub struct Band {
     pub(crate) has_holes: bool,
 }
 
-/// The counter that was learnt about last comes last.
+/// What is known of each counter. The most recently used comes last, and the first is dropped for
+/// room.
 #[derive(Clone, Default)]
 pub struct DatesSeen(Rc<RefCell<Vec<Seen>>>);
 
@@ -99,7 +100,7 @@ impl DatesSeen {
         });
     }
 
-    /// For a band that was read from committed documents.
+    /// Remembers a band. It must have been read from committed documents.
     pub(crate) fn note_band(&self, place: &Place, band: Band) {
         self.change(place, &mut |seen| seen.add(band));
     }
@@ -141,7 +142,7 @@ impl DatesSeen {
 }
 
 impl Seen {
-    /// Keeps the first part of `band` that no other covers.
+    /// Keeps the first part of `band` that no known band covers.
     fn add(&mut self, mut band: Band) {
         let mut index = self.bands.partition_point(|known| known.to < band.from);
         while let Some(known) = self.bands.get(index) {
@@ -167,7 +168,7 @@ impl Seen {
 }
 
 impl Band {
-    /// Takes in a band that it touches, if both together are no longer than one chunk.
+    /// Merges `other` into this band, if they touch and together are no longer than one chunk.
     fn join(&mut self, other: &Self) -> bool {
         let (from, to) = (self.from.min(other.from), self.to.max(other.to));
         let touches = self.to + 1 == other.from || other.to + 1 == self.from;

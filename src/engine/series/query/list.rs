@@ -31,12 +31,13 @@ pub struct Query {
 pub struct Listing {
     series: Rc<Series>,
     query: Query,
-    /// What is still to be read. It looks one document past the page, to know whether it is the last.
+    /// What is still to be read. The listing reads one document past the page, to know whether the
+    /// page is the last.
     scan: Option<Scan>,
     /// `None` where every document that is read belongs to the page.
     pace: Option<Pace>,
     items: Vec<Listed>,
-    /// Only these count towards the limit, since a short page tells an app that it is the last.
+    /// Only readable documents count towards the limit, since an app takes a short page for the last.
     readable_count: usize,
 }
 
@@ -81,7 +82,7 @@ impl Listing {
         Self { pace, ..self }
     }
 
-    /// A key that finds nothing may be a known one in another spelling.
+    /// The first scan. A key that finds nothing is tried again as the series knows it.
     fn start(&self, view: &mut View, limit: usize) -> Ruling<Scan> {
         let Filter { key, label } = &self.query.filter;
         let scan_of =
@@ -114,7 +115,7 @@ impl Listing {
         (documents.collect(), next)
     }
 
-    /// How many items belong to the page. One that is not the last ends with a readable document.
+    /// How many items belong to the page. Any page but the last ends with a readable document.
     fn page_length(&self) -> usize {
         if self.readable_count <= self.query.limit {
             return self.items.len();

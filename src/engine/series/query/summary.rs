@@ -20,7 +20,7 @@ pub struct Run {
 }
 
 pub struct Summary {
-    /// Emptied after each chunk, so its page never fills.
+    /// The summary takes each chunk's documents away, so this listing's page never fills.
     listing: Listing,
     pub runs: Vec<Run>,
     /// The first document that could not be read, which ends the summary.
@@ -77,7 +77,8 @@ impl Fold for Summary {
 }
 
 impl Series {
-    /// For `summary` and `iterate`, whose totals would be wrong without it.
+    /// The error of `summary` and `iterate` for an unreadable document, without which their totals
+    /// would be wrong.
     pub fn cannot_read(&self, Address { place, number }: &Address) -> Error {
         Error::new(
             Code::Corrupt,

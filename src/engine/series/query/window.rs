@@ -15,7 +15,7 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Error, Key, Ruling, Scan, View};
 
-/// Ends are included.
+/// The days and the periods that a query wants, ends included.
 pub(crate) struct Window<'a> {
     series: &'a Series,
     first_day: Day,
@@ -57,14 +57,15 @@ impl<'a> Window<'a> {
         self.first_day > self.last_day || self.first_label > self.last_label
     }
 
-    /// An unreadable document may have any day of its period.
+    /// Whether a document lies in the window. An unreadable one may have any day of its period.
     pub fn holds(&self, hit: &Hit) -> Result<bool, Error> {
         Ok(day_of(hit)?.is_none_or(|day| self.holds_day(day))
             && self.holds_label(&Address::of(&hit.key)?.place.label))
     }
 
     /// Moves `scan` past the `hits` that it gave, and past whatever the last of them shows to be
-    /// outside the window. Gives what is worth remembering of them.
+    /// outside the window. Gives the band of dates that the hits showed, if that is worth
+    /// remembering.
     pub fn skip(
         &self,
         view: &mut View,
@@ -151,7 +152,8 @@ impl<'a> Window<'a> {
         passed
     }
 
-    /// Narrows `numbers` to a few, below which a document's day `is_low` and above which one is not.
+    /// Halves `numbers` until `few` are left. A document just below those has a day that `is_low`,
+    /// and one just above them has not.
     fn bisect(
         &self,
         view: &mut View,
@@ -182,7 +184,7 @@ impl<'a> Window<'a> {
         Ok(numbers)
     }
 
-    /// Whether a document so dated proves that the scan will find nothing more in the stretch.
+    /// Whether a document of this day proves that the scan will find nothing more in the stretch.
     fn rules_out_rest(&self, stretch: &Stretch, day: Day) -> bool {
         stretch.latest < Some(self.first_day)
             || match self.reverse {
@@ -191,12 +193,12 @@ impl<'a> Window<'a> {
             }
     }
 
-    /// Whether a document so dated proves all below it in the stretch too early.
+    /// Whether a document of this day proves that all lower numbers in the stretch are too early.
     fn rules_out_lower(&self, stretch: &Stretch, day: Day) -> bool {
         self.first_day.since(day) > stretch.lag_days
     }
 
-    /// Whether it proves all above it too late.
+    /// Whether a document of this day proves that all higher numbers in the stretch are too late.
     fn rules_out_higher(&self, stretch: &Stretch, day: Day) -> bool {
         day.since(self.last_day) > stretch.lag_days
     }
@@ -219,7 +221,8 @@ pub(crate) fn resume(scan: &mut Scan, start: Key, skip_start: bool) {
     scan.skip_start = skip_start;
 }
 
-/// The numbers that a scan covered under `stem`. None is needed where dates are in order.
+/// The numbers that a scan covered under `stem`, with their dates. A counter whose dates are in order
+/// needs no band.
 fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<Band> {
     if counter.lag_days == 0 {
         return None;
@@ -253,7 +256,7 @@ fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<B
     })
 }
 
-/// `None` for an unreadable document.
+/// A document's day, or `None` if the document is unreadable.
 fn day_of(hit: &Hit) -> Result<Option<Day>, Error> {
     match hit.is_unreadable() {
         true => Ok(None),
