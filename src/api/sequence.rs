@@ -106,12 +106,12 @@ const COUNTERS: Method = Method {
         task(async move {
             let counters = fold(&handle.committer, COUNTERS.name, sequence.counters()).await?;
             let list = Array::new();
-            for line in &counters.borrow().found {
-                let key = reply::key(&named(&sequence.options.by, &line.parts));
+            for counter in &counters.borrow().found {
+                let key = reply::key(&named(&sequence.options.by, &counter.parts));
                 list.push(
                     &Reply::new()
                         .with("key", key)
-                        .with("last", line.last.map_or(JsValue::NULL, number)),
+                        .with("last", counter.last.map_or(JsValue::NULL, number)),
                 );
             }
             Ok(list.into())

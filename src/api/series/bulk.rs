@@ -79,9 +79,10 @@ const COUNTERS: Method = Method {
         let (handle, series) = (given.handle()?, series(given)?);
         task(async move {
             let list = Array::new();
-            for line in lines(&handle, COUNTERS.name, &series, Filter::default()).await? {
-                if let Some(last) = line.last {
-                    list.push(&place_reply(&series, &line.place()).number("last", last));
+            for counter in read_counters(&handle, COUNTERS.name, &series, Filter::default()).await?
+            {
+                if let Some(last) = counter.last {
+                    list.push(&place_reply(&series, &counter.place()).number("last", last));
                 }
             }
             Ok(list.into())
@@ -106,7 +107,7 @@ const AUDIT: Method = Method {
             }
             let auditor = Auditor::new(
                 series.clone(),
-                lines(&handle, AUDIT.name, &series, filter).await?,
+                read_counters(&handle, AUDIT.name, &series, filter).await?,
             );
             let list = Array::new();
             for audit in &fold(&handle.committer, AUDIT.name, auditor)
@@ -184,7 +185,7 @@ fn page(given: &Given, limit: usize, after: &Argument, may_pass_unreadable: bool
     })
 }
 
-async fn lines(
+async fn read_counters(
     handle: &Handle,
     name: &'static str,
     series: &Rc<Series>,

@@ -5,5 +5,5 @@ pub(crate) mod bulk;
 pub(crate) mod closing;
 pub(crate) mod import;
 pub(crate) mod methods;
-pub(crate) mod range_source;
+mod range_source;
 pub(crate) mod same_data;

@@ -61,7 +61,7 @@ impl Series {
     }
 
     /// Gives a new document its data, if that is to be composed, and then its link.
-    pub(crate) fn complete(
+    pub(crate) fn compose_and_link(
         &self,
         view: &mut View,
         found: &mut Found,

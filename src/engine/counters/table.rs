@@ -113,9 +113,9 @@ impl Fold for Counters {
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         self.owner.check(view)?;
-        let mut lines = Vec::new();
+        let mut counters = Vec::new();
         let Some(mut scan) = self.scan.clone() else {
-            return Ok((lines, None));
+            return Ok((counters, None));
         };
         let hits = view.scan(scan.clone())?;
         for hit in hits.iter() {
@@ -123,7 +123,7 @@ impl Fold for Counters {
             if parts.pop() == Some(Part::Number(COUNTER)) {
                 let parts: Vec<Part> = parts.into_iter().skip(2).collect();
                 if self.label.is_none() || self.label.as_ref() == parts.last() {
-                    lines.push(CounterStatus {
+                    counters.push(CounterStatus {
                         parts,
                         last: self.owner.last(hit)?,
                     });
@@ -135,11 +135,11 @@ impl Fold for Counters {
             scan.lower = hit.key.clone();
         }
         scan.skip_start = true;
-        Ok((lines, (hits.len() == scan.limit).then_some(scan)))
+        Ok((counters, (hits.len() == scan.limit).then_some(scan)))
     }
 
-    fn absorb(&mut self, (mut lines, scan): Self::Chunk) {
-        self.found.append(&mut lines);
+    fn absorb(&mut self, (mut counters, scan): Self::Chunk) {
+        self.found.append(&mut counters);
         self.scan = scan;
     }
 }

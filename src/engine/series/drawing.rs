@@ -108,7 +108,7 @@ impl OpenCounter<'_> {
         }
         series.check_day_open(view, place, day)?;
         if !call.is_date_confirmed {
-            self.check_plausible(view, day, intent)?;
+            self.check_days_ahead(view, day, intent)?;
         }
         let number = self.take_number(view, day, gaps)?;
         let mut document = series.new_document(place, number, day, view.now());
@@ -137,7 +137,7 @@ impl OpenCounter<'_> {
             return Err(refuse(Code::OutOfOrder, cause).into());
         }
         let number = match series.options.ranges {
-            true => self.counter.take_granted(series.clock(view)?, gaps),
+            true => self.counter.take_granted(series.present(view)?, gaps),
             false => Some(self.counter.through + 1),
         };
         let number = match number {

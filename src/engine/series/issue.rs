@@ -125,7 +125,7 @@ impl Series {
             document,
             data: call.data.clone(),
         };
-        let completed = self.complete(view, &mut found, call.compose.as_ref());
+        let completed = self.compose_and_link(view, &mut found, call.compose.as_ref());
         // A rehearsal cannot ask the app, and must still come to what the job reads.
         if !view.is_rehearsal() {
             completed?;

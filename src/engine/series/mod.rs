@@ -2,24 +2,24 @@
 //! long call is a `Fold`.
 
 mod clock_guard;
-pub(crate) mod corrections;
+mod corrections;
 pub(crate) mod counter;
-pub(crate) mod date_guard;
-pub(crate) mod definition;
-pub(crate) mod drawing;
-pub(crate) mod find;
+mod days_ahead;
+mod definition;
+mod drawing;
+mod find;
 pub mod format;
 pub(crate) mod import;
-pub(crate) mod issue;
-pub(crate) mod misdating;
-pub(crate) mod options;
-pub(crate) mod prune;
+mod issue;
+mod misdating;
+mod options;
+mod prune;
 pub(crate) mod query;
 pub(crate) mod records;
 mod repeats;
-pub(crate) mod seals;
+mod seals;
 mod unseals;
-pub(crate) mod voiding;
+mod voiding;
 
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use counter::restored::drop_ranges;

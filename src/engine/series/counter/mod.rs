@@ -1,6 +1,6 @@
 //! A series' counter, with its gaps and its granted ranges.
 
-pub(crate) mod ranges;
-pub(crate) mod restored;
+pub(super) mod ranges;
+pub(super) mod restored;
 pub(crate) mod span_log;
 pub(crate) mod state;

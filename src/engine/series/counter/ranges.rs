@@ -121,7 +121,7 @@ impl Series {
         let is_new = opened.accept(view, range)?;
         // Taking an expired range would leave numbers low, and the next request would follow with no
         // pause.
-        if is_new && range.has_expired(self.clock(view)?) {
+        if is_new && range.has_expired(self.present(view)?) {
             return Err(opened
                 .refuse(range, "has already expired by this device's clock")
                 .into());
@@ -177,7 +177,7 @@ impl Series {
         labels
     }
 
-    pub(crate) fn clock(&self, view: &mut View) -> Ruling<Present> {
+    pub(crate) fn present(&self, view: &mut View) -> Ruling<Present> {
         Ok(Present {
             now_ms: view.now(),
             today: self.today(view)?,
@@ -217,10 +217,14 @@ impl OpenCounter<'_> {
     }
 
     fn balance(&self, view: &mut View) -> Ruling<Balance> {
-        let (clock, max) = (self.series.clock(view)?, self.series.max());
+        let (present, max) = (self.series.present(view)?, self.series.max());
         let grants = &self.counter.grants;
         let mut remaining: i64 = 0;
-        for range in grants.held.iter().filter(|range| !range.has_expired(clock)) {
+        for range in grants
+            .held
+            .iter()
+            .filter(|range| !range.has_expired(present))
+        {
             remaining = remaining.saturating_add((range.to.min(max) - range.from + 1).max(0));
         }
         let wants_more = remaining < self.threshold() && grants.highest < max;
@@ -228,7 +232,7 @@ impl OpenCounter<'_> {
             place: self.place.clone(),
             remaining,
             wants_more,
-            today: clock.today,
+            today: present.today,
         })
     }
 
@@ -269,7 +273,7 @@ impl OpenCounter<'_> {
         self.counter.grants.hold(range);
         let mut gaps = Vec::new();
         self.counter
-            .drop_expired(self.series.clock(view)?, &mut gaps);
+            .drop_expired(self.series.present(view)?, &mut gaps);
         gaps.push(Span::new(from, to, Cause::Granted));
         for span in gaps {
             self.log().append(view, span)?;
@@ -311,20 +315,20 @@ impl Grants {
 
 impl Counter {
     /// Takes the lowest granted number, and adds to `gaps` what lies before it.
-    pub fn take_granted(&mut self, clock: Present, gaps: &mut Vec<Span>) -> Option<i64> {
-        self.drop_expired(clock, gaps);
+    pub fn take_granted(&mut self, present: Present, gaps: &mut Vec<Span>) -> Option<i64> {
+        self.drop_expired(present, gaps);
         let number = self.grants.held.first()?.from;
         self.pass(number, number, gaps);
         Some(number)
     }
 
     /// Drops the expired ranges that lie below every unexpired one.
-    pub fn drop_expired(&mut self, clock: Present, gaps: &mut Vec<Span>) {
+    pub fn drop_expired(&mut self, present: Present, gaps: &mut Vec<Span>) {
         while let Some(&range) = self
             .grants
             .held
             .first()
-            .filter(|range| range.has_expired(clock))
+            .filter(|range| range.has_expired(present))
         {
             self.pass(range.from, range.to, gaps);
             gaps.push(Span::new(range.from, range.to, Cause::Expired));
@@ -347,12 +351,12 @@ impl Range {
         check_number("range.to", self.to, self.from)
     }
 
-    fn has_expired(&self, clock: Present) -> bool {
+    fn has_expired(&self, present: Present) -> bool {
         match self.expires {
             Some(Date::Instant(instant_ms) | Date::Object(instant_ms)) => {
-                clock.now_ms >= instant_ms
+                present.now_ms >= instant_ms
             }
-            Some(Date::Day(day)) => clock.today > day,
+            Some(Date::Day(day)) => present.today > day,
             None => false,
         }
     }

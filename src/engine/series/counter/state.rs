@@ -113,14 +113,14 @@ impl Series {
         let hit = view.hit(table::counter_key(&stem))?;
         if hit.is_none() {
             // Asked for beside the witness, so that a first use takes two rounds.
-            self.want_spelling(view, &place.key);
+            self.want_known_key(view, &place.key);
         }
         let stored = table::load::<Counter>(view, &stem)?;
         let counter = match &stored {
             Some(counter) if counter.is_sound() => Counter::clone(counter),
             Some(_) => return Err(damaged(&stem).into()),
             None => {
-                self.claim_spelling(view, &place.key, Intent::Read)?;
+                self.claim_key(view, &place.key, Intent::Read)?;
                 Counter::starting_at(self.options.start.unwrap_or(1))
             }
         };
@@ -164,7 +164,7 @@ impl OpenCounter<'_> {
     pub fn save(self, view: &mut View) -> Ruling<()> {
         if self.is_new {
             self.series
-                .claim_spelling(view, &self.place.key, Intent::Write)?;
+                .claim_key(view, &self.place.key, Intent::Write)?;
         }
         if self.counted > self.counted_before {
             self.series.raise_latest_day(view, self.counted)?;

@@ -15,15 +15,15 @@ use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 /// How a key or one of its values was first written. Under `["nk", series, signature]` the record
 /// holds the key's values, or none if an imported text of an older format has that signature. Under
 /// `["nf", series, field, folded value]` it holds that one value.
-pub(crate) struct Spelling(pub Vec<Part>);
+pub(crate) struct KnownKey(pub Vec<Part>);
 
-codec! { struct Spelling { 0 } }
+codec! { struct KnownKey { 0 } }
 
-impl Record for Spelling {}
+impl Record for KnownKey {}
 
 impl Series {
-    pub(crate) fn want_spelling(&self, view: &mut View, key: &[Part]) {
-        for (record, _) in self.spellings(key, view.locale()) {
+    pub(crate) fn want_known_key(&self, view: &mut View, key: &[Part]) {
+        for (record, _) in self.known_key_records(key, view.locale()) {
             view.want(&record);
         }
         if let Some(record) = self.usual_signature_key(key, view.locale()) {
@@ -32,30 +32,25 @@ impl Series {
     }
 
     /// Refuses a key that could be taken for a known one. A write also makes the key known.
-    pub(crate) fn claim_spelling(
-        &self,
-        view: &mut View,
-        key: &[Part],
-        intent: Intent,
-    ) -> Ruling<()> {
+    pub(crate) fn claim_key(&self, view: &mut View, key: &[Part], intent: Intent) -> Ruling<()> {
         if let Some(record) = self.usual_signature_key(key, view.locale()) {
             // Earlier releases let a key in beside its lookalike, and both of those go on.
             let signature = self.format.signature(key, view.locale());
             let is_known = self.key_signed(view, &signature)?.is_some();
-            match view.get::<Spelling>(&record)? {
+            match view.get::<KnownKey>(&record)? {
                 Some(known) if known.0 != key && !is_known => {
                     return Err(self.alike(key, &known.0).into());
                 }
-                None if intent == Intent::Write => view.put(record, Spelling(key.into())),
+                None if intent == Intent::Write => view.put(record, KnownKey(key.into())),
                 _ => {}
             }
         }
-        for (record, values) in self.spellings(key, view.locale()) {
-            match view.get::<Spelling>(&record)? {
+        for (record, values) in self.known_key_records(key, view.locale()) {
+            match view.get::<KnownKey>(&record)? {
                 Some(known) if known.0 != values => {
                     return Err(self.alike(values, &known.0).into());
                 }
-                None if intent == Intent::Write => view.put(record, Spelling(values.into())),
+                None if intent == Intent::Write => view.put(record, KnownKey(values.into())),
                 _ => {}
             }
         }
@@ -66,7 +61,7 @@ impl Series {
     /// case or, for a whole key, with other padding or other digits.
     pub fn known_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
         let (locale, mut known) = (view.locale(), key.to_vec());
-        self.want_spelling(view, key);
+        self.want_known_key(view, key);
         if key.len() == self.options.by.len() {
             let usual = without_lookalikes(key);
             let fold = |field, values: &[Part]| self.format.fold_value(field, values, locale);
@@ -85,7 +80,7 @@ impl Series {
         for (field, value) in known.iter_mut().enumerate() {
             if let Part::Text(_) = value
                 && let Some(spelling) =
-                    view.get::<Spelling>(&self.value_key(field, value, locale))?
+                    view.get::<KnownKey>(&self.value_key(field, value, locale))?
                 && let Some(first) = spelling.0.first()
             {
                 *value = first.clone();
@@ -98,9 +93,9 @@ impl Series {
         &self,
         view: &mut View,
         signature: &str,
-    ) -> Ruling<Option<Rc<Spelling>>> {
+    ) -> Ruling<Option<Rc<KnownKey>>> {
         match self.options.by.is_empty() {
-            true => Ok(Some(Rc::new(Spelling(Vec::new())))),
+            true => Ok(Some(Rc::new(KnownKey(Vec::new())))),
             false => view.get(&self.signature_key(signature)),
         }
     }
@@ -139,7 +134,11 @@ impl Series {
         (usual != key).then(|| self.signature_key(&self.format.signature(&usual, locale)))
     }
 
-    fn spellings<'a>(&self, key: &'a [Part], locale: &dyn Locale) -> Vec<(Key, &'a [Part])> {
+    fn known_key_records<'a>(
+        &self,
+        key: &'a [Part],
+        locale: &dyn Locale,
+    ) -> Vec<(Key, &'a [Part])> {
         let mut records = Vec::new();
         for (field, value) in key.iter().enumerate() {
             if let Part::Text(_) = value {

@@ -1,8 +1,8 @@
 //! How a document's text is printed, and read back.
 
-pub mod extras;
-pub mod known_keys;
-pub mod parse;
+pub(super) mod extras;
+pub(super) mod known_keys;
+pub(super) mod parse;
 pub mod pieces;
-pub mod template;
+mod template;
 pub mod token;

@@ -1,7 +1,7 @@
 //! Refuses a row that clashes with a stored document, or with a text that the format can print.
 
 use super::rows::{Import, ReadRow};
-use crate::engine::series::format::known_keys::Spelling;
+use crate::engine::series::format::known_keys::KnownKey;
 use crate::engine::series::records::{DocumentRecord, Found, compact};
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Ruling, View};
@@ -64,7 +64,7 @@ impl Import {
                     if !is_in_use {
                         view.put(
                             series.signature_key(&parsed.signature),
-                            Spelling(Vec::new()),
+                            KnownKey(Vec::new()),
                         );
                     }
                     is_in_use

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::rows::{Import, ReadRow};
 use crate::engine::limits::ROWS_IMPORTED;
-use crate::engine::series::format::known_keys::Spelling;
+use crate::engine::series::format::known_keys::KnownKey;
 use crate::engine::series::records::compact;
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{fold, quote};
@@ -53,7 +53,7 @@ impl Import {
     /// the most votes.
     pub(super) fn spell(&self, view: &mut View, row: &ReadRow) -> Ruling<Vec<Part>> {
         let series = &*self.series;
-        series.want_spelling(view, &row.place.key);
+        series.want_known_key(view, &row.place.key);
         if let Some(known) = series.key_signed(view, &row.signature)?
             && known.0.len() == row.place.key.len()
         {
@@ -70,7 +70,7 @@ impl Import {
         for (field, value) in key.iter_mut().enumerate() {
             if let Part::Text(_) = value {
                 let ballot = series.value_key(field, value, view.locale());
-                let known = view.get::<Spelling>(&ballot)?;
+                let known = view.get::<KnownKey>(&ballot)?;
                 let spelling = known.as_ref().and_then(|known| known.0.first());
                 if let Some(spelling) = spelling.or(self.elected(&ballot)) {
                     *value = spelling.clone();

@@ -39,7 +39,7 @@ pub struct Gap {
 pub struct Auditor {
     series: Rc<Series>,
     /// The counters still to audit, the next one last.
-    lines: Vec<CounterStatus>,
+    counters: Vec<CounterStatus>,
     /// What is left of the next counter, if an earlier chunk began it.
     resumed: Option<Rest>,
     /// How many counters the next chunk reads, which follows how many the last one had room for.
@@ -71,11 +71,11 @@ struct Explained {
 
 impl Auditor {
     /// `counters` come from [`Series::counters`].
-    pub fn new(series: Rc<Series>, mut lines: Vec<CounterStatus>) -> Self {
-        lines.reverse();
+    pub fn new(series: Rc<Series>, mut counters: Vec<CounterStatus>) -> Self {
+        counters.reverse();
         Self {
             series,
-            lines,
+            counters,
             resumed: None,
             counters_wanted: COUNTERS_IN_CHUNK,
             read_length: ReadLength::FIRST,
@@ -88,13 +88,13 @@ impl Fold for Auditor {
     type Chunk = (Vec<Checked>, ReadLength);
 
     fn next(&self) -> Option<Need> {
-        self.lines.last().map(|_| Need::Scan)
+        self.counters.last().map(|_| Need::Scan)
     }
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
         let series = &*self.series;
-        let lines = self.lines.iter().rev().take(self.counters_wanted);
-        let places: Vec<Place> = lines.map(CounterStatus::place).collect();
+        let counters = self.counters.iter().rev().take(self.counters_wanted);
+        let places: Vec<Place> = counters.map(CounterStatus::place).collect();
         for place in &places {
             series.want_counter(view, place);
         }
@@ -143,7 +143,7 @@ impl Fold for Auditor {
             if self.resumed.is_some() {
                 break;
             }
-            self.lines.pop();
+            self.counters.pop();
         }
     }
 }
@@ -160,7 +160,7 @@ fn check(
     let mut unlogged = Vec::new();
     opened
         .counter
-        .drop_expired(series.clock(view)?, &mut unlogged);
+        .drop_expired(series.present(view)?, &mut unlogged);
     let counter = &opened.counter;
     let (mut next, through) = resumed.map_or((counter.first, counter.through), |rest| {
         (rest.next, rest.through)

@@ -1,9 +1,9 @@
 //! The calls that read many documents.
 
-pub(crate) mod audit;
+pub(super) mod audit;
 pub(crate) mod chunk;
-pub(crate) mod dates_seen;
-pub(crate) mod list;
+pub(super) mod dates_seen;
+pub(super) mod list;
 mod pace;
-pub(crate) mod summary;
+pub(super) mod summary;
 pub(crate) mod window;

@@ -23,7 +23,7 @@ codec! { struct LatestDay { 0 } }
 impl Record for LatestDay {}
 
 impl OpenCounter<'_> {
-    pub(crate) fn check_plausible(&self, view: &mut View, day: Day, intent: Intent) -> Ruling<()> {
+    pub(crate) fn check_days_ahead(&self, view: &mut View, day: Day, intent: Intent) -> Ruling<()> {
         let series = self.series;
         let Some(most_days) = series.options.max_days_ahead else {
             return Ok(());
