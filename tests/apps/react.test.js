@@ -20,12 +20,14 @@ const main = `import { open } from "counterfoil/queue";
   import { hydrateRoot } from "react-dom/client";
   import { Counter, renders } from "./counter.js";
   const opening = open(location.hash.slice(1)).then((db) => {
-    const subscribe = db.subscribe.bind(db);
-    db.subscribe = (listener) => {
-      const unsubscribe = subscribe(listener);
-      following++;
-      return () => unsubscribe(void following--);
-    };
+    const live = db.live.bind(db);
+    db.live = (query) => ({
+      subscribe(listener) {
+        const unsubscribe = live(query).subscribe(listener);
+        following++;
+        return () => unsubscribe(void following--);
+      },
+    });
     return db;
   });
   const page = (db, queue) => <StrictMode><Counter db={db} queue={queue} /></StrictMode>;
@@ -36,7 +38,7 @@ const main = `import { open } from "counterfoil/queue";
   Object.assign(globalThis, { following: 0, complaints, renders, root, opening, open, show });`;
 
 const untilShowing = (tab, text) =>
-  tab.waitFor((text) => document.querySelector("output").textContent === text, text);
+  tab.waitFor((text) => document.querySelector("output")?.textContent === text, text);
 
 let rendering;
 function renderOnServer() {
@@ -120,3 +122,45 @@ browserTest(
     for (const [index, pattern] of expected.entries()) assert.match(messages[index], pattern);
   },
 );
+
+/** `deps` are spread from a prop. While `gate` is a promise, a sibling suspends their parent. */
+const changing = `import { open } from "counterfoil/queue";
+  import { useLive } from "counterfoil/react";
+  import { Suspense, use } from "react";
+  import { createRoot } from "react-dom/client";
+  const db = await open(location.hash.slice(1));
+  const jobs = db.queue("jobs");
+  function Ids({ ids }) {
+    const { value } = useLive(db, async () => ids.join() + " of " + (await jobs.counts()).ready + (runs++, ""), ids);
+    return <output>{value}</output>;
+  }
+  const Waiting = ({ gate }) => gate && use(gate);
+  const root = createRoot(document.getElementById("root"), { onUncaughtError: ({ message }) => errors.push(message) });
+  const show = (ids, gate) => root.render(<Suspense fallback={<p />}><Ids ids={ids} /><Waiting gate={gate} /></Suspense>);
+  Object.assign(globalThis, { jobs, show, runs: 0, errors: [] });`;
+
+const changes = {
+  "follows deps that grow": async (tab) => {
+    await tab.run(() => show([1, 2]));
+    await untilShowing(tab, "1,2 of 0");
+  },
+  "sits out a parent that suspends through many commits": async (tab) => {
+    await tab.run(() => show([2], new Promise((resolve) => (globalThis.proceed = resolve))));
+    await tab.waitFor(() => document.querySelector("p") !== null);
+    await tab.waitFor(async () => (await jobs.add("sale")) && runs > 30);
+    assert.deepEqual(await tab.run(() => errors), []);
+    const { ready } = await tab.run(() => proceed() ?? jobs.counts());
+    await untilShowing(tab, `2 of ${ready}`);
+  },
+};
+
+for (const [title, change] of Object.entries(changes)) {
+  browserTest(`useLive ${title}`, { browsers: ["chromium"] }, async (context) => {
+    await serveApp(context.server, { "main.jsx": changing }, "");
+    const tab = await context.newTab(`/app/#${context.store}`);
+    await tab.waitFor(() => "show" in globalThis);
+    await tab.run(() => show([1]));
+    await untilShowing(tab, "1 of 0");
+    await change(tab);
+  });
+}

@@ -1,6 +1,6 @@
 // `counterfoil/react`. It works with a store of any entry, and has no WebAssembly of its own.
 
-import { useEffect, useMemo, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { CounterfoilError } from "../error.js";
 import type { Counterfoil, LiveState } from "../types.js";
 
@@ -11,6 +11,9 @@ const LOADING: LiveState<never> = { value: undefined, error: undefined, loading:
 const MOST_UNSHOWN_ANSWERS = 25;
 
 const invalid = (message: string): CounterfoilError => new CounterfoilError("INVALID_ARGUMENT", message);
+
+const isSameList = (one: readonly unknown[], other: readonly unknown[]): boolean =>
+  one.length === other.length && one.every((item, index) => Object.is(item, other[index]));
 
 /** With no store, as on a server, it stays loading. */
 export function useLive<T>(
@@ -34,17 +37,26 @@ export function useLive<T, Db extends Store>(
   deps: readonly unknown[] = [],
 ): LiveState<T> {
   if (typeof query !== "function") throw invalid("query must be a function: call useLive(db, (db) => …).");
+  if (!Array.isArray(deps)) throw invalid("deps must be an array.");
   // A state names what it answers, so that no render shows one user's or one key's value for another's.
-  const question = useMemo(() => ({ db, query }), [db, ...deps]);
+  // `useMemo` will not do, since it overlooks a change in the number of its dependencies.
+  const asked = useRef<{ db: typeof db; query: typeof query; deps: unknown[] } | undefined>(undefined);
+  const { current } = asked;
+  const question =
+    current && current.db === db && isSameList(current.deps, deps) ? current : { db, query, deps: [...deps] };
   const [answer, setAnswer] = useState<{ question: object; state: LiveState<T> }>();
   const unshownAnswers = useRef(0);
 
   useEffect(() => {
+    asked.current = question;
     let isMounted = true;
+    let isAnswered = false;
     let unsubscribe: (() => void) | undefined;
     const show = (state: LiveState<T>): void => {
       if (!isMounted || state.loading) return;
-      unshownAnswers.current++;
+      // Later answers to one question may go unshown for good reason, as while a parent suspends.
+      if (!isAnswered) unshownAnswers.current++;
+      isAnswered = true;
       setAnswer({ question, state });
     };
     Promise.resolve(question.db)
