@@ -10,8 +10,36 @@ interface Kind {
   /** `attach` gives the index that `attached` takes. */
   parts(value: Any, attach: (attachment: Attachment) => number): unknown[];
   make(parts: Any[], attached: (index: number, tag: string) => Any): object;
+  /** The fields that may hold any value. They are written apart from `parts`: see `Filled`. */
+  fields?(value: Any): Field[];
   /** Adds the parts that may lead back to the object itself, once the whole value has been read. */
   fill?(made: Any, parts: Any[]): void;
+}
+
+type Field = [name: string, value: unknown];
+
+/**
+ * A value, and beside it the fields of its errors and of its arrays that have fields. Written inside
+ * their owners, each level of those would take several of the stack's, and a deep value would overflow it.
+ */
+export class Filled {
+  readonly [Symbol.toStringTag] = "Filled";
+  readonly value: unknown;
+  readonly owners: [owner: object, fields: Field[]][] = [];
+
+  constructor(value: object) {
+    this.value = value;
+    // The set grows as it is walked.
+    const objects = new Set([value]);
+    for (const object of objects) {
+      const name = kindNameOf(object);
+      const fields = name === undefined ? undefined : kindOf(name).fields?.(object);
+      if (fields) this.owners.push([object, fields]);
+      for (const part of fields?.map(([, field]) => field) ?? contentsOf(object)) {
+        if (typeof part === "object" && part !== null) objects.add(part);
+      }
+    }
+  }
 }
 
 const errorClasses = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
@@ -49,12 +77,11 @@ const kinds: Record<string, Kind> = {
     make: ([index], attached) => attached(index, "CryptoKey"),
   },
   Error: {
-    parts(error) {
-      const fields = ["message", "stack", "cause", "errors"].filter(
-        (name) => name === "stack" || Object.hasOwn(error, name),
-      );
-      return [error.name, fields.map((name) => [name, error[name]])];
-    },
+    parts: (error) => [error.name, []],
+    fields: (error) =>
+      ["message", "stack", "cause", "errors"]
+        .filter((name) => name === "stack" || Object.hasOwn(error, name))
+        .map((name) => [name, error[name]]),
     make: ([name]) =>
       name === "AggregateError"
         ? new AggregateError([])
@@ -65,9 +92,26 @@ const kinds: Record<string, Kind> = {
     parts: ({ message, name }) => [message, name],
     make: ([message, name]) => new DOMException(message, name),
   },
-  /** Only one with fields beside its items, such as the result of a regular expression. */
+  QuotaExceededError: {
+    parts: ({ message, quota, requested }) => [message, quota, requested],
+    make([message, quota, requested]) {
+      // Older browsers know it only as a name of DOMException.
+      const Own = Reflect.get(globalThis, "QuotaExceededError");
+      if (!Own) return new DOMException(message, "QuotaExceededError");
+      return new Own(message, { quota: quota ?? undefined, requested: requested ?? undefined });
+    },
+  },
+  Filled: {
+    parts: ({ value, owners }) => [value, owners],
+    make: ([value]) => value,
+    fill(_, [, owners]) {
+      for (const [owner, fields] of owners) defineAll(owner, fields);
+    },
+  },
+  /** Only an array with fields beside its items, such as the result of a regular expression. */
   Array: {
-    parts: (array) => [array.length, Object.entries(array)],
+    parts: (array) => [array.length, []],
+    fields: (array) => Object.entries(array),
     // Its length comes first, by way of the highest index, so that no room is set aside for it.
     make: ([length]) => Object.assign(Object.assign([], { [2 ** 32 - 2]: 0 }), { length }),
     fill: (array, [, entries]) => defineAll(array, entries),
@@ -95,9 +139,27 @@ const kinds: Record<string, Kind> = {
 /** The kind's name and then the parts, or nothing for what devalue writes by itself. */
 export function takeApart(value: unknown, attach: (attachment: Attachment) => number): unknown[] | undefined {
   if (typeof value !== "object" || value === null) return undefined;
-  const tag = tagOf(value);
-  if (!Object.hasOwn(kinds, tag) || (tag === "Array" && !hasFields(value as unknown[]))) return undefined;
-  return [tag, ...kindOf(tag).parts(value, attach)];
+  const name = kindNameOf(value);
+  return name === undefined ? undefined : [name, ...kindOf(name).parts(value, attach)];
+}
+
+/** Whether the object that `takeApart` gave this list for needs its value to be `Filled`. */
+export function lacksFields([name]: unknown[]): boolean {
+  return kindOf(name).fields !== undefined;
+}
+
+function kindNameOf(object: object): string | undefined {
+  const tag = tagOf(object);
+  if (Object.hasOwn(kinds, tag)) return tag === "Array" && !hasFields(object as unknown[]) ? undefined : tag;
+  // Browsers keep adding classes of DOMException. One that is not listed keeps its name and message.
+  return object instanceof DOMException ? "DOMException" : undefined;
+}
+
+function contentsOf(object: object): unknown[] {
+  if (ArrayBuffer.isView(object)) return [];
+  const tag = tagOf(object);
+  if (tag === "Map") return [...(object as Map<unknown, unknown>)].flat();
+  return tag === "Set" ? [...(object as Set<unknown>)] : Object.values(object);
 }
 
 /** Puts one value's special objects together again. */

@@ -3,7 +3,7 @@
 import { defaultStringifyOperations, stringify, unflatten } from "devalue";
 import { tagOf } from "./arguments.js";
 import type { Attachment } from "./attachments.js";
-import { Assembly, define, takeApart } from "./special-values.js";
+import { Assembly, define, Filled, lacksFields, takeApart } from "./special-values.js";
 
 /**
  * devalue writes a repeated text once, but IndexedDB stores each use. So a longer one is written at each
@@ -39,6 +39,7 @@ const writing = {
 export function encodeValue(value: unknown): { json: string; attachments: Attachment[] } {
   const attachments: Attachment[] = [];
   const attach = (attachment: Attachment) => attachments.push(attachment) - 1;
+  let needsFilling = false;
   const reducers = {
     ArrayBuffer: (part: { resizable?: boolean; maxByteLength?: number }) =>
       typeof part === "object" &&
@@ -46,9 +47,16 @@ export function encodeValue(value: unknown): { json: string; attachments: Attach
         attach(part as ArrayBuffer),
         part.resizable ? part.maxByteLength : null,
       ],
-    Special: (part: unknown) => takeApart(part, attach),
+    Special(part: unknown) {
+      const list = takeApart(part, attach);
+      needsFilling ||= list !== undefined && lacksFields(list);
+      return list;
+    },
   };
-  return { json: stringify(value, reducers, writing), attachments };
+  const json = stringify(value, reducers, writing);
+  if (!needsFilling) return { json, attachments };
+  attachments.length = 0;
+  return { json: stringify(new Filled(value as object), reducers, writing), attachments };
 }
 
 /** Reads the values of one page. Throws for whatever `encodeValue` cannot have written. */
