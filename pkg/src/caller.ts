@@ -24,7 +24,7 @@ export class PendingCalls {
   }
 }
 
-/** It is among the pending calls until it has been settled. */
+/** A caller is among the pending calls until it has been settled. */
 export class Caller {
   readonly method: string;
   readonly #resolve: Reply;

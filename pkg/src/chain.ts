@@ -1,5 +1,5 @@
 import type { Target } from "../generated/full/counterfoil.js";
-import type { Remote } from "./driver.js";
+import type { Remote } from "./remote.js";
 import type { Chain } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
@@ -15,6 +15,10 @@ export class ChainHandle<V, D> implements Chain<V, D> {
   constructor(remote: Remote) {
     this.#remote = remote;
     remotes.set(this, remote);
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Chain";
   }
 
   append(...given: Parameters<Chain<V, D>["append"]>): ReturnType<Chain<V, D>["append"]> {

@@ -3,13 +3,14 @@
 import type { Target } from "../generated/full/counterfoil.js";
 import type { Bindings } from "../generated/full/factory.js";
 import { Caller, PendingCalls, type Reply } from "./caller.js";
+import { callInDoubt, callNotMade, claimLost } from "./crash-errors.js";
 import { CounterfoilError } from "./error.js";
 import type { Guard } from "./guard.js";
 import { type Holdings, letGo } from "./holdings.js";
 import type { ErrorCode } from "./types.js";
 
-/** The methods that only end something. A crash has done that for them, so they succeed. */
-const endings = new Set(["db.close", "db.idle", "unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
+/** The methods that end something, or wait for its end. A crash has ended it, so they succeed. */
+export const endings: Set<string> = new Set(["unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
 
 /**
  * Firefox stops a closing tab's script, and may run more of it. Calls fail only after this long, when
@@ -19,46 +20,68 @@ const CLOSING_MS = 5_000;
 
 /** One instance of the wasm, and the promises that it has yet to settle. */
 export class Driver {
-  /** What `open` and `destroy` are called on. */
-  readonly root: Remote;
+  /** The target of `open`, `reopen` and `destroy`. */
+  readonly root: Target;
   readonly #wasm: Bindings;
   readonly #guard: Guard;
   readonly #numbers: Map<string, number>;
   readonly #pending = new PendingCalls();
-  /** Resolves when callers may learn of a crash. */
-  readonly #crashIsTold: Promise<void>;
+  readonly #watchers = new Set<() => void>();
+  #isCrashTold = false;
 
   constructor(wasm: Bindings, guard: Guard) {
     this.#wasm = wasm;
     this.#guard = guard;
+    guard.throwIfCrashed();
     this.#numbers = new Map(wasm.methodNames().map((name: string, number) => [name, number]));
-    this.root = new Remote(this, wasm.Target.root());
+    this.root = wasm.Target.root();
     wasm.setErrorMaker(makeError);
     const holdings: Holdings = wasm.holdings();
-    this.#crashIsTold = new Promise((resolve) => {
-      const tell = (): void => {
-        for (const caller of this.#pending.callers()) {
-          if (endings.has(caller.method)) caller.settle(true, undefined);
-          else caller.settle(false, this.#inDoubt());
-        }
-        resolve();
-      };
-      guard.onCrash = () => {
-        letGo(holdings, wasm.Holding, this.#closed());
-        if (guard.wasStopped) setTimeout(tell, CLOSING_MS);
-        else tell();
-      };
-    });
+    guard.throwIfCrashed();
+    guard.onCrash = () => {
+      letGo(holdings, wasm.Holding, claimLost(guard.cause));
+      if (guard.wasStopped) setTimeout(() => this.#tellCrash(), CLOSING_MS);
+      else this.#tellCrash();
+    };
   }
 
   get hasCrashed(): boolean {
     return this.#guard.hasCrashed;
   }
 
-  get wasStopped(): boolean {
-    return this.#guard.wasStopped;
+  get cause(): unknown {
+    return this.#guard.cause;
   }
 
+  get isCrashTold(): boolean {
+    return this.#isCrashTold;
+  }
+
+  /** Whether it has crashed in a tab that may be closing, which must see no error yet. */
+  get mustStayQuiet(): boolean {
+    return this.#guard.wasStopped && !this.#isCrashTold;
+  }
+
+  /** A target means nothing to any instance but the one that made it. */
+  owns(target: Target): boolean {
+    return target instanceof this.#wasm.Target;
+  }
+
+  /** Calls `watcher` once callers may learn of a crash. Gives a function that withdraws it. */
+  onCrash(watcher: () => void): () => void {
+    if (this.#isCrashTold) watcher();
+    else this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  /** Resolves at once if the instance is running, and otherwise when callers may learn of its crash. */
+  async crashTold(): Promise<void> {
+    if (!this.hasCrashed) return;
+    this.#guard.reportCrash();
+    await new Promise<void>((resolve) => this.onCrash(resolve));
+  }
+
+  /** For a method that gives no promise. The instance must be running. */
   callNow<T>(target: Target, method: string, given: unknown[]): T {
     let finish = (): unknown => undefined;
     const resolve = (value: unknown): void => {
@@ -69,17 +92,16 @@ export class Driver {
         throw error;
       };
     };
-    if (!this.hasCrashed) this.#enter(target, given, new Caller(this.#pending, method, resolve, reject));
+    this.#enter(target, given, new Caller(this.#pending, method, resolve, reject));
     if (!this.hasCrashed) return finish() as T;
     if (endings.has(method)) return undefined as T;
-    throw this.#closed();
+    throw callNotMade(this.cause);
   }
 
   call<T>(target: Target, method: string, given: unknown[]): Promise<T> {
     const promise = new Promise<T>((resolve, reject) => {
-      if (this.hasCrashed)
-        return resolve(this.#crashIsTold.then(() => this.callNow<T>(target, method, given)));
-      this.#enter(target, given, new Caller(this.#pending, method, resolve as Reply, reject));
+      if (this.#isCrashTold) reject(callNotMade(this.cause));
+      else this.#enter(target, given, new Caller(this.#pending, method, resolve as Reply, reject));
     });
     if (this.hasCrashed) this.#guard.reportCrash();
     return promise;
@@ -94,60 +116,14 @@ export class Driver {
     }
   }
 
-  #closed(): CounterfoilError {
-    return makeError("CLOSED", this.#crashMessage("so this handle has ended"), this.#guard.cause, false);
-  }
-
-  /** Nothing that the instance knew can be trusted, so any call under way may have written. */
-  #inDoubt(): CounterfoilError {
-    return makeError(
-      "STORAGE",
-      this.#crashMessage("and this call may have committed"),
-      this.#guard.cause,
-      true,
-    );
-  }
-
-  #crashMessage(consequence: string): string {
-    return `Counterfoil's WebAssembly crashed (${String(this.#guard.cause)}), ${consequence}. Call open again.`;
-  }
-}
-
-/** The wasm's side of a handle. Methods go by the names that they have in src/api. */
-export class Remote {
-  readonly #driver: Driver;
-  readonly #target: Target;
-
-  constructor(driver: Driver, target: Target) {
-    this.#driver = driver;
-    this.#target = target;
-  }
-
-  call<T>(method: string, given: unknown[]): Promise<T> {
-    return this.#driver.call(this.#target, method, given);
-  }
-
-  /** For a method that gives no promise. */
-  callNow<T>(method: string, given: unknown[]): T {
-    return this.#driver.callNow(this.#target, method, given);
-  }
-
-  /** For a method that gives a new target at once. */
-  create(method: string, given: unknown[]): Remote {
-    // A closing tab must see no error, and any target will do for calls that cannot run.
-    return this.#driver.wasStopped ? this : this.adopt(this.callNow(method, given));
-  }
-
-  adopt(target: Target): Remote {
-    return new Remote(this.#driver, target);
-  }
-
-  /**
-   * Rust uses up a target that it gets as an argument, so it gets one of its own. A target means
-   * nothing to another instance than its own.
-   */
-  duplicateTargetFor(receiver: Remote): Target | undefined {
-    return receiver.#driver === this.#driver ? this.#target.duplicate() : undefined;
+  #tellCrash(): void {
+    this.#isCrashTold = true;
+    for (const caller of this.#pending.callers()) {
+      if (endings.has(caller.method)) caller.settle(true, undefined);
+      else caller.settle(false, callInDoubt(this.cause));
+    }
+    for (const watcher of this.#watchers) watcher();
+    this.#watchers.clear();
   }
 }
 

@@ -18,7 +18,7 @@ export class Guard {
   #isReportQueued = false;
 
   /**
-   * Whether it crashed after the browser had stopped a script inside it. That runs no `finally`, and
+   * Whether the instance crashed after the browser had stopped a script inside it. That runs no `finally`, and
    * so leaves an entry open. Ask from outside the wasm.
    */
   get wasStopped(): boolean {
@@ -54,7 +54,7 @@ export class Guard {
     this.#isReportQueued = true;
   }
 
-  /** An import may run the app's code, which may call in again and crash. It must not return then. */
+  /** An import may run the app's code, which may call in again and crash. The import must not return then. */
   throwIfCrashed(): void {
     if (this.hasCrashed) throw this.cause;
   }

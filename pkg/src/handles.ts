@@ -1,12 +1,13 @@
 // The handles that users get. Each keeps its side of the wasm private, so that nothing shows but
-// the documented API.
+// the documented API. Each has a `Symbol.toStringTag`, which keeps Vue from wrapping it in a proxy
+// that has none of its private fields.
 
-import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
-import type { Remote } from "./driver.js";
 import { createLive } from "./live.js";
-import { createLoader, type Source } from "./loader.js";
+import { Loader, type Source } from "./loader.js";
+import { type MakeHandle, type OpenStore, openStore } from "./open-store.js";
 import { QueueHandle } from "./queue.js";
+import type { Remote } from "./remote.js";
 import type { Live, Loose } from "./types/unexported.js";
 import type { Queue, QueueOptions } from "./types.js";
 
@@ -15,33 +16,33 @@ interface Api<Store> {
   destroy(name: string, options?: object): Promise<void>;
 }
 
-export function createApi<Store>(
-  source: Source,
-  makeStore: (remote: Remote, id: string) => Store,
-): Api<Store> {
-  const loadRoot = createLoader(source);
+export function createApi<Store>(source: Source, makeHandle: MakeHandle<Store>): Api<Store> {
+  const loader = new Loader(source);
   return {
-    async open(...given) {
-      const root = await loadRoot();
-      const wrap = (target: Target, id: string): Store => makeStore(root.adopt(target), id);
-      return root.call("open", [wrap, ...given]);
-    },
+    open: (...given) => openStore(loader, given, makeHandle),
     async destroy(...given) {
-      return (await loadRoot()).call("destroy", given);
+      const driver = await loader.start();
+      return driver.call(driver.root, "destroy", given);
     },
   };
 }
 
 /** What a store has in every entry. `C` and `S` are that entry's `Change` and `Status`. */
 export class StoreHandle<C extends object, S> {
+  readonly #store: OpenStore;
   readonly #remote: Remote;
   readonly #id: string;
   readonly #withNumbering: boolean;
 
-  constructor(remote: Remote, id: string, { withNumbering }: { withNumbering: boolean }) {
-    this.#remote = remote;
+  constructor(store: OpenStore, id: string, { withNumbering }: { withNumbering: boolean }) {
+    this.#store = store;
+    this.#remote = store.remote;
     this.#id = id;
     this.#withNumbering = withNumbering;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Counterfoil";
   }
 
   get id(): string {
@@ -59,8 +60,7 @@ export class StoreHandle<C extends object, S> {
   }
 
   subscribe(...given: [listener: (event: C) => void]): () => void {
-    const subscription = this.#remote.create("db.subscribe", [this.#withNumbering, ...given]);
-    return () => subscription.callNow("unsubscribe", []);
+    return this.#listen("db.subscribe", given);
   }
 
   status(...given: []): Promise<S> {
@@ -68,7 +68,7 @@ export class StoreHandle<C extends object, S> {
   }
 
   live<T>(query: () => Promise<T>): Live<T> {
-    return createLive((listener) => this.subscribe(listener), query);
+    return createLive((listener) => this.#listen("db.follow", [listener]), query);
   }
 
   idle(...given: []): Promise<void> {
@@ -76,10 +76,20 @@ export class StoreHandle<C extends object, S> {
   }
 
   close(...given: [options?: Loose<{ everywhere?: boolean }>]): Promise<void> {
-    return this.#remote.call("db.close", given);
+    return this.#store.close(given);
   }
 
   [asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  #listen(method: string, given: [listener: (event: C) => void]): () => void {
+    const subscription = this.#remote.create(method, [this.#withNumbering, ...given]);
+    const [listener] = given;
+    const unfollow = subscription.follow({ end: (error) => listener({ type: "error", error } as C) });
+    return () => {
+      unfollow();
+      subscription.callNow("unsubscribe", []);
+    };
   }
 }

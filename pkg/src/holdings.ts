@@ -2,7 +2,6 @@
 
 import type { Holding } from "../generated/full/counterfoil.js";
 import type { CounterfoilError } from "./error.js";
-import type { Change } from "./types.js";
 
 export type Holdings = Set<[kind: Holding, thing: never]>;
 
@@ -16,7 +15,6 @@ export function letGo(holdings: Holdings, kinds: typeof Holding, error: Counterf
     [kinds.Closable]: (closable: { close(): void }) => closable.close(),
     [kinds.Lock]: (release: () => void) => release(),
     [kinds.AbortController]: (controller: AbortController) => controller.abort(error),
-    [kinds.Subscriber]: (listener: (change: Change) => void) => listener({ type: "error", error }),
   };
   for (const [kind, thing] of [...holdings].sort(([a], [b]) => a - b)) {
     try {
@@ -32,11 +30,11 @@ function abort(transaction: IDBTransaction | null): void {
   try {
     transaction?.abort();
   } catch {
-    // It has ended, or was whole and is committing.
+    // The transaction has ended, or was whole and is committing.
   }
 }
 
-/** Left alone, it would create a database with no object store, or keep a connection open. */
+/** Left alone, the request would create a database with no object store, or keep a connection open. */
 function abandonOpening(request: IDBOpenDBRequest): void {
   const abandon = (): void => {
     abort(request.transaction);

@@ -13,7 +13,7 @@ export type * from "./types.js";
 
 const api = createApi(
   packedSource(packedWasm, instantiate),
-  (remote, id) => new NumberingStoreHandle(remote, id),
+  (store, id) => new NumberingStoreHandle(store, id),
 );
 
 /** Opens the store of this name, creating it if need be. Every tab and worker of the origin shares it. */

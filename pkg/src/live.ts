@@ -10,7 +10,9 @@ const LULL_MS = 1_000;
 const RETRY_MS = 1_000;
 const PASSING: unknown[] = ["BUSY", "STORAGE"] satisfies ErrorCode[];
 const ENDING: unknown[] = ["CLOSED", "STORE_LOST", "NEWER_FORMAT"] satisfies ErrorCode[];
+const LOADING: LiveState<never> = Object.freeze({ value: undefined, error: undefined, loading: true });
 
+/** The only error that the listener gets is the one that ends the handle. */
 type Subscribe = (listener: (event: object) => void) => () => void;
 
 const codeOf = (error: unknown): unknown => (error as CounterfoilError | undefined)?.code;
@@ -19,9 +21,11 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
   if (typeof query !== "function")
     throw new CounterfoilError("INVALID_ARGUMENT", "query must be a function.");
   const listeners = new Set<() => void>();
-  let state: LiveState<T> = { value: undefined, error: undefined, loading: true };
+  let state: LiveState<T> = LOADING;
   let unfollow: (() => void) | undefined;
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  let retryTimer: ReturnType<typeof setTimeout> | undefined;
+  /** Rises each time that it stops following, so that a run from before then is never shown. */
+  let stops = 0;
   /** From when a run is planned until it has ended. */
   let isBusy = false;
   let isStale = false;
@@ -32,7 +36,7 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
     isStale = true;
     if (isBusy || !unfollow) return;
     isBusy = true;
-    clearTimeout(timer);
+    clearTimeout(retryTimer);
     const restedMs = performance.now() - endedAtMs;
     streak = restedMs < LULL_MS ? streak + 1 : 0;
     if (streak > EAGER_RUNS && restedMs < REST_MS) setTimeout(run, REST_MS - restedMs);
@@ -41,29 +45,53 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
 
   async function run(): Promise<void> {
     isStale = false;
-    try {
-      state = { value: await query(), error: undefined, loading: false };
-    } catch (error) {
-      // What a signed-out or wiped store held must not stay on show.
-      state = { value: ENDING.includes(codeOf(error)) ? undefined : state.value, error, loading: false };
-      if (PASSING.includes(codeOf(error))) timer = setTimeout(refresh, RETRY_MS);
-    }
+    const stopsBefore = stops;
+    const outcome = unfollow && (await ask());
     isBusy = false;
     endedAtMs = performance.now();
-    for (const tell of [...listeners]) if (listeners.has(tell)) tell();
+    if (outcome && stops === stopsBefore) {
+      if (PASSING.includes(codeOf(outcome.error))) retryTimer = setTimeout(refresh, RETRY_MS);
+      show(outcome);
+    }
     if (isStale) refresh();
   }
 
-  function follow(): void {
-    if (unfollow) return;
-    unfollow = subscribeToStore((event) => {
-      // A query may itself cause other errors to be reported, and would then never stop.
-      if (!("error" in event) || ENDING.includes(codeOf(event.error))) refresh();
-    });
-    refresh();
+  async function ask(): Promise<LiveState<T>> {
+    try {
+      return { value: await query(), error: undefined, loading: false };
+    } catch (error) {
+      return { value: ENDING.includes(codeOf(error)) ? undefined : state.value, error, loading: false };
+    }
   }
 
-  follow();
+  function show(next: LiveState<T>): void {
+    state = next;
+    for (const tell of [...listeners]) if (listeners.has(tell)) tell();
+  }
+
+  /** A value that nothing keeps current could be that of a user who has signed out, so none is kept. */
+  function stop(next: LiveState<T>): void {
+    unfollow?.();
+    unfollow = undefined;
+    stops++;
+    clearTimeout(retryTimer);
+    show(next);
+  }
+
+  function hear(event: object): void {
+    if ("error" in event) stop({ value: undefined, error: event.error, loading: false });
+    else refresh();
+  }
+
+  function follow(): void {
+    try {
+      unfollow = subscribeToStore(hear);
+      refresh();
+    } catch (error) {
+      hear({ error });
+    }
+  }
+
   return {
     get: () => state,
     subscribe(listener) {
@@ -74,13 +102,11 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
           console.error(error);
         }
       };
-      follow();
+      if (listeners.size === 0) follow();
       listeners.add(tell);
       tell();
       return () => {
-        if (!listeners.delete(tell) || listeners.size > 0) return;
-        unfollow?.();
-        unfollow = undefined;
+        if (listeners.delete(tell) && listeners.size === 0) stop(LOADING);
       };
     },
   };

@@ -1,9 +1,10 @@
 import { type BackupPort, backupPort } from "./backup-port.js";
 import { ChainHandle, targetOfChain } from "./chain.js";
-import type { Remote } from "./driver.js";
 import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
+import type { OpenStore } from "./open-store.js";
 import { targetOfQueue } from "./queue.js";
+import type { Remote } from "./remote.js";
 import type { Loose } from "./types/unexported.js";
 import type {
   Chain,
@@ -22,9 +23,9 @@ import type {
 export class NumberingStoreHandle extends StoreHandle<Change, Status> implements Counterfoil {
   readonly #remote: Remote;
 
-  constructor(remote: Remote, id: string) {
-    super(remote, id, { withNumbering: true });
-    this.#remote = remote;
+  constructor(store: OpenStore, id: string) {
+    super(store, id, { withNumbering: true });
+    this.#remote = store.remote;
   }
 
   get [backupPort](): BackupPort {
@@ -66,6 +67,10 @@ class SequenceHandle<F extends string> implements Sequence<F> {
     this.#remote = remote;
   }
 
+  get [Symbol.toStringTag](): string {
+    return "Sequence";
+  }
+
   next(...given: Parameters<Sequence<F>["next"]>): ReturnType<Sequence<F>["next"]> {
     return this.#remote.call("sequence.next", given);
   }
@@ -92,6 +97,10 @@ class SeriesHandle<D, F extends string> implements Series<D, F> {
 
   constructor(remote: Remote) {
     this.#remote = remote;
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Series";
   }
 
   issue(...given: Parameters<Series<D, F>["issue"]>): ReturnType<Series<D, F>["issue"]> {

@@ -12,7 +12,7 @@ export type * from "./queue-types.js";
 
 const api = createApi<Counterfoil>(
   packedSource(packedWasm, instantiate),
-  (remote, id) => new StoreHandle(remote, id, { withNumbering: false }),
+  (store, id) => new StoreHandle(store, id, { withNumbering: false }),
 );
 
 /** Opens the store of this name, creating it if need be. Every tab and worker of the origin shares it. */

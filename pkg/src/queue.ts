@@ -1,7 +1,7 @@
 import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
-import type { Remote } from "./driver.js";
 import { inspectorPort, type Workflow } from "./inspector-port.js";
+import type { Remote } from "./remote.js";
 import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
@@ -14,12 +14,16 @@ export function targetOfQueue(handle: object, receiver: Remote): Target | undefi
 export class QueueHandle<P, R> implements Queue<P, R> {
   readonly #remote: Remote;
   readonly #wrap = (job: Job<P, R>, token: number, signal: AbortSignal): Claim<P, R> =>
-    Object.assign(new ClaimHandle<P, R>(this.#remote, job.id, token, signal), job);
+    Object.assign(new ClaimHandle<P, R>(this.#remote.forClaims, job.id, token, signal), job);
   readonly #targetOf = (queue: object): Target | undefined => targetOfQueue(queue, this.#remote);
 
   constructor(remote: Remote) {
     this.#remote = remote;
     remotes.set(this, remote);
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "Queue";
   }
 
   add(...given: Parameters<Queue<P, R>["add"]>): Promise<Added> {
@@ -133,6 +137,10 @@ class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
     this.#signal = signal;
   }
 
+  get [Symbol.toStringTag](): string {
+    return "Claim";
+  }
+
   get signal(): AbortSignal {
     return this.#signal;
   }
@@ -183,20 +191,37 @@ for (const name of ["complete", "fail", "release", "checkpoint", "step"] as cons
 
 class WorkerHandle implements QueueWorker {
   readonly #remote: Remote;
-  readonly #stopped: Promise<void>;
+  readonly #unfollow: () => void;
+  #stopped: Promise<void>;
 
   constructor(remote: Remote) {
     this.#remote = remote;
-    this.#stopped = remote.call("worker.run", []);
+    this.#unfollow = remote.follow({
+      resume: () => {
+        this.#stopped = this.#run();
+      },
+    });
+    this.#stopped = this.#run();
+  }
+
+  get [Symbol.toStringTag](): string {
+    return "QueueWorker";
   }
 
   async stop(...given: []): Promise<void> {
     this.#remote.callNow("worker.stop", given);
+    this.#unfollow();
     await this.#stopped;
   }
 
   [asyncDispose](): Promise<void> {
     return this.stop();
+  }
+
+  async #run(): Promise<void> {
+    const { driver } = this.#remote;
+    await this.#remote.call("worker.run", []);
+    if (!driver.hasCrashed) this.#unfollow();
   }
 }
 

@@ -37,7 +37,7 @@ const api = createApi(
     needs: [],
     advice: `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
   },
-  (remote, id) => new NumberingStoreHandle(remote, id),
+  (store, id) => new NumberingStoreHandle(store, id),
 );
 
 export const open: typeof main.open = api.open;

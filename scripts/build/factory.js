@@ -24,11 +24,14 @@ export function toFactory(glue, constants) {
 
   return `${imports.join("\n")}
 export ${loading.replace("__wbg_load", "loadAnySource")}
-export async function instantiate(load, guard) {
+export function instantiate(load, guard) {
 ${body}
-const { instance, module } = await load(__wbg_get_imports());
-__wbg_finalize_init(instance, module);
-return { module, bindings: { ${names.join(", ")} } };
+const bind = ({ instance, module }) => {
+  __wbg_finalize_init(instance, module);
+  return { module, bindings: { ${names.join(", ")} } };
+};
+const loaded = load(__wbg_get_imports());
+return "then" in loaded ? loaded.then(bind) : bind(loaded);
 }
 `;
 }
@@ -42,10 +45,12 @@ export function loadAnySource(
   imports: WebAssembly.Imports,
 ): Promise<WebAssembly.WebAssemblyInstantiatedSource>;
 
-export function instantiate(
-  load: (imports: WebAssembly.Imports) => Promise<WebAssembly.WebAssemblyInstantiatedSource>,
-  guard: { wrapExports(links: Record<string, unknown>): Record<string, unknown>; throwIfCrashed(): void },
-): Promise<{ module: WebAssembly.Module; bindings: Bindings }>;
+type Loaded = WebAssembly.WebAssemblyInstantiatedSource;
+type Guard = { wrapExports(links: Record<string, unknown>): Record<string, unknown>; throwIfCrashed(): void };
+type Started = { module: WebAssembly.Module; bindings: Bindings };
+
+export function instantiate(load: (imports: WebAssembly.Imports) => Promise<Loaded>, guard: Guard): Promise<Started>;
+export function instantiate(load: (imports: WebAssembly.Imports) => Loaded, guard: Guard): Started;
 `;
 
 /** Every browser that we support has `encodeInto`. @param {string} glue */

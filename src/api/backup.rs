@@ -5,13 +5,14 @@ use wasm_bindgen::prelude::*;
 
 use super::binding::argument::Read;
 use super::binding::method::{
-    Body, Given, Method, NO_OPTIONS, OptionNames, Replying, Target, rule,
+    Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Replying, Target, rule, task,
 };
 use super::binding::reply::Reply;
 use crate::engine::backup::{self, Backup, Copied, Progress, Restore};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::{Ruling, View};
 use crate::platform::store::codec::{key_from_js, key_to_js, stored_from_js, stored_to_js};
+use crate::runtime;
 use crate::runtime::commit::Access;
 
 pub const METHODS: &[Method] = &[
@@ -33,15 +34,16 @@ const READ_WHOLE: Method = Method {
     }),
 };
 
-/// `Upkeep`, so that a store on a full disk can still be backed up.
 const BEGIN: Method = Method {
     name: "backup.begin",
-    parameters: &[],
+    parameters: &["allowLost"],
     options: NO_OPTIONS,
-    body: Body::Rule(Access::Upkeep, |given| {
-        let handle = given.handle()?;
-        handle.has_begun_backup.set(true);
-        rule(move |view| Ok(Target::of(&handle, Backup::begin(view)?)))
+    body: Body::Task(|given| {
+        let (handle, allows_lost) = (given.handle()?, given.argument("allowLost").boolean()?);
+        task(async move {
+            let backup = runtime::begin_backup(&handle).await?;
+            Ok(Target::of(&handle, backup.allowing_lost(allows_lost)))
+        })
     }),
 };
 
@@ -56,6 +58,10 @@ const READ: Method = Method {
             let next = portion.next.map(|next| Target::of(&handle, next));
             Ok(Reply::new()
                 .with("records", records_to_js(portion.records))
+                .with(
+                    "lost",
+                    portion.lost.iter().map(key_to_js).collect::<Array>().into(),
+                )
                 .with("next", next.unwrap_or_default())
                 .with("isBehind", portion.is_behind.into())
                 .with("isContended", portion.is_contended.into())
@@ -68,9 +74,12 @@ const END: Method = Method {
     name: "backup.end",
     parameters: &[],
     options: NO_OPTIONS,
-    body: Body::Rule(Access::Upkeep, |given| {
-        let backup = given.subject::<Backup>()?;
-        rule(move |view| backup.end(view).map(|()| JsValue::UNDEFINED))
+    body: Body::Task(|given| {
+        let (handle, backup, _) = given.parts::<Backup>()?;
+        task(async move {
+            runtime::end_backup(&handle, backup).await;
+            NOTHING
+        })
     }),
 };
 

@@ -17,7 +17,9 @@ use binding::method::Method;
 const HAS_NUMBERING: bool = cfg!(feature = "numbering");
 
 const QUEUE_TABLES: &[&[Method]] = &[
+    store::opening::METHODS,
     store::methods::METHODS,
+    store::subscribing::METHODS,
     queue::methods::METHODS,
     queue::claims::METHODS,
     queue::schedules::METHODS,

@@ -97,7 +97,7 @@ impl Deref for Error {
 impl Code {
     /// Whether a handle that meets this can never use its store again.
     pub fn is_final(self) -> bool {
-        matches!(self, Self::StoreLost | Self::NewerFormat)
+        matches!(self, Self::StoreLost | Self::NewerFormat | Self::Closed)
     }
 
     /// Whether the same call may fare better later, with nothing changed by the app.

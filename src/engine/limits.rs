@@ -132,6 +132,8 @@ pub const WATCH_RENEWAL_MS: i64 = 1_000;
 /// The longest that `close({ everywhere })` waits for the other sessions, and how often it looks.
 pub const SIGN_OUT_WAIT_MS: i64 = 2_000;
 pub const SIGN_OUT_LOOK_MS: i64 = 20;
+/// A handler starts within this time of a transaction that found no sign-out. A sign-out waits longer.
+pub const START_PERMIT_MS: i64 = SIGN_OUT_WAIT_MS / 2;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;
 

@@ -16,10 +16,12 @@ pub mod numbering;
 pub mod peers;
 pub mod queue;
 
+pub use handle::backups::{begin_backup, end_backup};
 pub use handle::idle::idle;
 pub use handle::opening::latest_marks;
 pub use handle::opening::{destroy, open};
 pub use handle::parts::Handle;
+pub use handle::reopening::reopen;
 pub use handle::sign_out::close_everywhere;
-pub use life::events::Event;
+pub use life::events::{Audience, Event};
 pub use life::settings::Settings;

@@ -41,6 +41,27 @@ for (const [name, files] of Object.entries(apps)) {
   });
 }
 
+browserTest("every handle works from inside Vue's reactive", inChromium, async ({ newTab, server }) => {
+  const main = `import { open } from "counterfoil";
+    import { reactive } from "vue";
+    const state = reactive({ db: await open("shop") });
+    const use = async () => {
+      state.jobs = state.db.queue("jobs");
+      state.chain = state.db.chain("links", { link: ({ seq }) => seq });
+      state.sales = state.db.series("sales", { chain: state.chain });
+      state.ids = state.db.sequence("ids");
+      await state.sales.issue({}, { enqueue: state.jobs });
+      state.claim = await state.jobs.claim();
+      await state.claim.complete();
+      state.worker = state.jobs.work(() => {});
+      await state.worker.stop();
+      return [await state.ids.next(), (await state.chain.head()).seq, (await state.jobs.counts()).done];
+    };
+    globalThis.outcome = await use().catch(String);`;
+  await serveApp(server, { "main.jsx": main });
+  assert.deepEqual(await (await newTab("/app/")).waitFor(() => globalThis.outcome), [1, 1, 1]);
+});
+
 test("under Vitest's fake timers, a minute's backoff passes at once", slow, async () => {
   const app = writeApp({ "backoff.test.js": codeBlock("docs/installing.md", "backoff.test.js") });
   // Less than the backoff, so that the real clock cannot pass the test.

@@ -11,8 +11,8 @@ use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::store::stamp::Stamp;
 use counterfoil::engine::{Error, Key};
 use counterfoil::platform::control;
-use counterfoil::runtime::Handle;
 use counterfoil::runtime::commit::{Access, Call};
+use counterfoil::runtime::{self, Handle};
 
 use crate::app::{App, any_of, sleep};
 use crate::world::World;
@@ -24,14 +24,11 @@ const CHECKSUM_BYTES: usize = 4;
 /// Makes the calls that `counterfoil/backup` makes for a large store.
 pub fn back_up(app: &Rc<App>) {
     app.call("back up".into(), async |app, handle| {
-        handle.has_begun_backup.set(true);
-        let begin = Call::new("backup.begin", Access::Upkeep, Backup::begin);
-        let Ok(backup) = handle.committer.run(begin).await else {
+        let Ok(backup) = runtime::begin_backup(&handle).await else {
             return;
         };
         _ = read_to_end(&app, &handle, backup.clone()).await;
-        let end = Call::new("backup.end", Access::Upkeep, move |view| backup.end(view));
-        _ = handle.committer.run(end).await;
+        runtime::end_backup(&handle, Rc::new(backup)).await;
     });
 }
 

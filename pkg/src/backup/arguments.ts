@@ -7,6 +7,7 @@ import { BLOCK_BYTES } from "./limits.js";
 export interface Options {
   onProgress?: (done: number, total: number) => void;
   signal?: AbortSignal;
+  allowLost?: boolean;
 }
 
 /** Such as "Blob", whichever realm the value is from. */
@@ -20,20 +21,23 @@ export function portOf(db: unknown): BackupPort {
   throw invalid('db must be what `open` gives, from "counterfoil" or "counterfoil/slim" of this release.');
 }
 
-export function readOptions(given: unknown): Options {
+export function readOptions(given: unknown, ...moreNames: "allowLost"[]): Options {
   if (given === undefined || given === null) return {};
   if (tagOf(given) !== "Object") throw invalid("options must be an object.");
-  const unknown = Object.keys(given).find((name) => name !== "onProgress" && name !== "signal");
+  const names = ["onProgress", "signal", ...moreNames];
+  const unknown = Object.keys(given).find((name) => !names.includes(name));
   if (unknown !== undefined) {
-    throw invalid(`options has the unknown field ${JSON.stringify(unknown)}. It takes onProgress, signal.`);
+    throw invalid(`options has the unknown field ${JSON.stringify(unknown)}. It takes ${names.join(", ")}.`);
   }
-  const { onProgress, signal } = given as Options;
+  const { onProgress, signal, allowLost } = given as Options;
   if (onProgress != null && typeof onProgress !== "function") {
     throw invalid("options.onProgress must be a function.");
   }
   if (signal != null && tagOf(signal) !== "AbortSignal")
     throw invalid("options.signal must be an AbortSignal.");
-  return { onProgress: onProgress?.bind(given), signal: signal ?? undefined };
+  if (allowLost != null && typeof allowLost !== "boolean")
+    throw invalid("options.allowLost must be true or false.");
+  return { onProgress: onProgress?.bind(given), signal: signal ?? undefined, allowLost: allowLost === true };
 }
 
 export function readFile(file: unknown): ReadableStream<unknown> {

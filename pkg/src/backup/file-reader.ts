@@ -35,10 +35,12 @@ export class BackupReader {
   async next(): Promise<Records | Tail> {
     const { parsed, length } = await this.#json(PAGE_TEXT_BYTES);
     if (Array.isArray(parsed)) return this.#page(parsed, length);
-    const { madeAt } = Object(parsed);
+    const { madeAt, lost } = Object(parsed);
     if (!Number.isSafeInteger(madeAt) || Number.isNaN(new Date(madeAt).getTime())) throw malformed("tail");
+    const isTexts = Array.isArray(lost) && lost.every((item) => typeof item === "string");
+    if (lost !== undefined && !isTexts) throw malformed("tail");
     if (!(await this.#content.isAtEnd())) throw damaged("goes on past its end");
-    return { madeAt };
+    return { madeAt, lost };
   }
 
   async #json(mostBytes: number): Promise<{ parsed: unknown; length: number }> {

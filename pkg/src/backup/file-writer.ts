@@ -4,6 +4,7 @@ import { CounterfoilError } from "../error.js";
 import { bytesOf, type Packed, pack } from "./attachments.js";
 import { join, uintBytes } from "./blocks.js";
 import { BLOCK_BYTES, PAGE_RECORD_BYTES, PAGE_RECORDS, PAGE_TEXT_BYTES } from "./limits.js";
+import type { Losses } from "./losses.js";
 import { type Content, describe, type Key, type Records } from "./records.js";
 import { encodeValue } from "./values.js";
 
@@ -11,7 +12,7 @@ export const VERSION = 1;
 
 export interface Head {
   version: number;
-  /** Random. It tells a repeated restore from a second one. */
+  /** A random id, which tells a repeated restore from a second one. */
   id: string;
   /** An estimate, for showing progress. */
   records: number;
@@ -19,6 +20,8 @@ export interface Head {
 
 export interface Tail {
   madeAt: number;
+  /** What the backup left out. */
+  lost?: string[] | undefined;
 }
 
 interface Line {
@@ -34,15 +37,20 @@ export function writeHead(records: number): Uint8Array {
   return join(withLength(JSON.stringify({ version: VERSION, id, records } satisfies Head)));
 }
 
-export function writeTail(madeAt: number): Uint8Array {
-  return join(withLength(JSON.stringify({ madeAt } satisfies Tail)));
+export function writeTail(tail: Tail): Uint8Array {
+  return join(withLength(JSON.stringify(tail)));
 }
 
-export async function* writePages(records: Records): AsyncGenerator<Uint8Array> {
+/** With `losses`, a record whose Blob cannot be read is left out and noted there. */
+export async function* writePages(records: Records, losses?: Losses): AsyncGenerator<Uint8Array> {
   let [lines, size] = [[] as Line[], 0];
   for (let index = 0; index < records.length; index += 2) {
     const started = toLine(records[index] as Key, records[index + 1] as Content);
-    const line = started instanceof Promise ? await started : started;
+    let line = started instanceof Promise ? await started : started;
+    if (losses && !(await isReadable(line))) {
+      losses.add(line.key, line.body);
+      line = await toLine(line.key, undefined);
+    }
     const lineSize = line.json.length + line.body.length;
     // A large record gets a page of its own, so that only it can be past a limit.
     if (lines.length === PAGE_RECORDS || (lines.length > 0 && size + lineSize > BLOCK_BYTES)) {
@@ -82,6 +90,15 @@ function toLine(key: Key, content: Content): Line | Promise<Line> {
   }
 }
 
+async function isReadable({ attachments }: Line): Promise<boolean> {
+  try {
+    for (const attachment of attachments) for await (const _ of bytesOf(attachment));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 async function* writePage(lines: Line[]): AsyncGenerator<Uint8Array> {
   const [length, text] = withLength(`[${lines.map(({ json }) => json).join()}]`);
   const { key, keyLength, body } = lines[0] as Line;
@@ -93,8 +110,8 @@ async function* writePage(lines: Line[]): AsyncGenerator<Uint8Array> {
     try {
       for (const attachment of attachments) yield* bytesOf(attachment);
     } catch (cause) {
-      const message = `${describe(key, body)} holds a Blob that the browser can no longer read.`;
-      throw new CounterfoilError("STORAGE", message, { cause });
+      const message = `${describe(key, body)} holds a Blob that the browser can no longer read. Pass allowLost to leave it out.`;
+      throw new CounterfoilError("CORRUPT", message, { cause });
     }
   }
 }

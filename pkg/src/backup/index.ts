@@ -10,11 +10,16 @@ import { streamBackup } from "./stream.js";
  * go on working, and never wait for the stream's reader. Pipe it to a file or another sink, and cancel a
  * stream that you do not read to its end. Every failure errors the stream.
  *
- * `db` comes from `counterfoil` or `counterfoil/slim`. `onProgress` counts records.
+ * `db` comes from `counterfoil` or `counterfoil/slim`. `onProgress` counts records. A record that cannot be
+ * read fails the backup with CORRUPT. `allowLost` leaves it out instead, and the file says so.
  */
 export function backUp(
   db: Counterfoil,
-  options?: Loose<{ onProgress?(done: number, total: number): void; signal?: AbortSignal }>,
+  options?: Loose<{
+    onProgress?(done: number, total: number): void;
+    signal?: AbortSignal;
+    allowLost?: boolean;
+  }>,
 ): ReturnType<Blob["stream"]> {
   // A Blob's stream is the type that `new Blob` and `CompressionStream` take, in every TypeScript.
   return streamBackup(db, options) as ReturnType<Blob["stream"]>;
@@ -45,6 +50,8 @@ export function restore(
   documents: number;
   /** In any state. */
   jobs: number;
+  /** The documents and jobs that the backup left out. Absent if there are none. */
+  lost?: string[];
 }> {
   return restoreFile(db, file, options);
 }

@@ -10,3 +10,8 @@ export const PAGE_TEXT_BYTES = 256 * 2 ** 20;
 export const PAGE_RECORD_BYTES = 32 * 2 ** 20;
 /** A restore holds the store, so it gives up on a stream that sends nothing for this long. */
 export const STALL_MS = 60_000;
+/**
+ * Every commit adds to the journal of a large backup, so a stream that is not read for this long counts as
+ * dropped. That leaves time to send a block over a slow line.
+ */
+export const UNREAD_MS = 300_000;

@@ -8,12 +8,18 @@ export type Content = Uint8Array | [body: Uint8Array, value: unknown] | undefine
 /** Keys and their contents by turns, which spares the wasm an array for each. */
 export type Records = (Key | Content)[];
 
-/** Names a record for a message, as its user knows it. */
-export function describe(key: Key, body: Uint8Array): string {
+/** Names a record for a message, as its user knows it. A lost record has no `body`. */
+export function describe(key: Key, body?: Uint8Array): string {
   const [kind, name] = key;
   const owner = JSON.stringify(name);
   const last = key.at(-1);
-  if (kind === "nd") return `The document ${JSON.stringify(leadingText(body))} of the series ${owner}`;
+  if (kind === "nd" && body)
+    return `The document ${JSON.stringify(leadingText(body))} of the series ${owner}`;
+  if (kind === "nd") {
+    const keyAndPeriod = key.slice(2, -1).filter((part) => part !== "");
+    return `Document ${last} of the series ${owner}${keyAndPeriod.length > 0 ? ` (${keyAndPeriod.join(", ")})` : ""}`;
+  }
+  if (kind === "qv") return `A job's input or a schedule's payload in the queue ${owner}`;
   if (kind === "cl") return `Link ${last} of the chain ${owner}`;
   if (String(kind).startsWith("q") && typeof key[2] === "number")
     return `Job ${key[2]} of the queue ${owner}`;

@@ -1,11 +1,11 @@
 // `restore`: feeds a file's pages to the wasm within one transaction, which makes it all or nothing.
 
 import type { Target } from "../../generated/full/counterfoil.js";
-import type { Remote } from "../driver.js";
+import type { Remote } from "../remote.js";
 import type { Counterfoil } from "../types.js";
 import { forApp, type Options, portOf, readFile, readOptions } from "./arguments.js";
 import { BackupReader } from "./file-reader.js";
-import type { Head } from "./file-writer.js";
+import type { Head, Tail } from "./file-writer.js";
 import { Source } from "./source.js";
 
 interface Answer {
@@ -14,6 +14,7 @@ interface Answer {
   wasHalted: boolean;
   documents: number;
   jobs: number;
+  lost?: string[];
 }
 
 /** What each of the wasm's "restore" methods gives. */
@@ -30,10 +31,11 @@ export async function restoreFile(db: Counterfoil, file: unknown, givenOptions: 
     const reader = new BackupReader(source.chunks());
     const head = await reader.head();
     const body = (tx: IDBTransaction) => fill(remote, tx, reader, head, options);
-    const { answer, isRepeat } = await db.transaction(body, { timeoutMs: Infinity });
+    const { answer, tail } = await db.transaction(body, { timeoutMs: Infinity });
     // Only a whole file is the same file. The store is in use by now, so it is not held meanwhile.
-    while (isRepeat && Array.isArray(await reader.next()));
-    return answer;
+    let part = tail ?? (await reader.next());
+    while (Array.isArray(part)) part = await reader.next();
+    return part.lost ? { ...answer, lost: part.lost } : answer;
   } catch (error) {
     throw forApp(error, db);
   } finally {
@@ -41,15 +43,16 @@ export async function restoreFile(db: Counterfoil, file: unknown, givenOptions: 
   }
 }
 
+/** Gives no `tail` if the store was filled from this file before, since it then reads no further. */
 async function fill(
   remote: Remote,
   tx: IDBTransaction,
   reader: BackupReader,
   { id, records: total }: Head,
   { onProgress, signal }: Options,
-): Promise<{ answer: Answer; isRepeat: boolean }> {
+): Promise<{ answer: Answer; tail?: Tail }> {
   let reply = await remote.call<Reply>("restore.begin", [id, { tx }]);
-  if (isAnswer(reply)) return { answer: reply, isRepeat: true };
+  if (isAnswer(reply)) return { answer: reply };
   let done = 0;
   onProgress?.(done, total);
   let part = await reader.next();
@@ -67,5 +70,5 @@ async function fill(
   }
   onProgress?.(total, total);
   signal?.throwIfAborted();
-  return { answer: reply, isRepeat: false };
+  return { answer: reply, tail: part };
 }

@@ -24,7 +24,7 @@ export class Source {
     }
   }
 
-  /** It also ends a read that is under way. */
+  /** Closing also ends a read that is under way. */
   readonly close = (): void => {
     this.#signal?.removeEventListener("abort", this.close);
     this.#reader.cancel().catch(() => {});

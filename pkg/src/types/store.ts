@@ -25,9 +25,15 @@ export interface OpenOptions {
    */
   trustClock?: boolean;
   /**
+   * By default the store asks the browser not to evict it, wherever asking shows the user no prompt.
+   * True asks even with a prompt, and false never asks. No call waits for the answer.
+   */
+  persist?: boolean;
+  /**
    * Sets up an empty store, whether this is a first visit or the browser wiped its storage: register
    * the device here, or `advance` counters. `open` waits for it in every tab. A throw rejects `open`
-   * and keeps what was written, and the hook runs again at the next `open`.
+   * and keeps what was written, and the hook runs again at the next `open`. A store that was made without
+   * this hook gets it from a later `open`, unless it has a counter by then.
    */
   // biome-ignore lint/suspicious/noExplicitAny: it may return anything, and callers take that for void.
   onCreate?(db: Counterfoil): any;
@@ -79,7 +85,7 @@ export interface Counterfoil extends AsyncDisposable {
   resumeNumbering(options: { reason: string }): Promise<void>;
   /** What the store defines, and who is connected to it. */
   status(): Promise<Status>;
-  /** Runs `query` now and after commits in any tab, never twice at once. It should only read. */
+  /** Runs `query` for its first listener and after commits in any tab, never twice at once. It should only read. */
   live<T>(query: () => Promise<T>): Live<T>;
   /**
    * Resolves once this handle has no call in flight, no handler running and no job due for its workers.
@@ -88,8 +94,8 @@ export interface Counterfoil extends AsyncDisposable {
   idle(): Promise<void>;
   /**
    * Lets pending calls finish, aborts handlers and gives claims back without counting an attempt. With
-   * `everywhere`, the other tabs and workers close their handles too, for a sign-out. It waits for those
-   * that answer.
+   * `everywhere`, it is a sign-out: once it resolves, no handle that was open or opening, in any tab or
+   * worker, can use the store or start a handler. It rejects if the sign-out could not be stored.
    */
   close(options?: Loose<{ everywhere?: boolean }>): Promise<void>;
   // Last, so that it still compiles as a listener of events.

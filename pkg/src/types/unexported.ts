@@ -32,7 +32,7 @@ type KeyAnd<F extends string, O> = [F] extends [never]
 /** The whole key, or its first fields in the order of `by`. */
 type PartialKey<F extends string> = { [Field in keyof Key<F>]?: Key<F>[Field] | undefined };
 
-/** A query that follows the store. It stops when its last listener leaves, and goes on when another comes. */
+/** A query that follows the store. It runs only while it has a listener, and is loading otherwise. */
 interface Live<T> {
   get(): LiveState<T>;
   /** Calls `listener` at once and after each run, as Svelte's stores do. Returns a function that unsubscribes. */

@@ -1,4 +1,6 @@
 //! The `Counterfoil` handle.
 
-pub(crate) mod methods;
-pub(crate) mod status;
+pub(super) mod methods;
+pub(super) mod opening;
+mod status;
+pub(super) mod subscribing;

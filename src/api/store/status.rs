@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use js_sys::{Array, Function};
+use js_sys::Array;
 use wasm_bindgen::prelude::*;
 
 use crate::api::binding::reply::Reply;
@@ -14,8 +14,8 @@ use crate::engine::series::SeriesOptions;
 use crate::engine::store::header::{self, Kind};
 use crate::engine::time::Period;
 use crate::engine::{Ruling, SessionId, View};
-use crate::platform::task::{self, Returned};
-use crate::platform::{global, property};
+use crate::platform::persistence;
+use crate::platform::task::Returned;
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::peers::session;
@@ -51,7 +51,7 @@ pub async fn status(handle: Rc<Handle>, with_numbering: bool) -> Returned {
         )
         .with("sessions", sessions.into())
         .with("webLocks", session::has_lock(own).into());
-    let is_persisted = is_persisted().await;
+    let is_persisted = persistence::is_granted().await;
     Ok(status.with("persisted", is_persisted.into()).into())
 }
 
@@ -126,12 +126,4 @@ fn session_status(own: SessionId, session: SessionId, queues: &[Summary]) -> JsV
         .with("self", (session == own).into())
         .with("claims", claims.into())
         .into()
-}
-
-async fn is_persisted() -> bool {
-    let storage = property(&global("navigator"), "storage");
-    let persisted: Function = property(&storage, "persisted").unchecked_into();
-    task::settled(persisted.call0(&storage))
-        .await
-        .is_ok_and(|answer| answer.is_truthy())
 }

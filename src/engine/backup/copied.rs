@@ -3,8 +3,10 @@
 use std::rc::Rc;
 
 use crate::engine::store::codec::{Codec, Reader};
+use crate::engine::store::header;
 use crate::engine::store::record::{Envelope, Stored};
-use crate::engine::{Error, Key, Record};
+use crate::engine::store::view::Hit;
+use crate::engine::{Code, Error, Key, Record, Ruling, View};
 
 /// Its bytes are the body and the additions, without stamps or checksum. `None` deletes the record.
 pub type Copied = (Key, Option<Stored>);
@@ -24,14 +26,57 @@ impl Codec for Undecoded {
 
 impl Record for Undecoded {}
 
-/// Fails for a damaged record, which a new checksum would hide. One that the browser has lost is
-/// copied as absent, which is all that is left of it.
-pub fn copy(key: Key, envelope: Option<&Envelope>) -> Result<Copied, Error> {
-    let Some(envelope) = envelope.filter(|envelope| !envelope.is_unreadable()) else {
-        return Ok((key, None));
-    };
-    let (Undecoded(bytes), value) = (envelope.decode_start(&key)?, envelope.value.clone());
-    Ok((key, Some(Stored { bytes, value })))
+/// The records of one read.
+pub(super) struct Copies {
+    pub records: Vec<Copied>,
+    pub lost: Vec<Key>,
+    allows_lost: bool,
+}
+
+impl Copies {
+    pub fn new(allows_lost: bool) -> Self {
+        Self {
+            records: Vec::new(),
+            lost: Vec::new(),
+            allows_lost,
+        }
+    }
+
+    pub fn add_header(&mut self, view: &mut View) -> Ruling<()> {
+        Ok(self.add(header::key(), view.envelope(header::key())?.as_deref())?)
+    }
+
+    pub fn add_hits(&mut self, hits: &[Hit]) -> Result<(), Error> {
+        hits.iter()
+            .try_for_each(|hit| self.add(&hit.key, hit.envelope.as_deref()))
+    }
+
+    /// A damaged record is never copied, since a new checksum would hide the damage. Only one that
+    /// holds an app's value may be left out: without a counter or a ref, a number could come again.
+    pub fn add(&mut self, key: &Key, envelope: Option<&Envelope>) -> Result<(), Error> {
+        let stored = match envelope.map(|envelope| copy(key, envelope)).transpose() {
+            Ok(stored) => stored,
+            Err(error) if !key.may_hold_value() => return Err(error),
+            Err(_) if self.allows_lost => {
+                self.lost.push(key.clone());
+                None
+            }
+            Err(_) => {
+                let message = format!(
+                    "The stored record {key} cannot be read. Try again, since that may pass, or give \
+                     allowLost to leave it out."
+                );
+                return Err(Error::new(Code::Corrupt, message));
+            }
+        };
+        self.records.push((key.clone(), stored));
+        Ok(())
+    }
+}
+
+fn copy(key: &Key, envelope: &Envelope) -> Result<Stored, Error> {
+    let (Undecoded(bytes), value) = (envelope.decode_start(key)?, envelope.value.clone());
+    Ok(Stored { bytes, value })
 }
 
 /// The record as it would be fetched after it has been stored.

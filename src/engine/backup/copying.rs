@@ -4,7 +4,7 @@
 //! A small store is read in one transaction. A larger one is read in key order, a portion at a time,
 //! and each portion begins with those records behind the cursor that the journal says have changed.
 
-use super::copied::{Copied, copy};
+use super::copied::{Copied, Copies};
 use crate::engine::limits::{
     BACKUP_PORTION_RECORDS, BACKUP_WHOLE_RECORDS, CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS,
 };
@@ -12,6 +12,7 @@ use crate::engine::store::codec::{Codec, Reader};
 use crate::engine::store::header;
 use crate::engine::store::journal::is_copied;
 use crate::engine::store::journal::{self, Entry};
+use crate::engine::store::notice::Notice;
 use crate::engine::store::view::{Hit, Records, Slot};
 use crate::engine::{Code, Error, Key, Ruling, Scan, SessionId, View};
 
@@ -28,10 +29,13 @@ pub struct Backup {
     cursor: Cursor,
     /// How many more records have changed than have been read since it was last ahead.
     arrears: usize,
+    allows_lost: bool,
 }
 
 pub struct Portion {
     pub records: Vec<Copied>,
+    /// The records that could not be read, and that `records` therefore deletes.
+    pub lost: Vec<Key>,
     /// `None` after the last.
     pub next: Option<Backup>,
     /// The store changes faster than it is being read, so the next read must not wait.
@@ -55,21 +59,33 @@ pub fn read_whole(view: &mut View) -> Ruling<Option<Vec<Copied>>> {
     if !is_done {
         return Ok(None);
     }
-    let mut records = vec![copy_header(view)?];
-    copy_hits(&hits, &mut records)?;
-    Ok(Some(records))
+    let mut copies = Copies::new(false);
+    copies.add_header(view)?;
+    copies.add_hits(&hits)?;
+    Ok(Some(copies.records))
 }
 
 impl Backup {
     /// Once this has committed, [`Self::end`] must follow, or the recovery of its session.
     pub fn begin(view: &mut View) -> Ruling<Self> {
         let reader = (view.session(), view.random());
+        // The others then watch this session, and end its journal if it dies.
+        view.notify(Notice::Holding { session: reader.0 });
         Ok(Self {
             reader,
             next_entry: journal::join(view, reader)?,
             cursor: Cursor::start(),
             arrears: 0,
+            allows_lost: false,
         })
+    }
+
+    /// Whether to leave out a record that cannot be read, instead of failing.
+    pub fn allowing_lost(self, allows_lost: bool) -> Self {
+        Self {
+            allows_lost,
+            ..self
+        }
     }
 
     pub fn end(&self, view: &mut View) -> Ruling<()> {
@@ -93,18 +109,19 @@ impl Backup {
             true => next.cursor.read_on(view, BACKUP_PORTION_RECORDS)?,
             false => (Vec::new(), false),
         };
-        let mut records = Vec::new();
+        let mut copies = Copies::new(self.allows_lost);
         // First, so that a restore can refuse a newer format at once, and last, as it stands then.
         if is_done || self.cursor.last == Cursor::start().last {
-            records.push(copy_header(view)?);
+            copies.add_header(view)?;
         }
         for key in stale() {
-            records.push(copy(key.clone(), view.envelope(key)?.as_deref())?);
+            copies.add(key, view.envelope(key)?.as_deref())?;
         }
-        copy_hits(&hits, &mut records)?;
+        copies.add_hits(&hits)?;
         next.arrears = (self.arrears + changed.len()).saturating_sub(hits.len());
         Ok(Portion {
-            records,
+            records: copies.records,
+            lost: copies.lost,
             is_behind: next.arrears > 0,
             is_contended: self.next_entry < length,
             next: (!is_done).then_some(next),
@@ -187,16 +204,4 @@ impl Cursor {
         }
         Ok((found, false))
     }
-}
-
-fn copy_header(view: &mut View) -> Ruling<Copied> {
-    let envelope = view.envelope(header::key())?;
-    Ok(copy(header::key().clone(), envelope.as_deref())?)
-}
-
-fn copy_hits(hits: &[Hit], records: &mut Vec<Copied>) -> Result<(), Error> {
-    for hit in hits {
-        records.push(copy(hit.key.clone(), hit.envelope.as_deref())?);
-    }
-    Ok(())
 }

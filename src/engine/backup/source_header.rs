@@ -47,9 +47,11 @@ impl SourceHeader {
             }
         }
         let mut additions = self.additions.clone();
-        additions.remove(Feature::JOURNAL);
-        if let Some(Undecoded(journal)) = own_additions.get(Feature::JOURNAL, key)? {
-            additions.insert(Feature::JOURNAL, journal);
+        for feature in [Feature::JOURNAL, Feature::SIGN_OUT] {
+            additions.remove(feature);
+            if let Some(Undecoded(own)) = own_additions.get(feature, key)? {
+                additions.insert(feature, own);
+            }
         }
         view.write(key.clone(), Rc::new(header), None, additions);
         for feature in header::binding_features(&own_additions)? {

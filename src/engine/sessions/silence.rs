@@ -26,7 +26,7 @@ impl Silence {
         *self = Self::new(self.limit_ms);
     }
 
-    /// Call it with each ask, on a steady clock. True once the asks have spanned the limit and one
+    /// Call this with each ask, on a steady clock. True once the asks have spanned the limit and one
     /// more, made after that, has gone unanswered too.
     pub fn ask(&mut self, now_ms: i64) -> bool {
         let is_silent = self.unanswered_ms >= self.limit_ms;

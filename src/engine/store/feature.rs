@@ -50,6 +50,8 @@ impl Feature {
     pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
+    /// The latest `close({ everywhere })`. Every build of format 3 knows it.
+    pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)

@@ -39,9 +39,11 @@ pub enum Creation {
     RunningIn(SessionId),
     /// It threw or its session ended, so the next `open` runs it again.
     Abandoned,
+    /// An `open` with no `onCreate` made the store. A later one runs its own, unless there is a counter.
+    Skipped,
 }
 
-codec! { enum Creation { 0 => Finished, 1 => RunningIn(value), 2 => Abandoned } }
+codec! { enum Creation { 0 => Finished, 1 => RunningIn(value), 2 => Abandoned, 3 => Skipped } }
 
 #[derive(Clone)]
 pub struct Definition {
@@ -90,6 +92,8 @@ impl Codec for Kind {
 #[derive(Clone, Debug)]
 pub struct Admission {
     pub store_id: String,
+    /// The random token of the latest sign-out before the handle opened.
+    pub last_sign_out: Option<u64>,
     /// Set while the handle runs `onCreate`.
     pub creator: Option<SessionId>,
     pub build: Build,
@@ -117,12 +121,35 @@ pub fn lost() -> Error {
     Error::new(Code::StoreLost, message)
 }
 
+const SIGNED_OUT: &str = "The store has been closed everywhere.";
+
+pub fn signed_out() -> Error {
+    Error::new(Code::Closed, SIGNED_OUT)
+}
+
+pub fn is_signed_out(error: &Error) -> bool {
+    error.code == Code::Closed && error.message == SIGNED_OUT
+}
+
+/// The admission of a handle that opens the store as it stands, and does not run `onCreate`.
+pub fn present_admission(view: &mut View) -> Ruling<Admission> {
+    Ok(Admission {
+        store_id: get(view)?.store_id.clone(),
+        last_sign_out: last_sign_out(view)?,
+        creator: None,
+        build: Build::THIS,
+    })
+}
+
 pub fn admit(view: &mut View, admission: &Admission) -> Ruling<()> {
     let header = get(view)?;
     if header.store_id != admission.store_id {
         return Err(lost().into());
     }
     check_features(&view.additions_under(key()), admission.build)?;
+    if last_sign_out(view)? != admission.last_sign_out {
+        return Err(signed_out().into());
+    }
     if admission
         .creator
         .is_some_and(|creator| header.creation != Creation::RunningIn(creator))
@@ -154,10 +181,12 @@ pub fn open_as(
     let creator = match header.creation {
         Creation::RunningIn(session) => return Ok(Opened::WaitFor(session)),
         Creation::Abandoned if has_on_create => Some(view.session()),
+        Creation::Skipped if has_on_create && !has_counters(view)? => Some(view.session()),
         _ => None,
     };
     let admission = Admission {
         store_id: header.store_id.clone(),
+        last_sign_out: last_sign_out(view)?,
         creator,
         build,
     };
@@ -306,6 +335,23 @@ pub(crate) fn read(envelope: &Envelope) -> Result<Rc<Header>, Error> {
     envelope.read(key)
 }
 
+/// The header must have been read.
+fn last_sign_out(view: &View) -> Result<Option<u64>, Error> {
+    view.additions_under(key()).get(Feature::SIGN_OUT, key())
+}
+
+fn has_counters(view: &mut View) -> Ruling<bool> {
+    let firsts = [kind::SEQUENCE, kind::SERIES, kind::CHAIN].map(|kind| {
+        view.scan(Scan {
+            keys_only: true,
+            ..Scan::prefix(Key::new(kind), 1)
+        })
+    });
+    firsts
+        .into_iter()
+        .try_fold(false, |has_any, hits| Ok(!hits?.is_empty() || has_any))
+}
+
 fn too_new(noun: &str, number: u32) -> Error {
     Error::formatted(
         Code::NewerFormat,
@@ -352,7 +398,7 @@ fn create(view: &mut View, store_id: &str, has_on_create: bool) -> Ruling<Header
     let creation = if has_on_create {
         Creation::Abandoned
     } else {
-        Creation::Finished
+        Creation::Skipped
     };
     Ok(Header {
         format: FIRST_FORMAT,

@@ -2,6 +2,7 @@
 //! nothing from the folders beside it.
 
 pub mod additions;
+mod app_values;
 pub mod codec;
 pub mod cohort;
 pub mod cursor;

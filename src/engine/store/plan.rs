@@ -142,5 +142,6 @@ impl DeferredRead {
                 deferred.fill(envelope);
             }
         }
+        self.0.iter().for_each(Deferred::note_answer);
     }
 }

@@ -396,6 +396,15 @@ impl Deferred {
         Ok((envelope.read(self.key())?, envelope.value.clone()))
     }
 
+    /// Whether its read failed in a way that may pass. An absent record has been read.
+    pub fn is_unread(&self) -> bool {
+        self.0.1.get().is_none()
+    }
+
+    pub(crate) fn note_answer(&self) {
+        self.0.1.get_or_init(|| None);
+    }
+
     pub(crate) fn fill(&self, envelope: Rc<Envelope>) {
         self.0.1.get_or_init(|| Some(envelope));
     }

@@ -4,7 +4,7 @@
 use js_sys::{Array, Set};
 use wasm_bindgen::prelude::*;
 
-/// In the order of letting go. Those that run the app's code come last.
+/// In the order of letting go. Aborting a signal runs the app's code, so that comes last.
 #[wasm_bindgen]
 pub enum Holding {
     Transaction,
@@ -15,10 +15,9 @@ pub enum Holding {
     Opening,
     /// A connection, a channel or a port.
     Closable,
-    /// The function that releases it.
+    /// The function that releases the lock.
     Lock,
     AbortController,
-    Subscriber,
 }
 
 thread_local!(static HOLDINGS: Set = Set::new(&JsValue::UNDEFINED));

@@ -9,6 +9,7 @@ pub mod lifecycle;
 mod listener;
 pub mod locks;
 pub mod marks;
+pub mod persistence;
 pub mod realm;
 mod signal;
 pub mod size;

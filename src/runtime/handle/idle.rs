@@ -4,7 +4,7 @@ use crate::platform::Alarm;
 use crate::runtime::Handle;
 
 /// Has every worker look for jobs, again and again, until a round passes in which no call and no
-/// handler ends. It sets no timer, so it works where an app's test has faked them.
+/// handler ends. No timer is set, so this works where an app's test has faked them.
 pub async fn idle(handle: &Handle) {
     let (activity, alarm) = (&handle.life.activity, Alarm::new());
     loop {

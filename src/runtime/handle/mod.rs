@@ -1,6 +1,8 @@
 //! One open handle on a store: opening it, holding its parts together, and closing it.
 
-pub(crate) mod idle;
-pub(crate) mod opening;
-pub(crate) mod parts;
-pub(crate) mod sign_out;
+pub(super) mod backups;
+pub(super) mod idle;
+pub(super) mod opening;
+pub(super) mod parts;
+pub(super) mod reopening;
+pub(super) mod sign_out;

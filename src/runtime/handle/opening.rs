@@ -5,18 +5,18 @@ use std::rc::{Rc, Weak};
 
 use crate::engine::halt;
 use crate::engine::limits::LOOK_AGAIN_MS;
-use crate::engine::queue::{self, Departure};
+use crate::engine::queue::Departure;
+use crate::engine::sessions::sign_out;
 use crate::engine::store::header::{self, Creation, Opened};
-use crate::engine::store::journal;
 use crate::engine::store::notice::Notice;
-use crate::engine::{Code, Error, Ruling, SessionId, View};
-use crate::platform::channel::Channel;
+use crate::engine::{Code, Error, SessionId, View};
 use crate::platform::store::{Connection, Source};
 use crate::platform::task::{self, Returned};
 use crate::platform::{self, Alarm, Value, tab_local, time};
 use crate::runtime::commit::{Access, Call, has_ballast};
 use crate::runtime::life::stage::closed;
-use crate::runtime::peers::message::{self, Message};
+use crate::runtime::peers::liveness::sessions_to_check;
+use crate::runtime::peers::message::Message;
 use crate::runtime::{Handle, Settings};
 
 /// This tab's handles. Destroying or creating a store must reach them before the call resolves,
@@ -39,20 +39,21 @@ pub async fn open(
     settings: Settings,
     on_create: Option<OnCreate<'_>>,
 ) -> Result<Rc<Handle>, Value> {
+    let called_at_ms = settings.called_at_ms.unwrap_or_else(time::now_ms);
     let may_be_inside = NEIGHBOURS.with(Neighbours::creating);
     let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
     let database_name = connection.database_name().await?;
     let handle = Handle::new(connection, database_name, settings);
-    NEIGHBOURS.with(|neighbours| neighbours.add(&handle));
-    handle.committer.watch_connection();
+    register(&handle);
     handle.begin_session().await;
-    let envelope = Entrance {
+    let opening = Opening {
         handle: &handle,
         has_on_create: on_create.is_some(),
         may_be_inside,
+        called_at_ms,
         deadline_ms: time::deadline_ms(settings.busy_timeout_ms),
     };
-    if let Err(error) = envelope.enter().await {
+    if let Err(error) = opening.enter().await {
         handle.life.end(error.clone());
         return Err(error.into());
     }
@@ -79,10 +80,20 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     let cleared = cleared.await;
     handle.life.end(closed());
     cleared?;
-    distrust_neighbours(&handle);
-    Channel::open(&handle.session.database_name, Box::new(|_| {}))
-        .post(&message::encode(&header_changed()));
+    announce_new_header(&handle);
     connection.delete().await
+}
+
+/// Has a new handle hear of its connection's loss, and of what this tab's other handles do.
+pub(super) fn register(handle: &Rc<Handle>) {
+    NEIGHBOURS.with(|neighbours| neighbours.add(handle));
+    handle.committer.watch_connection();
+}
+
+/// Has every other handle read the header again. `handle` needs no session.
+pub(super) fn announce_new_header(handle: &Rc<Handle>) {
+    distrust_neighbours(handle);
+    handle.session.post_in_passing(&header_changed());
 }
 
 async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Value> {
@@ -112,13 +123,6 @@ fn distrust_neighbours(handle: &Rc<Handle>) {
     }
 }
 
-/// Those that hold claims, said farewell or have a backup under way, and whether each said farewell.
-fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
-    let sessions = queue::sessions_to_check(view)?.into_iter();
-    let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
-    Ok(sessions.collect())
-}
-
 /// This tab's other handles may have made some that they have yet to save.
 pub fn latest_marks(handle: &Handle) -> halt::marks::Marks {
     let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
@@ -133,17 +137,18 @@ fn header_changed() -> [Message; 1] {
 }
 
 /// One `open` on its way in.
-struct Entrance<'a> {
+struct Opening<'a> {
     handle: &'a Rc<Handle>,
     has_on_create: bool,
     /// This tab's sessions whose `onCreate` was running when `open` was called. If it was called from
     /// inside one of them, which cannot be told, each would wait for the other.
     may_be_inside: Vec<SessionId>,
-    /// The end of the wait for those.
+    called_at_ms: i64,
+    /// The end of the wait for the sessions in `may_be_inside`.
     deadline_ms: i64,
 }
 
-impl Entrance<'_> {
+impl Opening<'_> {
     async fn enter(&self) -> Result<(), Error> {
         let Handle {
             life,
@@ -159,10 +164,15 @@ impl Entrance<'_> {
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
             let (halt_watch, marks) = (self.handle.halt_watch.clone(), latest_marks(self.handle));
+            let called_at_ms = self.called_at_ms;
             let open = move |view: &mut View| {
+                let is_signed_out = sign_out::has_happened_since(view, called_at_ms);
                 let has_ballast = has_ballast(view);
                 let opened = header::open(view, &offered_id, has_on_create)?;
                 let sessions = sessions_to_check(view);
+                if is_signed_out? {
+                    return Err(header::signed_out().into());
+                }
                 {
                     marks.check(view)?;
                     halt_watch.begin_at(&halt::state(view)?);
@@ -179,6 +189,7 @@ impl Entrance<'_> {
                         distrust_neighbours(self.handle);
                         session.post(&header_changed());
                     }
+                    self.handle.last_sign_out.set(admission.last_sign_out);
                     committer.admit(admission, has_ballast);
                     if let Err(error) = liveness.check(sessions).await {
                         life.report_setback(&error);

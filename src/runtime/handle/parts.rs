@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use super::sign_out;
 use crate::engine::queue::Departure;
+use crate::engine::store::header;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error};
 use crate::platform::store::Connection;
-use crate::platform::{task, time};
+use crate::platform::task;
 use crate::runtime::Settings;
 use crate::runtime::commit::Committer;
 use crate::runtime::halt::watch::HaltWatch;
@@ -22,7 +23,7 @@ use crate::runtime::peers::news::News;
 use crate::runtime::peers::session::{Change, Session};
 use crate::runtime::queue::Queues;
 
-/// The callbacks that it gives its parts keep it alive until it ends.
+/// The callbacks that a handle gives its parts keep it alive until it ends.
 pub struct Handle {
     pub life: Rc<Life>,
     pub session: Rc<Session>,
@@ -33,13 +34,15 @@ pub struct Handle {
     pub import_order: ImportOrder,
     pub supplies: Rc<Supplies>,
     pub(crate) halt_watch: Rc<HaltWatch>,
-    /// Closing must then end the backups that are still under way.
-    pub has_begun_backup: Cell<bool>,
+    /// The backups that keep a journal, which closing must end.
+    pub backups_under_way: Cell<usize>,
+    /// As `open` found it. A handle that replaces this one after a crash must find the same.
+    pub last_sign_out: Cell<Option<u64>>,
     pub(crate) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
-    /// By the device's clock.
-    pub(crate) opened_at_ms: i64,
+    connection: Rc<Connection>,
+    settings: Settings,
 }
 
 impl Handle {
@@ -50,7 +53,7 @@ impl Handle {
     ) -> Rc<Self> {
         let (life, session) = (Life::new(), Session::new(database_name));
         let news = News::new(&life, &session);
-        let committer = Committer::new(&life, &session, &news, connection, settings);
+        let committer = Committer::new(&life, &session, &news, connection.clone(), settings);
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
         let sequence_caches = Rc::new(SequenceCaches::new(&committer));
         let handle = Rc::new(Self {
@@ -60,14 +63,16 @@ impl Handle {
             date_memories: DateMemories::default(),
             import_order: ImportOrder::default(),
             supplies: Supplies::new(&life, &session, &committer),
-            has_begun_backup: Cell::default(),
+            backups_under_way: Cell::default(),
+            last_sign_out: Cell::default(),
             expected_news: ExpectedNews::new(&life, &committer),
             life,
             session,
             committer,
             liveness,
             news,
-            opened_at_ms: time::now_ms(),
+            connection,
+            settings,
         });
         let (ended, noticing) = (handle.clone(), handle.clone());
         handle
@@ -87,6 +92,18 @@ impl Handle {
             .await;
     }
 
+    pub(super) fn resume_session(self: &Rc<Self>) {
+        let handle = self.clone();
+        self.session
+            .resume(Rc::new(move |change| handle.on_session_change(change)));
+    }
+
+    /// A handle with no session, for a last transaction on the store of this one, which has ended.
+    pub(super) fn sessionless_twin(&self) -> Rc<Self> {
+        let name = self.session.database_name.clone();
+        Self::new(self.connection.twin(), name, self.settings)
+    }
+
     /// Never fails: what cannot be released here, the other sessions take back.
     pub async fn close(&self) {
         let (life, alarm) = (&self.life, self.life.events.alarm());
@@ -101,10 +118,7 @@ impl Handle {
         }
         // Workers' calls are awaited by no caller.
         self.committer.flush().await;
-        if self.committer.is_creator()
-            || !self.queues.claims.is_empty()
-            || self.has_begun_backup.get()
-        {
+        if self.holds_something() {
             let released = self
                 .liveness
                 .recover(self.session.id(), Departure::Left)
@@ -117,6 +131,13 @@ impl Handle {
     }
 
     fn on_end(&self, error: &Error) {
+        if header::is_signed_out(error) {
+            self.life.events.promise_news_of_end();
+            // The store refuses this handle's calls now, and its jobs must not count a crash.
+            if self.holds_something() {
+                self.liveness.say_farewell();
+            }
+        }
         self.committer.end(error);
         self.committer.mark_keeper().save();
         self.news.broadcast_gathered();
@@ -129,7 +150,7 @@ impl Handle {
         match notice {
             Notice::Changed { .. } => self.committer.mark_keeper().save_soon(),
             Notice::Holding { session } => self.liveness.watch(*session),
-            // One of this handle's own, which costs its workers no other tab's time.
+            // This handle made the job ready, so its workers look without waiting their turn.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
             Notice::Revoked { .. } => self.queues.claims.revoke(notice),
             Notice::BallastSpent => self.committer.note_ballast_spent(),
@@ -161,7 +182,7 @@ impl Handle {
                     .lose_all(&Error::new(Code::ClaimLost, message));
             }
             Change::Rejoined { earlier } => {
-                self.liveness.recover_soon(earlier, Departure::Left);
+                earlier.inspect(|&earlier| self.liveness.recover_soon(earlier, Departure::Left));
                 self.wake();
                 self.catch_up();
             }
@@ -206,13 +227,12 @@ impl Handle {
         self.life.events.ring(notice);
     }
 
-    /// After a time in which anything may have changed unheard.
+    /// Reads everything again, after a time in which anything may have changed unheard.
     fn catch_up(self: &Rc<Self>) {
         self.halt_watch.look();
         let handle = self.clone();
         task::spawn(async move {
             let look = async || {
-                sign_out::obey_if_missed(&handle).await?;
                 handle.expected_news.assume_everything().await?;
                 handle.liveness.check_all().await
             };
@@ -221,9 +241,13 @@ impl Handle {
     }
 
     fn may_hold_something(&self) -> bool {
-        self.committer.may_be_creator()
-            || self.committer.is_in_flight()
+        self.holds_something() || self.committer.may_be_creator() || self.committer.is_in_flight()
+    }
+
+    fn holds_something(&self) -> bool {
+        self.committer.is_creator()
             || !self.queues.claims.is_empty()
+            || self.backups_under_way.get() > 0
     }
 
     /// An unfinished transaction in a sleeping page would block every other tab.

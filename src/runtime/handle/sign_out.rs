@@ -1,52 +1,75 @@
 //! `close({ everywhere })`: closing every handle on a store.
+//!
+//! The header names the latest sign-out, and each transaction compares that with its handle's
+//! admission. So once a sign-out is stored, no earlier handle can use the store, heard or unheard.
 
 use std::rc::Rc;
 
+use super::opening::announce_new_header;
 use crate::engine::limits::{SIGN_OUT_LOOK_MS, SIGN_OUT_WAIT_MS};
 use crate::engine::sessions::sign_out;
-use crate::engine::{Error, View};
-use crate::platform::channel::Channel;
+use crate::engine::store::header;
+use crate::engine::{Code, Error, SessionId, View, queue};
 use crate::platform::{Alarm, task, time};
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Call};
-use crate::runtime::peers::message::{self, Message};
-use crate::runtime::peers::session;
+use crate::runtime::life::stage::closed;
+use crate::runtime::peers::message::Message;
+use crate::runtime::peers::session::{self, Session};
 
-/// Never fails, like `close`.
-pub async fn close_everywhere(handle: &Handle) {
-    let session = &handle.session;
-    // The handle's own channel is gone if it was closed before.
-    let channel = Channel::open(&session.database_name, Box::new(|_| {}));
-    channel.post(&message::encode(&[Message::SignOut]));
-    // Closing waits for this call.
-    let note = Call::new("db.close", Access::Upkeep, sign_out::note);
-    drop(handle.committer.run(note));
+/// Fails if the sign-out could not be stored. `handle` is closed either way, and may have been before.
+pub async fn close_everywhere(handle: &Rc<Handle>) -> Result<(), Error> {
+    // Handles that hear this let their pending calls finish, which the stored sign-out would refuse.
+    handle.session.post_in_passing(&[Message::SignOut]);
     handle.life.events.promise_news_of_end();
     handle.close().await;
 
-    // A session frees its lock once it has closed. Without locks, nothing tells who is left.
-    let (alarm, deadline_ms) = (Alarm::new(), time::deadline_ms(SIGN_OUT_WAIT_MS));
-    while time::steady_ms() < deadline_ms
-        && !(session::has_lock(session.id()) && session.living().await.is_empty())
-    {
-        alarm.wait_until(time::deadline_ms(SIGN_OUT_LOOK_MS)).await;
+    let signer = handle.sessionless_twin();
+    let stored = store(&signer).await;
+    signer.life.end(closed());
+    match stored {
+        // A store that is gone has no handle left to close.
+        Err(error) if error.code == Code::StoreLost => return Ok(()),
+        Err(error) if !header::is_signed_out(&error) => return Err(error),
+        _ => {}
     }
+    announce_new_header(&signer);
+    wait_for_others(&handle.session, stored.ok()).await;
+    Ok(())
 }
 
 /// Closes a handle because another has asked.
-pub(crate) fn obey(handle: &Rc<Handle>) {
+pub(super) fn obey(handle: &Rc<Handle>) {
     let handle = handle.clone();
     handle.life.events.promise_news_of_end();
     task::spawn(async move { handle.close().await });
 }
 
-/// A page in the back/forward cache has no channel, so it asks the store when it returns.
-pub(crate) async fn obey_if_missed(handle: &Rc<Handle>) -> Result<(), Error> {
-    let opened_at_ms = handle.opened_at_ms;
-    let is_missed = move |view: &mut View| sign_out::has_happened_since(view, opened_at_ms);
-    let call = Call::new("open", Access::Read, is_missed);
-    if handle.committer.run(call).await? {
-        obey(handle);
+/// Gives the sessions that hold claims. It fails as signed out if another tab's sign-out came first.
+async fn store(signer: &Handle) -> Result<Vec<SessionId>, Error> {
+    let committer = &signer.committer;
+    let admission = Call::new("db.close", Access::Read, header::present_admission);
+    committer.admit(committer.run(admission).await?, true);
+    let note = |view: &mut View| {
+        let sessions = queue::sessions_to_check(view)?.into_iter();
+        sign_out::note(view)?;
+        let holders = sessions.filter(|&(_, said_farewell)| !said_farewell);
+        Ok(holders.map(|(session, _)| session).collect())
+    };
+    let note = Call::new("db.close", Access::Upkeep, note).alone();
+    committer.run(note).await
+}
+
+/// A holder may still start a handler for a claim that it took just before the sign-out. That right
+/// lapses well within this wait: see `queue::permit`. A session frees its lock once it has closed.
+///
+/// `holders` is `None` if they are not known.
+async fn wait_for_others(own: &Session, holders: Option<Vec<SessionId>>) {
+    let shows_by_lock =
+        |&holder: &SessionId| session::has_lock(holder) && session::has_lock(own.id());
+    let can_tell = holders.is_some_and(|holders| holders.iter().all(shows_by_lock));
+    let (alarm, deadline_ms) = (Alarm::new(), time::deadline_ms(SIGN_OUT_WAIT_MS));
+    while time::steady_ms() < deadline_ms && !(can_tell && own.living().await.is_empty()) {
+        alarm.wait_until(time::deadline_ms(SIGN_OUT_LOOK_MS)).await;
     }
-    Ok(())
 }

@@ -8,7 +8,7 @@ use crate::platform::Alarm;
 #[derive(Default)]
 pub struct Activity {
     at_work: Cell<i32>,
-    /// How many have ended. It wraps round, and only its changes matter.
+    /// How many have ended. The count wraps round, and only its changes matter.
     ended: Cell<u32>,
     waiters: RefCell<Vec<Rc<Alarm>>>,
 }
@@ -26,7 +26,7 @@ impl Activity {
         self.count(-1);
     }
 
-    /// For a wait that only another commit, or time, can end.
+    /// Marks a wait that only another commit, or time, can end.
     pub fn rest(&self) -> Rest<'_> {
         self.count(-1);
         Rest(self)
@@ -36,7 +36,7 @@ impl Activity {
         self.ended.get()
     }
 
-    /// If anything is, `alarm` rings once nothing is.
+    /// If anything is at work, `alarm` rings once nothing is.
     pub fn is_at_work(&self, alarm: &Rc<Alarm>) -> bool {
         let is_at_work = self.at_work.get() > 0;
         if is_at_work {

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
-use crate::engine::Error;
 use crate::engine::store::notice::Notice;
+use crate::engine::{Code, Error};
 use crate::platform::{self, Alarm};
 
 #[derive(Clone, Copy)]
@@ -15,6 +15,13 @@ pub enum Event<'a> {
     Resumed,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Audience {
+    App,
+    /// A live query shows no background error, so it hears only the one that ends the handle.
+    LiveQuery,
+}
+
 pub type Subscriber = Rc<dyn Fn(Event)>;
 type NoticeHook = Rc<dyn Fn(&Notice)>;
 
@@ -22,7 +29,7 @@ type NoticeHook = Rc<dyn Fn(&Notice)>;
 pub struct Events {
     /// A waiter with no notice rings only with all the others.
     waiters: RefCell<Vec<(Option<Notice>, Weak<Alarm>)>>,
-    subscribers: RefCell<Vec<Subscriber>>,
+    subscribers: RefCell<Vec<(Audience, Subscriber)>>,
     hook: RefCell<Option<NoticeHook>>,
     is_end_news: Cell<bool>,
 }
@@ -50,26 +57,31 @@ impl Events {
         alarm
     }
 
-    /// For when notices may have been missed, and when the handle closes or ends.
+    /// Wakes every waiter, when notices may have been missed and when the handle closes or ends.
     pub(crate) fn ring_all(&self) {
         self.ring_where(&|_| true);
     }
 
     pub fn subscribe(&self, subscriber: Subscriber) {
-        self.subscribers.borrow_mut().push(subscriber);
+        self.subscribe_as(Audience::App, subscriber);
+    }
+
+    pub fn subscribe_as(&self, audience: Audience, subscriber: Subscriber) {
+        self.subscribers.borrow_mut().push((audience, subscriber));
     }
 
     pub fn unsubscribe(&self, subscriber: &Weak<dyn Fn(Event)>) {
-        let is_other = |known: &Subscriber| !Rc::downgrade(known).ptr_eq(subscriber);
+        let is_other = |(_, known): &(_, Subscriber)| !Rc::downgrade(known).ptr_eq(subscriber);
         self.subscribers.borrow_mut().retain(is_other);
     }
 
-    /// For an error that no caller awaits. With nobody subscribed, it goes to the console.
+    /// Tells the app of an error that no caller awaits, or the console if the app has not subscribed.
     pub fn report(&self, error: &Error) {
-        if self.subscribers.borrow().is_empty() {
+        let is_app = |(audience, _): &(Audience, _)| *audience == Audience::App;
+        if !self.subscribers.borrow().iter().any(is_app) {
             platform::log_error(&error.clone().into());
         }
-        self.tell_subscribers(Event::Error(error));
+        self.tell(Some(Audience::App), Event::Error(error));
     }
 
     pub(crate) fn deliver(&self, notice: &Notice) {
@@ -91,13 +103,15 @@ impl Events {
         self.is_end_news.set(true);
     }
 
-    /// Subscribers hear why, unless the app closed this one handle itself.
+    /// The app hears why, unless it closed this one handle itself. Live queries always hear.
     pub(crate) fn end(&self, error: &Error) {
         self.hook.take();
         self.ring_all();
-        if error.code.is_final() || self.is_end_news.get() {
-            self.tell_subscribers(Event::Error(error));
-        }
+        let is_news = error.code != Code::Closed || self.is_end_news.get();
+        self.tell(
+            (!is_news).then_some(Audience::LiveQuery),
+            Event::Error(error),
+        );
         self.subscribers.take();
     }
 
@@ -112,12 +126,17 @@ impl Events {
     }
 
     pub(crate) fn tell_subscribers(&self, event: Event) {
+        self.tell(None, event);
+    }
+
+    fn tell(&self, only: Option<Audience>, event: Event) {
         // A listener may subscribe or unsubscribe while it runs.
         let subscribers: Vec<_> = self
             .subscribers
             .borrow()
             .iter()
-            .map(Rc::downgrade)
+            .filter(|(audience, _)| only.is_none_or(|only| only == *audience))
+            .map(|(_, subscriber)| Rc::downgrade(subscriber))
             .collect();
         for subscriber in subscribers.iter().filter_map(Weak::upgrade) {
             subscriber(event);

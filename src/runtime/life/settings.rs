@@ -2,6 +2,8 @@
 
 #[derive(Clone, Copy)]
 pub struct Settings {
+    /// When the app called `open`, by the device's clock. `None` means now.
+    pub called_at_ms: Option<i64>,
     pub is_strict: bool,
     pub trusts_clock: bool,
     pub busy_timeout_ms: i64,
@@ -11,6 +13,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            called_at_ms: None,
             is_strict: true,
             trusts_clock: false,
             busy_timeout_ms: 10_000,

@@ -1,6 +1,6 @@
 //! Whether a handle is open, closing or ended, and the calls that closing waits for.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::activity::Activity;
@@ -18,6 +18,8 @@ enum Stage {
 }
 
 type EndHook = Box<dyn FnOnce(&Error)>;
+/// Gets the error that calls now fail with, and whether the handle has ended or is only closing.
+type ClosingHook = Box<dyn Fn(&Error, bool)>;
 
 pub struct Life {
     pub events: Events,
@@ -25,6 +27,7 @@ pub struct Life {
     stage: RefCell<Stage>,
     open_calls: Cell<usize>,
     hook: Cell<Option<EndHook>>,
+    closing_hook: OnceCell<ClosingHook>,
 }
 
 /// A call whose caller still awaits it. `close` waits until it is dropped.
@@ -38,11 +41,20 @@ impl Life {
             stage: RefCell::new(Stage::Open),
             open_calls: Cell::new(0),
             hook: Cell::new(None),
+            closing_hook: OnceCell::new(),
         })
     }
 
     pub(crate) fn on_end(&self, hook: EndHook) {
         self.hook.set(Some(hook));
+    }
+
+    /// Lets the package know not to open this handle again after a crash.
+    pub fn on_closing(&self, hook: ClosingHook) {
+        if let Err(error) = self.check_open() {
+            hook(&error, self.ending().is_some());
+        }
+        self.closing_hook.get_or_init(|| hook);
     }
 
     /// Why no new call or wait may begin, if so.
@@ -75,11 +87,12 @@ impl Life {
         self.open_calls.get() > 0
     }
 
-    /// False if it was closing or had ended already.
+    /// False if the handle was closing or had ended already.
     pub(crate) fn begin_closing(&self) -> bool {
         let was_open = self.is_open();
         if was_open {
             self.stage.replace(Stage::Closing);
+            self.tell_closing(&closed(), false);
         }
         was_open
     }
@@ -90,13 +103,21 @@ impl Life {
             return;
         }
         self.stage.replace(Stage::Ended(error.clone()));
+        self.tell_closing(&error, false);
         if let Some(hook) = self.hook.take() {
             hook(&error);
         }
         self.events.end(&error);
+        self.tell_closing(&error, true);
     }
 
-    /// For the failure of background work that will be tried again. BUSY is to be expected there.
+    fn tell_closing(&self, error: &Error, has_ended: bool) {
+        self.closing_hook
+            .get()
+            .inspect(|hook| hook(error, has_ended));
+    }
+
+    /// Reports the failure of background work that will be tried again. BUSY is expected there, and left out.
     pub(crate) fn report_setback(&self, error: &Error) {
         if error.code != Code::Busy && self.is_open() {
             self.events.report(error);

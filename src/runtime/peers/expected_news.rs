@@ -60,7 +60,7 @@ impl ExpectedNews {
         }
     }
 
-    /// For when notices of any kind may have been missed.
+    /// Tells of a change to everything, after notices of any kind may have been missed.
     pub async fn assume_everything(&self) -> Result<(), Error> {
         let call = Call::new("checking the store", Access::Read, header::get);
         for Definition { kind, name, .. } in &self.committer.run(call).await?.definitions {

@@ -8,6 +8,7 @@ use super::session::{self, Session};
 use crate::engine::limits::WATCH_RENEWAL_MS;
 use crate::engine::queue::{self, Departure};
 use crate::engine::sessions::silence::Silence;
+use crate::engine::store::journal;
 use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{farewell, locks, task, time};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
@@ -28,7 +29,7 @@ struct Watched {
     lock: Option<locks::Watch>,
 }
 
-/// Takes back what a session held. Its reply is the departure that it went by.
+/// Takes back what a session held. The reply is the departure that was assumed.
 pub struct Recover {
     pub session: SessionId,
     departure: Departure,
@@ -42,7 +43,7 @@ impl Operation for Recover {
             true => Departure::Left,
             false => self.departure,
         };
-        crate::engine::store::journal::recover(view, self.session)?;
+        journal::recover(view, self.session)?;
         queue::recover(view, self.session, departure).map(|()| departure)
     }
 }
@@ -56,6 +57,13 @@ impl Operation for Farewell {
     fn decide(&self, view: &mut View) -> Ruling<()> {
         queue::farewell(view, self.0)
     }
+}
+
+/// The sessions that hold claims, said farewell or have a backup under way, and whether each said farewell.
+pub(crate) fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
+    let sessions = queue::sessions_to_check(view)?.into_iter();
+    let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
+    Ok(sessions.collect())
 }
 
 impl Liveness {
@@ -128,7 +136,7 @@ impl Liveness {
 
     /// [`Self::check`] for every session that the store knows of.
     pub async fn check_all(self: &Rc<Self>) -> Result<(), Error> {
-        let call = Call::new("open", Access::Scan, queue::sessions_to_check);
+        let call = Call::new("open", Access::Scan, sessions_to_check);
         self.check(self.committer.run(call).await?).await
     }
 
@@ -143,7 +151,7 @@ impl Liveness {
         Ok(())
     }
 
-    /// If it fails the session stays watched, so it is tried again.
+    /// If the recovery fails, the session stays watched, so it is tried again.
     pub fn recover_soon(self: &Rc<Self>, session: SessionId, departure: Departure) {
         let liveness = self.clone();
         task::spawn(async move {
@@ -173,7 +181,7 @@ impl Liveness {
         }
     }
 
-    /// Our own absence is not the others' silence.
+    /// This tab has just woken, so the other sessions' timeouts start again.
     pub fn restart_silence(&self) {
         for known in &mut *self.watched.borrow_mut() {
             known.silence.restart();

@@ -46,7 +46,7 @@ impl News {
         })
     }
 
-    /// Call it while the transaction holds the store. Notices that only make others look go out now:
+    /// Call this while the transaction holds the store. Notices that only make others look go out now:
     /// those sessions queue behind the transaction, and are woken even if this tab dies right after.
     pub fn announce_ahead(&self, notices: Vec<Notice>) -> Forthcoming {
         self.commits_under_way.update(|count| count + 1);
@@ -81,7 +81,7 @@ impl News {
     ) {
         self.commits_under_way.update(|count| count - 1);
         if let Some(failure) = failure {
-            // Of a commit that may have landed, it tells what only makes others read again.
+            // If the commit may have landed, keep the notices that only make others read again.
             notices.retain(|notice| {
                 failure.may_have_committed
                     && matches!(
@@ -108,7 +108,7 @@ impl News {
             .for_each(|notice| self.life.events.deliver(notice));
     }
 
-    /// Also for a page that is about to stop, whose timer would not fire.
+    /// A page that is about to stop calls this too, since its timer would not fire.
     pub fn broadcast_gathered(&self) {
         let (notices, _timer) = (self.gathered.take(), self.gather_timer.take());
         let is_debt_paid = self.commits_under_way.get() == 0 && !self.owed.take().is_empty();

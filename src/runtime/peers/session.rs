@@ -11,9 +11,11 @@ use crate::platform::{self, Listener, PageEvent, lifecycle, locks, task};
 
 /// Set in the id of a session that holds a lock. Without one, only silence tells of its death.
 const HAS_LOCK: SessionId = 1;
+/// The id of a session that has not begun.
+const NO_ID: SessionId = 0;
 
 enum Presence {
-    /// Before it begins and after it ends. `destroy` runs its transaction with no session.
+    /// Before the session begins and after it ends. `destroy` runs its transaction with no session.
     Absent,
     Present {
         channel: Channel,
@@ -21,7 +23,7 @@ enum Presence {
     },
     /// The page has been left, and may lie in the back/forward cache.
     Hidden,
-    /// It waits for the lock of its next id.
+    /// The session waits for the lock of its next id.
     Rejoining,
 }
 
@@ -35,7 +37,8 @@ pub(crate) enum Change {
     Leaving,
     Left,
     Rejoined {
-        earlier: SessionId,
+        /// `None` if the earlier session was that of a crashed instance of the wasm.
+        earlier: Option<SessionId>,
     },
 }
 
@@ -56,7 +59,7 @@ impl Session {
     pub(crate) fn new(database_name: String) -> Rc<Self> {
         Rc::new(Self {
             database_name,
-            id: Cell::new(0),
+            id: Cell::new(NO_ID),
             presence: RefCell::new(Presence::Absent),
             is_frozen: Cell::new(false),
             page_listeners: RefCell::default(),
@@ -67,17 +70,22 @@ impl Session {
     pub(crate) async fn begin(self: &Rc<Self>, hook: ChangeHook) {
         self.hook.replace(Some(hook));
         if self.join().await {
-            let session = self.clone();
-            let on_event = Rc::new(move |event| session.on_page_event(event));
-            self.page_listeners.replace(lifecycle::listen(on_event));
+            self.follow_page();
         }
+    }
+
+    /// Begins as a page that comes back does, so transactions wait until the session has its lock.
+    pub(crate) fn resume(self: &Rc<Self>, hook: ChangeHook) {
+        self.hook.replace(Some(hook));
+        self.follow_page();
+        self.rejoin();
     }
 
     pub fn id(&self) -> SessionId {
         self.id.get()
     }
 
-    /// Only then may it begin a transaction or answer an ask.
+    /// Only a session that is awake may begin a transaction or answer an ask.
     pub(crate) fn is_awake(&self) -> bool {
         !self.is_frozen.get() && !self.has_left()
     }
@@ -95,7 +103,8 @@ impl Session {
         }
     }
 
-    /// For a page that has been left. A channel that stayed open would keep it out of the cache.
+    /// Posts without the session's own channel, which an ended session lacks. So does a page that has
+    /// been left, since an open channel would keep it out of the back/forward cache.
     pub(crate) fn post_in_passing(&self, messages: &[Message]) {
         Channel::open(&self.database_name, Box::new(|_| {})).post(&message::encode(messages));
     }
@@ -167,6 +176,12 @@ impl Session {
         is_wanted
     }
 
+    fn follow_page(self: &Rc<Self>) {
+        let session = self.clone();
+        let on_event = Rc::new(move |event| session.on_page_event(event));
+        self.page_listeners.replace(lifecycle::listen(on_event));
+    }
+
     fn on_page_event(self: &Rc<Self>, event: PageEvent) {
         let is_hidden = matches!(*self.presence.borrow(), Presence::Hidden);
         match event {
@@ -195,7 +210,7 @@ impl Session {
 
     fn rejoin(self: &Rc<Self>) {
         self.presence.replace(Presence::Rejoining);
-        let (session, earlier) = (self.clone(), self.id());
+        let (session, earlier) = (self.clone(), Some(self.id()).filter(|&id| id != NO_ID));
         task::spawn(async move {
             if session.join().await {
                 session.tell(Change::Rejoined { earlier });

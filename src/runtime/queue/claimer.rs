@@ -256,11 +256,16 @@ impl Claimer {
     }
 
     /// A job whose payload, progress or inputs are damaged is made dead, or it would stop the queue.
+    /// One that the browser only failed to read is tried again after its backoff.
     fn is_usable(&self, claim: &Rc<Claim>) -> bool {
         let Some(error) = claim.job.damage() else {
             return true;
         };
-        let buried = self.queues.claims.settle_for_good(claim, give_up(&error));
+        let mut failure = give_up(&error);
+        if let Settlement::Fail { retry, .. } = &mut failure {
+            *retry = claim.job.may_read_later();
+        }
+        let buried = self.queues.claims.settle_for_good(claim, failure);
         task::spawn(async move { _ = buried.await });
         self.queues.life.events.report(&error);
         false

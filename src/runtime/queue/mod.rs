@@ -6,6 +6,7 @@ mod claimer;
 mod claims;
 mod connectivity;
 mod looking;
+mod permit;
 mod run;
 mod standby;
 mod steps;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::claim::End;
 use super::claimer::Claimer;
 use super::connectivity::Connectivity;
+use super::permit::Permit;
 use super::run::{Run, Slots};
 use super::standby::Standby;
 use super::{Claim, Queues, Wait};
@@ -155,6 +156,7 @@ impl Worker {
                 self.alarm.wait().await;
                 continue;
             }
+            let permit = Rc::new(Permit::new());
             match self.look(&mut claimer, &standby).await {
                 Ok(claims) if self.should_stop() => claimer.give_back(claims).await,
                 Ok(claims) if !claims.is_empty() => {
@@ -165,7 +167,7 @@ impl Worker {
                         .map_or(1, |batching| batching.size);
                     claims
                         .chunks(size)
-                        .for_each(|jobs| self.start(jobs.to_vec()))
+                        .for_each(|jobs| self.start(jobs.to_vec(), permit.clone()))
                 }
                 Ok(_) if may_finish && !claimer.last.leaves_waiting() => {
                     if !queues.liveness.probe(&claimer.last.holders).await? {
@@ -225,7 +227,7 @@ impl Worker {
         Ok(claims)
     }
 
-    fn start(self: &Rc<Self>, jobs: Vec<Rc<Claim>>) {
+    fn start(self: &Rc<Self>, jobs: Vec<Rc<Claim>>, permit: Rc<Permit>) {
         self.queues.life.activity.begin();
         self.slots.take();
         self.active.update(|count| count + 1);
@@ -234,6 +236,10 @@ impl Worker {
         }
         let worker = self.clone();
         task::spawn(async move {
+            let Queues {
+                life, committer, ..
+            } = &*worker.queues;
+            permit.renew_if_lapsed(life, committer).await;
             let run = Run {
                 life: &worker.queues.life,
                 claims: &worker.queues.claims,

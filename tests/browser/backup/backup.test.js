@@ -104,6 +104,38 @@ browserTest(
 );
 
 browserTest(
+  "every kind of error, and every kind of nesting at its limit, comes back",
+  async ({ newTab, store }) => {
+    const tab = await openForBackup(await newTab(), store);
+    const { before, after } = await tab.run(async () => {
+      const wraps = [
+        (cause) => new Error("outer", { cause }),
+        (inner) => Object.assign([], { inner }),
+        (inner) => new Map([["inner", inner]]),
+        (inner) => new Set([inner]),
+      ];
+      const nested = wraps.map((wrap) => Array.from({ length: 1_000 }).reduce(wrap, "bottom"));
+      const full = globalThis.QuotaExceededError
+        ? new QuotaExceededError("full", { quota: 1, requested: 2 })
+        : new DOMException("full", "QuotaExceededError");
+      for (const data of [...nested, full]) await db.series("sales").issue({}, { data });
+      const innerOf = (value) => value.cause ?? value.inner ?? (value.values && [...value.values()][0]);
+      const outline = ({ data }) => {
+        let [depth, value] = [0, data];
+        for (; innerOf(value); depth++) value = innerOf(value);
+        return [depth, String(value), value.requested];
+      };
+      const copy = await counterfoil.open("copy");
+      await backup.restore(copy, await fileOf(db));
+      const read = async (db) => (await listAll(db.series("sales"))).map(outline);
+      return { before: await read(db), after: await read(copy) };
+    });
+    assert.deepEqual(before[1].slice(0, 2), [1_000, "bottom"]);
+    assert.deepEqual(after, before);
+  },
+);
+
+browserTest(
   "a value that cannot leave the browser fails the backup, which names it",
   async ({ newTab, store }) => {
     const tab = await openForBackup(await newTab(), store);
@@ -264,11 +296,7 @@ browserTest(
     await (await openForBackup(doomed, store)).run(defineHelpers);
     await doomed.run(async () => void (await stalled(db)));
     await doomed.crash();
-    assert.equal(await tab.run(() => state()), journalled);
-    await tab.waitFor(async (clean) => {
-      await (await counterfoil.open(store)).close();
-      return (await state()) === clean;
-    }, clean);
+    await tab.waitFor(async (clean) => (await state()) === clean, clean);
   },
 );
 

@@ -17,7 +17,18 @@ async function loseFilesAfter(fill, { browser: { name }, server, store, t }) {
     (entry) => entry.isFile() && /\.indexeddb\.blob|storage.default.http.*\.files$/.test(entry.parentPath),
   );
   for (const file of files) rmSync(join(file.parentPath, file.name));
-  return { tab: await open(), lostCount: files.length };
+  const tab = await open();
+  await tab.run(() => {
+    // Firefox's error may be a passing one, so there a job dies only after many tries.
+    globalThis.drainUntilSettled = async (queue, handler) => {
+      for (;;) {
+        await queue.drain(handler, { concurrency: 4 });
+        const { ready, delayed } = await queue.counts();
+        if (ready + delayed === 0) return;
+      }
+    };
+  });
+  return { tab, lostCount: files.length };
 }
 
 browserTest(
@@ -25,7 +36,11 @@ browserTest(
   { browsers: ["chromium", "firefox"] },
   async (context) => {
     const { tab, lostCount } = await loseFilesAfter(async (length) => {
-      const [sales, mail, reports] = [db.series("sales"), db.queue("mail"), db.queue("reports")];
+      const [sales, mail, reports] = [
+        db.series("sales"),
+        db.queue("mail", { backoff: { baseMs: 0 } }),
+        db.queue("reports"),
+      ];
       for (const value of ["a", faults.noise(length), "c", "d"]) {
         await sales.issue({}, { data: value, date: "2025-01-01" });
         await mail.add(value);
@@ -42,7 +57,7 @@ browserTest(
       const shown = ({ state, payload, result, unreadable }) =>
         `${state} ${unreadable?.name ?? result ?? payload}`;
       const before = (await mail.list()).items.map(shown);
-      await mail.drain(({ payload }) => void sent.push(payload), { concurrency: 4 });
+      await drainUntilSettled(mail, ({ payload }) => void sent.push(payload));
       const dead = await mail.get(2);
       return {
         before,
@@ -101,7 +116,7 @@ browserTest(
   { browsers: ["chromium", "firefox"] },
   async (context) => {
     const { tab, lostCount } = await loseFilesAfter(async (length) => {
-      const jobs = db.queue("jobs");
+      const jobs = db.queue("jobs", { backoff: { baseMs: 0 } });
       await jobs.addMany([{ payload: "parent" }, { payload: "resumed" }, { payload: "child", after: [1] }]);
       await jobs.schedule("sync", { everyMs: 1e9, payload: faults.noise(length) });
       const [parent, resumed, scheduled] = await jobs.claimMany(3);
@@ -116,7 +131,7 @@ browserTest(
       const [jobs, sent, now] = [db.queue("jobs"), [], Date.now];
       Date.now = () => now() + 1e9;
       db.subscribe(() => {});
-      await jobs.drain(({ payload }) => void sent.push(payload), { concurrency: 4 });
+      await drainUntilSettled(jobs, ({ payload }) => void sent.push(payload));
       const dead = (await jobs.list({ state: "dead" })).items.map(({ id, lastError }) => [
         id,
         lastError.name,
@@ -128,5 +143,27 @@ browserTest(
       };
     });
     assert.deepEqual(seen, { sent: ["sound"], dead: [2, 3, 6].map((id) => [id, "CORRUPT"]), late: 7 });
+  },
+);
+
+browserTest(
+  "a lost value fails a backup, unless allowLost leaves it out and the file says so",
+  { browsers: ["chromium", "firefox"] },
+  async (context) => {
+    const { tab } = await loseFilesAfter(async (length) => {
+      for (const data of ["a", faults.noise(length)]) await db.series("sales").issue({}, { data });
+      await db.queue("mail").add(new Blob([faults.noise(length)]));
+      await db.close();
+    }, context);
+    const seen = await tab.run(async () => {
+      const { backUp, restore } = await import("counterfoil/backup");
+      const refusal = await faults.outcome(backUp(db).pipeTo(new WritableStream()));
+      const file = await new Response(backUp(db, { allowLost: true })).blob();
+      const copy = await counterfoil.open("copy");
+      const { documents, lost } = await restore(copy, file);
+      return { refusal, documents, lost, repeated: (await restore(copy, file)).lost };
+    });
+    const lost = ['Document 2 of the series "sales"', 'Job 1 of the queue "mail"'];
+    assert.deepEqual(seen, { refusal: "CORRUPT", documents: 1, lost, repeated: lost });
   },
 );

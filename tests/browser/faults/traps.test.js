@@ -2,38 +2,16 @@
 
 import assert from "node:assert/strict";
 import { holdClock } from "../../support/clock.js";
+import { crashable } from "../../support/crashes.js";
 import { openIn } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";
 import { join, joinedTabs } from "../../support/sessions.js";
 
-/** Gives the tab `crash()`, which makes a built-in throw where the wasm expects no exception. */
-async function crashable(tab) {
-  await tab.run(() => {
-    globalThis.uncaught = [];
-    addEventListener("error", ({ message }) => uncaught.push(message));
-    addEventListener("unhandledrejection", ({ reason }) => uncaught.push(String(reason)));
-    globalThis.crash = () => {
-      const { normalize } = String.prototype;
-      String.prototype.normalize = () => {
-        throw new RangeError("out of room");
-      };
-      try {
-        db.queue("any");
-      } catch (error) {
-        return error;
-      } finally {
-        String.prototype.normalize = normalize;
-      }
-    };
-  });
-  return tab;
-}
-
 browserTest(
-  "after an endless recursion through peek, every promise settles and open works",
+  "after an endless recursion through peek, every promise settles and the handle works",
   async (context) => {
     const [tab] = await joinedTabs(context, 1);
-    const seen = await tab.run(async (store) => {
+    const seen = await tab.run(async () => {
       const sales = db.series("sales");
       await sales.issue();
       const peeks = [];
@@ -45,70 +23,15 @@ browserTest(
         recurse();
       } catch {}
       const outcomes = await Promise.allSettled(peeks);
-      await db.close();
-      const fresh = await counterfoil.open(store);
       // A call that overflows before it reaches the wasm gets the engine's own error.
       const isExpected = ({ value, reason }) =>
-        value?.number === 2 || ["STORAGE", "CLOSED"].includes(reason?.code) || /stack|recursion/.test(reason);
+        value?.number === 2 || reason?.code === "STORAGE" || /stack|recursion/.test(reason);
       return {
         surprises: outcomes.filter((outcome) => !isExpected(outcome)).map(({ reason }) => String(reason)),
-        next: (await fresh.series("sales").issue()).number,
+        next: (await sales.issue()).number,
       };
-    }, context.store);
-    assert.deepEqual(seen, { surprises: [], next: 2 });
-  },
-);
-
-browserTest(
-  "a crash rejects calls, aborts claims and tells subscribers; endings succeed",
-  async (context) => {
-    const tab = await crashable((await joinedTabs(context, 1))[0]);
-    const seen = await tab.run(async (store) => {
-      const dispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
-      const describe = (error) => [error.code, error.mayHaveCommitted ?? false, error.cause?.message];
-      await fill("held");
-      const claim = await jobs.claim();
-      const worker = jobs.work(() => {});
-      const heard = [];
-      db.subscribe((event) => heard.push(event))();
-      const unsubscribe = db.subscribe(() => {});
-      const pending = [jobs.settled(1), db.queue("idle").claim({ waitMs: Infinity })];
-      await quiet();
-      pending.push(jobs.add("unsent"));
-
-      const thrown = describe(crash());
-      const rejections = await Promise.all(pending.map((call) => call.catch(describe)));
-      const later = await Promise.all([jobs.add("late"), claim.complete(), db.status()].map(codeOf));
-      unsubscribe();
-      const endings = await Promise.all(
-        [worker.stop(), claim[dispose](), db.close(), db[dispose]()].map(codeOf),
-      );
-      const [fresh, second] = await Promise.all([counterfoil.open(store), counterfoil.open(store)]);
-      return {
-        thrown,
-        rejections,
-        later,
-        endings,
-        signal: claim.signal.reason?.code,
-        reported: reported().map(({ code }) => code),
-        heard,
-        oldQueue: await codeOf(fresh.series("sales").issue({}, { enqueue: jobs })),
-        retaken: (await second.queue("jobs").claim({ waitMs: Infinity })).payload,
-        uncaught,
-      };
-    }, context.store);
-    assert.deepEqual(seen, {
-      thrown: ["CLOSED", false, "out of room"],
-      rejections: Array(3).fill(["STORAGE", true, "out of room"]),
-      later: Array(3).fill("CLOSED"),
-      endings: Array(4).fill("resolved"),
-      signal: "CLOSED",
-      reported: ["CLOSED"],
-      heard: [],
-      oldQueue: "INVALID_ARGUMENT",
-      retaken: "held",
-      uncaught: [],
     });
+    assert.deepEqual(seen, { surprises: [], next: 2 });
   },
 );
 
@@ -121,6 +44,7 @@ browserTest("a crashed tab's jobs go to another, and it keeps no lock or connect
     jobs.work(() => {});
     await quiet();
     crash();
+    await db.close();
   });
   const seen = await other.run(async (store) => {
     const { payload, crashes } = await jobs.claim({ waitMs: Infinity });
@@ -187,14 +111,13 @@ browserTest(
     const tab = await newTab();
     await tab.run(async () => (await import("/support/memory.js")).watchMemory());
     await join(tab, store);
-    const seen = await tab.run(async (store) => {
+    const seen = await tab.run(async () => {
       // The allocator is left no pages to ask for. Nothing touches these, so they cost nothing.
       memory.grow(65_536 - memory.buffer.byteLength / 65_536);
       const many = Array.from({ length: 5_000 }, (_, payload) => ({ payload, group: "g".repeat(2_000) }));
       const error = await jobs.addMany(many).catch((error) => error);
-      const fresh = await counterfoil.open(store);
-      return [error.code, error.cause?.name, (await fresh.queue("jobs").add(1)).id];
-    }, store);
+      return [error.code, error.cause?.name, (await jobs.add(1)).id];
+    });
     assert.deepEqual(seen, ["STORAGE", "RuntimeError", 1]);
   },
 );
@@ -238,11 +161,10 @@ browserTest(
     assert.deepEqual(await tab.run(() => seen), []);
     await tab.run(() => passTime(5_000));
     assert.deepEqual((await tab.run(() => seen)).sort(), [
-      ["CLOSED", false],
+      ["STORAGE", false],
       ["STORAGE", true],
       ["STORAGE", true],
     ]);
-    const next = async (store) => (await counterfoil.open(store)).sequence("ids").next();
-    assert.equal(await tab.run(next, store), 1);
+    assert.equal(await tab.run(() => db.sequence("ids").next()), 1);
   },
 );

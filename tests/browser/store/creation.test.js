@@ -226,3 +226,35 @@ browserTest(
     ]);
   },
 );
+
+browserTest(
+  "a store that was made without onCreate gets it later, unless it has drawn a number",
+  async ({ newTabs, store }) => {
+    const [tab, early] = await newTabs(2);
+    await early.run(async (name) => {
+      await (await counterfoil.open(name)).queue("uploads").drain(() => {});
+      await (await counterfoil.open(`${name} in use`)).sequence("ids").next();
+    }, store);
+    assert.equal((await tab.run(openAt, store, 100)).created, true);
+    assert.equal(await tab.run(next), 101);
+    assert.equal((await tab.run(openAt, `${store} in use`, 100)).created, false);
+  },
+);
+
+browserTest(
+  "a store asks to be kept where that shows no prompt, and waits for no answer",
+  async ({ browser, newTab, store }) => {
+    const asked = await (await newTab()).run(async (name) => {
+      const asked = [];
+      for (const persist of [undefined, true, false]) {
+        const storage = { persist: () => new Promise(() => asked.push(String(persist))) };
+        Object.defineProperty(navigator, "storage", { value: storage, configurable: true });
+        const db = await counterfoil.open(name, { persist });
+        await db.sequence("ids").next();
+        await db.close();
+      }
+      return asked;
+    }, store);
+    assert.deepEqual(asked, browser.name === "firefox" ? ["true"] : ["undefined", "true"]);
+  },
+);

@@ -130,3 +130,60 @@ browserTest("a busy store keeps the value and is read again, and a wiped one cle
   }, context.store);
   assert.deepEqual(states, ["0 undefined", "0 BUSY", "1 undefined", "undefined STORE_LOST"]);
 });
+
+browserTest(
+  "a live query never runs unheard, and keeps no value past a sign-out or a close",
+  async (context) => {
+    const seen = await runJoined(
+      context,
+      {},
+      async (store) => {
+        let runs = 0;
+        const [unheard, left] = [db.live(async () => ++runs), db.live(() => jobs.counts())];
+        const shown = (live, check) =>
+          new Promise((resolve) => {
+            const values = [];
+            const leave = live.subscribe((state) => {
+              values.push(state.value);
+              if (check(state)) queueMicrotask(() => resolve({ leave, values }));
+            });
+          });
+        (await shown(left, ({ value }) => value)).leave();
+        await fill("private");
+        await db.idle();
+        await db.close({ everywhere: true });
+        const { values } = await shown(left, ({ error }) => error);
+
+        const again = await counterfoil.open(store);
+        const watched = again.live(() => again.queue("jobs").counts());
+        await shown(watched, ({ value }) => value);
+        await again.close();
+        const kept = [unheard.get().value, ...values, watched.get().value].filter(
+          (value) => value !== undefined,
+        );
+        return { runs, kept };
+      },
+      context.store,
+    );
+    assert.deepEqual(seen, { runs: 0, kept: [] });
+  },
+);
+
+browserTest(
+  "a background error goes to the console while only a live query listens",
+  async ({ newTab, store }) => {
+    const logged = await (await newTab()).run(async (store) => {
+      const [db, logged] = [await counterfoil.open(store), []];
+      const jobs = db.queue("jobs");
+      console.error = (error) => logged.push(error.code);
+      db.live(() => jobs.counts()).subscribe(() => {});
+      await jobs.add("sale");
+      await jobs.drain(async (job) => {
+        await job.complete();
+        throw new Error("Too late");
+      });
+      return logged;
+    }, store);
+    assert.deepEqual(logged, ["CLAIM_LOST"]);
+  },
+);

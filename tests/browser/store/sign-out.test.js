@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { join as joinPath } from "node:path";
-import { ensureRelease, firstRelease } from "../../../scripts/tools/release.js";
+import { crashable } from "../../support/crashes.js";
 import { browserTest } from "../../support/index.js";
 import { join, joinedTabs } from "../../support/sessions.js";
 
@@ -138,19 +137,78 @@ browserTest(
   },
 );
 
-browserTest(
-  "a tab of the first release starts no job after a sign-out",
-  { browsers: ["chromium"] },
-  async (context) => {
-    context.server.mount("/released/", joinPath(ensureRelease(firstRelease), "pkg/dist"));
-    const [leaver, old] = await context.newTabs(2);
-    await old.run(async () => {
-      globalThis.counterfoil = await import("/released/index.js");
-    });
-    for (const tab of [leaver, old]) await join(tab, context.store);
-    await old.run(workIdly);
+browserTest("a handler that blocks through a sign-out is the last to start", async (context) => {
+  const [leaver] = await joinedTabs(context, 1);
+  const worker = await join(await leaver.worker(), context.store);
+  const blocked = new Promise((resolve) =>
+    context.server.route("/block", (_, response) => resolve(response)),
+  );
+  await worker.run(async () => {
+    await fill(1, 2, 3, 4);
+    globalThis.started = 0;
+    const block = () => {
+      if (++started > 1) return;
+      const request = new XMLHttpRequest();
+      request.open("GET", "/block", false);
+      request.send();
+    };
+    jobs.work(block, { concurrency: 4 });
+  });
+  const response = await blocked;
+  await leaver.run(signOut);
+  response.end();
+  assert.deepEqual(await worker.run(afterSignOut), ["CLOSED", "CLOSED", 1]);
+  assert.ok((await leaver.run(untouchedJobs, context.store)) >= 3);
+});
+
+browserTest("an open that began before a sign-out is refused, and the next one works", async (context) => {
+  const [leaver] = await joinedTabs(context, 1);
+  const tab = await context.newTab();
+  await tab.run((store) => {
+    const { instantiate } = WebAssembly;
+    const gate = new Promise((resolve) => (globalThis.proceed = resolve));
+    WebAssembly.instantiate = (...given) => gate.then(() => instantiate(...given));
+    globalThis.opening = counterfoil.open(store).then(
+      () => "resolved",
+      ({ code }) => code,
+    );
+  }, context.store);
+  await leaver.run(signOut);
+  assert.equal(await tab.run(() => proceed() ?? opening), "CLOSED");
+  assert.equal(await tab.run(untouchedJobs, context.store), 0);
+});
+
+const states = {
+  open: () => {},
+  closed: () => db.close(),
+  crashed: () => void crash(),
+  "closed and then crashed": () => db.close().then(() => void crash()),
+};
+
+for (const [state, bringAbout] of Object.entries(states)) {
+  browserTest(`a sign-out by a handle that is ${state} binds a tab that hears nothing`, async (context) => {
+    const [leaver, tab] = await joinedTabs(context, 2);
+    await crashable(leaver);
+    await leaver.run(() => spyOn(BroadcastChannel.prototype, "postMessage", () => false));
+    await leaver.run(bringAbout);
     await leaver.run(signOut);
-    await (await join(leaver, context.store)).run(() => fill("sale"));
-    assert.deepEqual(await old.run(afterSignOut), ["NEWER_FORMAT", "NEWER_FORMAT", 0]);
-  },
-);
+    assert.deepEqual(await tab.run(async () => [await codeOf(fill("sale")), reported()[0]?.code]), [
+      "CLOSED",
+      "CLOSED",
+    ]);
+  });
+}
+
+browserTest("a sign-out behind a stuck transaction rejects, and can be made again", async (context) => {
+  const [leaver] = await joinedTabs(context, 1, { busyTimeoutMs: 200 });
+  const seen = await leaver.run(async (store) => {
+    const { answer, behindItsBack } = await import("/support/faults.js");
+    let first;
+    await behindItsBack(store, async (objects) => {
+      codeOf(db.close({ everywhere: true })).then((code) => (first = code));
+      while (!first) await answer(objects.get(0));
+    });
+    return [first, await codeOf(db.close({ everywhere: true }))];
+  }, context.store);
+  assert.deepEqual(seen, ["BUSY", "resolved"]);
+});

@@ -196,7 +196,15 @@ fn a_damaged_record_fails_the_backup_and_a_lost_one_stays_missing() {
     let second = Key::new("nd").text("invoices").text("").number(2);
     books.store.unreadable.insert(second.clone());
     let mut restored = Books::plain();
-    let receipt = restore(&mut restored.store, "file", &back_up(&mut books.store));
+    assert_fails(
+        books.store.run(read_whole).map(drop),
+        Code::Corrupt,
+        "allowLost",
+    );
+    let backup = books.store.run(Backup::begin).unwrap().allowing_lost(true);
+    let portion = read(&mut books.store, &backup).unwrap();
+    assert_eq!(portion.lost, std::slice::from_ref(&second));
+    let receipt = restore(&mut restored.store, "file", &portion.records);
     assert_eq!(receipt.unwrap().documents, 2);
     assert_eq!(restored.gaps(), [(2, 2, "missing")]);
 

@@ -112,6 +112,15 @@ fn an_abandoned_on_create_runs_again_in_the_next_session_that_has_one() {
 }
 
 #[test]
+fn a_store_made_without_on_create_gets_it_from_a_later_open() {
+    let mut store = wiped();
+    open(&mut store, 1, false).unwrap().unwrap();
+    assert_eq!(creator(&mut store, 2), Ok(Some(2)));
+    end_creation(&mut store, 2, Creation::Finished);
+    assert_eq!(creator(&mut store, 3), Ok(None));
+}
+
+#[test]
 fn a_silent_creator_is_taken_over_and_fenced_out() {
     let mut store = wiped();
     let silent = open(&mut store, 1, true).unwrap().unwrap();

@@ -2,10 +2,14 @@
 
 use counterfoil::engine::Error;
 use counterfoil::engine::sessions::sign_out;
+use counterfoil::engine::store::header;
 use counterfoil::engine::store::memory::MemoryStore;
 
 pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
-    store.run(sign_out::note)
+    store.run(sign_out::note)?;
+    store.admission = None;
+    store.admission = Some(store.run(header::present_admission)?);
+    Ok(())
 }
 
 pub fn assert_held_by(mut store: MemoryStore) {

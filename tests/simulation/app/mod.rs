@@ -180,7 +180,7 @@ impl App {
 
     pub fn close_everywhere(self: &Rc<Self>) {
         self.call_unguarded("close everywhere", async |_, handle| {
-            runtime::close_everywhere(&handle).await
+            _ = runtime::close_everywhere(&handle).await;
         });
     }
 

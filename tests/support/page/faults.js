@@ -142,13 +142,13 @@ export function breakConnectionQuietly() {
 }
 
 /** Fails the next read of a record of this kind, as Chromium does when a large value's file is gone. */
-export function failNextReadOf(kind) {
+export function failNextReadOf(kind, name = "NotReadableError") {
   const { get } = IDBObjectStore.prototype;
   IDBObjectStore.prototype.get = function (key) {
     const request = get.call(this, key);
     if (key[0] !== kind) return request;
     IDBObjectStore.prototype.get = get;
-    const value = new DOMException("Failed to read large IndexedDB value", "NotReadableError");
+    const value = new DOMException("Failed to read large IndexedDB value", name);
     return Object.defineProperty(request, "error", { value });
   };
 }

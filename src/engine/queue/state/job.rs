@@ -6,7 +6,11 @@ use crate::engine::document::Document;
 use crate::engine::queue::workflow::flow::JobFlow;
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::{Codec, Reader, codec};
-use crate::engine::{Deferred, Error, Record};
+use crate::engine::{Code, Deferred, Error, Record};
+
+/// A job that still cannot be read after this many failures has lost its value, and must stop
+/// holding up its group. With the default backoff that takes about an hour.
+const UNREAD_FAILURES: i64 = 20;
 
 /// Cards in one record, so that jobs which run together share a request. Part of the stored format.
 pub(crate) const DECK_CARDS: i64 = 64;
@@ -67,6 +71,17 @@ impl Job {
             }
         }
         damage
+    }
+
+    /// Whether its damage may be no more than a read that failed for a moment.
+    pub fn may_read_later(&self) -> bool {
+        let inputs = self.inputs.iter().flatten();
+        let mut values = inputs.chain([&self.payload]).chain(&self.progress);
+        let failed_so_before = self.last_error.as_ref().is_some_and(|last| {
+            let last = last.read::<Failure>();
+            last.is_ok_and(|(failure, _)| failure.name == Code::Corrupt.as_str())
+        });
+        values.any(Deferred::is_unread) && !(failed_so_before && self.failures >= UNREAD_FAILURES)
     }
 }
 

@@ -30,6 +30,7 @@ extern "C" {
     ) -> Result<IdbTransaction, JsValue>;
 }
 
+#[derive(Clone)]
 pub enum Source {
     /// The store's name.
     Own(String),
@@ -69,6 +70,23 @@ impl Connection {
             has_connected,
             on_loss,
         })
+    }
+
+    /// Another connection to the same database, which must exist.
+    pub fn twin(&self) -> Rc<Self> {
+        Rc::new(Self {
+            source: self.source.clone(),
+            options: self.options.clone(),
+            timeout_ms: self.timeout_ms,
+            current: RefCell::default(),
+            has_connected: Cell::new(true),
+            on_loss: OnceCell::new(),
+        })
+    }
+
+    /// Says that an earlier connection had the store, so that its absence is a wipe.
+    pub fn forbid_creating(&self) {
+        self.has_connected.set(true);
     }
 
     pub fn on_loss(&self, callback: Box<dyn Fn(Loss)>) {

@@ -169,13 +169,16 @@ impl Sent {
 
     /// Hands the deferred reads what they found. Call it once they have been answered. A read can fail
     /// though its transaction commits. Then this gives its records back, to be read one by one, and
-    /// only a record that fails alone counts as damaged.
+    /// only a record that fails alone is left unread.
     #[must_use]
     pub fn supply(&self, reads: &[DeferredRead]) -> Vec<DeferredRead> {
         let mut singly = Vec::new();
         for (read, request) in reads.iter().zip(&self.requests) {
             let Ok(found) = result(request) else {
                 singly.extend(read.singly());
+                if read.count() == 1 && unreadable::is_lost_for_good(request) {
+                    read.supply(Vec::new());
+                }
                 continue;
             };
             let values: Vec<Stored> = match read.count() {

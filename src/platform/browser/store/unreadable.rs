@@ -8,22 +8,12 @@ use wasm_bindgen::prelude::*;
 use web_sys::{Event, IdbRequest};
 
 use super::failure;
-use crate::engine::store::key::kind;
-use crate::engine::{Key, Part};
+use crate::engine::Key;
 use crate::platform::browser::vendor::may_be_firefox;
 use crate::platform::{Callback, property};
 
 /// The one name that means nothing else.
 const FILE_IS_LOST: &str = "NotReadableError";
-const WITH_VALUES: &[&str] = &[
-    kind::DOCUMENT,
-    kind::PAYLOAD,
-    kind::RESULT,
-    kind::LAST_ERROR,
-    kind::GATE_VALUE,
-    kind::PROGRESS,
-    kind::STEP,
-];
 
 thread_local! {
     static ON_ERROR: Callback = Callback::new(|event| {
@@ -56,11 +46,14 @@ pub(super) fn may_have_met(request: &IdbRequest) -> bool {
 /// Whether the read of `key` alone shows it to be unreadable. The vaguer names count only for a
 /// record that can hold a user's value, so that a failing disk is not called a damaged store.
 pub(super) fn has_met(request: &IdbRequest, key: &Key) -> bool {
-    let holds_value = || {
-        matches!(key.parts().first(), Some(Part::Text(kind))
-            if WITH_VALUES.contains(&kind.as_str()))
-    };
-    may_have_met(request) && (error_name(request).as_deref() == Some(FILE_IS_LOST) || holds_value())
+    may_have_met(request)
+        && (error_name(request).as_deref() == Some(FILE_IS_LOST) || key.may_hold_value())
+}
+
+/// Whether an answered read says that the file is gone for good. Firefox gives the same error for a
+/// file that it cannot read just now.
+pub(super) fn is_lost_for_good(request: &IdbRequest) -> bool {
+    may_have_met(request) && error_name(request).as_deref() != Some("UnknownError")
 }
 
 fn error_name(request: &IdbRequest) -> Option<String> {

@@ -29,6 +29,13 @@ impl Connection {
         connection
     }
 
+    pub fn twin(&self) -> Rc<Self> {
+        Self::new(Source, true, 0)
+    }
+
+    /// The device's database is never deleted.
+    pub fn forbid_creating(&self) {}
+
     pub fn on_loss(&self, callback: Box<dyn Fn(Loss)>) {
         self.on_loss.get_or_init(|| callback);
     }

@@ -1,0 +1,24 @@
+// The records that a backup with `allowLost` has left out.
+
+import { describe, type Key, type Records } from "./records.js";
+
+export class Losses {
+  /** Each record's description, by its key as JSON. */
+  readonly #descriptions = new Map<string, string>();
+
+  add(key: Key, body?: Uint8Array): void {
+    this.#descriptions.set(JSON.stringify(key), describe(key, body));
+  }
+
+  /** A lost record that is written again or deleted while the backup runs is no loss. */
+  forget(records: Records): void {
+    for (let index = 0; index < records.length && this.#descriptions.size > 0; index += 2) {
+      this.#descriptions.delete(JSON.stringify(records[index]));
+    }
+  }
+
+  /** A job that has lost several records is named once. */
+  list(): string[] | undefined {
+    return this.#descriptions.size > 0 ? [...new Set(this.#descriptions.values())] : undefined;
+  }
+}

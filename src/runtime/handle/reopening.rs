@@ -1,0 +1,46 @@
+//! A handle in place of one whose instance of the wasm has crashed.
+
+use std::rc::Rc;
+
+use super::opening::register;
+use crate::engine::store::header::Admission;
+use crate::engine::{Error, View};
+use crate::platform::store::{Connection, Source};
+use crate::platform::task;
+use crate::runtime::commit::{Access, Call, has_ballast};
+use crate::runtime::{Handle, Settings};
+
+/// Gives the handle at once, so that it can take calls. They wait for its session, as in a page that
+/// has come back. Each transaction checks the earlier handle's `admission`, so a wipe or a sign-out
+/// in between ends this handle too, and no store is ever created here.
+///
+/// `crash` is reported once the store has been reached, when subscribers are back.
+pub fn reopen(
+    source: Source,
+    settings: Settings,
+    database_name: String,
+    admission: Admission,
+    crash: Option<Error>,
+) -> Rc<Handle> {
+    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
+    connection.forbid_creating();
+    let handle = Handle::new(connection, database_name, settings);
+    register(&handle);
+    handle.committer.admit(admission.clone(), true);
+    handle.resume_session();
+
+    let reopened = handle.clone();
+    task::spawn(async move {
+        let Handle {
+            life, committer, ..
+        } = &*reopened;
+        let look = async || {
+            let call = Call::new("open", Access::Scan, |view: &mut View| has_ballast(view));
+            committer.admit(admission.clone(), committer.run(call).await?);
+            Ok(())
+        };
+        life.persist(look).await;
+        crash.inspect(|crash| life.report_setback(crash));
+    });
+    handle
+}
