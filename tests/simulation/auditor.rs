@@ -94,6 +94,8 @@ impl World {
             || self.try_as(call, queue::check_get)
             || self.try_as(call, queue::check_counts)
             || self.try_as(call, queue::check_list)
+            || self.try_as(call, queue::check_health)
+            || self.try_as(call, queue::check_retry)
             || self.try_as(call, queue::check_retry_some)
             || self.try_as(call, queue::check_hurry)
             || self.try_as(call, queue::check_farewell)

@@ -181,10 +181,9 @@ fn erase(world: &mut World, index: usize) -> Call {
         move |view| series.erase(view, &which, "erase"),
         move |world, found| {
             let entry = &world.journal.entries[index];
-            let holds_back = |&job: &(usize, i64)| match world.queues[job.0].state(job.1) {
-                Some(state) => !state.is_finished() || is_input_needed(world, job),
-                // A forgotten job is known to the engine only until its records are deleted.
-                None => found.is_err() && is_input_needed(world, job),
+            let holds_back = |&job: &(usize, i64)| {
+                let state = world.queues[job.0].state(job.1);
+                state.is_some_and(|state| !state.is_finished()) || is_input_needed(world, job)
             };
             if entry.data.is_some() && entry.jobs.iter().any(holds_back) {
                 return assert_found(found, Err(Code::Conflict));
@@ -216,22 +215,21 @@ fn is_input_needed(world: &World, job: (usize, i64)) -> bool {
 
 fn erase_inputs(world: &mut World, job: (usize, i64)) {
     let kept = world.queues[job.0].jobs.get(&job.1);
-    let is_kept = kept.is_some();
-    let waiting = kept
-        .filter(|kept| kept.result.is_some())
-        .map(|kept| kept.waiting_queues.clone());
-    for queue in waiting.into_iter().flatten() {
-        queue_calls::model(world, queue);
-    }
-    let all = world
-        .queues
-        .iter_mut()
-        .flat_map(|model| model.jobs.values_mut());
-    for parent in all.flat_map(|child| child.parents.iter_mut().flatten()) {
-        if (parent.queue, parent.id) == job {
-            parent.result = parent.result.filter(|_| !is_kept);
-            parent.may_be_erased = true;
+    let with_result = kept.filter(|kept| kept.result.is_some());
+    let mut touched = with_result
+        .map(|kept| kept.waiting_queues.clone())
+        .unwrap_or_default();
+    for (queue, model) in world.queues.iter_mut().enumerate() {
+        let children = model.jobs.values_mut();
+        for parent in children.flat_map(|child| child.parents.iter_mut().flatten()) {
+            if (parent.queue, parent.id) == job && parent.result.take().is_some() {
+                parent.is_erased = true;
+                touched.insert(queue);
+            }
         }
+    }
+    for queue in touched {
+        queue_calls::model(world, queue);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod job;
 mod limits;
+mod pauses;
 mod shows;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -28,6 +29,7 @@ pub struct QueueModel {
     /// Each with its payload.
     pub schedules: Vec<(Schedule, u64)>,
     pub paused_until_ms: Option<i64>,
+    server: pauses::ServerPauses,
     /// Oldest first.
     finished: VecDeque<i64>,
     pub last_token: i64,
@@ -62,6 +64,7 @@ impl QueueModel {
 
     pub fn note_write(&mut self, device_ms: i64) {
         self.written_ms = self.written_ms.max(Some(device_ms + self.offset_ms));
+        self.drop_ended_rate_limit(device_ms + self.offset_ms);
     }
 
     /// For a call that writes, though it may only have come to look.
@@ -124,7 +127,7 @@ impl QueueModel {
     }
 
     pub fn is_paused(&self) -> bool {
-        self.paused_until_ms > Some(self.now_ms())
+        self.pause().is_some()
     }
 
     /// How long until a claim would get a job, if nobody else acts.
@@ -134,7 +137,7 @@ impl QueueModel {
             Delayed => Some(self.due_ms(job.due)? - device_ms),
             _ => None,
         });
-        let pause_ms = match self.paused_until_ms {
+        let pause_ms = match self.barred_until_ms() {
             Some(i64::MAX) => return None,
             Some(until_ms) => until_ms - self.offset_ms - device_ms,
             None => 0,
@@ -183,6 +186,7 @@ impl QueueModel {
             }
             if new.replace != Replace::Nothing {
                 (twin.payload, twin.value) = (new.payload.clone(), unwrap(&new.value));
+                twin.uids.clear();
             }
             if new.replace == Replace::All {
                 self.rearrange(id, Some(new.priority), Some(new.delay));
@@ -193,7 +197,12 @@ impl QueueModel {
         let job = ModelJob {
             state: Blocked,
             priority: new.priority,
-            group: new.group.clone(),
+            group: match (&new.group, &new.dedupe, new.replace) {
+                (None, Some(key), Replace::Payload | Replace::All) => {
+                    Some(format!("dedupe/{key}").into())
+                }
+                (group, ..) => group.clone(),
+            },
             dedupe: new.dedupe.clone(),
             due: self.due_of(new.delay),
             failures: 0,
@@ -249,6 +258,7 @@ impl QueueModel {
         assert!(ticket.token > self.last_token, "a token repeats");
         self.last_token = ticket.token;
         self.note_own_write();
+        self.note_claim(ticket.id);
         let job = self.job(ticket.id);
         assert!(!job.awaits_parent(), "a job runs before its parents");
         job.batch = batch;
@@ -269,6 +279,11 @@ impl QueueModel {
             return self.place(id, Dead);
         }
         self.place(id, Blocked);
+    }
+
+    /// Whether the job is still stored as delayed, though its time has come.
+    pub fn is_overdue(&self, id: i64) -> bool {
+        self.state(id) == Some(Delayed) && self.waiting_state(id) == Ready
     }
 
     pub fn revive(&mut self, id: i64) {

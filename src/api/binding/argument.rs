@@ -217,10 +217,13 @@ impl<'a> Argument<'a> {
             .value
             .as_f64()
             .or_else(|| self.whole_number().map(|whole| whole as f64));
-        let fitting = number.filter(|number| (0.0..=MAX_TIME_MS as f64 / 2.0).contains(number));
-        fitting
-            .map(|number| number.ceil() as i64)
-            .ok_or_else(|| self.must_be("a number of milliseconds, 0 or more"))
+        let longest_ms = MAX_TIME_MS / 2;
+        let fitting = number.filter(|number| (0.0..=longest_ms as f64).contains(number));
+        fitting.map(|number| number.ceil() as i64).ok_or_else(|| {
+            self.must_be(&format!(
+                "a number of milliseconds, 0 or more and at most {longest_ms}"
+            ))
+        })
     }
 
     /// Like `duration_ms`, with Infinity as `i64::MAX`.

@@ -6,6 +6,7 @@ use js_sys::Function;
 use wasm_bindgen::JsValue;
 use wasm_bindgen::convert::TryFromJsValue;
 
+use super::document;
 use crate::api::binding::argument::{Argument, Fields, Read};
 use crate::api::binding::defaults;
 use crate::api::binding::method::{Given, Target};
@@ -66,11 +67,17 @@ fn rate(rate: &Argument) -> Read<Rate> {
 }
 
 pub fn interval_ms(interval: &Argument) -> Read<i64> {
-    let interval_ms = interval
-        .duration_ms()
-        .ok()
-        .filter(|&interval_ms| interval_ms > 0);
-    interval_ms.ok_or_else(|| interval.must_be("a number of milliseconds above 0"))
+    match interval.value.as_f64().is_some_and(|number| number > 0.0) {
+        // A number that is too large gets the error that names the bound.
+        true => interval.duration_ms(),
+        false => {
+            let interval_ms = interval
+                .duration_ms()
+                .ok()
+                .filter(|&interval_ms| interval_ms > 0);
+            interval_ms.ok_or_else(|| interval.must_be("a number of milliseconds above 0"))
+        }
+    }
 }
 
 /// A job without its payload or parents. Fields that the caller does not accept read as left out.
@@ -142,14 +149,22 @@ pub fn listed_jobs(given: &Given) -> Read<Vec<NewJob>> {
     };
     let mut listed = Vec::new();
     for job in &jobs.items(JOBS_ADDED)? {
-        let job = listed_job(given, job)?;
+        let job = NewJob {
+            index: Some(listed.len()),
+            ..listed_job(given, job)?
+        };
         let parents = job.after.as_deref().unwrap_or_default();
         let parent_bytes = parents
             .iter()
             .map(|parent| size_of::<Parent>() + parent.queue.len());
         let keys = job.group.iter().chain(&job.dedupe);
         let key_bytes = keys.map(|key| record_bytes + key.len());
-        text.add_item(record_bytes + key_bytes.sum::<usize>() + parent_bytes.sum::<usize>())?;
+        text.add_item(
+            record_bytes
+                + key_bytes.sum::<usize>()
+                + parent_bytes.sum::<usize>()
+                + job.after_found.len() * document::USUAL_BYTES,
+        )?;
         listed.push(job);
     }
     Ok(listed)
@@ -182,8 +197,13 @@ pub fn new_job(given: &Given, payload: &Argument, options: &Fields) -> Read<NewJ
             return Err(after.must_be("an array"));
         }
         let mut parents = Vec::new();
-        for item in &after.items(PARENTS)? {
-            parents.push(parent(given, item)?);
+        for (place, item) in after.items(PARENTS)?.iter().enumerate() {
+            match document::is_document(item) {
+                true => job
+                    .after_found
+                    .push((place, document::job_of_document(item)?)),
+                false => parents.push(parent(given, item)?),
+            }
         }
         job.after = Some(parents.into());
     }
@@ -191,6 +211,10 @@ pub fn new_job(given: &Given, payload: &Argument, options: &Fields) -> Read<NewJ
 }
 
 fn parent(given: &Given, parent: &Argument) -> Read<Parent> {
+    // Digits could as well be a document's text, or its number.
+    if parent.value.is_string() {
+        return Err(parent.must_be("a job's id as a number, { queue, id } or a document"));
+    }
     if !parent.value.is_object() {
         let queue = given.subject::<Spec>()?.name.clone();
         return Ok(Parent {

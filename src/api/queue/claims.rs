@@ -15,9 +15,11 @@ use crate::api::binding::method::{
 };
 use crate::api::binding::reply;
 use crate::api::binding::reply::Reply;
+use crate::engine::Error;
 use crate::engine::limits::CLAIMS_HELD;
-use crate::engine::queue::{Settlement, Spec, Step, Ticket, Wanted};
+use crate::engine::queue::{Hindrance, Settlement, Spec, Step, Ticket, Wanted};
 use crate::platform::error::failure;
+use crate::platform::property;
 use crate::platform::task::Returned;
 use crate::platform::value::{self, from_opaque};
 use crate::runtime::queue::{Batching, Claim, Worker};
@@ -29,6 +31,8 @@ pub const METHODS: &[Method] = &[
     FAIL,
     RELEASE,
     DISPOSE,
+    SENDING,
+    HINDER,
     CHECKPOINT,
     BEGIN_STEP,
     FINISH_STEP,
@@ -123,6 +127,40 @@ const DISPOSE: Method = Method {
             handle.queues.claims.dispose(&spec, ticket).await?;
             NOTHING
         })
+    }),
+};
+
+/// Only `sender` calls this and the next: see pkg/src/sender-port.ts.
+const SENDING: Method = Method {
+    name: "claim.sending",
+    parameters: &["id", "token", "bodyMs"],
+    options: NO_OPTIONS,
+    body: Body::Now(|given| {
+        let (handle, spec, _) = given.parts::<Spec>()?;
+        let body_ms = given.argument("bodyMs").duration_ms()?;
+        handle
+            .queues
+            .claims
+            .note_sending(&spec, ticket(given)?, body_ms);
+        NOTHING
+    }),
+};
+
+/// Gives the job back and pauses its queue: for `forMs` of a rate limit, or else as signed out.
+const HINDER: Method = Method {
+    name: "claim.hinder",
+    parameters: &["id", "token", "error"],
+    options: OptionNames::Always(&["details", "forMs"]),
+    body: Body::Task(|given| {
+        let for_ms = given.options.read("forMs", Argument::duration_ms)?;
+        let outcome = Settlement::Hindered {
+            failure: failure(&given.argument("error").value),
+            details: given.options.get("details").copy()?,
+            by: for_ms.map_or(Hindrance::SignedOut, |for_ms| Hindrance::RateLimit {
+                for_ms,
+            }),
+        };
+        settle(given, outcome)
     }),
 };
 
@@ -266,13 +304,42 @@ fn batching(given: &Given) -> Read<Batching> {
             .options
             .read("lingerMs", Argument::duration_ms)?
             .unwrap_or(0),
-        result_at: |results, index| match results.is_array() {
-            true => Reflect::get(results, &index.into()).unwrap_or_default(),
-            // What no single job could return, such as a Response, must not complete a batch either.
-            false if Argument::new("", results.clone()).copy().is_err() => results.clone(),
-            false => JsValue::UNDEFINED,
-        },
+        result_at,
     })
+}
+
+/// One job's share of what a batch's handler returned. An array must have an item for each job.
+fn result_at(results: &JsValue, index: usize) -> Returned {
+    if !results.is_array() {
+        // What no single job could return, such as a Response, must not complete a batch either.
+        let is_storable = Argument::new("", results.clone()).copy().is_ok();
+        return Ok(if is_storable {
+            JsValue::UNDEFINED
+        } else {
+            results.clone()
+        });
+    }
+    let length = property(results, "length").as_f64().unwrap_or_default();
+    if index as f64 >= length {
+        let message =
+            format!("The handler returned an array of {length}, with no result for jobs[{index}].");
+        return Err(Error::invalid(message).into());
+    }
+    let result = Reflect::get(results, &index.into())?;
+    // An item of `Promise.allSettled` has exactly two fields.
+    let is_settled_as = |status: &str, field: &str| {
+        result.is_object()
+            && property(&result, "status") == status
+            && Reflect::has(&result, &field.into()) == Ok(true)
+            && Argument::new("", result.clone()).field_count() == 2
+    };
+    if is_settled_as("rejected", "reason") {
+        Err(property(&result, "reason"))
+    } else if is_settled_as("fulfilled", "value") {
+        Ok(property(&result, "value"))
+    } else {
+        Ok(result)
+    }
 }
 
 fn claim(given: &Given, wanted: Wanted) -> Read<Task> {

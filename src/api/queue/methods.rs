@@ -9,11 +9,11 @@ use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames, rule, t
 use crate::api::binding::reply;
 use crate::api::binding::reply::Reply;
 use crate::engine::queue::{self, Added, JobState, Spec};
-use crate::runtime::commit::Access;
+use crate::runtime::commit::{Access, Call};
 
 pub const METHODS: &[Method] = &[
-    ADD, ADD_MANY, GET, WORKFLOW, LIST, COUNTS, SETTLED, UPDATE, RETRY, RETRY_ALL, CANCEL, PAUSE,
-    RESUME, IS_PAUSED,
+    ADD, ADD_MANY, GET, WORKFLOW, LIST, COUNTS, HEALTH, SETTLED, UPDATE, RETRY, RETRY_ALL, CANCEL,
+    PAUSE, RESUME, IS_PAUSED,
 ];
 
 /// Gives the id, negated if the job was deduplicated. The package passes `targetOf`, for `after`.
@@ -74,6 +74,9 @@ const GET: Method = Method {
     body: Body::Task(|given| {
         let ((handle, spec, joined), id) = (given.parts::<Spec>()?, read::job_id(given)?);
         task(async move {
+            if joined.is_none() {
+                handle.queues.watch_due(&spec.name);
+            }
             queue_reply::optional_job(handle.queues.get(&spec, id, joined.as_ref()).await?)
         })
     }),
@@ -86,6 +89,7 @@ const LIST: Method = Method {
     body: Body::Task(|given| {
         let ((handle, spec, _), listing) = (given.parts::<Spec>()?, read::listing(&given.options)?);
         task(async move {
+            handle.queues.watch_due(&spec.name);
             let page = handle.queues.list(&spec, listing).await?;
             let items = page.jobs.iter().map(queue_reply::listed_job).collect();
             Ok(reply::page(items, page.next.map(|next| format!("{next}"))))
@@ -100,12 +104,26 @@ const COUNTS: Method = Method {
     body: Body::Task(|given| {
         let (handle, spec, _) = given.parts::<Spec>()?;
         task(async move {
+            handle.queues.watch_due(&spec.name);
             let counts = handle.queues.counts(&spec).await?;
             let mut fields = Reply::new();
             for state in JobState::ALL {
                 fields = fields.number(state.as_str(), counts.of(state));
             }
             Ok(fields.number("unfinished", counts.unfinished()).into())
+        })
+    }),
+};
+
+const HEALTH: Method = Method {
+    name: "queue.health",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Task(|given| {
+        let (handle, spec, _) = given.parts::<Spec>()?;
+        task(async move {
+            handle.queues.watch_due(&spec.name);
+            Ok(queue_reply::health(&handle.queues.health(&spec).await?))
         })
     }),
 };
@@ -138,9 +156,15 @@ const RETRY: Method = Method {
     name: "queue.retry",
     parameters: &["id"],
     options: OptionNames::IfPlain(&["tx"]),
-    body: Body::Rule(Access::Upkeep, |given| {
-        let (spec, id) = (given.subject::<Spec>()?, read::job_id(given)?);
-        rule(move |view| Ok(queue::retry(view, &spec, id)?.into()))
+    body: Body::Task(|given| {
+        let ((handle, spec, joined), id) = (given.parts::<Spec>()?, read::job_id(given)?);
+        task(async move {
+            Ok(handle
+                .queues
+                .retry(&spec, id, joined.as_ref())
+                .await?
+                .into())
+        })
     }),
 };
 
@@ -192,9 +216,15 @@ const IS_PAUSED: Method = Method {
     name: "queue.isPaused",
     parameters: &[],
     options: NO_OPTIONS,
-    body: Body::Rule(Access::MostlyRead, |given| {
-        let spec = given.subject::<Spec>()?;
-        rule(move |view| Ok(queue::is_paused(view, &spec)?.into()))
+    body: Body::Task(|given| {
+        let (handle, spec, _) = given.parts::<Spec>()?;
+        task(async move {
+            handle.queues.watch_due(&spec.name);
+            let call = Call::new(IS_PAUSED.name, Access::MostlyRead, move |view| {
+                queue::is_paused(view, &spec)
+            });
+            Ok(handle.committer.run(call).await?.into())
+        })
     }),
 };
 

@@ -6,7 +6,7 @@ use wasm_bindgen::JsValue;
 
 use crate::api::binding::reply::{Reply, number, optional_date};
 use crate::api::binding::reply_document::enqueued_document;
-use crate::engine::queue::{Failure, Job, JobState, MILLION, Payload, Summary, Workflow};
+use crate::engine::queue::{Failure, Health, Job, JobState, MILLION, Payload, Summary, Workflow};
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
 
@@ -76,6 +76,26 @@ fn failure(name: &str, message: &str, details: Option<Opaque>) -> JsValue {
         .text("name", name)
         .text("message", message)
         .maybe("details", details)
+        .into()
+}
+
+pub fn health(health: &Health) -> JsValue {
+    let oldest = health.oldest.as_ref();
+    let error = oldest.and_then(|oldest| oldest.last_error.as_ref());
+    let paused = health.pause.map(|pause| {
+        Reply::new()
+            .text("cause", pause.cause.as_str())
+            .with("until", optional_date(pause.until_ms))
+    });
+    Reply::new()
+        .number("unfinished", health.unfinished)
+        .number("dead", health.dead)
+        .with(
+            "oldestAt",
+            optional_date(oldest.map(|oldest| oldest.created_ms)),
+        )
+        .with("lastError", error.map_or(JsValue::NULL, last_error))
+        .with("paused", paused.map_or(JsValue::NULL, JsValue::from))
         .into()
 }
 

@@ -22,11 +22,18 @@ pub struct NewJob {
     pub dedupe: Option<Rc<str>>,
     pub replace: Replace,
     pub after: Option<Rc<[Parent]>>,
+    /// The parents that must be looked up first, each with its place in the app's `after`, in order.
+    pub after_found: Vec<(usize, FindParent)>,
+    /// The job's index in `addMany`, for messages.
+    pub index: Option<usize>,
     /// Whether a chain's `enqueue` made the job, whose payload then cannot be updated.
     pub carries_link: bool,
     /// The gate that holds a scheduled job's payload, which replaces `payload` and `value`.
     pub payload_gate: Option<i64>,
 }
+
+/// Finds the job that something else, such as a document, stands for.
+pub type FindParent = Rc<dyn Fn(&mut View) -> Ruling<Parent>>;
 
 /// What a new job overwrites in the waiting job that has the same `dedupe` key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,7 +69,7 @@ impl Record for Waiting {}
 pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> {
     let mut queue = Queue::load(view, spec)?;
     for job in jobs {
-        queue.want_group(job.group.as_deref());
+        queue.want_group(job.ordering_group().as_deref());
         if let Some(dedupe) = &job.dedupe {
             queue
                 .view
@@ -75,6 +82,19 @@ pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> 
         Ok(())
     })?;
     queue.save(added)
+}
+
+impl NewJob {
+    /// The versions of one `dedupe` key share a group unless the app names one. Otherwise an old
+    /// payload that waits for a retry would be sent after its replacement.
+    pub fn ordering_group(&self) -> Option<Rc<str>> {
+        let replaced = self
+            .dedupe
+            .as_ref()
+            .filter(|_| self.replace != Replace::Nothing);
+        let own_group = || replaced.map(|dedupe| format!("dedupe/{dedupe}").into());
+        self.group.clone().or_else(own_group)
+    }
 }
 
 impl Spec {
@@ -93,13 +113,7 @@ impl Queue<'_, '_> {
                 // Folding into any other job would take this one out of its group's order.
                 let last = self.group_members(&job.group, None, true, 1)?.pop();
                 if job.group.is_none() || last == Some(Member::unranked(waiting.0)) {
-                    if job.replace != Replace::Nothing {
-                        self.put_payload(waiting.0, job);
-                    }
-                    if job.replace == Replace::All {
-                        let card = self.card(waiting.0)?;
-                        self.rearrange(waiting.0, card, Some(job.priority), Some(job.delay))?;
-                    }
+                    self.replace_waiting(waiting.0, job)?;
                     return Ok(Added {
                         id: waiting.0,
                         deduped: true,
@@ -114,7 +128,7 @@ impl Queue<'_, '_> {
         let mut card = Card {
             state: JobState::Ready,
             priority: job.priority,
-            group: job.group.clone(),
+            group: job.ordering_group(),
             dedupe: job.dedupe.clone(),
             failures: 0,
             crashes: 0,
@@ -131,10 +145,7 @@ impl Queue<'_, '_> {
                 ..JobFlow::default()
             },
         };
-        let ending = match &job.after {
-            Some(parents) => self.link(id, &mut card, parents)?,
-            None => None,
-        };
+        let ending = self.link(id, &mut card, job)?;
         self.place(id, card, ending)?;
         self.edit().last_id = id;
         self.toggle(Index::Kept, Member::unranked(id), true)?;
@@ -152,9 +163,21 @@ impl Queue<'_, '_> {
         }
     }
 
+    fn replace_waiting(&mut self, id: i64, job: &NewJob) -> Ruling<()> {
+        if job.replace == Replace::Nothing {
+            return Ok(());
+        }
+        let mut card = self.card(id)?;
+        // This store may be a restored backup, whose original has sent the old payload under this uid.
+        self.renew_uid(&mut card)?;
+        self.put_payload(id, job);
+        match job.replace {
+            Replace::All => self.rearrange(id, card, Some(job.priority), Some(job.delay)),
+            _ => self.put_card(id, Some(card)),
+        }
+    }
+
     fn put_payload(&mut self, id: i64, job: &NewJob) {
-        // A replaced payload changes nothing in the root, but subscribers must hear of it.
-        self.edit();
         self.view.replace(
             self.job_key(kind::PAYLOAD, id),
             job.payload.clone(),

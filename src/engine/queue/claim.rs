@@ -1,7 +1,7 @@
 //! Taking jobs: SKIP LOCKED and NOWAIT.
 
 use super::state::job::{Job, JobState};
-use super::state::root::{Index, Queue, Running, UNTIL_RESUMED};
+use super::state::root::{Index, Queue, Running};
 use super::workflow::batch::{Batch, Pick};
 use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
@@ -60,6 +60,11 @@ pub fn claim(
         clock_ms: queue.now_ms(),
         ..Attempt::default()
     };
+    let wanted = if queue.is_signed_out() {
+        wanted.at_most_one()
+    } else {
+        wanted
+    };
     let mut ids = queue.candidates(wanted, declined, &mut attempt)?;
     let room = CLAIMS_HELD.saturating_sub(queue.root.running.len());
     if room == 0 && !ids.is_empty() {
@@ -88,7 +93,7 @@ pub fn claim(
         }
         (_, count) => queue.note_starts(count as i64),
     }
-    if !attempt.is_paused && queue.root.set(Index::Ready).count() > 0 {
+    if queue.barring_pause().is_none() && queue.root.set(Index::Ready).count() > 0 {
         attempt.leaves_claimable = queue.starts_allowed() > 0;
         attempt.retry_in_ms = queue.rate_room().1.or(attempt.retry_in_ms);
     }
@@ -105,6 +110,20 @@ pub fn claim(
     queue.save(Progress::Done(attempt))
 }
 
+impl Wanted {
+    /// What a probe may take.
+    pub fn at_most_one(self) -> Self {
+        match self {
+            Self::First(count) => Self::First(count.min(1)),
+            Self::Id(_) => self,
+            Self::Batch { .. } => Self::Batch {
+                size: 1,
+                must_fill: false,
+            },
+        }
+    }
+}
+
 impl Attempt {
     /// Whether the attempt took nothing, though a job is ready for this caller.
     pub fn leaves_waiting(&self) -> bool {
@@ -113,11 +132,6 @@ impl Attempt {
 }
 
 impl Queue<'_, '_> {
-    pub fn pause_left_ms(&self) -> Option<i64> {
-        let left_ms = self.root.paused_until_ms?.saturating_sub(self.now_ms());
-        (left_ms > 0).then_some(left_ms)
-    }
-
     pub fn locked(&self, id: i64) -> Error {
         Error::new(
             Code::Locked,
@@ -137,16 +151,18 @@ impl Queue<'_, '_> {
             attempt.refusal = Some(self.locked(id));
             return Ok(Vec::new());
         }
-        if let Some(left_ms) = self.pause_left_ms() {
+        if let Some(pause) = self.barring_pause() {
             attempt.is_paused = true;
-            attempt.retry_in_ms =
-                (self.root.paused_until_ms != Some(UNTIL_RESUMED)).then_some(left_ms);
+            // With no time left, a probe is running, and its end wakes the claimers.
+            let left_ms = pause.until_ms.map(|until_ms| until_ms - self.view.now());
+            attempt.retry_in_ms = left_ms.filter(|&left_ms| left_ms > 0);
             return Ok(Vec::new());
         }
         attempt.retry_in_ms = self.next_due_ms().map(|due_ms| due_ms - self.view.now());
         Ok(match wanted {
             Wanted::First(count) | Wanted::Batch { size: count, .. } => {
-                self.first_ready(count, declined)?
+                let ready = self.first_ready(self.choices_for(count), declined)?;
+                self.choose_ready(ready, count)
             }
             Wanted::Id(id) => match self.find_card(id)? {
                 Some(card) if card.state == JobState::Ready => vec![id],
@@ -193,7 +209,8 @@ impl Queue<'_, '_> {
         let token = root.last_token;
         let index = root.running.partition_point(|running| running.id < id);
         root.running.insert(index, Running { id, session, token });
-        let job = self.job_of(id, &card);
+        self.note_claim(id);
+        let job = self.job_of(id, &card)?;
         self.enter(id, card, JobState::Running)?;
         Ok(Claimed {
             job,

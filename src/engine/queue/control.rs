@@ -1,9 +1,9 @@
-//! What an operator does to a queue: retry, cancel, pause.
+//! What an operator does to a queue: retry and cancel.
 
-use super::Spec;
 use super::state::job::{Card, Due, JobState};
-use super::state::root::{Index, Queue, UNTIL_RESUMED};
+use super::state::root::{Index, Queue};
 use super::state::set::Member;
+use super::{Progress, Spec};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Ruling, View};
@@ -16,7 +16,7 @@ pub struct Retried {
     pub last_id: Option<i64>,
 }
 
-pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
+pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<Progress<bool>> {
     let mut queue = Queue::load(view, spec)?;
     let card = queue.find_card(id)?.filter(|card| {
         matches!(
@@ -25,10 +25,14 @@ pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
         )
     });
     let Some(card) = card else {
-        return queue.save(false);
+        return queue.save(Progress::Done(false));
     };
+    // All the children must hear of a cancel before it is undone, or only some would be dead.
+    if card.state == JobState::Cancelled && !queue.tell_more_children_of(&card)? {
+        return queue.save(Progress::CatchingUp);
+    }
     let is_revived = queue.revive(id, card)?;
-    queue.save(is_revived)
+    queue.save(Progress::Done(is_revived))
 }
 
 /// Retries the next chunk of dead jobs, or of `delayed` ones.
@@ -90,25 +94,6 @@ pub fn cancel(view: &mut View, spec: &Spec, id: i64) -> Ruling<bool> {
     queue.save(true)
 }
 
-/// A pause never shortens one in force: a Retry-After must not end an operator's pause.
-pub fn pause(view: &mut View, spec: &Spec, for_ms: Option<i64>) -> Ruling<()> {
-    let mut queue = Queue::load(view, spec)?;
-    let until_ms = for_ms.map_or(UNTIL_RESUMED, |for_ms| {
-        queue.now_ms().saturating_add(for_ms)
-    });
-    queue.edit().paused_until_ms = queue.root.paused_until_ms.max(Some(until_ms));
-    queue.save(())
-}
-
-pub fn resume(view: &mut View, spec: &Spec) -> Ruling<()> {
-    let mut queue = Queue::load(view, spec)?;
-    if queue.root.paused_until_ms.is_some() {
-        queue.edit().paused_until_ms = None;
-        queue.wake_claimers();
-    }
-    queue.save(())
-}
-
 impl Queue<'_, '_> {
     pub fn cancel(&mut self, id: i64, mut card: Card) -> Ruling<()> {
         self.leave(id, &card)?;
@@ -119,9 +104,12 @@ impl Queue<'_, '_> {
         self.tell_gates(&gates, ending, &None)
     }
 
-    /// False for a job that could never run, because one that it waits for is cancelled.
+    /// Gives false for a job that could never run, and for a delayed one that is already due: any
+    /// read would have made that one ready.
     fn revive(&mut self, id: i64, mut card: Card) -> Ruling<bool> {
-        if self.has_cancelled_parent(&card)? {
+        let is_due =
+            card.state == JobState::Delayed && self.state_in_turn(&card) == JobState::Ready;
+        if is_due || self.has_lost_parent(id, &card)? {
             return Ok(false);
         }
         if card.state == JobState::Cancelled {

@@ -1,11 +1,15 @@
 //! Deleting a finished job at once, with all that it carried.
 
-use super::Spec;
+use std::rc::Rc;
+
 use super::state::root::{Index, Queue};
 use super::state::set::Member;
 use super::workflow::gate::Gate;
+use super::{Parent, Spec};
+use crate::engine::limits::PAGE_ITEMS;
+use crate::engine::store::feature::Feature;
 use crate::engine::store::key::kind;
-use crate::engine::{Code, Error, Ruling, View};
+use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
 
 /// CONFLICT while the job is unfinished, or one that has its result among its inputs.
 pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
@@ -17,26 +21,74 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
         queue.toggle(Index::Kept, Member::unranked(id), false)?;
         queue.edit().forgotten.push(id);
     }
-    if queue.root.forgotten.contains(&id) {
+    let gates = if queue.root.forgotten.contains(&id) {
         let card = queue.card(id)?;
-        for (name, number) in card.flow.gates.iter().filter(|_| card.has_result) {
-            queue.in_queue(name, |queue| queue.erase_input(*number))?;
-        }
         queue.delete_forgotten()?;
+        card.flow
+            .gates
+            .into_iter()
+            .filter(|_| card.has_result)
+            .collect()
+    } else {
+        gates_with_result(queue.view, queue_name, id)?
+    };
+    for (name, number) in gates {
+        queue.in_queue(&name, |queue| queue.erase_input(number))?;
     }
     queue.save(())
 }
 
-/// Whether any record of the job is left, as one may be for a while after it is forgotten.
+/// Whether anything of the job is left. Its records may be for a while after it is forgotten, and
+/// its result is for as long as any of its children.
 pub fn is_stored(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
     let spec = Spec::named(queue_name);
     let mut queue = Queue::load(view, &spec)?;
-    Ok(queue.root.forgotten.contains(&id) || queue.find_card(id)?.is_some())
+    Ok(queue.root.forgotten.contains(&id)
+        || queue.find_card(id)?.is_some()
+        || !gates_with_result(view, queue_name, id)?.is_empty())
+}
+
+/// The queue and number of each gate that holds the result of a job whose card has been deleted.
+/// Only the card led to those gates, so this reads them all. An index would burden every child for
+/// the sake of a rare call, and would lack the gates that earlier releases wrote.
+fn gates_with_result(view: &mut View, queue_name: &str, id: i64) -> Ruling<Vec<(Rc<str>, i64)>> {
+    let prefix = Key::new(kind::GATE);
+    let (mut hits, mut scan) = (
+        view.written_under(&prefix),
+        Scan::prefix(prefix, PAGE_ITEMS),
+    );
+    loop {
+        let page = view.scan(scan.clone())?;
+        hits.extend(
+            page.iter()
+                .filter(|hit| !view.has_written(&hit.key))
+                .cloned(),
+        );
+        match page.get(PAGE_ITEMS - 1) {
+            Some(last) => (scan.lower, scan.skip_start) = (last.key.clone(), true),
+            None => break,
+        }
+    }
+    let mut gates = Vec::new();
+    for hit in hits {
+        let gate = hit.read::<Gate>()?;
+        let is_parent = |parent: &Parent| *parent.queue == *queue_name && parent.id == id;
+        if gate.parent.as_ref().is_some_and(is_parent)
+            && let [_, Part::Text(name), Part::Number(number)] = &hit.key.parts()[..]
+            && let Some(stored) =
+                view.envelope(&Key::new(kind::GATE_VALUE).text(name).number(*number))?
+            && (stored.value.is_some() || stored.is_unreadable())
+        {
+            gates.push((name.as_str().into(), *number));
+        }
+    }
+    Ok(gates)
 }
 
 impl Queue<'_, '_> {
     fn erase_input(&mut self, number: i64) -> Ruling<()> {
-        let Some(gate) = self.view.get::<Gate>(&self.job_key(kind::GATE, number))? else {
+        let key = self.job_key(kind::GATE, number);
+        let Some(gate) = self.view.get::<Gate>(&key)? else {
             return Ok(());
         };
         let children = self.members_of(&gate.jobs, None, false, gate.jobs.count() as usize)?;
@@ -45,7 +97,8 @@ impl Queue<'_, '_> {
             .iter()
             .try_for_each(|child| self.check_finished(child.id))?;
         self.put_value(self.job_key(kind::GATE_VALUE, number), None);
-        Ok(())
+        self.view
+            .set_addition::<Gate>(&key, Feature::ERASED_INPUTS, Some(&true))
     }
 
     fn check_finished(&mut self, id: i64) -> Ruling<()> {

@@ -2,8 +2,10 @@
 
 use crate::engine::{Code, Error};
 
-/// Jobs in one `after`. Their list lies in the job's card, which is rewritten with its whole deck.
+/// Jobs in one `after`. Adding the job writes a gate for each.
 pub const PARENTS: usize = 256;
+/// Parents that a job's card lists itself. A longer list would swell each write of the deck.
+pub const PARENTS_IN_CARD: usize = 4;
 /// Queues whose jobs wait for one job. Its completion writes to each.
 pub const WAITING_QUEUES: usize = 16;
 /// Steps of one job. Each rewrites the list of their names.
@@ -16,6 +18,10 @@ pub const CHILDREN_AT_ONCE: usize = 128;
 pub const RATE_SLOTS: i64 = 64;
 /// Jobs that one call of a filtered `list` looks at, unless its page is larger.
 pub const SEARCHED_AT_ONCE: usize = 1_024;
+/// Ready jobs that the probes of a signed-out queue take in turn.
+pub const PROBE_CHOICES: usize = 64;
+/// A queue's `backoff` may be zero, which must not make a tight loop of probes.
+pub const SHORTEST_PROBE_WAIT_MS: i64 = 1_000;
 
 /// Refuses one more of `things` when there are `count` already.
 pub fn check_room(count: usize, limit: usize, things: &str) -> Result<(), Error> {

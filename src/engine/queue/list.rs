@@ -40,19 +40,24 @@ pub fn list(view: &mut View, spec: &Spec, listing: &Listing) -> Ruling<Progress<
     };
     let (members, mut next) = queue.searched(listing)?;
     members.iter().for_each(|member| queue.want_card(member.id));
-    let (mut jobs, mut last) = (Vec::new(), None);
+    let (mut cards, mut last) = (Vec::new(), None);
     for member in members {
         let card = queue.card(member.id)?;
         if !listing.matches(&card) {
             continue;
         }
-        if jobs.len() == listing.limit {
+        if cards.len() == listing.limit {
             next = last;
             break;
         }
-        jobs.push(queue.job_of(member.id, &card));
+        queue.want_parents(member.id, &card);
+        cards.push((member.id, card));
         last = Some(member);
     }
+    let jobs = cards
+        .iter()
+        .map(|(id, card)| queue.job_of(*id, card))
+        .collect::<Ruling<_>>()?;
     let next = next.map(Cursor);
     queue.save(Progress::Done(Page { jobs, next }))
 }

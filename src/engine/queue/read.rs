@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::state::job::{Job, JobState};
-use super::state::root::{Index, Queue, Root, UNTIL_RESUMED, root_key};
+use super::state::root::{Index, Queue, Root, root_key};
 use super::workflow::flow::QueueFlow;
 use super::{Options, Progress, Spec, Throttle};
 use crate::engine::store::feature::Feature;
@@ -31,7 +31,10 @@ pub fn get(view: &mut View, spec: &Spec, id: i64) -> Ruling<Progress<Option<Job>
     let Some(mut queue) = caught_up(view, spec)? else {
         return Ok(Progress::CatchingUp);
     };
-    let job = queue.find_card(id)?.map(|card| queue.job_of(id, &card));
+    let job = queue
+        .find_card(id)?
+        .map(|card| queue.job_of(id, &card))
+        .transpose()?;
     queue.save(Progress::Done(job))
 }
 
@@ -50,10 +53,13 @@ pub fn counts(view: &mut View, spec: &Spec) -> Ruling<Progress<Counts>> {
     }))
 }
 
-pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
-    let queue = Queue::load(view, spec)?;
-    let is_paused = queue.pause_left_ms().is_some();
-    queue.save(is_paused)
+/// How long until time alone changes what a read gives. This rule never writes.
+pub fn next_change_in_ms(view: &mut View, queue_name: &str) -> Ruling<Option<i64>> {
+    let spec = Spec::named(queue_name);
+    let queue = Queue::load(view, &spec)?;
+    let times_ms = queue.next_due_ms().into_iter().chain(queue.pause_ends_ms());
+    let waits_ms = times_ms.map(|time_ms| time_ms - queue.view.now());
+    Ok(waits_ms.filter(|&wait_ms| wait_ms > 0).min())
 }
 
 /// Whether a job has yet to be done or cancelled. This rule never writes.
@@ -133,13 +139,10 @@ pub(super) fn caught_up<'q, 'view>(
 
 impl Queue<'_, '_> {
     fn next_run_at_ms(&self) -> Option<i64> {
-        let Some(left_ms) = self.pause_left_ms() else {
+        let Some(pause) = self.current_pause() else {
             return self.next_due_ms();
         };
-        if self.root.paused_until_ms == Some(UNTIL_RESUMED) {
-            return None;
-        }
-        let resumed_ms = self.view.now() + left_ms;
+        let resumed_ms = pause.until_ms?;
         match self.root.set(Index::Ready).count() {
             0 => self.next_due_ms().map(|due_ms| due_ms.max(resumed_ms)),
             _ => Some(resumed_ms),

@@ -112,6 +112,7 @@ impl Queue<'_, '_> {
                     card.crashes
                 ),
             };
+            self.report_death(id, &failure);
             self.record_failure(id, &mut card, failure, None);
         }
         self.place(id, card, is_dead.then_some(JobState::Dead))

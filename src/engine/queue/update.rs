@@ -2,15 +2,11 @@
 
 use std::rc::Rc;
 
-use super::state::job::{Card, JobState, Payload, SALT_BITS};
+use super::state::job::{Card, JobState, Payload};
 use super::state::root::Queue;
 use super::{Delay, Spec};
 use crate::engine::store::key::kind;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
-
-/// A new salt lies less than this far beyond the old, so thousands of updates repeat no uid. The
-/// distance is random, so that a store and its restored copy seldom agree.
-const SALT_STRIDE: u64 = 512;
 
 #[derive(Clone, Default)]
 pub struct Changes {
@@ -43,8 +39,7 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
             .view
             .replace(key, Rc::new(Payload::default()), changes.payload.clone());
         queue.drop_progress_and_steps(id, &mut card);
-        let stride = 1 + queue.view.random() % SALT_STRIDE;
-        card.salt = card.salt.wrapping_add(stride as u32) % (1 << SALT_BITS);
+        queue.renew_uid(&mut card)?;
     }
     queue.rearrange(id, card, changes.priority, changes.delay)?;
     queue.save(true)

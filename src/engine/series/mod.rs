@@ -11,6 +11,7 @@ mod find;
 pub mod format;
 pub(crate) mod import;
 mod issue;
+mod job_of;
 mod misdating;
 mod options;
 mod prune;
@@ -31,6 +32,7 @@ pub use import::{
     ImportTask, Imported, Importer, Likeness, LineItems, Problem, Row, Sheet, SheetRow, Skipped,
 };
 pub use issue::{Enqueue, Issue, Issued};
+pub use job_of::IssuedDocument;
 pub use options::SeriesOptions;
 pub use prune::Pruner;
 pub use query::audit::{Audit, Auditor, Gap};

@@ -48,6 +48,14 @@ impl Feature {
     pub const WORKFLOWS: Self = Self::new(9, Binds::Everyone);
     /// A backup is under way. Every build of format 2 knows it, so the header need not list it.
     pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
+    /// Pauses that a server's answer caused.
+    pub const SERVER_PAUSES: Self = Self::new(11, Binds::Everyone);
+    /// A gate whose value `erase` has taken.
+    pub const ERASED_INPUTS: Self = Self::new(12, Binds::Everyone);
+    /// A card that names only one of its unfinished parents, and may list them in another record.
+    pub const MANY_PARENTS: Self = Self::new(13, Binds::Everyone);
+    /// A job's salt of more than 21 bits.
+    pub const WIDE_SALTS: Self = Self::new(14, Binds::Everyone);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows it.
@@ -83,6 +91,10 @@ impl Build {
             Feature::CHAINS,
             Feature::HALTS,
             Feature::WORKFLOWS,
+            Feature::SERVER_PAUSES,
+            Feature::ERASED_INPUTS,
+            Feature::MANY_PARENTS,
+            Feature::WIDE_SALTS,
         ],
     };
 

@@ -38,6 +38,7 @@ pub mod kind {
     pub const HALTS: &str = "x";
     pub const GATE: &str = "qa";
     pub const GATE_VALUE: &str = "qv";
+    pub const PARENTS: &str = "qw";
     pub const PROGRESS: &str = "qc";
     pub const STEP: &str = "qt";
     /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.

@@ -42,6 +42,11 @@ pub enum Notice {
         queue: String,
         id: i64,
     },
+    /// A job died or a queue was signed out. Only the session that wrote it reports the message.
+    Stalled {
+        session: SessionId,
+        message: String,
+    },
 }
 
 codec! {
@@ -55,6 +60,7 @@ codec! {
         6 => Header,
         7 => BallastSpent,
         8 => Settled { queue, id },
+        9 => Stalled { session, message },
     }
 }
 

@@ -153,6 +153,7 @@ impl Handle {
             // This handle made the job ready, so its workers look without waiting their turn.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
             Notice::Revoked { .. } => self.queues.claims.revoke(notice),
+            Notice::Stalled { session, message } => self.queues.report_stall(*session, message),
             Notice::BallastSpent => self.committer.note_ballast_spent(),
             Notice::Header => {
                 self.committer.distrust();

@@ -70,6 +70,10 @@ impl Events {
         self.subscribers.borrow_mut().push((audience, subscriber));
     }
 
+    pub(crate) fn has_subscribers(&self) -> bool {
+        !self.subscribers.borrow().is_empty()
+    }
+
     pub fn unsubscribe(&self, subscriber: &Weak<dyn Fn(Event)>) {
         let is_other = |(_, known): &(_, Subscriber)| !Rc::downgrade(known).ptr_eq(subscriber);
         self.subscribers.borrow_mut().retain(is_other);

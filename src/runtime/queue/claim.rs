@@ -21,6 +21,8 @@ pub struct Claim {
     pub(super) review: OnceCell<Box<dyn Fn(Settlement) -> Settlement>>,
     /// The steady time from which the handler's timeout counts, if later than the handler's start.
     pub(super) active_ms: Cell<i64>,
+    /// Set by `sender`: a failure that would be retried is then an outage, which never makes the job dead.
+    pub(super) is_sending: Cell<bool>,
     pub(super) steps_begun: RefCell<Vec<Rc<str>>>,
 }
 
@@ -66,6 +68,7 @@ impl Claim {
             state: RefCell::new(State::Held { setback: None }),
             review: OnceCell::new(),
             active_ms: Cell::new(i64::MIN),
+            is_sending: Cell::default(),
             steps_begun: RefCell::default(),
         })
     }

@@ -20,6 +20,8 @@ pub struct Take {
     /// Asked when the claim is decided, so that a worker takes no more than it can run then.
     wanted: Rc<dyn Fn() -> Wanted>,
     pub reached_ms: Option<i64>,
+    /// Whether this is a worker's first attempt.
+    pub is_starting: bool,
     declined: Rc<RefCell<Declined>>,
 }
 
@@ -36,6 +38,9 @@ impl Operation for Take {
 
     fn decide(&self, view: &mut View) -> Ruling<Taken> {
         let (wanted, declined) = ((self.wanted)(), self.declined.borrow());
+        if self.is_starting {
+            queue::hasten_probe(view, &self.spec)?;
+        }
         let progress = queue::claim(view, &self.spec, wanted, self.reached_ms, &declined)?;
         Ok(Taken {
             session: view.session(),
@@ -125,6 +130,7 @@ impl Claimer {
                 spec: spec.clone(),
                 wanted,
                 reached_ms: None,
+                is_starting: declined.is_some(),
                 declined: declined.unwrap_or_default(),
             },
             alarm,
@@ -139,6 +145,7 @@ impl Claimer {
             let Some((attempt, mut claims)) = self.submit().await? else {
                 continue;
             };
+            self.take.is_starting = false;
             attempt
                 .holders
                 .iter()
@@ -190,7 +197,8 @@ impl Claimer {
         let end_ms = ends_ms
             .into_iter()
             .fold(time::deadline_ms(LOOK_AGAIN_MS), i64::min);
-        let _rest = self.queues.life.activity.rest();
+        // A batch that lingers has jobs to run, so `idle` must wait for it.
+        let _rest = (!self.last.is_filling).then(|| self.queues.life.activity.rest());
         self.alarm.wait_until(end_ms).await;
     }
 

@@ -6,10 +6,10 @@ use std::rc::{Rc, Weak};
 
 use super::claim::{Claim, End, State};
 use crate::engine::limits::WORKER_PAUSE_MS;
-use crate::engine::queue::{self, Claimed, Settlement, Spec, Ticket};
+use crate::engine::queue::{self, Claimed, Hindrance, Settlement, Spec, Ticket};
 use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error, Ruling, View};
-use crate::platform::task;
+use crate::platform::{task, time};
 use crate::runtime::commit::{Access, Call, Committer, Joined, Operation, Pending};
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::news::News;
@@ -68,10 +68,29 @@ impl Claims {
         if let Some(review) = claim.as_ref().and_then(|claim| claim.review.get()) {
             outcome = review(outcome);
         }
+        if claim.as_ref().is_some_and(|claim| claim.is_sending.get())
+            && let Settlement::Fail {
+                failure,
+                details,
+                retry: true,
+                delay_ms,
+            } = outcome
+        {
+            let by = Hindrance::Outage { delay_ms };
+            outcome = Settlement::Hindered {
+                failure,
+                details,
+                by,
+            };
+        }
         let (name, end) = match outcome {
             Settlement::Complete { .. } => ("claim.complete", End::Done),
-            Settlement::Fail { .. } => ("claim.fail", End::Failed),
-            Settlement::Release { .. } => ("claim.release", End::Released),
+            Settlement::Release { .. }
+            | Settlement::Hindered {
+                by: Hindrance::SignedOut,
+                ..
+            } => ("claim.release", End::Released),
+            _ => ("claim.fail", End::Failed),
         };
         let spec = spec.clone();
         let mut call = Call::of(
@@ -92,6 +111,20 @@ impl Claims {
             call = call.on_end(move |ending| claims.after_settling(&claim, end, ending));
         }
         self.committer.run_in(joined, call)
+    }
+
+    /// Notes that `sender` runs this claim, and with it any batch that the claim is in. The handler's
+    /// timeout is put off by the time that the request's body needs.
+    pub fn note_sending(&self, spec: &Spec, ticket: Ticket, body_ms: i64) {
+        let Some(claim) = self.find(&spec.name, ticket.token) else {
+            return;
+        };
+        claim.active_ms.set(time::deadline_ms(body_ms));
+        for other in self.held.borrow().iter() {
+            if Rc::ptr_eq(&other.alarm, &claim.alarm) {
+                other.is_sending.set(true);
+            }
+        }
     }
 
     /// A handler may fail or release each job of its batch in turn, though the first of a group

@@ -1,10 +1,12 @@
-//! Looking at jobs, and waiting for one to settle.
+//! The calls that may first have to let a queue catch up, and waiting for a job to settle.
 
 use std::rc::Rc;
 
 use super::{Queues, Wait};
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
-use crate::engine::queue::{self, Counts, Job, Listing, Page, Progress, Spec};
+use crate::engine::queue::{
+    self, Counts, Health, Job, Listing, Page, Progress, Spec, UNTOLD_CHILDREN,
+};
 use crate::engine::store::notice::Notice;
 use crate::engine::{Error, Ruling, View};
 use crate::platform::{Alarm, Value, time};
@@ -49,7 +51,56 @@ impl Operation for List {
     }
 }
 
+#[derive(Clone)]
+pub struct CheckHealth(pub Spec);
+
+impl Operation for CheckHealth {
+    type Reply = Progress<Health>;
+
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
+        queue::health(view, &self.0)
+    }
+}
+
+#[derive(Clone)]
+pub struct Retry {
+    pub spec: Spec,
+    pub id: i64,
+}
+
+impl Operation for Retry {
+    type Reply = Progress<bool>;
+
+    fn decide(&self, view: &mut View) -> Ruling<Self::Reply> {
+        queue::retry(view, &self.spec, self.id)
+    }
+}
+
 impl Queues {
+    pub async fn retry(
+        &self,
+        spec: &Spec,
+        id: i64,
+        joined: Option<&Rc<Joined>>,
+    ) -> Result<bool, Error> {
+        let retry = Retry {
+            spec: spec.clone(),
+            id,
+        };
+        self.caught_up("queue.retry", Access::Upkeep, joined, retry)
+            .await
+    }
+
+    pub async fn health(&self, spec: &Spec) -> Result<Health, Error> {
+        self.caught_up(
+            "queue.health",
+            Access::MostlyRead,
+            None,
+            CheckHealth(spec.clone()),
+        )
+        .await
+    }
+
     pub fn get(
         &self,
         spec: &Spec,
@@ -57,11 +108,16 @@ impl Queues {
         joined: Option<&Rc<Joined>>,
     ) -> impl Future<Output = Result<Option<Job>, Error>> {
         let spec = spec.clone();
-        self.caught_up("queue.get", joined, Get { spec, id })
+        self.caught_up("queue.get", Access::MostlyRead, joined, Get { spec, id })
     }
 
     pub fn counts(&self, spec: &Spec) -> impl Future<Output = Result<Counts, Error>> {
-        self.caught_up("queue.counts", None, Count(spec.clone()))
+        self.caught_up(
+            "queue.counts",
+            Access::MostlyRead,
+            None,
+            Count(spec.clone()),
+        )
     }
 
     pub async fn list(&self, spec: &Spec, mut listing: Listing) -> Result<Page, Error> {
@@ -71,7 +127,9 @@ impl Queues {
                 spec: spec.clone(),
                 listing: listing.clone(),
             };
-            let mut page = self.caught_up("queue.list", None, list).await?;
+            let mut page = self
+                .caught_up("queue.list", Access::MostlyRead, None, list)
+                .await?;
             (listing.after, listing.limit) = (page.next, listing.limit - page.jobs.len());
             jobs.append(&mut page.jobs);
             if page.next.is_none() || listing.limit == 0 {
@@ -84,9 +142,12 @@ impl Queues {
     pub async fn settled(&self, spec: &Spec, id: i64, wait: Wait) -> Result<Option<Job>, Value> {
         let (alarm, queue) = (Alarm::new(), String::from(&*spec.name));
         let _listener = wait.ring_on_abort(&alarm);
-        self.life
-            .events
-            .ring_on(Some(Notice::Settled { queue, id }), &alarm);
+        for id in [id, UNTOLD_CHILDREN] {
+            let queue = queue.clone();
+            self.life
+                .events
+                .ring_on(Some(Notice::Settled { queue, id }), &alarm);
+        }
         let mut is_first_look = true;
         loop {
             wait.check()?;
@@ -105,15 +166,16 @@ impl Queues {
         }
     }
 
-    /// Repeats a look until it has made every due job ready.
+    /// Repeats a call until the queue has caught up.
     async fn caught_up<R: 'static>(
         &self,
         name: &'static str,
+        access: Access,
         joined: Option<&Rc<Joined>>,
         look: impl Operation<Reply = Progress<R>> + Clone,
     ) -> Result<R, Error> {
         loop {
-            let call = Call::of(name, Access::MostlyRead, look.clone());
+            let call = Call::of(name, access, look.clone());
             if let Progress::Done(reply) = self.committer.run_in(joined, call).await? {
                 return Ok(reply);
             }

@@ -5,6 +5,7 @@ mod claim;
 mod claimer;
 mod claims;
 mod connectivity;
+mod due_watch;
 mod looking;
 mod permit;
 mod run;
@@ -19,7 +20,7 @@ pub use bulk::{Add, Hurry, RetrySome};
 pub use claim::Claim;
 pub use claimer::{Take, Taken};
 pub use claims::{Claims, Settle};
-pub use looking::{Count, Get, List};
+pub use looking::{CheckHealth, Count, Get, List, Retry};
 pub use steps::{BeginStep, Store};
 pub use wait::Wait;
 pub use worker::{Batching, Handler, WorkOptions, Worker};
@@ -29,12 +30,15 @@ use super::life::stage::Life;
 use super::peers::liveness::Liveness;
 use super::peers::news::News;
 use super::peers::session::Session;
+use crate::engine::{Code, Error, SessionId};
+use due_watch::DueWatches;
 use standby::Standbys;
 
 /// What the calls on all of a handle's queues share.
 pub struct Queues {
     pub claims: Rc<Claims>,
     pub(super) standbys: Standbys,
+    due_watches: DueWatches,
     life: Rc<Life>,
     session: Rc<Session>,
     committer: Rc<Committer>,
@@ -52,10 +56,18 @@ impl Queues {
         Rc::new(Self {
             claims: Claims::new(life, news, committer),
             standbys: Standbys::new(session),
+            due_watches: DueWatches::default(),
             life: life.clone(),
             session: session.clone(),
             committer: committer.clone(),
             liveness: liveness.clone(),
         })
+    }
+
+    /// Every tab hears of a stall, and only the one that wrote it reports it.
+    pub(super) fn report_stall(&self, writer: SessionId, message: &str) {
+        if writer == self.session.id() {
+            self.life.events.report(&Error::new(Code::Aborted, message));
+        }
     }
 }

@@ -129,10 +129,13 @@ impl<'a> Run<'a> {
 
     fn outcome(&self, claim: &Claim, index: usize, returned: &Returned) -> Settlement {
         let result = match (returned, claim.take_setback(), &self.options.batching) {
-            (Err(thrown), ..) => return fail(error::failure(thrown), true),
+            (Err(thrown), ..) => return fail(error::failure(thrown)),
             // The handler settled the job in a transaction that rolled back after it had returned.
-            (_, Some(setback), _) => return fail(error::failure(&setback.into()), true),
-            (Ok(results), _, Some(batching)) => (batching.result_at)(results, index),
+            (_, Some(setback), _) => return fail(error::failure(&setback.into())),
+            (Ok(results), _, Some(batching)) => match (batching.result_at)(results, index) {
+                Ok(result) => result,
+                Err(reason) => return fail(error::failure(&reason)),
+            },
             (Ok(result), ..) => result.clone(),
         };
         match value::copy(&result, &|| "The handler's result".into()) {
@@ -143,7 +146,7 @@ impl<'a> Run<'a> {
 
     fn report_and_give_up(&self, error: Error) -> Settlement {
         self.life.events.report(&error);
-        fail(error::failure(&error.into()), false)
+        Settlement::GiveUp(error::failure(&error.into()))
     }
 
     /// Frees the slot as the settlements go out, so that the next claim shares their transaction.
@@ -205,14 +208,14 @@ pub(super) fn give_up(error: &Error) -> Settlement {
         name: error.code.as_str().into(),
         message: error.message.clone(),
     };
-    fail(failure, false)
+    Settlement::GiveUp(failure)
 }
 
-fn fail(failure: Failure, retry: bool) -> Settlement {
+fn fail(failure: Failure) -> Settlement {
     Settlement::Fail {
         failure,
         details: None,
-        retry,
+        retry: true,
         delay_ms: None,
     }
 }

@@ -28,8 +28,8 @@ pub struct WorkOptions {
 pub struct Batching {
     pub size: usize,
     pub linger_ms: i64,
-    /// Picks one job's result out of what the handler returned.
-    pub result_at: fn(&Value, usize) -> Value,
+    /// Picks one job's result out of what the handler returned, or the reason that the job failed.
+    pub result_at: fn(&Value, usize) -> Returned,
 }
 
 /// Gets one claim, or those of a batch.

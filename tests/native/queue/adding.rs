@@ -152,3 +152,34 @@ fn a_job_does_not_fold_out_of_its_group() {
     assert_eq!(jobs.add(&[other]), [added(3, false)]);
     assert_eq!(payloads(&mut jobs), ["first", "second", "third"]);
 }
+
+fn draft(text: &'static str) -> NewJob {
+    NewJob {
+        dedupe: Some("note".into()),
+        replace: Replace::Payload,
+        ..carrying(text)
+    }
+}
+
+#[test]
+fn a_replacing_job_with_no_group_never_overtakes_an_older_one_of_its_key() {
+    let mut jobs = Jobs::of(&[draft("v1")]);
+    jobs.work(1, failure(true, Some(50)));
+    jobs.add(&[draft("v2"), draft("v3"), plain()]);
+    assert_eq!(jobs.drain(), [3]);
+    jobs.store.now_ms += 50;
+    assert_eq!(jobs.drain(), [1, 2]);
+    assert_eq!(text::<Payload>(&jobs.get(2).unwrap().payload), "v3");
+}
+
+#[test]
+fn a_replaced_payload_gets_a_uid_that_no_copy_of_the_store_has_sent() {
+    let mut jobs = Jobs::of(&[draft("v1")]);
+    let backup = jobs.store.records.clone();
+    let mut sent = std::collections::BTreeSet::from([jobs.get(1).unwrap().uid]);
+    for _ in 0..100 {
+        jobs.store.records = backup.clone();
+        assert!(jobs.add(&[draft("v2")])[0].deduped);
+        assert!(sent.insert(jobs.get(1).unwrap().uid));
+    }
+}

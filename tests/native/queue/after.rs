@@ -165,21 +165,32 @@ fn a_child_of_a_cancelled_and_forgotten_parent_can_only_be_cancelled() {
 }
 
 #[test]
-fn a_parent_retried_while_its_children_are_being_told_strands_none() {
-    let count = 3 * CHILDREN_AT_ONCE;
-    let mut jobs = Jobs::of(&[plain()]);
-    jobs.add(&vec![child_of(&[1]); count]);
-    jobs.cancel(1);
-    jobs.retry(1);
-    jobs.work(1, COMPLETE);
-    let counts = jobs.counts();
-    assert_eq!(
-        [counts.of(Dead), counts.of(Ready)],
-        [1, 2].map(|n| n * CHILDREN_AT_ONCE as i64)
-    );
-    jobs.run(|view, spec| retry_some(view, spec, false, 0))
-        .unwrap();
-    assert_eq!(jobs.complete(count).len(), count);
+fn a_parent_that_is_cancelled_and_retried_leaves_all_its_children_in_one_state() {
+    for children_in in ["outbox", "photos"] {
+        let mut jobs = Jobs::of(&[plain()]);
+        jobs.switch(children_in, |_| {})
+            .add(&vec![child_of(&[1]); 3 * CHILDREN_AT_ONCE + 1]);
+        assert!(jobs.switch("outbox", |_| {}).cancel(1) && jobs.retry(1));
+        jobs.work(1, COMPLETE);
+        let counts = jobs.switch(children_in, |_| {}).counts();
+        assert_eq!(counts.of(Dead), 3 * CHILDREN_AT_ONCE as i64 + 1);
+    }
+}
+
+#[test]
+fn a_child_of_many_parents_waits_for_the_last_in_any_order() {
+    for stride in [1, 7, 19] {
+        let mut jobs = Jobs::of(&vec![plain(); 20]);
+        jobs.add(&[child_of(&Vec::from_iter(1..=20))]);
+        let tickets = jobs.claim(20);
+        for turn in 0..20 {
+            assert_eq!(jobs.get(21).unwrap().state, Blocked);
+            jobs.settle(tickets[turn * stride % 20], giving("one"))
+                .unwrap();
+        }
+        assert_eq!(inputs(&mut jobs, 21).unwrap(), ["one"; 20]);
+        assert_eq!(jobs.drain(), [21]);
+    }
 }
 
 #[test]

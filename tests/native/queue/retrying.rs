@@ -126,3 +126,18 @@ fn retrying_all_passes_over_a_job_that_dies_again_meanwhile() {
     );
     assert_eq!(ids(&jobs.list(Some(Dead))), [1]);
 }
+
+#[test]
+fn retry_leaves_a_job_whose_backoff_is_over_whether_or_not_anyone_has_looked() {
+    for has_looked in [false, true] {
+        let mut jobs = Jobs::of(&[plain()]);
+        jobs.work(1, failure(true, None));
+        jobs.store.now_ms += HOUR_MS;
+        if has_looked {
+            jobs.counts();
+        }
+        let retried = jobs.run(|view, spec| retry_some(view, spec, true, 0));
+        assert_eq!((retried.unwrap().count, jobs.retry(1)), (0, false));
+        assert_eq!(jobs.get(1).unwrap().failures, 1);
+    }
+}

@@ -83,6 +83,18 @@ pub fn failure(retry: bool, delay_ms: Option<i64>) -> Settlement {
     }
 }
 
+pub fn hindered(by: Hindrance) -> Settlement {
+    let failure = Failure {
+        name: "Error".into(),
+        message: "The server turned it away.".into(),
+    };
+    Settlement::Hindered {
+        failure,
+        details: None,
+        by,
+    }
+}
+
 /// The user's value beside a record.
 pub fn text<T: Record>(deferred: &Deferred) -> &'static str {
     *deferred.read::<T>().unwrap().1.unwrap().downcast().unwrap()
@@ -229,6 +241,10 @@ impl Jobs {
         self.caught_up(counts)
     }
 
+    pub fn health(&mut self) -> Health {
+        self.caught_up(health)
+    }
+
     pub fn list(&mut self, state: Option<JobState>) -> Vec<Job> {
         let listing = Listing {
             state,
@@ -245,7 +261,7 @@ impl Jobs {
     }
 
     pub fn retry(&mut self, id: i64) -> bool {
-        self.run(move |view, spec| retry(view, spec, id)).unwrap()
+        self.caught_up(move |view, spec| retry(view, spec, id))
     }
 
     pub fn cancel(&mut self, id: i64) -> bool {

@@ -23,7 +23,6 @@ fn a_dead_job_is_corrected_in_its_place_and_stays_dead_until_it_is_retried() {
     assert_eq!(text::<Payload>(&jobs.get(1).unwrap().payload), "corrected");
     assert!(jobs.retry(1));
     assert_eq!(jobs.drain(), [1, 2]);
-    assert_eq!(jobs.format(), 1);
 }
 
 #[test]

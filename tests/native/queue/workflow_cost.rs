@@ -97,3 +97,33 @@ fn many_parents_or_many_groups_take_few_read_rounds() {
     assert_eq!(jobs.batch(500).len(), 500);
     assert!(jobs.store.cost.read_rounds <= 6, "{:?}", jobs.store.cost);
 }
+
+/// The bytes of the records that change while 64 children, and all their parents, are worked off.
+fn bytes_to_drain(parents: i64) -> usize {
+    let mut jobs = Jobs::of(&vec![plain(); parents as usize]);
+    jobs.add(&vec![child_of(&Vec::from_iter(1..=parents)); 64]);
+    let mut written = 0;
+    let mut measured = |jobs: &mut Jobs, call: &mut dyn FnMut(&mut Jobs)| {
+        let before = jobs.store.records.clone();
+        call(jobs);
+        for (key, record) in &jobs.store.records {
+            if before.get(key).is_none_or(|old| old.bytes != record.bytes) {
+                written += record.bytes.len();
+            }
+        }
+    };
+    for id in 1..=parents + 64 {
+        let mut ticket = None;
+        measured(&mut jobs, &mut |jobs| ticket = Some(jobs.expect_claim(id)));
+        measured(&mut jobs, &mut |jobs| {
+            jobs.settle(ticket.unwrap(), COMPLETE).unwrap()
+        });
+    }
+    written
+}
+
+#[test]
+fn children_of_many_parents_write_less_for_each_further_parent() {
+    let [few, many] = [25, 250].map(bytes_to_drain);
+    assert!(many < 6 * few, "{few} bytes, then {many}");
+}

@@ -72,7 +72,7 @@ fn new_worker(world: &mut World, app: &Rc<App>, queue: usize) -> Option<Rc<Worke
         batching: world.one_in(3).then(|| Batching {
             size: world.pick(&[2, 5, 40]),
             linger_ms: world.pick(&[0, 0, 40]),
-            result_at: |result, _| result.clone(),
+            result_at: |result, _| Ok(result.clone()),
         }),
     };
     let weak: Weak<Handle> = Rc::downgrade(&handle);
@@ -100,6 +100,9 @@ async fn run_jobs(
     }
     if !app.is_stormy() {
         return Ok(Value::Undefined);
+    }
+    if any_of(&[true, false, false]) {
+        handle.queues.claims.note_sending(&spec(queue), ticket, 0);
     }
     if any_of(&[true, false, false]) {
         run_steps(&handle.queues.claims, queue, ticket).await?;

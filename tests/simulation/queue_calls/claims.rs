@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{Attempt, Failure, Settlement, Ticket, Wanted};
-use counterfoil::engine::{Code, Error, SessionId};
+use counterfoil::engine::queue::{Attempt, Failure, Hindrance, Settlement, Ticket, Wanted};
+use counterfoil::engine::{Code, Error, Opaque, SessionId};
 use counterfoil::platform::{Aborter, Value, task};
 use counterfoil::runtime::queue::{Settle, Take, Taken, Wait};
 
@@ -43,7 +43,7 @@ pub fn claim(world: &mut World, app: &Rc<App>, queue: usize, wanted: Wanted) {
 pub fn settle(app: &Rc<App>, queue: usize, ticket: Ticket) {
     app.call(format!("settle {ticket:?}"), async move |app, handle| {
         let outcome = match any_of(if app.is_stormy() {
-            &[0, 0, 0, 1, 2, 2]
+            &[0, 0, 0, 1, 2, 2, 3]
         } else {
             &[0]
         }) {
@@ -52,6 +52,18 @@ pub fn settle(app: &Rc<App>, queue: usize, ticket: Ticket) {
             },
             1 => Settlement::Release {
                 delay_ms: any_of(&DELAYS_MS),
+            },
+            3 => Settlement::Hindered {
+                failure: Failure {
+                    name: ticket.token.to_string(),
+                    message: String::new(),
+                },
+                details: None,
+                by: any_of(&[
+                    Hindrance::SignedOut,
+                    Hindrance::SignedOut,
+                    Hindrance::RateLimit { for_ms: 2_000 },
+                ]),
             },
             _ => Settlement::Fail {
                 failure: Failure {
@@ -93,11 +105,15 @@ pub fn check_take(world: &mut World, take: &Take, reply: Result<Taken, Error>) {
         progress,
     } = reply.unwrap();
     let (queue, mut events) = (index_of(&take.spec.name), Vec::new());
+    if take.is_starting {
+        super::model(world, queue).hasten_probe();
+    }
     when_caught_up(world, queue, take.reached_ms, progress, |model, attempt| {
         let ids = attempt.claims.iter().map(|claim| claim.job.id);
         let followers = ids.filter(|&id| model.state(id) == Some(Blocked)).count();
         events = vec![
             ("Locked", attempt.refusal.is_some()),
+            ("probe", model.is_signed_out() && !attempt.claims.is_empty()),
             ("held back", attempt.is_held_back),
             ("batch with a group's followers", followers > 0),
         ];
@@ -115,7 +131,12 @@ fn check_attempt(
     declined: &[i64],
     attempt: Attempt,
 ) {
-    let mut ids = if model.is_paused() {
+    let wanted = if model.is_signed_out() {
+        wanted.at_most_one()
+    } else {
+        wanted
+    };
+    let mut ids = if model.is_barred() {
         Vec::new()
     } else {
         model.ids(Some(Ready))
@@ -126,9 +147,8 @@ fn check_attempt(
     );
     ids.retain(|id| !declined.contains(id));
     match wanted {
-        Wanted::First(count) => ids.truncate(count),
+        Wanted::First(count) | Wanted::Batch { size: count, .. } => ids = model.choose(ids, count),
         Wanted::Id(wanted) => ids.retain(|&id| id == wanted),
-        Wanted::Batch { .. } => {}
     }
     let allowed = model.starts_allowed();
     let is_batch = matches!(wanted, Wanted::Batch { .. });
@@ -181,7 +201,7 @@ fn check_attempt(
         model.assert_shows(&claim.job);
     }
     let (has_ready, allowed) = (
-        !model.is_paused() && model.count(Ready) > 0,
+        !model.is_barred() && model.count(Ready) > 0,
         model.starts_allowed(),
     );
     assert!(
@@ -222,6 +242,7 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
     match settle.outcome.clone() {
         Settlement::Complete { result } => {
             model.job(id).result = result.is_some().then(|| unwrap(&result));
+            model.note_success(settle.ticket.token);
             finish(world, queue, id, Done);
             world.queues[queue].forget_old_jobs();
             world.count("job completed", 1);
@@ -236,23 +257,59 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
             retry,
             delay_ms,
         } => {
-            let (options, failures) = (model.options, model.job(id).failures + 1);
-            let is_dead = !retry || failures >= options.max_attempts;
-            let backoff_ms = options
-                .max_ms
-                .min(options.base_ms << (failures - 1).min(20));
-            let wait_ms = match is_dead {
-                true => 0,
-                false => delay_ms.unwrap_or_else(|| model.shared_backoff_ms(id, backoff_ms)),
-            };
-            let due = model.after(wait_ms);
-            let job = model.job(id);
-            job.details = details.is_some().then(|| unwrap(&details));
-            (job.failures, job.error, job.due) = (failures, Some(failure.name), due);
-            if delay_ms.is_none() {
-                job.note_backoff();
-            }
+            let is_dead = !retry || model.job(id).failures + 1 >= model.options.max_attempts;
+            note_error(model, id, failure, &details);
+            count_failure(model, id, if is_dead { Some(0) } else { delay_ms });
             model.move_to(id, if is_dead { Dead } else { Blocked });
         }
+        Settlement::GiveUp(failure) => {
+            note_error(model, id, failure, &None);
+            count_failure(model, id, Some(0));
+            model.move_to(id, Dead);
+        }
+        Settlement::Hindered {
+            failure,
+            details,
+            by,
+        } => {
+            note_error(model, id, failure, &details);
+            match by {
+                Hindrance::Outage { delay_ms } => count_failure(model, id, delay_ms),
+                Hindrance::SignedOut => {
+                    model.job(id).due = model.after(0);
+                    model.note_signed_out(settle.ticket.token);
+                }
+                Hindrance::RateLimit { for_ms } => {
+                    let wait_ms = for_ms + next_backoff_ms(model, id);
+                    count_failure(model, id, Some(wait_ms));
+                    model.note_rate_limit(id, for_ms);
+                }
+            }
+            model.move_to(id, Blocked);
+        }
     }
+}
+
+fn note_error(model: &mut QueueModel, id: i64, failure: Failure, details: &Option<Opaque>) {
+    let job = model.job(id);
+    (job.error, job.details) = (
+        Some(failure.name),
+        details.is_some().then(|| unwrap(details)),
+    );
+}
+
+/// With no `delay_ms`, the job waits out its backoff.
+fn count_failure(model: &mut QueueModel, id: i64, delay_ms: Option<i64>) {
+    let wait_ms = delay_ms.unwrap_or_else(|| next_backoff_ms(model, id));
+    let due = model.after(wait_ms);
+    let job = model.job(id);
+    (job.failures, job.due) = (job.failures + 1, due);
+    if delay_ms.is_none() {
+        job.note_backoff();
+    }
+}
+
+fn next_backoff_ms(model: &mut QueueModel, id: i64) -> i64 {
+    let own_ms = model.backoff_ms(model.jobs[&id].failures + 1);
+    model.shared_backoff_ms(id, own_ms)
 }

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{
-    self, Changes, Delay, Options, OptionsPatch, Rate, Retried, Spec, Throttle,
+    self, Changes, Delay, Options, OptionsPatch, Progress, Rate, Retried, Spec, Throttle,
 };
 use counterfoil::engine::{Code, Error, View};
 use counterfoil::runtime::commit::Access;
-use counterfoil::runtime::queue::{Hurry, RetrySome};
+use counterfoil::runtime::queue::{Hurry, Retry, RetrySome};
 
 use super::{QUEUES, call, finish, index_of, job_without_parents, model, revive};
 use crate::app::{App, spec};
@@ -35,17 +35,22 @@ pub fn cancel(queue: usize, id: i64) -> Call {
     )
 }
 
-pub fn retry(queue: usize, id: i64) -> Call {
-    call(
-        format!("retry {id}"),
-        queue,
-        move |view, spec| queue::retry(view, spec, id),
-        move |world, took| {
-            let state = model(world, queue).state(id);
-            let may_retry = matches!(state, Some(Dead | Cancelled | Delayed));
-            assert_eq!(took, may_retry && revive(world, queue, id));
-        },
-    )
+pub fn retry(app: &Rc<App>, queue: usize, id: i64) {
+    app.call(format!("retry {id}"), async move |_, handle| {
+        _ = handle.queues.retry(&spec(queue), id, None).await
+    });
+}
+
+pub fn check_retry(world: &mut World, retry: &Retry, reply: Result<Progress<bool>, Error>) {
+    let (queue, id) = (index_of(&retry.spec.name), retry.id);
+    let Progress::Done(took) = reply.unwrap() else {
+        panic!("no family here is too large for one call");
+    };
+    let may_retry = matches!(
+        model(world, queue).state(id),
+        Some(Dead | Cancelled | Delayed)
+    );
+    assert_eq!(took, may_retry && revive(world, queue, id));
 }
 
 pub fn update(world: &mut World, queue: usize, id: i64) -> Call {
@@ -131,7 +136,7 @@ pub fn pause(queue: usize, for_ms: Option<i64>) -> Call {
 
 pub fn resume(queue: usize) -> Call {
     call("resume".into(), queue, queue::resume, move |world, ()| {
-        model(world, queue).paused_until_ms = None
+        model(world, queue).resume()
     })
 }
 

@@ -45,12 +45,13 @@ pub fn any(world: &mut World, app: &Rc<App>) {
         38..48 => claim(world, app, queue, Wanted::Id(id)),
         48..52 => app.settle_kept_claims(),
         52..62 => app.submit(cancel(queue, id)),
-        62..72 => app.submit(retry(queue, id)),
+        62..72 => retry(app, queue, id),
         72..74 => retry_all(app, queue, world.one_in(2)),
         74..76 => app.submit(pause(queue, world.pick(&[None, Some(3_000), Some(20_000)]))),
         76..81 => app.submit(resume(queue)),
         81..86 => get(app, queue, id),
-        86..92 => counts(app, queue),
+        86..89 => counts(app, queue),
+        89..92 => health(app, queue),
         92..97 => {
             let state = (!world.one_in(4)).then(|| world.pick(&JobState::ALL));
             let listing = Listing {

@@ -29,7 +29,7 @@ pub fn join(world: &mut World, child_queue: usize, parent: &Parent) -> ModelPare
     let job = model(world, queue).job(id);
     job.waiting_queues.insert(child_queue);
     ModelParent {
-        may_be_erased: false,
+        is_erased: false,
         queue,
         id,
         ending: Some(job.state).filter(|state| state.is_finished()),
@@ -47,10 +47,11 @@ pub fn finish(world: &mut World, queue: usize, id: i64, ending: JobState) {
     tell_children(world, queue, id, Some(ending));
 }
 
-/// False if it waits for a cancelled job.
+/// False for a job that is already due, waits for a cancelled one, or has had an input erased.
 pub fn revive(world: &mut World, queue: usize, id: i64) -> bool {
+    let is_due = world.queues[queue].is_overdue(id);
     let job = world.queues[queue].job(id);
-    if job.is_orphan() {
+    if is_due || job.is_orphan() || job.parents.iter().flatten().any(|parent| parent.is_erased) {
         return false;
     }
     if job.state == Cancelled {

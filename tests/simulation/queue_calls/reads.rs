@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use counterfoil::engine::Error;
 use counterfoil::engine::queue::limits::SEARCHED_AT_ONCE;
-use counterfoil::engine::queue::{Counts, Cursor, Job, JobState, Listing, Page, Progress};
-use counterfoil::runtime::queue::{Count, Get, List, Wait};
+use counterfoil::engine::queue::{Counts, Cursor, Health, Job, JobState, Listing, Page, Progress};
+use counterfoil::runtime::queue::{CheckHealth, Count, Get, List, Wait};
 
-use super::{index_of, when_caught_up};
+use super::{index_of, model, when_caught_up};
 use crate::app::{App, any_of, spec};
 use crate::queue_model::QueueModel;
 use crate::world::World;
@@ -22,6 +22,42 @@ pub fn counts(app: &Rc<App>, queue: usize) {
     app.call("counts".into(), async move |_, handle| {
         _ = handle.queues.counts(&spec(queue)).await
     });
+}
+
+pub fn health(app: &Rc<App>, queue: usize) {
+    app.call("health".into(), async move |_, handle| {
+        _ = handle.queues.health(&spec(queue)).await
+    });
+}
+
+pub fn check_health(
+    world: &mut World,
+    CheckHealth(spec): &CheckHealth,
+    reply: Result<Progress<Health>, Error>,
+) {
+    let Progress::Done(health) = reply.unwrap() else {
+        panic!("no family here is too large for one call");
+    };
+    let model = model(world, index_of(&spec.name));
+    let oldest = model.jobs.iter().find(|(_, job)| !job.state.is_finished());
+    assert_eq!(
+        (
+            health.unfinished as usize,
+            health.dead as usize,
+            health.pause
+        ),
+        (
+            model.unfinished(),
+            model.count(JobState::Dead),
+            model.pause()
+        )
+    );
+    assert_eq!(
+        health
+            .oldest
+            .map(|oldest| (oldest.id, oldest.last_error.is_some())),
+        oldest.map(|(&id, job)| (id, job.error.is_some()))
+    );
 }
 
 pub fn await_settling(app: &Rc<App>, queue: usize, id: i64) {

@@ -33,6 +33,9 @@ pub fn check_store(world: &mut World, store: &Store, reply: Result<(), Error>) {
         return assert_reply(reply, Err(Code::ClaimLost));
     }
     reply.unwrap();
+    if store.step.is_none() {
+        model(world, queue).note_success(store.ticket.token);
+    }
     let (job, value) = (
         model(world, queue).job(store.ticket.id),
         unwrap(&store.value),

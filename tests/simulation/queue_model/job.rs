@@ -43,8 +43,8 @@ pub struct ModelParent {
     /// Done or cancelled.
     pub ending: Option<JobState>,
     pub result: Option<u64>,
-    /// It was erased after it was forgotten, when its records may or may not have been left.
-    pub may_be_erased: bool,
+    /// Whether the parent had a result, which `erase` has taken.
+    pub is_erased: bool,
 }
 
 impl ModelJob {

@@ -84,6 +84,6 @@ impl QueueModel {
     pub fn overdue_turns(&self, device_ms: i64) -> impl Iterator<Item = i64> {
         let now_ms = device_ms + self.offset_ms;
         let turns = self.schedules.iter().map(|(schedule, _)| schedule.next_ms);
-        turns.filter(move |&turn_ms| turn_ms <= now_ms && self.paused_until_ms <= Some(now_ms))
+        turns.filter(move |&turn_ms| turn_ms <= now_ms && self.barred_until_ms() <= Some(now_ms))
     }
 }

@@ -1,6 +1,5 @@
 //! Compares a job in a reply with the model's.
 
-use super::ModelParent;
 use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{Delay, Failure, Job, Payload};
 use counterfoil::engine::{Deferred, Record};
@@ -55,17 +54,12 @@ impl QueueModel {
             found.id
         );
         let parents = job.parents.as_ref().filter(|_| !job.awaits_parent());
-        let input_of = |(index, input)| {
-            let in_doubt = parents.and_then(|parents| parents.get(index));
-            let in_doubt = in_doubt.filter(|parent: &&ModelParent| parent.may_be_erased);
-            value_of::<()>(input).or(in_doubt.and_then(|parent| parent.result))
-        };
         let inputs = found.inputs.as_ref();
         assert_eq!(
             (
                 found.last_error.as_ref().and_then(value_of::<Failure>),
                 found.progress.as_ref().and_then(value_of::<()>),
-                inputs.map(|inputs| Vec::from_iter(inputs.iter().enumerate().map(input_of))),
+                inputs.map(|inputs| Vec::from_iter(inputs.iter().map(value_of::<()>))),
             ),
             (
                 job.details,

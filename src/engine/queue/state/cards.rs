@@ -7,6 +7,7 @@ use super::root::{Index, Queue};
 use super::set::Member;
 use crate::engine::queue::Ticket;
 use crate::engine::store::feature::Feature;
+use crate::engine::store::header;
 use crate::engine::store::key::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Ruling};
@@ -85,11 +86,14 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    pub fn job_of(&mut self, id: i64, card: &Card) -> Job {
+    pub fn job_of(&mut self, id: i64, card: &Card) -> Ruling<Job> {
+        let has_inputs = card.flow.parents.is_some() && card.flow.awaited.is_empty();
+        let parents = has_inputs
+            .then(|| self.parent_gates(id, card))
+            .transpose()?;
         let mut deferred = |kind, number| self.view.deferred(self.job_key(kind, number));
         let flow = &card.flow;
-        let parents = flow.parents.as_ref().filter(|_| flow.awaited.is_empty());
-        Job {
+        Ok(Job {
             payload: match flow.payload_gate {
                 Some(gate) => deferred(kind::GATE_VALUE, gate),
                 None => deferred(kind::PAYLOAD, id),
@@ -112,7 +116,14 @@ impl Queue<'_, '_> {
             crashes: card.crashes,
             created_ms: card.created_ms,
             run_at_ms: self.run_at_ms(card),
-        }
+        })
+    }
+
+    /// Gives a job a uid that no server has seen, for a new payload.
+    pub fn renew_uid(&mut self, card: &mut Card) -> Ruling<()> {
+        header::use_feature(self.view, Feature::WIDE_SALTS)?;
+        card.salt = job::next_salt(card.salt, self.view.random());
+        Ok(())
     }
 
     pub fn device_ms(&self, due: Due) -> Option<i64> {

@@ -260,6 +260,15 @@ impl JobState {
 /// A new job's salt has few enough bits to be stored in three bytes.
 pub(crate) const SALT_BITS: u32 = 21;
 
+/// The salt for a job's next payload. The low bits move on by a short stride, so that thousands of
+/// payloads repeat no uid. The high bits are random, so that a restored copy takes another path.
+pub(crate) fn next_salt(salt: u32, random: u64) -> u32 {
+    const LOW_MASK: u32 = (1 << SALT_BITS) - 1;
+    const LONGEST_STRIDE: u32 = 512;
+    let stride = 1 + random as u32 % LONGEST_STRIDE;
+    salt.wrapping_add(stride) & LOW_MASK | random as u32 & !LOW_MASK
+}
+
 /// A job's uid, shaped as a version 8 UUID so that it fits a uuid column. Servers hold on to uids,
 /// so this is part of the stored format.
 pub(crate) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
@@ -269,7 +278,9 @@ pub(crate) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
     /// The bits below the variant.
     const FREE_BITS: u32 = 62;
     let high = queue_salt & !VERSION_MASK | VERSION;
-    let salted_id = (u64::from(card.salt) << (FREE_BITS - SALT_BITS)) ^ id as u64;
+    // The salt's low bits come first, which leaves the uid of a salt that has no others as it was.
+    let salt = card.salt.rotate_right(SALT_BITS);
+    let salted_id = (u64::from(salt) << (FREE_BITS - u32::BITS)) ^ id as u64;
     let low = salted_id & ((1 << FREE_BITS) - 1) | VARIANT;
     u128::from(high) << 64 | u128::from(low)
 }

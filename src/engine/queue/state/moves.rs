@@ -25,7 +25,8 @@ impl Queue<'_, '_> {
     pub fn leave(&mut self, id: i64, card: &Card) -> Ruling<()> {
         if card.state == JobState::Running {
             self.edit().running.retain(|running| running.id != id);
-            let is_limited = self.root.flow.throttle.max_running.is_some();
+            // A signed-out queue runs one probe at a time.
+            let is_limited = self.root.flow.throttle.max_running.is_some() || self.is_signed_out();
             if is_limited && self.root.set(Index::Ready).count() > 0 {
                 self.wake_claimers();
             }
@@ -115,14 +116,12 @@ impl Queue<'_, '_> {
                 queue.enter(id, card, JobState::Ready)
             })?;
         }
-        if let Some(&(gate, after)) = self.root.flow.untold.last() {
-            self.tell_children(gate, after)?;
-        }
+        let has_told_all = self.tell_more_children()?;
         self.take_turns()?;
         let is_overdue = self
             .next_due_ms()
             .is_some_and(|due_ms| due_ms <= self.view.now());
-        Ok(!is_overdue && self.root.flow.untold.is_empty())
+        Ok(!is_overdue && has_told_all)
     }
 
     pub fn record_failure(
@@ -135,6 +134,13 @@ impl Queue<'_, '_> {
         card.has_error = true;
         let key = self.job_key(kind::LAST_ERROR, id);
         self.view.replace(key, Rc::new(failure), details);
+    }
+
+    pub fn report_death(&mut self, id: i64, failure: &Failure) {
+        self.report_stall(format!(
+            "Job {id} of the queue \"{}\" is dead, and waits for retry or cancel. {}: {}",
+            self.name, failure.name, failure.message
+        ));
     }
 
     pub fn free_dedupe_key(&mut self, card: &mut Card) {
@@ -168,14 +174,20 @@ impl Queue<'_, '_> {
         ids.iter().for_each(|&id| self.want_card(id));
         for &id in &ids {
             let card = self.card(id)?;
-            self.want_gates(&card);
+            self.want_parents(id, &card);
+        }
+        for &id in &ids {
+            let card = self.card(id)?;
+            let gates = self.gates_joined(id, &card)?;
+            self.want_gates(&gates);
         }
         for id in ids {
             let mut card = self.card(id)?;
             self.drop_progress_and_steps(id, &mut card);
-            for number in card.gates_joined() {
+            for number in self.gates_joined(id, &card)? {
                 self.toggle_gate(number, id, false)?;
             }
+            self.delete_parents(id, &card);
             let records = [
                 (kind::PAYLOAD, true),
                 (kind::RESULT, card.has_result),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::clock::Clock;
 use super::set::{Member, Nodes, Set};
+use crate::engine::queue::pause::ServerPauses;
 use crate::engine::queue::workflow::flow::QueueFlow;
 use crate::engine::queue::{Options, Spec};
 use crate::engine::store::codec::codec;
@@ -13,9 +14,6 @@ use crate::engine::store::key::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Opaque, Record, Ruling, SessionId, Stop, View};
-
-/// Stands for the end of a pause that only `resume` ends.
-pub(crate) const UNTIL_RESUMED: i64 = i64::MAX;
 
 #[derive(Clone, Default)]
 pub(crate) struct Root {
@@ -29,7 +27,7 @@ pub(crate) struct Root {
     /// The newest member of the `Finished` set.
     pub last_finished: Option<Member>,
     pub clock: Clock,
-    /// On the queue's clock, or [`UNTIL_RESUMED`].
+    /// The end of a pause that the app asked for, on the queue's clock.
     pub paused_until_ms: Option<i64>,
     /// In id order.
     pub running: Vec<Running>,
@@ -39,13 +37,15 @@ pub(crate) struct Root {
     sets: [Rc<Set>; 10],
     /// The workflow addition, decoded by [`Queue::load`].
     pub flow: QueueFlow,
+    /// The addition of server pauses, decoded likewise.
+    pub(in crate::engine::queue) pauses: ServerPauses,
 }
 
 codec! {
     struct Root {
         options, salt, last_id, last_token, last_node, last_finished, clock,
         paused_until_ms, running, forgotten, sets,
-    } except flow
+    } except flow, pauses
 }
 
 impl Record for Root {
@@ -88,6 +88,7 @@ pub(crate) struct Queue<'q, 'view> {
     pub root: Rc<Root>,
     is_new: bool,
     had_flow: bool,
+    had_pauses: bool,
     is_changed: bool,
     /// Waiting claimers are to be woken, since a job is ready or the next one falls due sooner.
     is_claimable: bool,
@@ -137,15 +138,16 @@ impl<'q, 'view> Queue<'q, 'view> {
         // A rebase moves every delay, and so the time at which other workers must wake.
         let mut is_claimable = copy.clock.advance(view.now(), reached_ms);
         let mut is_changed = is_claimable;
-        let mut had_flow = false;
+        let (mut flow, mut pauses) = (None, None);
         if is_new {
             copy.salt = view.random();
-        } else if let Some(flow) = view
-            .additions::<Root>(&key)?
-            .get(Feature::WORKFLOWS, &key)?
-        {
-            (copy.flow, had_flow) = (flow, true);
+        } else {
+            let additions = view.additions::<Root>(&key)?;
+            flow = additions.get(Feature::WORKFLOWS, &key)?;
+            pauses = additions.get(Feature::SERVER_PAUSES, &key)?;
         }
+        let (had_flow, had_pauses) = (flow.is_some(), pauses.is_some());
+        (copy.flow, copy.pauses) = (flow.unwrap_or_default(), pauses.unwrap_or_default());
         if let Some(patch) = spec.pending_patch() {
             let options = copy.options.patched(patch);
             let throttle = copy.flow.throttle.patched(patch);
@@ -163,6 +165,7 @@ impl<'q, 'view> Queue<'q, 'view> {
             root,
             is_new,
             had_flow,
+            had_pauses,
             is_changed,
             is_claimable,
         })
@@ -204,6 +207,12 @@ impl<'q, 'view> Queue<'q, 'view> {
 
     pub fn wake_claimers(&mut self) {
         self.is_claimable = true;
+    }
+
+    /// Has this session report, once the call has committed, that work has stopped.
+    pub fn report_stall(&mut self, message: String) {
+        let session = self.view.session();
+        self.view.notify(Notice::Stalled { session, message });
     }
 
     pub fn now_ms(&self) -> i64 {
@@ -276,8 +285,10 @@ impl<'q, 'view> Queue<'q, 'view> {
         if self.is_new {
             header::define(self.view, Kind::Queue, self.name, &())?;
         }
+        let pauses = self.pauses_to_store();
         let (key, root) = (root_key(self.name), Rc::make_mut(&mut self.root));
         let mut flow = std::mem::take(&mut root.flow);
+        root.pauses = ServerPauses::default();
         flow.batches
             .retain(|batch| root.running.iter().any(|running| batch.has(running.token)));
         self.view.put_shared(key.clone(), self.root, None);
@@ -285,6 +296,10 @@ impl<'q, 'view> Queue<'q, 'view> {
         if flow.is_some() || self.had_flow {
             self.view
                 .set_addition::<Root>(&key, Feature::WORKFLOWS, flow)?;
+        }
+        if pauses.is_some() || self.had_pauses {
+            self.view
+                .set_addition::<Root>(&key, Feature::SERVER_PAUSES, pauses.as_ref())?;
         }
         self.view.notify(Notice::Changed {
             kind: Kind::Queue,

@@ -8,14 +8,19 @@
 use std::rc::Rc;
 
 use super::gate::Gate;
-use crate::engine::queue::Spec;
 use crate::engine::queue::limits::{CHILDREN_AT_ONCE, WAITING_QUEUES, check_room};
 use crate::engine::queue::state::job::{Card, Failure, JobState};
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::state::set::Member;
+use crate::engine::queue::{NewJob, Spec};
 use crate::engine::store::key::kind;
+use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Code, Error, Opaque, Ruling, Stop};
+
+/// The id in a `Settled` notice that stands for the children of a cancelled job that have yet to be
+/// told. Whoever waits for a job of that queue must read it, which tells them.
+pub const UNTOLD_CHILDREN: i64 = 0;
 
 #[derive(Clone, Debug)]
 pub struct Parent {
@@ -24,32 +29,25 @@ pub struct Parent {
 }
 
 impl Queue<'_, '_> {
-    /// Makes a new job wait for `parents`. Gives `Dead` if one of them is cancelled.
-    pub fn link(
-        &mut self,
-        id: i64,
-        card: &mut Card,
-        parents: &[Parent],
-    ) -> Ruling<Option<JobState>> {
-        let (mut numbers, mut is_orphan, mut has_missed) = (Vec::new(), false, false);
-        for parent in parents {
-            let joined = self.join_parent(id, parent);
-            // Going on lets one round fetch what all the parents need.
-            has_missed |= joined.as_ref().is_err_and(Stop::is_miss);
-            if has_missed {
-                continue;
-            }
-            let (number, ending) = joined?;
-            numbers.push(number);
-            if ending != Some(JobState::Done) {
-                card.flow.awaited.push(number);
-            }
-            is_orphan |= ending == Some(JobState::Cancelled);
+    /// Makes a new job wait for its parents, if it has any. Gives `Dead` if one of them is cancelled.
+    pub fn link(&mut self, id: i64, card: &mut Card, job: &NewJob) -> Ruling<Option<JobState>> {
+        let Some(named) = &job.after else {
+            return Ok(None);
+        };
+        let mut parents = named.to_vec();
+        let found = job.after_found.iter().map(|(_, find)| find(self.view));
+        for ((place, _), parent) in job.after_found.iter().zip(all_of(found)?) {
+            parents.insert(*place, parent);
         }
-        if has_missed {
-            return Err(Stop::miss());
-        }
-        card.flow.parents = Some(numbers);
+        let join = |(place, parent): (usize, &Parent)| {
+            self.join_parent(id, parent, || parent.not_found(job, place))
+        };
+        let joined = all_of(parents.iter().enumerate().map(join))?;
+        self.put_parents(id, card, joined.iter().map(|&(gate, _)| gate).collect())?;
+        self.watch_next_parent(id, card)?;
+        let is_orphan = joined
+            .iter()
+            .any(|&(_, ending)| ending == Some(JobState::Cancelled));
         Ok(is_orphan.then(|| self.orphan(id, card)))
     }
 
@@ -78,58 +76,79 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    /// Tells the next of a gate's children how their parent ended. `catch_up` tells the rest.
-    pub fn tell_children(&mut self, number: i64, after: i64) -> Ruling<()> {
+    /// Tells more of the children that one call could not. Gives whether all have now been told.
+    pub fn tell_more_children(&mut self) -> Ruling<bool> {
+        if let Some(&(gate, after)) = self.root.flow.untold.last() {
+            self.tell_children(gate, after)?;
+        }
+        Ok(self.root.flow.untold.is_empty())
+    }
+
+    /// Like `tell_more_children`, for the children of one job, in whichever queues they are.
+    pub fn tell_more_children_of(&mut self, parent: &Card) -> Ruling<bool> {
+        for (name, number) in &parent.flow.gates {
+            let has_told_all = self.in_queue(name, |queue| {
+                let mut untold = queue.root.flow.untold.iter();
+                match untold.find(|(gate, _)| gate == number) {
+                    Some(&(gate, after)) => queue.tell_children(gate, after).map(|()| false),
+                    None => Ok(true),
+                }
+            })?;
+            if !has_told_all {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Tells the next of a gate's children how their parent ended, and notes where to go on.
+    fn tell_children(&mut self, number: i64, after: i64) -> Ruling<()> {
         self.edit().flow.untold.retain(|untold| untold.0 != number);
         let gate = self.view.get::<Gate>(&self.job_key(kind::GATE, number))?;
         let Some(gate) = gate.filter(|gate| gate.ending.is_some()) else {
             return Ok(());
         };
+        let is_done = gate.ending == Some(JobState::Done);
         let after = Some(Member::unranked(after));
         let children = self.members_of(&gate.jobs, after, false, CHILDREN_AT_ONCE)?;
         if let Some(last) = children.get(CHILDREN_AT_ONCE - 1) {
             self.edit().flow.untold.push((number, last.id));
             self.wake_claimers();
+            if !is_done {
+                let (queue, id) = (self.name.into(), UNTOLD_CHILDREN);
+                self.view.notify(Notice::Settled { queue, id });
+            }
         }
-        let is_done = gate.ending == Some(JobState::Done);
         self.for_each(&children, |queue, &Member { id, .. }| {
             let mut card = queue.card(id)?;
-            if !card.flow.awaited.contains(&number) {
-                return Ok(());
-            }
-            card.flow
-                .awaited
-                .retain(|&other| !is_done || other != number);
-            if card.state != JobState::Blocked {
+            let is_blocked = card.state == JobState::Blocked;
+            let ending = match is_done {
+                true if card.flow.awaited.contains(&number) => {
+                    queue.watch_next_parent(id, &mut card)?;
+                    None
+                }
+                false if is_blocked => Some(queue.orphan(id, &mut card)),
+                _ => return Ok(()),
+            };
+            if !is_blocked {
                 return queue.put_card(id, Some(card));
             }
             queue.leave(id, &card)?;
-            let ending = (!is_done).then(|| queue.orphan(id, &mut card));
             queue.place(id, card, ending)
         })
     }
 
-    pub fn has_cancelled_parent(&mut self, card: &Card) -> Ruling<bool> {
-        self.want_gates(card);
-        for &number in &card.flow.awaited {
-            let gate = self
-                .view
-                .require::<Gate>(&self.job_key(kind::GATE, number))?;
-            if gate.ending == Some(JobState::Cancelled) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// Gives the gate's number, and how the parent has ended.
-    fn join_parent(&mut self, id: i64, parent: &Parent) -> Ruling<(i64, Option<JobState>)> {
+    fn join_parent(
+        &mut self,
+        id: i64,
+        parent: &Parent,
+        not_found: impl FnOnce() -> Error,
+    ) -> Ruling<(i64, Option<JobState>)> {
         let (name, unused) = (self.name, self.root.last_node + 1);
         let (mut number, mut ending, mut result_key) = (unused, None, None);
         self.in_queue(&parent.queue, |queue| {
-            let mut card = queue
-                .find_card(parent.id)?
-                .ok_or_else(|| parent.not_found())?;
+            let mut card = queue.find_card(parent.id)?.ok_or_else(not_found)?;
             ending = Some(card.state).filter(|state| state.is_finished());
             result_key = card
                 .has_result
@@ -172,33 +191,55 @@ impl Queue<'_, '_> {
             message: "A job that this one waits for was cancelled.".into(),
         };
         self.record_failure(id, card, failure, None);
+        // The message names no job, so that all the children of one commit make one report.
+        self.report_stall(format!(
+            "Jobs of the queue \"{}\" are dead, because a job that they wait for was cancelled.",
+            self.name
+        ));
         JobState::Dead
     }
 
     /// Does `work` on the named queue. The work must not load this queue, whose root is not yet written.
-    pub fn in_queue(
+    pub fn in_queue<T>(
         &mut self,
         name: &str,
-        work: impl FnOnce(&mut Queue) -> Ruling<()>,
-    ) -> Ruling<()> {
+        work: impl FnOnce(&mut Queue) -> Ruling<T>,
+    ) -> Ruling<T> {
         if name == self.name {
             return work(self);
         }
         let spec = Spec::named(name);
         let mut other = Queue::load(self.view, &spec)?;
-        work(&mut other)?;
-        other.save(())
+        let reply = work(&mut other)?;
+        other.save(reply)
     }
 }
 
 impl Parent {
-    fn not_found(&self) -> Error {
-        Error::new(
-            Code::NotFound,
-            format!(
-                "after names job {} of queue \"{}\", which does not exist or is no longer kept.",
-                self.id, self.queue
-            ),
-        )
+    fn not_found(&self, child: &NewJob, place: usize) -> Error {
+        let owner = child
+            .index
+            .map_or("options".into(), |index| format!("jobs[{index}]"));
+        let message = format!(
+            "{owner}.after[{place}] names job {} of queue \"{}\", which does not exist or is no longer kept.",
+            self.id, self.queue
+        );
+        Error::new(Code::NotFound, message)
+    }
+}
+
+/// Like `collect`, but goes on after a miss, so that one round fetches what all the items need.
+fn all_of<T>(items: impl Iterator<Item = Ruling<T>>) -> Ruling<Vec<T>> {
+    let (mut all, mut has_missed) = (Vec::new(), false);
+    for item in items {
+        has_missed |= item.as_ref().is_err_and(Stop::is_miss);
+        if !has_missed {
+            all.push(item?);
+        }
+    }
+    if has_missed {
+        Err(Stop::miss())
+    } else {
+        Ok(all)
     }
 }

@@ -10,9 +10,9 @@ use crate::engine::store::codec::codec;
 
 #[derive(Clone, Default)]
 pub(crate) struct JobFlow {
-    /// The gate of each job in this job's `after`, in that order.
+    /// The gate of each job in this job's `after`, in that order. Read it with `parent_gates`.
     pub parents: Option<Vec<i64>>,
-    /// Those of `parents` that it does not know to be done.
+    /// The gates that the job watches. It is empty once every parent is done.
     pub awaited: Vec<i64>,
     /// Each queue whose jobs wait for this one, with their gate there.
     pub gates: Vec<(Rc<str>, i64)>,

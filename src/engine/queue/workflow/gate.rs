@@ -24,8 +24,8 @@ codec! { struct Parent { queue, id } }
 impl Record for Gate {}
 
 impl Queue<'_, '_> {
-    pub fn want_gates(&mut self, card: &Card) {
-        for number in card.gates_joined() {
+    pub fn want_gates(&mut self, numbers: &[i64]) {
+        for &number in numbers {
             self.view.want(&self.job_key(kind::GATE, number));
         }
     }
@@ -43,12 +43,11 @@ impl Queue<'_, '_> {
         }
         Ok(())
     }
-}
 
-impl Card {
-    pub fn gates_joined(&self) -> Vec<i64> {
-        let mut numbers = self.flow.parents.clone().unwrap_or_default();
-        numbers.extend(self.flow.payload_gate);
-        numbers
+    /// The gates of a job's parents, and the gate of its payload if it has one.
+    pub fn gates_joined(&mut self, id: i64, card: &Card) -> Ruling<Vec<i64>> {
+        let mut numbers = self.parent_gates(id, card)?;
+        numbers.extend(card.flow.payload_gate);
+        Ok(numbers)
     }
 }

@@ -5,6 +5,7 @@ pub(super) mod batch;
 pub(super) mod flow;
 pub(super) mod gate;
 pub(super) mod overview;
+mod parents;
 pub(super) mod schedule;
 pub(super) mod steps;
 pub(super) mod throttle;

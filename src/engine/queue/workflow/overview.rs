@@ -21,9 +21,10 @@ pub fn workflow(view: &mut View, queue_name: &str, id: i64) -> Ruling<Workflow> 
     let (spec, mut workflow) = (Spec::named(queue_name), Workflow::default());
     let mut queue = Queue::load(view, &spec)?;
     if let Some(card) = queue.find_card(id)? {
-        queue.want_gates(&card);
+        let gates = queue.gates_joined(id, &card)?;
+        queue.want_gates(&gates);
         workflow.steps = queue.step_names(id, &card)?;
-        for number in card.gates_joined() {
+        for number in gates {
             let key = queue.job_key(kind::GATE, number);
             if let Some(parent) = &queue.view.require::<Gate>(&key)?.parent {
                 workflow.parents.push(parent.clone());

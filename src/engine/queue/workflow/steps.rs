@@ -36,6 +36,7 @@ pub fn checkpoint(
 ) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
     let mut card = queue.held_card(ticket)?;
+    queue.note_success(ticket.token);
     queue.put_value(queue.job_key(kind::PROGRESS, ticket.id), progress.clone());
     if !std::mem::replace(&mut card.flow.has_progress, true) {
         queue.put_card(ticket.id, Some(card))?;
