@@ -2,11 +2,12 @@ import type { Target } from "../generated/full/counterfoil.js";
 import { asyncDispose } from "./dispose.js";
 import { inspectorPort, type Workflow } from "./inspector-port.js";
 import type { Remote } from "./remote.js";
+import { type SenderPort, senderPort } from "./sender-port.js";
 import type { Added, Claim, Job, Queue, QueueWorker } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
 
-/** For `enqueue` and `after`, which may be given a queue's handle in place of its name. */
+/** Finds the queue behind a handle, which `enqueue` and `after` take in place of a name. */
 export function targetOfQueue(handle: object, receiver: Remote): Target | undefined {
   return remotes.get(handle)?.duplicateTargetFor(receiver);
 }
@@ -76,6 +77,10 @@ export class QueueHandle<P, R> implements Queue<P, R> {
     return this.#remote.call("queue.counts", given);
   }
 
+  health(...given: Parameters<Queue<P, R>["health"]>): ReturnType<Queue<P, R>["health"]> {
+    return this.#remote.call("queue.health", given);
+  }
+
   settled(...given: Parameters<Queue<P, R>["settled"]>): ReturnType<Queue<P, R>["settled"]> {
     return this.#remote.call("queue.settled", given);
   }
@@ -125,7 +130,7 @@ export class QueueHandle<P, R> implements Queue<P, R> {
   }
 }
 
-/** It has no properties of its own but its job's, so it can be spread, cloned or logged like a job. */
+/** A claim's only own properties are its job's, so that it can be spread, cloned or logged like a job. */
 class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
   readonly #queue: Remote;
   readonly #ticket: [id: number, token: number];
@@ -169,6 +174,13 @@ class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
     ]);
     if ("result" in step) return step.result;
     return this.#queue.call("claim.finishStep", [...this.#ticket, name, await work(step)]);
+  }
+
+  get [senderPort](): SenderPort {
+    return {
+      noteSending: (bodyMs) => this.#queue.callNow("claim.sending", [...this.#ticket, bodyMs]),
+      pauseQueue: (...given) => this.#queue.call("claim.hinder", [...this.#ticket, ...given]),
+    };
   }
 
   [asyncDispose](): Promise<void> {

@@ -22,3 +22,24 @@ export async function holdClock(context) {
   });
   return context;
 }
+
+/**
+ * Holds back each timer of 30 to 59 seconds, which is a request's time limit. The tab gets `limitsMs`,
+ * which lists them, and `endLimits()`, which fires them. Other timers run as usual.
+ */
+export function holdRequestLimits(context) {
+  return context.run(() => {
+    const [startTimer, stopTimer, held] = [setTimeout, clearTimeout, new Set()];
+    globalThis.limitsMs = [];
+    globalThis.setTimeout = (fire, delayMs, ...rest) => {
+      if (!(delayMs >= 30_000 && delayMs < 59_000)) return startTimer(fire, delayMs, ...rest);
+      limitsMs.push(delayMs);
+      held.add(fire);
+      return fire;
+    };
+    globalThis.clearTimeout = (timer) => held.delete(timer) || stopTimer(timer);
+    globalThis.endLimits = () => {
+      for (const fire of [...held]) if (held.delete(fire)) fire();
+    };
+  });
+}

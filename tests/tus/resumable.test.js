@@ -62,7 +62,7 @@ async function addFile(size) {
 }
 
 async function startWorker() {
-  jobs.work((await import("/resumable.js")).upload);
+  jobs.work((await import("/resumable.js")).uploader(jobs));
 }
 
 browserTest(
@@ -103,4 +103,17 @@ browserTest("an upload that the server has dropped starts again", async (context
   await tab.run(startWorker);
   assert.equal((await tab.run(() => jobs.settled(1))).state, "done");
   assert.deepEqual([seen.uploads, hashOf("2")], [2, hash]);
+});
+
+browserTest("an upload outlasts a 403 and a 401, and sends no chunk twice", async (context) => {
+  const statuses = [403, 401];
+  const { seen, hashOf } = serveTus(
+    context,
+    (offset, response) => offset > 0 && statuses.length > 0 && response.writeHead(statuses.shift()).end(),
+  );
+  const [tab] = await joinedTabs(context, 1, { queue: { maxAttempts: 1, backoff: { baseMs: 1 } } });
+  const hash = await tab.run(addFile, 2 * MIB + 1);
+  await tab.run(startWorker);
+  assert.equal((await tab.run(() => jobs.settled(1))).state, "done");
+  assert.deepEqual([seen.uploads, seen.resentOffsets, hashOf("1")], [1, [], hash]);
 });

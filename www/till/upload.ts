@@ -15,7 +15,7 @@ export function uploader({ uploads }: Till) {
     request: ({ payload }) =>
       new Request(RECEIPTS_URL, { method: "POST", headers, body: JSON.stringify(payload) }),
     async accept(response, { uid }) {
-      // A Wi-Fi login page answers 200 too. Only our own server names the upload that it stored.
+      // A proxy may answer 200 in JSON too. Only our own server names the upload that it stored.
       const answer = await response.json().catch(() => null);
       if (answer?.stored !== uid) throw new Error("Something other than head office answered.");
     },

@@ -2,6 +2,7 @@ import type { JobState, Queue, QueueOptions } from "../types.js";
 import { describeCount, describeDuration } from "./describe.js";
 import { opener, split } from "./detail.js";
 import { badge, brief, button, type Content, note, table, tag } from "./dom.js";
+import { stallWarning } from "./health.js";
 import { holderOf, jobDetail, STATES, stateBadge } from "./job.js";
 import { pager, readPage } from "./paging.js";
 import { type Context, chooser, type View } from "./view.js";
@@ -19,16 +20,16 @@ export const queues: View = {
     // With no options, a handle cannot overwrite those that the app has stored.
     const queue = db.queue(name);
     const jobId = place.detail?.jobId;
-    const [paused, filters, list, detail, schedules] = await Promise.all([
-      attempt(() => queue.isPaused()),
+    const [health, filters, list, detail, schedules] = await Promise.all([
+      attempt(() => queue.health()),
       attempt(() => stateFilters(context, queue)),
       attempt(() => jobs(context, name, queue)),
       jobId === undefined ? null : attempt(() => jobDetail(context, name, queue, jobId)),
       attempt(() => scheduleTable(queue)),
     ]);
-    if (paused) buttons.append(badge(`${name} is paused`, "busy"));
+    if (health?.paused) buttons.append(badge(`${name} is paused`, "busy"));
     buttons.append(...limits(options).map((limit) => badge(limit, "plain")));
-    return [buttons, filters, split(list, detail), schedules];
+    return [buttons, health && stallWarning(name, health), filters, split(list, detail), schedules];
   },
 };
 

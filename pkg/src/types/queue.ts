@@ -1,9 +1,10 @@
 import type { InTransaction, Page, Paging } from "./common.js";
+import type { Doc } from "./numbering.js";
 import type { Loose } from "./unexported.js";
 
 /** These are stored and shared by every tab. Leaving one out does not reset it. */
 export interface QueueOptions {
-  /** A job that has failed this often is dead. Default Infinity, so that a long outage loses nothing. */
+  /** A job that has failed this often is dead, unless `sender` runs it. Default Infinity, so that a long outage loses nothing. */
   maxAttempts?: number;
   /** A job whose holder has crashed or fallen silent this often is dead. Default 10. */
   maxCrashes?: number;
@@ -35,15 +36,18 @@ export interface AddOptions {
   group?: string;
   /** Adds nothing if a job with the same key is still waiting for its first claim, and is last in `group`. */
   dedupe?: string;
-  /** When `dedupe` finds such a job, overwrite its payload. "all" gives it this call's time and priority too. */
+  /**
+   * When `dedupe` finds such a job, overwrite its payload and renew its uid. "all" gives it this call's time
+   * and priority too. With no `group`, the jobs of one key get a group of their own, so the newest runs last.
+   */
   replace?: boolean | "all";
   /**
    * The job is "blocked" until these are done; a plain id is one of this queue. It waits while one is
    * dead, and becomes dead itself if one is cancelled. NOT_FOUND if one does not exist or is no longer
-   * kept. Not with `dedupe`.
+   * kept. Not with `dedupe`. A document that `issue` gave stands for its job, in whichever queue.
    */
   // biome-ignore lint/suspicious/noExplicitAny: a parent may be of any queue.
-  after?: readonly (number | { queue: Queue<any, any> | string; id: number })[];
+  after?: readonly (number | { queue: Queue<any, any> | string; id: number } | Doc)[];
 }
 
 export type JobState = "ready" | "delayed" | "blocked" | "running" | "done" | "dead" | "cancelled";
@@ -113,12 +117,17 @@ export interface Wait {
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return a result.
 export type Handler<P = unknown, R = unknown> = (job: Claim<P, R>) => R | void | Promise<R | void>;
 
-/** Runs a batch. Returning completes its unsettled jobs, and a returned array gives their results by index. */
+/**
+ * Runs a batch. Returning completes its unsettled jobs, and a returned array gives their
+ * results by index. A job fails if the array is too short for it, or has a rejection of `Promise.allSettled`.
+ */
 export type BatchHandler<P = unknown, R = unknown> = (
   jobs: Claim<P, R>[],
   batch: { signal: AbortSignal },
   // biome-ignore lint/suspicious/noConfusingVoidType: a handler need not return results.
-) => R[] | void | Promise<R[] | void>;
+) => BatchResults<R> | void | Promise<BatchResults<R> | void>;
+
+type BatchResults<R> = R[] | PromiseSettledResult<R>[];
 
 /** A document's `jobId` may be passed as it is. Null, which it is without `enqueue`, is INVALID_ARGUMENT. */
 type JobId = number | null;
@@ -176,6 +185,16 @@ export interface Queue<P = unknown, R = unknown> {
   ): Promise<Page<Job<P, R>>>;
   /** Jobs in each state. `unfinished` totals every state except done and cancelled. */
   counts(): Promise<Record<JobState | "unfinished", number>>;
+  /** Whether work is getting through, and if not, why. Its cost does not grow with the queue. */
+  health(): Promise<{
+    unfinished: number;
+    dead: number;
+    /** When the oldest unfinished job was added, and what it last failed with. */
+    oldestAt: Date | null;
+    lastError: Job["lastError"];
+    /** `until` is when a job will next be tried, or null for a pause that only `resume` ends. */
+    paused: { cause: "asked" | "signedOut" | "rateLimited"; until: Date | null } | null;
+  }>;
   /** Resolves once any tab makes the job done, dead or cancelled; with null if it has been dropped. */
   settled(id: JobId, options?: Loose<{ signal?: AbortSignal }>): Promise<Job<P, R> | null>;
   /**
@@ -190,7 +209,7 @@ export interface Queue<P = unknown, R = unknown> {
   ): Promise<boolean>;
   /**
    * Revives a dead or cancelled job, or hurries a delayed one. It keeps its place, and its attempts start
-   * over. False while a job in its `after` is cancelled.
+   * over. False if it is due already, while a job in its `after` is cancelled, or if an input was erased.
    */
   retry(id: JobId, options?: Loose<InTransaction>): Promise<boolean>;
   // Last, so that `ids.map(queue.retry, queue)` still compiles.
@@ -201,7 +220,9 @@ export interface Queue<P = unknown, R = unknown> {
   cancel(id: JobId, options?: Loose<InTransaction>): Promise<boolean>;
   /** Suspends claiming in all tabs, across reloads, until `resume` or for `forMs`. */
   pause(options?: Loose<{ forMs?: number }>): Promise<void>;
+  /** Ends any pause, whatever its cause. */
   resume(): Promise<void>;
+  /** Whether the queue is paused, for any of the causes that `health` tells apart. */
   isPaused(): Promise<boolean>;
   /**
    * Adds a job now and then every `everyMs`. Call it in every tab: a repeat changes only what later jobs

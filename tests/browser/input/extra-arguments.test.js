@@ -20,6 +20,7 @@ browserTest("options that a method does not take are refused, and nothing is wri
       const options = { tx: "any" };
       const rejecting = [
         () => jobs.counts(options),
+        () => jobs.health(options),
         () => jobs.resume(options),
         () => jobs.resume(frame.JSON.parse('{ "tx": 1 }')),
         () => jobs.resume(Object.assign(Object.create(null), options)),

@@ -128,3 +128,17 @@ browserTest(
     await view.shows("[aria-label=Schedules] td:not(:last-child)", ["tidy", "2 h"]);
   },
 );
+
+browserTest("a stalled queue says why", inChromium, async (context) => {
+  const { app, view } = await openBoth(context);
+  context.server.route("/api/sales", (_, response) => response.writeHead(401).end());
+  await app.run(async () => {
+    const { sender } = await import("counterfoil/http");
+    const outbox = db.queue("outbox");
+    await outbox.add("tea");
+    await outbox.drain(sender(outbox, { request: () => new Request("/api/sales") }));
+  });
+  await view.press("Queues");
+  const says = /paused, because .* signed out\. The next try is at .* The server answered 401/;
+  await eventually(async () => says.test((await view.texts(".warning")).join()), true);
+});

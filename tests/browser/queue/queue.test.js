@@ -96,13 +96,18 @@ browserTest("neither priority nor retry runs two jobs of a group at once", async
 browserTest("dedupe joins a waiting job from any tab, but never one that was claimed", async (context) => {
   const [one, two] = await joinedTabs(context, 2);
   const edit = (text, replace) => jobs.add(text, { dedupe: "note 7", replace });
-  const claim = async () => (await jobs.claim())?.payload;
+  const claim = async () => {
+    globalThis.held = await jobs.claim();
+    return held?.payload;
+  };
   assert.deepEqual(await one.run(edit, "first", true), { id: 1, deduped: false });
   assert.deepEqual(await two.run(edit, "second", true), { id: 1, deduped: true });
   assert.deepEqual(await two.run(edit, "ignored", false), { id: 1, deduped: true });
   assert.equal(await one.run(claim), "second");
   assert.equal(await two.run(claim), undefined);
   assert.deepEqual(await two.run(edit, "third", true), { id: 2, deduped: false });
+  assert.equal(await two.run(claim), undefined);
+  await one.run(() => held.complete());
   assert.equal(await two.run(claim), "third");
 });
 

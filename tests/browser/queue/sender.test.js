@@ -2,7 +2,10 @@
 
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
+import { holdRequestLimits } from "../../support/clock.js";
+import { deferred } from "../../support/deferred.js";
 import { browserTest } from "../../support/index.js";
+import { startServer } from "../../support/server.js";
 import { join } from "../../support/sessions.js";
 
 const answer = (status, headers, body) => (response) => response.writeHead(status, headers).end(body);
@@ -29,17 +32,16 @@ async function sendingTab({ newTab, server, store }, answers) {
         ...options,
       });
     globalThis.tryOnce = async (name, options) => {
-      const queue = db.queue(name, { backoff: { baseMs: 300_000 } });
+      // With one attempt, a job that is not dead afterwards was spared. The backoff outlasts the test.
+      const queue = db.queue(name, { maxAttempts: 1, backoff: { baseMs: 300_000 } });
       const { id } = await queue.add("sale");
-      let pause = null;
-      // The pause is made endless, so that no second try follows on a slow machine.
-      const stretched = {
-        pause(given) {
-          pause = given?.forMs ?? "until resumed";
-          return queue.pause();
-        },
-      };
-      await queue.drain(send(stretched, name, options));
+      // With the clock stopped, a pause's end gives its length exactly.
+      const [now, nowMs] = [Date.now, Date.now()];
+      Date.now = () => nowMs;
+      await queue.drain(send(queue, name, options));
+      const { paused } = await queue.health();
+      Date.now = now;
+      const pause = paused?.cause === "rateLimited" ? paused.until - nowMs : (paused?.cause ?? null);
       const { state, failures, result = null, lastError, uid } = await queue.get(id);
       return { state, failures, result, pause, details: lastError?.details, error: lastError, uid };
     };
@@ -59,37 +61,232 @@ async function assertOutcomes(context, cases, more = {}) {
 
 const done = (result) => ({ state: "done", failures: 0, pause: null, result });
 const retried = { state: "delayed", failures: 1, pause: null };
-const paused = (pause) => ({ state: "ready", failures: 0, pause });
+const paused = (pause) => ({ state: "delayed", failures: 1, pause });
 const html = { "Content-Type": "text/html" };
 
-browserTest("a 2xx completes the job, unless it is a portal's", (context) =>
-  assertOutcomes(
-    context,
-    {
-      json: [answer(201, {}, '{ "id": 7 }'), done({ id: 7 })],
-      empty: [answer(204), done(null)],
-      blank: [answer(200, {}, "\n"), done(null)],
-      seeOther: [answer(303, { Location: "/api/json" }), done({ id: 7 })],
-      portal: [answer(200, html, "<h1>Sign in to Hotel Wi-Fi</h1>"), retried],
-      redirectedToPortal: [answer(302, { Location: "/api/blankPage" }), retried],
-    },
-    { blankPage: answer(200, html) },
-  ),
+const telling = (status, body) => ({ ...retried, details: { status, body } });
+
+browserTest("a 2xx completes the job, unless it is a web page or reports an error", (context) => {
+  const refusals = [
+    '{"errors":[{"message":"No"}]}',
+    '{"error":"No"}',
+    '{"error":{"code":1}}',
+    '{"ok":false}',
+  ];
+  const harmless = { id: 7, error: null, errors: [] };
+  return assertOutcomes(context, {
+    json: [answer(201, {}, '{ "id": 7 }'), done({ id: 7 })],
+    text: [answer(201, html, "Created"), done("Created")],
+    plain: [answer(200, { "Content-Type": "text/plain" }, "OK"), done("OK")],
+    empty: [answer(204), done(null)],
+    blank: [answer(200, html, "\n"), done(null)],
+    mislabelled: [answer(200, html, JSON.stringify(harmless)), done(harmless)],
+    portal: [answer(200, html, "Sign in to Hotel Wi-Fi"), retried],
+    unlabelledPortal: [answer(200, {}, "<!DOCTYPE html><p>Sign in"), retried],
+    ...Object.fromEntries(
+      refusals.map((body, index) => [`refusal${index}`, [answer(200, {}, body), telling(200, body)]]),
+    ),
+  });
+});
+
+browserTest(
+  "an answer after a redirect neither completes the job nor kills it, unless it is a 201",
+  async (context) => {
+    const to = (status, name) => answer(status, { Location: `/api/${name}?secret=1` });
+    const { tab } = await sendingTab(context, {
+      ...{ moved: to(301, "list"), found: to(302, "list"), other: to(303, "list"), lost: to(302, "bad") },
+      ...{ kept: to(307, "created"), list: answer(200, {}, "[]"), bad: answer(400), created: answer(201) },
+    });
+    for (const name of ["moved", "found", "other", "lost"]) {
+      const { state, error } = await tab.run((name) => tryOnce(name), name);
+      assert.equal(state, "delayed", name);
+      assert.match(error.message, /redirect to http:\S+\/api\/(list|bad),/);
+    }
+    assert.equal((await tab.run(() => tryOnce("kept"))).state, "done");
+  },
 );
 
-browserTest("passing failures are retried, and other refusals make the job dead", (context) => {
+browserTest("only an answer about the job makes it dead, whatever maxAttempts is", (context) => {
   const dead = (status, body) => ({ state: "dead", pause: null, details: { status, body } });
+  const passing = [304, 402, 403, 404, 405, 408, 409, 419, 421, 425, 431, 500, 502, 503, 504];
   return assertOutcomes(context, {
+    ...Object.fromEntries(passing.map((code) => [code, [answer(code), retried]])),
     ...Object.fromEntries(
-      [304, 408, 409, 425, 500, 502, 503, 504].map((code) => [code, [answer(code), retried]]),
+      [400, 410, 413, 415, 422].map((code) => [code, [answer(code, {}, "Nö"), dead(code, "Nö")]]),
     ),
-    ...Object.fromEntries(
-      [400, 403, 404, 413, 422].map((code) => [code, [answer(code, {}, "Nö"), dead(code, "Nö")]]),
-    ),
+    401: [answer(401), { state: "ready", failures: 0, pause: "signedOut" }],
     long: [answer(400, {}, "x".repeat(100_000)), dead(400, "x".repeat(65_536))],
     dropped: [(response) => response.destroy(), retried],
     cut: [(response) => response.writeHead(200).write("{", () => response.destroy()), retried],
   });
+});
+
+browserTest("judge sees each answer first, may read it, and may leave it to the default", async (context) => {
+  const verdicts = ["done", "retry", "dead", "signedOut", "nonsense"];
+  const answers = Object.fromEntries(verdicts.map((verdict) => [verdict, answer(409, {}, verdict)]));
+  const { tab } = await sendingTab(context, { ...answers, left: answer(200) });
+  const outcomes = await tab.run(
+    async (names) => {
+      const judge = async (response) => (await response.text()) || undefined;
+      const accept = async (response) => `accepted ${await response.text()}`;
+      const outcomes = [];
+      for (const name of names) {
+        const { state, result, pause, error } = await tryOnce(name, { judge, accept });
+        outcomes.push([state, result ?? pause ?? error?.details?.body ?? error?.message ?? null]);
+      }
+      return outcomes;
+    },
+    [...verdicts, "left"],
+  );
+  assert.match(outcomes[4].pop(), /judge must give .* not nonsense/);
+  assert.deepEqual(outcomes, [
+    ["done", null],
+    ["delayed", "retry"],
+    ["dead", "dead"],
+    ["ready", "signedOut"],
+    ["delayed"],
+    ["done", "accepted "],
+  ]);
+});
+
+browserTest("a job that always gets 429 shows it, and holds up no other", async (context) => {
+  const sales = (response) =>
+    answer(requests.at(-1).body === "tea" ? 429 : 204, { "Retry-After": "1" })(response);
+  const { tab, requests } = await sendingTab(context, { sales });
+  const { lastError } = await tab.run(async () => {
+    await fill("tea", "cake", "pie");
+    jobs.work(send(jobs, "sales"));
+    await Promise.all([jobs.settled(2), jobs.settled(3)]);
+    return jobs.get(1);
+  });
+  assert.equal(lastError.details.status, 429);
+});
+
+browserTest("a 401 for a request from before resume makes no new pause", async (context) => {
+  const held = deferred();
+  const sales = (response, count) => (count === 1 ? held.resolve(response) : answer(204)(response));
+  const { tab } = await sendingTab(context, { sales });
+  await tab.run(async () => {
+    globalThis.signOuts = 0;
+    await fill("tea");
+    jobs.work(send(jobs, "sales", { onSignedOut: () => signOuts++ }));
+  });
+  const response = await held.promise;
+  await tab.run(() => jobs.resume());
+  answer(401)(response);
+  const seen = await tab.run(async () => {
+    await until(async () => (await jobs.isPaused()) || (await jobs.get(1)).state === "done");
+    return [await jobs.isPaused(), signOuts, reported().length];
+  });
+  assert.deepEqual(seen, [false, 0, 0]);
+});
+
+browserTest(
+  "after a 401 a worker that starts tries one job at once, and success ends the pause",
+  async (context) => {
+    const sales = (response, count) => answer(count <= 2 ? 401 : 204)(response);
+    const { tab } = await sendingTab(context, { sales });
+    const seen = await tab.run(async () => {
+      const slow = db.queue("jobs", { backoff: { baseMs: 300_000, maxMs: 300_000 } });
+      await fill("tea", "cake", "pie");
+      const seen = [];
+      for (const concurrency of [1, 3, 3]) {
+        const { done } = await slow.drain(send(slow, "sales"), { concurrency });
+        seen.push([done, (await slow.health()).paused?.cause ?? null, reported().length]);
+      }
+      return seen;
+    });
+    assert.deepEqual(seen, [
+      [0, "signedOut", 1],
+      [0, "signedOut", 2],
+      [3, null, 2],
+    ]);
+  },
+);
+
+browserTest(
+  "a request that hangs is given up after 30 s, and a large body gets time for its size",
+  async (context) => {
+    let arrival;
+    const hangs = (response) => arrival.resolve(response);
+    const { tab } = await sendingTab(context, { small: hangs, large: hangs });
+    await holdRequestLimits(tab);
+    for (const [name, size, seconds] of [
+      ["small", 4, 30],
+      ["large", 200_000, 50],
+    ]) {
+      arrival = deferred();
+      await tab.run(
+        (name, size) => {
+          const request = () => new Request(`/api/${name}`, { method: "POST", body: new Uint8Array(size) });
+          globalThis.trying = tryOnce(name, { request });
+        },
+        name,
+        size,
+      );
+      await arrival.promise;
+      const { state, error } = await tab.run(() => endLimits() ?? trying);
+      assert.deepEqual([state, error.name], ["delayed", "TimeoutError"]);
+      assert.match(error.message, new RegExp(`within ${seconds} s`));
+    }
+  },
+);
+
+browserTest("a worker's own timeout uses up no attempt of a job that is being sent", async (context) => {
+  const { tab } = await sendingTab(context, { hangs: () => {} });
+  const job = await tab.run(async () => {
+    const queue = db.queue("once", { maxAttempts: 1, backoff: { baseMs: 300_000 } });
+    await queue.add("tea");
+    await queue.drain(send(queue, "hangs"), { timeoutMs: 50 });
+    return queue.get(1);
+  });
+  assert.deepEqual([job.state, job.failures], ["delayed", 1]);
+});
+
+browserTest("a stored File, bare or in a form, is handed to fetch as bytes", async (context) => {
+  const { tab, requests } = await sendingTab(context, { photos: answer(204) });
+  const areBytes = await tab.run(async () => {
+    const areBytes = [];
+    spyOn(globalThis, "fetch", (_, init) => void areBytes.push(init.body instanceof ArrayBuffer));
+    await fill(...["bare", "in a form"].map((text) => new File([text], "roof.jpg", { type: "image/jpeg" })));
+    const request = ({ id, payload }) => {
+      const form = new FormData();
+      form.append("photo", payload);
+      return new Request("/api/photos", { method: "POST", body: id === 1 ? payload : form });
+    };
+    await jobs.drain(sender(jobs, { request }));
+    return areBytes;
+  });
+  const [bare, { headers, body }] = requests;
+  const form = await new Response(body, { headers: { "Content-Type": headers["content-type"] } }).formData();
+  assert.deepEqual([bare.body, bare.headers["content-type"]], ["bare", "image/jpeg"]);
+  assert.deepEqual([await form.get("photo").text(), areBytes], ["in a form", [true, true]]);
+});
+
+browserTest("a preflight that does not allow the key is named, and no-cors is refused", async (context) => {
+  const [other, methods] = [await startServer(), []];
+  context.t.after(() => other.close());
+  for (const allowed of ["Content-Type", "Idempotency-Key"]) {
+    other.route(`/${allowed}`, (request, response) => {
+      methods.push(request.method);
+      answer(204, { "Access-Control-Allow-Origin": "*", "Access-Control-Allow-Headers": allowed })(response);
+    });
+  }
+  const { tab } = await sendingTab(context, {});
+  const attempt = (name, path, mode) =>
+    tab.run(
+      (name, url, mode) => tryOnce(name, { request: () => new Request(url, { method: "POST", mode }) }),
+      name,
+      `${other.origin}/${path}`,
+      mode,
+    );
+  const blocked = await attempt("blocked", "Content-Type", "cors");
+  const opaque = await attempt("opaque", "Idempotency-Key", "no-cors");
+  const allowed = await attempt("allowed", "Idempotency-Key", "cors");
+  assert.match(blocked.error.message, /Idempotency-Key in Access-Control-Allow-Headers/);
+  assert.match(opaque.error.message, /refuses the mode "no-cors"/);
+  assert.deepEqual([blocked.state, opaque.state, allowed.state], ["delayed", "delayed", "done"]);
+  assert.deepEqual(methods, ["OPTIONS", "OPTIONS", "POST"]);
 });
 
 browserTest(
@@ -123,6 +320,7 @@ browserTest(
     const { tab, requests } = await sendingTab(context, { sales });
     const whileOut = await tab.run(async () => {
       await fill("tea", "cake");
+      await db.queue("jobs", { backoff: { baseMs: 300_000, maxMs: 300_000 } }).counts();
       await new Promise((onSignedOut) => jobs.work(send(jobs, "sales", { onSignedOut })));
       await db.idle();
       return [await jobs.isPaused(), (await jobs.counts()).ready];

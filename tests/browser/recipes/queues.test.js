@@ -61,40 +61,16 @@ browserTest("an upload that gets no answer is given up and tried again", async (
   assert.ok(requests.length > 1);
 });
 
-browserTest("a 401 holds the uploads until the user has signed in again", async (context) => {
+browserTest("after a 401 and a sign-in the uploads go on, with nothing spent", async (context) => {
   const requests = serveReceipts(context.server, [answer(401)]);
   const tab = await uploadingTab(context, 2);
-  const counts = await tab.run(() => signedOut.then(quiet).then(() => jobs.counts()));
-  assert.deepEqual([counts.ready, requests.length], [2, 1]);
-  await tab.run(() => jobs.resume().then(() => jobs.settled(2)));
+  await tab.run(() => signedOut.then(() => jobs.resume()).then(() => jobs.settled(2)));
   assert.deepEqual(
     requests.map(({ text }) => text),
     ["1", "1", "2"],
   );
   assert.equal((await tab.run(() => jobs.get(1))).failures, 0);
 });
-
-browserTest(
-  "a 429 holds the uploads for its Retry-After, in seconds or by the server's clock",
-  async (context) => {
-    const yearsAgo = (second) => new Date(Date.UTC(2020, 0, 1, 0, 0, second)).toUTCString();
-    serveReceipts(context.server, [
-      answer(429, { "Retry-After": "90" }),
-      answer(429, { Date: yearsAgo(0), "Retry-After": yearsAgo(120) }),
-      answer(429),
-    ]);
-    const [tab] = await joinedTabs(context, 1);
-    const seen = await tab.run(async () => {
-      const { uploader } = await import("/upload.js");
-      const pausesMs = [];
-      await fill({});
-      jobs.work(uploader({ pause: ({ forMs }) => pausesMs.push(forMs) }, {}));
-      const { state, failures } = await jobs.settled(1);
-      return { pausesMs, state, failures };
-    });
-    assert.deepEqual(seen, { pausesMs: [90_000, 120_000, 5_000], state: "done", failures: 0 });
-  },
-);
 
 browserTest("no upload leaves before the Retry-After of a 429 has passed", async (context) => {
   const requests = serveReceipts(context.server, [answer(429, { "Retry-After": "1" })]);

@@ -103,7 +103,7 @@ browserTest("events arrive in order at a server that accepts only a prefix", asy
   });
   const seen = await (await tabWith(context, "events.js")).run(async () => {
     await jobs.addMany([..."abcdefghij"].map((payload) => ({ payload, group: "log" })));
-    jobs.workBatches(recipe.sendEvents, { size: 5 });
+    jobs.workBatches(recipe.eventSender(jobs), { size: 5 });
     await jobs.settled(10);
     const { items } = await jobs.list({ state: "done" });
     return { failures: items.map(({ failures }) => failures).join(""), reported: reported() };
@@ -111,6 +111,28 @@ browserTest("events arrive in order at a server that accepts only a prefix", asy
   assert.deepEqual(requests, ["abcde", "cdefg", "cdefg", "cdefg", "hij", "ij"]);
   assert.deepEqual(seen, { failures: "0030000010", reported: [] });
 });
+
+browserTest(
+  "a batch of events outlasts a redirect, a 400 and a 401, with one attempt each",
+  async (context) => {
+    const [statuses, stored] = [[302, 400, 401], []];
+    context.server.route("/accepted.json", '{ "accepted": 9 }');
+    context.server.route("/api/events", async (request, response) => {
+      const events = await json(request);
+      if (statuses.length > 0)
+        return response.writeHead(statuses.shift(), { Location: "/accepted.json" }).end();
+      stored.push(...events.map(({ payload }) => payload));
+      response.end(JSON.stringify({ accepted: events.length }));
+    });
+    await (await tabWith(context, "events.js")).run(async () => {
+      const events = db.queue("jobs", { maxAttempts: 1 });
+      await events.addMany([..."abc"].map((payload) => ({ payload, group: "log" })));
+      events.workBatches(recipe.eventSender(events), { size: 5 });
+      await until(async () => (await events.health()).dead > 0 || (await events.get(3)).state === "done");
+    });
+    assert.deepEqual(stored, ["a", "b", "c"]);
+  },
+);
 
 browserTest("a refused job is corrected from its details, and keeps its place", async (context) => {
   const seen = await (await tabWith(context, "correct.js", "docs/queues.md")).run(async () => {

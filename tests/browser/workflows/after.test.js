@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { holdClock } from "../../support/clock.js";
 import { browserTest } from "../../support/index.js";
 import { scaled } from "../../support/scale.js";
-import { joinedTabs, runJoined } from "../../support/sessions.js";
+import { join, joinedTabs, runJoined } from "../../support/sessions.js";
 
 browserTest("a job gets the results of parents that another tab completes", async (context) => {
   const [waiter, completer] = await joinedTabs(context, 2);
@@ -97,3 +98,66 @@ browserTest("a chain, and one parent's children, cost requests in proportion", l
     assert.ok(large.requests < 11 * small.requests, `${small.requests}, then ${large.requests}`);
   }
 });
+
+browserTest("a document stands for its job in after, also when it is replayed", async (context) => {
+  const { inputs, codes } = await runJoined(context, {}, async () => {
+    const [forms, outbox] = [
+      db.series("forms", { by: ["site", "till"], period: "year" }),
+      db.queue("outbox"),
+    ];
+    const issue = (options) => forms.issue({ site: "Ulm", till: 2 }, options);
+    await outbox.add("earlier");
+    const [first, replayed] = [
+      await issue({ ref: "a", enqueue: outbox }),
+      await issue({ ref: "a", enqueue: outbox }),
+    ];
+    const reordered = { ...replayed, key: { till: 2, site: "Ulm" } };
+    await jobs.add("photo", { after: [first, { queue: outbox, id: 1 }, reordered] });
+    await outbox.drain(({ id }) => `sent ${id}`);
+    const bad = [await issue(), { ...first, number: 99 }, { series: "forms" }];
+    const codes = await Promise.all(bad.map((parent) => codeOf(jobs.add("photo", { after: [parent] }))));
+    return { inputs: (await jobs.claim()).inputs, codes };
+  });
+  assert.deepEqual(inputs, ["sent 2", "sent 1", "sent 2"]);
+  assert.deepEqual(codes, ["INVALID_ARGUMENT", "NOT_FOUND", "INVALID_ARGUMENT"]);
+});
+
+browserTest("a bad parent or interval is refused with a message that leads to it", async (context) => {
+  const [digits, missing, long] = await runJoined(context, {}, async () => {
+    await fill("form");
+    const calls = [
+      jobs.add("photo", { after: ["1"] }),
+      jobs.addMany(
+        Array.from({ length: 100 }, (_, payload) => ({ payload, after: [1, payload === 70 ? 999 : 1] })),
+      ),
+      jobs.schedule("sync", { everyMs: 2 ** 53 - 1 }),
+    ];
+    return Promise.all(
+      calls.map((call) =>
+        call.then(
+          () => "resolved",
+          ({ message }) => message,
+        ),
+      ),
+    );
+  });
+  assert.match(digits, /after\[0\] must be a job's id as a number/);
+  assert.match(missing, /jobs\[70\]\.after\[1\] names job 999/);
+  assert.match(long, /at most 4320000000000000/);
+});
+
+browserTest(
+  "settled learns of a cancelled parent's last child with no worker and no timer",
+  async (context) => {
+    const tab = await join(await holdClock(await context.newTab()), context.store);
+    const state = await tab.run(async () => {
+      await fill("form");
+      await jobs.addMany(Array.from({ length: 300 }, (_, payload) => ({ payload, after: [1] })));
+      const settled = jobs.settled(301);
+      await quiet();
+      await jobs.cancel(1);
+      return (await settled).state;
+    });
+    assert.equal(state, "dead");
+  },
+);

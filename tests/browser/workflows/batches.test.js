@@ -145,3 +145,43 @@ browserTest("a batch that stops because one job was cancelled costs the others n
   });
   assert.deepEqual(await tab.run(listed), ["done 0", "cancelled 0", "done 0"]);
 });
+
+browserTest("a job fails if the handler's array has no result for it, or a rejection", async (context) => {
+  const outcomes = await runJoined(context, {}, async () => {
+    const handlers = {
+      short: () => ["one"],
+      settled: () => Promise.allSettled([Promise.reject(new Error("No")), "two", { status: "rejected" }]),
+    };
+    const outcomes = {};
+    for (const [name, handler] of Object.entries(handlers)) {
+      const queue = db.queue(name, { backoff: { baseMs: 300_000 } });
+      await queue.addMany([1, 2, 3].map((payload) => ({ payload })));
+      await queue.drainBatches(handler, { size: 3 });
+      const { items } = await queue.list();
+      outcomes[name] = items.map(({ state, result, lastError }) => [state, result ?? lastError?.message]);
+    }
+    return outcomes;
+  });
+  const missing = (index) => [
+    "delayed",
+    `The handler returned an array of 1, with no result for jobs[${index}].`,
+  ];
+  assert.deepEqual(outcomes, {
+    short: [["done", "one"], missing(1), missing(2)],
+    settled: [
+      ["delayed", "No"],
+      ["done", "two"],
+      ["done", { status: "rejected" }],
+    ],
+  });
+});
+
+browserTest("idle waits for a batch that lingers", async (context) => {
+  const state = await runJoined(context, {}, async () => {
+    jobs.workBatches(() => {}, { size: 5, lingerMs: 1_500 });
+    await fill("tea");
+    await db.idle();
+    return (await jobs.get(1)).state;
+  });
+  assert.equal(state, "done");
+});
