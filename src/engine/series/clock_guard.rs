@@ -43,7 +43,7 @@ pub(super) fn begin(view: &mut View) -> Ruling<()> {
 }
 
 impl Series {
-    /// For every call that takes its day from the device's clock. A write remembers the clock.
+    /// Guards a call that takes its day from the device's clock. A write remembers the clock.
     pub(super) fn check_clock(
         &self,
         view: &mut View,
@@ -53,18 +53,12 @@ impl Series {
         if view.trusts_clock() {
             return Ok(());
         }
+        if !is_confirmed {
+            let way_out = "If a person finds it right, repeat the call with confirmDate";
+            self.refuse_suspect_clock(view, way_out)?;
+        }
         let (today, reading) = (self.today(view)?, reading(view)?);
         let accepted = self.day_read(view, reading.as_ref())?;
-        if !is_confirmed {
-            let latest = match reading {
-                Some(_) => accepted,
-                None => self.latest_day_of_documents(view, today)?,
-            };
-            // A person has confirmed any earlier year that the guard has accepted.
-            let is_too_early = |day: Day| day.civil().year < FIRST_PLAUSIBLE_YEAR;
-            let is_reset = is_too_early(today) && !accepted.is_some_and(is_too_early);
-            self.refuse_if_suspect(today, latest, is_reset)?;
-        }
         // Only a person may move the reading back, or a clock could creep back a day at a time.
         let has_moved = accepted < Some(today) || is_confirmed && accepted != Some(today);
         if has_moved && intent == Intent::Write {
@@ -72,6 +66,15 @@ impl Series {
             save(view, Some(&Reading { latest_ms }))?;
         }
         Ok(())
+    }
+
+    /// Guards an `advance` that leaves its period to the clock. On a wrong clock it would move another
+    /// period's counter, and the right one would then repeat the numbers that were to be skipped.
+    pub(super) fn check_clock_for_period(&self, view: &mut View) -> Ruling<()> {
+        match view.trusts_clock() || self.options.period.is_none() {
+            true => Ok(()),
+            false => self.refuse_suspect_clock(view, "Or give the period"),
+        }
     }
 
     /// Forgets the guard's reading if it lies on `day`, which a misdated void has shown to be wrong.
@@ -88,12 +91,16 @@ impl Series {
         (moment.map(|moment| self.stored_day_of(view, Date::Instant(moment)))).transpose()
     }
 
-    fn refuse_if_suspect(
-        &self,
-        today: Day,
-        latest: Option<Day>,
-        is_reset: bool,
-    ) -> Result<(), Error> {
+    fn refuse_suspect_clock(&self, view: &mut View, way_out: &str) -> Ruling<()> {
+        let (today, reading) = (self.today(view)?, reading(view)?);
+        let accepted = self.day_read(view, reading.as_ref())?;
+        let latest = match reading {
+            Some(_) => accepted,
+            None => self.latest_day_of_documents(view, today)?,
+        };
+        // The guard accepts such a year only from a person, who need not be asked again.
+        let is_too_early = |day: Day| day.civil().year < FIRST_PLAUSIBLE_YEAR;
+        let is_reset = is_too_early(today) && !accepted.is_some_and(is_too_early);
         let most_ahead = self
             .options
             .max_days_ahead
@@ -109,13 +116,9 @@ impl Series {
             _ if is_reset => format!("is before {FIRST_PLAUSIBLE_YEAR}"),
             _ => return Ok(()),
         };
-        Err(Error::new(
-            Code::DateSuspect,
-            format!(
-                "The device's clock says {today}, which {cause}. Set the clock. If a person finds \
-                 it right, repeat the call with confirmDate."
-            ),
-        ))
+        let message =
+            format!("The device's clock says {today}, which {cause}. Set the clock. {way_out}.");
+        Err(Error::new(Code::DateSuspect, message).into())
     }
 
     /// The latest day in any series, which stands in for a reading until the next sale stores one.

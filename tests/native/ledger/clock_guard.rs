@@ -243,3 +243,19 @@ fn the_guard_costs_a_sale_no_request_and_a_new_day_one_write_at_most() {
     assert!(guarded[3].requests <= trusting[3].requests + 1);
     assert_eq!(guarded[3].read_rounds, 1);
 }
+
+#[test]
+fn an_advance_takes_no_period_from_a_wrong_clock() {
+    let mut books = Books::new(yearly());
+    books.set_clock("2010-01-01");
+    let mut advance = |label: Option<&str>| {
+        let when = When {
+            date: None,
+            label: label.map(String::from),
+        };
+        books.run(move |series, view| series.advance(view, &[], 412, &when, None))
+    };
+    assert_fails(advance(None), Code::DateSuspect, "give the period");
+    advance(Some("2027")).unwrap();
+    assert_eq!(books.sell_on("2027-03-10").unwrap(), "2027-413");
+}

@@ -70,6 +70,9 @@ impl Series {
         check_number("last", last, 0)?;
         let reason = reason.map(clean_reason).transpose()?;
         let (place, _) = self.place(view, key, when, Intent::Write)?;
+        if when.date.is_none() && when.label.is_none() {
+            self.check_clock_for_period(view)?;
+        }
         let mut opened = self.open(view, &place)?;
         if last <= opened.counter.grants.floor
             || !self.options.ranges && last <= opened.counter.through
