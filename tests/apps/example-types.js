@@ -138,7 +138,10 @@ export const pages = {
       ["leftOut = []", "leftOut: { row: number; message: string }[] = []"],
     ],
   },
-  "docs/installing.md": { skipped: ["environment.js", "jest.config.js"] },
+  "docs/installing.md": {
+    parameters: { stack: "string", namesText: "string" },
+    skipped: ["environment.js", "jest.config.js"],
+  },
   "docs/ledger.md": {
     given: openStore,
     parameters: {
