@@ -10,7 +10,6 @@ use crate::engine::halt::{self, Halt};
 use crate::engine::limits::REASON_LENGTH;
 use crate::engine::{Ruling, View};
 use crate::runtime::commit::Access;
-use crate::runtime::latest_marks;
 
 pub const METHODS: &[Method] = &[HALT, RESUME];
 
@@ -20,12 +19,10 @@ const HALT: Method = Method {
     parameters: &[],
     options: OptionNames::Always(&["reason"]),
     body: Body::Rule(Access::Upkeep, |given| {
-        let (handle, halt) = (given.handle()?, with_reason(given, halt::halt)?);
-        let marks = latest_marks(&handle);
+        let halt = with_reason(given, halt::halt)?;
         // A `next` that is called after this must queue behind it.
-        handle.sequence_caches.clear();
-        // Or a store that was put back would pass for one that is ready to move.
-        rule(move |view| marks.check(view).and_then(|_| halt(view)))
+        given.handle()?.sequence_caches.clear();
+        Ok(halt)
     }),
 };
 

@@ -9,7 +9,7 @@ pub const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
 
 /// Stores, sequences, series and queues. A store's name goes into lock names, which WebKit caps.
 pub const NAME_LENGTH: usize = 256;
-/// Sequences, series and queues in one store: every transaction reads their definitions.
+/// Sequences, series and queues in one store: their definitions share a record.
 pub const DEFINITIONS: usize = 10_000;
 /// Groups and dedupe keys, which sit in decks. Long enough for a URL.
 pub const JOB_KEY_LENGTH: usize = 2_048;
@@ -97,12 +97,15 @@ pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
 pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
-/// The latest counters whose marks a browser keeps. `open` reads each, and one proves a rollback.
-pub const MARKS_KEPT: usize = 8;
-/// Handles whose latest cohort a record remembers.
-pub const STAMPS_KEPT: usize = 8;
-/// Records remembered to guess what the next cohort will read.
-pub const FORECAST_RECORDS: usize = 512;
+/// Handles whose latest cohort the head remembers.
+pub const STAMPS_KEPT: usize = 16;
+/// Bytes of records in the head. Every commit rewrites them, and Chromium counts each rewrite against
+/// the quota until it compacts its files.
+pub const HEAD_BYTES: usize = 12 * 1024;
+/// Settings that a handle keeps in its cache, and likewise records that have spilled from the head.
+pub const CACHED_RECORDS: usize = 1_024;
+/// After a commit, the rollback mark is saved at once, and then at most this often.
+pub const MARK_INTERVAL_MS: i64 = 100;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
 /// commit, and a copy of each small record deleted, until it next compacts its files.
 pub const BALLAST_BYTES: usize = 1024 * 1024;

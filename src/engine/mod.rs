@@ -19,7 +19,8 @@ pub mod text;
 pub mod time;
 
 pub use error::{Code, Error};
+pub use store::deferred::Deferred;
 pub use store::key::{Key, Part};
 pub use store::record::{Opaque, Record};
 pub use store::ruling::{Ruling, Stop};
-pub use store::view::{Deferred, Env, Scan, SessionId, View};
+pub use store::view::{Env, Scan, SessionId, View};

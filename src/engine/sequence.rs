@@ -7,8 +7,8 @@ use super::counters::key_value::{check_fields, check_number, describe, is_safe, 
 use super::counters::table::{self, Counters, Numbering};
 use super::limits::MAX_SAFE_INTEGER;
 use super::store::codec::{codec, encode};
-use super::store::header::{self, Kind};
-use super::store::key::kind;
+use super::store::definitions::{self, Kind};
+use super::store::kind;
 use super::store::record::damaged;
 use super::store::view::Hit;
 use super::text::folding::quote;
@@ -39,9 +39,7 @@ struct Counter {
 
 codec! { struct Counter { origin, last } }
 
-impl Record for Counter {
-    const STAMPED: bool = true;
-}
+impl Record for Counter {}
 
 /// `count` numbers, `step` apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -218,7 +216,7 @@ impl Sequence {
     }
 
     fn admit(&self, view: &mut View, intent: Intent) -> Ruling<()> {
-        if let Some(definition) = header::get(view)?.definition(Kind::Sequence, &self.name) {
+        if let Some(definition) = definitions::get(view)?.definition(Kind::Sequence, &self.name) {
             if definition.bytes().starts_with(&self.encoded) {
                 return Ok(());
             }
@@ -233,20 +231,9 @@ impl Sequence {
         }
         match intent {
             Intent::Read => Ok(()),
-            Intent::Write => header::define(view, Kind::Sequence, &self.name, &self.options),
+            Intent::Write => definitions::define(view, Kind::Sequence, &self.name, &self.options),
         }
     }
-}
-
-/// See [`super::position`].
-pub(crate) fn position(view: &mut View, name: &str, stem: &Key) -> Ruling<Option<i64>> {
-    let header = header::get(view)?;
-    if let Some(definition) = header.definition(Kind::Sequence, name)
-        && definition.read::<SequenceOptions>()?.cycle
-    {
-        return Ok(Some(crate::engine::counters::UNORDERED));
-    }
-    Ok(table::load::<Counter>(view, stem)?.map(|counter| counter.last))
 }
 
 impl Numbering for Sequence {

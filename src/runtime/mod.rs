@@ -18,7 +18,6 @@ pub mod queue;
 
 pub use handle::backups::{begin_backup, end_backup};
 pub use handle::idle::idle;
-pub use handle::opening::latest_marks;
 pub use handle::opening::{destroy, open};
 pub use handle::parts::Handle;
 pub use handle::reopening::reopen;

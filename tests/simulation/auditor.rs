@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use counterfoil::engine::store::cohort::Reply;
-use counterfoil::engine::store::header::Kind;
+use counterfoil::engine::store::definitions::Kind;
 use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Error, SessionId};
 use counterfoil::platform::control::{Landed, Observed, trace};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use counterfoil::engine::backup::{Backup, Copied};
 use counterfoil::engine::store::codec::{Codec, Reader};
 use counterfoil::engine::store::header;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::store::stamp::Stamp;
 use counterfoil::engine::{Error, Key};
@@ -75,7 +75,7 @@ fn assert_same(copied: Vec<Copied>, mut stored: Records) {
     }
     let own_kinds = [
         kind::BALLAST,
-        kind::HEADER,
+        kind::HEAD,
         kind::JOURNAL,
         kind::SIGN_OUT,
         kind::FAREWELL,

@@ -52,7 +52,7 @@ impl Operation for Call {
     type Reply = Shared;
 
     fn decide(&self, view: &mut View) -> Ruling<Shared> {
-        Ok(Rc::new(Cell::new(Some(self.rule.decide(view)?))))
+        Ok(Rc::new(Cell::new(Some((self.rule)(view)?))))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The end of a run: all work must drain, and the store must match the models.
 
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::platform::control;
 
 use crate::calm::PROMPT_MS;

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use counterfoil::engine::limits::HEAD_BYTES;
 use counterfoil::platform::PageEvent;
 use counterfoil::platform::control::{self, Faults};
 use fastrand::Rng;
@@ -11,11 +12,15 @@ use crate::world::World;
 use crate::{backup_calls, journal_calls, queue_calls, sequence_calls, series_calls, series_reads};
 
 const HOUR_MS: i64 = 3_600_000;
+/// Room for no entry, for a counter or two, for a few records, and for many.
+const HEAD_ROOMS: [usize; 4] = [0, 120, 1_000, HEAD_BYTES];
 
 /// Each seed has its own, since an even mix never builds a backlog, starves a worker or leaves one idle.
 pub struct Climate {
     pub has_web_locks: bool,
     pub faults: Faults,
+    /// The room in the head. With `None`, each app has its own.
+    head_bytes: Option<usize>,
     weights: [(Action, u32); 8],
 }
 
@@ -54,12 +59,18 @@ impl Climate {
         Self {
             has_web_locks: random.u32(..8) > 0,
             faults,
+            head_bytes: HEAD_ROOMS.get(random.usize(..=HEAD_ROOMS.len())).copied(),
             weights: weights.map(|(action, most)| (action, random.u32(1..=most))),
         }
     }
 }
 
 impl World {
+    pub fn head_bytes(&mut self) -> usize {
+        let any = self.pick(&HEAD_ROOMS);
+        self.climate.head_bytes.unwrap_or(any)
+    }
+
     /// Most are short, since a wake-up that is lost shows only if no later one makes up for it.
     pub fn storm(&mut self) {
         control::set_faults(self.climate.faults);

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::store::codec::{Codec, Reader};
 use counterfoil::engine::store::cohort::{Cohort, rule};
-use counterfoil::engine::store::plan::Plan;
+use counterfoil::engine::store::plan::{Plan, Storing};
 use counterfoil::engine::{Env, Error, Key, Record, Ruling, View};
 use counterfoil::platform::store::{Connection, Mode, Source, Transaction};
 use counterfoil::platform::zones::HostLocale;
@@ -56,7 +56,11 @@ pub async fn decide<R: 'static>(
     while let Some(wants) = cohort.advance(&rules, None, &env)? {
         transaction.fetch(wants, &mut cohort).await?;
     }
-    let (mut results, plan) = cohort.finish(None);
+    let (mut results, plan, _) = cohort.finish(Storing {
+        stamp: None,
+        new_version: 1,
+        head_bytes: 0,
+    });
     Ok((*results.remove(0)?.downcast().unwrap(), plan))
 }
 

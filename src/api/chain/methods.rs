@@ -19,7 +19,7 @@ use crate::engine::chain::{
 };
 use crate::engine::limits::{CURSOR_LENGTH, NAME_LENGTH, TEXT_LENGTH};
 use crate::engine::series::Series;
-use crate::engine::store::header::{self, Kind};
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::{Error, Opaque, Part, Ruling, View};
 use crate::platform::property;
 use crate::runtime::commit::{Access, Call};
@@ -217,7 +217,7 @@ pub fn composer(options: &Fields, timeout_ms: i64) -> Read<Option<Composer>> {
 /// The stored chains, for `status`.
 pub fn definitions(view: &mut View) -> Ruling<Array> {
     let chains = Array::new();
-    for definition in header::get(view)?.all(Kind::Chain) {
+    for definition in definitions::get(view)?.all(Kind::Chain) {
         let ChainDefinition { options, series } = definition.read()?;
         let options = Reply::new()
             .with("by", texts(&options.by))

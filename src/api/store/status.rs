@@ -11,7 +11,7 @@ use crate::api::queue::reply::queue_status;
 use crate::engine::queue::{self, Summary};
 use crate::engine::sequence::SequenceOptions;
 use crate::engine::series::SeriesOptions;
-use crate::engine::store::header::{self, Kind};
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::time::Period;
 use crate::engine::{Ruling, SessionId, View};
 use crate::platform::persistence;
@@ -60,12 +60,12 @@ fn numbering_fields(view: &mut View) -> Ruling<Reply> {
     if !crate::api::HAS_NUMBERING {
         return Ok(Reply::new());
     }
-    let header = header::get(view)?;
+    let definitions = definitions::get(view)?;
     let (sequences, series) = (Array::new(), Array::new());
     let integer = |value: Option<i64>| value.map(number);
     let text = |value: Option<&str>| value.map(JsValue::from);
     let flag = |is_set: bool| is_set.then_some(JsValue::TRUE);
-    for definition in header.all(Kind::Sequence) {
+    for definition in definitions.all(Kind::Sequence) {
         let stored: SequenceOptions = definition.read()?;
         let options = Reply::new()
             .with("by", reply::texts(&stored.by))
@@ -77,7 +77,7 @@ fn numbering_fields(view: &mut View) -> Ruling<Reply> {
             .maybe("cache", integer(stored.cache));
         sequences.push(&definition_status(&definition.name, options));
     }
-    for definition in header.all(Kind::Series) {
+    for definition in definitions.all(Kind::Series) {
         let stored = SeriesOptions::stored(definition)?;
         let extras = || reply::texts(&stored.extras);
         let options = Reply::new()

@@ -9,7 +9,7 @@ use super::methods::with_numbering;
 use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, NOTHING, Target};
 use crate::api::binding::reply::{self, Reply};
 use crate::engine::Code;
-use crate::engine::store::header::Kind;
+use crate::engine::store::definitions::Kind;
 use crate::engine::store::notice::Notice;
 use crate::platform;
 use crate::platform::error::caused;

@@ -1,30 +1,13 @@
 //! A record on its way from one store to another.
 
-use std::rc::Rc;
+use crate::engine::store::record::{Envelope, Stored, damaged};
 
-use crate::engine::store::codec::{Codec, Reader};
 use crate::engine::store::header;
-use crate::engine::store::record::{Envelope, Stored};
 use crate::engine::store::view::Hit;
-use crate::engine::{Code, Error, Key, Record, Ruling, View};
+use crate::engine::{Code, Error, Key, Ruling, View};
 
-/// Its bytes are the body and the additions, without stamps or checksum. `None` deletes the record.
+/// A key with the record's body, which has no stamps or checksum. `None` deletes the record.
 pub type Copied = (Key, Option<Stored>);
-
-/// Bytes that are passed on as they are.
-pub struct Undecoded(pub Vec<u8>);
-
-impl Codec for Undecoded {
-    fn write(&self, bytes: &mut Vec<u8>) {
-        bytes.extend_from_slice(&self.0);
-    }
-
-    fn read(reader: &mut Reader) -> Self {
-        Self(reader.rest().unwrap_or_default().into())
-    }
-}
-
-impl Record for Undecoded {}
 
 /// The records of one read.
 pub(super) struct Copies {
@@ -75,12 +58,7 @@ impl Copies {
 }
 
 fn copy(key: &Key, envelope: &Envelope) -> Result<Stored, Error> {
-    let (Undecoded(bytes), value) = (envelope.decode_start(key)?, envelope.value.clone());
+    let bytes = envelope.body(key).ok_or_else(|| damaged(key))?.into();
+    let value = envelope.value.clone();
     Ok(Stored { bytes, value })
-}
-
-/// The record as it would be fetched after it has been stored.
-pub fn to_envelope(key: &Key, bytes: &[u8]) -> Rc<Envelope> {
-    let written = Envelope::written(Rc::new(Undecoded(bytes.into())), None, Default::default());
-    Envelope::fetched(written.encode(key, Vec::new()))
 }

@@ -5,16 +5,18 @@
 
 use std::rc::Rc;
 
-use super::copied::{Copied, Undecoded};
-use super::source_header::SourceHeader;
+use super::copied::Copied;
+use super::source_header::Source;
 use crate::engine::halt::{self, Cause};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::queue::{self, Departure, Spec};
 use crate::engine::store::codec::codec;
+use crate::engine::store::definitions;
 use crate::engine::store::header;
 use crate::engine::store::journal::is_copied;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
+use crate::engine::store::record::Envelope;
 use crate::engine::store::view::Hit;
 use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, series};
 
@@ -33,8 +35,7 @@ const CONTENT_KINDS: [&str; 7] = [
 #[derive(Clone)]
 pub struct Restore {
     file_id: String,
-    /// The latest that the file has given.
-    header: Option<Rc<SourceHeader>>,
+    source: Source,
     /// A record above this key is new, which spares reading it.
     highest: Key,
     documents: i64,
@@ -83,7 +84,7 @@ impl Restore {
         }
         Ok(Progress::UnderWay(Self {
             file_id: file_id.into(),
-            header: None,
+            source: Source::default(),
             highest: Key::new(""),
             documents: 0,
             last_counter: Key::new(kind::SERIES),
@@ -102,10 +103,18 @@ impl Restore {
         }
         for (key, stored) in records {
             if let (true, Some(stored)) = (key == header::key(), stored) {
-                next.header = Some(SourceHeader::read(&stored.bytes)?);
+                next.source.read_header(&stored.bytes)?;
                 continue;
             }
-            if !is_copied(key) || *key <= Key::new("") || *key > Key::new(kind::FAREWELL) {
+            if let (true, Some(stored)) = (key == definitions::key(), stored) {
+                next.source.read_definitions(&stored.bytes)?;
+                continue;
+            }
+            if !is_copied(key)
+                || key == definitions::key()
+                || *key <= Key::new("")
+                || *key > Key::new(kind::FAREWELL)
+            {
                 return Err(misshapen().into());
             }
             let was_stored = may_be_stored(key, &next.highest) && view.envelope(key)?.is_some();
@@ -116,15 +125,14 @@ impl Restore {
                 continue;
             };
             next.documents += i64::from(key.is_of_kind(kind::DOCUMENT));
-            let record = Rc::new(Undecoded(stored.bytes.clone()));
-            view.replace(key.clone(), record, stored.value.clone());
+            let record = Envelope::of_body(stored.bytes.clone(), stored.value.clone());
+            view.write(key.clone(), record);
         }
         Ok(Progress::UnderWay(next))
     }
 
     /// To be called after the last record, and again until it is done. A scan.
     pub fn finish(&self, view: &mut View, made_at_ms: i64) -> Ruling<Progress> {
-        let source = self.header.as_ref().ok_or_else(misshapen)?;
         let counters = view.scan(Scan {
             lower: self.last_counter.clone(),
             skip_start: true,
@@ -139,20 +147,19 @@ impl Restore {
             }));
         }
 
-        let resumes = halt::state(view)?.resumes;
-        source.adopt(view)?;
+        let source = self.source.adopt(view)?;
         let reason = "The store was restored from a backup.";
-        halt::impose(view, resumes, Cause::Restored, reason.into())?;
+        halt::impose(view, Cause::Restored, reason.into())?;
         let Some(jobs) = hold_queues(view)? else {
             return Ok(Progress::UnderWay(self.clone()));
         };
-        for definition in &source.header.definitions {
+        for definition in definitions::get(view)?.iter() {
             let (kind, name) = (definition.kind, definition.name.clone());
             view.notify(Notice::Changed { kind, name });
         }
         let receipt = Rc::new(Receipt {
             file_id: self.file_id.clone(),
-            source_id: source.header.store_id.clone(),
+            source_id: source.store_id,
             made_at_ms,
             was_halted: source.was_halted,
             documents: self.documents,
@@ -176,7 +183,7 @@ fn hold_queues(view: &mut View) -> Ruling<Option<i64>> {
         }
     }
     let mut jobs = 0_i64;
-    for definition in header::get(view)?.all(header::Kind::Queue) {
+    for definition in definitions::get(view)?.all(definitions::Kind::Queue) {
         let spec = Spec::named(&definition.name);
         queue::pause(view, &spec, None)?;
         let queue::Progress::Done(counts) = queue::counts(view, &spec)? else {
@@ -191,6 +198,6 @@ fn receipt_key() -> Key {
     Key::new(kind::HALTS).number(1)
 }
 
-fn misshapen() -> Error {
+pub(super) fn misshapen() -> Error {
     Error::new(Code::Corrupt, "The backup file does not hold a store.")
 }

@@ -1,62 +1,80 @@
-//! The header of the store that a backup was made of, and what a restored store takes from it.
+//! The header and the definitions of the store that a backup was made of, and what a restored store
+//! takes from them.
 
 use std::rc::Rc;
 
-use super::copied::{Undecoded, to_envelope};
+use super::restoring::misshapen;
 use crate::engine::store::additions::Additions;
+use crate::engine::store::definitions::{self, Definitions};
 use crate::engine::store::feature::{Build, Feature};
-use crate::engine::store::header::{self, Header};
+use crate::engine::store::header::{self, FORMAT, Header};
+use crate::engine::store::record::Envelope;
+use crate::engine::store::upgrade;
 use crate::engine::{Error, Ruling, View, halt};
 
-pub(super) struct SourceHeader {
-    pub header: Rc<Header>,
-    additions: Additions,
-    /// Only by `haltNumbering`. Any other halt says that its counters may be behind.
+/// Each part is the latest that the file has given.
+#[derive(Clone, Default)]
+pub(super) struct Source {
+    header: Option<(Rc<Header>, Additions)>,
+    definitions: Option<Rc<Definitions>>,
+}
+
+/// What a restore has to tell of its source.
+pub(super) struct Adopted {
+    pub store_id: String,
+    /// True only of a halt by `haltNumbering`. Any other says that the source's counters may be behind.
     pub was_halted: bool,
 }
 
-impl SourceHeader {
+impl Source {
     /// Fails with NEWER_FORMAT wherever `open` would.
-    pub fn read(bytes: &[u8]) -> Result<Rc<Self>, Error> {
-        let key = header::key();
-        let envelope = to_envelope(key, bytes);
-        let (header, additions) = (header::read(&envelope)?, envelope.decoded_additions());
-        header::check_features(&additions, Build::THIS)?;
-        let halts: Option<halt::State> = additions.get(Feature::HALTS, key)?;
-        let halt = halts.and_then(|state| state.halt);
-        Ok(Rc::new(Self {
-            header,
-            additions,
-            was_halted: halt.is_some_and(|halt| halt.cause == halt::Cause::Asked),
-        }))
+    pub fn read_header(&mut self, body: &[u8]) -> Result<(), Error> {
+        let envelope = if header::format_of(body)? < FORMAT {
+            let (envelope, definitions) = upgrade::split_header(body)?;
+            self.definitions = Some(Rc::new(definitions));
+            envelope
+        } else {
+            Envelope::of_body(body.into(), None)
+        };
+        let additions = envelope.additions::<Header>(header::key())?;
+        header::check_features(additions, Build::THIS)?;
+        self.header = Some((envelope.read(header::key())?, additions.clone()));
+        Ok(())
     }
 
-    /// The store keeps its id, its `onCreate`, its journal, and the definitions that the source lacks.
-    pub fn adopt(&self, view: &mut View) -> Ruling<()> {
+    pub fn read_definitions(&mut self, body: &[u8]) -> Result<(), Error> {
+        self.definitions = Some(Envelope::of_body(body.into(), None).read(definitions::key())?);
+        Ok(())
+    }
+
+    /// The store keeps its id, its `onCreate`, its journal, its sign-out, and the definitions that the source lacks.
+    pub fn adopt(&self, view: &mut View) -> Ruling<Adopted> {
         let key = header::key();
-        let (own, own_additions) = (header::get(view)?, view.additions_under(key));
-        let mut header = Header::clone(&own);
-        header.definitions = self.header.definitions.clone();
-        for definition in &own.definitions {
-            if self
-                .header
-                .definition(definition.kind, &definition.name)
-                .is_none()
-            {
-                header.definitions.push(definition.clone());
+        let (header, additions) = self.header.as_ref().ok_or_else(misshapen)?;
+        if header.has_definitions && self.definitions.is_none() {
+            return Err(misshapen().into());
+        }
+        let mut merged = self.definitions.as_deref().cloned().unwrap_or_default();
+        for own in definitions::get(view)?.iter() {
+            if merged.definition(own.kind, &own.name).is_none() {
+                merged.set(own.clone());
             }
         }
-        let mut additions = self.additions.clone();
-        for feature in [Feature::JOURNAL, Feature::SIGN_OUT] {
-            additions.remove(feature);
-            if let Some(Undecoded(own)) = own_additions.get(feature, key)? {
-                additions.insert(feature, own);
-            }
-        }
-        view.write(key.clone(), Rc::new(header), None, additions);
+        definitions::put(view, merged)?;
+
+        let own_additions = view.additions::<Header>(key)?;
+        view.edit_additions::<Header>(key, |edited| {
+            *edited = additions.clone();
+            edited.copy_from(&own_additions, Feature::JOURNAL);
+            edited.copy_from(&own_additions, Feature::SIGN_OUT);
+        })?;
         for feature in header::binding_features(&own_additions)? {
             header::use_feature(view, feature)?;
         }
-        Ok(())
+        let halt = halt::state(view)?.halt;
+        Ok(Adopted {
+            store_id: header.store_id.clone(),
+            was_halted: halt.is_some_and(|halt| halt.cause == halt::Cause::Asked),
+        })
     }
 }

@@ -11,8 +11,8 @@ use crate::engine::queue::{self, NewJob};
 use crate::engine::series::records::clean_reason;
 use crate::engine::series::{Enqueue, SameData};
 use crate::engine::store::codec::codec;
-use crate::engine::store::header::Kind;
-use crate::engine::store::key::kind;
+use crate::engine::store::definitions::Kind;
+use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Part, Record, Ruling, View, halt};
 

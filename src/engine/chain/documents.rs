@@ -10,9 +10,9 @@ use crate::engine::counters::key_value::{list, named, position};
 use crate::engine::document::{Document, LinkStub};
 use crate::engine::series::records::{DocumentRecord, Void};
 use crate::engine::series::{Address, Found, Series};
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Part, Ruling, Stop, View};
 
@@ -192,7 +192,7 @@ fn link_value(view: &mut View, chain: &str, key: &[Part], seq: i64) -> Ruling<Op
 
 /// The name and the definition of the chain that a series has used.
 fn chain_of(view: &mut View, series: &String) -> Ruling<Option<(String, ChainDefinition)>> {
-    for definition in header::get(view)?.all(Kind::Chain) {
+    for definition in definitions::get(view)?.all(Kind::Chain) {
         let stored: ChainDefinition = definition.read()?;
         if stored.series.contains(series) {
             return Ok(Some((definition.name.clone(), stored)));

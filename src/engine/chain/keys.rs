@@ -8,7 +8,7 @@ use super::link::Head;
 use crate::engine::counters::key_value::{from_text, without_lookalikes};
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::fold;
 use crate::engine::{Key, Part, Record, Ruling, View};

@@ -6,7 +6,7 @@ use crate::engine::counters::key_value::is_safe;
 use crate::engine::counters::table;
 use crate::engine::document::Document;
 use crate::engine::store::codec::{Codec, Reader, codec};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::{Envelope, damaged};
 use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, View};
 
@@ -56,9 +56,7 @@ pub struct Head {
 
 codec! { struct Head { first, last } }
 
-impl Record for Head {
-    const STAMPED: bool = true;
-}
+impl Record for Head {}
 
 impl Head {
     pub const EMPTY: Self = Self { first: 1, last: 0 };

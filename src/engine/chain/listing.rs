@@ -7,7 +7,8 @@ use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::query::window::resume;
 use crate::engine::series::records::number_of;
 use crate::engine::store::cursor;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
+use crate::engine::store::record::damaged;
 use crate::engine::store::{Fold, Need};
 use crate::engine::{Key, Part, Ruling, Scan, View};
 
@@ -97,7 +98,7 @@ impl Fold for LinkListing {
         let hits = view.scan(scan.clone())?;
         for hit in hits.iter() {
             if number_of(&hit.key)? >= self.query.from_seq {
-                let envelope = hit.envelope.clone().unwrap_or_default();
+                let envelope = hit.envelope.clone().ok_or_else(|| damaged(&hit.key))?;
                 links.push((hit.key.clone(), self.chain.link_in(&hit.key, &envelope)?));
                 resume(&mut scan, hit.key.clone(), true);
                 continue;

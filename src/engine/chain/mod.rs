@@ -11,7 +11,6 @@ mod verifying;
 pub use adding::{Append, Appended, Seed};
 pub use documents::Composer;
 pub(super) use documents::fetch_link_values;
-pub(super) use link::Head;
 pub use link::{Draft, Link, LinkKind};
 pub use listing::{LinkListing, LinkQuery};
 pub use verifying::{Check, Verdict, Verifier};
@@ -19,8 +18,9 @@ pub use verifying::{Check, Verdict, Verifier};
 use super::counters::definition::changed;
 use super::counters::key_value::{check_fields, list};
 use super::store::codec::codec;
+use super::store::definitions::{self, Kind};
 use super::store::feature::Feature;
-use super::store::header::{self, Kind};
+use super::store::header::{self};
 use super::{Error, Opaque, Ruling, View};
 
 pub struct Chain {
@@ -80,8 +80,8 @@ impl Chain {
 
     /// Checks this definition against the stored one, and gives the stored one.
     fn admit(&self, view: &mut View) -> Ruling<Option<ChainDefinition>> {
-        let header = header::get(view)?;
-        let Some(definition) = header.definition(Kind::Chain, &self.name) else {
+        let definitions = definitions::get(view)?;
+        let Some(definition) = definitions.definition(Kind::Chain, &self.name) else {
             return Ok(None);
         };
         let stored: ChainDefinition = definition.read()?;
@@ -111,6 +111,6 @@ impl Chain {
             series: members,
         };
         header::use_feature(view, Feature::CHAINS)?;
-        header::define(view, Kind::Chain, &self.name, &definition)
+        definitions::define(view, Kind::Chain, &self.name, &definition)
     }
 }

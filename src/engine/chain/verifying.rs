@@ -11,7 +11,7 @@ use crate::engine::series::counter::span_log::Cause;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::number_of;
 use crate::engine::series::{Address, Place, Series, SeriesOptions};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Opaque, Part, Ruling, Scan, Stop, View};
 
@@ -120,7 +120,10 @@ impl Verifier {
                 next.is_done = true;
                 break;
             }
-            let link = chain.link_in(&hit.key, &hit.envelope.clone().unwrap_or_default());
+            let link = chain.link_in(
+                &hit.key,
+                hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?,
+            );
             let in_place = |link: &Link| link.follows == reached && link.seq == seq;
             let Some(mut link) = link.ok().filter(|link| in_place(link) && seq <= through) else {
                 is_broken = true;

@@ -1,6 +1,6 @@
 //! What sequences and series share in keeping their stored definitions.
 
-use crate::engine::store::header::Kind;
+use crate::engine::store::definitions::Kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, View};

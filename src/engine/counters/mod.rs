@@ -2,8 +2,6 @@
 
 pub mod definition;
 pub mod key_value;
-pub mod position;
 pub mod table;
 
-pub use position::{UNORDERED, position};
 pub use table::{CounterStatus, Counters};

@@ -1,12 +1,12 @@
 //! A halt: while it lasts, nothing in the store draws a number or adds a link.
 
-pub mod marks;
+pub mod mark;
 
 use super::limits::{HALTS_KEPT, REASON_LENGTH, check_length};
 use super::store::codec::codec;
 use super::store::feature::Feature;
 use super::store::header::{self, Header};
-use super::store::key::kind;
+use super::store::kind;
 use super::store::notice::Notice;
 use super::text::spaces::trim;
 use super::{Code, Error, Key, Record, Ruling, View};
@@ -14,7 +14,7 @@ use super::{Code, Error, Key, Record, Ruling, View};
 /// An addition of the header.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
-    /// Rises whenever a person says that numbering is safe.
+    /// Counts the resumes, so that a tab which slept through a halt drops its cached numbers all the same.
     pub resumes: u32,
     pub halt: Option<Halt>,
 }
@@ -55,7 +55,7 @@ codec! { struct History { 0 } }
 
 impl Record for History {}
 
-/// For every rule that is about to draw a number or add a link.
+/// Every rule calls this before it draws a number or adds a link.
 pub fn check(view: &mut View) -> Ruling<()> {
     let Some(Halt { reason, .. }) = state(view)?.halt else {
         return Ok(());
@@ -74,9 +74,6 @@ pub fn state(view: &mut View) -> Ruling<State> {
 }
 
 pub fn history(view: &mut View) -> Ruling<Vec<PastHalt>> {
-    if header::get(view)?.format == header::FIRST_FORMAT {
-        return Ok(Vec::new());
-    }
     let history = view.get::<History>(&history_key())?;
     Ok(history.map_or_else(Vec::new, |history| history.0.clone()))
 }
@@ -86,7 +83,7 @@ pub fn halt(view: &mut View, reason: &str) -> Ruling<()> {
     let reason = clean(reason)?;
     match state(view)? {
         State { halt: Some(_), .. } => Ok(()),
-        State { resumes, .. } => impose(view, resumes, Cause::Asked, reason),
+        State { .. } => impose(view, Cause::Asked, reason),
     }
 }
 
@@ -108,17 +105,19 @@ pub fn resume(view: &mut View, reason: &str) -> Ruling<()> {
 }
 
 /// Replaces any halt that is in force.
-pub(super) fn impose(view: &mut View, resumes: u32, cause: Cause, reason: String) -> Ruling<()> {
+pub(super) fn impose(view: &mut View, cause: Cause, reason: String) -> Ruling<()> {
     let halt = Halt {
         cause,
         reason,
         at_ms: view.now(),
     };
+    let resumes = state(view)?.resumes;
     store(view, resumes, Some(halt))
 }
 
 fn store(view: &mut View, resumes: u32, halt: Option<Halt>) -> Ruling<()> {
-    // The first release knows this notice too, so its cached numbers also stop.
+    // Putting back a copy from before a halt must count as a rollback.
+    view.raise_ledger_version(0);
     view.notify(Notice::Header);
     let state = State { resumes, halt };
     view.set_addition::<Header>(header::key(), Feature::HALTS, Some(&state))

@@ -9,7 +9,7 @@ use super::workflow::flow::JobFlow;
 use super::{Parent, Spec};
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Opaque, Record, Ruling, View};
 
 #[derive(Clone, Default)]

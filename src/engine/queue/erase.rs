@@ -8,7 +8,7 @@ use super::workflow::gate::Gate;
 use super::{Parent, Spec};
 use crate::engine::limits::PAGE_ITEMS;
 use crate::engine::store::feature::Feature;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
 
 /// CONFLICT while the job is unfinished, or one that has its result among its inputs.

@@ -4,7 +4,7 @@ use super::limits::SEARCHED_AT_ONCE;
 use super::state::root::{Index, Queue};
 use super::state::set::Member;
 use super::{Pause, Progress, Spec};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Deferred, Ruling, View};
 
 #[derive(Clone)]

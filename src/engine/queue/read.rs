@@ -6,8 +6,8 @@ use super::state::job::{Job, JobState};
 use super::state::root::{Index, Queue, Root, root_key};
 use super::workflow::flow::QueueFlow;
 use super::{Options, Progress, Spec, Throttle};
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Kind};
 use crate::engine::{Ruling, SessionId, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,12 +106,12 @@ impl Counts {
 /// Every queue's root. A damaged one is left out so that it cannot stop the others; its own calls
 /// report it.
 pub(super) fn load_all(view: &mut View) -> Ruling<Vec<(String, Rc<Root>)>> {
-    let header = header::get(view)?;
-    header
+    let definitions = definitions::get(view)?;
+    definitions
         .all(Kind::Queue)
         .for_each(|queue| view.want(&root_key(&queue.name)));
     let mut queues = Vec::new();
-    for queue in header.all(Kind::Queue) {
+    for queue in definitions.all(Kind::Queue) {
         let key = root_key(&queue.name);
         if let Some(root) = view
             .envelope(&key)?

@@ -6,7 +6,7 @@ use super::state::job::{Failure, JobState};
 use super::state::root::{Queue, Running};
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::store::header::{self, Creation};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Key, Ruling, Scan, SessionId, View};
 

@@ -3,7 +3,7 @@
 use super::Spec;
 use super::state::job::{Card, Due, Failure, JobState};
 use super::state::root::Queue;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::state::job::{Card, JobState, Payload};
 use super::state::root::Queue;
 use super::{Delay, Spec};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 
 #[derive(Clone, Default)]

@@ -10,9 +10,10 @@ use super::records::DocumentRecord;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Header, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::header::{self, Header};
+use crate::engine::store::kind;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Key, Part, Ruling, View};
@@ -36,7 +37,7 @@ codec! { struct Reading { latest_ms } }
 
 /// Tells a new store from one that an earlier release filled. Call it before a series is first defined.
 pub(super) fn begin(view: &mut View) -> Ruling<()> {
-    if reading(view)?.is_none() && header::get(view)?.all(Kind::Series).next().is_none() {
+    if reading(view)?.is_none() && definitions::get(view)?.all(Kind::Series).next().is_none() {
         save(view, Some(&Reading { latest_ms: None }))?;
     }
     Ok(())

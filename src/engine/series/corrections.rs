@@ -8,7 +8,7 @@ use super::records::{Address, DocumentRecord, Found, JobId, Void, clean_reason};
 use crate::engine::document::{Correction, Corrections};
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::text::folding::quote;

@@ -10,7 +10,7 @@ use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::prefix;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Code, Error, Key, Record, Ruling, View};

@@ -12,8 +12,8 @@ use crate::engine::counters::key_value::{check_fields, check_number, describe, p
 use crate::engine::counters::table::{CounterStatus, Counters};
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
 use crate::engine::store::codec::codec;
-use crate::engine::store::header::{self, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::definitions::{self, Kind};
+use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{quote, trim};
 use crate::engine::time::calendar::Day;
@@ -238,8 +238,8 @@ impl Series {
 
     /// Checks this definition against the stored one, and gives the time zone.
     pub(crate) fn admit(&self, view: &mut View, intent: Intent) -> Ruling<Rc<str>> {
-        let header = header::get(view)?;
-        let definition = header.definition(Kind::Series, &self.name);
+        let definitions = definitions::get(view)?;
+        let definition = definitions.definition(Kind::Series, &self.name);
         if let (Some(definition), Some((bytes, zone))) = (definition, &*self.agreed.borrow())
             && definition.bytes() == bytes
         {

@@ -14,7 +14,7 @@ use crate::engine::counters::table;
 use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Opaque, Part, Ruling, View, halt};
 

@@ -4,8 +4,8 @@ use super::SeriesOptions;
 use super::records::DocumentRecord;
 use crate::engine::counters::key_value::{GivenKey, prefix};
 use crate::engine::queue::Parent;
-use crate::engine::store::header::{self, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::definitions::{self, Kind};
+use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Key, Ruling, View};
 
@@ -45,8 +45,8 @@ impl IssuedDocument {
     }
 
     fn record_key(&self, view: &mut View) -> Ruling<Option<Key>> {
-        let header = header::get(view)?;
-        let Some(definition) = header.definition(Kind::Series, &self.series) else {
+        let definitions = definitions::get(view)?;
+        let Some(definition) = definitions.definition(Kind::Series, &self.series) else {
             return Ok(None);
         };
         let value_of = |field: &String| {

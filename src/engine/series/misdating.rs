@@ -9,7 +9,7 @@ use super::records::{DocumentRecord, JobId, Void};
 use crate::engine::limits::DOCUMENTS_RECOUNTED;
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Key, Ruling, View};

@@ -9,8 +9,9 @@ use crate::engine::counters::key_value::list;
 use crate::engine::limits::{self, check_length};
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::codec;
+use crate::engine::store::definitions::{self, Definition, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Definition, Kind};
+use crate::engine::store::header::{self};
 use crate::engine::store::locale::{Locale, is_same_zone};
 use crate::engine::text::folding::quote;
 use crate::engine::time::date::parse_month_day;
@@ -72,20 +73,16 @@ impl SeriesOptions {
 impl Series {
     /// The additions of the stored definition, which are empty if there is no definition yet.
     pub(crate) fn definition_additions(&self, view: &mut View) -> Ruling<Additions> {
-        let header = header::get(view)?;
-        let stored = header.definition(Kind::Series, &self.name);
-        Ok(
-            match stored.filter(|_| header.format > header::FIRST_FORMAT) {
-                Some(definition) => definition.additions::<SeriesOptions>()?,
-                None => Additions::default(),
-            },
-        )
+        let definitions = definitions::get(view)?;
+        let stored = definitions.definition(Kind::Series, &self.name);
+        let additions = stored.map(|definition| definition.additions::<SeriesOptions>());
+        Ok(additions.transpose()?.unwrap_or_default())
     }
 
     pub(crate) fn store_options(&self, view: &mut View, options: &SeriesOptions) -> Ruling<()> {
         clock_guard::begin(view)?;
         let mut additions = self.definition_additions(view)?;
-        if options.day_starts_at.is_some() || !self.format.fits_first_format() {
+        if options.day_starts_at.is_some() || !options.extras.is_empty() {
             let printing = (options.extras.clone(), options.day_starts_at.clone());
             additions.set(view, Feature::PRINTING, &printing)?;
         }
@@ -98,7 +95,7 @@ impl Series {
             additions.remove(Feature::DATE_GUARD);
             self.forget_latest_day(view);
         }
-        header::define_with(view, Kind::Series, &self.name, options, &additions)
+        definitions::define_with(view, Kind::Series, &self.name, options, &additions)
     }
 
     pub(crate) fn check_unchanged(

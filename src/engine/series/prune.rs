@@ -11,7 +11,7 @@ use super::misdating::Misdating;
 use super::query::chunk::{ChunkReader, ReadLength};
 use super::records::{Address, DocumentRecord, JobId, number_of};
 use crate::engine::store::fold::{Fold, Need};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
 use crate::engine::time::date::Date;
 use crate::engine::{Error, Key, Ruling, Scan, View, queue};

@@ -11,7 +11,7 @@ use crate::engine::document::{Corrections, Document, Voided};
 use crate::engine::limits::{self, check_length};
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;

@@ -16,9 +16,10 @@ use crate::engine::counters::key_value::prefix;
 use crate::engine::counters::table;
 use crate::engine::limits::UNSEALS;
 use crate::engine::store::codec::codec;
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::header::{self};
+use crate::engine::store::kind;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
@@ -280,14 +281,14 @@ impl Series {
     /// Announces a change of seals, and updates the definition, which must be stored already.
     fn save_sealing(&self, view: &mut View, sealing: Sealing) -> Ruling<()> {
         announce(view, Kind::Series, &self.name);
-        let header = header::get(view)?;
-        if let Some(definition) = header.definition(Kind::Series, &self.name)
+        let definitions = definitions::get(view)?;
+        if let Some(definition) = definitions.definition(Kind::Series, &self.name)
             && sealing != self.sealing(view)?
         {
             let options: SeriesOptions = definition.read()?;
             let mut additions = self.definition_additions(view)?;
             additions.set(view, Feature::SEALS, &sealing)?;
-            header::define_with(view, Kind::Series, &self.name, &options, &additions)?;
+            definitions::define_with(view, Kind::Series, &self.name, &options, &additions)?;
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::find::Locator;
 use super::issue::{Enqueue, add_job};
 use super::records::{DocumentRecord, Found, Void, clean_reason};
 use crate::engine::document::Voided;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Error, Ruling, View};
 
 impl Series {

@@ -3,7 +3,7 @@
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header::{self, Header};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Key, Record, Ruling, View};
 
 struct SignOut {

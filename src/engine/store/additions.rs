@@ -1,13 +1,13 @@
-//! The fields that a record, a job or a definition has beyond those of format 1. They stay bytes
+//! The fields that a record, a job or a definition has gained from a feature. They stay bytes
 //! until they are asked for, so a build keeps those that it does not know.
 
-use super::codec::{Codec, Reader, codec, encode};
+use super::codec::{Codec, Reader, codec, decode, encode};
 use super::feature::Feature;
 use super::header;
 use super::record::damaged;
 use crate::engine::{Error, Key, Ruling, View};
 
-/// At most one for each feature.
+/// Holds at most one addition for each feature.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Additions(Vec<(Feature, Vec<u8>)>);
 
@@ -20,29 +20,13 @@ impl Additions {
 
     /// `holder` is the record to blame for damage.
     pub fn get<T: Codec>(&self, feature: Feature, holder: &Key) -> Result<Option<T>, Error> {
-        let mut addition = None;
-        self.read_with(feature, holder, &mut |reader| {
-            addition = Some(T::read(reader))
-        })?;
-        Ok(addition)
-    }
-
-    /// Calls `read` if the feature has an addition.
-    pub(crate) fn read_with(
-        &self,
-        feature: Feature,
-        holder: &Key,
-        read: &mut dyn FnMut(&mut Reader),
-    ) -> Result<(), Error> {
         let Some((_, bytes)) = self.0.iter().find(|(known, _)| *known == feature) else {
-            return Ok(());
+            return Ok(None);
         };
-        let mut reader = Reader::new(bytes);
-        read(&mut reader);
-        reader.rest().map(drop).ok_or_else(|| damaged(holder))
+        decode(bytes).map(Some).ok_or_else(|| damaged(holder))
     }
 
-    /// It takes the view so that no addition can be made without the header saying so.
+    /// Also lists the feature in the header, so that a build which must know it cannot overlook it.
     pub fn set(&mut self, view: &mut View, feature: Feature, value: &impl Codec) -> Ruling<()> {
         header::use_feature(view, feature)?;
         self.insert(feature, encode(value));
@@ -53,13 +37,21 @@ impl Additions {
         self.0.retain(|(known, _)| *known != feature);
     }
 
+    /// Gives this holder the same addition for `feature` as `other` has, or none if `other` has none.
+    pub(crate) fn copy_from(&mut self, other: &Self, feature: Feature) {
+        match other.0.iter().find(|(known, _)| *known == feature) {
+            Some((_, bytes)) => self.insert(feature, bytes.clone()),
+            None => self.remove(feature),
+        }
+    }
+
     pub(crate) fn insert(&mut self, feature: Feature, bytes: Vec<u8>) {
         self.remove(feature);
         let index = self.0.partition_point(|(known, _)| *known < feature);
         self.0.insert(index, (feature, bytes));
     }
 
-    /// Having none takes no bytes, which leaves those of format 1.
+    /// A holder with no additions takes no bytes for them.
     pub(crate) fn write_if_any(&self, bytes: &mut Vec<u8>) {
         if !self.is_empty() {
             self.write(bytes);

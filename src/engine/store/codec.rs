@@ -1,7 +1,7 @@
 //! Values as bytes, laid out as postcard lays them out: varints, lengths first, no names.
 //!
-//! Serde and postcard would make this a tenth of the wasm, most of it a check after every field.
-//! Here a reader that fails gives zeros from then on, and is checked once, at the end.
+//! A reader that fails gives zeros from then on, so it is checked once, at the end of a record, and
+//! not after every field.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ pub trait Codec: Sized {
     fn read(reader: &mut Reader) -> Self;
 }
 
-/// `None` once it has failed.
+/// Holds the bytes that are left to read, or `None` once reading has failed.
 pub struct Reader<'a>(Option<&'a [u8]>);
 
 pub fn encode<T: Codec>(value: &T) -> Vec<u8> {
@@ -107,7 +107,7 @@ impl<'a> Reader<'a> {
         self.check(length, self.0.map_or(0, <[u8]>::len) as u64) as usize
     }
 
-    fn bytes(&mut self) -> &'a [u8] {
+    pub(crate) fn bytes(&mut self) -> &'a [u8] {
         let length = self.length();
         let split = self.0.and_then(|rest| rest.split_at_checked(length));
         self.0 = split.map(|(_, rest)| rest);
@@ -213,14 +213,15 @@ impl Codec for () {
     fn read(_: &mut Reader) {}
 }
 
-fn write_text(text: &str, bytes: &mut Vec<u8>) {
-    (text.len() as u64).write(bytes);
-    bytes.extend_from_slice(text.as_bytes());
+/// Writes what [`Reader::bytes`] reads.
+pub(crate) fn write_bytes(content: &[u8], bytes: &mut Vec<u8>) {
+    (content.len() as u64).write(bytes);
+    bytes.extend_from_slice(content);
 }
 
 impl Codec for String {
     fn write(&self, bytes: &mut Vec<u8>) {
-        write_text(self, bytes);
+        write_bytes(self.as_bytes(), bytes);
     }
 
     fn read(reader: &mut Reader) -> Self {
@@ -230,7 +231,7 @@ impl Codec for String {
 
 impl Codec for Rc<str> {
     fn write(&self, bytes: &mut Vec<u8>) {
-        write_text(self, bytes);
+        write_bytes(self.as_bytes(), bytes);
     }
 
     fn read(reader: &mut Reader) -> Self {

@@ -3,68 +3,80 @@
 use std::any::Any;
 use std::rc::Rc;
 
+use super::cache::Cache;
+use super::fetched::Fetched;
 use super::header::{self, Admission};
-use super::plan::Plan;
+use super::journal;
+use super::plan::{Plan, Storing};
 use super::record::Envelope;
-use super::stamp::Stamp;
-use super::view::{Answer, Effects, Fetched, Hit, Records, Slot, Wants};
+use super::view::{Answer, Effects, Hit, Records, Wants};
 use crate::engine::{Code, Env, Error, Key, Ruling, Scan, Stop, View};
 
 pub type Reply = Box<dyn Any>;
-pub type Rule = Rc<dyn AnyRule>;
-
-/// A rule with a reply of any type. As a `dyn Fn`, each would be in the wasm with two more ways to call it.
-pub trait AnyRule {
-    fn decide(&self, view: &mut View) -> Ruling<Reply>;
-}
-
-impl<R: 'static, F: Fn(&mut View) -> Ruling<R>> AnyRule for F {
-    fn decide(&self, view: &mut View) -> Ruling<Reply> {
-        Ok(Box::new(self(view)?))
-    }
-}
+pub type Rule = Rc<dyn Fn(&mut View) -> Ruling<Reply>>;
+pub type Results = Vec<Result<Reply, Error>>;
 
 pub fn rule<R: 'static>(rule: impl Fn(&mut View) -> Ruling<R> + 'static) -> Rule {
-    Rc::new(rule)
+    Rc::new(move |view| Ok(Box::new(rule(view)?)))
 }
 
 pub fn unbox<R: 'static>(reply: Reply) -> Result<R, Error> {
+    let wrong_type = |_| Error::new(Code::Corrupt, "A call's reply had the wrong type.");
     Ok(*reply.downcast().map_err(wrong_type)?)
 }
 
-/// It takes the reply, so that the code which drops it is in the wasm once.
-#[inline(never)]
-fn wrong_type(_: Reply) -> Error {
-    Error::new(Code::Corrupt, "A call's reply had the wrong type.")
+/// Guesses what a cohort will read, so that one round usually fetches it all. The calls are rehearsed
+/// on the store as the cache last saw it. That only chooses what to fetch, and decides nothing.
+pub fn forecast(cache: &Cache, rules: &[Rule], env: &Env) -> Wants {
+    let mut wants = Wants::default();
+    wants.keys.insert(header::key().clone());
+    let remembered = Fetched::remembered(cache);
+    rehearse(rules, env, &remembered, &Records::new(), &mut wants);
+    wants
 }
 
 #[derive(Default)]
 pub struct Cohort {
-    pub(crate) fetched: Fetched,
-    pub(crate) effects: Effects,
-    results: Vec<Result<Reply, Error>>,
-    /// Those of the first call that is undecided.
+    fetched: Fetched,
+    effects: Effects,
+    results: Results,
+    /// What the app has said to the questions of the first call that is undecided.
     answers: Vec<Answer>,
 }
 
 impl Cohort {
-    pub fn supply(&mut self, key: Key, envelope: Option<Rc<Envelope>>) {
-        let slot = envelope.map_or(Slot::Absent, Slot::Present);
-        self.fetched.records.insert(key, slot);
+    pub fn new(cache: Cache) -> Self {
+        let mut cohort = Self::default();
+        cohort.fetched.cache = cache;
+        cohort
     }
 
+    pub fn supply(&mut self, key: Key, envelope: Option<Rc<Envelope>>) {
+        self.fetched.supply(key, envelope);
+    }
+
+    /// A round's scans must be supplied after its records, since the head is laid over their hits.
     pub fn supply_scan(&mut self, scan: Scan, hits: Vec<Hit>) {
-        self.fetched.note_found(&hits);
-        self.fetched.scans.push((scan, hits.into()));
+        self.fetched.supply_scan(scan, hits);
     }
 
     pub fn answer(&mut self, answer: Answer) {
         self.answers.push(answer);
     }
 
-    /// Whether it can finish here, with some calls decided and the app asked nothing for the others.
+    /// Whether the cohort can finish here, with some calls decided and the app asked nothing for the others.
     pub fn may_stop(&self) -> bool {
         !self.results.is_empty() && self.answers.is_empty()
+    }
+
+    /// Runs a rule of no call's before the calls, once the head has been supplied. The rule may read
+    /// only the header. If it fails it does nothing, and `advance` then reports the head's fault.
+    pub fn run_first(&mut self, env: &Env, rule: impl FnOnce(&mut View) -> Ruling<()>) {
+        let (mut wants, no_writes) = (Wants::default(), Records::new());
+        let mut view = View::new(env, 0, &self.fetched, &no_writes, &mut wants);
+        if rule(&mut view).is_ok() {
+            self.effects.merge(view.effects);
+        }
     }
 
     /// Decides as many calls as it can, and gives what to supply next, or `None` when all are
@@ -77,12 +89,9 @@ impl Cohort {
     ) -> Result<Option<Wants>, Error> {
         let mut wants = Wants::default();
         if let Some(admission) = admission {
-            match header::admit(
-                &mut View::new(env, 0, &self.fetched, &Records::new(), &mut wants),
-                admission,
-            )
-            .map_err(Stop::failure)
-            {
+            let no_writes = Records::new();
+            let view = &mut View::new(env, 0, &self.fetched, &no_writes, &mut wants);
+            match header::admit(view, admission).map_err(Stop::failure) {
                 Ok(()) => {}
                 Err(None) => return Ok(Some(wants)),
                 Err(Some(error)) => return Err(error),
@@ -91,9 +100,9 @@ impl Cohort {
         for (index, rule) in rules.iter().enumerate().skip(self.results.len()) {
             let mut view = View::new(env, index, &self.fetched, &self.effects.writes, &mut wants);
             view.answers = &self.answers;
-            let mut outcome = rule.decide(&mut view);
+            let mut outcome = rule(&mut view);
             if admission.is_some() && outcome.is_ok() {
-                outcome = header::cover_new_records(&mut view).and(outcome);
+                outcome = journal::note_writes(&mut view).and(outcome);
             }
             match outcome.map_err(Stop::failure) {
                 Ok(reply) => {
@@ -109,10 +118,10 @@ impl Cohort {
                     return Ok(Some(wants));
                 }
                 Err(None) => {
-                    // With the call that missed, since the others' keys may follow from its writes.
+                    // The call that missed is rehearsed too, since the others' keys may follow from its writes.
                     if let undecided @ [_, _, ..] = &rules[index..] {
                         let writes = &self.effects.writes;
-                        rehearse(undecided, env, &self.fetched, writes, &mut wants, false);
+                        rehearse(undecided, env, &self.fetched, writes, &mut wants);
                     }
                     return Ok(Some(wants));
                 }
@@ -122,27 +131,29 @@ impl Cohort {
         Ok(None)
     }
 
-    /// The result of each call that is decided, and what to send to the store. With a stamp, the plan has evidence.
-    pub fn finish(mut self, stamp: Option<Stamp>) -> (Vec<Result<Reply, Error>>, Plan) {
-        (std::mem::take(&mut self.results), Plan::new(self, stamp))
+    /// Gives the result of each call that is decided, what to send to the store, and the next cache.
+    pub fn finish(self, storing: Storing) -> (Results, Plan, Cache) {
+        let (plan, cache) = Plan::new(self.fetched, self.effects, storing);
+        // Damage may yet be mended from outside, which changes none of the head's versions.
+        let is_damage = |result: &Result<Reply, Error>| {
+            result
+                .as_ref()
+                .is_err_and(|error| error.code == Code::Corrupt)
+        };
+        match self.results.iter().any(is_damage) {
+            true => (self.results, plan, Cache::default()),
+            false => (self.results, plan, cache),
+        }
     }
 }
 
 /// Runs calls only to learn what they will read.
-pub(crate) fn rehearse(
-    rules: &[Rule],
-    env: &Env,
-    fetched: &Fetched,
-    decided: &Records,
-    wants: &mut Wants,
-    wants_every_read: bool,
-) {
+fn rehearse(rules: &[Rule], env: &Env, fetched: &Fetched, decided: &Records, wants: &mut Wants) {
     let mut writes = Records::new();
     for rule in rules {
         let mut view = View::new(env, 0, fetched, &writes, wants);
-        view.rehearsed_on = Some(decided);
-        view.wants_every_read = wants_every_read;
-        if rule.decide(&mut view).is_ok() {
+        (view.decided, view.is_rehearsal) = (Some(decided), true);
+        if rule(&mut view).is_ok() {
             let mut effects = view.effects;
             writes.extend(effects.writes);
             wants.notices.append(&mut effects.notices);
@@ -155,6 +166,7 @@ impl Effects {
         self.writes.extend(later.writes);
         self.deferred.extend(later.deferred);
         self.flags.extend(later.flags);
+        self.ledger_floor = self.ledger_floor.max(later.ledger_floor);
         for notice in later.notices {
             notice.add_to(&mut self.notices);
         }

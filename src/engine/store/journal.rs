@@ -1,26 +1,25 @@
 //! The journal. While a backup reads a store in parts, every commit lists the keys that it writes or
 //! deletes, so that the backup can read those again. No rule has to know of this.
 
-use super::codec::{Codec, codec, encode};
+use super::codec::{Codec, codec};
 use super::feature::Feature;
-use super::header;
-use super::key::kind;
+use super::header::{self, Header};
+use super::kind;
 use super::view::Slot;
 use crate::engine::{Error, Key, Record, Ruling, SessionId, View};
 
 /// An addition of the header, for as long as it has a reader.
 #[derive(Default)]
 pub(crate) struct Journal {
-    /// The count of its entries.
+    /// The count of the journal's entries.
     pub length: i64,
-    /// The store has format 2 for the journal alone, which keeps out the first release, since that
-    /// would write without an entry. It goes back to format 1 with the journal's end.
-    pub is_format_on_loan: bool,
+    /// Format 2 kept a flag here, which means nothing now.
+    unused: bool,
     /// Each backup's session, and a random number that tells it from that session's others.
     pub readers: Vec<(SessionId, u64)>,
 }
 
-codec! { struct Journal { length, is_format_on_loan, readers } }
+codec! { struct Journal { length, unused, readers } }
 
 /// Stored under `["j", index]`: one cohort's keys, each as its parts. A key may come several times.
 pub(crate) struct Entry(pub Vec<u8>);
@@ -29,8 +28,11 @@ codec! { struct Entry { 0 } }
 
 impl Record for Entry {}
 
-/// Follows every rule.
+/// Runs after every rule, so that none can write unseen by a backup.
 pub(in crate::engine) fn note_writes(view: &mut View) -> Ruling<()> {
+    if view.effects.writes.is_empty() {
+        return Ok(());
+    }
     let Some(mut journal) = load(view)? else {
         return Ok(());
     };
@@ -51,15 +53,6 @@ pub(in crate::engine) fn note_writes(view: &mut View) -> Ruling<()> {
     save(view, &journal)
 }
 
-/// For when a feature needs format 2 for good.
-pub(in crate::engine) fn keep_format(view: &mut View) -> Ruling<()> {
-    let Some(mut journal) = load(view)?.filter(|journal| journal.is_format_on_loan) else {
-        return Ok(());
-    };
-    journal.is_format_on_loan = false;
-    save(view, &journal)
-}
-
 /// The sessions that have a backup under way.
 pub fn sessions(view: &View) -> Result<impl Iterator<Item = SessionId> + use<>, Error> {
     let readers = load(view)?.unwrap_or_default().readers;
@@ -73,9 +66,8 @@ pub fn recover(view: &mut View, session: SessionId) -> Ruling<()> {
 
 /// Gives the index of the first entry that is yet to be written.
 pub(crate) fn join(view: &mut View, reader: (SessionId, u64)) -> Ruling<i64> {
-    let was_first_format = header::set_format(view, header::FORMAT)?;
+    header::get(view)?;
     let mut journal = load(view)?.unwrap_or_default();
-    journal.is_format_on_loan |= was_first_format;
     journal.readers.push(reader);
     save(view, &journal).map(|()| journal.length)
 }
@@ -91,10 +83,7 @@ pub(crate) fn leave(view: &mut View, is_leaving: &dyn Fn((SessionId, u64)) -> bo
         return save(view, &journal);
     }
     (0..journal.length).for_each(|index| view.delete(entry_key(index)));
-    if journal.is_format_on_loan {
-        header::set_format(view, header::FIRST_FORMAT)?;
-    }
-    header::edit_additions(view, &|additions| additions.remove(Feature::JOURNAL))
+    view.set_addition::<Header>(header::key(), Feature::JOURNAL, None::<&Journal>)
 }
 
 /// The header must have been read.
@@ -107,17 +96,14 @@ pub(crate) fn entry_key(index: i64) -> Key {
     Key::new(kind::JOURNAL).number(index)
 }
 
-/// Not by `set_addition`, which would raise the format for good.
 fn save(view: &mut View, journal: &Journal) -> Ruling<()> {
-    header::edit_additions(view, &|additions| {
-        additions.insert(Feature::JOURNAL, encode(journal))
-    })
+    view.set_addition::<Header>(header::key(), Feature::JOURNAL, Some(journal))
 }
 
 /// The header is copied apart, and the others mean something only in their own store.
 const UNCOPIED_KINDS: [&str; 5] = [
     kind::BALLAST,
-    kind::HEADER,
+    kind::HEAD,
     kind::JOURNAL,
     kind::SIGN_OUT,
     kind::FAREWELL,

@@ -5,77 +5,9 @@ use std::fmt;
 
 use super::codec::codec;
 
-/// The first part of every key. The letters are part of the stored format.
-pub mod kind {
-    pub const BALLAST: &str = "b";
-    pub const CHAIN: &str = "c";
-    pub const CHAIN_KEY: &str = "ck";
-    pub const LINK: &str = "cl";
-    pub const LINK_REF: &str = "cr";
-    pub const HEADER: &str = "h";
-    pub const SERIES: &str = "n";
-    pub const LATEST_DAY: &str = "na";
-    pub const SEALS: &str = "nc";
-    pub const DOCUMENT: &str = "nd";
-    pub const VALUE_SPELLING: &str = "nf";
-    pub const KEY_SPELLING: &str = "nk";
-    pub const SPAN_LOG: &str = "nl";
-    pub const REF: &str = "nr";
-    pub const OLD_TEXT: &str = "nt";
-    pub const UNSEALS: &str = "nu";
-    pub const VOID: &str = "nv";
-    pub const SEQUENCE: &str = "s";
-    pub const SIGN_OUT: &str = "o";
-    pub const QUEUE: &str = "q";
-    pub const DECK: &str = "qj";
-    pub const SET_NODE: &str = "qs";
-    pub const PAYLOAD: &str = "qp";
-    pub const RESULT: &str = "qr";
-    pub const LAST_ERROR: &str = "qe";
-    pub const GROUP: &str = "qg";
-    pub const DEDUPE: &str = "qd";
-    pub const JOURNAL: &str = "j";
-    pub const HALTS: &str = "x";
-    pub const GATE: &str = "qa";
-    pub const GATE_VALUE: &str = "qv";
-    pub const PARENTS: &str = "qw";
-    pub const PROGRESS: &str = "qc";
-    pub const STEP: &str = "qt";
-    /// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
-    pub const FAREWELL: &str = "z";
-
-    /// This list never grows: writing any other kind raises the store's format.
-    pub(crate) const OF_FIRST_FORMAT: [&str; 20] = [
-        BALLAST,
-        HEADER,
-        SERIES,
-        DOCUMENT,
-        VALUE_SPELLING,
-        KEY_SPELLING,
-        SPAN_LOG,
-        REF,
-        OLD_TEXT,
-        VOID,
-        SEQUENCE,
-        QUEUE,
-        DECK,
-        SET_NODE,
-        PAYLOAD,
-        RESULT,
-        LAST_ERROR,
-        GROUP,
-        DEDUPE,
-        FAREWELL,
-    ];
-}
-
-/// Orders like IndexedDB, so a scan's bounds can be compared here.
+/// Keys sort as IndexedDB sorts them, so a scan's bounds can be compared here.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[expect(
-    clippy::box_collection,
-    reason = "one word is far less code to pass and to drop"
-)]
-pub struct Key(Box<Vec<u8>>);
+pub struct Key(Vec<u8>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
@@ -92,11 +24,11 @@ const NUMBER_LENGTH: usize = 9;
 
 impl Key {
     pub fn new(kind: &str) -> Self {
-        Self(Box::new(Vec::with_capacity(48))).text(kind)
+        Self(Vec::with_capacity(64)).text(kind)
     }
 
     pub fn from_parts(parts: &[Part]) -> Self {
-        parts.iter().fold(Self(Box::default()), Self::part)
+        parts.iter().fold(Self(Vec::new()), Self::part)
     }
 
     pub fn text(mut self, text: &str) -> Self {
@@ -154,7 +86,7 @@ impl Key {
         self.follows_within(previous, 1)
     }
 
-    /// The same, by one to `reach`.
+    /// Whether this key is `previous` with its last number raised by at least 1 and at most `reach`.
     pub fn follows_within(&self, previous: &Self, reach: i64) -> bool {
         let stem = ..self.offsets().0;
         let numbers = self.last_number().zip(previous.last_number());
@@ -165,17 +97,19 @@ impl Key {
             })
     }
 
-    pub(crate) fn is_of_first_format(&self) -> bool {
-        // Kinds are ASCII, so packing raised each letter by one.
-        let packed = self.0.iter().skip(1).take_while(|&&byte| byte != 0);
-        let letters = packed.map(|byte| byte - 1);
-        kind::OF_FIRST_FORMAT
-            .iter()
-            .any(|kind| kind.bytes().eq(letters.clone()))
+    pub fn is_of_kind(&self, kind: &str) -> bool {
+        let packed = self.0.get(1..kind.len() + 2).unwrap_or_default();
+        packed.iter().copied().eq(kind.bytes().map(pack).chain([0]))
     }
 
-    pub fn is_of_kind(&self, kind: &str) -> bool {
-        self.0.starts_with(Self::new(kind).as_bytes())
+    pub(super) fn first_letter(&self) -> Option<u8> {
+        self.0.get(1).filter(|&&byte| byte > 0).copied().map(unpack)
+    }
+
+    /// `None` unless `bytes` are what `as_bytes` gives of some key.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let key = Self(bytes.into());
+        (key.offsets().1 == bytes.len()).then_some(key)
     }
 
     pub fn as_bytes(&self) -> &[u8] {

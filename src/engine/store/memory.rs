@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
 use std::rc::Rc;
 
-use super::cohort::{Cohort, Reply, Rule, rule};
-use super::forecast::Forecast;
+use super::cache::Cache;
+use super::cohort::{Cohort, Results, Rule, forecast, rule};
+use super::deferred::DeferredRead;
+use super::head::Head;
 use super::header::{self, Admission, Opened};
 use super::locale::Locale;
 use super::notice::Notice;
-use super::plan::{DeferredRead, Plan, Write};
+use super::plan::{Plan, Storing, Write};
 use super::record::{Envelope, Stored, damaged};
 use super::stamp::Stamp;
 use super::view::{Hit, Wants};
+use crate::engine::limits::HEAD_BYTES;
 use crate::engine::{Env, Error, Key, Ruling, Scan, SessionId, View};
 
 pub struct MemoryStore {
@@ -25,12 +28,14 @@ pub struct MemoryStore {
     pub session: SessionId,
     pub locale: Rc<dyn Locale>,
     pub admission: Option<Admission>,
-    pub forecast: Forecast,
+    pub cache: Cache,
+    /// The most bytes that the head's entries may take.
+    pub head_bytes: usize,
     /// What the last cohort would have asked of IndexedDB.
     pub cost: Cost,
     /// How many records all scans so far have read, which a count of requests does not show.
     pub records_scanned: usize,
-    /// Those of the last cohort.
+    /// The notices of the last cohort.
     pub notices: Vec<Notice>,
     cohorts: u32,
 }
@@ -40,8 +45,6 @@ pub struct Cost {
     pub requests: usize,
     pub read_rounds: usize,
 }
-
-pub type Results = Vec<Result<Reply, Error>>;
 
 impl MemoryStore {
     /// A store that has just been created and opened.
@@ -54,7 +57,8 @@ impl MemoryStore {
             session: 1,
             locale,
             admission: None,
-            forecast: Forecast::default(),
+            cache: Cache::default(),
+            head_bytes: HEAD_BYTES,
             cost: Cost::default(),
             records_scanned: 0,
             notices: Vec::new(),
@@ -96,17 +100,22 @@ impl MemoryStore {
             session: self.session,
             locale: &*locale,
         };
-        let mut cohort = Cohort::default();
-        let mut next = Some(self.forecast.wants(rules, &env));
+        let mut cohort = Cohort::new(self.cache.clone());
+        let mut next = Some(forecast(&self.cache, rules, &env));
         while let Some(wants) = next {
             self.fetch(wants, &mut cohort);
             next = cohort.advance(rules, self.admission.as_ref(), &env)?;
         }
-        self.forecast.learn(&cohort);
-        let (results, plan) = cohort.finish(Some(Stamp {
+        let stamp = Stamp {
             writer: self.session as u32,
             cohort: self.cohorts,
-        }));
+        };
+        let (results, plan, cache) = cohort.finish(Storing {
+            stamp: Some(stamp),
+            new_version: self.new_version(),
+            head_bytes: self.head_bytes,
+        });
+        self.cache = cache;
         plan.reads.iter().for_each(|read| self.read_deferred(read));
         self.cost.requests += plan.writes.len();
         Ok((results, plan))
@@ -159,6 +168,21 @@ impl MemoryStore {
         }
     }
 
+    /// Moves each of the head's entries to its own key and empties the cache, so that a test can look
+    /// at any record, or tamper with it.
+    pub fn spill_head(&mut self) -> &mut BTreeMap<Key, Stored> {
+        self.records = spilled(&self.records);
+        self.cache = Cache::default();
+        &mut self.records
+    }
+
+    /// A version must differ from any that the store has had, and yet be the same in each run.
+    fn new_version(&self) -> u64 {
+        let head = self.records.get(header::key());
+        let checksum = head.and_then(|head| head.bytes.last_chunk().copied());
+        u64::from(self.cohorts) << 32 | u64::from(u32::from_le_bytes(checksum.unwrap_or_default()))
+    }
+
     fn envelope(&self, key: &Key) -> Option<Rc<Envelope>> {
         let stored = self.records.get(key)?;
         Some(match self.unreadable.contains(key) {
@@ -193,4 +217,20 @@ impl MemoryStore {
             false => range.take(scan.limit).map(hit).collect(),
         }
     }
+}
+
+/// The same store with each of the head's entries under its own key.
+pub fn spilled(records: &BTreeMap<Key, Stored>) -> BTreeMap<Key, Stored> {
+    let mut records = records.clone();
+    let stored = records.get(header::key()).cloned().map(Envelope::fetched);
+    if let Some(Ok(mut head)) = stored.map(|stored| Head::read(&stored))
+        && head.is_stored()
+    {
+        for entry in std::mem::take(&mut head.entries) {
+            records.insert(entry.key.clone(), entry.envelope.to_stored(&entry.key));
+        }
+        let (bytes, value) = (head.encode(), None);
+        records.insert(header::key().clone(), Stored { bytes, value });
+    }
+    records
 }

@@ -2,26 +2,31 @@
 //! nothing from the folders beside it.
 
 pub mod additions;
-mod app_values;
+pub mod cache;
 pub mod codec;
 pub mod cohort;
 pub mod cursor;
+pub mod deferred;
+pub mod definitions;
 pub mod feature;
+mod fetched;
 pub mod fold;
-pub mod forecast;
+mod head;
 pub mod header;
 pub mod journal;
 pub mod key;
+pub mod kind;
 pub mod locale;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod memory;
-pub mod neighbours;
+mod neighbours;
 pub mod notice;
 pub mod plan;
 pub mod record;
 pub mod ruling;
 pub mod scan;
 pub mod stamp;
+pub mod upgrade;
 pub mod view;
 
 pub use fold::{Fold, Need};

@@ -3,7 +3,8 @@
 //! Firefox frees the requests of several seconds in one task, so a long walk that made one for each
 //! record would pause the page.
 
-use super::view::{Fetched, Hit, Slot, Wants};
+use super::fetched::Fetched;
+use super::view::{Hit, Slot, Wants};
 use crate::engine::limits::PAGE_ITEMS;
 use crate::engine::{Key, Scan, View};
 
@@ -11,7 +12,7 @@ use crate::engine::{Key, Scan, View};
 const FEWEST_IN_SCAN: usize = 3;
 
 impl View<'_> {
-    /// Only for a call that is sent as a scan. Keys are neighbours if their last numbers lie at most
+    /// Only a call that is sent as a scan may ask for this. Keys are neighbours if their last numbers lie at most
     /// `reach` apart, and the records between them are read too.
     pub fn fetch_neighbours_together(&mut self, reach: i64) {
         self.neighbour_reach = reach;
@@ -19,10 +20,10 @@ impl View<'_> {
 }
 
 impl Fetched {
-    /// The keys that it takes out of `wants` count as absent, unless their scan finds them.
+    /// Replaces runs of wanted keys with scans. Those keys count as absent, unless their scan finds them.
     pub(crate) fn scan_neighbours(&mut self, wants: &mut Wants, reach: i64) {
         let mut neighbours: Vec<Key> = Vec::new();
-        for (key, _) in std::mem::take(&mut wants.keys) {
+        for key in std::mem::take(&mut wants.keys) {
             if neighbours
                 .last()
                 .is_some_and(|last| !key.follows_within(last, reach))
@@ -44,7 +45,6 @@ impl Fetched {
     }
 
     fn ask_for(&mut self, neighbours: Vec<Key>, wants: &mut Wants) {
-        let mut records = &mut wants.keys;
         if let [first, .., last] = &neighbours[..]
             && neighbours.len() >= FEWEST_IN_SCAN
             && last.follows_within(first, PAGE_ITEMS as i64 - 1)
@@ -53,10 +53,10 @@ impl Fetched {
                 upper: last.clone(),
                 ..Scan::prefix(first.clone(), PAGE_ITEMS)
             });
-            records = &mut self.records;
-        }
-        for key in neighbours {
-            records.insert(key, Slot::Absent);
+            self.records
+                .extend(neighbours.into_iter().map(|key| (key, Slot::Absent)));
+        } else {
+            wants.keys.extend(neighbours);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a cohort tells this session and the others. Every notice is a hint to read again.
 
 use super::codec::codec;
-use super::header::Kind;
+use super::definitions::Kind;
 use crate::engine::{Part, SessionId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

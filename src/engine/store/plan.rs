@@ -1,18 +1,20 @@
-//! The requests that end a cohort. Each costs about the same, so neighbouring keys share one.
+//! The requests that end a cohort. Each costs about the same whatever it holds, so small records go
+//! into the head, and neighbouring keys share a read or a deletion.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::cohort::Cohort;
+use super::cache::Cache;
+use super::deferred::DeferredRead;
+use super::fetched::Fetched;
+use super::head::{Entry, Head};
 use super::header;
+use super::kind::Home;
 use super::notice::Notice;
-use super::record::{Envelope, Stored};
+use super::record::Stored;
 use super::stamp::{Evidence, Stamp};
-use super::view::Slot;
-use crate::engine::{Deferred, Key};
-
-/// A job's payload, result and last error are asked for by turns, so this many runs stay open.
-const DEFERRED_KINDS: usize = 3;
+use super::view::{Effects, Records, Slot};
+use crate::engine::Key;
 
 #[derive(Default)]
 pub struct Plan {
@@ -20,6 +22,8 @@ pub struct Plan {
     pub reads: Vec<DeferredRead>,
     pub writes: Vec<Write>,
     pub evidence: Option<Evidence>,
+    /// The head's new `ledger_version`, if the cohort raises it.
+    pub ledger_version: Option<u64>,
     pub notices: Vec<Notice>,
     /// To be raised once the transaction has committed.
     pub flags: Vec<Rc<Cell<bool>>>,
@@ -34,114 +38,151 @@ pub enum Write {
     Delete(Key, Key),
 }
 
-/// Records under neighbouring keys, in order. Never empty.
-#[derive(Clone)]
-pub struct DeferredRead(Vec<Deferred>);
+/// How a cohort's writes are to be stored.
+#[derive(Clone, Copy)]
+pub struct Storing {
+    /// With a stamp, the plan has evidence by which a lost answer can be made up for.
+    pub stamp: Option<Stamp>,
+    /// A random number, which becomes each of the head's versions that the cohort changes.
+    pub new_version: u64,
+    /// The most bytes that the head's entries may take.
+    pub head_bytes: usize,
+}
 
 impl Plan {
-    pub(crate) fn new(cohort: Cohort, mut stamp: Option<Stamp>) -> Self {
-        let Cohort {
-            fetched,
-            mut effects,
-            ..
-        } = cohort;
-        let is_stamped = |slot: &Slot| {
-            slot.envelope()
-                .is_some_and(|envelope| envelope.is_stamped())
-        };
-        if stamp.is_some()
-            && !effects.writes.is_empty()
-            && !effects.writes.values().any(is_stamped)
-            && let Some(slot) = fetched
-                .records
-                .get(header::key())
-                .filter(|slot| is_stamped(slot))
-        {
-            effects.writes.insert(header::key().clone(), slot.clone());
+    /// Also gives the handle's cache as it stands once the plan has been carried out.
+    pub(super) fn new(mut fetched: Fetched, effects: Effects, storing: Storing) -> (Self, Cache) {
+        for (key, slot) in &fetched.records {
+            // A record that was not decoded may be damaged, and is better read again.
+            if slot.envelope().is_none_or(|found| found.is_decoded()) {
+                fetched.cache.note(key, slot);
+            }
         }
         let mut plan = Self {
+            reads: DeferredRead::gather(effects.deferred),
             notices: effects.notices,
             flags: effects.flags,
             ..Self::default()
         };
-        for (key, slot) in effects.writes {
-            let Some(envelope) = slot.envelope() else {
-                match plan.writes.last_mut() {
-                    Some(Write::Delete(_, last)) if key.follows(last) => *last = key,
-                    _ => plan.writes.push(Write::Delete(key.clone(), key)),
+        let mut writes = effects.writes;
+        let changes_ledger = writes.keys().any(Key::is_of_ledger);
+        let ledger_floor = effects.ledger_floor.or(changes_ledger.then_some(0));
+        let Some(mut head) = next_head(&fetched, &mut writes, storing, ledger_floor.is_some())
+        else {
+            plan.add_writes(writes);
+            return (plan, fetched.cache);
+        };
+
+        let own_writes = absorb(&mut head, &fetched, writes, storing.head_bytes);
+        let mut cache = fetched.cache;
+        for (key, slot) in &own_writes {
+            match key.home() {
+                Home::Setting => head.versions.settings = storing.new_version,
+                Home::Head => head.versions.spilled = storing.new_version,
+                Home::Own => continue,
+            }
+            cache.note(key, slot);
+        }
+        if let Some(floor) = ledger_floor {
+            head.ledger_version = head.ledger_version.max(floor).saturating_add(1);
+            plan.ledger_version = Some(head.ledger_version);
+        }
+        if let Some(stamp) = storing.stamp {
+            let earlier = std::mem::take(&mut head.stamps);
+            head.stamps = plan.evidence.insert(Evidence { stamp, earlier }).stamps();
+        }
+        plan.add_writes(own_writes);
+        let bytes = head.encode();
+        cache.note_head(bytes.clone(), Rc::new(head));
+        let stored = Stored { bytes, value: None };
+        plan.writes.push(Write::Put(header::key().clone(), stored));
+        (plan, cache)
+    }
+
+    fn add_writes(&mut self, writes: Records) {
+        for (key, slot) in writes {
+            let write = match (slot, self.writes.last_mut()) {
+                (Slot::Absent, Some(Write::Delete(_, last))) if key.follows(last) => {
+                    *last = key;
+                    continue;
                 }
-                continue;
+                (Slot::Absent, _) => Write::Delete(key.clone(), key),
+                (Slot::Present(envelope), _) => {
+                    let stored = envelope.to_stored(&key);
+                    Write::Put(key, stored)
+                }
+                (Slot::Inserted(envelope), _) => {
+                    let stored = envelope.to_stored(&key);
+                    Write::Insert(key, stored)
+                }
             };
-            let mut stamps = Vec::new();
-            if envelope.is_stamped() {
-                let before = fetched.records.get(&key).and_then(Slot::envelope);
-                stamps = before.map(|before| before.stamps()).unwrap_or_default();
-                if let Some(stamp) = stamp.take() {
-                    let evidence = Evidence {
-                        key: key.clone(),
-                        stamp,
-                        earlier: stamps,
-                    };
-                    stamps = plan.evidence.insert(evidence).stamps();
-                }
-            }
-            let stored = envelope.encode(&key, stamps);
-            plan.writes.push(match slot {
-                Slot::Inserted(_) => Write::Insert(key, stored),
-                _ => Write::Put(key, stored),
-            });
+            self.writes.push(write);
         }
-        for deferred in effects.deferred {
-            match plan
-                .reads
-                .iter_mut()
-                .rev()
-                .take(DEFERRED_KINDS)
-                .find(|read| deferred.key().follows(read.last()))
-            {
-                Some(read) => read.0.push(deferred),
-                None => plan.reads.push(DeferredRead(vec![deferred])),
-            }
-        }
-        plan
     }
 }
 
-impl DeferredRead {
-    pub fn first(&self) -> &Key {
-        self.0[0].key()
+/// The head that this commit will write, with the header taken out of `writes`. `None` if the commit
+/// leaves the head alone, as a farewell and the freeing of the ballast must.
+fn next_head(
+    fetched: &Fetched,
+    writes: &mut Records,
+    storing: Storing,
+    changes_ledger: bool,
+) -> Option<Head> {
+    let header = writes
+        .remove(header::key())
+        .and_then(|slot| slot.envelope());
+    let is_needed = header.is_some()
+        || changes_ledger
+        || writes
+            .keys()
+            .any(|key| storing.stamp.is_some() || key.home() != Home::Own);
+    if !is_needed {
+        return None;
     }
-
-    pub fn last(&self) -> &Key {
-        self.0[self.count() - 1].key()
+    let mut head = match (fetched.head(), header) {
+        (Some(head), None) => Head::clone(head),
+        (Some(head), Some(header)) => Head {
+            header,
+            ..Head::clone(head)
+        },
+        (None, header) => Head::new(header?),
+    };
+    if !head.is_stored() {
+        (head.versions.settings, head.versions.spilled) =
+            (storing.new_version, storing.new_version);
     }
+    head.commit = head.commit.saturating_add(1);
+    Some(head)
+}
 
-    pub fn count(&self) -> usize {
-        self.0.len()
-    }
-
-    /// What to ask instead if this read fails, since one unreadable record fails it whole.
-    pub fn singly(&self) -> impl Iterator<Item = Self> {
-        let several = self.0.iter().filter(|_| self.count() > 1);
-        several.map(|deferred| Self(vec![deferred.clone()]))
-    }
-
-    /// Takes the values found from `first` to `last`.
-    pub fn supply(&self, found: Vec<Stored>) {
-        let all_there = found.len() == self.count();
-        for (index, envelope) in found.into_iter().map(Envelope::fetched).enumerate() {
-            // With one missing, the checksums tell which value is whose.
-            let owner = match all_there {
-                true => self.0.get(index),
-                false => self
-                    .0
-                    .iter()
-                    .find(|deferred| envelope.belongs_to(deferred.key())),
-            };
-            if let Some(deferred) = owner {
-                deferred.fill(envelope);
-            }
+/// Puts into the head the writes that belong there. Gives those that go under their own keys, with
+/// the entries that have spilled.
+fn absorb(head: &mut Head, fetched: &Fetched, writes: Records, room_bytes: usize) -> Records {
+    let mut own_writes = Records::new();
+    for (key, slot) in writes {
+        let replaced = head.remove(&key);
+        if !key.is_kept_in_head() {
+            own_writes.insert(key, slot);
+            continue;
         }
-        self.0.iter().for_each(Deferred::note_answer);
+        let has_copy = match replaced {
+            Some(entry) => entry.has_copy,
+            None => !matches!(fetched.own_copy(&key), Some(Slot::Absent)),
+        };
+        match slot {
+            Slot::Absent if !has_copy => {}
+            Slot::Present(envelope) if envelope.value.is_none() => head.insert(Entry {
+                key,
+                envelope,
+                changed_in: head.commit,
+                has_copy,
+            }),
+            slot => _ = own_writes.insert(key, slot),
+        }
     }
+    for entry in head.spill(room_bytes) {
+        own_writes.insert(entry.key.clone(), Slot::Present(entry.envelope.clone()));
+    }
+    own_writes
 }

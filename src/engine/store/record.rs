@@ -1,9 +1,9 @@
-//! How a record becomes bytes and back: stamps, the record, its additions, then a checksum.
+//! How a record becomes bytes and back. Under its own key it is a list of stamps, its body and a
+//! checksum. The body is the record's fields and then its additions, and only that goes into the head.
 
 use std::any::Any;
 use std::cell::OnceCell;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use crc::{CRC_32_ISCSI, Crc};
 
@@ -16,13 +16,9 @@ use crate::engine::{Code, Error, Key};
 /// A user's value or a browser's error. The engine carries it and never looks inside.
 pub type Opaque = Rc<dyn Any>;
 
-pub trait Record: Codec + 'static {
-    /// True for a kind that is never deleted and is always read before it is written. Such a
-    /// record carries the stamps that tell whether a cohort landed.
-    const STAMPED: bool = false;
-}
+pub trait Record: Codec + 'static {}
 
-/// For a record whose key or value says all.
+/// The record of a key or a value that says all by itself.
 impl Record for () {}
 
 /// One value of the object store.
@@ -32,53 +28,69 @@ pub struct Stored {
     pub value: Option<Opaque>,
 }
 
-/// A record as a transaction sees it: fetched and decoded on first use, or written by a rule.
-#[derive(Default)]
+/// A record as a transaction sees it. One that was fetched is decoded on first use, and one that a
+/// rule wrote is encoded on first use.
 pub struct Envelope {
-    bytes: Vec<u8>,
-    record: OnceCell<Rc<dyn Encode>>,
-    /// Set with `record`, whose end is their start.
-    additions: OnceCell<Additions>,
+    bytes: Bytes,
+    /// The additions follow the record in the same bytes, so both are decoded together.
+    decoded: OnceCell<(Rc<dyn AnyRecord>, Additions)>,
     pub value: Option<Opaque>,
     value_bytes: OnceCell<usize>,
-    is_unreadable: bool,
 }
 
-/// Lazy, since its table would be a kilobyte of the wasm that cannot be compressed.
-static CHECKSUM: LazyLock<Crc<u32>> = LazyLock::new(|| Crc::<u32>::new(&CRC_32_ISCSI));
+enum Bytes {
+    /// As fetched from under the record's own key, and not yet checked.
+    Stored(Vec<u8>),
+    Body(OnceCell<Vec<u8>>),
+    /// The key is there, but the browser has lost the record's file.
+    Unreadable,
+}
+
+const CHECKSUM_BYTES: usize = 4;
+static CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISCSI);
 
 impl Envelope {
     pub fn fetched(stored: Stored) -> Rc<Self> {
-        Rc::new(Self {
-            bytes: stored.bytes,
-            value: stored.value,
-            ..Self::default()
-        })
+        Self::new(Bytes::Stored(stored.bytes), OnceCell::new(), stored.value)
     }
 
-    /// A record whose key is there, but whose file the browser has lost. It reads as damaged.
+    /// A record whose file the browser has lost. It reads as damaged.
     pub fn unreadable() -> Rc<Self> {
-        Rc::new(Self {
-            is_unreadable: true,
-            ..Self::default()
-        })
+        Self::new(Bytes::Unreadable, OnceCell::new(), None)
     }
 
-    pub(crate) fn written(
-        record: Rc<dyn Encode>,
+    /// A record from the head or from a backup, whose checksums have covered it.
+    pub fn of_body(body: Vec<u8>, value: Option<Opaque>) -> Rc<Self> {
+        Self::new(Bytes::Body(body.into()), OnceCell::new(), value)
+    }
+
+    pub(super) fn written(
+        record: Rc<dyn AnyRecord>,
         value: Option<Opaque>,
         additions: Additions,
     ) -> Rc<Self> {
-        Rc::new(Self {
-            record: record.into(),
-            additions: additions.into(),
+        Self::new(
+            Bytes::Body(OnceCell::new()),
+            (record, additions).into(),
             value,
-            ..Self::default()
+        )
+    }
+
+    fn new(
+        bytes: Bytes,
+        decoded: OnceCell<(Rc<dyn AnyRecord>, Additions)>,
+        value: Option<Opaque>,
+    ) -> Rc<Self> {
+        Rc::new(Self {
+            bytes,
+            decoded,
+            value,
+            value_bytes: OnceCell::new(),
         })
     }
 
     pub fn is_unreadable(&self) -> bool {
-        self.is_unreadable
+        matches!(self.bytes, Bytes::Unreadable)
     }
 
     /// About how much memory the user's value takes.
@@ -88,137 +100,107 @@ impl Envelope {
     }
 
     pub fn read<T: Record>(&self, key: &Key) -> Result<Rc<T>, Error> {
-        downcast(self.decoded(key, decoder::<T>)?, key)
+        let record: Opaque = self.decode::<T>(key)?.0.clone();
+        record.downcast().map_err(|_| damaged(key))
     }
 
-    pub fn additions<T: Record>(&self, key: &Key) -> Result<Additions, Error> {
-        self.read::<T>(key)?;
-        Ok(self.decoded_additions())
+    pub fn additions<T: Record>(&self, key: &Key) -> Result<&Additions, Error> {
+        Ok(&self.decode::<T>(key)?.1)
     }
 
-    /// The same record and value, once the record has been read.
-    pub(crate) fn with_additions(&self, additions: Additions) -> Rc<Self> {
-        Rc::new(Self {
-            record: self.record.clone(),
-            additions: additions.into(),
-            value: self.value.clone(),
-            ..Self::default()
-        })
+    /// The record's fields and additions, or `None` unless they were written under `key` and are whole.
+    pub fn body(&self, key: &Key) -> Option<&[u8]> {
+        match &self.bytes {
+            Bytes::Stored(bytes) => {
+                let (content, stored_checksum) = bytes.split_last_chunk()?;
+                (checksum(key, content) == *stored_checksum).then_some(())?;
+                let mut reader = Reader::new(content);
+                Vec::<Stamp>::read(&mut reader);
+                reader.rest()
+            }
+            Bytes::Body(body) => Some(body.get_or_init(|| self.encode_body())),
+            Bytes::Unreadable => None,
+        }
     }
 
     /// Empty until the record has been read.
-    pub(crate) fn decoded_additions(&self) -> Additions {
-        self.additions.get().cloned().unwrap_or_default()
+    pub(super) fn decoded_additions(&self) -> Additions {
+        let additions = self.decoded.get().map(|(_, additions)| additions);
+        additions.cloned().unwrap_or_default()
     }
 
-    /// Decodes only as much of a fetched record as `T` covers.
-    pub(crate) fn decode_start<T: Codec>(&self, key: &Key) -> Result<T, Error> {
-        self.body(key)
-            .and_then(codec::decode)
-            .ok_or_else(|| damaged(key))
+    pub(super) fn is_decoded(&self) -> bool {
+        self.decoded.get().is_some()
     }
 
-    pub(crate) fn is_decoded(&self) -> bool {
-        self.record.get().is_some()
-    }
-
-    pub(crate) fn is_stamped(&self) -> bool {
-        self.record.get().is_some_and(|record| record.is_stamped())
-    }
-
-    pub(crate) fn stamps(&self) -> Vec<Stamp> {
-        codec::decode(&self.bytes).unwrap_or_default()
-    }
-
-    /// Whether these bytes were written under `key`, and are whole.
-    pub(crate) fn belongs_to(&self, key: &Key) -> bool {
-        self.body(key).is_some()
-    }
-
-    pub(crate) fn encode(&self, key: &Key, stamps: Vec<Stamp>) -> Stored {
-        let mut bytes = Vec::with_capacity(128);
-        stamps.write(&mut bytes);
-        if let Some(record) = self.record.get() {
-            record.append_to(&mut bytes);
+    /// Empty unless the record was fetched from under its own key.
+    pub(super) fn stored_bytes(&self) -> &[u8] {
+        match &self.bytes {
+            Bytes::Stored(bytes) => bytes,
+            _ => &[],
         }
-        if let Some(additions) = self.additions.get() {
-            additions.write_if_any(&mut bytes);
-        }
-        bytes.extend_from_slice(&checksum(key, &bytes));
+    }
+
+    pub(super) fn stamps(&self) -> Vec<Stamp> {
+        codec::decode(self.stored_bytes()).unwrap_or_default()
+    }
+
+    pub(super) fn to_stored(&self, key: &Key) -> Stored {
         Stored {
-            bytes,
+            bytes: enclose(key, &[], self.body(key).unwrap_or_default()),
             value: self.value.clone(),
         }
     }
 
-    pub(crate) fn decoded(&self, key: &Key, decode: Decoder) -> Result<Rc<dyn Encode>, Error> {
-        if let Some(record) = self.record.get() {
-            return Ok(record.clone());
+    fn decode<T: Record>(&self, key: &Key) -> Result<&(Rc<dyn AnyRecord>, Additions), Error> {
+        if let Some(decoded) = self.decoded.get() {
+            return Ok(decoded);
         }
         let mut reader = Reader::new(self.body(key).ok_or_else(|| damaged(key))?);
-        let record = decode(&mut reader);
+        let record = Rc::new(T::read(&mut reader));
         let additions = Additions::read_to_end(&mut reader).ok_or_else(|| damaged(key))?;
-        _ = self.additions.set(additions);
-        _ = self.record.set(record.clone());
-        Ok(record)
+        Ok(self.decoded.get_or_init(|| (record, additions)))
     }
 
-    fn body(&self, key: &Key) -> Option<&[u8]> {
-        let (content, stored_checksum) = self.bytes.split_last_chunk()?;
-        (checksum(key, content) == *stored_checksum).then_some(())?;
-        let mut reader = Reader::new(content);
-        Vec::<Stamp>::read(&mut reader);
-        reader.rest()
+    fn encode_body(&self) -> Vec<u8> {
+        let mut body = Vec::with_capacity(128);
+        if let Some((record, additions)) = self.decoded.get() {
+            record.append_to(&mut body);
+            additions.write_if_any(&mut body);
+        }
+        body
     }
 }
 
-/// Stands for a record's type, so that code which serves every type is in the wasm once.
-pub(crate) type Decoder = fn(&mut Reader) -> Rc<dyn Encode>;
-
-/// [`Envelope::additions`] for one type of record.
-pub(crate) type AdditionsOf = fn(&Envelope, &Key) -> Result<Additions, Error>;
-
-pub(crate) fn decoder<T: Record>(reader: &mut Reader) -> Rc<dyn Encode> {
-    Rc::new(T::read(reader))
-}
-
-#[inline(never)]
-pub(crate) fn downcast<T: Record>(record: Opaque, key: &Key) -> Result<Rc<T>, Error> {
-    record.downcast().map_err(|other| mistyped(other, key))
-}
-
-/// It takes the record, so that the code which drops it is in the wasm once.
-#[inline(never)]
-fn mistyped(_: Opaque, key: &Key) -> Error {
-    damaged(key)
+/// The bytes of a record under its own key.
+pub(super) fn enclose(key: &Key, stamps: &[Stamp], body: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(1 + 10 * stamps.len() + body.len() + CHECKSUM_BYTES);
+    (stamps.len() as u64).write(&mut bytes);
+    stamps.iter().for_each(|stamp| stamp.write(&mut bytes));
+    bytes.extend_from_slice(body);
+    bytes.extend_from_slice(&checksum(key, &bytes));
+    bytes
 }
 
 pub fn damaged(key: &Key) -> Error {
-    Error::formatted(
-        Code::Corrupt,
-        format_args!("The stored record {key} is damaged or missing."),
-    )
+    let message = format!("The stored record {key} is damaged or missing.");
+    Error::new(Code::Corrupt, message)
 }
 
-/// Covers the key too, so that a record under the wrong key counts as damaged.
-fn checksum(key: &Key, content: &[u8]) -> [u8; 4] {
+/// The checksum covers the key too, so that a record under the wrong key counts as damaged.
+fn checksum(key: &Key, content: &[u8]) -> [u8; CHECKSUM_BYTES] {
     let mut digest = CHECKSUM.digest();
     digest.update(key.as_bytes());
     digest.update(content);
     digest.finalize().to_le_bytes()
 }
 
-pub(crate) trait Encode: Any {
+pub(super) trait AnyRecord: Any {
     fn append_to(&self, bytes: &mut Vec<u8>);
-    fn is_stamped(&self) -> bool;
 }
 
-impl<T: Record> Encode for T {
+impl<T: Record> AnyRecord for T {
     fn append_to(&self, bytes: &mut Vec<u8>) {
         self.write(bytes);
-    }
-
-    fn is_stamped(&self) -> bool {
-        T::STAMPED
     }
 }

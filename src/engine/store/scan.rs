@@ -2,20 +2,20 @@
 
 use std::rc::Rc;
 
-use super::codec::{Codec, Reader};
+use super::codec::Codec;
 use super::feature::Feature;
-use super::record::{AdditionsOf, Envelope, damaged};
+use super::record::{Envelope, damaged};
 use crate::engine::{Error, Key, Record};
 
-/// Up to `limit` records between two keys. It sees no write of its own cohort, so a call that
+/// Up to `limit` records between two keys. A scan sees no write of its own cohort, so a call that
 /// scans must not write, and must be sent as a scan.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Scan {
     pub lower: Key,
     pub upper: Key,
-    /// Which bound is left out: `lower` going forwards, `upper` in reverse.
+    /// Leaves out the bound that the scan starts from: `lower` going forwards, `upper` in reverse.
     pub skip_start: bool,
-    /// Costs a request for each key, where a forward scan costs one or two in all.
+    /// A reverse scan costs a request for each key, where a forward scan costs one or two in all.
     pub reverse: bool,
     pub keys_only: bool,
     pub limit: usize,
@@ -41,6 +41,15 @@ impl Scan {
             limit,
         }
     }
+
+    pub(super) fn covers(&self, key: &Key) -> bool {
+        let start = if self.reverse {
+            &self.upper
+        } else {
+            &self.lower
+        };
+        (&self.lower..=&self.upper).contains(&key) && !(self.skip_start && key == start)
+    }
 }
 
 impl Hit {
@@ -59,20 +68,8 @@ impl Hit {
 
     /// An addition of a record of type `T`, or the default if it has none.
     pub fn addition<T: Record, A: Codec + Default>(&self, feature: Feature) -> Result<A, Error> {
-        let mut addition = A::default();
-        self.read_addition(Envelope::additions::<T>, feature, &mut |reader| {
-            addition = A::read(reader)
-        })?;
-        Ok(addition)
-    }
-
-    fn read_addition(
-        &self,
-        additions_of: AdditionsOf,
-        feature: Feature,
-        read: &mut dyn FnMut(&mut Reader),
-    ) -> Result<(), Error> {
         let envelope = self.envelope.as_ref().ok_or_else(|| damaged(&self.key))?;
-        additions_of(envelope, &self.key)?.read_with(feature, &self.key, read)
+        let additions = envelope.additions::<T>(&self.key)?;
+        Ok(additions.get(feature, &self.key)?.unwrap_or_default())
     }
 }

@@ -1,24 +1,24 @@
 //! Stamps tell whether a cohort landed when the connection was lost after its commit was sent.
 //!
-//! A cohort stamps one record that it writes anyway, so this costs no request.
+//! A cohort leaves its stamp in the head, which it writes anyway, so this costs no request.
 
 use super::codec::codec;
+use super::header;
 use crate::engine::limits::STAMPS_KEPT;
-use crate::engine::{Key, Ruling, View};
+use crate::engine::{Ruling, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stamp {
-    /// Random, one for each handle.
+    /// A random number that stands for one handle.
     pub writer: u32,
     pub cohort: u32,
 }
 
 codec! { struct Stamp { writer, cohort } }
 
-/// Where a cohort left its stamp, and the stamps that it found there.
+/// A cohort's stamp, and the stamps that it found in the head.
 #[derive(Clone, Debug)]
 pub struct Evidence {
-    pub(crate) key: Key,
     pub(crate) stamp: Stamp,
     pub(crate) earlier: Vec<Stamp>,
 }
@@ -32,7 +32,7 @@ pub enum Verdict {
 }
 
 impl Evidence {
-    /// The record's stamps once the cohort lands: the latest of each writer, newest first.
+    /// The head's stamps once the cohort lands: the latest of each writer, newest first.
     pub(crate) fn stamps(&self) -> Vec<Stamp> {
         let mut stamps = self.earlier.clone();
         stamps.retain(|stamp| stamp.writer != self.stamp.writer);
@@ -42,10 +42,8 @@ impl Evidence {
     }
 
     pub fn verdict(&self, view: &mut View) -> Ruling<Verdict> {
-        let stamps = view
-            .envelope(&self.key)?
-            .map(|envelope| envelope.stamps())
-            .unwrap_or_default();
+        header::get(view)?;
+        let stamps = view.stamps();
         // Stamps leave oldest first, so ours cannot have left while an earlier one remains.
         let none_pushed_out =
             stamps.len() < STAMPS_KEPT || stamps.iter().any(|stamp| self.earlier.contains(stamp));

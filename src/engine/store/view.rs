@@ -1,17 +1,20 @@
 //! What a rule sees: its own writes, then its cohort's, then what was fetched.
 
-use std::cell::{Cell, OnceCell};
-use std::collections::BTreeMap;
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::additions::Additions;
 use super::codec::{Codec, encode};
+use super::deferred::Deferred;
 use super::feature::Feature;
+use super::fetched::{Fetched, HeadState};
 use super::header;
 use super::locale::Locale;
 use super::notice::Notice;
-use super::record::{AdditionsOf, Decoder, Encode, Envelope, damaged, decoder, downcast};
+use super::record::{Envelope, damaged};
 pub use super::scan::{Hit, Scan};
+use super::stamp::Stamp;
 use crate::engine::{Error, Key, Opaque, Record, Ruling, Stop};
 
 pub type SessionId = u64;
@@ -29,10 +32,6 @@ pub struct Env<'a> {
     pub locale: &'a dyn Locale,
 }
 
-/// A record that decides nothing, fetched beside the writes and readable after the commit.
-#[derive(Clone)]
-pub struct Deferred(Rc<(Key, OnceCell<Option<Rc<Envelope>>>)>);
-
 /// A rule's writes so far.
 pub struct Savepoint(Records);
 
@@ -41,26 +40,25 @@ pub struct View<'a> {
     random: fastrand::Rng,
     fetched: &'a Fetched,
     earlier: &'a Records,
-    /// In a rehearsal, the writes of the calls already decided, which lie under `earlier`.
-    pub(crate) rehearsed_on: Option<&'a Records>,
+    /// In a rehearsal or a trial, the writes of the calls already decided, which lie under `earlier`.
+    pub(super) decided: Option<&'a Records>,
+    pub(super) is_rehearsal: bool,
     pub(crate) effects: Effects,
     pub(crate) wants: &'a mut Wants,
-    /// Set while forecasting, when a remembered record must be fetched all the same.
-    pub(crate) wants_every_read: bool,
-    /// To the questions that the rule asked in its earlier runs, and has yet to ask in this one.
+    /// The answers to the questions that the rule asked in its earlier runs, and has yet to ask in this one.
     pub(crate) answers: &'a [Answer],
     /// Wanted keys whose last numbers lie at most this far apart share a scan.
     pub(crate) neighbour_reach: i64,
 }
 
-/// Keys to fetch in one round. The map's values are unused: sharing the type keeps the wasm small.
+/// What to fetch in one round.
 #[derive(Default)]
 pub struct Wants {
-    pub(crate) keys: Records,
+    pub(crate) keys: BTreeSet<Key>,
     pub scans: Vec<Scan>,
-    /// If there is one, it comes alone.
+    /// A question for the app. It comes with no keys or scans.
     pub question: Option<Opaque>,
-    /// Those that a rehearsal expects of the calls.
+    /// The notices that a rehearsal expects of the calls.
     pub notices: Vec<Notice>,
 }
 
@@ -74,12 +72,6 @@ pub(crate) enum Slot {
 
 pub(crate) type Records = BTreeMap<Key, Slot>;
 
-#[derive(Default)]
-pub(crate) struct Fetched {
-    pub records: Records,
-    pub scans: Vec<(Scan, Rc<[Hit]>)>,
-}
-
 /// All that a rule did, kept only if it succeeds.
 #[derive(Default)]
 pub(crate) struct Effects {
@@ -87,10 +79,12 @@ pub(crate) struct Effects {
     pub deferred: Vec<Deferred>,
     pub notices: Vec<Notice>,
     pub flags: Vec<Rc<Cell<bool>>>,
+    /// The head's ledger version must rise above this.
+    pub ledger_floor: Option<u64>,
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(
+    pub(super) fn new(
         env: &'a Env<'a>,
         call_index: usize,
         fetched: &'a Fetched,
@@ -104,10 +98,10 @@ impl<'a> View<'a> {
             random,
             fetched,
             earlier,
-            rehearsed_on: None,
+            decided: None,
+            is_rehearsal: false,
             effects,
             wants,
-            wants_every_read: false,
             answers: &[],
             neighbour_reach: 0,
         }
@@ -133,12 +127,9 @@ impl<'a> View<'a> {
         self.random.u64(..)
     }
 
-    #[inline(never)]
     pub fn get<T: Record>(&mut self, key: &Key) -> Ruling<Option<Rc<T>>> {
-        match self.decoded(key, decoder::<T>)? {
-            Some(record) => Ok(Some(downcast(record, key)?)),
-            None => Ok(None),
-        }
+        let record = self.envelope(key)?.map(|envelope| envelope.read(key));
+        Ok(record.transpose()?)
     }
 
     /// Like `get`, for a record that is to be changed and put back.
@@ -171,7 +162,7 @@ impl<'a> View<'a> {
 
     /// Whether the rule runs only to show what it reads. Nothing that it decides is kept.
     pub fn is_rehearsal(&self) -> bool {
-        self.rehearsed_on.is_some()
+        self.is_rehearsal
     }
 
     /// The records that this call and its cohort have put under a prefix, which no scan sees.
@@ -201,12 +192,10 @@ impl<'a> View<'a> {
     }
 
     pub fn deferred(&mut self, key: Key) -> Deferred {
-        let known = self
-            .written(&key)
-            .or_else(|| self.fetched.records.get(&key));
-        let envelope = known.map_or_else(OnceCell::new, |slot| slot.envelope().into());
-        let deferred = Deferred(Rc::new((key, envelope)));
-        if known.is_none() {
+        let known = self.known(&key);
+        let is_unknown = known.is_none();
+        let deferred = Deferred::new(key, known);
+        if is_unknown {
             self.effects.deferred.push(deferred.clone());
         }
         deferred
@@ -232,7 +221,7 @@ impl<'a> View<'a> {
         if let Some(answer) = self.answers.split_off_first() {
             return Ok(answer.clone()?);
         }
-        // What it wants is fetched first.
+        // The records that the rule wants are fetched before the app is asked.
         if !self.is_rehearsal() && self.wants.keys.is_empty() && self.wants.scans.is_empty() {
             self.wants.question = Some(question);
         }
@@ -245,18 +234,24 @@ impl<'a> View<'a> {
     }
 
     pub fn put_shared<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
-        self.rewrite(key, record, value);
+        let additions = self.additions_under(&key);
+        self.write(key, Envelope::written(record, value, additions));
     }
 
     /// Writes over a record unread. Its additions go with it, since they spoke of what it held.
     pub fn replace<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
-        self.overwrite(key, record, value);
+        self.write(key, Envelope::written(record, value, Additions::default()));
+    }
+
+    /// Writes a record of any type, with its additions, as a restore does.
+    pub fn write(&mut self, key: Key, envelope: Rc<Envelope>) {
+        self.effects.writes.insert(key, Slot::Present(envelope));
     }
 
     /// The additions of a record whose absence means damage.
     pub fn additions<T: Record>(&mut self, key: &Key) -> Ruling<Additions> {
         let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
-        Ok(envelope.additions::<T>(key)?)
+        Ok(envelope.additions::<T>(key)?.clone())
     }
 
     /// Sets or removes an addition of a record that is stored, or has just been written.
@@ -266,7 +261,33 @@ impl<'a> View<'a> {
         feature: Feature,
         value: Option<&impl Codec>,
     ) -> Ruling<()> {
-        self.set_encoded_addition(key, Envelope::additions::<T>, feature, value.map(encode))
+        // This comes first, since the record may be the header itself.
+        if value.is_some() {
+            header::use_feature(self, feature)?;
+        }
+        self.edit_additions::<T>(key, |additions| match value {
+            Some(value) => additions.insert(feature, encode(value)),
+            None => additions.remove(feature),
+        })
+    }
+
+    /// Unlike `set_addition`, this does not list a feature in the header.
+    pub(crate) fn edit_additions<T: Record>(
+        &mut self,
+        key: &Key,
+        edit: impl FnOnce(&mut Additions),
+    ) -> Ruling<()> {
+        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
+        let mut additions = envelope.additions::<T>(key)?.clone();
+        edit(&mut additions);
+        let envelope =
+            Envelope::written(envelope.read::<T>(key)?, envelope.value.clone(), additions);
+        let slot = match self.written(key) {
+            Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
+            _ => Slot::Present(envelope),
+        };
+        self.effects.writes.insert(key.clone(), slot);
+        Ok(())
     }
 
     /// Writes a record that must be new. If one is there, the transaction fails with CORRUPT.
@@ -289,75 +310,58 @@ impl<'a> View<'a> {
         self.effects.flags.push(flag.clone());
     }
 
+    /// Runs `rule` as if `writes` had been made first, and gives what it would write. Nothing is kept.
+    pub(crate) fn try_out<T>(
+        &mut self,
+        writes: &Records,
+        rule: impl FnOnce(&mut View) -> Ruling<T>,
+    ) -> Ruling<(T, Records)> {
+        let mut trial = View::new(self.env, 0, self.fetched, writes, self.wants);
+        trial.decided = Some(self.earlier);
+        Ok((rule(&mut trial)?, trial.effects.writes))
+    }
+
     pub fn savepoint(&self) -> Savepoint {
         Savepoint(self.effects.writes.clone())
     }
 
-    /// Undoes writes alone, so it suits only a rule that will stop with a miss.
+    /// Undoes only the writes, so this suits only a rule that will stop with a miss.
     pub fn roll_back_to(&mut self, savepoint: &Savepoint) {
         self.effects.writes = savepoint.0.clone();
     }
 
-    fn decoded(&mut self, key: &Key, decode: Decoder) -> Ruling<Option<Rc<dyn Encode>>> {
-        match self.envelope(key)? {
-            Some(envelope) => Ok(Some(envelope.decoded(key, decode)?)),
-            None => Ok(None),
+    /// The ledger's version as this transaction found it. It rises with each commit that changes
+    /// numbers, documents or links.
+    pub fn ledger_version(&self) -> u64 {
+        self.fetched.head().map_or(0, |head| head.ledger_version)
+    }
+
+    /// Has this commit count as a change of the ledger, and take a version above `floor`.
+    pub fn raise_ledger_version(&mut self, floor: u64) {
+        self.effects.ledger_floor = self.effects.ledger_floor.max(Some(floor));
+    }
+
+    /// Fails if the head is damaged, or of a newer format.
+    pub(super) fn check_head(&self) -> Result<(), Error> {
+        match &self.fetched.head {
+            HeadState::Refused(error) => Err(error.clone()),
+            _ => Ok(()),
         }
     }
 
-    fn set_encoded_addition(
-        &mut self,
-        key: &Key,
-        additions_of: AdditionsOf,
-        feature: Feature,
-        value: Option<Vec<u8>>,
-    ) -> Ruling<()> {
-        // First, since the record may be the header itself.
-        if value.is_some() {
-            header::use_feature(self, feature)?;
-        }
-        let envelope = self.envelope(key)?.ok_or_else(|| damaged(key))?;
-        let mut additions = additions_of(&envelope, key)?;
-        match value {
-            Some(value) => additions.insert(feature, value),
-            None => additions.remove(feature),
-        }
-        let envelope = envelope.with_additions(additions);
-        let slot = match self.written(key) {
-            Some(Slot::Inserted(_)) => Slot::Inserted(envelope),
-            _ => Slot::Present(envelope),
-        };
-        self.effects.writes.insert(key.clone(), slot);
-        Ok(())
+    pub(super) fn stamps(&self) -> &'a [Stamp] {
+        self.fetched.head().map_or(&[], |head| &head.stamps)
     }
 
-    #[inline(never)]
-    fn rewrite(&mut self, key: Key, record: Rc<dyn Encode>, value: Option<Opaque>) {
-        let additions = self.additions_under(&key);
-        self.write(key, record, value, additions);
+    /// False for a store of an earlier format.
+    pub(super) fn has_stored_head(&self) -> bool {
+        self.fetched.head().is_some_and(|head| head.is_stored())
     }
 
-    #[inline(never)]
-    fn overwrite(&mut self, key: Key, record: Rc<dyn Encode>, value: Option<Opaque>) {
-        self.write(key, record, value, Additions::default());
-    }
-
-    pub(crate) fn write(
-        &mut self,
-        key: Key,
-        record: Rc<dyn Encode>,
-        value: Option<Opaque>,
-        additions: Additions,
-    ) {
-        let envelope = Envelope::written(record, value, additions);
-        self.effects.writes.insert(key, Slot::Present(envelope));
-    }
-
+    /// The additions of a record that has been read or written, and otherwise none.
     pub(crate) fn additions_under(&self, key: &Key) -> Additions {
-        let slot = self.written(key).or_else(|| self.fetched.records.get(key));
-        slot.and_then(Slot::envelope)
-            .map(|envelope| envelope.decoded_additions())
-            .unwrap_or_default()
+        let envelope = self.known(key).flatten();
+        envelope.map_or_else(Additions::default, |known| known.decoded_additions())
     }
 
     pub(crate) fn written(&self, key: &Key) -> Option<&Slot> {
@@ -365,58 +369,39 @@ impl<'a> View<'a> {
             .writes
             .get(key)
             .or_else(|| self.earlier.get(key))
-            .or_else(|| self.rehearsed_on?.get(key))
+            .or_else(|| self.decided?.get(key))
+    }
+
+    fn known(&self, key: &Key) -> Option<Option<Rc<Envelope>>> {
+        match self.written(key) {
+            Some(slot) => Some(slot.envelope()),
+            None => self.fetched.get(key),
+        }
     }
 
     fn look_up(&mut self, key: &Key) -> Option<Option<Rc<Envelope>>> {
-        if let Some(slot) = self.written(key) {
-            return Some(slot.envelope());
+        let known = self.known(key);
+        if known.is_none() && !self.wants.keys.contains(key) {
+            self.wants.keys.insert(key.clone());
+            if let HeadState::Unread = self.fetched.head {
+                self.wants.keys.insert(header::key().clone());
+            }
         }
-        let slot = self.fetched.records.get(key);
-        if (slot.is_none() || self.wants_every_read) && !self.wants.keys.contains_key(key) {
-            self.wants.keys.insert(key.clone(), Slot::Absent);
-        }
-        slot.map(Slot::envelope)
-    }
-}
-
-impl Deferred {
-    pub fn key(&self) -> &Key {
-        &self.0.0
-    }
-
-    /// The record and the user's value. Its absence means damage.
-    pub fn read<T: Record>(&self) -> Result<(Rc<T>, Option<Opaque>), Error> {
-        let envelope = self
-            .0
-            .1
-            .get()
-            .and_then(Option::as_ref)
-            .ok_or_else(|| damaged(self.key()))?;
-        Ok((envelope.read(self.key())?, envelope.value.clone()))
-    }
-
-    /// Whether its read failed in a way that may pass. An absent record has been read.
-    pub fn is_unread(&self) -> bool {
-        self.0.1.get().is_none()
-    }
-
-    pub(crate) fn note_answer(&self) {
-        self.0.1.get_or_init(|| None);
-    }
-
-    pub(crate) fn fill(&self, envelope: Rc<Envelope>) {
-        self.0.1.get_or_init(|| Some(envelope));
+        known
     }
 }
 
 impl Wants {
     pub fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.keys.keys()
+        self.keys.iter()
     }
 }
 
 impl Slot {
+    pub fn of(envelope: Option<Rc<Envelope>>) -> Self {
+        envelope.map_or(Self::Absent, Self::Present)
+    }
+
     pub fn envelope(&self) -> Option<Rc<Envelope>> {
         match self {
             Self::Absent => None,

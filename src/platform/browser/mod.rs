@@ -8,7 +8,7 @@ mod holdings;
 pub mod lifecycle;
 mod listener;
 pub mod locks;
-pub mod marks;
+pub mod mark;
 pub mod persistence;
 pub mod realm;
 mod signal;

@@ -4,7 +4,7 @@ pub mod channel;
 pub mod control;
 mod host;
 pub mod locks;
-pub mod marks;
+pub mod mark;
 mod page;
 mod schedule;
 mod signal;

@@ -15,7 +15,7 @@ struct Question {
     call: Box<dyn Fn() -> Returned>,
 }
 
-/// For a rule: what `call` returned or threw, awaited. The rule fails with TIMEOUT after `timeout_ms`.
+/// Gives a rule what `call` returned or threw, once that has settled. The rule fails with TIMEOUT after `timeout_ms`.
 ///
 /// `call` runs once in each transaction that decides the rule, and never in a rehearsal. So ask
 /// last, and `want` beforehand whatever is read afterwards.

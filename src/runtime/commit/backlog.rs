@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::call::{self, Access, AnyCall, Company};
+use super::call::{self, Access, AnyCall, Sharing};
 use crate::engine::limits::COHORT_CALLS;
 use crate::engine::store::cohort::Rule;
 use crate::engine::{Code, Error};
@@ -61,7 +61,7 @@ impl Backlog {
         self.watch_for_busy();
     }
 
-    /// Each name once.
+    /// The names of the waiting calls, each once.
     pub fn names(&self) -> Vec<&'static str> {
         let mut names = Vec::new();
         for call in &*self.calls.borrow() {
@@ -90,7 +90,7 @@ impl Backlog {
         let mut rules = Vec::new();
         for is_trailing in [false, true] {
             for call in calls.iter().take(size) {
-                if (call.company == Company::Trailing) == is_trailing
+                if (call.sharing == Sharing::Trailing) == is_trailing
                     && let Some(chunk) = call.chunks.first()
                 {
                     rules.push(chunk.rule.clone());
@@ -105,7 +105,7 @@ impl Backlog {
         let (mut cohort, mut trailing) = (Vec::new(), Vec::new());
         for _ in 0..self.cohort_size(mode) {
             match self.calls.borrow_mut().pop_front() {
-                Some(call) if call.company == Company::Trailing => trailing.push(call),
+                Some(call) if call.sharing == Sharing::Trailing => trailing.push(call),
                 call => cohort.extend(call),
             }
         }

@@ -1,12 +1,12 @@
-//! The ballast. A full disk refuses any transaction that puts a record, even one that frees more
-//! than it adds. Deleting the ballast alone makes room for such clean-ups.
+//! The ballast: space that is set aside for a full disk. Such a disk refuses any transaction that puts
+//! a record, even one that frees more than it adds. Deleting the ballast makes room for those clean-ups.
 
 use std::cell::Cell;
 
 use super::call::{Access, AnyCall, Call};
-use super::provisional::Provisional;
+use super::uncommitted::Uncommitted;
 use crate::engine::limits::BALLAST_BYTES;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::store::plan::Write;
 use crate::engine::store::record::Stored;
@@ -16,12 +16,15 @@ use crate::platform::store::Transaction;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
-    /// Until `open` has looked. Creating the store is no reason to write it: the first real write is.
+    /// `open` has yet to look.
     #[default]
     Unknown,
     Stored,
+    /// A store that nothing has been written to needs no ballast, and its first sale must not wait for one.
     Absent,
-    /// Given up for clean-ups. New data must fit beside it again, or it would take that room.
+    /// The first write has committed, so the next transaction that may write stores the ballast.
+    Due,
+    /// The ballast was given up for clean-ups. New data must fit beside it again, or would take that room.
     Spent,
 }
 
@@ -34,24 +37,37 @@ impl Ballast {
         &self,
         transaction: &Transaction,
         calls: &[AnyCall],
-        provisional: &mut Provisional,
+        uncommitted: &mut Uncommitted,
     ) -> Result<(), Error> {
+        let has_call = |access| calls.iter().any(|call| call.access == access);
         let is_due = match self.0.get() {
-            State::Unknown | State::Stored => false,
-            State::Absent => true,
-            State::Spent => calls.iter().any(|call| call.access == Access::Write),
+            State::Unknown | State::Stored | State::Absent => false,
+            State::Due => has_call(Access::Write) || has_call(Access::Upkeep),
+            State::Spent => has_call(Access::Write) && uncommitted.write_count > 0,
         };
-        if is_due && provisional.write_count > 0 {
-            // Random, or the browser would compress it to nothing.
+        if is_due {
+            // The bytes are random, or the browser would compress them to nothing.
             let bytes = platform::noise(BALLAST_BYTES);
             let write = Write::Put(Key::new(kind::BALLAST), Stored { bytes, value: None });
-            provisional.sent.append(transaction.send(&[], &[write])?);
-            provisional.has_ballast = true;
+            uncommitted.sent.append(transaction.send(&[], &[write])?);
+            uncommitted.write_count += 1;
+            uncommitted.has_ballast = true;
         }
         Ok(())
     }
 
-    /// The call that deletes it.
+    /// Takes note of a commit. After the first write, gives a call whose transaction stores the ballast.
+    pub fn note_commit(&self, committed: &Uncommitted) -> Option<AnyCall> {
+        if committed.has_ballast {
+            self.0.set(State::Stored);
+        } else if committed.write_count > 0 && self.0.get() == State::Absent {
+            self.0.set(State::Due);
+            return Some(Call::new("reserving space", Access::Upkeep, |_| Ok(())).0);
+        }
+        None
+    }
+
+    /// Gives the call that deletes the ballast.
     pub fn spend(&self) -> AnyCall {
         self.0.set(State::Spent);
         let mut call = Call::new("freeing space", Access::Delete, |view| {
@@ -60,7 +76,7 @@ impl Ballast {
             Ok(())
         });
         call.0.has_failed_alone = true;
-        *call.0
+        call.0
     }
 }
 

@@ -22,7 +22,7 @@ pub enum Access {
     Upkeep,
     /// A write that puts nothing, not even a stamp, and so commits on a full disk.
     Delete,
-    /// Its reply is the open transaction itself, over all of the database's object stores.
+    /// A call whose reply is the open transaction itself, over all of the database's object stores.
     Borrow,
 }
 
@@ -36,12 +36,12 @@ pub trait Operation: 'static {
 
 /// Which other calls a call shares its transaction with.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Company {
+pub(super) enum Sharing {
     Any,
-    /// It runs last in its cohort. A worker's claim does, to find what its own settling has freed.
+    /// The call runs last in its cohort. A worker's claim does, so that it sees the slots that were freed.
     Trailing,
     Alone,
-    /// Alone, and in chunks that each give a reply.
+    /// The call runs alone, in chunks that each give a reply.
     Chunked,
 }
 
@@ -49,15 +49,15 @@ type OnReply = Box<dyn FnOnce(&mut Result<Reply, Error>)>;
 pub(super) type OnEnd = Box<dyn FnOnce(Result<(), Error>)>;
 
 /// A call whose reply is an `R`.
-pub struct Call<R>(pub(super) Box<AnyCall>, PhantomData<R>);
+pub struct Call<R>(pub(super) AnyCall, PhantomData<R>);
 
 /// A call of any type.
 pub(super) struct AnyCall {
-    /// As the caller knows it, for messages.
+    /// The method's name as the caller knows it, for messages.
     pub name: &'static str,
     pub access: Access,
-    pub company: Company,
-    /// One, unless the call is `Chunked`.
+    pub sharing: Sharing,
+    /// A call has one chunk, unless it is `Chunked`.
     pub chunks: Vec<Chunk>,
     pub has_failed_alone: bool,
     pub since_ms: i64,
@@ -72,7 +72,7 @@ pub(super) struct Chunk {
     pub observer: Observer,
 }
 
-/// The call has been made whether or not this is awaited.
+/// The future of a call's reply. The call has been made whether or not this is awaited.
 pub struct Pending<R>(Rc<ReplyCell>, PhantomData<fn() -> R>);
 
 #[derive(Default)]
@@ -106,12 +106,12 @@ impl<R: 'static> Call<R> {
     }
 
     pub fn alone(mut self) -> Self {
-        self.0.company = Company::Alone;
+        self.0.sharing = Sharing::Alone;
         self
     }
 
     pub fn trailing(mut self) -> Self {
-        self.0.company = Company::Trailing;
+        self.0.sharing = Sharing::Trailing;
         self
     }
 
@@ -130,14 +130,14 @@ impl<R: 'static> Call<R> {
         self
     }
 
-    pub(super) fn split(self) -> (Box<AnyCall>, Pending<R>) {
+    pub(super) fn split(self) -> (AnyCall, Pending<R>) {
         let pending = Pending(self.0.slot.clone(), PhantomData);
         (self.0, pending)
     }
 }
 
 impl Call<Rc<Transaction>> {
-    /// Its rule only checks the header. The pump replies with the transaction.
+    /// The call's rule only checks the header. The commit loop replies with the transaction.
     pub(super) fn borrowing(name: &'static str) -> Self {
         Self::from_rule(name, Access::Borrow, rule(|_| Ok(())))
     }
@@ -147,9 +147,9 @@ impl Call<Vec<Reply>> {
     /// A write too large for one task. Its chunks run in one transaction of their own, all or
     /// nothing, and each gives a reply. It cannot join a transaction.
     pub fn in_chunks(name: &'static str, chunks: impl Iterator<Item = impl Operation>) -> Self {
-        let mut request = AnyCall::new(name, Access::Write, chunks.map(Chunk::of).collect());
-        request.company = Company::Chunked;
-        Self(request, PhantomData)
+        let mut call = AnyCall::new(name, Access::Write, chunks.map(Chunk::of).collect());
+        call.sharing = Sharing::Chunked;
+        Self(call, PhantomData)
     }
 }
 
@@ -164,18 +164,17 @@ impl Chunk {
 }
 
 impl AnyCall {
-    #[inline(never)]
-    fn single(name: &'static str, access: Access, chunk: Chunk) -> Box<Self> {
+    fn single(name: &'static str, access: Access, chunk: Chunk) -> Self {
         Self::new(name, access, vec![chunk])
     }
 
-    fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Box<Self> {
-        Box::new(Self {
+    fn new(name: &'static str, access: Access, chunks: Vec<Chunk>) -> Self {
+        Self {
             name,
             access,
-            company: match access {
-                Access::Borrow | Access::Delete => Company::Alone,
-                _ => Company::Any,
+            sharing: match access {
+                Access::Borrow | Access::Delete => Sharing::Alone,
+                _ => Sharing::Any,
             },
             chunks,
             has_failed_alone: false,
@@ -183,11 +182,11 @@ impl AnyCall {
             on_reply: None,
             slot: Rc::default(),
             on_end: None,
-        })
+        }
     }
 
     pub fn is_alone(&self) -> bool {
-        matches!(self.company, Company::Alone | Company::Chunked)
+        matches!(self.sharing, Sharing::Alone | Sharing::Chunked)
     }
 
     pub fn finish(self, mut reply: Result<Reply, Error>) {
@@ -224,7 +223,6 @@ impl Access {
 impl<R: 'static> Future for Pending<R> {
     type Output = Result<R, Error>;
 
-    #[inline(never)]
     fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
         self.0.poll(context).map(|reply| unbox(reply?))
     }

@@ -4,16 +4,16 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::backlog::Backlog;
-use super::ballast::{self, Ballast};
-use super::call::{self, Access, AnyCall, Call, Company, Pending, chunks_at};
-use super::connector::Line;
-use super::decider::{Decider, Results, Terms, rules_of};
-use super::outcome::{Inquiry, Outcome, reconnect_after};
-use super::provisional::Provisional;
+use super::ballast::Ballast;
+use super::call::{self, Access, AnyCall, Call, Pending, Sharing, chunks_at};
+use super::connector::Connector;
+use super::decider::{Conditions, Decider, rules_of};
+use super::outcome::{Outcome, StampSearch, reconnect_after};
 use super::rerun;
+use super::uncommitted::Uncommitted;
 use crate::engine::limits::ASKING_MS;
-use crate::engine::store::cohort::{Cohort, Reply};
-use crate::engine::store::plan::DeferredRead;
+use crate::engine::store::cohort::{Cohort, Reply, Results};
+use crate::engine::store::deferred::DeferredRead;
 use crate::engine::store::stamp::Evidence;
 use crate::engine::{Code, Error};
 use crate::platform::store::{Mode, Transaction};
@@ -31,12 +31,12 @@ pub(super) enum State {
     Lent,
 }
 
-pub(super) struct Pump {
+pub(super) struct CommitLoop {
     pub life: Rc<Life>,
     pub session: Rc<Session>,
     pub news: Rc<News>,
     pub backlog: Rc<Backlog>,
-    pub line: Line,
+    pub connector: Connector,
     pub decider: Decider,
     pub ballast: Ballast,
     pub busy_timeout_ms: i64,
@@ -45,25 +45,25 @@ pub(super) struct Pump {
     pub loan_alarm: Rc<Alarm>,
 }
 
-/// The calls of one transaction, and what has come of them so far.
-struct Cargo {
+/// One try at committing a cohort: its calls, and what has come of them so far.
+struct Attempt {
     transaction: Rc<Transaction>,
     mode: Mode,
     calls: Vec<AnyCall>,
     results: Results,
-    provisional: Provisional,
+    uncommitted: Uncommitted,
 }
 
-impl Pump {
-    pub fn submit(self: &Rc<Self>, request: AnyCall) {
+impl CommitLoop {
+    pub fn submit(self: &Rc<Self>, call: AnyCall) {
         if let Some(error) = self.life.ending() {
-            return request.finish(Err(error));
+            return call.finish(Err(error));
         }
         if !self.is_running() {
             self.state.set(State::Running);
             task::spawn(self.clone().run());
         }
-        self.backlog.push(request);
+        self.backlog.push(call);
     }
 
     pub fn is_running(&self) -> bool {
@@ -71,13 +71,13 @@ impl Pump {
     }
 
     pub fn check_store(self: &Rc<Self>) -> Pending<()> {
-        let (request, pending) = Call::new("checking the store", Access::Read, |_| Ok(())).split();
-        self.submit(*request);
+        let (call, pending) = Call::new("checking the store", Access::Read, |_| Ok(())).split();
+        self.submit(call);
         pending
     }
 
     pub fn distrust(self: &Rc<Self>) {
-        self.decider.is_trusted.set(false);
+        self.decider.distrust();
         self.check_store();
     }
 
@@ -89,14 +89,17 @@ impl Pump {
     }
 
     /// Brings memory up to date with a transaction that has committed.
-    pub fn remember(&self, provisional: &Provisional) {
-        provisional.flags.iter().for_each(|flag| flag.set(true));
-        if provisional.has_ballast {
-            self.ballast.0.set(ballast::State::Stored);
+    pub fn remember(self: &Rc<Self>, committed: &Uncommitted) {
+        committed.flags.iter().for_each(|flag| flag.set(true));
+        if let Some(version) = committed.ledger_version {
+            self.decider.watcher.clone().after_ledger_change(version);
+        }
+        if let Some(call) = self.ballast.note_commit(committed) {
+            self.submit(call);
         }
     }
 
-    /// For a transaction that failed with `error` after its commit was sent.
+    /// Finds out whether a transaction landed that failed with `error` after its commit was sent.
     pub async fn find_outcome(
         &self,
         evidence: Option<&Evidence>,
@@ -106,14 +109,14 @@ impl Pump {
         let (Some(evidence), Code::Storage | Code::Aborted) = (evidence, error.code) else {
             return Outcome::RolledBack(error);
         };
-        let inquiry = Inquiry {
-            line: &self.line,
+        let search = StampSearch {
+            connector: &self.connector,
             decider: &self.decider,
             timeout_ms: self.busy_timeout_ms,
             evidence,
             reads,
         };
-        let outcome = inquiry.outcome(error).await;
+        let outcome = search.outcome(error).await;
         if let Outcome::Unknown = outcome {
             // The cohort may hold claims that nobody will settle.
             self.session.renew();
@@ -126,71 +129,76 @@ impl Pump {
         while !self.backlog.is_empty() {
             match self.run_cohort().await {
                 Ok(()) => has_failed = false,
-                Err(_) if self.line.was_interrupted() => {}
+                Err(_) if self.connector.was_interrupted() => {}
                 Err(error) if error.code.is_final() => self.life.end(error),
                 // A lost connection is worth one more try.
                 Err(error) if !has_failed => {
                     has_failed = true;
-                    reconnect_after(&self.line, &self.decider, &error);
+                    reconnect_after(&self.connector, &self.decider, &error);
                 }
                 Err(error) => self.backlog.reject_all(&error),
             }
-            self.line.finish();
+            self.connector.finish();
         }
         self.state.set(State::Idle);
         if self.life.ending().is_some() {
-            self.line.connection.disconnect();
+            self.connector.connection.disconnect();
         }
     }
 
     /// An error means that no call entered the transaction.
-    async fn run_cohort(&self) -> Result<(), Error> {
+    async fn run_cohort(self: &Rc<Self>) -> Result<(), Error> {
         let mode = self.backlog.mode();
-        let transaction = self.line.begin(mode).await?;
+        let transaction = self.connector.begin(mode).await?;
         let cohort = self
             .decider
             .prefetch(&transaction, &self.backlog.rules(mode))
             .await?;
         // The transaction has the store to itself now, so its calls can no longer be BUSY.
-        let mut cargo = Cargo {
+        let mut attempt = Attempt {
             transaction,
             mode,
             calls: self.backlog.take_cohort(mode),
             results: Vec::new(),
-            provisional: Provisional::default(),
+            uncommitted: Uncommitted::default(),
         };
-        if let Err(error) = self.load(&mut cargo, cohort).await {
-            self.after_rollback(cargo, error);
-        } else if let Some(borrower) = cargo.calls.pop_if(|call| call.access == Access::Borrow) {
-            self.lend(cargo.transaction, borrower).await;
+        if let Err(error) = self.decide_and_send(&mut attempt, cohort).await {
+            self.after_rollback(attempt, error);
+        } else if let Some(borrower) = attempt.calls.pop_if(|call| call.access == Access::Borrow) {
+            self.lend(attempt.transaction, borrower).await;
         } else {
-            self.deliver(cargo).await;
+            self.commit_and_reply(attempt).await;
         }
         Ok(())
     }
 
     /// Decides the calls and sends their writes. A cohort is either the one chunk of each call, or
     /// the many chunks of one. Calls that must wait for another transaction go back to the backlog.
-    async fn load(&self, cargo: &mut Cargo, mut cohort: Cohort) -> Result<(), Error> {
-        let Cargo {
+    async fn decide_and_send(
+        &self,
+        attempt: &mut Attempt,
+        mut cohort: Cohort,
+    ) -> Result<(), Error> {
+        let Attempt {
             transaction,
             calls,
             results,
-            provisional,
+            uncommitted,
             ..
-        } = cargo;
+        } = attempt;
         let Some(first) = calls.first() else {
             return Ok(());
         };
-        let (chunk_count, is_chunked) = (first.chunks.len(), first.company == Company::Chunked);
-        let terms = Terms {
+        let (chunk_count, is_chunked) = (first.chunks.len(), first.sharing == Sharing::Chunked);
+        let conditions = Conditions {
             stamp: (first.access != Access::Delete).then(|| self.decider.next_stamp()),
+            may_write: attempt.mode == Mode::Write,
             asking_deadline_ms: time::deadline_ms(ASKING_MS),
         };
         for index in 0..chunk_count {
             let chunks = chunks_at(calls, index);
             if index > 0 {
-                provisional.confirm(transaction).await?;
+                uncommitted.confirm(transaction).await?;
                 cohort = self
                     .decider
                     .prefetch(transaction, &rules_of(&chunks))
@@ -199,12 +207,12 @@ impl Pump {
             let fetched = std::mem::take(&mut cohort);
             let (mut decided, plan) = self
                 .decider
-                .decide(transaction, &chunks, fetched, terms)
+                .decide(transaction, &chunks, fetched, conditions)
                 .await?;
             if let (true, Some(Err(error))) = (is_chunked, decided.first()) {
                 return Err(error.clone());
             }
-            if cargo.mode == Mode::Read && !plan.writes.is_empty() {
+            if attempt.mode == Mode::Read && !plan.writes.is_empty() {
                 let looks = calls
                     .iter_mut()
                     .filter(|call| call.access == Access::MostlyRead);
@@ -218,9 +226,9 @@ impl Pump {
             }
             self.backlog.put_back(calls.split_off(decided.len()));
             results.append(&mut decided);
-            provisional.send(transaction, plan)?;
+            uncommitted.send(transaction, plan)?;
         }
-        self.ballast.add(transaction, calls, provisional)
+        self.ballast.add(transaction, calls, uncommitted)
     }
 
     async fn lend(&self, transaction: Rc<Transaction>, borrower: AnyCall) {
@@ -232,38 +240,40 @@ impl Pump {
     }
 
     /// Commits, and tells the callers and everyone else.
-    async fn deliver(&self, mut cargo: Cargo) {
+    async fn commit_and_reply(self: &Rc<Self>, mut attempt: Attempt) {
         let forthcoming = self
             .news
-            .announce_ahead(std::mem::take(&mut cargo.provisional.notices));
-        let outcome = self.commit(&cargo.transaction, &cargo.provisional).await;
+            .announce_ahead(std::mem::take(&mut attempt.uncommitted.notices));
+        let outcome = self
+            .commit(&attempt.transaction, &attempt.uncommitted)
+            .await;
         let failure = match outcome {
             Outcome::Committed => {
-                self.remember(&cargo.provisional);
-                cargo.reply();
+                self.remember(&attempt.uncommitted);
+                attempt.reply();
                 None
             }
             Outcome::RolledBack(error) => {
-                self.after_rollback(cargo, error.clone());
+                self.after_rollback(attempt, error.clone());
                 Some(error)
             }
             Outcome::Unknown => {
                 let doubt = Outcome::doubt();
-                call::reject(cargo.calls, &doubt);
+                call::reject(attempt.calls, &doubt);
                 Some(doubt)
             }
         };
         self.news.announce(forthcoming, failure.as_ref());
     }
 
-    async fn commit(&self, transaction: &Transaction, provisional: &Provisional) -> Outcome {
-        let Provisional {
+    async fn commit(&self, transaction: &Transaction, uncommitted: &Uncommitted) -> Outcome {
+        let Uncommitted {
             sent,
             reads,
             write_count,
             ..
-        } = provisional;
-        if !provisional.has_ballast && *write_count <= 1 {
+        } = uncommitted;
+        if *write_count <= 1 {
             transaction.commit();
         } else if let Err(error) = transaction.commit_whole(Some(sent)).await {
             return Outcome::RolledBack(sent.failure().unwrap_or(error));
@@ -274,7 +284,7 @@ impl Pump {
         if let Err(error) = transaction.ended().await {
             let error = sent.failure().unwrap_or(error);
             return self
-                .find_outcome(provisional.evidence.as_ref(), reads, error)
+                .find_outcome(uncommitted.evidence.as_ref(), reads, error)
                 .await;
         }
         transaction.await_reads(sent, reads).await;
@@ -285,11 +295,11 @@ impl Pump {
     /// Makes deferred reads whose own transaction has ended. What fails here too counts as damaged.
     async fn read_again(&self, reads: &[DeferredRead]) {
         while !reads.is_empty()
-            && let Ok(transaction) = self.line.begin(Mode::Read).await
+            && let Ok(transaction) = self.connector.begin(Mode::Read).await
         {
             let outcome = transaction.read_deferred(reads).await;
             transaction.commit();
-            if outcome.is_ok() || !self.line.was_interrupted() {
+            if outcome.is_ok() || !self.connector.was_interrupted() {
                 return;
             }
         }
@@ -297,11 +307,11 @@ impl Pump {
 
     fn after_rollback(
         &self,
-        Cargo {
+        Attempt {
             transaction,
             mut calls,
             ..
-        }: Cargo,
+        }: Attempt,
         error: Error,
     ) {
         transaction.abort(error.clone());
@@ -311,10 +321,10 @@ impl Pump {
         if let Some(ending) = self.life.ending() {
             return call::reject(calls, &ending);
         }
-        if !self.line.was_interrupted() && !rerun::prepare(&mut calls, &error) {
+        if !self.connector.was_interrupted() && !rerun::prepare(&mut calls, &error) {
             return call::reject(calls, &error);
         }
-        reconnect_after(&self.line, &self.decider, &error);
+        reconnect_after(&self.connector, &self.decider, &error);
         if error.code == Code::QuotaExceeded && calls.len() == 1 {
             calls.insert(0, self.ballast.spend());
         }
@@ -322,12 +332,12 @@ impl Pump {
     }
 }
 
-impl Cargo {
+impl Attempt {
     fn reply(mut self) {
         if self
             .calls
             .first()
-            .is_some_and(|call| call.company == Company::Chunked)
+            .is_some_and(|call| call.sharing == Sharing::Chunked)
         {
             let replies: Vec<Reply> = self.results.into_iter().flatten().collect();
             self.results = vec![Ok(Box::new(replies))];

@@ -5,22 +5,21 @@ use std::rc::Rc;
 use super::backlog::Backlog;
 use super::ballast::{self, Ballast};
 use super::call::{AnyCall, Call, Pending};
-use super::commit_loop::Pump;
-use super::connector::Line;
-use super::decider::Decider;
+use super::commit_loop::CommitLoop;
+use super::connector::Connector;
+use super::decider::{CommitWatcher, Decider};
 use super::joined::Joined;
 use crate::engine::store::header::{self, Admission};
 use crate::engine::{Code, Error};
 use crate::platform::error::caused;
 use crate::platform::store::{Connection, Loss, Mode, RawTransaction, Transaction};
 use crate::runtime::Settings;
-use crate::runtime::halt::mark_keeper::MarkKeeper;
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::news::News;
 use crate::runtime::peers::session::Session;
 
 pub struct Committer {
-    pub(super) pump: Rc<Pump>,
+    pub(super) commit_loop: Rc<CommitLoop>,
 }
 
 impl Committer {
@@ -30,21 +29,22 @@ impl Committer {
         news: &Rc<News>,
         connection: Rc<Connection>,
         settings: Settings,
+        watcher: Rc<dyn CommitWatcher>,
     ) -> Rc<Self> {
         let busy_timeout_ms = settings.busy_timeout_ms;
-        let pump = Rc::new(Pump {
+        let commit_loop = Rc::new(CommitLoop {
             life: life.clone(),
             session: session.clone(),
             news: news.clone(),
             backlog: Backlog::new(session, busy_timeout_ms),
-            line: Line::new(life, session, connection),
-            decider: Decider::new(life, session, settings.trusts_clock),
+            connector: Connector::new(life, session, connection),
+            decider: Decider::new(life, session, settings, watcher),
             ballast: Ballast::default(),
             busy_timeout_ms,
             state: Default::default(),
             loan_alarm: life.events.alarm(),
         });
-        Rc::new(Self { pump })
+        Rc::new(Self { commit_loop })
     }
 
     /// Makes a call in the next group commit.
@@ -53,20 +53,19 @@ impl Committer {
     }
 
     /// Makes a call in `joined`, or else in the next group commit.
-    #[inline(never)]
     pub fn run_in<R: 'static>(&self, joined: Option<&Rc<Joined>>, call: Call<R>) -> Pending<R> {
-        let (request, pending) = call.split();
-        self.submit(joined, request);
+        let (call, pending) = call.split();
+        self.submit(joined, call);
         pending
     }
 
-    /// For a call's `tx`.
+    /// Joins the transaction that a call was given as `tx`.
     pub fn join(&self, raw: &RawTransaction) -> Result<Rc<Joined>, Error> {
-        Joined::find_or_serve(raw, &self.pump.session.database_name)
+        Joined::find_or_serve(raw, &self.commit_loop.session.database_name)
     }
 
     pub fn store_id(&self) -> String {
-        let admission = self.pump.decider.admission.borrow();
+        let admission = self.commit_loop.decider.admission.borrow();
         admission
             .as_ref()
             .map(|admission| admission.store_id.clone())
@@ -75,26 +74,22 @@ impl Committer {
 
     /// Whether memory, such as a sequence's cache, may answer for the store.
     pub(in crate::runtime) fn is_trusted(&self) -> bool {
-        self.pump.decider.is_trusted.get()
-    }
-
-    pub(in crate::runtime) fn mark_keeper(&self) -> &Rc<MarkKeeper> {
-        &self.pump.decider.mark_keeper
+        self.commit_loop.decider.is_trusted.get()
     }
 
     /// Stops memory from answering for the store, and reads the header again.
     pub(in crate::runtime) fn distrust(&self) {
-        self.pump.distrust();
+        self.commit_loop.distrust();
     }
 
     pub(in crate::runtime) fn check_store(&self) -> Pending<()> {
-        self.pump.check_store()
+        self.commit_loop.check_store()
     }
 
     /// From now on, every transaction checks the header against `admission`.
     pub(in crate::runtime) fn admit(&self, admission: Admission, has_ballast: bool) {
-        self.pump.decider.admission.replace(Some(admission));
-        self.pump.ballast.0.set(match has_ballast {
+        self.commit_loop.decider.admission.replace(Some(admission));
+        self.commit_loop.ballast.0.set(match has_ballast {
             true => ballast::State::Stored,
             false => ballast::State::Absent,
         });
@@ -102,32 +97,32 @@ impl Committer {
 
     /// Whether this handle must run `onCreate`, or is running it.
     pub(in crate::runtime) fn is_creator(&self) -> bool {
-        let admission = self.pump.decider.admission.borrow();
+        let admission = self.commit_loop.decider.admission.borrow();
         admission
             .as_ref()
             .is_some_and(|admission| admission.creator.is_some())
     }
 
-    /// Before it is admitted, an `open` may already have made itself the creator.
+    /// Whether this handle may hold `onCreate`. An `open` takes that before it has been admitted.
     pub(in crate::runtime) fn may_be_creator(&self) -> bool {
-        self.is_creator() || self.pump.decider.admission.borrow().is_none()
+        self.is_creator() || self.commit_loop.decider.admission.borrow().is_none()
     }
 
     pub(in crate::runtime) fn end_creation(&self) {
-        if let Some(admission) = &mut *self.pump.decider.admission.borrow_mut() {
+        if let Some(admission) = &mut *self.commit_loop.decider.admission.borrow_mut() {
             admission.creator = None;
         }
     }
 
     pub(in crate::runtime) fn note_ballast_spent(&self) {
-        self.pump.ballast.0.set(ballast::State::Spent);
+        self.commit_loop.ballast.0.set(ballast::State::Spent);
     }
 
     pub(in crate::runtime) fn is_in_flight(&self) -> bool {
-        !self.pump.line.is_idle()
+        !self.commit_loop.connector.is_idle()
     }
 
-    /// Takes a turn like any call. Other calls wait until the loan ends, or the handle does.
+    /// Borrows a transaction, which takes its turn like any call. Other calls wait until the loan ends, or the handle does.
     pub(in crate::runtime) fn borrow_transaction(
         &self,
         name: &'static str,
@@ -137,18 +132,18 @@ impl Committer {
 
     /// Ends after the calls that have been made so far.
     pub(in crate::runtime) async fn flush(&self) {
-        if self.pump.is_running() {
+        if self.commit_loop.is_running() {
             _ = self.check_store().await;
         }
     }
 
     /// Commits a call that reads nothing, at once and past the backlog, as a closing page must.
     pub(in crate::runtime) fn write_blindly(&self, call: Call<()>) {
-        let Ok(transaction) = self.pump.line.connection.begin(Mode::Write) else {
+        let Ok(transaction) = self.commit_loop.connector.connection.begin(Mode::Write) else {
             return;
         };
         let plan = self
-            .pump
+            .commit_loop
             .decider
             .decide_blindly(&transaction, &call.0.chunks);
         if transaction.send(&[], &plan.writes).is_ok() {
@@ -158,52 +153,62 @@ impl Committer {
 
     /// Rolls back the transaction in flight, whose calls run again when the page wakes.
     pub(in crate::runtime) fn interrupt(&self) {
-        self.pump.line.interrupt();
+        self.commit_loop.connector.interrupt();
     }
 
     pub(in crate::runtime) fn wake(&self) {
-        self.pump.backlog.restart_busy_wait();
+        self.commit_loop.backlog.restart_busy_wait();
         self.distrust();
     }
 
     pub(in crate::runtime) fn watch_connection(&self) {
-        let weak = Rc::downgrade(&self.pump);
-        let on_loss = move |loss| weak.upgrade().iter().for_each(|pump| on_loss(pump, loss));
-        self.pump.line.connection.on_loss(Box::new(on_loss));
+        let weak = Rc::downgrade(&self.commit_loop);
+        let on_loss = move |loss| {
+            weak.upgrade()
+                .iter()
+                .for_each(|commit_loop| on_loss(commit_loop, loss))
+        };
+        self.commit_loop
+            .connector
+            .connection
+            .on_loss(Box::new(on_loss));
     }
 
     pub(in crate::runtime) fn end(&self, error: &Error) {
-        let Pump { line, backlog, .. } = &*self.pump;
-        line.in_flight()
+        let CommitLoop {
+            connector, backlog, ..
+        } = &*self.commit_loop;
+        connector
+            .in_flight()
             .inspect(|transaction| _ = transaction.abort(error.clone()));
-        line.connection.disconnect();
+        connector.connection.disconnect();
         backlog.reject_all(error);
     }
 
-    #[expect(clippy::boxed_local, reason = "its callers hold a box")]
-    fn submit(&self, joined: Option<&Rc<Joined>>, request: Box<AnyCall>) {
-        match joined.filter(|_| self.pump.life.ending().is_none()) {
-            Some(joined) => joined.submit(&self.pump, *request),
-            None => self.pump.submit(*request),
+    fn submit(&self, joined: Option<&Rc<Joined>>, call: AnyCall) {
+        match joined.filter(|_| self.commit_loop.life.ending().is_none()) {
+            Some(joined) => joined.submit(&self.commit_loop, call),
+            None => self.commit_loop.submit(call),
         }
     }
 }
 
-fn on_loss(pump: &Rc<Pump>, loss: Loss) {
+fn on_loss(commit_loop: &Rc<CommitLoop>, loss: Loss) {
     match loss {
-        Loss::Deleted => pump.life.end(header::lost()),
+        Loss::Deleted => commit_loop.life.end(header::lost()),
         // Asking the app for its database in the middle of an upgrade could block that upgrade.
-        Loss::Upgraded => pump.decider.is_trusted.set(false),
+        Loss::Upgraded => commit_loop.decider.is_trusted.set(false),
         Loss::Closed => {
             let reason = caused(
                 Code::Storage,
                 "The connection to IndexedDB was lost.",
                 "closed".into(),
             );
-            pump.line
+            commit_loop
+                .connector
                 .in_flight()
                 .inspect(|transaction| transaction.abandon(reason));
-            pump.distrust();
+            commit_loop.distrust();
         }
     }
 }

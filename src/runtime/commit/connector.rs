@@ -1,4 +1,4 @@
-//! The handle's line to the store: its connection, and the one transaction in flight on it.
+//! A handle's connection to the store, and the one transaction in flight on it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -9,29 +9,29 @@ use crate::platform::store::{Connection, Mode, Transaction};
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::session::Session;
 
-enum Traffic {
+enum Progress {
     None,
     InFlight(Rc<Transaction>),
     /// We aborted the transaction, for a reason that is none of its calls' fault.
     Interrupted,
 }
 
-pub(super) struct Line {
+pub(super) struct Connector {
     life: Rc<Life>,
     session: Rc<Session>,
     pub connection: Rc<Connection>,
-    traffic: RefCell<Traffic>,
+    progress: RefCell<Progress>,
     /// Rings when the page wakes or the handle ends.
     alarm: Rc<Alarm>,
 }
 
-impl Line {
+impl Connector {
     pub fn new(life: &Rc<Life>, session: &Rc<Session>, connection: Rc<Connection>) -> Self {
         Self {
             life: life.clone(),
             session: session.clone(),
             connection,
-            traffic: RefCell::new(Traffic::None),
+            progress: RefCell::new(Progress::None),
             alarm: life.events.alarm(),
         }
     }
@@ -47,7 +47,8 @@ impl Line {
             }
             if self.session.is_awake() {
                 let transaction = self.connection.begin(mode)?;
-                self.traffic.replace(Traffic::InFlight(transaction.clone()));
+                self.progress
+                    .replace(Progress::InFlight(transaction.clone()));
                 return Ok(transaction);
             }
             self.alarm.wait().await;
@@ -56,16 +57,16 @@ impl Line {
 
     /// Says that the transaction in flight has been dealt with.
     pub fn finish(&self) {
-        self.traffic.replace(Traffic::None);
+        self.progress.replace(Progress::None);
     }
 
     pub fn is_idle(&self) -> bool {
-        matches!(*self.traffic.borrow(), Traffic::None)
+        matches!(*self.progress.borrow(), Progress::None)
     }
 
     pub fn in_flight(&self) -> Option<Rc<Transaction>> {
-        match &*self.traffic.borrow() {
-            Traffic::InFlight(transaction) => Some(transaction.clone()),
+        match &*self.progress.borrow() {
+            Progress::InFlight(transaction) => Some(transaction.clone()),
             _ => None,
         }
     }
@@ -75,11 +76,11 @@ impl Line {
         let abort =
             |transaction: Rc<Transaction>| transaction.abort(Error::new(Code::Aborted, message));
         if self.in_flight().is_some_and(abort) {
-            self.traffic.replace(Traffic::Interrupted);
+            self.progress.replace(Progress::Interrupted);
         }
     }
 
     pub fn was_interrupted(&self) -> bool {
-        matches!(*self.traffic.borrow(), Traffic::Interrupted)
+        matches!(*self.progress.borrow(), Progress::Interrupted)
     }
 }

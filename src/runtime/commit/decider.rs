@@ -5,65 +5,76 @@ use std::rc::Rc;
 
 use super::asking;
 use super::call::Chunk;
-use crate::engine::store::cohort::{Cohort, Reply, Rule};
-use crate::engine::store::forecast::Forecast;
+use crate::engine::store::cache::Cache;
+use crate::engine::store::cohort::{Cohort, Results, Rule, forecast};
 use crate::engine::store::header::{self, Admission};
 use crate::engine::store::notice::Notice;
-use crate::engine::store::plan::Plan;
+use crate::engine::store::plan::{Plan, Storing};
 use crate::engine::store::stamp::Stamp;
-use crate::engine::{Env, Error};
+use crate::engine::{Env, Error, Ruling, View};
 use crate::platform::store::Transaction;
 use crate::platform::zones::HostLocale;
 use crate::platform::{self, time};
-use crate::runtime::halt::mark_keeper::MarkKeeper;
+use crate::runtime::Settings;
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::session::Session;
 
-pub(super) type Results = Vec<Result<Reply, Error>>;
+/// The one hook by which a part of the runtime takes part in every commit.
+pub(crate) trait CommitWatcher {
+    /// A rule that runs before the calls of each cohort that may write. It may read only the header.
+    fn before_writes(&self, view: &mut View) -> Ruling<()>;
+    /// Called once a transaction that changed numbers, documents or links has committed.
+    fn after_ledger_change(self: Rc<Self>, ledger_version: u64);
+}
 
 pub(super) struct Decider {
     life: Rc<Life>,
     session: Rc<Session>,
-    trusts_clock: bool,
+    settings: Settings,
+    pub watcher: Rc<dyn CommitWatcher>,
     /// `None` until `open` has been admitted.
     pub admission: RefCell<Option<Admission>>,
     /// False from a hint that the store may be gone until its header has been read again.
     pub is_trusted: Cell<bool>,
-    pub mark_keeper: Rc<MarkKeeper>,
-    forecast: RefCell<Forecast>,
+    cache: RefCell<Cache>,
     last_stamp: Cell<Stamp>,
 }
 
 /// How a cohort is to be decided.
 #[derive(Clone, Copy)]
-pub(super) struct Terms {
+pub(super) struct Conditions {
     pub stamp: Option<Stamp>,
+    /// Whether the cohort may put records, which the watcher's rule needs.
+    pub may_write: bool,
     /// After this time on the steady clock, a call that would ask the app is left undecided, with
     /// those behind it. The first call is always decided.
     pub asking_deadline_ms: i64,
 }
 
-impl Terms {
-    pub fn whole(stamp: Option<Stamp>) -> Self {
-        let asking_deadline_ms = i64::MAX;
-        Self {
-            stamp,
-            asking_deadline_ms,
-        }
-    }
+impl Conditions {
+    pub const READING: Self = Self {
+        stamp: None,
+        may_write: false,
+        asking_deadline_ms: i64::MAX,
+    };
 }
 
 impl Decider {
-    pub fn new(life: &Rc<Life>, session: &Rc<Session>, trusts_clock: bool) -> Self {
+    pub fn new(
+        life: &Rc<Life>,
+        session: &Rc<Session>,
+        settings: Settings,
+        watcher: Rc<dyn CommitWatcher>,
+    ) -> Self {
         let writer = platform::random() as u32;
         Self {
             life: life.clone(),
             session: session.clone(),
-            trusts_clock,
+            settings,
+            watcher,
             admission: RefCell::default(),
             is_trusted: Cell::default(),
-            mark_keeper: MarkKeeper::new(&session.database_name),
-            forecast: RefCell::default(),
+            cache: RefCell::default(),
             last_stamp: Cell::new(Stamp { writer, cohort: 0 }),
         }
     }
@@ -76,18 +87,28 @@ impl Decider {
         self.last_stamp.get()
     }
 
-    /// The first round of reads.
+    /// Drops what this handle remembers of the store, after a hint that something else has changed it.
+    pub fn distrust(&self) {
+        self.is_trusted.set(false);
+        self.cache.take();
+    }
+
+    /// The first round of reads: the head, and whatever the rules are expected to need beside it.
     pub async fn prefetch(
         &self,
         transaction: &Transaction,
         rules: &[Rule],
     ) -> Result<Cohort, Error> {
+        let mut cohort = Cohort::new(self.cache.borrow().clone());
         let wants = || {
-            let wants = self.forecast.borrow().wants(rules, &self.env(0));
+            let wants = forecast(&self.cache.borrow(), rules, &self.env(0));
             self.wake_claimers(&wants.notices);
             wants
         };
-        transaction.prefetch(header::key().clone(), &wants).await
+        transaction
+            .prefetch(header::key(), &wants, &mut cohort)
+            .await?;
+        Ok(cohort)
     }
 
     /// Gives the results of the calls that it decided, which are the first ones. It returns while
@@ -97,25 +118,29 @@ impl Decider {
         transaction: &Transaction,
         chunks: &[Chunk],
         mut cohort: Cohort,
-        terms: Terms,
+        conditions: Conditions,
     ) -> Result<(Results, Plan), Error> {
         let (rules, env) = (rules_of(chunks), self.env(platform::random()));
+        if conditions.may_write {
+            cohort.run_first(&env, |view| self.watcher.before_writes(view));
+        }
         loop {
             let wants = cohort.advance(&rules, self.admission.borrow().as_ref(), &env)?;
-            let is_out_of_time = || time::steady_ms() >= terms.asking_deadline_ms;
-            let wants = wants.filter(|wants| {
-                !(wants.question.is_some() && cohort.may_stop() && is_out_of_time())
-            });
-            let wants = wants.or_else(|| self.mark_keeper.review(&mut cohort, &env));
             let Some(mut wants) = wants else { break };
+            let is_out_of_time = || time::steady_ms() >= conditions.asking_deadline_ms;
             match wants.question.take() {
                 None => transaction.fetch(wants, &mut cohort).await?,
+                Some(_) if cohort.may_stop() && is_out_of_time() => break,
                 Some(question) => cohort.answer(asking::answer(transaction, question).await?),
             }
         }
         self.is_trusted.set(true);
-        self.forecast.borrow_mut().learn(&cohort);
-        Ok(finish(transaction, chunks, cohort, terms.stamp, &env))
+        // The cohort then holds the only copy of the cache, and can change it in place.
+        self.cache.take();
+        let (results, plan, cache) = cohort.finish(self.storing(conditions.stamp));
+        self.cache.replace(cache);
+        show_simulator(transaction, chunks, &results, &plan, &env);
+        Ok((results, plan))
     }
 
     /// The plan of rules that read nothing.
@@ -123,7 +148,9 @@ impl Decider {
         let (mut cohort, env) = (Cohort::default(), self.env(0));
         let wants = cohort.advance(&rules_of(chunks), None, &env);
         debug_assert!(matches!(wants, Ok(None)), "a blind write must read nothing");
-        finish(transaction, chunks, cohort, None, &env).1
+        let (results, plan, _) = cohort.finish(self.storing(None));
+        show_simulator(transaction, chunks, &results, &plan, &env);
+        plan
     }
 
     /// A worker of this handle that looks now joins the cohort, which is fixed only after the first
@@ -136,11 +163,19 @@ impl Decider {
         }
     }
 
+    fn storing(&self, stamp: Option<Stamp>) -> Storing {
+        Storing {
+            stamp,
+            new_version: platform::random(),
+            head_bytes: self.settings.head_bytes,
+        }
+    }
+
     fn env(&self, seed: u64) -> Env<'static> {
         Env {
             now_ms: time::now_ms(),
             seed,
-            trusts_clock: self.trusts_clock,
+            trusts_clock: self.settings.trusts_clock,
             session: self.session.id(),
             locale: &HostLocale,
         }
@@ -151,15 +186,13 @@ pub(super) fn rules_of(chunks: &[Chunk]) -> Vec<Rule> {
     chunks.iter().map(|chunk| chunk.rule.clone()).collect()
 }
 
-fn finish(
+fn show_simulator(
     transaction: &Transaction,
     chunks: &[Chunk],
-    cohort: Cohort,
-    stamp: Option<Stamp>,
+    results: &Results,
+    plan: &Plan,
     env: &Env,
-) -> (Results, Plan) {
-    let (results, plan) = cohort.finish(stamp);
-    let observeres = chunks.iter().map(|chunk| &chunk.observer);
-    transaction.observe(observeres.zip(&results), &plan, env);
-    (results, plan)
+) {
+    let observers = chunks.iter().map(|chunk| &chunk.observer);
+    transaction.observe(observers.zip(results), plan, env);
 }

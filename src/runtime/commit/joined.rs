@@ -6,10 +6,11 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::call::{self, AnyCall, OnEnd, chunks_at};
-use super::commit_loop::Pump;
-use super::decider::{Results, Terms, rules_of};
-use super::provisional::Provisional;
+use super::commit_loop::CommitLoop;
+use super::decider::{Conditions, rules_of};
+use super::uncommitted::Uncommitted;
 use crate::engine::limits::COHORT_CALLS;
+use crate::engine::store::cohort::Results;
 use crate::engine::store::stamp::Evidence;
 use crate::engine::{Code, Error};
 use crate::platform::store::{self, RawTransaction, Transaction};
@@ -31,15 +32,15 @@ pub(super) enum Owner {
 pub struct Joined {
     pub(super) transaction: Rc<Transaction>,
     pub(super) owner: Cell<Owner>,
-    calls: RefCell<VecDeque<(Rc<Pump>, AnyCall)>>,
+    calls: RefCell<VecDeque<(Rc<CommitLoop>, AnyCall)>>,
     sent: RefCell<Vec<SentCohort>>,
     endings: RefCell<Vec<OnEnd>>,
 }
 
-/// To be published if the transaction commits.
+/// A cohort whose writes have been sent, to be published if the transaction commits.
 struct SentCohort {
-    pump: Rc<Pump>,
-    provisional: Provisional,
+    commit_loop: Rc<CommitLoop>,
+    uncommitted: Uncommitted,
     forthcoming: Option<Forthcoming>,
 }
 
@@ -80,14 +81,16 @@ impl Joined {
         joined
     }
 
-    pub(super) fn submit(&self, pump: &Rc<Pump>, request: AnyCall) {
+    pub(super) fn submit(&self, commit_loop: &Rc<CommitLoop>, call: AnyCall) {
         match self.transaction.ending() {
-            Some(Err(_)) => request.finish(Err(rolled_back())),
+            Some(Err(_)) => call.finish(Err(rolled_back())),
             None if !self.transaction.is_committing() => {
-                self.calls.borrow_mut().push_back((pump.clone(), request));
+                self.calls
+                    .borrow_mut()
+                    .push_back((commit_loop.clone(), call));
                 self.transaction.alarm.ring();
             }
-            _ => request.finish(Err(store::finished())),
+            _ => call.finish(Err(store::finished())),
         }
     }
 
@@ -98,8 +101,8 @@ impl Joined {
             if let Some(ending) = transaction.ending() {
                 return ending;
             }
-            if let Some((pump, calls)) = self.next_cohort() {
-                self.run_cohort(pump, calls).await;
+            if let Some((commit_loop, calls)) = self.next_cohort() {
+                self.run_cohort(commit_loop, calls).await;
             } else if self.owner.get() == Owner::App || transaction.is_committing() {
                 transaction.let_end();
                 transaction.alarm.wait().await;
@@ -120,7 +123,7 @@ impl Joined {
         let sent = self.sent.borrow();
         sent.iter()
             .rev()
-            .find_map(|cohort| cohort.provisional.evidence.clone())
+            .find_map(|cohort| cohort.uncommitted.evidence.clone())
     }
 
     /// Memory must not outlive a rollback, so nothing is published before this.
@@ -147,21 +150,23 @@ impl Joined {
             self.announce_ahead();
         }
         for SentCohort {
-            pump,
-            provisional,
+            commit_loop,
+            uncommitted,
             forthcoming,
         } in self.sent.take()
         {
             if ending.is_ok() {
-                pump.remember(&provisional);
+                commit_loop.remember(&uncommitted);
             }
             if let Some(forthcoming) = forthcoming {
-                pump.news.announce(forthcoming, ending.as_ref().err());
+                commit_loop
+                    .news
+                    .announce(forthcoming, ending.as_ref().err());
             }
         }
     }
 
-    /// For the cohorts that have not been announced yet.
+    /// Announces the cohorts that have not been announced yet.
     fn announce_ahead(&self) {
         let mut sent = self.sent.take();
         for cohort in sent
@@ -169,36 +174,36 @@ impl Joined {
             .rev()
             .take_while(|cohort| cohort.forthcoming.is_none())
         {
-            let notices = std::mem::take(&mut cohort.provisional.notices);
-            cohort.forthcoming = Some(cohort.pump.news.announce_ahead(notices));
+            let notices = std::mem::take(&mut cohort.uncommitted.notices);
+            cohort.forthcoming = Some(cohort.commit_loop.news.announce_ahead(notices));
         }
         self.sent.replace(sent);
     }
 
-    fn next_cohort(&self) -> Option<(Rc<Pump>, Vec<AnyCall>)> {
+    fn next_cohort(&self) -> Option<(Rc<CommitLoop>, Vec<AnyCall>)> {
         let mut calls = self.calls.borrow_mut();
-        let pump = calls.front()?.0.clone();
+        let commit_loop = calls.front()?.0.clone();
         let mut cohort = Vec::new();
         while cohort.len() < COHORT_CALLS
             && calls
                 .front()
-                .is_some_and(|(other, _)| Rc::ptr_eq(other, &pump))
+                .is_some_and(|(other, _)| Rc::ptr_eq(other, &commit_loop))
             && let Some((_, call)) = calls.pop_front()
         {
             cohort.push(call);
         }
-        Some((pump, cohort))
+        Some((commit_loop, cohort))
     }
 
-    async fn run_cohort(&self, pump: Rc<Pump>, calls: Vec<AnyCall>) {
-        let results = match self.send(&pump, &calls).await {
+    async fn run_cohort(&self, commit_loop: Rc<CommitLoop>, calls: Vec<AnyCall>) {
+        let results = match self.send(&commit_loop, &calls).await {
             Ok(results) => results,
             Err(error) if error.code == Code::Timeout => {
                 return call::reject(calls, &rolled_back());
             }
             Err(error) => {
                 if error.code.is_final() {
-                    pump.distrust();
+                    commit_loop.distrust();
                 }
                 return call::reject(calls, &error);
             }
@@ -215,30 +220,41 @@ impl Joined {
         }
     }
 
-    async fn send(&self, pump: &Rc<Pump>, calls: &[AnyCall]) -> Result<Results, Error> {
+    async fn send(
+        &self,
+        commit_loop: &Rc<CommitLoop>,
+        calls: &[AnyCall],
+    ) -> Result<Results, Error> {
         let (transaction, decider, chunks) =
-            (&self.transaction, &pump.decider, chunks_at(calls, 0));
+            (&self.transaction, &commit_loop.decider, chunks_at(calls, 0));
         let cohort = decider.prefetch(transaction, &rules_of(&chunks)).await?;
         let stamp = (self.owner.get() != Owner::App).then(|| decider.next_stamp());
+        let conditions = Conditions {
+            stamp,
+            may_write: true,
+            asking_deadline_ms: i64::MAX,
+        };
         let (results, plan) = decider
-            .decide(transaction, &chunks, cohort, Terms::whole(stamp))
+            .decide(transaction, &chunks, cohort, conditions)
             .await?;
-        let mut provisional = Provisional::default();
-        provisional.send(transaction, plan)?;
+        let mut uncommitted = Uncommitted::default();
+        uncommitted.send(transaction, plan)?;
         if !self
             .sent
             .borrow()
             .iter()
-            .any(|cohort| cohort.provisional.has_ballast)
+            .any(|cohort| cohort.uncommitted.has_ballast)
         {
-            pump.ballast.add(transaction, calls, &mut provisional)?;
+            commit_loop
+                .ballast
+                .add(transaction, calls, &mut uncommitted)?;
         }
-        provisional.confirm(transaction).await?;
+        uncommitted.confirm(transaction).await?;
         // A restore makes millions of requests in one transaction.
-        provisional.sent = Default::default();
+        uncommitted.sent = Default::default();
         self.sent.borrow_mut().push(SentCohort {
-            pump: pump.clone(),
-            provisional,
+            commit_loop: commit_loop.clone(),
+            uncommitted,
             forthcoming: None,
         });
         Ok(results)

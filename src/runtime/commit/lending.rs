@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Committer;
-use super::commit_loop::Pump;
+use super::commit_loop::CommitLoop;
 use super::joined::{Joined, Owner};
 use crate::engine::{Code, Error};
 use crate::platform::store::{RawTransaction, Transaction};
@@ -17,14 +17,14 @@ pub async fn transaction(
     body: &dyn Fn(&RawTransaction) -> Returned,
     timeout_ms: i64,
 ) -> Returned {
-    let (pump, transaction) = (
-        &committer.pump,
+    let (commit_loop, transaction) = (
+        &committer.commit_loop,
         committer.borrow_transaction("transaction").await?,
     );
     let joined = Joined::register(transaction.clone(), Owner::Body);
     let (alarm, returned) = (Alarm::new(), Mailbox::new(Alarm::new()));
     let supervisor = Supervisor {
-        pump: pump.clone(),
+        commit_loop: commit_loop.clone(),
         joined: joined.clone(),
         body: Awaited::new(body(&transaction.raw), alarm.clone()),
         alarm: alarm.clone(),
@@ -38,14 +38,14 @@ pub async fn transaction(
         ending = match joined.evidence() {
             // The app's own writes leave no stamp to look for.
             None if error.code == Code::Storage => Err(error.in_doubt()),
-            evidence => pump
+            evidence => commit_loop
                 .find_outcome(evidence.as_ref(), &[], error.clone())
                 .await
                 .into_result(),
         };
     }
     joined.publish(ending.clone());
-    pump.end_loan();
+    commit_loop.end_loan();
     match (returned.take(), ending) {
         (Some(Err(thrown)), _) => Err(thrown),
         (_, Err(error)) => Err(error.into()),
@@ -58,7 +58,7 @@ pub async fn transaction(
 
 /// Ends the transaction when its body does, or when its time is up.
 struct Supervisor {
-    pump: Rc<Pump>,
+    commit_loop: Rc<CommitLoop>,
     joined: Rc<Joined>,
     body: Awaited,
     /// Rings when the body settles and when the transaction ends.
@@ -91,7 +91,7 @@ impl Supervisor {
 
     fn timeout(&self, timeout_ms: i64) -> Error {
         let mut message = format!("The transaction ran past {timeout_ms} ms and rolled back.");
-        let waiting = self.pump.backlog.names();
+        let waiting = self.commit_loop.backlog.names();
         if !waiting.is_empty() {
             message += &format!(
                 " Waiting for it, with no `tx`: {}. Pass `tx` to any that the body awaits, or move it out if it takes none.",

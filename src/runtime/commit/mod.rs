@@ -11,12 +11,13 @@ mod decider;
 mod joined;
 mod lending;
 mod outcome;
-mod provisional;
 mod rerun;
+mod uncommitted;
 
 pub use asking::ask;
 pub(super) use ballast::has_ballast;
 pub use call::{Access, Call, Operation, Pending};
 pub use committer::Committer;
+pub(super) use decider::CommitWatcher;
 pub use joined::Joined;
 pub use lending::transaction;

@@ -1,10 +1,10 @@
 //! How a commit ended, and finding that out when its answer was lost with the connection.
 
 use super::call::{Access, Call};
-use super::connector::Line;
-use super::decider::{Decider, Terms, rules_of};
+use super::connector::Connector;
+use super::decider::{Conditions, Decider, rules_of};
 use crate::engine::limits::RECONNECT_PAUSE_MS;
-use crate::engine::store::plan::DeferredRead;
+use crate::engine::store::deferred::DeferredRead;
 use crate::engine::store::stamp::{Evidence, Verdict};
 use crate::engine::{Code, Error};
 use crate::platform::Alarm;
@@ -15,7 +15,7 @@ use crate::platform::time::{self, Timer};
 pub(super) enum Outcome {
     Committed,
     RolledBack(Error),
-    /// It may have landed all the same, so its calls must not run again.
+    /// The commit may have landed all the same, so its calls must not run again.
     Unknown,
 }
 
@@ -36,17 +36,17 @@ impl Outcome {
 }
 
 /// Looks for a cohort's stamp.
-pub(super) struct Inquiry<'a> {
-    pub line: &'a Line,
+pub(super) struct StampSearch<'a> {
+    pub connector: &'a Connector,
     pub decider: &'a Decider,
     pub timeout_ms: i64,
     pub evidence: &'a Evidence,
-    /// Made again, since the lost connection may have taken their answers with it.
+    /// The cohort's deferred reads are made again, since the lost connection may have taken their answers with it.
     pub reads: &'a [DeferredRead],
 }
 
-impl Inquiry<'_> {
-    /// For a transaction that failed with `error` after its commit was sent.
+impl StampSearch<'_> {
+    /// `error` is what the transaction failed with after its commit was sent.
     pub async fn outcome(&self, error: Error) -> Outcome {
         let deadline_ms = time::deadline_ms(self.timeout_ms);
         loop {
@@ -62,7 +62,7 @@ impl Inquiry<'_> {
                     return Outcome::Unknown;
                 }
                 Err(error) => {
-                    reconnect_after(self.line, self.decider, &error);
+                    reconnect_after(self.connector, self.decider, &error);
                     Alarm::new()
                         .wait_until(time::deadline_ms(RECONNECT_PAUSE_MS))
                         .await;
@@ -72,7 +72,7 @@ impl Inquiry<'_> {
     }
 
     async fn read_verdict(&self) -> Result<Verdict, Error> {
-        let transaction = self.line.begin(Mode::Read).await?;
+        let transaction = self.connector.begin(Mode::Read).await?;
         let blocked = transaction.clone();
         let give_up = move || _ = blocked.abort(Error::new(Code::Busy, ""));
         let _timer = Timer::new(self.timeout_ms, Box::new(give_up));
@@ -86,7 +86,7 @@ impl Inquiry<'_> {
             .await?;
         let (mut results, _) = self
             .decider
-            .decide(&transaction, &chunks, cohort, Terms::whole(None))
+            .decide(&transaction, &chunks, cohort, Conditions::READING)
             .await?;
         transaction.read_deferred(self.reads).await?;
         let verdict = results
@@ -98,9 +98,9 @@ impl Inquiry<'_> {
 }
 
 /// Safari's connections can fail every request without ever saying that they closed.
-pub(super) fn reconnect_after(line: &Line, decider: &Decider, error: &Error) {
+pub(super) fn reconnect_after(connector: &Connector, decider: &Decider, error: &Error) {
     if error.code == Code::Storage {
         decider.is_trusted.set(false);
-        line.connection.disconnect();
+        connector.connection.disconnect();
     }
 }

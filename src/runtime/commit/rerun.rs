@@ -1,12 +1,12 @@
 //! Which calls run again after their transaction rolled back, so that one bad call fails alone.
 
-use super::call::{Access, AnyCall, Company};
+use super::call::{Access, AnyCall, Sharing};
 use crate::engine::{Code, Error};
 
-/// Whether the calls run again. If so, it readies them for that.
+/// Tells whether the calls run again, and readies each to run alone.
 pub(super) fn prepare(calls: &mut [AnyCall], error: &Error) -> bool {
     for call in calls.iter_mut().filter(|call| !call.is_alone()) {
-        call.company = Company::Alone;
+        call.sharing = Sharing::Alone;
     }
     let [only] = calls else { return true };
     let may_pass = match error.code {

@@ -1,97 +1,139 @@
-//! Keeps the marks that tell of a rollback: it makes them as cohorts commit, and shares them with
-//! this browser's other tabs and later visits.
+//! Keeps the rollback mark. It raises the mark as the ledger changes, shares it with this browser's
+//! other tabs and later visits, and checks each transaction that may write against it.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
-use crate::engine::Env;
-use crate::engine::halt::marks::{Marks, Review};
-use crate::engine::limits::GATHER_MS;
+use crate::engine::halt::mark::Mark;
+use crate::engine::limits::MARK_INTERVAL_MS;
 use crate::engine::store::codec::{decode, encode};
-use crate::engine::store::cohort::Cohort;
-use crate::engine::store::view::Wants;
-use crate::platform::marks;
+use crate::engine::{Code, Error, Ruling, View};
+use crate::platform::mark::MarkStore;
 use crate::platform::time::{self, Timer};
+use crate::platform::{tab_local, task};
+use crate::runtime::commit::CommitWatcher;
+use crate::runtime::peers::message::Message;
+use crate::runtime::peers::session::Session;
+
+// A tab's handles tell each other at once, since a new one may sell before the mark has been saved.
+tab_local!(KEEPERS: RefCell<Vec<Weak<MarkKeeper>>>);
 
 pub(crate) struct MarkKeeper {
-    database_name: String,
-    /// As last loaded or saved. A worker has nowhere to save them, and so knows only its own.
-    known: RefCell<Marks>,
-    /// Each with a flag that its commit raises.
-    unsaved: RefCell<Vec<(Marks, Rc<Cell<bool>>)>>,
-    /// A cohort that comes later than this follows a pause, in which records may have been put back.
-    busy_until_ms: Cell<i64>,
+    session: Rc<Session>,
+    store: MarkStore,
+    /// The store's id is empty until `open` has read it.
+    mark: RefCell<Mark>,
+    is_unsaved: Cell<bool>,
     next_save_ms: Cell<i64>,
     save_timer: RefCell<Option<Timer>>,
 }
 
 impl MarkKeeper {
-    pub fn new(database_name: &str) -> Rc<Self> {
-        Rc::new(Self {
-            database_name: database_name.into(),
-            known: RefCell::default(),
-            unsaved: RefCell::default(),
-            busy_until_ms: Cell::default(),
+    pub fn new(session: &Rc<Session>) -> Rc<Self> {
+        let keeper = Rc::new(Self {
+            session: session.clone(),
+            store: MarkStore::new(&session.database_name),
+            mark: RefCell::default(),
+            is_unsaved: Cell::default(),
             next_save_ms: Cell::default(),
             save_timer: RefCell::default(),
-        })
+        });
+        KEEPERS.with(|keepers| {
+            keepers
+                .borrow_mut()
+                .retain(|known| known.strong_count() > 0);
+            keepers.borrow_mut().push(Rc::downgrade(&keeper));
+        });
+        keeper
     }
 
-    /// For a cohort that has been decided, while its transaction holds the store. Gives what to supply
-    /// if it must be advanced and reviewed again.
-    pub fn review(&self, cohort: &mut Cohort, env: &Env) -> Option<Wants> {
-        let follows_pause = time::steady_ms() >= self.busy_until_ms.get();
-        let known = || match follows_pause {
-            true => self.load(),
-            false => self.with_unsaved(),
-        };
-        match Marks::review(cohort, env, &known, follows_pause)? {
-            Review::Again(wants) => return Some(wants),
-            Review::Passed(marks, flag) => self.unsaved.borrow_mut().push((marks, flag)),
+    /// Marks of any other store are ignored from now on.
+    pub fn follow(&self, store_id: &str) {
+        self.mark.borrow_mut().store_id = store_id.into();
+        for other in tab_keepers() {
+            let mark = other.mark.borrow().clone();
+            self.hear(&mark);
         }
-        self.busy_until_ms.set(time::deadline_ms(GATHER_MS));
-        None
     }
 
-    /// Every mark of a commit, this handle's and the others'.
-    pub fn load(&self) -> Marks {
-        if let Some(saved) = marks::load(&self.database_name).and_then(|bytes| decode(&bytes)) {
-            self.known.replace(saved);
-        }
-        self.with_unsaved()
-    }
-
-    /// After a commit. Each save wakes the other tabs' processes, so quick commits share one.
-    pub fn save_soon(self: &Rc<Self>) {
-        let left_ms = self.next_save_ms.get() - time::steady_ms();
-        if left_ms <= 0 {
-            return self.save();
-        }
+    /// Reads the saved mark, for `open` and after a time in which this page heard nothing.
+    pub fn load(self: &Rc<Self>) -> impl Future<Output = ()> + use<> {
+        self.hear_bytes(self.store.read_now());
         let keeper = self.clone();
+        async move { keeper.hear_bytes(keeper.store.read().await) }
+    }
+
+    pub fn hear(&self, heard: &Mark) {
+        let mut mark = self.mark.borrow_mut();
+        if heard.store_id == mark.store_id {
+            mark.ledger_version = mark.ledger_version.max(heard.ledger_version);
+        }
+    }
+
+    pub fn ledger_version(&self) -> u64 {
+        self.mark.borrow().ledger_version
+    }
+
+    /// Saves the mark now if it has risen, as before the page stops or the handle closes.
+    pub fn save(self: &Rc<Self>) {
+        let _timer = self.save_timer.take();
+        if !self.is_unsaved.take() {
+            return;
+        }
+        self.next_save_ms.set(time::deadline_ms(MARK_INTERVAL_MS));
+        let mark = self.mark.borrow().clone();
+        self.store.write(encode(&mark));
+        self.session.post(&[Message::Mark(mark)]);
+    }
+
+    /// Ends once the latest mark has been stored, or has failed to be.
+    pub async fn flush(self: &Rc<Self>) {
+        self.save();
+        self.store.flush().await;
+    }
+
+    /// Saves the mark a last time, unless the store has gone and must leave none behind.
+    pub fn end(self: &Rc<Self>, ending: &Error) {
+        if ending.code == Code::StoreLost {
+            self.is_unsaved.set(false);
+            self.store.discard();
+        }
+        self.save();
+        self.store.close();
+    }
+
+    pub async fn delete(&self) {
+        self.store.delete().await;
+    }
+
+    fn hear_bytes(&self, bytes: Option<Vec<u8>>) {
+        if let Some(mark) = bytes.and_then(|bytes| decode(&bytes)) {
+            self.hear(&mark);
+        }
+    }
+}
+
+impl CommitWatcher for MarkKeeper {
+    fn before_writes(&self, view: &mut View) -> Ruling<()> {
+        self.mark.borrow().check(view)
+    }
+
+    fn after_ledger_change(self: Rc<Self>, ledger_version: u64) {
+        let mark = Mark {
+            ledger_version,
+            ..self.mark.borrow().clone()
+        };
+        tab_keepers().iter().for_each(|keeper| keeper.hear(&mark));
+        self.is_unsaved.set(true);
+        let (keeper, left_ms) = (self.clone(), self.next_save_ms.get() - time::steady_ms());
+        if left_ms <= 0 {
+            return task::spawn(async move { keeper.save() });
+        }
         let start = || Timer::new(left_ms, Box::new(move || keeper.save()));
         self.save_timer.borrow_mut().get_or_insert_with(start);
     }
+}
 
-    pub fn save(&self) {
-        let _timer = self.save_timer.take();
-        if self.unsaved.borrow().iter().any(|(_, flag)| flag.get()) {
-            let latest = self.load();
-            marks::save(&self.database_name, &encode(&latest));
-            self.known.replace(latest);
-            self.next_save_ms.set(time::deadline_ms(GATHER_MS));
-        }
-        // A flag that nothing else holds is of a transaction that has ended.
-        let is_in_flight = |flag: &Rc<Cell<bool>>| !flag.get() && Rc::strong_count(flag) > 1;
-        self.unsaved
-            .borrow_mut()
-            .retain(|(_, flag)| is_in_flight(flag));
-    }
-
-    fn with_unsaved(&self) -> Marks {
-        let mut all = self.known.borrow().clone();
-        for (marks, _) in self.unsaved.borrow().iter().filter(|(_, flag)| flag.get()) {
-            all.merge(marks);
-        }
-        all
-    }
+fn tab_keepers() -> Vec<Rc<MarkKeeper>> {
+    KEEPERS.with(|keepers| keepers.borrow().iter().filter_map(Weak::upgrade).collect())
 }

@@ -81,6 +81,7 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     handle.life.end(closed());
     cleared?;
     announce_new_header(&handle);
+    handle.mark_keeper.delete().await;
     connection.delete().await
 }
 
@@ -123,15 +124,6 @@ fn distrust_neighbours(handle: &Rc<Handle>) {
     }
 }
 
-/// This tab's other handles may have made some that they have yet to save.
-pub fn latest_marks(handle: &Handle) -> halt::marks::Marks {
-    let handles = NEIGHBOURS.with(|neighbours| neighbours.handles.borrow().clone());
-    for other in handles.iter().filter_map(Weak::upgrade) {
-        other.committer.mark_keeper().save();
-    }
-    handle.committer.mark_keeper().load()
-}
-
 fn header_changed() -> [Message; 1] {
     [Message::Notices(vec![Notice::Header])]
 }
@@ -163,7 +155,7 @@ impl Opening<'_> {
             format!("{:016x}{:016x}", platform::random(), platform::random()).into();
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
-            let (halt_watch, marks) = (self.handle.halt_watch.clone(), latest_marks(self.handle));
+            let halt_watch = self.handle.halt_watch.clone();
             let called_at_ms = self.called_at_ms;
             let open = move |view: &mut View| {
                 let is_signed_out = sign_out::has_happened_since(view, called_at_ms);
@@ -173,30 +165,32 @@ impl Opening<'_> {
                 if is_signed_out? {
                     return Err(header::signed_out().into());
                 }
-                {
-                    marks.check(view)?;
-                    halt_watch.begin_at(&halt::state(view)?);
-                }
-                Ok((opened, sessions?, has_ballast?))
+                halt_watch.begin_at(&halt::state(view)?);
+                Ok((opened, sessions?, has_ballast?, view.ledger_version()))
             };
             match committer
                 .run(Call::new("open", Access::Upkeep, open).alone())
                 .await?
             {
-                (Opened::Admitted(admission), sessions, has_ballast) => {
+                (Opened::Admitted(admission), sessions, has_ballast, ledger_version) => {
                     // A database that the app closed and then deleted sent its handles no event.
-                    if *admission.store_id == *new_id {
+                    let is_new = *admission.store_id == *new_id;
+                    if is_new {
                         distrust_neighbours(self.handle);
                         session.post(&header_changed());
                     }
                     self.handle.last_sign_out.set(admission.last_sign_out);
+                    self.handle.mark_keeper.follow(&admission.store_id);
                     committer.admit(admission, has_ballast);
+                    if !is_new {
+                        self.look_for_rollback(ledger_version).await?;
+                    }
                     if let Err(error) = liveness.check(sessions).await {
                         life.report_setback(&error);
                     }
                     return life.check_open();
                 }
-                (Opened::WaitFor(creator), sessions, _) if sessions.contains(&(creator, true)) => {
+                (Opened::WaitFor(creator), sessions, ..) if sessions.contains(&(creator, true)) => {
                     liveness.recover(creator, Departure::Left).await?;
                 }
                 (Opened::WaitFor(creator), ..) => {
@@ -205,6 +199,23 @@ impl Opening<'_> {
                 }
             }
         }
+    }
+
+    /// The mark is above `ledger_version` after a rollback, and also if another tab has sold meanwhile.
+    /// A transaction that may write tells which, and halts the store if it must.
+    async fn look_for_rollback(&self, ledger_version: u64) -> Result<(), Error> {
+        let Handle {
+            committer,
+            mark_keeper,
+            ..
+        } = &**self.handle;
+        mark_keeper.load().await;
+        if mark_keeper.ledger_version() > ledger_version {
+            committer
+                .run(Call::new("open", Access::Upkeep, |_| Ok(())))
+                .await?;
+        }
+        Ok(())
     }
 
     fn end_of_wait_ms(&self, creator: SessionId) -> Result<i64, Error> {

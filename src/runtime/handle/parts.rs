@@ -13,6 +13,7 @@ use crate::platform::store::Connection;
 use crate::platform::task;
 use crate::runtime::Settings;
 use crate::runtime::commit::Committer;
+use crate::runtime::halt::mark_keeper::MarkKeeper;
 use crate::runtime::halt::watch::HaltWatch;
 use crate::runtime::life::stage::{Life, closed};
 use crate::runtime::numbering::{DateMemories, ImportOrder, SequenceCaches, Supplies};
@@ -34,6 +35,7 @@ pub struct Handle {
     pub import_order: ImportOrder,
     pub supplies: Rc<Supplies>,
     pub(crate) halt_watch: Rc<HaltWatch>,
+    pub(crate) mark_keeper: Rc<MarkKeeper>,
     /// The backups that keep a journal, which closing must end.
     pub backups_under_way: Cell<usize>,
     /// As `open` found it. A handle that replaces this one after a crash must find the same.
@@ -53,13 +55,22 @@ impl Handle {
     ) -> Rc<Self> {
         let (life, session) = (Life::new(), Session::new(database_name));
         let news = News::new(&life, &session);
-        let committer = Committer::new(&life, &session, &news, connection.clone(), settings);
+        let mark_keeper = MarkKeeper::new(&session);
+        let committer = Committer::new(
+            &life,
+            &session,
+            &news,
+            connection.clone(),
+            settings,
+            mark_keeper.clone(),
+        );
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
         let sequence_caches = Rc::new(SequenceCaches::new(&committer));
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
             halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
             sequence_caches,
+            mark_keeper,
             date_memories: DateMemories::default(),
             import_order: ImportOrder::default(),
             supplies: Supplies::new(&life, &session, &committer),
@@ -127,6 +138,7 @@ impl Handle {
                 self.liveness.say_farewell();
             }
         }
+        self.mark_keeper.flush().await;
         life.end(closed());
     }
 
@@ -139,7 +151,7 @@ impl Handle {
             }
         }
         self.committer.end(error);
-        self.committer.mark_keeper().save();
+        self.mark_keeper.end(error);
         self.news.broadcast_gathered();
         self.session.end();
         self.liveness.unwatch_all();
@@ -148,7 +160,6 @@ impl Handle {
 
     fn on_notice(&self, notice: &Notice) {
         match notice {
-            Notice::Changed { .. } => self.committer.mark_keeper().save_soon(),
             Notice::Holding { session } => self.liveness.watch(*session),
             // This handle made the job ready, so its workers look without waiting their turn.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
@@ -211,6 +222,7 @@ impl Handle {
                     is_holding,
                 } => self.liveness.hear_answer(session, is_holding),
                 Message::Left(session) => self.liveness.recover_soon(session, Departure::Left),
+                Message::Mark(mark) => self.mark_keeper.hear(&mark),
                 Message::SignOut => sign_out::obey(self),
                 Message::Owes { session, notices } => self.expected_news.note(session, notices),
                 Message::Emptied { queue, retry_in_ms } => {
@@ -254,13 +266,14 @@ impl Handle {
     /// An unfinished transaction in a sleeping page would block every other tab.
     fn stop_for_now(&self) {
         self.news.broadcast_gathered();
-        self.committer.mark_keeper().save();
+        self.mark_keeper.save();
         self.committer.interrupt();
         self.queues.standbys.step_all_out();
     }
 
     fn wake(&self) {
         self.liveness.restart_silence();
+        task::spawn(self.mark_keeper.load());
         self.committer.wake();
         self.halt_watch.look();
         self.life.events.ring_all();

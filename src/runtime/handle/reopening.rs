@@ -26,6 +26,7 @@ pub fn reopen(
     connection.forbid_creating();
     let handle = Handle::new(connection, database_name, settings);
     register(&handle);
+    handle.mark_keeper.follow(&admission.store_id);
     handle.committer.admit(admission.clone(), true);
     handle.resume_session();
 

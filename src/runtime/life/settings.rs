@@ -1,5 +1,7 @@
 //! The options of `open` that the runtime's parts go by.
 
+use crate::engine::limits::HEAD_BYTES;
+
 #[derive(Clone, Copy)]
 pub struct Settings {
     /// When the app called `open`, by the device's clock. `None` means now.
@@ -8,6 +10,8 @@ pub struct Settings {
     pub trusts_clock: bool,
     pub busy_timeout_ms: i64,
     pub unresponsive_after_ms: i64,
+    /// No option sets this. The simulator tries heads of other sizes.
+    pub head_bytes: usize,
 }
 
 impl Default for Settings {
@@ -18,6 +22,7 @@ impl Default for Settings {
             trusts_clock: false,
             busy_timeout_ms: 10_000,
             unresponsive_after_ms: 30_000,
+            head_bytes: HEAD_BYTES,
         }
     }
 }

@@ -16,7 +16,7 @@ impl Operation for WriteRows {
     type Reply = i64;
 
     fn decide(&self, view: &mut View) -> Ruling<i64> {
-        Ok(self.0.decide(view)?.downcast().map_or(0, |count| *count))
+        Ok(self.0(view)?.downcast().map_or(0, |count| *count))
     }
 }
 
@@ -30,7 +30,7 @@ pub async fn import(
         reply = match importer.resume(reply, now_ms(), &HostLocale) {
             ImportTask::Read(rule) => {
                 committer
-                    .run(Call::new(NAME, Access::Read, move |view| rule.decide(view)))
+                    .run(Call::new(NAME, Access::Read, move |view| rule(view)))
                     .await
             }
             ImportTask::Write(rules) => {

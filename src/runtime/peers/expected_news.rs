@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::engine::limits::OWED_NEWS_MS;
-use crate::engine::store::header::{self, Definition};
+use crate::engine::store::definitions::{self, Definition};
 use crate::engine::store::notice::Notice;
 use crate::engine::{Error, SessionId};
 use crate::platform::task;
@@ -62,8 +62,8 @@ impl ExpectedNews {
 
     /// Tells of a change to everything, after notices of any kind may have been missed.
     pub async fn assume_everything(&self) -> Result<(), Error> {
-        let call = Call::new("checking the store", Access::Read, header::get);
-        for Definition { kind, name, .. } in &self.committer.run(call).await?.definitions {
+        let call = Call::new("checking the store", Access::Read, definitions::get);
+        for Definition { kind, name, .. } in self.committer.run(call).await?.iter() {
             let (kind, name) = (*kind, name.clone());
             self.life.events.deliver(&Notice::Changed { kind, name });
         }

@@ -1,6 +1,7 @@
 //! What the sessions of one store tell each other. A lost message may delay work, but never loses it.
 
 use crate::engine::SessionId;
+use crate::engine::halt::mark::Mark;
 use crate::engine::store::codec::{Codec, Reader, codec};
 use crate::engine::store::notice::Notice;
 
@@ -26,6 +27,8 @@ pub enum Message {
     },
     /// Every handle is to close.
     SignOut,
+    /// The ledger has come this far.
+    Mark(Mark),
 }
 
 codec! {
@@ -37,6 +40,7 @@ codec! {
         4 => Owes { session, notices },
         5 => Emptied { queue, retry_in_ms },
         6 => SignOut,
+        7 => Mark(value),
     }
 }
 

@@ -7,7 +7,7 @@ use super::run::give_up;
 use super::{Claim, Queues, Wait};
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::queue::{self, Attempt, Declined, Progress, Settlement, Spec, Wanted};
-use crate::engine::store::header::Kind;
+use crate::engine::store::definitions::Kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{Alarm, Value, task, time};

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::Queues;
 use crate::engine::queue;
-use crate::engine::store::header::Kind;
+use crate::engine::store::definitions::Kind;
 use crate::engine::store::notice::Notice;
 use crate::platform::{Alarm, task, time};
 use crate::runtime::commit::{Access, Call};

@@ -7,15 +7,17 @@ use counterfoil::engine::limits::{BACKUP_PORTION_RECORDS, BACKUP_WHOLE_RECORDS};
 use counterfoil::engine::queue::{self, Delay, Spec};
 use counterfoil::engine::series::{Enqueue, Issue, Locator};
 use counterfoil::engine::store::cohort::{Rule, rule};
-use counterfoil::engine::store::header::{self, FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::feature::Feature;
+use counterfoil::engine::store::header::{self};
 use counterfoil::engine::store::journal;
 use counterfoil::engine::store::memory::MemoryStore;
-use counterfoil::engine::{Code, Key, View, halt};
+use counterfoil::engine::{Code, Key, View};
 use fastrand::Rng;
 
 use super::support::*;
 use crate::numbering::support::*;
-use crate::storage::sample::{sample, value};
+use crate::storage::fixture::sample;
+use crate::storage::sample::value;
 
 fn sale(reference: u64) -> Issue {
     let upload = Enqueue {
@@ -147,24 +149,7 @@ fn requests_grow_with_the_store_and_a_cohort_pays_two_for_the_journal() {
     };
     let usual = cost_of_cohort(&mut books);
     books.store.run(Backup::begin).unwrap();
-    assert_eq!(cost_of_cohort(&mut books), usual + 2);
-}
-
-#[test]
-fn the_format_is_raised_only_while_a_backup_reads_unless_a_feature_is_used_meanwhile() {
-    let mut books = books_of(2);
-    let backup = books.store.run(Backup::begin).unwrap();
-    books.numbers(1);
-    assert_eq!(format_of(&mut books.store), FORMAT);
-    end(&mut books.store, &backup);
-    assert_eq!(format_of(&mut books.store), FIRST_FORMAT);
-    let additions = books.run(|_, view| view.additions::<header::Header>(header::key()));
-    assert!(additions.unwrap().is_empty());
-
-    let backup = books.store.run(Backup::begin).unwrap();
-    books.run(|_, view| halt::halt(view, "moving")).unwrap();
-    end(&mut books.store, &backup);
-    assert_eq!(format_of(&mut books.store), FORMAT);
+    assert_eq!(cost_of_cohort(&mut books), usual + 1);
 }
 
 #[test]
@@ -182,7 +167,11 @@ fn backups_share_the_journal_until_the_last_ends_or_its_session_is_recovered() {
     assert_eq!(journal_entries(&books.store), 2);
     books.store.run(recover(1)).unwrap();
     assert_eq!(journal_entries(&books.store), 0);
-    assert_eq!(format_of(&mut books.store), FIRST_FORMAT);
+    let additions = books.run(|_, view| view.additions::<header::Header>(header::key()));
+    let journal = additions
+        .unwrap()
+        .get::<i64>(Feature::JOURNAL, header::key());
+    assert_eq!(journal.unwrap(), None);
 
     // A new journal is not the one that it was reading.
     books.store.run(Backup::begin).unwrap();

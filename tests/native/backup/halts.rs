@@ -4,7 +4,6 @@ use counterfoil::engine::halt::{self, Cause, Halt, PastHalt};
 use counterfoil::engine::limits::{HALTS_KEPT, REASON_LENGTH};
 use counterfoil::engine::queue::{self, NewJob, Spec};
 use counterfoil::engine::series::{Range, SeriesOptions, When};
-use counterfoil::engine::store::header::{self, FIRST_FORMAT};
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
 
@@ -77,7 +76,7 @@ fn a_range_granted_under_a_halt_serves_after_it() {
 fn a_second_halt_or_resume_changes_nothing() {
     let mut store = store();
     resume(&mut store, "nothing to resume").unwrap();
-    assert_eq!(store.run(header::get).unwrap().format, FIRST_FORMAT);
+    assert_eq!(store.cost.requests, 1);
 
     let first = Halt {
         cause: Cause::Asked,

@@ -5,8 +5,9 @@ use counterfoil::engine::halt::{self, Cause};
 use counterfoil::engine::limits::CHUNK_ITEMS;
 use counterfoil::engine::queue::{self, Delay, NewJob, Spec};
 use counterfoil::engine::series::{Range, SeriesOptions, When};
+use counterfoil::engine::store::definitions::{self, Kind};
 use counterfoil::engine::store::feature::{Binds, Feature};
-use counterfoil::engine::store::header::{self, Creation, Kind, Opened};
+use counterfoil::engine::store::header::{self, Creation, Opened};
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Code, Key};
@@ -14,8 +15,9 @@ use fastrand::Rng;
 
 use super::support::*;
 use crate::numbering::support::*;
+use crate::storage::fixture::sample;
 use crate::storage::questions::{QUESTIONS, ask};
-use crate::storage::sample::{RANKED_JOBS, sample};
+use crate::storage::sample::RANKED_JOBS;
 
 const SAMPLE_QUEUES: [&str; 3] = ["upload", "ranked", "mail"];
 
@@ -146,7 +148,10 @@ fn a_counter_or_a_job_is_in_the_way_and_an_empty_queue_or_a_halt_is_not() {
     restore(&mut idle, "file", &records).unwrap();
     idle.now_ms += 1_000;
     assert!(is_paused(&mut idle, "own"));
-    assert_eq!(idle.run(header::get).unwrap().all(Kind::Queue).count(), 4);
+    assert_eq!(
+        idle.run(definitions::get).unwrap().all(Kind::Queue).count(),
+        4
+    );
     assert_eq!(halt_in_force(&mut idle).unwrap().cause, Cause::Restored);
 }
 
@@ -210,11 +215,11 @@ fn jobs_that_fell_due_since_the_backup_are_all_counted() {
 fn a_newer_format_or_feature_is_refused() {
     let mut source = sample();
     let mut records = back_up(&mut source);
-    records[0].1.as_mut().unwrap().bytes[0] = 3;
+    records[0].1.as_mut().unwrap().bytes[0] = 4;
     assert_fails(
         restore(&mut store(), "file", &records),
         Code::NewerFormat,
-        "format 3",
+        "format 4",
     );
 
     source

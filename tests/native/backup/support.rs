@@ -10,7 +10,7 @@ use counterfoil::engine::halt::{self, Halt};
 use counterfoil::engine::sequence::{Sequence, SequenceOptions};
 use counterfoil::engine::store::codec::{Codec, Reader};
 use counterfoil::engine::store::header;
-use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::memory::{MemoryStore, spilled};
 use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::store::stamp::Stamp;
 use counterfoil::engine::{Error, Key};
@@ -30,10 +30,6 @@ pub fn halt_in_force(store: &mut MemoryStore) -> Option<Halt> {
     store.run(halt::state).unwrap().halt
 }
 
-pub fn format_of(store: &mut MemoryStore) -> u32 {
-    store.run(header::get).unwrap().format
-}
-
 pub fn kind_of(key: &Key) -> String {
     key.parts()[0].to_string()
 }
@@ -46,8 +42,10 @@ pub fn image_of(store: &MemoryStore) -> Image {
         let value = text_of(&stored.value).map(String::from);
         (key.clone(), (reader.rest().unwrap().to_vec(), value))
     };
-    let records = store.records.iter();
-    let copied = records.filter(|(key, _)| !["b", "h", "j", "z"].contains(&&*kind_of(key)));
+    let records = spilled(&store.records);
+    let copied = records
+        .iter()
+        .filter(|(key, _)| !["b", "h", "j", "z"].contains(&&*kind_of(key)));
     copied.map(without_envelope).collect()
 }
 

@@ -2,7 +2,7 @@
 
 use counterfoil::engine::Code;
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 
 use super::support::*;
 use crate::ledger::support::upload;
@@ -78,7 +78,7 @@ fn a_link_keeps_its_documents_extras() {
 fn a_sealed_day_refuses_a_call_before_its_link_is_asked_for() {
     let mut shop = Shop::after(1);
     shop.books.seal(&[], "2026-01-01").unwrap();
-    shop.store().forecast = Default::default();
+    shop.store().cache = Default::default();
     shop.linker.calls.set(0);
     assert_eq!(shop.sell("A", "late").unwrap_err().code, Code::Sealed);
     assert_eq!(

@@ -30,7 +30,7 @@ fn a_series_without_a_chain_costs_the_same_beside_one() {
 }
 
 #[test]
-fn a_link_adds_two_reads_and_two_writes_to_an_issue_in_the_same_round() {
+fn a_link_adds_one_read_and_one_write_to_an_issue_in_the_same_round() {
     let mut plain = Books::plain();
     plain.series = series_in("F", None);
     let Cost {
@@ -41,7 +41,7 @@ fn a_link_adds_two_reads_and_two_writes_to_an_issue_in_the_same_round() {
         let chained = cost_of_an_issue(&mut Shop::after(length).books);
         assert_eq!(
             (chained.requests, chained.read_rounds),
-            (requests + 4, read_rounds)
+            (requests + 2, read_rounds)
         );
     }
 }

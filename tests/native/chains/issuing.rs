@@ -5,7 +5,7 @@ use counterfoil::engine::document::LinkStub;
 use counterfoil::engine::queue::{self, Delay, Payload, Spec};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::cohort::rule;
-use counterfoil::engine::store::header::{self, Kind};
+use counterfoil::engine::store::definitions::Kind;
 use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Key, View};
 
@@ -207,27 +207,21 @@ fn by_and_voids_are_fixed_once_stored() {
 }
 
 #[test]
-fn the_first_link_raises_the_format_and_each_one_is_announced() {
+fn a_link_is_announced() {
     let mut shop = Shop::new();
-    let format = |shop: &mut Shop| shop.store().run(header::get).unwrap().format;
-    shop.head("A").unwrap();
-    shop.verify();
-    shop.sell("A", "refuse").unwrap_err();
-    assert_eq!(format(&mut shop), 1);
     shop.sell("A", "sale").unwrap();
     let (kind, name) = (Kind::Chain, "fiscal".into());
     assert!((shop.store().notices).contains(&Notice::Changed { kind, name }));
-    assert_eq!(format(&mut shop), 2);
 }
 
 #[test]
 fn a_head_that_is_lost_or_set_back_never_forks_the_chain() {
     let mut shop = Shop::after(1);
-    let old_head = shop.store().records[&head_key("A")].clone();
+    let old_head = shop.store().spill_head()[&head_key("A")].clone();
     shop.sell("A", "sale").unwrap();
-    shop.store().records.insert(head_key("A"), old_head);
+    shop.store().spill_head().insert(head_key("A"), old_head);
     assert_fails(shop.sell("A", "sale"), Code::Corrupt, "[cl, fiscal, A, 2]");
-    shop.store().records.remove(&head_key("A"));
+    shop.store().spill_head().remove(&head_key("A"));
     assert_fails(shop.sell("A", "sale"), Code::Corrupt, "[c, fiscal, A, 0]");
 }
 

@@ -1,7 +1,7 @@
 //! Keys that are written in several ways, and share one chain.
 
 use counterfoil::engine::chain::LinkQuery;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::{Key, Part};
 
 use super::support::*;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::chain::*;
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Error, Key, Opaque, Ruling, View};
 

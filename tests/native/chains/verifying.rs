@@ -1,7 +1,7 @@
 //! `verify`, on stores that were changed behind the engine's back.
 
 use counterfoil::engine::Key;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 
 use super::support::*;
 
@@ -114,9 +114,9 @@ fn a_tail_that_is_lost_with_its_head_shows_only_against_a_known_link() {
 #[test]
 fn it_names_a_link_that_lies_past_a_head_that_was_set_back() {
     let mut shop = Shop::after(3);
-    let old_head = shop.store().records[&head_key("A")].clone();
+    let old_head = shop.store().spill_head()[&head_key("A")].clone();
     shop.sell("A", "sale").unwrap();
-    shop.store().records.insert(head_key("A"), old_head);
+    shop.store().spill_head().insert(head_key("A"), old_head);
     assert_eq!(shop.verify().first_bad, Some(4));
 }
 

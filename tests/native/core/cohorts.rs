@@ -7,6 +7,9 @@ use counterfoil::engine::{Code, Error, Ruling};
 
 use super::support::*;
 use crate::support::{assert_fails, store};
+use counterfoil::engine::Key;
+use counterfoil::engine::store::cohort::Rule;
+use counterfoil::engine::store::kind;
 
 #[test]
 fn a_bad_call_fails_alone_and_leaves_no_trace() {
@@ -47,13 +50,13 @@ fn calls_are_decided_in_order_though_an_earlier_one_needs_more_rounds() {
 }
 
 #[test]
-fn calls_share_a_read_round_and_one_write_of_each_record() {
+fn calls_share_a_read_round_and_one_write_of_the_head() {
     let mut store = store();
     let rules: Vec<_> = (0..16).map(|call| raising(call % 4)).collect();
     store.run_cohort(&rules).unwrap();
     assert_eq!(
         (store.cost.requests, store.cost.read_rounds),
-        (1 + 4 + 4, 1)
+        (1 + 4 + 1, 1)
     );
 }
 
@@ -75,7 +78,7 @@ fn an_aborted_cohort_changes_neither_memory_nor_the_next_decision() {
 fn a_damaged_or_misplaced_record_fails_only_the_calls_that_read_it() {
     let mut store = store();
     store.run_cohort(&[1, 2].map(raising)).unwrap();
-    let copy = store.records[&tally_key(1)].clone();
+    let copy = store.spill_head()[&tally_key(1)].clone();
     store.records.insert(tally_key(3), copy);
     *store
         .records
@@ -90,18 +93,30 @@ fn a_damaged_or_misplaced_record_fails_only_the_calls_that_read_it() {
     );
 }
 
+/// The key of a record that never lies in the head.
+fn note_key(number: i64) -> Key {
+    Key::new(kind::PAYLOAD).number(number)
+}
+
+fn noting(number: i64) -> Rule {
+    rule(move |view| {
+        view.put(note_key(number), Tally(number));
+        Ok(())
+    })
+}
+
 #[test]
 fn neighbouring_deletes_share_a_request_and_spare_what_lies_between() {
     let mut store = store();
-    store.run_cohort(&[1, 2, 3, 4, 5, 6].map(raising)).unwrap();
+    store.run_cohort(&[1, 2, 3, 4, 5, 6].map(noting)).unwrap();
     let delete = |number| {
         rule(move |view| {
-            view.delete(tally_key(number));
+            view.delete(note_key(number));
             Ok(())
         })
     };
     store.run_cohort(&[5, 1, 3, 2].map(delete)).unwrap();
-    // The header is read, and written to carry the stamp.
+    // The head is read, and written to carry the stamp.
     assert_eq!(store.cost.requests, 2 + 2);
     let kept: Vec<_> = store
         .records
@@ -114,18 +129,14 @@ fn neighbouring_deletes_share_a_request_and_spare_what_lies_between() {
 #[test]
 fn a_hole_among_late_reads_gives_no_record_to_the_wrong_call() {
     let mut store = store();
-    store.run_cohort(&[1, 3, 3].map(raising)).unwrap();
+    store.run_cohort(&[1, 3].map(noting)).unwrap();
     let [first, missing, last] = store
-        .run(|view| Ok([1, 2, 3].map(|number| view.deferred(tally_key(number)))))
+        .run(|view| Ok([1, 2, 3].map(|number| view.deferred(note_key(number)))))
         .unwrap();
     assert_eq!(store.cost.requests, 2);
     assert_eq!(
         [first, last].map(|deferred| deferred.read::<Tally>().unwrap().0.0),
-        [1, 2]
+        [1, 3]
     );
-    assert_fails(
-        missing.read::<Tally>().map(drop),
-        Code::Corrupt,
-        "[s, tally, 2]",
-    );
+    assert_fails(missing.read::<Tally>().map(drop), Code::Corrupt, "[qp, 2]");
 }

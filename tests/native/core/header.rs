@@ -1,9 +1,10 @@
 use counterfoil::engine::queue::{Departure, recover};
-use counterfoil::engine::store::header::{self, Admission, Creation, FORMAT, Header, Opened};
+use counterfoil::engine::store::header::{self, Admission, Creation, FORMAT, Opened};
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, SessionId};
 
 use super::support::*;
+use crate::storage::damage::with_checksum;
 use crate::support::{assert_fails, store};
 
 /// Gives the pass, or the session to wait for.
@@ -61,16 +62,8 @@ fn a_wiped_store_refuses_old_handles_even_once_it_is_made_again() {
 #[test]
 fn a_newer_format_is_refused_by_calls_and_by_open() {
     let mut store = store();
-    store
-        .run(|view| {
-            let newer = Header {
-                format: FORMAT + 1,
-                ..Header::clone(&*header::get(view)?)
-            };
-            view.put(header::key().clone(), newer);
-            Ok(())
-        })
-        .unwrap();
+    let newer = with_checksum(header::key(), &[0, FORMAT as u8 + 1]);
+    store.records.get_mut(header::key()).unwrap().bytes = newer;
     assert_fails(
         store.run(|view| raise(view, 1)),
         Code::NewerFormat,
@@ -84,7 +77,7 @@ fn a_newer_format_is_refused_by_calls_and_by_open() {
 fn records_without_a_header_are_damage_rather_than_a_new_store() {
     let mut store = store();
     store.run(|view| raise(view, 1)).unwrap();
-    store.records.remove(header::key());
+    store.spill_head().remove(header::key());
     assert_fails(open(&mut store, 2, true), Code::Corrupt, "damaged");
 }
 

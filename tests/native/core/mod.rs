@@ -1,4 +1,5 @@
 mod cohorts;
+mod head;
 mod header;
 mod messages;
 mod set;

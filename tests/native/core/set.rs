@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use counterfoil::engine::Key;
 use counterfoil::engine::queue::set::{Member, Nodes, Set};
 use counterfoil::engine::store::codec::{decode, encode};
-use counterfoil::engine::store::key::kind;
-use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::kind;
+use counterfoil::engine::store::memory::{MemoryStore, spilled};
 use fastrand::Rng;
 
 use crate::support::store;
@@ -95,7 +95,7 @@ impl Pair {
     }
 
     fn nodes(&self) -> usize {
-        self.store.records.len() - 1
+        spilled(&self.store.records).len() - 1
     }
 }
 

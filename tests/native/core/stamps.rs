@@ -5,6 +5,8 @@ use counterfoil::engine::store::stamp::Verdict::{self, *};
 
 use super::support::*;
 use crate::support::store;
+use counterfoil::engine::Key;
+use counterfoil::engine::store::kind;
 
 /// Session 1 sends `call`, which lands or not. Each of `writers` repeats it before session 1 looks.
 fn verdict(store: &mut MemoryStore, call: Rule, lands: bool, writers: &[u64]) -> Verdict {
@@ -54,9 +56,9 @@ fn the_verdict_is_unknown_once_the_stamp_could_have_been_pushed_out() {
 }
 
 #[test]
-fn a_cohort_that_writes_no_stamped_record_stamps_the_header() {
+fn a_cohort_that_changes_nothing_in_the_head_still_stamps_it() {
     let unstamped = rule(|view| {
-        view.put(tally_key(1), ());
+        view.put(Key::new(kind::PAYLOAD), ());
         Ok(())
     });
     for (lands, expected) in [(false, NotLanded), (true, Landed)] {

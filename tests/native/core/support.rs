@@ -2,7 +2,7 @@
 
 use counterfoil::engine::store::codec::{Codec, Reader};
 use counterfoil::engine::store::cohort::{Rule, rule};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Key, Record, Ruling, View};
 
@@ -18,12 +18,13 @@ impl Codec for Tally {
     }
 }
 
-impl Record for Tally {
-    const STAMPED: bool = true;
-}
+impl Record for Tally {}
 
 pub fn tally_key(number: i64) -> Key {
-    Key::new(kind::SEQUENCE).text("tally").number(number)
+    Key::new(kind::SEQUENCE)
+        .text("tally")
+        .number(number)
+        .number(0)
 }
 
 pub fn raise(view: &mut View, number: i64) -> Ruling<i64> {

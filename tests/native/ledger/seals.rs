@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use counterfoil::engine::Code;
 use counterfoil::engine::Key;
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::time::{Date, Period};
 use proptest::prelude::*;
 
@@ -138,7 +138,7 @@ fn the_audit_lists_the_unseals_that_reached_a_counter() {
 }
 
 #[test]
-fn a_sale_reads_one_more_record_however_many_days_are_sealed() {
+fn a_sale_reads_no_more_records_however_many_days_are_sealed() {
     let cost = |days: i64| {
         let mut books = shop();
         for _ in 0..days {
@@ -159,7 +159,7 @@ fn a_sale_reads_one_more_record_however_many_days_are_sealed() {
             seals.map(|stored| stored.bytes.len()),
         )
     };
-    assert_eq!((cost(1).0, cost(1).1), (cost(0).0 + 1, cost(0).1));
+    assert_eq!((cost(1).0, cost(1).1), (cost(0).0, cost(0).1));
     assert_eq!(cost(300), cost(1));
 }
 
@@ -169,7 +169,7 @@ fn a_lost_seal_of_the_whole_series_is_damage() {
     books.seal(&[], "2026-03-31").unwrap();
     books
         .store
-        .records
+        .spill_head()
         .remove(&Key::new(kind::SEALS).text("invoices"))
         .unwrap();
     assert_fails(

@@ -20,7 +20,7 @@ fn one_round(requests: usize) -> Cost {
 }
 
 #[test]
-fn any_number_of_next_calls_costs_three_requests() {
+fn any_number_of_next_calls_costs_two_requests() {
     let (mut store, sequence) = (
         store(),
         Rc::new(Sequence::new("ids".into(), SequenceOptions::default()).unwrap()),
@@ -30,7 +30,7 @@ fn any_number_of_next_calls_costs_three_requests() {
     store.run_cohort(std::slice::from_ref(&next)).unwrap();
     for count in [1, 64] {
         store.run_cohort(&vec![next.clone(); count]).unwrap();
-        assert_eq!(store.cost, one_round(3), "{count} calls");
+        assert_eq!(store.cost, one_round(2), "{count} calls");
     }
 }
 
@@ -51,16 +51,16 @@ fn calls_cost_the_same_with_100_000_documents_stored() {
 
         books.issue_with(call.clone()).unwrap();
         books.issue_with(call.clone()).unwrap();
-        assert_eq!(books.store.cost, one_round(4));
+        assert_eq!(books.store.cost, one_round(3));
         books.fill(std::iter::repeat_n(call.clone(), 16));
-        assert_eq!(books.store.cost, one_round(19));
+        assert_eq!(books.store.cost, one_round(18));
         books
             .issue_with(Issue {
                 reference: Some("order".into()),
                 ..call
             })
             .unwrap();
-        assert_eq!(books.store.cost, one_round(6));
+        assert_eq!(books.store.cost, one_round(5));
         assert_eq!(books.find("2026-a-150").unwrap().number, 150);
         assert_eq!(books.store.cost.requests, 5);
         let page = Query {

@@ -2,7 +2,7 @@
 
 use counterfoil::engine::queue::{self, Delay, JobState, Payload, Spec};
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Key};
 
@@ -89,7 +89,7 @@ fn prune_keeps_a_document_whose_job_deck_is_lost() {
     };
     books.issue_with(call).unwrap();
     let deck = Key::new(kind::DECK).text("uploads").number(0);
-    books.store.records.remove(&deck).unwrap();
+    books.store.spill_head().remove(&deck).unwrap();
     let pruner = books.pruner("2027-01-01");
     assert_fails(
         books.fold(pruner).map(drop),

@@ -1,7 +1,7 @@
 //! Finding a document by a text from another keyboard, or by a whole document.
 
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::time::Period;
 use counterfoil::engine::{Code, Key, View};
 

@@ -226,7 +226,7 @@ fn a_counter_stays_small_however_many_ranges_it_has_seen() {
         books.grant(range(number, number)).unwrap();
         books.numbers(1);
     }
-    assert!(books.store.records[&counter_key()].bytes.len() < 64);
+    assert!(books.store.spill_head()[&counter_key()].bytes.len() < 64);
     assert_eq!(
         books
             .gaps()

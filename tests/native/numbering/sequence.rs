@@ -4,7 +4,7 @@ use counterfoil::engine::counters::CounterStatus;
 use counterfoil::engine::counters::key_value;
 use counterfoil::engine::limits::MAX_SAFE_INTEGER;
 use counterfoil::engine::sequence::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, Key, Part};
 
@@ -242,7 +242,7 @@ fn a_lost_counter_is_corrupt_and_never_starts_again() {
     let (mut store, sequence) = (store(), define(|_| {}).unwrap());
     take(&mut store, &sequence, 2);
     store
-        .records
+        .spill_head()
         .remove(&Key::new(kind::SEQUENCE).text("ids").number(0))
         .unwrap();
     assert_fails(draw(&mut store, &sequence, 1, 1), Code::Corrupt, "ids");

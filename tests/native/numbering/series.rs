@@ -220,8 +220,13 @@ fn a_lost_or_damaged_counter_is_corrupt_even_with_no_document_left() {
     let mut books = Books::plain();
     books.numbers(3);
     books.prune("2027-01-01");
-    books.store.records.get_mut(&counter_key()).unwrap().bytes[4] ^= 1;
+    books
+        .store
+        .spill_head()
+        .get_mut(&counter_key())
+        .unwrap()
+        .bytes[4] ^= 1;
     assert_fails(books.issue(&[]), Code::Corrupt, "invoices");
-    books.store.records.remove(&counter_key());
+    books.store.spill_head().remove(&counter_key());
     assert_fails(books.issue(&[]), Code::Corrupt, "invoices");
 }

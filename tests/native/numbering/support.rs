@@ -9,7 +9,7 @@ use counterfoil::engine::document::Document;
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::Fold;
 use counterfoil::engine::store::cohort::rule;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::time::{Date, Period};
 use counterfoil::engine::{Error, Key, Opaque, Part, Ruling, View};

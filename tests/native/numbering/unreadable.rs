@@ -2,7 +2,7 @@
 
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::cohort::rule;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::time::Date;
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Key};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use counterfoil::engine::Code;
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::header;
+use counterfoil::engine::store::definitions;
 use counterfoil::engine::store::locale::{Locale, is_same_zone};
 use jiff::Timestamp;
 use jiff::tz::{self, TimeZone};
@@ -28,10 +28,10 @@ fn another_name_of_the_stored_zone_is_accepted_and_changes_no_definition() {
     ] {
         let mut books = Books::new(in_zone(stored));
         books.numbers(1);
-        let before = books.store.records[header::key()].bytes.clone();
+        let before = books.store.records[definitions::key()].bytes.clone();
         books.redefine(in_zone(named));
         assert_eq!(books.numbers(1), [2]);
-        assert_eq!(books.store.records[header::key()].bytes, before);
+        assert_eq!(books.store.records[definitions::key()].bytes, before);
     }
 }
 

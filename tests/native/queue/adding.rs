@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 
 use super::support::*;
 

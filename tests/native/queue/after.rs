@@ -1,6 +1,6 @@
 use counterfoil::engine::queue::limits::{CHILDREN_AT_ONCE, WAITING_QUEUES};
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Key, View};
 

@@ -1,8 +1,8 @@
 //! What the hot paths ask of IndexedDB, as (requests, read rounds).
 
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::forecast::Forecast;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::cache::Cache;
+use counterfoil::engine::store::kind;
 
 use super::support::*;
 
@@ -33,7 +33,7 @@ fn turn(jobs: &mut Jobs, held: &[Ticket]) -> Vec<Ticket> {
 
 /// The cost of a claim in a tab that has read nothing yet, and of the claim after it.
 fn claim_costs(jobs: &mut Jobs, first_id: usize) -> [(usize, usize); 2] {
-    jobs.store.forecast = Forecast::default();
+    jobs.store.spill_head();
     [first_id, first_id + 1].map(|id| {
         jobs.expect_claim(id as i64);
         cost(jobs)
@@ -54,7 +54,7 @@ fn backlog(job: impl Fn(usize) -> NewJob) -> Jobs {
 
 #[test]
 fn a_claim_takes_one_read_round_once_the_tab_knows_the_queue() {
-    assert_eq!(usual_claim_costs(), [(6, 2), (6, 1)]);
+    assert_eq!(usual_claim_costs(), [(5, 2), (3, 1)]);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn sixteen_completions_and_claims_cost_the_same_as_one() {
         let mut jobs = Jobs::of(&vec![plain(); 60]);
         let held = jobs.claim(count);
         assert_eq!(turn(&mut jobs, &held).len(), count);
-        assert_eq!(cost(&jobs), (6, 1), "{count} at once");
+        assert_eq!(cost(&jobs), (3, 1), "{count} at once");
     }
 }
 
@@ -81,7 +81,7 @@ fn a_long_drain_stays_cheap_across_decks_and_deletions() {
         (requests, rounds)
     });
     // 1,024 turns of one job, and 64 turns of sixteen.
-    assert_eq!(totals, [(6_290, 1_024), (562, 64)]);
+    assert_eq!(totals, [(3_152, 1_024), (242, 64)]);
 }
 
 #[test]
@@ -92,16 +92,16 @@ fn each_further_add_in_a_cohort_costs_one_request() {
         jobs.store.run_cohort(&rules).unwrap();
         cost(&jobs)
     });
-    assert_eq!(costs, [(6, 1), (21, 1)]);
+    assert_eq!(costs, [(3, 1), (18, 1)]);
 }
 
 #[test]
-fn counts_and_an_empty_claim_read_only_the_header_and_the_root() {
+fn counts_and_an_empty_claim_read_only_the_head() {
     let mut jobs = Jobs::of(&vec![delayed(Delay::ForMs(1_000)); 500]);
     assert_eq!(jobs.counts().of(Delayed), 500);
-    assert_eq!(cost(&jobs), (2, 1));
+    assert_eq!(cost(&jobs), (1, 1));
     jobs.wait_ms();
-    assert_eq!(cost(&jobs), (2, 1));
+    assert_eq!(cost(&jobs), (1, 1));
 }
 
 #[test]
@@ -179,7 +179,7 @@ fn many_jobs_scattered_over_a_backlog_are_moved_in_a_few_read_rounds() {
         jobs.store.now_ms += HOUR_MS / 2;
         jobs.counts();
         let mut expect_few_rounds = |what: &str, call: &dyn Fn(&mut Jobs)| {
-            jobs.store.forecast = Forecast::default();
+            jobs.store.cache = Cache::default();
             call(&mut jobs);
             let rounds = cost(&jobs).1;
             assert!(rounds <= 12, "{what} among {count}: {rounds} rounds");

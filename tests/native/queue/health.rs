@@ -1,5 +1,4 @@
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::forecast::Forecast;
 
 use super::support::*;
 
@@ -47,7 +46,7 @@ fn health_costs_the_same_for_200_jobs_and_for_20_000() {
             jobs.add(&vec![delayed(Delay::ForMs(1)); 100]);
         }
         jobs.store.now_ms += 1;
-        jobs.store.forecast = Forecast::default();
+        jobs.store.spill_head();
         let Progress::Done(health) = jobs.run(health).unwrap() else {
             panic!("health took more than one call");
         };

@@ -1,6 +1,6 @@
 use counterfoil::engine::Code;
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 
 use super::support::*;
 use crate::support::assert_fails;

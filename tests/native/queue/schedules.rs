@@ -1,6 +1,6 @@
 use counterfoil::engine::queue::limits::SCHEDULES;
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::{Code, Error};
 
 use super::support::*;

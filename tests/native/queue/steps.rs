@@ -1,6 +1,6 @@
 use counterfoil::engine::queue::limits::STEPS;
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::{Code, Error};
 
 use super::support::*;
@@ -36,7 +36,7 @@ impl Jobs {
 fn progress_and_steps_outlive_a_crash_a_failure_and_a_retry() {
     let mut jobs = Jobs::of(&[plain()]);
     let ticket = jobs.expect_claim(1);
-    assert_eq!((jobs.progress(1), jobs.format()), (None, 1));
+    assert_eq!(jobs.progress(1), None);
     jobs.checkpoint(ticket, "10%").unwrap();
     jobs.checkpoint(ticket, "20%").unwrap();
     jobs.finish(ticket, "reserve", "seat 4").unwrap();
@@ -45,7 +45,7 @@ fn progress_and_steps_outlive_a_crash_a_failure_and_a_retry() {
     jobs.work(1, failure(false, None));
     jobs.retry(1);
     let ticket = jobs.expect_claim(1);
-    assert_eq!((jobs.progress(1), jobs.format()), (Some("20%"), 2));
+    assert_eq!(jobs.progress(1), Some("20%"));
     assert_eq!(jobs.begin(ticket, "charge").unwrap(), Ok("paid"));
     assert_eq!(jobs.begin(ticket, "reserve").unwrap(), Ok("seat 4"));
     assert!(jobs.begin(ticket, "ship").unwrap().is_err());

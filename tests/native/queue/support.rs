@@ -5,8 +5,7 @@ use std::rc::Rc;
 pub use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::{self, *};
 use counterfoil::engine::store::cohort::{Rule, rule};
-use counterfoil::engine::store::header;
-use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::memory::{MemoryStore, spilled};
 use counterfoil::engine::{Deferred, Error, Key, Opaque, Record, Ruling, SessionId, View};
 
 use crate::support::store;
@@ -209,10 +208,6 @@ impl Jobs {
         self.run(move |view, spec| update(view, spec, id, &changes))
     }
 
-    pub fn format(&mut self) -> u32 {
-        self.store.run(header::get).unwrap().format
-    }
-
     /// Completes up to `count` jobs together, and gives their ids.
     pub fn complete(&mut self, count: usize) -> Vec<i64> {
         let tickets = self.claim(count);
@@ -280,8 +275,7 @@ impl Jobs {
     }
 
     pub fn records(&self, kind: &str) -> usize {
-        self.store
-            .records
+        spilled(&self.store.records)
             .range(Key::new(kind)..Key::new(kind).end())
             .count()
     }

@@ -123,9 +123,9 @@ fn lifting_a_limit_wakes_workers_and_leaving_it_out_keeps_it() {
 }
 
 #[test]
-fn lifting_limits_that_were_never_set_keeps_format_1() {
+fn lifting_limits_that_were_never_set_holds_nothing_back() {
     let lift =
         |options: &mut OptionsPatch| (options.rate, options.max_running) = (Some(None), Some(None));
     let mut jobs = Jobs::with(lift, &[plain()]);
-    assert_eq!((jobs.drain(), jobs.format()), (vec![1], 1));
+    assert_eq!(jobs.drain(), vec![1]);
 }

@@ -2,7 +2,7 @@
 
 use counterfoil::engine::View;
 use counterfoil::engine::queue::*;
-use counterfoil::engine::store::forecast::Forecast;
+use counterfoil::engine::store::cache::Cache;
 
 use super::support::*;
 
@@ -49,8 +49,9 @@ fn cost_of_family(count: i64, parent_of: fn(i64) -> i64) -> Tally {
 #[track_caller]
 fn assert_in_proportion(parent_of: fn(i64) -> i64) {
     let [small, large] = [400, 4_000].map(|count| cost_of_family(count, parent_of));
+    // The head and the cache hold a greater share of the small family.
     assert!(
-        large.total < 11 * small.total && large.most <= small.most + 2,
+        large.total < 12 * small.total && large.most <= small.most + 2,
         "{small:?}, {large:?}"
     );
 }
@@ -73,7 +74,7 @@ fn a_claim_costs_the_same_with_100_000_jobs_waiting_for_a_parent() {
             jobs.add(&vec![child_of(&[1]); 250]);
         }
         assert_eq!(jobs.counts().of(Blocked), 250 * chunks);
-        jobs.store.forecast = Forecast::default();
+        jobs.store.spill_head();
         jobs.expect_claim(2);
         jobs.store.cost
     });
@@ -89,11 +90,11 @@ fn many_parents_or_many_groups_take_few_read_rounds() {
     all.chunks(200).for_each(|chunk| drop(jobs.add(chunk)));
     let scattered: Vec<_> = (1..=100).map(|index| index * 64).collect();
     for _ in 0..2 {
-        jobs.store.forecast = Forecast::default();
+        jobs.store.cache = Cache::default();
         jobs.add(&[child_of(&scattered)]);
         assert!(jobs.store.cost.read_rounds <= 4, "{:?}", jobs.store.cost);
     }
-    jobs.store.forecast = Forecast::default();
+    jobs.store.cache = Cache::default();
     assert_eq!(jobs.batch(500).len(), 500);
     assert!(jobs.store.cost.read_rounds <= 6, "{:?}", jobs.store.cost);
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use counterfoil::engine::store::codec::encode;
-use counterfoil::engine::store::header::{self, FIRST_FORMAT, FORMAT};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::header::{self, FORMAT};
+use counterfoil::engine::store::kind;
 use counterfoil::engine::{Code, Key, Part};
 use crc::{CRC_32_ISCSI, Crc};
 
@@ -40,7 +40,7 @@ struct Findings {
 }
 
 fn damage_each(damage: impl Fn(&mut Records, &Key)) -> Findings {
-    let whole = load(FIRST_FORMAT);
+    let whole = load(1);
     let right = QUESTIONS.map(|(_, question)| ask(&whole, question).unwrap());
     let mut findings = Findings::default();
     for victim in victims(&whole) {
@@ -136,7 +136,7 @@ fn a_deleted_record_never_brings_a_number_back_and_hides_only_what_it_said() {
 
 #[test]
 fn a_newer_format_is_refused_and_left_untouched() {
-    let mut records = load(FIRST_FORMAT);
+    let mut records = load(1);
     let mut opened_before = open(&records).unwrap();
     let no_stamps_then_unknown_fields = [0, FORMAT as u8 + 1, 0xff, 0xff];
     records.get_mut(header::key()).unwrap().bytes =
@@ -153,7 +153,7 @@ fn a_newer_format_is_refused_and_left_untouched() {
 
 /// Asks the fixture a question after `from` has become `to` in a record, under a good checksum.
 fn ask_with_rewritten(key: Key, from: &[u8], to: &[u8], question: &str) -> Answer {
-    let mut records = load(FIRST_FORMAT);
+    let mut records = load(1);
     let bytes = &mut records.get_mut(&key).unwrap().bytes;
     let at = bytes
         .windows(from.len())
@@ -194,7 +194,7 @@ fn a_counter_with_billions_of_log_segments_is_corrupt() {
 
 #[test]
 fn a_set_node_that_leads_back_to_itself_is_corrupt() {
-    let mut records = load(FIRST_FORMAT);
+    let mut records = load(1);
     let node = Key::new(kind::SET_NODE).text("ranked").number(1);
     // No stamps, the height of its parent, and one item: the set's first member, under node 1.
     let branch = [vec![0, 1, 1], encode(&[-RANKED_JOBS, RANKED_JOBS, 1])].concat();

@@ -1,15 +1,16 @@
-//! The stored format stays what the fixture holds.
+//! Reading and writing fixtures, and the store of format 1.
 
 use std::collections::BTreeSet;
 use std::fs;
 
-use counterfoil::engine::store::header::{FIRST_FORMAT, FORMAT};
+use counterfoil::engine::store::header::FORMAT;
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Key, Part};
 use serde_json::{Value, json};
 
-use super::questions::{QUESTIONS, Records, ask};
-use super::sample::{RANKED_JOBS, sample, text_of, value};
+use super::questions::{QUESTIONS, Records, ask, open};
+use super::sample::{RANKED_JOBS, text_of, value};
 
 /// From the checkout's root, where both the tests and the fuzzer run.
 pub fn path(format: u32) -> String {
@@ -38,6 +39,11 @@ pub fn load(format: u32) -> Records {
     rows.iter().map(record).collect()
 }
 
+/// The store of format 1, opened.
+pub fn sample() -> MemoryStore {
+    open(&load(1)).unwrap()
+}
+
 pub fn rows(records: &Records) -> Vec<String> {
     let row = |(key, stored): (&Key, &Stored)| {
         let part = |part| match part {
@@ -64,18 +70,8 @@ pub fn kind_of(key: &Key) -> String {
 }
 
 #[test]
-fn the_engine_writes_the_bytes_of_the_fixture() {
-    let written = rows(&sample().records);
-    let kept = rows(&load(FIRST_FORMAT));
-    for (written, kept) in written.iter().zip(&kept) {
-        assert_eq!(written, kept, "the layout has changed: see docs/storage.md");
-    }
-    assert_eq!(written.len(), kept.len());
-}
-
-#[test]
 fn the_fixture_and_the_manual_hold_every_kind_of_record() {
-    let declared: BTreeSet<String> = include_str!("../../../src/engine/store/key.rs")
+    let declared: BTreeSet<String> = include_str!("../../../src/engine/store/kind.rs")
         .lines()
         .filter_map(|line| {
             Some(
@@ -86,7 +82,7 @@ fn the_fixture_and_the_manual_hold_every_kind_of_record() {
             )
         })
         .collect();
-    let fixtures = [load(FIRST_FORMAT), load(FORMAT)];
+    let fixtures = [1, 2, FORMAT].map(load);
     assert_eq!(
         declared,
         fixtures

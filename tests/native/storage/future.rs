@@ -3,24 +3,28 @@
 use counterfoil::engine::Key;
 use counterfoil::engine::store::codec::{Codec, Reader, encode};
 use counterfoil::engine::store::header;
-use counterfoil::engine::store::header::Creation;
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::header::Header;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::record::Stored;
 
 use super::damage::with_checksum;
 use super::fixture::kind_of;
-use super::questions::Records;
+use super::fixture::load;
+use super::questions::{Records, open};
 
 type Stamps = Vec<(u32, u32)>;
 /// The kind, the name and the body of each.
 type Definitions = Vec<(u32, (String, Vec<u8>))>;
 
-/// Two that bind nobody. They name their holder, so that a mix-up shows.
+/// Two additions that bind nobody. They name their holder, so that a mix-up shows.
 pub fn additions(holder: &str) -> Vec<u8> {
-    encode(&vec![(4_u32, holder.as_bytes().to_vec()), (4_000, vec![])])
+    encode(&vec![
+        (3_996_u32, holder.as_bytes().to_vec()),
+        (4_000, vec![]),
+    ])
 }
 
-/// All but the checksum.
+/// A record's bytes without its checksum.
 pub fn content<'a>(records: &'a Records, key: &Key) -> &'a [u8] {
     records[key].bytes.split_last_chunk::<4>().unwrap().0
 }
@@ -35,7 +39,11 @@ pub fn grown(records: &Records, old: &Records) -> Records {
         }
         let (now, before) = (content(records, key), content(old, key));
         let content = match &*kind_of(key) {
-            kind::HEADER => grow_header(now, before),
+            kind::HEAD => {
+                stored.bytes = with_checksum(key, &grow_header(now));
+                continue;
+            }
+            kind::DEFINITIONS => grow_definitions(now, before),
             kind::DECK => grow_jobs(now, before),
             _ => now.to_vec(),
         };
@@ -52,17 +60,47 @@ pub fn format_of(records: &Records) -> u32 {
     <(Stamps, u32)>::read(&mut reader).1
 }
 
-fn grow_header(now: &[u8], before: &[u8]) -> Vec<u8> {
-    let read =
-        |bytes| <((Stamps, u32), ((String, Creation), Definitions))>::read(&mut Reader::new(bytes));
-    let ((stamps, _), (identity, mut definitions)) = read(now);
-    let (_, (_, old_definitions)) = read(before);
-    for (_, (name, body)) in &mut definitions[..old_definitions.len()] {
+/// The stamps, the format, the commit and the three versions of a head, and then its header.
+type HeadStart = ((Stamps, [u64; 5]), Vec<u8>);
+
+pub fn header_of(records: &Records) -> Vec<u8> {
+    HeadStart::read(&mut Reader::new(content(records, header::key()))).1
+}
+
+/// The same store with other bytes for the header's fields and additions.
+pub fn with_header(records: &Records, header: Vec<u8>) -> Records {
+    let (mut records, key) = (records.clone(), header::key());
+    let head = replace_header(content(&records, key), |_| header);
+    records.get_mut(key).unwrap().bytes = with_checksum(key, &head);
+    records
+}
+
+fn replace_header(head: &[u8], replace: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Vec<u8> {
+    let reader = &mut Reader::new(head);
+    let (fields, header) = HeadStart::read(reader);
+    [&encode(&(fields, replace(header))), reader.rest().unwrap()].concat()
+}
+
+fn grow_header(head: &[u8]) -> Vec<u8> {
+    replace_header(head, |header| {
+        let reader = &mut Reader::new(&header);
+        let fields = Header::read(reader);
+        let mut all = Vec::<(u32, Vec<u8>)>::read(reader);
+        all.extend(Vec::read(&mut Reader::new(&additions("header"))));
+        all.sort();
+        encode(&(fields, all))
+    })
+}
+
+fn grow_definitions(now: &[u8], before: &[u8]) -> Vec<u8> {
+    let read = |bytes| <(Stamps, Definitions)>::read(&mut Reader::new(bytes));
+    let (stamps, mut definitions) = read(now);
+    for (_, (name, body)) in &mut definitions[..read(before).1.len()] {
         body.extend(additions(name));
     }
-    // It shares a queue's name, and must not pass for that queue.
+    // This one shares a queue's name, and must not pass for that queue.
     definitions.insert(0, (300, ("mail".into(), vec![0xff; 3])));
-    encode(&((stamps, 2_u32), (identity, definitions)))
+    encode(&(stamps, definitions))
 }
 
 fn grow_jobs(now: &[u8], before: &[u8]) -> Vec<u8> {
@@ -92,4 +130,9 @@ fn jobs_of(content: &[u8]) -> Vec<Option<&[u8]>> {
         })
     };
     (0..count).map(read_job).collect()
+}
+
+/// The store of format 1 once it has been opened, with each record under its own key.
+pub fn raised() -> Records {
+    open(&load(1)).unwrap().records
 }

@@ -127,8 +127,8 @@ fn a_record_with_any_additions_gives_an_answer_or_an_error() {
 }
 
 #[test]
-fn a_record_of_format_2_with_any_body_gives_an_answer_or_an_error() {
-    fuzz(&records::of_format_2(), 2_000, mutate_bytes);
+fn a_record_of_a_later_format_with_any_body_gives_an_answer_or_an_error() {
+    fuzz(&records::of_later_formats(), 2_000, mutate_bytes);
 }
 
 #[test]
@@ -147,6 +147,6 @@ fn what_is_heard_of_a_broadcast_can_be_sent_again_unchanged() {
 }
 
 #[test]
-fn marks_halt_a_store_exactly_when_they_say_so() {
+fn a_mark_halts_a_store_exactly_when_it_lies_ahead() {
     fuzz(&encodings::marks(), 2_000, mutate_bytes);
 }

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use counterfoil::engine::queue::{self, Failure, OptionsPatch, Settlement, Spec, Wanted};
 use counterfoil::engine::sequence::*;
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::header::{self, Creation, FIRST_FORMAT, Header};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::definitions;
+use counterfoil::engine::store::header::{self, Creation, Header};
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error, Key, View};
 
 use super::damage::with_checksum;
-use super::fixture::{kind_of, load, rows};
-use super::future::{additions, content, format_of, grown};
+use super::fixture::{kind_of, rows};
+use super::future::{additions, content, grown, header_of, raised, with_header};
 use super::questions::{QUESTIONS, Question, Records, ask, open};
 use super::sample::*;
 use crate::numbering::support::*;
@@ -134,21 +135,25 @@ fn settle_next(store: &mut MemoryStore, outcome: Settlement) -> Result<(), Error
 }
 
 fn future() -> Records {
-    let old = load(FIRST_FORMAT);
+    let old = raised();
     grown(&old, &old)
 }
 
 #[test]
 fn every_rule_keeps_unknown_fields_and_kinds_at_no_cost() {
-    let (old, future) = (load(FIRST_FORMAT), future());
+    let (old, future) = (raised(), future());
     let mut rewritten = BTreeSet::new();
     for (name, call) in QUESTIONS.into_iter().chain(CHANGES) {
         let [mut plain, mut later] = [&old, &future].map(|records| open(records).unwrap());
+        (plain.head_bytes, later.head_bytes) = (0, 0);
         let answers = [&mut plain, &mut later].map(|store| call(store).expect(name));
         assert_eq!(answers[0], answers[1], "{name}");
         assert_eq!(plain.cost, later.cost, "{name}");
-        assert_eq!(format_of(&plain.records), FIRST_FORMAT, "{name}");
-        let (expected, found) = (rows(&grown(&plain.records, &old)), rows(&later.records));
+        let mut expected = grown(&plain.records, &old);
+        assert_eq!(header_of(&expected), header_of(&later.records), "{name}");
+        // The rest of the two heads differs in their random versions.
+        expected.insert(header::key().clone(), later.records[header::key()].clone());
+        let (expected, found) = (rows(&expected), rows(&later.records));
         assert_eq!(expected.len(), found.len(), "{name}");
         for (expected, found) in expected.iter().zip(&found) {
             assert_eq!(expected, found, "{name}");
@@ -159,17 +164,8 @@ fn every_rule_keeps_unknown_fields_and_kinds_at_no_cost() {
         }
     }
     // The other kinds are written once, or replaced whole.
-    let kinds = ["h", "n", "nl", "q", "qd", "qg", "qj", "qs", "s"];
+    let kinds = ["d", "h", "n", "nl", "q", "qd", "qg", "qj", "qs", "s"];
     assert_eq!(Vec::from_iter(rewritten), kinds);
-}
-
-#[test]
-fn a_header_that_is_written_only_for_its_stamp_keeps_its_additions() {
-    let mut store = open(&future()).unwrap();
-    let before = content(&store.records, header::key()).to_vec();
-    store.run(|view| queue::farewell(view, 5)).unwrap();
-    let after = content(&store.records, header::key());
-    assert!(after != before && after.ends_with(&additions(&header::key().to_string())));
 }
 
 #[test]
@@ -199,12 +195,23 @@ fn a_new_payload_or_error_does_not_inherit_the_additions_of_the_old() {
 fn additions_that_are_cut_or_followed_by_more_are_corrupt() {
     let counter = Key::new(kind::SEQUENCE).text("ids").text("A").number(0);
     let next: Question = |store| said(store.run(|view| ids().next(view, &key(&["A"]))));
-    for key in [counter, header::key().clone()] {
+    for key in [counter, definitions::key().clone()] {
         let mut records = future();
         let whole = content(&records, &key).to_vec();
         for damaged in [&whole[..whole.len() - 1], &[&whole[..], &[0]].concat()] {
             records.get_mut(&key).unwrap().bytes = with_checksum(&key, damaged);
             assert_fails(ask(&records, next), Code::Corrupt, &key.to_string());
         }
+    }
+    let whole = header_of(&future());
+    for damaged in [
+        whole[..whole.len() - 1].to_vec(),
+        [&whole[..], &[0]].concat(),
+    ] {
+        assert_fails(
+            ask(&with_header(&future(), damaged), next),
+            Code::Corrupt,
+            "[h]",
+        );
     }
 }

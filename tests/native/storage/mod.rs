@@ -1,13 +1,14 @@
-mod damage;
+pub mod damage;
+mod features;
 pub mod fixture;
-mod format_2;
-mod future;
+mod formats;
+pub mod future;
 mod fuzz;
 mod keeping;
 pub mod parsers;
 pub mod questions;
-mod raising;
 pub mod sample;
+mod sample_chain_keys;
 mod sample_chains;
 pub mod sample_halts;
 mod sample_jobs;

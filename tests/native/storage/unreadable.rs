@@ -2,7 +2,7 @@
 
 use counterfoil::engine::Key;
 use counterfoil::engine::queue::{self, NewJob, Payload, Progress, Spec, Wanted};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::kind;
 
 use crate::support::store;
 

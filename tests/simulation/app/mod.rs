@@ -77,6 +77,7 @@ impl App {
         let settings = Settings {
             busy_timeout_ms: world.pick(&[300, 300, 3_000]),
             unresponsive_after_ms: 4_000,
+            head_bytes: world.head_bytes(),
             ..Settings::default()
         };
         let opening = app.clone();

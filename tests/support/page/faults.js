@@ -48,10 +48,16 @@ export async function fingerprint(store) {
   return new Uint8Array(await crypto.subtle.digest("SHA-1", new TextEncoder().encode(text))).join();
 }
 
+/** Whether an object store or a transaction is that of a rollback mark, which faults leave alone. */
+export function isOfMark(subject) {
+  return (subject.transaction ?? subject).db.name.startsWith("counterfoil/marks/");
+}
+
 /** Lets `replacement(original, self)` stand in for the next call of a method. */
 function interceptOnce(prototype, method, replacement) {
   const original = prototype[method];
   prototype[method] = function (...args) {
+    if (isOfMark(this)) return original.apply(this, args);
     prototype[method] = original;
     return replacement(() => original.apply(this, args), this);
   };
@@ -134,7 +140,7 @@ export function breakConnectionQuietly() {
   const { get } = IDBObjectStore.prototype;
   let broken;
   IDBObjectStore.prototype.get = function (key) {
-    broken ??= this.transaction.db;
+    if (!isOfMark(this)) broken ??= this.transaction.db;
     const request = get.call(this, key);
     if (this.transaction.db === broken) Object.defineProperty(request, "error", { value: lostConnection() });
     return request;

@@ -8,7 +8,7 @@ use super::set::Member;
 use crate::engine::queue::Ticket;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Ruling};
 

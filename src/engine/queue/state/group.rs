@@ -7,7 +7,7 @@ use super::job::{Card, JobState};
 use super::root::Queue;
 use super::set::{Member, Set};
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::{Error, Record, Ruling};
 

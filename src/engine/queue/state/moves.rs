@@ -7,7 +7,7 @@ use super::root::{Index, Queue};
 use super::set::Member;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::queue::Failure;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Opaque, Ruling};

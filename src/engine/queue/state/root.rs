@@ -8,9 +8,9 @@ use crate::engine::queue::pause::ServerPauses;
 use crate::engine::queue::workflow::flow::QueueFlow;
 use crate::engine::queue::{Options, Spec};
 use crate::engine::store::codec::codec;
+use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
-use crate::engine::store::header::{self, Kind};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Key, Opaque, Record, Ruling, SessionId, Stop, View};
@@ -48,9 +48,7 @@ codec! {
     } except flow, pauses
 }
 
-impl Record for Root {
-    const STAMPED: bool = true;
-}
+impl Record for Root {}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Running {
@@ -128,7 +126,9 @@ impl<'q, 'view> Queue<'q, 'view> {
         let is_damaged = match &stored {
             Some(root) => root.last_id < 0,
             // Starting afresh over a lost root would hand out its ids again.
-            None => header::get(view)?.definition(Kind::Queue, name).is_some(),
+            None => definitions::get(view)?
+                .definition(Kind::Queue, name)
+                .is_some(),
         };
         if is_damaged {
             return Err(damaged(&key).into());
@@ -283,7 +283,7 @@ impl<'q, 'view> Queue<'q, 'view> {
         }
         self.forget_old_jobs()?;
         if self.is_new {
-            header::define(self.view, Kind::Queue, self.name, &())?;
+            definitions::define(self.view, Kind::Queue, self.name, &())?;
         }
         let pauses = self.pauses_to_store();
         let (key, root) = (root_key(self.name), Rc::make_mut(&mut self.root));

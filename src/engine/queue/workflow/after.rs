@@ -13,7 +13,7 @@ use crate::engine::queue::state::job::{Card, Failure, JobState};
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::state::set::Member;
 use crate::engine::queue::{NewJob, Spec};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Code, Error, Opaque, Ruling, Stop};

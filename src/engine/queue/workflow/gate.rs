@@ -6,7 +6,7 @@ use crate::engine::queue::state::job::{Card, JobState};
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::state::set::{Member, Set};
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Record, Ruling};
 
 #[derive(Clone, Default)]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::gate::Gate;
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::{Parent, Spec};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Ruling, View};
 
 #[derive(Debug, Default)]

@@ -10,7 +10,7 @@ use crate::engine::queue::state::root::Queue;
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Record, Ruling};
 
 /// Stands in a card for a list that has its own record. No gate has this number.

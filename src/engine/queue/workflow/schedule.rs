@@ -7,7 +7,7 @@ use crate::engine::queue::state::job::{JobState, Payload};
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::{NewJob, Spec};
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Opaque, Ruling, View};
 
 /// Stands for the schedule among the jobs of its gate, so that the gate is not deleted.

@@ -8,7 +8,7 @@ use crate::engine::queue::state::job::{self, Card};
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::{Spec, Ticket};
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::{Deferred, Error, Key, Opaque, Record, Ruling, View};
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use super::span_log::{Cause, Log, Span};
 use super::state::Counter;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::{Key, Ruling, View};

@@ -9,8 +9,8 @@ use crate::engine::counters::table::{self, Numbering};
 use crate::engine::series::definition::{Place, Series, When};
 use crate::engine::series::records::clean_reason;
 use crate::engine::store::codec::codec;
-use crate::engine::store::header::Kind;
-use crate::engine::store::key::kind;
+use crate::engine::store::definitions::Kind;
+use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
@@ -40,9 +40,7 @@ pub(crate) struct Counter {
 
 codec! { struct Counter { first, through, last, latest, lag_days, segments, revision, grants } }
 
-impl Record for Counter {
-    const STAMPED: bool = true;
-}
+impl Record for Counter {}
 
 /// A counter, open for change. Nothing in it is stored before `save`.
 pub(crate) struct OpenCounter<'a> {

@@ -7,7 +7,7 @@ use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::{describe, prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
 use crate::engine::store::codec::codec;
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{fold, quote};
 use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};

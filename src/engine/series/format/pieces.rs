@@ -108,16 +108,6 @@ impl Format {
         fold(&text, locale)
     }
 
-    /// Whether a release of format 1 could print it.
-    pub(crate) fn fits_first_format(&self) -> bool {
-        !self.pieces.iter().any(|piece| match *piece {
-            Piece::Date { unit, width } => {
-                unit == Unit::FiscalQuarter || width == NAMED || piece.is_unpadded_date()
-            }
-            _ => matches!(piece, Piece::Extra { .. }),
-        })
-    }
-
     pub(crate) fn standard(
         fields: usize,
         period: Option<Period>,

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use super::chunks::{ImportChunk, Intake};
 use super::problems::{Problem, Problems, Skipped};
 use crate::engine::series::definition::Place;
-use crate::engine::store::view::{Fetched, Records, Slot, Wants};
-use crate::engine::{Env, Key, Ruling, View};
+use crate::engine::store::view::{Records, Slot};
+use crate::engine::{Key, Ruling, View};
 
 #[derive(Debug)]
 pub struct Findings {
@@ -44,30 +44,10 @@ impl DryRun {
         }
     }
 
-    /// Runs the chunk in a `View` of its own, so that nothing is written. The records that the
-    /// chunk misses are read through `view`.
+    /// Tries the chunk out on top of what the earlier chunks would have written. Nothing is written.
     pub fn try_chunk(&self, view: &mut View, chunk: &ImportChunk) -> Ruling<Tried> {
-        let env = Env {
-            now_ms: view.now(),
-            seed: 0,
-            trusts_clock: view.trusts_clock(),
-            session: view.session(),
-            locale: view.locale(),
-        };
-        let mut fetched = Fetched::default();
-        loop {
-            let mut wants = Wants::default();
-            let mut trial = View::new(&env, 0, &fetched, &self.writes, &mut wants);
-            match chunk.take(&mut trial) {
-                Err(stop) if stop.is_miss() => {}
-                taken => return Ok(Tried(taken?, trial.effects.writes)),
-            }
-            wants.keys().for_each(|key| view.want(key));
-            for key in wants.keys() {
-                let slot = view.envelope(key)?.map_or(Slot::Absent, Slot::Present);
-                fetched.records.insert(key.clone(), slot);
-            }
-        }
+        let (taken, writes) = view.try_out(&self.writes, |trial| chunk.take(trial))?;
+        Ok(Tried(taken, writes))
     }
 
     pub fn absorb(&mut self, Tried(taken, writes): Tried) {

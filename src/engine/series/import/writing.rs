@@ -8,7 +8,7 @@ use crate::engine::series::counter::span_log::{Cause, Span};
 use crate::engine::series::counter::state::OpenCounter;
 use crate::engine::series::definition::Place;
 use crate::engine::series::records::{Address, DocumentRecord, Void};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Key, Ruling, Stop, View};
 

@@ -11,7 +11,7 @@ use crate::engine::series::definition::{Filter, Place, Series};
 use crate::engine::series::records::{Address, Found};
 use crate::engine::store::cursor;
 use crate::engine::store::fold::{Fold, Need};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 

@@ -9,7 +9,7 @@ use crate::engine::counters::key_value::prefix;
 use crate::engine::series::counter::state::Counter;
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::{Address, DocumentRecord, number_of};
-use crate::engine::store::key::kind;
+use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;

@@ -36,6 +36,8 @@ pub enum Source {
     Own(String),
     /// The `connection` option.
     App(Function),
+    /// The name of the database that holds a rollback mark. It is made again whenever it is missing.
+    Mark(String),
 }
 
 pub struct Connection {
@@ -97,6 +99,7 @@ impl Connection {
     pub async fn database_name(self: &Rc<Self>) -> Result<String, Error> {
         match &self.source {
             Source::Own(name) => factory().map(|_| own_name(name)),
+            Source::Mark(name) => Ok(name.clone()),
             Source::App(_) => Ok(self.connect().await?.name()),
         }
     }
@@ -106,7 +109,8 @@ impl Connection {
             return Ok(database);
         }
         let database = match &self.source {
-            Source::Own(name) => open_own(name, !self.has_connected.get()).await?,
+            Source::Own(name) => open_own(&own_name(name), !self.has_connected.get()).await?,
+            Source::Mark(name) => open_own(name, true).await?,
             Source::App(connect) => ask_app(connect, self.timeout_ms).await?,
         };
         self.check_store(&database)?;
@@ -123,7 +127,7 @@ impl Connection {
             listen("versionchange", by_version),
         ];
         self.has_connected.set(true);
-        let is_own = matches!(self.source, Source::Own(_));
+        let is_own = !matches!(self.source, Source::App(_));
         self.current.replace(Some(Current {
             database: database.clone(),
             _listeners: listeners,
@@ -137,7 +141,7 @@ impl Connection {
         let closed = |thrown| {
             self.disconnect();
             let message = match self.source {
-                Source::Own(_) => "The connection to IndexedDB was lost.",
+                Source::Own(_) | Source::Mark(_) => "The connection to IndexedDB was lost.",
                 Source::App(_) => {
                     "The database is closed. options.connection must give an open one."
                 }
@@ -177,10 +181,12 @@ impl Connection {
     /// Deletes our own database. One that a frozen tab holds open goes when that tab wakes.
     pub async fn delete(&self) -> Result<(), Error> {
         self.disconnect();
-        let Source::Own(name) = &self.source else {
-            return Ok(());
+        let name = match &self.source {
+            Source::Own(name) => own_name(name),
+            Source::Mark(name) => name.clone(),
+            Source::App(_) => return Ok(()),
         };
-        let request = IdbOpenDbRequest::from(factory()?.delete(&own_name(name)).map_err(from_idb)?);
+        let request = IdbOpenDbRequest::from(factory()?.delete(&name).map_err(from_idb)?);
         let alarm = Alarm::new();
         let _listeners =
             ["success", "error", "blocked"].map(|event| Listener::ringing(&request, event, &alarm));
@@ -240,7 +246,7 @@ fn factory() -> Result<Factory, Error> {
 }
 
 async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
-    let request = IdbOpenDbRequest::from(factory()?.open(&own_name(name), None).map_err(from_idb)?);
+    let request = IdbOpenDbRequest::from(factory()?.open(name, None).map_err(from_idb)?);
     let _held = Held::new(Holding::Opening, &request);
     let (alarm, upgrading) = (Alarm::new(), request.clone());
     let _listeners = ["success", "error"].map(|event| Listener::ringing(&request, event, &alarm));

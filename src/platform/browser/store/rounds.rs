@@ -19,11 +19,26 @@ use crate::engine::{Error, Key, Scan};
 
 impl Transaction {
     /// The first round of reads. The browser starts on `first` while `wants` works out the rest.
-    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Cohort, Error> {
-        let mut cohort = Cohort::default();
-        let begun = vec![self.request_record(&first)?];
-        self.finish_round(begun, wants(), &mut cohort).await?;
-        Ok(cohort)
+    pub async fn prefetch(
+        &self,
+        first: &Key,
+        wants: &dyn Fn() -> Wants,
+        cohort: &mut Cohort,
+    ) -> Result<(), Error> {
+        let begun = vec![self.request_record(first)?];
+        self.finish_round(begun, wants(), cohort).await
+    }
+
+    /// Reads one record that lies outside any store, and lets the transaction end.
+    pub(in crate::platform) async fn read_bytes(
+        &self,
+        key: &Key,
+    ) -> Result<Option<Vec<u8>>, Error> {
+        let (_, request) = self.request_record(key)?;
+        self.answered(&request).await?;
+        self.let_end();
+        let found = Some(result(&request)?).filter(|found| !found.is_undefined());
+        Ok(found.map(|found| stored_from_js(found).bytes))
     }
 
     /// One round of reads, which returns while the transaction is active.

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 
 use super::observer::{self, Landed};
 use super::{Connection, Loss, Mode};
-use crate::engine::store::memory::MemoryStore;
+use crate::engine::store::memory::{MemoryStore, spilled};
 use crate::engine::store::record::Stored;
 use crate::engine::{Code, Error, Key};
 use crate::platform::simulated::schedule::{Action, Tab, device, tab};
@@ -76,9 +76,9 @@ pub(super) fn database() -> Rc<Database> {
     device().shared()
 }
 
-/// Those of a transaction that has not ended are among them.
+/// Every record under its own key, with the writes of a transaction that has not ended.
 pub fn records() -> BTreeMap<Key, Stored> {
-    database().table.borrow().records.clone()
+    spilled(&database().table.borrow().records)
 }
 
 /// A transaction of the app's own, to pass as `tx`.

@@ -7,8 +7,9 @@ use std::rc::Rc;
 use super::Transaction;
 use super::transaction::{Found, supply};
 use crate::engine::store::cohort::Reply;
+use crate::engine::store::deferred::DeferredRead;
 use crate::engine::store::notice::Notice;
-use crate::engine::store::plan::{DeferredRead, Plan};
+use crate::engine::store::plan::Plan;
 use crate::engine::{Env, Error, SessionId};
 use crate::platform::simulated::schedule::{Tab, device, tab};
 

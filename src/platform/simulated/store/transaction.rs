@@ -6,7 +6,8 @@ use std::rc::Rc;
 use super::database::{RawTransaction, Work, database};
 use super::observer::Landed;
 use crate::engine::store::cohort::Cohort;
-use crate::engine::store::plan::{DeferredRead, Write};
+use crate::engine::store::deferred::DeferredRead;
+use crate::engine::store::plan::Write;
 use crate::engine::store::record::{Stored, damaged};
 use crate::engine::store::view::Wants;
 use crate::engine::{Code, Error, Key};
@@ -87,11 +88,15 @@ impl Transaction {
         is_aborted
     }
 
-    pub async fn prefetch(&self, first: Key, wants: &dyn Fn() -> Wants) -> Result<Cohort, Error> {
-        let (mut cohort, wants) = (Cohort::default(), wants());
-        assert!(wants.keys().any(|key| *key == first));
-        self.fetch(wants, &mut cohort).await?;
-        Ok(cohort)
+    pub async fn prefetch(
+        &self,
+        first: &Key,
+        wants: &dyn Fn() -> Wants,
+        cohort: &mut Cohort,
+    ) -> Result<(), Error> {
+        let wants = wants();
+        assert!(wants.keys().any(|key| key == first));
+        self.fetch(wants, cohort).await
     }
 
     /// Nobody else can write until the transaction ends, so it may as well read once it is answered.

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use counterfoil::engine::queue::{self, Cursor, JobState, Spec};
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::header::FIRST_FORMAT;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::time::{Date, Period};
 
@@ -146,7 +145,7 @@ pub fn headings_and_flags() -> Vec<Case> {
 
 pub fn queue_cursors() -> Vec<Case> {
     let case = |seed, reverse| {
-        let store = RefCell::new(open(&load(FIRST_FORMAT)).unwrap());
+        let store = RefCell::new(open(&load(1)).unwrap());
         Case::of_text(
             &format!("a queue's cursor, reverse {reverse}"),
             seed,
@@ -195,7 +194,7 @@ pub fn series_cursors() -> Vec<Case> {
             let listing = accepted(Listing::new(series.clone(), query))?;
             Some(run_fold(store, listing, |_| {}).unwrap().0.take_page())
         };
-        let store = RefCell::new(open(&load(FIRST_FORMAT)).unwrap());
+        let store = RefCell::new(open(&load(1)).unwrap());
         let seed = list(&mut store.borrow_mut(), None).unwrap().1.unwrap();
         Case::of_text(
             &format!("a series' cursor, reverse {reverse}"),

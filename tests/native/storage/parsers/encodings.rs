@@ -1,9 +1,8 @@
 //! Keys, and the bytes that reach a tab from outside its store: messages and marks.
 
-use counterfoil::engine::counters::position;
-use counterfoil::engine::halt::marks::Marks;
+use counterfoil::engine::halt::mark::Mark;
 use counterfoil::engine::store::codec::{decode, encode};
-use counterfoil::engine::store::header::{self, FIRST_FORMAT};
+use counterfoil::engine::store::header::{self};
 use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Key, Part};
 use counterfoil::runtime::peers::message::{self, Message};
@@ -31,10 +30,7 @@ pub fn keys() -> Vec<Case> {
             true
         })
     };
-    victims(&load(FIRST_FORMAT))
-        .chunks_exact(2)
-        .map(case)
-        .collect()
+    victims(&load(1)).chunks_exact(2).map(case).collect()
 }
 
 /// Numbers sort before texts, and texts by their UTF-16 units.
@@ -83,25 +79,23 @@ pub fn messages() -> Vec<Case> {
     seeds.map(case).into()
 }
 
-/// Each seed marks one of the fixture's counters where it stands.
 pub fn marks() -> Vec<Case> {
-    let whole = load(FIRST_FORMAT);
-    let mut store = open(&whole).unwrap();
-    let store_id = store.run(header::get).unwrap().store_id.clone();
-    let case = |key: &Key| {
-        let (counter, whole, resumes) = (key.clone(), whole.clone(), 0_u32);
-        let reached = store.run(move |view| position(view, &counter)).unwrap()?;
-        let seed = encode(&vec![((store_id.clone(), key.parts()), (resumes, reached))]);
-        Some(Case::of_bytes("marks", &seed, move |bytes| {
-            let Some(read) = decode::<Marks>(bytes) else {
-                return false;
-            };
-            let (mut marks, mut store) = (Marks::default(), open(&whole).unwrap());
-            marks.merge(&read);
-            let has_halted = store.run(move |view| marks.check(view)).unwrap();
-            assert_eq!(has_halted, halt_in_force(&mut store).is_some());
-            true
-        }))
-    };
-    whole.keys().filter_map(case).collect()
+    let whole = load(1);
+    let store_id = open(&whole)
+        .unwrap()
+        .run(header::get)
+        .unwrap()
+        .store_id
+        .clone();
+    let seed = encode(&(store_id.clone(), 0_u64));
+    vec![Case::of_bytes("a mark", &seed, move |bytes| {
+        let Some(mark) = decode::<Mark>(bytes) else {
+            return false;
+        };
+        let is_ahead = mark.store_id == store_id && mark.ledger_version > 0;
+        let mut store = open(&whole).unwrap();
+        store.run(move |view| mark.check(view)).unwrap();
+        assert_eq!(halt_in_force(&mut store).is_some(), is_ahead);
+        true
+    })]
 }

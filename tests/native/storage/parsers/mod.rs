@@ -63,7 +63,7 @@ pub fn of_target(name: &str) -> Vec<Case> {
         "records" => &[
             records::of_format_1,
             records::with_additions,
-            records::of_format_2,
+            records::of_later_formats,
             records::in_a_backup,
             encodings::keys,
             encodings::messages,

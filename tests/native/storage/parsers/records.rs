@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use counterfoil::engine::backup::Copied;
 use counterfoil::engine::store::codec::{Codec, Reader, encode};
-use counterfoil::engine::store::header::{FIRST_FORMAT, FORMAT};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::header::FORMAT;
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::record::Stored;
 use counterfoil::engine::{Code, Key, Part};
 
@@ -15,24 +15,29 @@ use super::later_questions::LATER_QUESTIONS;
 use crate::backup::support::{back_up, halt_in_force, restore};
 use crate::storage::damage::{victims, with_checksum};
 use crate::storage::fixture::{kind_of, load};
-use crate::storage::future::{content, grown};
+use crate::storage::future::{content, grown, raised};
 use crate::storage::questions::{QUESTIONS, Question, Records, ask, open};
 use crate::support::store;
 
 pub fn of_format_1() -> Vec<Case> {
-    let whole = load(FIRST_FORMAT);
+    let whole = load(1);
     cases(victims(&whole), whole, &QUESTIONS)
 }
 
 pub fn with_additions() -> Vec<Case> {
-    let old = load(FIRST_FORMAT);
+    let old = raised();
     let whole = grown(&old, &old);
     cases(victims(&whole), whole, &QUESTIONS)
 }
 
-pub fn of_format_2() -> Vec<Case> {
-    let whole = load(FORMAT);
-    cases(first_of_each_kind(4, whole.keys()), whole, LATER_QUESTIONS)
+pub fn of_later_formats() -> Vec<Case> {
+    let of_format =
+        |whole: Records| cases(first_of_each_kind(4, whole.keys()), whole, LATER_QUESTIONS);
+    [2, FORMAT]
+        .map(load)
+        .into_iter()
+        .flat_map(of_format)
+        .collect()
 }
 
 /// Up to `most` keys of each kind and name, which stand for the rest.
@@ -85,7 +90,7 @@ fn cases(keys: Vec<Key>, whole: Records, questions: &[(&str, Question)]) -> Vec<
 /// Each input holds a key and a body, which take the place of one record of a backup.
 pub fn in_a_backup() -> Vec<Case> {
     let mut cases = Vec::new();
-    for format in [FIRST_FORMAT, FORMAT] {
+    for format in [1, 2, FORMAT] {
         let backup = Rc::new(back_up(&mut open(&load(format)).unwrap()));
         for key in first_of_each_kind(1, backup.iter().map(|(key, _)| key)) {
             let index = backup.iter().position(|(found, _)| *found == key).unwrap();

@@ -4,30 +4,33 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use crate::engine::Error;
+use crate::engine::store::deferred::DeferredRead;
 use crate::engine::store::notice::Notice;
-use crate::engine::store::plan::{DeferredRead, Plan};
+use crate::engine::store::plan::Plan;
 use crate::engine::store::stamp::Evidence;
 use crate::platform::store::{Sent, Transaction};
 
 #[derive(Default)]
-pub(super) struct Provisional {
+pub(super) struct Uncommitted {
     pub write_count: usize,
     pub has_ballast: bool,
-    /// Those of the latest plan.
+    /// The deferred reads of the latest plan.
     pub reads: Vec<DeferredRead>,
     pub sent: Sent,
     pub evidence: Option<Evidence>,
+    pub ledger_version: Option<u64>,
     pub notices: Vec<Notice>,
     pub flags: Vec<Rc<Cell<bool>>>,
 }
 
-impl Provisional {
+impl Uncommitted {
     pub fn send(&mut self, transaction: &Transaction, plan: Plan) -> Result<(), Error> {
         self.sent = transaction.send(&plan.reads, &plan.writes)?;
         self.write_count += plan.writes.len();
         self.reads = plan.reads;
         // A later plan's stamp is the same as an earlier one's, so only the first is evidence.
         self.evidence = self.evidence.take().or(plan.evidence);
+        self.ledger_version = plan.ledger_version.or(self.ledger_version);
         self.flags.extend(plan.flags);
         for notice in plan.notices {
             notice.add_to(&mut self.notices);

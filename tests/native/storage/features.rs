@@ -1,18 +1,17 @@
-//! The first use of a feature raises the format, and shuts out only the builds that it binds.
+//! The first use of a feature shuts out only the builds that it binds.
 
 use counterfoil::engine::queue::Failure;
 use counterfoil::engine::store::codec::encode;
 use counterfoil::engine::store::cohort::rule;
+use counterfoil::engine::store::definitions::{self, Kind};
 use counterfoil::engine::store::feature::{Binds, Build, Feature};
-use counterfoil::engine::store::header::{self, FIRST_FORMAT, Header, Kind, Opened};
-use counterfoil::engine::store::key::kind;
+use counterfoil::engine::store::header::{self, Header, Opened};
+use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
-use counterfoil::engine::store::notice::Notice;
 use counterfoil::engine::{Code, Error, Key, Ruling, View};
 
-use super::damage::with_checksum;
-use super::fixture::{load, rows};
-use super::future::{content, format_of};
+use super::fixture::rows;
+use super::future::{content, header_of, raised, with_header};
 use super::questions::{QUESTIONS, Records, ask, open};
 use crate::support::assert_fails;
 
@@ -35,21 +34,13 @@ const FIELDS: [Use; 4] = [
     |view, feature| view.set_addition::<Failure>(&error_key(), feature, Some(&7_i64)),
     |view, feature| view.set_addition::<Header>(header::key(), feature, Some(&7_i64)),
     |view, feature| {
-        let header = header::get(view)?;
-        let mail = header.definition(Kind::Queue, "mail").unwrap();
+        let definitions = definitions::get(view)?;
+        let mail = definitions.definition(Kind::Queue, "mail").unwrap();
         let mut additions = mail.additions::<()>()?;
         additions.set(view, feature, &7_i64)?;
-        header::define_with(view, Kind::Queue, "mail", &(), &additions)
+        definitions::define_with(view, Kind::Queue, "mail", &(), &additions)
     },
     header::use_feature,
-];
-
-const KINDS: [Use; 2] = [
-    |view, _| header::define(view, Kind::Unknown(90), "receipts", &()),
-    |view, _| {
-        view.put(Key::new("qx").number(1), ());
-        Ok(())
-    },
 ];
 
 fn error_key() -> Key {
@@ -57,7 +48,7 @@ fn error_key() -> Key {
 }
 
 fn open_as(build: Build, records: &Records) -> Result<MemoryStore, Error> {
-    let mut store = open(&load(FIRST_FORMAT))?;
+    let mut store = open(&raised())?;
     (store.records, store.admission) = (records.clone(), None);
     if let Opened::Admitted(admission) =
         store.run(move |view| header::open_as(view, build, "", false))?
@@ -68,29 +59,12 @@ fn open_as(build: Build, records: &Records) -> Result<MemoryStore, Error> {
 }
 
 fn later() -> MemoryStore {
-    open_as(LATER, &load(FIRST_FORMAT)).unwrap()
+    open_as(LATER, &raised()).unwrap()
 }
 
 #[test]
-fn a_new_field_or_kind_raises_the_format_in_its_commit_and_rewrites_nothing_else() {
-    let old = load(FIRST_FORMAT);
-    for write in FIELDS.into_iter().chain(KINDS) {
-        let mut store = later();
-        store.run(move |view| write(view, HINT)).unwrap();
-        assert_eq!(format_of(&store.records), 2);
-        assert_eq!(store.notices, [Notice::Header]);
-        for (key, stored) in &old {
-            let may_change = [header::key().clone(), error_key()].contains(key);
-            assert!(may_change || store.records[key].bytes == stored.bytes);
-        }
-        store.run(move |view| write(view, HINT)).unwrap();
-        assert_eq!(store.notices, []);
-    }
-}
-
-#[test]
-fn a_call_that_fails_or_is_aborted_raises_nothing() {
-    for write in FIELDS.into_iter().chain(KINDS) {
+fn a_call_that_fails_or_is_aborted_binds_nobody() {
+    for write in FIELDS {
         let mut store = later();
         store
             .decide(&[rule(move |view| write(view, PARENTS))])
@@ -101,7 +75,7 @@ fn a_call_that_fails_or_is_aborted_raises_nothing() {
         });
         assert!(store.run_cohort(&[failing]).unwrap()[0].is_err());
         store.run(header::get).unwrap();
-        assert_eq!(rows(&store.records), rows(&load(FIRST_FORMAT)));
+        assert_eq!(rows(&store.records), rows(&raised()));
     }
 }
 
@@ -121,7 +95,7 @@ fn a_feature_shuts_out_the_builds_that_it_binds_and_no_others() {
             let mut writer = later();
             writer.run(move |view| write(view, feature)).unwrap();
             for (build, is_admitted) in [Build::THIS, QUEUE_ONLY, LATER].into_iter().zip(admitted) {
-                let mut opened_before = open_as(build, &load(FIRST_FORMAT)).unwrap();
+                let mut opened_before = open_as(build, &raised()).unwrap();
                 opened_before.records = writer.records.clone();
                 let opened_after = open_as(build, &writer.records).map(drop);
                 for outcome in [opened_after, claim(&mut opened_before).map(drop)] {
@@ -147,7 +121,7 @@ fn a_build_without_numbering_leaves_the_others_shut_out() {
         .unwrap();
     let mut store = open_as(QUEUE_ONLY, &writer.records).unwrap();
     store
-        .run(|view| header::define(view, Kind::Queue, "new", &()))
+        .run(|view| definitions::define(view, Kind::Queue, "new", &()))
         .unwrap();
     assert_fails(
         open(&store.records).map(drop),
@@ -158,7 +132,7 @@ fn a_build_without_numbering_leaves_the_others_shut_out() {
 
 #[test]
 fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() {
-    let (mut store, old) = (later(), load(FIRST_FORMAT));
+    let (mut store, old) = (later(), raised());
     let mut set = |feature, value: Option<i64>| {
         let call = move |view: &mut View| {
             view.set_addition::<Failure>(&error_key(), feature, value.as_ref())?;
@@ -176,7 +150,7 @@ fn additions_have_the_bytes_that_the_manual_gives_and_leave_none_when_removed() 
     set(HINT, None);
     assert_eq!(set(PARENTS, None), [0_u8; 0]);
     let binding = vec![(0_u32, encode(&vec![3_610_u32]))];
-    assert!(content(&store.records, header::key()).ends_with(&encode(&binding)));
+    assert!(header_of(&store.records).ends_with(&encode(&binding)));
 }
 
 #[test]
@@ -190,14 +164,9 @@ fn a_record_that_must_be_new_still_must_once_it_has_an_addition() {
 
 #[test]
 fn a_list_of_features_that_is_damaged_or_binds_in_an_unknown_way_admits_nobody() {
-    let mut records = load(FIRST_FORMAT);
-    let (key, plain) = (
-        header::key().clone(),
-        content(&records, header::key()).to_vec(),
-    );
     for (listed, code) in [([2, 4], Code::Corrupt), ([1, 7], Code::NewerFormat)] {
-        let bytes = [&plain[..], &[1, 0, 2], &listed].concat();
-        records.get_mut(&key).unwrap().bytes = with_checksum(&key, &bytes);
+        let header = [&header_of(&raised())[..], &[1, 0, 2], &listed].concat();
+        let records = with_header(&raised(), header);
         assert_eq!(ask(&records, QUESTIONS[1].1).unwrap_err().code, code);
         assert_eq!(open_as(QUEUE_ONLY, &records).err().unwrap().code, code);
     }

@@ -1,0 +1,32 @@
+//! The rollback mark: the latest version of the ledger that this browser has seen committed. It is kept
+//! outside the database, so a store that stands below its mark has had older records put back.
+//!
+//! The mark is made only after its commit, and may lag or be lost. Neither can halt a healthy store.
+
+use super::Cause;
+use crate::engine::store::codec::codec;
+use crate::engine::store::header;
+use crate::engine::{Ruling, View};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mark {
+    pub store_id: String,
+    pub ledger_version: u64,
+}
+
+codec! { struct Mark { store_id, ledger_version } }
+
+impl Mark {
+    /// Halts the store if it stands below this mark, which must be of a commit that came before this
+    /// transaction. The halt takes a version above the mark, so only another rollback halts it again.
+    pub fn check(&self, view: &mut View) -> Ruling<()> {
+        let is_own = header::get(view)?.store_id == self.store_id;
+        if !is_own || view.ledger_version() >= self.ledger_version {
+            return Ok(());
+        }
+        view.raise_ledger_version(self.ledger_version);
+        let reason = "An older copy of the store is in place, so its counters may have gone back. \
+                      Advance them past the numbers that were issued since that copy was made.";
+        super::impose(view, Cause::RolledBack, reason.into())
+    }
+}

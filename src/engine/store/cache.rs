@@ -1,0 +1,69 @@
+//! What a handle remembers of the store from one transaction to the next: the head as it last saw it,
+//! and the settings and spilled records that it has read or written.
+//!
+//! The head says whether these still hold, so they can be trusted whatever other tabs have done. The
+//! cache may learn from a transaction that then rolls back, since no stored head has its versions.
+
+use std::rc::Rc;
+
+use super::head::{Head, Versions};
+use super::kind::Home;
+use super::record::Envelope;
+use super::view::{Records, Slot};
+use crate::engine::limits::CACHED_RECORDS;
+use crate::engine::{Error, Key};
+
+#[derive(Clone, Default)]
+pub struct Cache {
+    /// The head with its stored bytes, which spares decoding them when they are fetched again.
+    head: Option<Rc<(Vec<u8>, Rc<Head>)>>,
+    versions: Versions,
+    settings: Rc<Records>,
+    spilled: Rc<Records>,
+}
+
+impl Cache {
+    pub(super) fn last_head(&self) -> Option<Rc<Head>> {
+        self.head.as_ref().map(|known| known.1.clone())
+    }
+
+    /// Decodes the head that a transaction has fetched, and drops what that shows to be outdated.
+    pub(super) fn meet_head(&mut self, stored: &Envelope) -> Result<Rc<Head>, Error> {
+        let bytes = stored.stored_bytes();
+        if let Some(known) = self.head.as_ref().filter(|known| known.0 == bytes) {
+            return Ok(known.1.clone());
+        }
+        let head = Rc::new(Head::read(stored).inspect_err(|_| *self = Self::default())?);
+        if !head.is_stored() || head.versions.settings != self.versions.settings {
+            self.settings = Rc::default();
+        }
+        if !head.is_stored() || head.versions.spilled != self.versions.spilled {
+            self.spilled = Rc::default();
+        }
+        self.note_head(bytes.into(), head.clone());
+        Ok(head)
+    }
+
+    /// The cached records must already be as they stand under this head.
+    pub(super) fn note_head(&mut self, bytes: Vec<u8>, head: Rc<Head>) {
+        self.versions = head.versions;
+        self.head = Some(Rc::new((bytes, head)));
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Option<&Slot> {
+        self.settings.get(key).or_else(|| self.spilled.get(key))
+    }
+
+    /// Remembers what lies under a record's own key, if the head's versions cover its kind.
+    pub(super) fn note(&mut self, key: &Key, slot: &Slot) {
+        let records = match key.home() {
+            Home::Setting => &mut self.settings,
+            Home::Head => &mut self.spilled,
+            Home::Own => return,
+        };
+        if records.len() >= CACHED_RECORDS && !records.contains_key(key) {
+            *records = Rc::default();
+        }
+        Rc::make_mut(records).insert(key.clone(), slot.clone());
+    }
+}

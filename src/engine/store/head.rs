@@ -1,0 +1,180 @@
+//! The head: the one record that every transaction reads. It holds the header, and the latest bytes
+//! of the small records that changed lately, so a commit that changes several of them makes one write.
+//!
+//! When the head is full, its oldest entries spill to their own keys in the same commit. A copy under
+//! its own key is stale while the head has an entry for it, so nothing may be read without the head.
+//! Rules know nothing of this: [`super::fetched`] lays the entries over the other records.
+
+use std::rc::Rc;
+
+use super::codec::{Codec, Reader, write_bytes};
+use super::header::{self, FORMAT};
+use super::record::{self, Envelope, damaged};
+use super::stamp::Stamp;
+use super::upgrade;
+use crate::engine::{Error, Key};
+
+/// Every commit rewrites each entry. Once an entry has been rewritten unchanged for this many bytes in
+/// all, that has cost about as much as the request that spills it.
+const IDLE_BYTES: u64 = 32 * 1024;
+
+#[derive(Clone)]
+pub struct Head {
+    /// Counts the commits that have written the head.
+    pub commit: u64,
+    /// Rises with each commit that changes numbers, documents or links, and never falls.
+    pub ledger_version: u64,
+    pub(super) versions: Versions,
+    pub(super) stamps: Vec<Stamp>,
+    pub(super) header: Rc<Envelope>,
+    /// In key order.
+    pub(super) entries: Vec<Rc<Entry>>,
+}
+
+/// Each is drawn anew when a record that it covers is written under its own key, which tells other
+/// handles to drop what they have cached. They are random, since a count would repeat after a rollback.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Versions {
+    pub settings: u64,
+    pub spilled: u64,
+}
+
+pub(super) struct Entry {
+    pub key: Key,
+    pub envelope: Rc<Envelope>,
+    /// The head's `commit` when the record last changed.
+    pub changed_in: u64,
+    /// Whether an older copy may lie under the record's own key, which deleting must then remove too.
+    pub has_copy: bool,
+}
+
+impl Head {
+    /// For a store that is being created, or whose header is of an earlier format.
+    pub(super) fn new(header: Rc<Envelope>) -> Self {
+        Self {
+            commit: 0,
+            ledger_version: 0,
+            versions: Versions::default(),
+            stamps: Vec::new(),
+            header,
+            entries: Vec::new(),
+        }
+    }
+
+    pub(super) fn read(stored: &Envelope) -> Result<Self, Error> {
+        let key = header::key();
+        let body = stored.body(key).ok_or_else(|| damaged(key))?;
+        if header::format_of(body)? < FORMAT {
+            return upgrade::head_of(body);
+        }
+        let reader = &mut Reader::new(body);
+        let [_format, commit, ledger_version, settings, spilled] = Codec::read(reader);
+        let header = Envelope::of_body(reader.bytes().into(), None);
+        let entries: Vec<_> = (0..reader.length()).map(|_| Entry::read(reader)).collect();
+        let is_sound = reader.rest().is_some_and(<[u8]>::is_empty)
+            && entries.is_sorted_by(|one, next| one.key < next.key);
+        let head = Self {
+            commit,
+            ledger_version,
+            versions: Versions { settings, spilled },
+            stamps: stored.stamps(),
+            header,
+            entries,
+        };
+        is_sound.then_some(head).ok_or_else(|| damaged(key))
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        let (key, Versions { settings, spilled }) = (header::key(), self.versions);
+        let mut body = Vec::with_capacity(self.entry_bytes() + 256);
+        let format = u64::from(FORMAT);
+        [format, self.commit, self.ledger_version, settings, spilled].write(&mut body);
+        write_bytes(self.header.body(key).unwrap_or_default(), &mut body);
+        (self.entries.len() as u64).write(&mut body);
+        self.entries.iter().for_each(|entry| entry.write(&mut body));
+        record::enclose(key, &self.stamps, &body)
+    }
+
+    /// False until a first commit has written the store in today's format.
+    pub(super) fn is_stored(&self) -> bool {
+        self.commit > 0
+    }
+
+    pub(super) fn get(&self, key: &Key) -> Option<&Rc<Envelope>> {
+        if key == header::key() {
+            return Some(&self.header);
+        }
+        Some(&self.entries[self.search(key).ok()?].envelope)
+    }
+
+    pub(super) fn insert(&mut self, entry: Entry) {
+        let index = self.search(&entry.key).unwrap_or_else(|index| index);
+        self.entries.insert(index, Rc::new(entry));
+    }
+
+    pub(super) fn remove(&mut self, key: &Key) -> Option<Rc<Entry>> {
+        Some(self.entries.remove(self.search(key).ok()?))
+    }
+
+    /// Takes out the entries that have lain unchanged for long, and then the oldest until the rest
+    /// fit into `room_bytes`.
+    pub(super) fn spill(&mut self, room_bytes: usize) -> Vec<Rc<Entry>> {
+        let commit = self.commit;
+        let must_go = |entry: &mut Rc<Entry>| {
+            let idle_commits = commit.saturating_sub(entry.changed_in);
+            !entry.key.is_kept_in_head()
+                || entry.size() > room_bytes / 2
+                || idle_commits.saturating_mul(entry.size() as u64) > IDLE_BYTES
+        };
+        let mut spilled: Vec<_> = self.entries.extract_if(.., must_go).collect();
+        let mut bytes = self.entry_bytes();
+        if bytes > room_bytes {
+            self.entries.sort_by_key(|entry| entry.changed_in);
+            let must_go = |entry: &mut Rc<Entry>| {
+                let is_over = bytes > room_bytes;
+                bytes -= if is_over { entry.size() } else { 0 };
+                is_over
+            };
+            spilled.extend(self.entries.extract_if(.., must_go));
+            self.entries.sort_by(|one, other| one.key.cmp(&other.key));
+        }
+        spilled
+    }
+
+    fn entry_bytes(&self) -> usize {
+        self.entries.iter().map(|entry| entry.size()).sum()
+    }
+
+    fn search(&self, key: &Key) -> Result<usize, usize> {
+        self.entries.binary_search_by(|entry| entry.key.cmp(key))
+    }
+}
+
+impl Entry {
+    fn read(reader: &mut Reader) -> Rc<Self> {
+        let key = Key::from_bytes(reader.bytes()).unwrap_or_else(|| {
+            reader.fail();
+            Key::new("")
+        });
+        Rc::new(Self {
+            key,
+            changed_in: Codec::read(reader),
+            has_copy: Codec::read(reader),
+            envelope: Envelope::of_body(reader.bytes().into(), None),
+        })
+    }
+
+    fn write(&self, bytes: &mut Vec<u8>) {
+        write_bytes(self.key.as_bytes(), bytes);
+        (self.changed_in, self.has_copy).write(bytes);
+        write_bytes(self.body(), bytes);
+    }
+
+    fn body(&self) -> &[u8] {
+        self.envelope.body(&self.key).unwrap_or_default()
+    }
+
+    fn size(&self) -> usize {
+        self.key.as_bytes().len() + self.body().len()
+    }
+}
