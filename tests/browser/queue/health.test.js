@@ -38,9 +38,11 @@ for (const entry of ["counterfoil", "counterfoil/queue"]) {
   });
 }
 
-browserTest("a job's death goes to the console when nobody listens", async ({ newTab, store }) => {
+browserTest("a job's death goes to the console when only a live query listens", async ({ newTab, store }) => {
   const logged = await (await newTab()).run(async (store) => {
-    const [jobs, logged] = [(await counterfoil.open(store)).queue("jobs", { maxAttempts: 1 }), []];
+    const db = await counterfoil.open(store);
+    const [jobs, logged] = [db.queue("jobs", { maxAttempts: 1 }), []];
+    db.live(() => jobs.health()).subscribe(() => {});
     console.error = ({ message }) => logged.push(message);
     await jobs.add("tea");
     await jobs.drain(() => Promise.reject(new Error("No")));
