@@ -1,11 +1,7 @@
 // What a server's answer says about a job, where the app's `judge` does not decide.
 
 import { retryAfterMs } from "./retry-after.js";
-
-/** What becomes of a job. "signedOut" pauses its queue, as a 401 does. */
-export type Verdict = "done" | "retry" | "dead" | "signedOut";
-
-export const VERDICTS: readonly Verdict[] = ["done", "retry", "dead", "signedOut"];
+import type { Verdict } from "./verdict.js";
 
 export interface Answer {
   /** The body is still unread. */

@@ -2,17 +2,10 @@
 
 import { type SenderPort, senderPort } from "../sender-port.js";
 import type { Claim, Handler, Job, Queue } from "../types.js";
-import {
-  type Answer,
-  askedPauseMs,
-  defaultVerdict,
-  describe,
-  resultOf,
-  VERDICTS,
-  type Verdict,
-} from "./answer.js";
+import { type Answer, askedPauseMs, defaultVerdict, describe, resultOf } from "./answer.js";
 import { exchange, prepare } from "./exchange.js";
 import { invalid } from "./invalid.js";
+import { VERDICTS, type Verdict } from "./verdict.js";
 
 export type { Verdict };
 
