@@ -16,7 +16,8 @@ browserTest("a store of format 1 opens with what it held, and goes on", async ({
         objects.put(value === undefined ? bytes : [bytes, value], key);
       }
     });
-    const old = await counterfoil.open(store);
+    // The clock guard would doubt any day that is a year after the fixture's.
+    const old = await counterfoil.open(store, { trustClock: true });
     const ids = old.sequence("ids", { by: ["till"], step: 5 });
     const invoices = old.series("invoices", {
       by: ["shop"],
