@@ -1,6 +1,5 @@
 //! The coded error that every failure becomes.
 
-use std::fmt;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -53,17 +52,6 @@ impl Error {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidArgument, message)
-    }
-
-    /// Takes `format_args!`, which leaves less code at each refusal than `format!` does.
-    #[inline(never)]
-    pub fn formatted(code: Code, message: fmt::Arguments) -> Self {
-        Self::new(code, fmt::format(message))
-    }
-
-    #[inline(never)]
-    pub fn invalid_formatted(message: fmt::Arguments) -> Self {
-        Self::formatted(Code::InvalidArgument, message)
     }
 
     pub fn with_cause(code: Code, message: String, cause: Option<Opaque>) -> Self {

@@ -46,7 +46,7 @@ pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
 /// Objects within objects in `data`, a payload or a result. Chromium rebuilds a value by recursion,
 /// and gives null past about 1,050 arrays in a worker, which must read whatever a tab has stored.
 pub const VALUE_DEPTH: usize = 1_000;
-/// Unseals of one series: every issue reads their list.
+/// Unseals of one series: each one rewrites their list, and every handle holds it.
 pub const UNSEALS: usize = 10_000;
 /// Ended halts that `status` lists. They share a record, and an older one is dropped.
 pub const HALTS_KEPT: usize = 1_000;
@@ -162,9 +162,9 @@ impl CallText {
         if self.total_bytes <= CALL_TEXT_BYTES {
             return Ok(());
         }
-        Err(Error::formatted(
+        Err(Error::new(
             Code::LimitExceeded,
-            format_args!(
+            format!(
                 "{} holds more than {CALL_TEXT_BYTES} bytes of keys and texts. Split it.",
                 self.argument
             ),
@@ -176,8 +176,8 @@ pub fn check_length(argument: &str, text: &str, limit: usize) -> Result<(), Erro
     if text.len() <= limit || text.chars().nth(limit).is_none() {
         return Ok(());
     }
-    Err(Error::formatted(
+    Err(Error::new(
         Code::LimitExceeded,
-        format_args!("{argument} is longer than {limit} characters."),
+        format!("{argument} is longer than {limit} characters."),
     ))
 }

@@ -76,7 +76,7 @@ impl Restore {
                 ..Scan::prefix(Key::new(kind), 1)
             };
             if let Some(Hit { key, .. }) = view.scan(first)?.first() {
-                return Err(Error::formatted(Code::Conflict, format_args!(
+                return Err(Error::new(Code::Conflict, format!(
                     "restore needs a store with no counter, document, link or job, and this one \
                      holds {key}. Restore under another name, or save what it holds and destroy it."
                 )).into());

@@ -60,9 +60,9 @@ pub fn check(view: &mut View) -> Ruling<()> {
     let Some(Halt { reason, .. }) = state(view)?.halt else {
         return Ok(());
     };
-    Err(Error::formatted(
+    Err(Error::new(
         Code::Halted,
-        format_args!("Numbering is halted until resumeNumbering is called: {reason}"),
+        format!("Numbering is halted until resumeNumbering is called: {reason}"),
     )
     .into())
 }

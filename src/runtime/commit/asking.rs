@@ -50,9 +50,9 @@ pub(super) async fn answer(transaction: &Transaction, question: Opaque) -> Resul
             return Ok(Ok(Rc::new(returned)));
         }
         if time::steady_ms() >= deadline_ms {
-            return Ok(Err(Error::formatted(
+            return Ok(Err(Error::new(
                 Code::Timeout,
-                format_args!(
+                format!(
                     "{name} ran past {timeout_ms} ms, so the call wrote nothing. It must not await a call to the store."
                 ),
             )));

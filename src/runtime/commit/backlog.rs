@@ -171,9 +171,9 @@ impl Backlog {
             let Some(call) = self.calls.borrow_mut().pop_front() else {
                 break;
             };
-            let busy = Error::formatted(
+            let busy = Error::new(
                 Code::Busy,
-                format_args!(
+                format!(
                     "{} waited {} ms behind another transaction. Nothing was written, so it is safe to \
                  try again.",
                     call.name, self.busy_timeout_ms

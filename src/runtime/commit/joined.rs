@@ -51,7 +51,7 @@ impl Joined {
     ) -> Result<Rc<Self>, Error> {
         let database = store::database_of(raw);
         if database != database_name {
-            return Err(Error::invalid_formatted(format_args!(
+            return Err(Error::invalid(format!(
                 "options.tx belongs to the database \"{database}\", which does not hold this store. \
                  Use db.transaction, or open Counterfoil inside that database with `connection`."
             )));
