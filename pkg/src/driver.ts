@@ -81,7 +81,7 @@ export class Driver {
     await new Promise<void>((resolve) => this.onCrash(resolve));
   }
 
-  /** For a method that gives no promise. The instance must be running. */
+  /** Calls a method that gives no promise. The instance must be running. */
   callNow<T>(target: Target, method: string, given: unknown[]): T {
     let finish = (): unknown => undefined;
     const resolve = (value: unknown): void => {

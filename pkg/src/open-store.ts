@@ -61,7 +61,7 @@ export class OpenStore implements Origin {
     return this.#loader.latest ?? this.#driver;
   }
 
-  /** Not before `open` has resolved, since a crash in `onCreate` must leave that to the next `open`. */
+  /** Call this only once `open` has resolved. After a crash in `onCreate`, the next `open` must run it again. */
   outliveCrashes(): void {
     if (!this.#ending) this.#watch(this.#driver);
   }

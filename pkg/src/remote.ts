@@ -58,14 +58,14 @@ export class Remote {
     return this.#driver.call(this.#target, method, given);
   }
 
-  /** For a method that gives no promise. */
+  /** Calls a method that gives no promise. */
   callNow<T>(method: string, given: unknown[]): T {
     if (this.#driver.hasCrashed && endings.has(method)) return undefined as T;
     this.renew();
     return this.#driver.callNow(this.#target, method, given);
   }
 
-  /** For a method that gives a new target at once. */
+  /** Calls a method that gives a new target at once. */
   create(method: string, given: unknown[]): Remote {
     const make = (values: unknown[]): Place => {
       const target = this.callNow<Target>(method, values);
@@ -83,7 +83,7 @@ export class Remote {
     return new Remote(this.#origin, place, () => make(kept));
   }
 
-  /** For a target that a call gave, such as a backup's position. A crash ends it. */
+  /** Wraps a target that a call gave, such as a backup's position. A crash ends it. */
   adopt(target: Target): Remote {
     if (!this.#driver.owns(target)) throw callNotMade("a moment ago");
     return this.#mortal(this.#driver, target, callNotMade);

@@ -19,7 +19,8 @@ impl Alarm {
         Rc::default()
     }
 
-    /// One that no task waits on. `callback` must only note something or ring another.
+    /// An alarm that calls back instead of waking a task. `callback` must only note something or
+    /// ring another alarm.
     pub fn calling(callback: Box<dyn Fn()>) -> Rc<Self> {
         let callback = Some(callback);
         Rc::new(Self {

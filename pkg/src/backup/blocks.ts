@@ -6,7 +6,7 @@ import { BLOCK_BYTES } from "./limits.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** Its last three bytes are those that a transfer as text would change. */
+/** The signature's last three bytes are those that a transfer as text would change. */
 const SIGNATURE = new TextEncoder().encode("Counterfoil backup\r\n\x1a");
 const UINT_BYTES = 4;
 

@@ -112,7 +112,7 @@ const kinds: Record<string, Kind> = {
   Array: {
     parts: (array) => [array.length, []],
     fields: (array) => Object.entries(array),
-    // Its length comes first, by way of the highest index, so that no room is set aside for it.
+    // The array's length comes first, by way of the highest index, so that no room is set aside for it.
     make: ([length]) => Object.assign(Object.assign([], { [2 ** 32 - 2]: 0 }), { length }),
     fill: (array, [, entries]) => defineAll(array, entries),
   },

@@ -61,7 +61,7 @@ impl<'a> Argument<'a> {
         }
     }
 
-    /// Such as `jobs[3].priority`.
+    /// The name for a message, such as `jobs[3].priority`.
     pub fn name(&self) -> String {
         match self.place {
             Position::Parameter(name) => name.into(),
@@ -211,7 +211,7 @@ impl<'a> Argument<'a> {
         }
     }
 
-    /// Finite. A fraction is rounded up.
+    /// A finite duration. A fraction is rounded up.
     pub fn duration_ms(&self) -> Read<i64> {
         let number = self
             .value
@@ -330,9 +330,7 @@ impl<'a> Argument<'a> {
         }
         // Firefox's `normalize` has replaced any lone surrogate in `text`.
         let given: &JsString = self.value.unchecked_ref();
-        // Not `contains`, which brings a search for whole texts into the wasm.
-        let has_replacement = || copy.find(char::REPLACEMENT_CHARACTER).is_some();
-        if !copy.is_ascii() && has_replacement() && !given.is_valid_utf16() {
+        if copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16() {
             return Err(self.must_be("well-formed text, with no lone surrogate"));
         }
         Ok(copy)

@@ -16,15 +16,15 @@ use crate::runtime::commit::{Call, Joined};
 
 #[wasm_bindgen]
 extern "C" {
-    /// Who awaits a call: see pkg/src/driver.ts.
+    /// The promise of a call: see pkg/src/caller.ts.
     pub type Caller;
-    /// It throws only if the stack overflows. That ends the instance, which is the one way left to
+    /// `settle` throws only if the stack overflows. That ends the instance, which is the one way left to
     /// settle the promise.
     #[wasm_bindgen(method)]
     fn settle(this: &Caller, is_fulfilled: bool, value: &JsValue);
 }
 
-/// In the order of the numbers that `call` takes.
+/// The methods' names, in the order of the numbers that `call` takes.
 #[wasm_bindgen(js_name = methodNames)]
 pub fn method_names() -> Array {
     let methods = (0..).map_while(method_at);

@@ -13,9 +13,9 @@ use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Joined};
 
 pub struct Method {
-    /// As the caller knows it, such as "queue.add".
+    /// The name that the package calls it by, such as "queue.add".
     pub name: &'static str,
-    /// Those before the options.
+    /// The names of the arguments before the options.
     pub parameters: &'static [&'static str],
     pub options: OptionNames,
     pub body: Body,
@@ -24,20 +24,20 @@ pub struct Method {
 /// The fields that a method takes in its last argument. With `tx` among them, it can join a transaction.
 pub enum OptionNames {
     Always(&'static [&'static str]),
-    /// For a method that was released without options. It may serve as a callback and be given an
-    /// event or an index there, so only a plain object counts.
+    /// A method such as `close` may serve as a callback, and be given an event or an index there. So
+    /// only a plain object counts as its options.
     IfPlain(&'static [&'static str]),
 }
 
 pub const NO_OPTIONS: OptionNames = OptionNames::IfPlain(&[]);
 
-/// Each reads the arguments at once, before the caller can change them.
+/// Every kind of body reads the arguments at once, before the caller can change them.
 pub enum Body {
-    /// It returns or throws, with no promise.
+    /// A body that returns or throws, with no promise.
     Now(fn(&Given) -> Returned),
-    /// One rule, which makes its own reply. That is wasted on each rerun, so it does not suit a hot path.
+    /// One rule, which builds its own reply. Each rerun builds it again, so this does not suit a hot path.
     Rule(Access, fn(&Given) -> Read<Replying>),
-    /// Anything longer. Like a rule, it is refused on a closed handle, and `close` waits for it.
+    /// A longer task. Like a rule, it is refused on a closed handle, and `close` waits for it.
     Task(fn(&Given) -> Read<Task>),
     /// A task that needs no open handle, and that `close` does not wait for.
     Unguarded(fn(&Given) -> Read<Task>),
@@ -54,7 +54,7 @@ pub const NOTHING: Returned = Ok(JsValue::UNDEFINED);
 #[wasm_bindgen]
 #[derive(Clone)]
 pub struct Target {
-    /// `None` in the one that opens and destroys stores.
+    /// `None` in the root target, which opens and destroys stores.
     pub(crate) handle: Option<Rc<Handle>>,
     subject: Rc<dyn Any>,
 }
@@ -77,7 +77,7 @@ impl Target {
         }
     }
 
-    /// For passing as an argument, which uses a `Target` up.
+    /// Gives a copy to pass as an argument, since that uses a `Target` up.
     pub fn duplicate(&self) -> Self {
         self.clone()
     }

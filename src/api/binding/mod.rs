@@ -1,9 +1,9 @@
 //! How JavaScript calls Rust: methods, arguments and replies.
 
-pub(crate) mod argument;
-pub(crate) mod defaults;
-pub(crate) mod driver;
-pub(crate) mod method;
-pub(crate) mod reply;
-pub(crate) mod reply_builder;
-pub(crate) mod reply_document;
+pub(super) mod argument;
+pub(super) mod defaults;
+mod driver;
+pub(super) mod method;
+pub(super) mod reply;
+mod reply_builder;
+pub(super) mod reply_document;

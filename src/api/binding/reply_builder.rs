@@ -15,18 +15,16 @@ extern "C" {
 }
 
 thread_local! {
-    /// Making a text costs more than setting a field, so each name is made once. In the order of
-    /// their addresses and lengths.
+    /// Making a text costs more than setting a field, so each name is made once. The names are
+    /// sorted by address and length.
     static NAMES: RefCell<Vec<((usize, usize), JsValue)>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Reply {
-    #[inline(never)]
     pub fn new() -> Self {
         Object::new().unchecked_into()
     }
 
-    #[inline(never)]
     pub fn with(self, name: &'static str, value: JsValue) -> Self {
         let id = (name.as_ptr().addr(), name.len());
         NAMES.with_borrow_mut(|names| {
@@ -40,7 +38,6 @@ impl Reply {
     }
 
     /// With `None`, the field is absent.
-    #[inline(never)]
     pub fn maybe(self, name: &'static str, value: Option<JsValue>) -> Self {
         match value {
             Some(value) => self.with(name, value),
@@ -48,22 +45,18 @@ impl Reply {
         }
     }
 
-    #[inline(never)]
     pub fn number(self, name: &'static str, value: i64) -> Self {
         self.with(name, number(value))
     }
 
-    #[inline(never)]
     pub fn date(self, name: &'static str, time_ms: i64) -> Self {
         self.with(name, date(time_ms))
     }
 
-    #[inline(never)]
     pub fn text(self, name: &'static str, text: &str) -> Self {
         self.with(name, text.into())
     }
 
-    #[inline(never)]
     pub fn text_or_null(self, name: &'static str, text: &Option<impl AsRef<str>>) -> Self {
         let text = text.as_ref().map(|text| text.as_ref().into());
         self.with(name, text.unwrap_or(JsValue::NULL))

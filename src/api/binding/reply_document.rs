@@ -10,7 +10,7 @@ use crate::engine::Opaque;
 use crate::engine::document::{Document, LinkStub};
 use crate::platform::value::from_opaque;
 
-/// The fields that every document has. `number` is a float, since the checks on `i64` only add code.
+/// The fields that every document has.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Fields<'a> {
@@ -26,7 +26,7 @@ struct Fields<'a> {
     voided: Raw,
 }
 
-/// Goes into a serialised reply as it is.
+/// A value that goes into a serialised reply as it is.
 #[derive(Serialize)]
 #[serde(transparent)]
 struct Raw(#[serde(with = "preserve")] JsValue);

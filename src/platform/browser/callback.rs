@@ -15,16 +15,7 @@ extern "C" {
     fn bind(this: &Dispatcher, receiver: &JsValue, place: usize, turn: f64) -> Function;
 }
 
-/// As a `dyn Fn`, each would be in the wasm with two more ways to call it.
-trait Body {
-    fn run(&self, argument: JsValue) -> JsValue;
-}
-
-impl<F: Fn(JsValue) -> JsValue> Body for F {
-    fn run(&self, argument: JsValue) -> JsValue {
-        self(argument)
-    }
-}
+type Body = Rc<dyn Fn(JsValue) -> JsValue>;
 
 pub struct Callback {
     place: usize,
@@ -35,7 +26,7 @@ pub struct Callback {
 struct Place {
     /// How many callbacks have left this place, so that none of them runs a later one's body.
     turn: f64,
-    body: Option<Rc<dyn Body>>,
+    body: Option<Body>,
 }
 
 thread_local! {
@@ -55,17 +46,12 @@ impl Callback {
     }
 
     pub fn returning(body: impl Fn(JsValue) -> JsValue + 'static) -> Self {
-        Self::of(Rc::new(body))
-    }
-
-    #[inline(never)]
-    fn of(body: Rc<dyn Body>) -> Self {
         let (place, turn) = PLACES.with_borrow_mut(|places| {
             let place = FREE_PLACES.with_borrow_mut(Vec::pop).unwrap_or_else(|| {
                 places.push(Place::default());
                 places.len() - 1
             });
-            places[place].body = Some(body);
+            places[place].body = Some(Rc::new(body));
             (place, places[place].turn)
         });
         let function = DISPATCHER.with(|dispatcher| dispatcher.bind(&JsValue::NULL, place, turn));
@@ -89,5 +75,5 @@ fn dispatch(place: usize, turn: f64, argument: JsValue) -> JsValue {
         let own = places.get(place).filter(|own| own.turn == turn)?;
         own.body.clone()
     });
-    body.map_or(JsValue::UNDEFINED, |body| body.run(argument))
+    body.map_or(JsValue::UNDEFINED, |body| body(argument))
 }

@@ -36,7 +36,7 @@ pub struct Exclusive {
     _held: Held,
 }
 
-/// Dropping it stops watching.
+/// A wait for a lock to be free. Dropping it ends the wait.
 pub struct Watch(Aborter);
 
 /// Waits for the lock. `None` where there are no Web Locks.
@@ -96,7 +96,7 @@ impl Exclusive {
     }
 }
 
-/// False too where it cannot be told.
+/// Whether nobody owns the lock. False where the browser cannot tell.
 pub async fn is_free(name: &str) -> bool {
     task::settled(share(name, "ifAvailable", &JsValue::TRUE))
         .await
@@ -114,7 +114,7 @@ pub fn watch(name: &str, on_free: Box<dyn FnOnce()>) -> Option<Watch> {
     Some(Watch(aborter))
 }
 
-/// Those held exclusively.
+/// The names of the locks that are held exclusively.
 pub async fn held_names() -> Vec<String> {
     let snapshot = task::settled(manager().query()).await.unwrap_or_default();
     let held = property(&snapshot, "held")

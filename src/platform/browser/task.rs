@@ -32,9 +32,9 @@ pub struct Awaited {
     _callbacks: [Callback; 2],
 }
 
-/// Starts in a microtask. Boxing keeps one copy of the executor's code in the wasm.
+/// Starts in a microtask.
 pub fn spawn(task: impl Future<Output = ()> + 'static) {
-    spawn_local::<Boxed<()>>(Box::pin(task));
+    spawn_local(task);
 }
 
 /// JavaScript's `await`.
@@ -50,7 +50,7 @@ pub async fn settled(returned: Returned) -> Returned {
 }
 
 impl Awaited {
-    /// `alarm` rings when it settles.
+    /// `alarm` rings when the promise settles.
     pub fn new(returned: Returned, alarm: Rc<Alarm>) -> Self {
         let outcome = Rc::new(RefCell::new(None));
         let settled = outcome.clone();

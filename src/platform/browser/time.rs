@@ -22,7 +22,7 @@ pub fn now_ms() -> i64 {
     js_sys::Date::now() as i64
 }
 
-/// For measuring waits.
+/// A clock that never jumps, which measures waits.
 pub fn steady_ms() -> i64 {
     performance_now() as i64
 }
@@ -32,7 +32,7 @@ pub fn deadline_ms(wait_ms: i64) -> i64 {
     steady_ms().saturating_add(wait_ms)
 }
 
-/// Dropping it cancels it. It fires after a minute at the latest, so check the time on waking.
+/// Dropping a timer cancels it. A timer fires after a minute at the latest, so check the time on waking.
 pub struct Timer {
     handle: JsValue,
     _callback: Callback,

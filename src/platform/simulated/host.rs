@@ -36,7 +36,7 @@ pub fn log_error(_error: &Value) {}
 pub mod zones {
     use crate::engine::store::locale::Locale;
 
-    /// That of every zone.
+    /// The offset of every simulated time zone.
     pub const OFFSET_MS: i64 = 7 * 3_600_000;
 
     pub struct HostLocale;

@@ -12,7 +12,7 @@ pub type Action = Box<dyn FnOnce()>;
 /// When an event happens, and its turn among those of that time.
 pub type Turn = (i64, u64);
 
-/// One with no tab is the browser's own.
+/// An event with no tab is the browser's own.
 type Event = (Option<Rc<Tab>>, Action);
 
 pub struct Device {
@@ -35,7 +35,7 @@ pub struct Tab {
     pub is_page: bool,
     pub(super) is_dead: Cell<bool>,
     pub(super) is_frozen: Cell<bool>,
-    /// Its timers fire only on multiples of this.
+    /// The tab's timers fire only on multiples of this.
     pub(super) throttle_ms: Cell<i64>,
     /// The events that came while it was frozen.
     pub(super) held: RefCell<Vec<Action>>,

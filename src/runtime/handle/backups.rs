@@ -8,7 +8,7 @@ use crate::platform::task;
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Call};
 
-/// `Upkeep`, so that a store on a full disk can still be backed up.
+/// The call counts as upkeep, so that a store on a full disk can still be backed up.
 pub async fn begin_backup(handle: &Handle) -> Result<Backup, Error> {
     handle.backups_under_way.update(|count| count + 1);
     let call = Call::new("backup.begin", Access::Upkeep, Backup::begin);

@@ -128,7 +128,7 @@ fn header_changed() -> [Message; 1] {
     [Message::Notices(vec![Notice::Header])]
 }
 
-/// One `open` on its way in.
+/// The state of an `open` until the store admits it.
 struct Opening<'a> {
     handle: &'a Rc<Handle>,
     has_on_create: bool,

@@ -45,7 +45,7 @@ pub(super) fn obey(handle: &Rc<Handle>) {
     task::spawn(async move { handle.close().await });
 }
 
-/// Gives the sessions that hold claims. It fails as signed out if another tab's sign-out came first.
+/// Gives the sessions that hold claims. Fails as signed out if another tab's sign-out came first.
 async fn store(signer: &Handle) -> Result<Vec<SessionId>, Error> {
     let committer = &signer.committer;
     let admission = Call::new("db.close", Access::Read, header::present_admission);

@@ -1,7 +1,7 @@
 //! What every part of a handle leans on: whether it is open, its waiters and its subscribers.
 
-pub(crate) mod activity;
-pub(crate) mod events;
-pub(crate) mod mailbox;
-pub(crate) mod settings;
-pub(crate) mod stage;
+pub(super) mod activity;
+pub(super) mod events;
+pub(super) mod mailbox;
+pub(super) mod settings;
+pub(super) mod stage;

@@ -15,7 +15,7 @@ use crate::runtime::life::stage::Life;
 pub(super) struct Permit(Cell<i64>);
 
 impl Permit {
-    /// Make it before asking for the claims that it is to cover.
+    /// Make a permit before asking for the claims that it is to cover.
     pub fn new() -> Self {
         Self(Cell::new(time::steady_ms()))
     }

@@ -27,7 +27,7 @@ pub(super) fn check_unshared(raw: &RawTransaction) -> Result<(), Error> {
         .with(|user| Reflect::get(raw, user))
         .unwrap_or_default();
     let is_foreign = user.is_object() && THIS_COPY.with(|copy| user != **copy);
-    // One that has finished is refused for that.
+    // A transaction that has finished gets the error that says so instead.
     if is_foreign && raw.object_store(STORE_NAME).is_ok() {
         return Err(Error::invalid(
             "options.tx is in use by another copy of Counterfoil, such as another of its entries. \

@@ -23,7 +23,7 @@ extern "C" {
 /// Only one task at a time may wait on a transaction.
 pub struct Transaction {
     pub raw: IdbTransaction,
-    /// Also rings when the transaction ends.
+    /// Rings when a request is answered, and when the transaction ends.
     pub alarm: Rc<Alarm>,
     pub(super) store: ObjectStore,
     pub(in crate::platform) ending: Rc<OnceCell<Result<(), Error>>>,
@@ -126,7 +126,7 @@ impl Transaction {
     /// Returns while the transaction is active. Requests finish in order, so waiting for the last
     /// of a round is enough.
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
-        // Not `readyState`, which WebKit sets before the event, while the transaction is inactive.
+        // `readyState` will not do: WebKit sets it before the event, while the transaction is inactive.
         let is_answered = Rc::new(Cell::new(false));
         let (alarm, has_come) = (self.alarm.clone(), is_answered.clone());
         let _on_answer = on_answer(

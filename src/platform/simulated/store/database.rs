@@ -14,7 +14,7 @@ use crate::platform::zones::HostLocale;
 
 pub(super) struct Database {
     pub table: RefCell<MemoryStore>,
-    /// Those that have not ended, oldest first.
+    /// The transactions that have not ended, oldest first.
     line: RefCell<Vec<RawTransaction>>,
 }
 
@@ -28,7 +28,7 @@ struct State {
     stage: Cell<Stage>,
     /// Whether the tab may make requests: in the event that began it, and in their callbacks.
     is_active: Cell<bool>,
-    /// Not yet carried out.
+    /// The requests that have not been carried out yet.
     requests: RefCell<Vec<Request>>,
     /// Requests whose callbacks have not run.
     unanswered: Cell<usize>,
@@ -174,7 +174,7 @@ impl RawTransaction {
         Ok(())
     }
 
-    /// For a request's work.
+    /// Stores or deletes a record, as a request does.
     pub(super) fn set(&self, key: Key, stored: Option<Stored>) {
         assert!(self.0.mode != Mode::Read, "a read-only transaction writes");
         let database = database();

@@ -27,7 +27,7 @@ pub struct Landed {
     pub now_ms: i64,
     pub calls: Vec<Observed>,
     pub notices: Vec<Notice>,
-    /// Its deferred reads and what they found. The model needs them even if the tab dies first.
+    /// The cohort's deferred reads and what they found. The model needs them even if the tab dies first.
     pub(super) reads: (Vec<DeferredRead>, Found),
 }
 
@@ -54,7 +54,7 @@ impl Observer {
 }
 
 impl Transaction {
-    /// It counts once its plan has been sent and the transaction has committed.
+    /// A cohort counts as landed once its plan has been sent and the transaction has committed.
     pub fn observe<'a>(
         &self,
         calls: impl Iterator<Item = (&'a Observer, &'a Result<Reply, Error>)>,
@@ -88,7 +88,7 @@ pub(super) fn publish(cohorts: Vec<Landed>) {
     device().shared::<Unseen>().0.borrow_mut().extend(cohorts);
 }
 
-/// Those since this was last asked.
+/// The cohorts that have landed since this was last called.
 pub fn take_landed() -> Vec<Landed> {
     device().shared::<Unseen>().0.take()
 }

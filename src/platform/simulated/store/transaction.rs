@@ -14,10 +14,10 @@ use crate::engine::{Code, Error, Key};
 use crate::platform::Alarm;
 use crate::platform::simulated::schedule::device;
 
-/// Only one task at a time may wait on it.
+/// Only one task at a time may wait on a transaction.
 pub struct Transaction {
     pub raw: RawTransaction,
-    /// Also rings when the transaction ends.
+    /// Rings when a request is answered, and when the transaction ends.
     pub alarm: Rc<Alarm>,
     pub(in crate::platform) ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
