@@ -1,8 +1,7 @@
 //! A record on its way from one store to another.
 
-use crate::engine::store::record::{Envelope, Stored, damaged};
-
 use crate::engine::store::header;
+use crate::engine::store::record::{Envelope, Stored, damaged};
 use crate::engine::store::view::Hit;
 use crate::engine::{Code, Error, Key, Ruling, View};
 

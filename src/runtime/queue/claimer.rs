@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::run::give_up;
+use super::run::{fail, give_up};
 use super::{Claim, Queues, Wait};
 use crate::engine::limits::{LOOK_AGAIN_MS, WORKER_PAUSE_MS};
 use crate::engine::queue::{self, Attempt, Declined, Progress, Settlement, Spec, Wanted};
@@ -269,10 +269,10 @@ impl Claimer {
         let Some(error) = claim.job.damage() else {
             return true;
         };
-        let mut failure = give_up(&error);
-        if let Settlement::Fail { retry, .. } = &mut failure {
-            *retry = claim.job.may_read_later();
-        }
+        let failure = match give_up(&error) {
+            Settlement::GiveUp(failure) if claim.job.may_read_later() => fail(failure),
+            given_up => given_up,
+        };
         let buried = self.queues.claims.settle_for_good(claim, failure);
         task::spawn(async move { _ = buried.await });
         self.queues.life.events.report(&error);

@@ -211,7 +211,7 @@ pub(super) fn give_up(error: &Error) -> Settlement {
     Settlement::GiveUp(failure)
 }
 
-fn fail(failure: Failure) -> Settlement {
+pub(super) fn fail(failure: Failure) -> Settlement {
     Settlement::Fail {
         failure,
         details: None,

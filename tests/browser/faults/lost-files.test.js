@@ -158,7 +158,11 @@ browserTest(
     const seen = await tab.run(async () => {
       const { backUp, restore } = await import("counterfoil/backup");
       const refusal = await faults.outcome(backUp(db).pipeTo(new WritableStream()));
-      const file = await new Response(backUp(db, { allowLost: true })).blob();
+      const chunks = [];
+      await backUp(db, { allowLost: true }).pipeTo(
+        new WritableStream({ write: (chunk) => void chunks.push(chunk) }),
+      );
+      const file = new Blob(chunks);
       const copy = await counterfoil.open("copy");
       const { documents, lost } = await restore(copy, file);
       return { refusal, documents, lost, repeated: (await restore(copy, file)).lost };

@@ -37,11 +37,11 @@ browserTest("a job whose payload cannot be read for a moment is tried again", in
   const tab = await openIn(await context.newTab(), context.store);
   const seen = await tab.run(async () => {
     db.subscribe(() => {});
-    const mail = db.queue("mail", { backoff: { baseMs: 1 } });
+    const mail = db.queue("mail", { backoff: { baseMs: 0 } });
     await mail.add("letter");
     faults.failNextReadOf("qp", "UnknownError");
-    mail.work(({ payload }) => payload);
-    const { state, result, failures } = await mail.settled(1);
+    for (let round = 0; round < 2; round++) await mail.drain(({ payload }) => payload);
+    const { state, result, failures } = await mail.get(1);
     return [state, result, failures];
   });
   assert.deepEqual(seen, ["done", "letter", 1]);

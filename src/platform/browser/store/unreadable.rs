@@ -9,6 +9,7 @@ use web_sys::{Event, IdbRequest};
 
 use super::failure;
 use crate::engine::Key;
+use crate::engine::store::kind;
 use crate::platform::browser::vendor::may_be_firefox;
 use crate::platform::{Callback, property};
 
@@ -44,10 +45,10 @@ pub(super) fn may_have_met(request: &IdbRequest) -> bool {
 }
 
 /// Whether the read of `key` alone shows it to be unreadable. The vaguer names count only for a
-/// record that can hold a user's value, so that a failing disk is not called a damaged store.
+/// record that can be large, so that a failing disk is not called a damaged store.
 pub(super) fn has_met(request: &IdbRequest, key: &Key) -> bool {
-    may_have_met(request)
-        && (error_name(request).as_deref() == Some(FILE_IS_LOST) || key.may_hold_value())
+    let may_be_large = key.may_hold_value() || key.is_of_kind(kind::BALLAST);
+    may_have_met(request) && (error_name(request).as_deref() == Some(FILE_IS_LOST) || may_be_large)
 }
 
 /// Whether an answered read says that the file is gone for good. Firefox gives the same error for a
