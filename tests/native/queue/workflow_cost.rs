@@ -102,6 +102,8 @@ fn many_parents_or_many_groups_take_few_read_rounds() {
 /// The bytes of the records that change while 64 children, and all their parents, are worked off.
 fn bytes_to_drain(parents: i64) -> usize {
     let mut jobs = Jobs::of(&vec![plain(); parents as usize]);
+    // Every commit rewrites the head, whose size has its own bound.
+    jobs.store.head_bytes = 0;
     jobs.add(&vec![child_of(&Vec::from_iter(1..=parents)); 64]);
     let mut written = 0;
     let mut measured = |jobs: &mut Jobs, call: &mut dyn FnMut(&mut Jobs)| {

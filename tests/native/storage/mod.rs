@@ -13,5 +13,6 @@ mod sample_chains;
 pub mod sample_halts;
 mod sample_jobs;
 mod sample_ledger;
+mod sample_pauses;
 mod sample_sign_out;
 mod unreadable;
