@@ -96,10 +96,7 @@ const ISSUE: Method = Method {
         });
         task(async move {
             let (series, joined) = (&subject.series, joined.as_ref());
-            handle
-                .import_order
-                .wait(&series.name, joined.is_some())
-                .await?;
+            handle.import_order.wait(series, joined).await?;
             let issued = match &subject.source {
                 Some(source) => handle.supplies.issue(source, issue, joined).await,
                 None => numbering::issue(&handle.committer, series, issue, joined).await,
@@ -227,10 +224,7 @@ pub fn in_turn(
     let call = Call::new(given.method.name, access, rule);
     task(async move {
         let (series, joined) = (&subject.series, joined.as_ref());
-        handle
-            .import_order
-            .wait(&series.name, joined.is_some())
-            .await?;
+        handle.import_order.wait(series, joined).await?;
         handle
             .committer
             .run_in(joined, call)

@@ -6,9 +6,11 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
+use crate::engine::series::Series;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error};
 use crate::platform::Alarm;
+use crate::runtime::commit::Joined;
 use crate::runtime::life::mailbox::Mailbox;
 
 #[derive(Default)]
@@ -34,17 +36,17 @@ impl ImportOrder {
 
     /// Ends once the imports into `series` that are now under way have ended. A call in a transaction
     /// cannot wait, since the import waits for that transaction, so it is refused.
-    pub async fn wait(&self, series: &str, is_in_transaction: bool) -> Result<(), Error> {
+    pub async fn wait(&self, series: &Series, joined: Option<&Rc<Joined>>) -> Result<(), Error> {
         let mut endings = Vec::new();
         for import in self.0.borrow().iter().filter_map(Weak::upgrade) {
-            if import.series != series {
+            if import.series != series.name {
                 continue;
             }
-            if is_in_transaction {
+            if joined.is_some() {
                 let message = format!(
                     "An import into the series {} is under way, which a call with tx cannot wait \
                      for. Nothing was written. Await the import, and try again.",
-                    quote(series)
+                    quote(&series.name)
                 );
                 return Err(Error::new(Code::Busy, message));
             }
