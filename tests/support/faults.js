@@ -13,3 +13,10 @@ export async function openIn(context, store, options = {}) {
   );
   return context;
 }
+
+/** Runs in a tab. Gives the names of the databases that hold stores, without those that hold their marks. */
+export async function storeDatabases() {
+  // WebKit lists a database whose creation was aborted, with the version 0.
+  const names = (await indexedDB.databases()).filter(({ version }) => version > 0).map(({ name }) => name);
+  return names.filter((name) => name.startsWith("counterfoil:"));
+}

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { crashable } from "../../support/crashes.js";
+import { storeDatabases } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";
 import { joinedTabs } from "../../support/sessions.js";
 
@@ -135,9 +136,10 @@ for (const [title, [code, end]] of Object.entries(endings)) {
     const seen = await tab.run(async () => {
       const drawing = codeOf(db.sequence("ids").next());
       proceed();
-      return [await drawing, await heard, creations, (await indexedDB.databases()).length];
+      return [await drawing, await heard, creations];
     });
-    assert.deepEqual(seen, [code, code, 1, title === "a wipe" ? 1 : 2]);
+    assert.deepEqual(seen, [code, code, 1]);
+    assert.equal((await tab.run(storeDatabases)).length, title === "a wipe" ? 1 : 2);
   });
 }
 

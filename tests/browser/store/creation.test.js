@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { exchangeAsks } from "../../support/asks.js";
 import { holdClock } from "../../support/clock.js";
+import { storeDatabases } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";
 
 /** Opens the store with an `onCreate` that advances the counter to `last`, and says whether it ran. */
@@ -189,7 +190,7 @@ for (const [how, { wipe, browsers }] of Object.entries(wipes)) {
         return new Set(await Promise.all(calls.map((call) => call.catch((error) => error.code))));
       };
       assert.deepEqual(await tab.run(tryEverything), new Set(["STORE_LOST"]));
-      assert.deepEqual(await other.run(() => indexedDB.databases()), [], "only open makes a database");
+      assert.deepEqual(await other.run(storeDatabases), [], "only open makes a database");
 
       const fresh = await other.run(openAt, store, 500);
       assert.deepEqual([fresh.created, fresh.id === id], [true, false]);
@@ -221,9 +222,7 @@ browserTest(
     await tab.run(openAt, store, 100);
     await tab.run((name) => counterfoil.destroy(`${name} too`), store);
     assert.equal(await tab.run(next), 101);
-    assert.deepEqual(await tab.run(async () => (await indexedDB.databases()).map(({ name }) => name)), [
-      `counterfoil:${store}`,
-    ]);
+    assert.deepEqual(await tab.run(storeDatabases), [`counterfoil:${store}`]);
   },
 );
 
