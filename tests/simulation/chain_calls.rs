@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::chain::{Append, Appended, Chain, LinkKind, Seed};
 use counterfoil::engine::document::{Document, LinkStub};
-use counterfoil::engine::queue::{NewJob, Payload};
+use counterfoil::engine::queue::NewJob;
 use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, Locator, Series};
 use counterfoil::engine::{Code, Error, Part, Ruling, View};
 use counterfoil::runtime::commit::{Access, Call, Operation};
@@ -325,11 +325,12 @@ fn add_job(
     value: u64,
 ) -> Option<i64> {
     let enqueue = call.enqueue.clone()?;
-    let own_group = |document: &Document| format!("{}/{}", document.series, document.text).into();
+    if let Some(document) = document {
+        return Some(series_calls::expect_job_of(world, document, wrap(value), enqueue).1);
+    }
     let job = NewJob {
-        group: enqueue.group.or(document.as_ref().map(own_group)),
-        carries_link: document.is_none(),
-        payload: Rc::new(Payload { document }),
+        group: enqueue.group,
+        carries_link: true,
         value: wrap(value),
         priority: enqueue.priority,
         delay: enqueue.delay,

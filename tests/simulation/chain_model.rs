@@ -213,7 +213,7 @@ fn value_of(entry: &Link, previous: Option<&Link>) -> u64 {
     ))
 }
 
-fn digest(message: impl Hash) -> u64 {
+pub fn digest(message: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     message.hash(&mut hasher);
     hasher.finish()

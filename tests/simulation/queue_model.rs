@@ -7,7 +7,10 @@ mod shows;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use std::rc::Rc;
+
 use counterfoil::engine::SessionId;
+use counterfoil::engine::document::Document;
 use counterfoil::engine::queue::JobState::{self, *};
 use counterfoil::engine::queue::{
     Added, Delay, NewJob, Options, Progress, Replace, Schedule, Throttle, Ticket,
@@ -160,6 +163,19 @@ impl QueueModel {
         (job.priority, job.due) = (priority.unwrap_or(job.priority), due.unwrap_or(job.due));
         let state = if job.state == Dead { Dead } else { Blocked };
         self.move_to(id, state);
+    }
+
+    /// The group of a document's first job that is unfinished, or else kept. That job gets one if need be.
+    pub fn group_behind(&mut self, document: &Document) -> Option<Rc<str>> {
+        let is_same =
+            |other: &Document| (&other.series, &other.text) == (&document.series, &document.text);
+        let earlier = self
+            .jobs
+            .values_mut()
+            .filter(|job| job.payload.document.as_ref().is_some_and(is_same));
+        let first = earlier.min_by_key(|job| job.state.is_finished())?;
+        let own_name = || format!("{}/{}", document.series, document.text).into();
+        Some(first.group.get_or_insert_with(own_name).clone())
     }
 
     pub fn add(&mut self, new: &NewJob) -> Added {

@@ -109,9 +109,10 @@ pub fn expect_job_of(
     enqueue: Enqueue,
 ) -> (usize, i64) {
     let queue = queue_calls::index_of(&enqueue.queue.name);
-    let own_group = format!("{}/{}", document.series, document.text).into();
+    let model = queue_calls::model(world, queue);
+    let group = enqueue.group.or_else(|| model.group_behind(&document));
     let job = NewJob {
-        group: enqueue.group.or(Some(own_group)),
+        group,
         payload: Rc::new(Payload {
             document: Some(document),
         }),
@@ -120,7 +121,7 @@ pub fn expect_job_of(
         delay: enqueue.delay,
         ..NewJob::default()
     };
-    (queue, queue_calls::model(world, queue).add(&job).id)
+    (queue, model.add(&job).id)
 }
 
 pub fn new_issue(world: &mut World) -> Issue {

@@ -14,6 +14,7 @@ use counterfoil::engine::{Code, Part};
 use crate::app::App;
 use crate::call::{Call, assert_reply};
 use crate::fold::{fold, next_chunk};
+use crate::queue_calls;
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, Shelf};
 use crate::world::World;
@@ -263,6 +264,7 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                             .state(id)
                             .is_some_and(|state| !state.is_finished())
                     };
+                    let mut dropped_jobs = Vec::new();
                     for number in picked {
                         if book
                             .documents
@@ -271,10 +273,16 @@ fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
                         {
                             break;
                         }
-                        pruned += usize::from(book.documents.remove(&number).is_some());
+                        if let Some(filed) = book.documents.remove(&number) {
+                            pruned += 1;
+                            dropped_jobs.extend(filed.jobs);
+                        }
                         book.gaps.insert(number, "pruned");
                     }
                     assert_eq!(pruner.pruned as usize, pruned);
+                    for (queue, id) in dropped_jobs {
+                        queue_calls::model(world, queue).erase(id);
+                    }
                     world.count("document pruned", pruned);
                 },
             ));

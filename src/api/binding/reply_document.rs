@@ -41,14 +41,11 @@ pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
     )
 }
 
-/// A job's payload. Where the document has links, its value is a bundle of all three.
-pub fn enqueued_document(document: &Document, value: Option<&Opaque>) -> JsValue {
-    let value = from_opaque(value);
-    let part = |index| match document.links.is_empty() {
-        true => value.clone(),
-        false => Reflect::get_u32(&value, index).unwrap_or_default(),
-    };
-    with_values(document, [part(0), part(1), part(2)])
+/// A chained document in a job that format 2 stored, with its data and its links' values in one array.
+pub fn bundled_document(document: &Document, bundle: Option<&Opaque>) -> JsValue {
+    let bundle = from_opaque(bundle);
+    let part = |index| Reflect::get_u32(&bundle, index).unwrap_or_default();
+    with_values(document, [0, 1, 2].map(part))
 }
 
 fn with_values(document: &Document, [data, issue_value, void_value]: [JsValue; 3]) -> JsValue {

@@ -5,8 +5,8 @@ use js_sys::Array;
 use wasm_bindgen::JsValue;
 
 use crate::api::binding::reply::{Reply, number, optional_date};
-use crate::api::binding::reply_document::enqueued_document;
-use crate::engine::queue::{Failure, Health, Job, JobState, MILLION, Payload, Summary, Workflow};
+use crate::api::binding::reply_document::{self, bundled_document};
+use crate::engine::queue::{Carried, Failure, Health, Job, JobState, MILLION, Summary, Workflow};
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
 
@@ -22,9 +22,14 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
 /// A damaged value is left out, and `unreadable` says so. Damage to the last error
 /// shows as that error.
 pub fn listed_job(job: &Job) -> JsValue {
-    let (payload, value) = job.payload.read::<Payload>().unwrap_or_default();
-    let payload = match &payload.document {
-        Some(enqueued) => enqueued_document(enqueued, value.as_ref()),
+    let Carried {
+        document,
+        value,
+        is_bundle,
+    } = job.payload.read().unwrap_or_default();
+    let payload = match &document {
+        Some(enqueued) if is_bundle => bundled_document(enqueued, value.as_ref()),
+        Some(enqueued) => reply_document::document(enqueued, value.as_ref()),
         None => from_opaque(value.as_ref()),
     };
     let readable = |deferred: &Option<Deferred>| {

@@ -97,15 +97,24 @@ impl Series {
         Ok(())
     }
 
-    /// What a job of the document carries: its data, bundled with the values of any links.
-    pub(crate) fn job_value(&self, found: &Found) -> Option<Opaque> {
-        let links = &found.document.links;
+    /// The keys of the links of a document's issue and void, each without its kind.
+    pub(crate) fn link_keys(
+        &self,
+        view: &mut View,
+        document: &Document,
+    ) -> Ruling<[Option<Vec<Part>>; 2]> {
+        let links = &document.links;
         let Some(chain) = self.chain.as_ref().filter(|_| !links.is_empty()) else {
-            return found.data.clone();
+            return Ok([None, None]);
         };
-        let value = |stub: &Option<LinkStub>| stub.as_ref()?.value.clone();
-        let values = [&found.data, &value(&links.issue), &value(&links.void)];
-        Some(chain.linker.bundle(&values))
+        let key = stored_key(
+            view,
+            &chain.name,
+            &key_among(&chain.options.by, &document.key),
+        )?;
+        let stem = stem(kind::LINK, &chain.name, &key, view.locale());
+        let key_of = |stub: &LinkStub| stem.clone().number(stub.seq).parts().split_off(1);
+        Ok([&links.issue, &links.void].map(|stub| stub.as_ref().map(key_of)))
     }
 
     fn add_link(

@@ -2,20 +2,24 @@
 
 use std::rc::Rc;
 
-use super::state::job::{Card, Due, JobState, Payload, SALT_BITS};
+use super::state::job::{Card, Due, JobState, SALT_BITS};
+use super::state::payload::{DocumentPointer, Payload};
 use super::state::root::{Index, Queue, root_key};
 use super::state::set::Member;
 use super::workflow::flow::JobFlow;
 use super::{Parent, Spec};
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::codec;
+use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
-use crate::engine::{Opaque, Record, Ruling, View};
+use crate::engine::{Key, Opaque, Record, Ruling, View};
 
 #[derive(Clone, Default)]
 pub struct NewJob {
     pub payload: Rc<Payload>,
     pub value: Option<Opaque>,
+    /// The document that the job carries, whose data replaces `value`.
+    pub pointer: Option<DocumentPointer>,
     pub priority: i64,
     pub delay: Delay,
     pub group: Option<Rc<str>>,
@@ -102,6 +106,11 @@ impl Spec {
     pub fn want(&self, view: &mut View) {
         view.want(&root_key(&self.name));
     }
+
+    /// Fetches a group in that round too.
+    pub fn want_group(&self, view: &mut View, group: &str) {
+        view.want_unlikely(&Key::new(kind::GROUP).text(&self.name).text(group));
+    }
 }
 
 impl Queue<'_, '_> {
@@ -145,11 +154,20 @@ impl Queue<'_, '_> {
                 ..JobFlow::default()
             },
         };
+        if let Some(pointer) = &job.pointer {
+            card.additions
+                .set(self.view, Feature::DOCUMENT_POINTERS, pointer)?;
+        }
         let ending = self.link(id, &mut card, job)?;
         self.place(id, card, ending)?;
         self.edit().last_id = id;
         self.toggle(Index::Kept, Member::unranked(id), true)?;
-        if job.payload_gate.is_none() {
+        if job.payload_gate.is_none()
+            && job
+                .pointer
+                .as_ref()
+                .is_none_or(|pointer| pointer.has_record)
+        {
             self.put_payload(id, job);
         }
         Ok(Added { id, deduped: false })

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::state::root::{Index, Queue};
-use super::state::set::Member;
+use super::state::root::Queue;
 use super::workflow::gate::Gate;
 use super::{Parent, Spec};
 use crate::engine::limits::PAGE_ITEMS;
@@ -16,11 +15,7 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
     let spec = Spec::named(queue_name);
     let mut queue = Queue::load(view, &spec)?;
     queue.check_finished(id)?;
-    if let Some(card) = queue.find_card(id)? {
-        queue.leave(id, &card)?;
-        queue.toggle(Index::Kept, Member::unranked(id), false)?;
-        queue.edit().forgotten.push(id);
-    }
+    queue.forget(id)?;
     let gates = if queue.root.forgotten.contains(&id) {
         let card = queue.card(id)?;
         queue.delete_forgotten()?;

@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use super::state::job::{Card, JobState, Payload};
+use super::state::job::{Card, JobState};
+use super::state::payload::Payload;
 use super::state::root::Queue;
 use super::{Delay, Spec};
 use crate::engine::store::kind;
@@ -27,7 +28,9 @@ pub fn update(view: &mut View, spec: &Spec, id: i64, changes: &Changes) -> Rulin
         let key = queue.job_key(kind::PAYLOAD, id);
         if let Some(gate) = card.flow.payload_gate.take() {
             queue.toggle_gate(gate, id, false)?;
-        } else if card.flow.carries_link || queue.view.require::<Payload>(&key)?.document.is_some()
+        } else if card.flow.carries_link
+            || queue.document_pointer(id, &card)?.is_some()
+            || queue.view.require::<Payload>(&key)?.document.is_some()
         {
             return Err(Error::new(
                 Code::Conflict,

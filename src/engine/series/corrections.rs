@@ -1,8 +1,8 @@
 //! Amending and erasing a document's data. Its number, text and date stay.
 
 use super::definition::Series;
+use super::enqueue::Enqueue;
 use super::find::Locator;
-use super::issue::{Enqueue, add_job};
 use super::misdating::Misdating;
 use super::records::{Address, DocumentRecord, Found, JobId, Void, clean_reason};
 use crate::engine::document::{Correction, Corrections};
@@ -71,7 +71,11 @@ impl Series {
                 jobs.push(job);
             }
         }
-        jobs.extend(add_job(view, self, enqueue, &found)?);
+        let earlier = jobs_of(&hit, None)?;
+        for job in &earlier {
+            queue::copy_document(view, &job.queue, job.id)?;
+        }
+        jobs.extend(self.add_job(view, enqueue, (&address, &found.document), &earlier)?);
         self.rewrite(view, &address, hit, &found, jobs)?;
         Ok(found)
     }
@@ -93,7 +97,11 @@ impl Series {
         Ok(found)
     }
 
-    fn stored_records(&self, view: &mut View, address: &Address) -> Ruling<(Hit, Option<Hit>)> {
+    pub(super) fn stored_records(
+        &self,
+        view: &mut View,
+        address: &Address,
+    ) -> Ruling<(Hit, Option<Hit>)> {
         self.want_counter(view, &address.place);
         let lost = || damaged(&self.record_key(kind::DOCUMENT, address));
         Ok(self.records(view, address)?.ok_or_else(lost)?)

@@ -1,19 +1,15 @@
 //! Issuing: the counter, the document and its job go into one commit.
 
-use std::rc::Rc;
-
 use super::counter::ranges::Balance;
 use super::definition::{Series, When};
+use super::enqueue::Enqueue;
 use super::format::extras::ExtrasSource;
 use super::query::dates_seen::Stretch;
-use super::records::{Address, DocumentRecord, Found, JobId};
+use super::records::{Address, DocumentRecord, Found};
 use super::repeats::SameData;
 use crate::engine::chain::Composer;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
-use crate::engine::queue::{self, Delay, NewJob, Payload, Spec};
-use crate::engine::store::feature::Feature;
-use crate::engine::store::header;
 use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Opaque, Part, Ruling, View, halt};
@@ -33,14 +29,6 @@ pub struct Issue {
     pub extras: Option<ExtrasSource>,
     /// A person has confirmed the date, so neither the clock guard nor `maxDaysAhead` applies.
     pub is_date_confirmed: bool,
-}
-
-#[derive(Clone)]
-pub struct Enqueue {
-    pub queue: Spec,
-    pub priority: i64,
-    pub delay: Delay,
-    pub group: Option<Rc<str>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +61,9 @@ impl Series {
         }
         if let Some(enqueue) = &call.enqueue {
             enqueue.queue.want(view);
+            if let Some(group) = &enqueue.group {
+                enqueue.queue.want_group(view, group);
+            }
         }
         let (place, day) = self.place(view, &call.key, &call.when(), Intent::Write)?;
         self.check_chain(view)?;
@@ -88,10 +79,7 @@ impl Series {
                 });
             }
         }
-        // Each job reads a group that is named after its document, so those calls are all rehearsed.
-        if call.enqueue.is_none() {
-            table::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
-        }
+        table::rehearse_once(view, &self.stem(kind::SERIES, &place))?;
         halt::check(view)?;
         let mut opened = self.open(view, &place)?;
         let mut gaps = Vec::new();
@@ -130,7 +118,12 @@ impl Series {
         if !view.is_rehearsal() {
             completed?;
         }
-        record.job = add_job(view, self, call.enqueue.as_ref(), &found)?;
+        record.job = self.add_job(
+            view,
+            call.enqueue.as_ref(),
+            (&address, &found.document),
+            &[],
+        )?;
         let job_id = record.job.as_ref().map(|job| job.id);
         self.insert(
             view,
@@ -150,36 +143,4 @@ impl Series {
             balance,
         })
     }
-}
-
-/// Adds a job whose payload is the document as it now stands.
-pub(crate) fn add_job(
-    view: &mut View,
-    series: &Series,
-    enqueue: Option<&Enqueue>,
-    found: &Found,
-) -> Ruling<Option<JobId>> {
-    let Some(enqueue) = enqueue else {
-        return Ok(None);
-    };
-    let document = &found.document;
-    if !document.fits_first_format() {
-        header::use_feature(view, Feature::FULL_PAYLOAD)?;
-    }
-    let own_group = || format!("{}/{}", document.series, document.text).into();
-    let job = NewJob {
-        payload: Rc::new(Payload {
-            document: Some(document.clone()),
-        }),
-        value: series.job_value(found),
-        priority: enqueue.priority,
-        delay: enqueue.delay,
-        group: Some(enqueue.group.clone().unwrap_or_else(own_group)),
-        ..NewJob::default()
-    };
-    let added = queue::add(view, &enqueue.queue, &[job])?;
-    Ok(added.first().map(|added| JobId {
-        queue: String::from(&*enqueue.queue.name),
-        id: added.id,
-    }))
 }

@@ -7,6 +7,7 @@ pub(crate) mod counter;
 mod days_ahead;
 mod definition;
 mod drawing;
+mod enqueue;
 mod find;
 pub mod format;
 pub(crate) mod import;
@@ -25,13 +26,14 @@ mod voiding;
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use counter::restored::drop_ranges;
 pub use definition::{Filter, Place, Series, When};
+pub use enqueue::Enqueue;
 pub use find::Locator;
 pub use format::extras::ExtrasSource;
 pub use import::{
     Aside, Cell, Column, DataComparer, DateOrder, Findings, Import, ImportChunk, ImportOptions,
     ImportTask, Imported, Importer, Likeness, LineItems, Problem, Row, Sheet, SheetRow, Skipped,
 };
-pub use issue::{Enqueue, Issue, Issued};
+pub use issue::{Issue, Issued};
 pub use job_of::IssuedDocument;
 pub use options::SeriesOptions;
 pub use prune::Pruner;

@@ -2,6 +2,7 @@
 //!
 //! It walks the keys of documents and not the counters, so a counter that is empty costs nothing.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::corrections::jobs_of;
@@ -172,6 +173,7 @@ impl Pruner {
             keys(candidate.number).iter().for_each(|key| view.want(key));
         }
         let mut spans: Vec<Span> = Vec::new();
+        let mut finished_jobs: BTreeMap<String, Vec<i64>> = BTreeMap::new();
         let mut next = picked.next;
         for candidate in &picked.documents {
             let (number, [document_key, void_key]) = (candidate.number, keys(candidate.number));
@@ -187,6 +189,12 @@ impl Pruner {
                 next = None;
                 break;
             }
+            for job in &candidate.jobs {
+                finished_jobs
+                    .entry(job.queue.clone())
+                    .or_default()
+                    .push(job.id);
+            }
             view.delete(document_key);
             if candidate.is_void {
                 view.delete(void_key);
@@ -195,6 +203,9 @@ impl Pruner {
                 Some(span) => span.to = number,
                 None => spans.push(Span::new(number, number, Cause::Pruned)),
             }
+        }
+        for (queue_name, ids) in finished_jobs {
+            queue::delete_finished(view, &queue_name, &ids)?;
         }
         let mut count = 0;
         for span in spans {

@@ -8,6 +8,7 @@ use super::definition::{Place, Series};
 use super::misdating::Misdating;
 use crate::engine::counters::key_value::{GivenKey, named, prefix};
 use crate::engine::document::{Corrections, Document, Voided};
+pub(crate) use crate::engine::document::{DocumentRecord, JobId};
 use crate::engine::limits::{self, check_length};
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
@@ -18,19 +19,6 @@ use crate::engine::store::view::Hit;
 use crate::engine::text::folding::{fold, normalize, trim, without_spaces};
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, Scan, View};
-
-/// Stored under `["nd", series, ...key, period, number]`, with the user's `data` beside it.
-#[derive(Clone)]
-pub(crate) struct DocumentRecord {
-    pub text: String,
-    pub day: Day,
-    pub issued_at_ms: i64,
-    pub reference: Option<String>,
-    pub job: Option<JobId>,
-    pub is_imported: bool,
-}
-
-codec! { struct DocumentRecord { text, day, issued_at_ms, reference, job, is_imported } }
 
 /// Stored under `["nv", series, ...key, period, number]`.
 #[derive(Clone)]
@@ -51,15 +39,6 @@ pub struct Address {
 
 codec! { struct Address { place, number } }
 
-#[derive(Clone)]
-pub(crate) struct JobId {
-    pub queue: String,
-    pub id: i64,
-}
-
-codec! { struct JobId { queue, id } }
-
-impl Record for DocumentRecord {}
 impl Record for Void {}
 impl Record for Address {}
 
@@ -126,7 +105,7 @@ impl Series {
         let Some((document, void)) = self.records(view, address)? else {
             return Ok(None);
         };
-        let found = self.found_in(address, &document, void.as_ref())?;
+        let found = self.found_in(&document, void.as_ref())?;
         Ok(Some((found, document.read()?)))
     }
 
@@ -148,23 +127,10 @@ impl Series {
     }
 
     /// Puts a stored document together from its record and the record of its void.
-    pub(crate) fn found_in(
-        &self,
-        address: &Address,
-        hit: &Hit,
-        void: Option<&Hit>,
-    ) -> Result<Found, Error> {
-        let record = hit.read::<DocumentRecord>()?;
-        let mut document = self.new_document(
-            &address.place,
-            address.number,
-            record.day,
-            record.issued_at_ms,
-        );
-        (document.text, document.reference) = (record.text.clone(), record.reference.clone());
-        document.extras = hit.addition::<DocumentRecord, _>(Feature::PRINTING)?;
+    pub(crate) fn found_in(&self, hit: &Hit, void: Option<&Hit>) -> Result<Found, Error> {
+        let envelope = hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?;
+        let mut document = Document::as_issued(&hit.key, envelope, &self.options.by)?;
         document.corrections = History::of(hit)?.corrections;
-        document.links.issue = hit.addition::<DocumentRecord, _>(Feature::CHAINS)?;
         if let Some(void) = void {
             document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
             document.voided = Some(Voided {

@@ -1,8 +1,9 @@
 //! Voiding a document, which keeps its number.
 
+use super::corrections::jobs_of;
 use super::definition::Series;
+use super::enqueue::Enqueue;
 use super::find::Locator;
-use super::issue::{Enqueue, add_job};
 use super::records::{DocumentRecord, Found, Void, clean_reason};
 use crate::engine::document::Voided;
 use crate::engine::store::kind;
@@ -63,7 +64,9 @@ impl Series {
         if !was_void {
             self.link_void(view, &mut found)?;
         }
-        let mut job = add_job(view, self, enqueue, &found)?;
+        let (hit, void) = self.stored_records(view, &address)?;
+        let earlier = jobs_of(&hit, void.as_ref())?;
+        let mut job = self.add_job(view, enqueue, (&address, &found.document), &earlier)?;
         if !was_void {
             view.put(
                 self.record_key(kind::VOID, &address),

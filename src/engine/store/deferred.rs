@@ -7,8 +7,9 @@ use std::rc::Rc;
 use super::record::{Envelope, Stored, damaged};
 use crate::engine::{Error, Key, Opaque, Record};
 
-/// A job's payload, result and last error are asked for by turns, so this many runs stay open.
-const OPEN_RUNS: usize = 4;
+/// Jobs ask by turns for records of several kinds and documents of several counters, so this many runs
+/// of neighbouring keys stay open.
+const OPEN_RUNS: usize = 16;
 
 #[derive(Clone)]
 pub struct Deferred(Rc<(Key, OnceCell<Option<Rc<Envelope>>>)>);
@@ -34,6 +35,15 @@ impl Deferred {
     pub fn read<T: Record>(&self) -> Result<(Rc<T>, Option<Opaque>), Error> {
         let envelope = self.envelope()?;
         Ok((envelope.read(self.key())?, envelope.value.clone()))
+    }
+
+    /// The user's value of a record of any type, which must be there and whole.
+    pub fn value(&self) -> Result<Option<Opaque>, Error> {
+        let envelope = self.envelope()?;
+        envelope
+            .body(self.key())
+            .ok_or_else(|| damaged(self.key()))?;
+        Ok(envelope.value.clone())
     }
 
     pub fn envelope(&self) -> Result<&Rc<Envelope>, Error> {

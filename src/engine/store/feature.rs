@@ -58,6 +58,8 @@ impl Feature {
     pub const WIDE_SALTS: Self = Self::new(14, Binds::Everyone);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
+    /// A card that points at its document. Every build of format 3 knows it.
+    pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows it.
     pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
 

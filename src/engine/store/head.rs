@@ -16,7 +16,7 @@ use crate::engine::{Error, Key};
 
 /// Every commit rewrites each entry. Once an entry has been rewritten unchanged for this many bytes in
 /// all, that has cost about as much as the request that spills it.
-const IDLE_BYTES: u64 = 32 * 1024;
+const IDLE_BYTES: u64 = 16 * 1024;
 
 #[derive(Clone)]
 pub struct Head {

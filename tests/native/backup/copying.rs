@@ -120,7 +120,7 @@ fn a_backup_that_falls_behind_says_so_and_catches_up_in_bounded_portions() {
     let first = books.store.run(Backup::begin).unwrap();
     let mut portion = read(&mut books.store, &first).unwrap();
     assert!(!portion.is_behind && !portion.is_contended);
-    books.fill((2_000..3_000).map(sale));
+    books.fill((2_000..4_000).map(sale));
     let (mut records, mut behind) = (Vec::new(), Vec::new());
     while let Some(backup) = portion.next {
         records.append(&mut portion.records);

@@ -2,7 +2,7 @@
 
 use counterfoil::engine::chain::*;
 use counterfoil::engine::limits::MAX_SAFE_INTEGER;
-use counterfoil::engine::queue::{self, Delay, Payload, Spec};
+use counterfoil::engine::queue::{self, Delay, Spec};
 use counterfoil::engine::series::*;
 use counterfoil::engine::{Code, View};
 
@@ -77,7 +77,7 @@ fn an_append_adds_its_job_once() {
     };
     let update = move |view: &mut View| queue::update(view, &Spec::named("outbox"), 1, &forged);
     assert_eq!(shop.store().run(update).unwrap_err().code, Code::Conflict);
-    let payload = job.payload.read::<Payload>().unwrap().1;
+    let payload = job.payload.read().unwrap().value;
     assert_eq!(text(&payload), format!("link 1 {}", text(&head.value)));
     assert!(second.is_none());
 }

@@ -2,7 +2,7 @@
 
 use counterfoil::engine::chain::*;
 use counterfoil::engine::document::LinkStub;
-use counterfoil::engine::queue::{self, Delay, Payload, Spec};
+use counterfoil::engine::queue::{self, Delay, Spec};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::cohort::rule;
 use counterfoil::engine::store::definitions::Kind;
@@ -104,12 +104,17 @@ fn a_job_carries_the_data_and_the_values_of_its_documents_links() {
     let [of_issue, of_void] = [1, 2].map(|id| {
         let get = move |view: &mut View| queue::get(view, &Spec::named("outbox"), id);
         let job = crate::storage::sample::done(shop.store().run(get).unwrap());
-        job.unwrap().unwrap().payload.read::<Payload>().unwrap()
+        job.unwrap().unwrap().payload.read().unwrap()
     });
     let values: Vec<_> = shop.links().iter().map(|link| text(&link.value)).collect();
-    assert_eq!(text(&of_issue.1), format!("sale|{}|", values[0]));
-    assert_eq!(text(&of_void.1), format!("sale|{}", values.join("|")));
-    assert_eq!(of_void.0.document, Some(voided));
+    for (carried, link_count) in [(&of_issue, 1), (&of_void, 2)] {
+        let links = &carried.document.as_ref().unwrap().links;
+        let stubs = [&links.issue, &links.void].into_iter().flatten();
+        let found: Vec<_> = stubs.map(|stub| text(&stub.value)).collect();
+        assert_eq!(found, values[..link_count]);
+        assert_eq!(text(&carried.value), "sale");
+    }
+    assert_eq!(of_void.document, Some(voided));
 }
 
 #[test]

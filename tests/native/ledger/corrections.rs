@@ -1,6 +1,6 @@
 //! Amending and erasing.
 
-use counterfoil::engine::queue::{self, OptionsPatch, Payload, Settlement, Spec, Wanted};
+use counterfoil::engine::queue::{self, OptionsPatch, Settlement, Spec, Wanted};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, View};
@@ -106,13 +106,11 @@ fn an_amendments_job_follows_the_issues_and_holds_back_prune() {
     let job = books
         .store
         .run(|view| queue::get(view, &Spec::named("uploads"), 2));
-    let (payload, data) = done(job.unwrap())
-        .unwrap()
-        .unwrap()
-        .payload
-        .read::<Payload>()
-        .unwrap();
-    assert_eq!((&payload.document, text_of(&data)), (&amended, Some("new")));
+    let payload = done(job.unwrap()).unwrap().unwrap().payload.read().unwrap();
+    assert_eq!(
+        (&payload.document, text_of(&payload.value)),
+        (&amended, Some("new"))
+    );
     complete_next(&mut books.store, "sent");
     assert_eq!(books.prune("2027-01-01"), 1);
 }
@@ -128,7 +126,7 @@ fn erase_waits_for_every_job_and_then_leaves_the_data_nowhere() {
         assert_fails(books.erase("1"), Code::Conflict, "unfinished job");
         complete_next(&mut books.store, "secret echo");
     }
-    assert_eq!(values(&books.store).len(), 11);
+    assert_eq!(values(&books.store).len(), 8);
     let erased = books.erase("1").unwrap();
     assert_eq!(values(&books.store), [""; 0]);
     let counts = books
@@ -158,7 +156,7 @@ fn erase_reaches_a_job_that_is_forgotten_but_not_yet_deleted() {
     books.store.run(add).unwrap();
     complete_next(&mut books.store, "secret echo");
     books.amend("1", "secret too", None).unwrap();
-    assert_eq!(values(&books.store).len(), 4);
+    assert_eq!(values(&books.store).len(), 3);
     books.erase("1").unwrap();
     assert_eq!(values(&books.store), ["other"]);
 }

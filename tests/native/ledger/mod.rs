@@ -1,6 +1,7 @@
 mod clock_guard;
 mod clocks;
 mod corrections;
+mod document_jobs;
 mod printing;
 mod seals;
 mod summary;

@@ -1,6 +1,6 @@
 //! The jobs that carry a series' documents.
 
-use counterfoil::engine::queue::{self, Delay, JobState, Payload, Spec};
+use counterfoil::engine::queue::{self, Delay, JobState, Spec};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
@@ -38,10 +38,7 @@ fn a_void_is_enqueued_once_and_behind_its_issue() {
     };
     let second = job(2).unwrap();
     assert_eq!(second.state, JobState::Blocked);
-    assert_eq!(
-        second.payload.read::<Payload>().unwrap().0.document,
-        Some(voided)
-    );
+    assert_eq!(second.payload.read().unwrap().document, Some(voided));
     assert!(job(3).is_none());
 }
 

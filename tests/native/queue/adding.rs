@@ -23,10 +23,7 @@ fn added(id: i64, deduped: bool) -> Added {
 }
 
 fn payloads(jobs: &mut Jobs) -> Vec<&'static str> {
-    jobs.list(None)
-        .iter()
-        .map(|job| text::<Payload>(&job.payload))
-        .collect()
+    jobs.list(None).iter().map(payload_text).collect()
 }
 
 #[test]
@@ -169,7 +166,7 @@ fn a_replacing_job_with_no_group_never_overtakes_an_older_one_of_its_key() {
     assert_eq!(jobs.drain(), [3]);
     jobs.store.now_ms += 50;
     assert_eq!(jobs.drain(), [1, 2]);
-    assert_eq!(text::<Payload>(&jobs.get(2).unwrap().payload), "v3");
+    assert_eq!(payload_text(&jobs.get(2).unwrap()), "v3");
 }
 
 #[test]

@@ -32,11 +32,7 @@ fn a_repeat_adds_no_job_and_changes_only_the_payload_of_later_ones() {
     assert_eq!(jobs.drain(), [1]);
     assert_eq!(jobs.wait_ms(), Some(HOUR_MS - 1_000));
     jobs.store.now_ms += HOUR_MS - 1_000;
-    let payloads: Vec<_> = jobs
-        .list(None)
-        .iter()
-        .map(|job| text::<Payload>(&job.payload))
-        .collect();
+    let payloads: Vec<_> = jobs.list(None).iter().map(payload_text).collect();
     assert_eq!(payloads, ["first", "second"]);
 }
 
@@ -107,7 +103,7 @@ fn a_payload_lasts_as_long_as_its_schedule_or_a_job_needs_it() {
             .unwrap()
     });
     assert_eq!(removals, [true, false]);
-    assert_eq!(text::<Payload>(&jobs.get(1).unwrap().payload), "first");
+    assert_eq!(payload_text(&jobs.get(1).unwrap()), "first");
     assert_eq!((jobs.drain(), jobs.wait_ms()), (vec![1], None));
     assert_eq!(
         [kind::GATE, kind::GATE_VALUE].map(|kind| jobs.records(kind)),
@@ -128,7 +124,7 @@ fn updating_a_schedules_job_leaves_the_payload_of_the_next() {
     .unwrap();
     jobs.drain();
     jobs.store.now_ms += HOUR_MS;
-    let payloads = [1, 2].map(|id| text::<Payload>(&jobs.get(id).unwrap().payload));
+    let payloads = [1, 2].map(|id| payload_text(&jobs.get(id).unwrap()));
     assert_eq!(payloads, ["edited", "first"]);
 }
 

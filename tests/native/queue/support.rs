@@ -99,6 +99,16 @@ pub fn text<T: Record>(deferred: &Deferred) -> &'static str {
     *deferred.read::<T>().unwrap().1.unwrap().downcast().unwrap()
 }
 
+pub fn payload_text(job: &Job) -> &'static str {
+    *job.payload
+        .read()
+        .unwrap()
+        .value
+        .unwrap()
+        .downcast()
+        .unwrap()
+}
+
 pub fn ids(jobs: &[Job]) -> Vec<i64> {
     jobs.iter().map(|job| job.id).collect()
 }

@@ -20,7 +20,7 @@ fn a_dead_job_is_corrected_in_its_place_and_stays_dead_until_it_is_retried() {
     jobs.work(1, failure(false, None));
     assert!(jobs.update(1, new_payload("corrected")).unwrap());
     assert_eq!(jobs.states(), [Dead, Blocked]);
-    assert_eq!(text::<Payload>(&jobs.get(1).unwrap().payload), "corrected");
+    assert_eq!(payload_text(&jobs.get(1).unwrap()), "corrected");
     assert!(jobs.retry(1));
     assert_eq!(jobs.drain(), [1, 2]);
 }
@@ -145,7 +145,7 @@ fn replacing_all_debounces() {
     jobs.add(&[save("abc", 2, Replace::All)]);
     let job = jobs.get(1).unwrap();
     assert_eq!((jobs.wait_ms(), job.priority), (Some(1_000), 2));
-    assert_eq!(text::<Payload>(&job.payload), "abc");
+    assert_eq!(payload_text(&job), "abc");
 }
 
 #[test]

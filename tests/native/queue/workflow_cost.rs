@@ -105,6 +105,8 @@ fn bytes_to_drain(parents: i64) -> usize {
     // Every commit rewrites the head, whose size has its own bound.
     jobs.store.head_bytes = 0;
     jobs.add(&vec![child_of(&Vec::from_iter(1..=parents)); 64]);
+    // An empty head leaves the bytes that the rules write. A full one adds the same to every commit.
+    jobs.store.head_bytes = 0;
     let mut written = 0;
     let mut measured = |jobs: &mut Jobs, call: &mut dyn FnMut(&mut Jobs)| {
         let before = jobs.store.records.clone();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::queue::{self, Departure, Failure, Job, JobState, Payload, Spec, Wanted};
+use counterfoil::engine::queue::{self, Departure, Failure, Job, JobState, Spec, Wanted};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::Fold;
 use counterfoil::engine::store::header::{self, Opened};
@@ -164,7 +164,8 @@ fn refill(store: &mut MemoryStore) -> Answer {
 }
 
 fn show_job(job: &Job) -> Answer {
-    let (payload, value) = job.payload.read::<Payload>()?;
+    let payload = job.payload.read()?;
+    let value = payload.value;
     let mut line = format!("{} {}", job.id, job.state.as_str());
     line.extend(
         payload

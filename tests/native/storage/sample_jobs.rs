@@ -3,8 +3,8 @@
 use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::queue::limits::CHILDREN_AT_ONCE;
 use counterfoil::engine::queue::{
-    self, Failure, NewJob, NewSchedule, OptionsPatch, Parent, Payload, Rate, Settlement, Spec,
-    Step, Ticket, Wanted,
+    self, Failure, NewJob, NewSchedule, OptionsPatch, Parent, Rate, Settlement, Spec, Step, Ticket,
+    Wanted,
 };
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Deferred, Error, Record};
@@ -162,7 +162,12 @@ pub fn assert_held_by(store: MemoryStore) {
     jobs.store.now_ms += CENTURY_MS;
     let turn = jobs.get(2).unwrap();
     assert_eq!(
-        (text::<Payload>(&turn.payload), turn.priority),
+        (
+            text_of(&turn.payload.read().unwrap().value)
+                .unwrap()
+                .to_string(),
+            turn.priority
+        ),
         ("refresh".into(), 2)
     );
 }

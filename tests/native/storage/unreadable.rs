@@ -1,7 +1,7 @@
 //! Payloads whose file the browser has lost.
 
 use counterfoil::engine::Key;
-use counterfoil::engine::queue::{self, NewJob, Payload, Progress, Spec, Wanted};
+use counterfoil::engine::queue::{self, NewJob, Progress, Spec, Wanted};
 use counterfoil::engine::store::kind;
 
 use crate::support::store;
@@ -23,7 +23,7 @@ fn an_unreadable_payload_spoils_none_that_are_claimed_with_it() {
     };
     let claims = attempt.claims.iter();
     let readable: Vec<_> = claims
-        .map(|claim| claim.job.payload.read::<Payload>().is_ok())
+        .map(|claim| claim.job.payload.read().is_ok())
         .collect();
     assert_eq!(readable, [true, false, true, true]);
 }

@@ -1,7 +1,9 @@
 //! Compares a job in a reply with the model's.
 
+use crate::chain_model::digest;
+use counterfoil::engine::queue::Carried;
 use counterfoil::engine::queue::JobState::*;
-use counterfoil::engine::queue::{Delay, Failure, Job, Payload};
+use counterfoil::engine::queue::{Delay, Failure, Job};
 use counterfoil::engine::{Deferred, Record};
 
 use super::{ModelJob, QueueModel};
@@ -18,7 +20,7 @@ impl QueueModel {
         let run_at_ms = self.due_ms(due).filter(is_shown);
         self.assert_uid(found.id, "", found.uid);
         let job = self.job(found.id);
-        let (payload, value) = found.payload.read::<Payload>().unwrap();
+        let payload = found.payload.read().unwrap();
         let result = found
             .result
             .as_ref()
@@ -48,7 +50,7 @@ impl QueueModel {
             found.id
         );
         assert_eq!(
-            (&payload.document, unwrap(&value), result, &error),
+            (&payload.document, carried_value(&payload), result, &error),
             (&job.payload.document, job.value, job.result, &job.error,),
             "job {}",
             found.id
@@ -83,4 +85,18 @@ impl QueueModel {
 fn value_of<T: Record>(deferred: &Deferred) -> Option<u64> {
     let (_, value) = deferred.read::<T>().unwrap();
     value.is_some().then(|| unwrap(&value))
+}
+
+/// One number for all the values that a job carries, as the chain's model gives it.
+fn carried_value(carried: &Carried) -> u64 {
+    let (value, document) = (unwrap(&carried.value), carried.document.as_ref());
+    let Some(links) = document
+        .map(|held| &held.links)
+        .filter(|links| !links.is_empty())
+    else {
+        return value;
+    };
+    let [of_issue, of_void] =
+        [&links.issue, &links.void].map(|stub| Some(unwrap(&stub.as_ref()?.value)));
+    digest(vec![Some(value), of_issue, of_void])
 }

@@ -91,13 +91,11 @@ impl Queue<'_, '_> {
         let parents = has_inputs
             .then(|| self.parent_gates(id, card))
             .transpose()?;
+        let payload = self.payload_records(id, card)?;
         let mut deferred = |kind, number| self.view.deferred(self.job_key(kind, number));
         let flow = &card.flow;
         Ok(Job {
-            payload: match flow.payload_gate {
-                Some(gate) => deferred(kind::GATE_VALUE, gate),
-                None => deferred(kind::PAYLOAD, id),
-            },
+            payload,
             last_error: card.has_error.then(|| deferred(kind::LAST_ERROR, id)),
             result: card.has_result.then(|| deferred(kind::RESULT, id)),
             progress: flow.has_progress.then(|| deferred(kind::PROGRESS, id)),

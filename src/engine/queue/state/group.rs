@@ -73,6 +73,30 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
+    /// Makes a job that has no group the first of a new one, and gives the group's name.
+    pub fn begin_group(&mut self, id: i64, mut card: Card, mut name: String) -> Ruling<Rc<str>> {
+        // The app may have a group of that name, in which this job could not take the turn.
+        while self
+            .view
+            .envelope(&self.key(kind::GROUP).text(&name))?
+            .is_some()
+        {
+            name.push('+');
+        }
+        if !card.state.is_finished() {
+            let mut unfinished = Set::default();
+            self.toggle_in(&mut unfinished, Member::unranked(id), true)?;
+            let turn = Some(id);
+            self.view.put(
+                self.key(kind::GROUP).text(&name),
+                Group { unfinished, turn },
+            );
+        }
+        let name: Rc<str> = name.into();
+        card.group = Some(name.clone());
+        self.put_card(id, Some(card)).map(|()| name)
+    }
+
     pub fn want_group(&mut self, name: Option<&str>) {
         if let Some(name) = name {
             self.view.want_unlikely(&self.key(kind::GROUP).text(name));

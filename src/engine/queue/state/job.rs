@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::engine::document::Document;
+use super::payload::PayloadRecords;
 use crate::engine::queue::workflow::flow::JobFlow;
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::{Codec, Reader, codec};
@@ -50,8 +50,7 @@ pub struct Job {
     pub created_ms: i64,
     /// By the device's clock.
     pub run_at_ms: Option<i64>,
-    /// Reads as a [`Payload`].
-    pub payload: Deferred,
+    pub payload: PayloadRecords,
     /// Reads as a [`Failure`], with its details as the user's value.
     pub last_error: Option<Deferred>,
     /// The result, the progress and each input read as `()`, with the user's value.
@@ -63,7 +62,7 @@ pub struct Job {
 impl Job {
     /// Why one of the user's values cannot be read, if so.
     pub fn damage(&self) -> Option<Error> {
-        let mut damage = self.payload.read::<Payload>().err();
+        let mut damage = self.payload.read().err();
         let inputs = self.inputs.as_deref().unwrap_or_default();
         for values in [self.result.as_slice(), self.progress.as_slice(), inputs] {
             for value in values {
@@ -76,7 +75,7 @@ impl Job {
     /// Whether its damage may be no more than a read that failed for a moment.
     pub fn may_read_later(&self) -> bool {
         let inputs = self.inputs.iter().flatten();
-        let mut values = inputs.chain([&self.payload]).chain(&self.progress);
+        let mut values = inputs.chain(self.payload.records()).chain(&self.progress);
         let failed_so_before = self.last_error.as_ref().is_some_and(|last| {
             let last = last.read::<Failure>();
             last.is_ok_and(|(failure, _)| failure.name == Code::Corrupt.as_str())
@@ -84,37 +83,6 @@ impl Job {
         values.any(Deferred::is_unread) && !(failed_so_before && self.failures >= UNREAD_FAILURES)
     }
 }
-
-/// Stored with the user's value, which is the document's `data` when there is a document.
-#[derive(Clone, Debug, Default)]
-pub struct Payload {
-    pub document: Option<Document>,
-}
-
-impl Codec for Payload {
-    fn write(&self, bytes: &mut Vec<u8>) {
-        let Some(document) = &self.document else {
-            return bytes.push(0);
-        };
-        let has_more = !document.fits_first_format();
-        bytes.push(1 + u8::from(has_more));
-        document.write(bytes);
-        if has_more {
-            document.write_rest(bytes);
-        }
-    }
-
-    fn read(reader: &mut Reader) -> Self {
-        let variant = reader.at_most(2);
-        let mut document = (variant > 0).then(|| Document::read(reader));
-        if let (Some(document), 2) = (&mut document, variant) {
-            document.read_rest(reader);
-        }
-        Self { document }
-    }
-}
-
-impl Record for Payload {}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {

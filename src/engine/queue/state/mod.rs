@@ -5,5 +5,6 @@ mod clock;
 mod group;
 pub(super) mod job;
 mod moves;
+pub(crate) mod payload;
 pub(super) mod root;
 pub mod set;

@@ -169,6 +169,16 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
+    /// Hides a finished job at once, if it is still kept. `delete_forgotten` then deletes its records.
+    pub fn forget(&mut self, id: i64) -> Ruling<()> {
+        if let Some(card) = self.find_card(id)? {
+            self.leave(id, &card)?;
+            self.toggle(Index::Kept, Member::unranked(id), false)?;
+            self.edit().forgotten.push(id);
+        }
+        Ok(())
+    }
+
     pub fn delete_forgotten(&mut self) -> Ruling<()> {
         let ids = std::mem::take(&mut self.edit().forgotten);
         ids.iter().for_each(|&id| self.want_card(id));
@@ -189,7 +199,7 @@ impl Queue<'_, '_> {
             }
             self.delete_parents(id, &card);
             let records = [
-                (kind::PAYLOAD, true),
+                (kind::PAYLOAD, self.has_payload_record(id, &card)?),
                 (kind::RESULT, card.has_result),
                 (kind::LAST_ERROR, card.has_error),
             ];

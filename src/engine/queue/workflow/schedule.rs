@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use crate::engine::queue::limits::{SCHEDULES, check_room};
-use crate::engine::queue::state::job::{JobState, Payload};
+use crate::engine::queue::state::job::JobState;
+use crate::engine::queue::state::payload::Payload;
 use crate::engine::queue::state::root::Queue;
 use crate::engine::queue::{NewJob, Spec};
 use crate::engine::store::codec::codec;

@@ -1,5 +1,9 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
+mod record;
+
+pub(crate) use record::{DocumentRecord, JobId};
+
 use super::store::codec::{Codec, Reader, codec};
 use super::{Opaque, Part};
 
@@ -89,21 +93,13 @@ impl Links {
 }
 
 impl Document {
-    /// Whether its [`Codec`] leaves nothing out.
-    pub fn fits_first_format(&self) -> bool {
-        self.extras.is_empty()
-            && self.corrections == Corrections::default()
-            && !self.is_misdated()
-            && self.links.is_empty()
-    }
-
     pub fn is_misdated(&self) -> bool {
         self.voided
             .as_ref()
             .is_some_and(|voided| voided.is_misdated)
     }
 
-    /// Writes what its [`Codec`] leaves out.
+    /// Writes the fields that the document's [`Codec`] leaves out.
     pub(super) fn write_rest(&self, bytes: &mut Vec<u8>) {
         self.extras.write(bytes);
         self.corrections.write(bytes);
