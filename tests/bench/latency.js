@@ -98,31 +98,6 @@ export async function coldStart({ browser, newOrigin, rounds, record, only }) {
   }
 }
 
-/** Each runs in the page, with the module that it is to import. */
-const firstCalls = {
-  number: async (module) => (await (await import(module)).open("cold")).series("invoices").issue(),
-  job: async (module) => {
-    const outbox = (await (await import(module)).open("cold")).queue("outbox");
-    await outbox.add({ total: 1 });
-    await outbox.claim();
-  },
-};
-
-/** What an app that upgrades from the first release waits, beside what it waited. */
-export async function coldStartBesideRelease({ newOrigin, rounds, record }) {
-  for (let round = 0; round < rounds; round++) {
-    for (const [thing, today] of Object.entries({ number: "counterfoil", job: "counterfoil/queue" })) {
-      for (const module of round % 2 ? [today, "released"] : ["released", today]) {
-        const newTab = await newOrigin();
-        const reach = `() => (${firstCalls[thing]})("${module}")`;
-        for (const visit of ["first", "later"]) {
-          record(`${visit} ${thing} ms with ${module}`, await msUntil(reach, await newTab(), 1));
-        }
-      }
-    }
-  }
-}
-
 async function msUntil(reach, tab, slowdown) {
   await tab.run(async () => {
     globalThis.measure = await import("/tests/bench/page/measure.js");

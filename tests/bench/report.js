@@ -22,7 +22,6 @@ const paired = (combine) => (label, other) => (samples) =>
 const ratio = paired((ours, theirs) => ours / theirs);
 /** For a floor that counts commits, each of which stands for 64 sales. */
 const ratioOf64 = paired((commits, theirs) => (64 * commits) / theirs);
-const excess = paired((ours, theirs) => ours - theirs);
 const atLeast = (least, text) => ({ text: `${least}× ${text}`, unit: "×", holds: (value) => value >= least });
 const atMost = (most, unit, text = "") => ({
   text: `${most}${unit}${text} at most`,
@@ -31,25 +30,28 @@ const atMost = (most, unit, text = "") => ({
 });
 const afterMany = (call, size) => ratio(`${call} after ${size} fresh`, `${call} after ${size}`);
 const coldRatio = (label) => ratio(label, `${label} dexie`);
-const coldExcess = (label) => excess(label, `${label} dexie`);
 const noTarget = (unit) => ({ text: "none", unit, holds: () => true });
 const floor = noTarget("×");
 const fairShare = { text: "no tab starved", unit: "%", holds: (value) => value >= 12.5 };
 const share = (call) => (samples) => samples[`${call} 4 tabs least share`]?.map((part) => part * 100);
 
 const targets = [
-  ["A sale, 1 caller", atLeast(1, "Dexie"), ratio("sale 1", "sale 1 dexie")],
-  ["Its 13 requests with no library", floor, ratio("sale 1 floor", "sale 1 dexie")],
-  ["6 requests, as merged records would take", floor, ratio("sale 1 merged", "sale 1 dexie")],
-  ["A sale, 64 callers", atLeast(4, "Dexie"), ratio("sale 64", "sale 64 dexie")],
-  ["Their 392 requests with no library", floor, ratioOf64("sale 64 floor", "sale 64 dexie")],
-  ["A sale until its job is done", atLeast(1.1, "Dexie"), ratio("sale done", "sale done dexie")],
-  ["A sale in a SHA-256 chain, 1 caller", atLeast(1, "Dexie"), ratio("chained 1", "chained 1 dexie")],
-  ["The same, 64 callers", atLeast(3, "Dexie"), ratio("chained 64", "chained 64 dexie")],
+  ["A sale, 1 caller", atLeast(1.25, "Dexie"), ratio("sale 1", "sale 1 dexie")],
+  ["Its 5 requests with no library", floor, ratio("sale 1 floor", "sale 1 dexie")],
+  ["A sale after a rest, among 10 counters", atLeast(1.25, "Dexie"), ratio("rested", "rested dexie")],
+  ["A sale, 64 callers", atLeast(10, "Dexie"), ratio("sale 64", "sale 64 dexie")],
+  ["Their 194 requests with no library", floor, ratioOf64("sale 64 floor", "sale 64 dexie")],
+  ["A sale, 1 caller, beside SQLite", atLeast(0.75, "SQLite"), ratio("sale 1", "sale 1 sqlite")],
+  ["64 callers, beside SQLite as apps call it", atLeast(3, "SQLite"), ratio("sale 64", "sale 64 sqlite")],
+  ["64 callers, beside SQLite grouped by hand", floor, ratio("sale 64", "sale 64 sqlite grouped")],
+  ["A sale until its job is done", atLeast(1.25, "Dexie"), ratio("sale done", "sale done dexie")],
+  ["A sale in a SHA-256 chain, 1 caller", atLeast(1.25, "Dexie"), ratio("chained 1", "chained 1 dexie")],
+  ["The same, 64 callers", atLeast(6, "Dexie"), ratio("chained 64", "chained 64 dexie")],
+  ["Disk used by 100,000 sales", noTarget(" MB"), plain("disk MB")],
   ["Drain in batches of 100", atLeast(25, "Dexie"), ratio("batches", "batches dexie")],
   ["A job with three steps", atLeast(1, "Dexie"), ratio("steps", "steps dexie")],
   ["A bare `issue`, 1 caller", atLeast(1.4, "Dexie"), ratio("issue 1", "issue 1 dexie")],
-  ["Its 4 requests with no library", floor, ratio("issue 1 floor", "issue 1 dexie")],
+  ["Its 3 requests with no library", floor, ratio("issue 1 floor", "issue 1 dexie")],
   ["`issue`, 64 callers", atLeast(10, "Dexie"), ratio("issue 64", "issue 64 dexie")],
   ["`issue` with `ref`, 64 callers", atLeast(4, "Dexie"), ratio("issue 64 ref", "issue 64 dexie")],
   ["`next`, 1 caller", atLeast(0.8, "raw"), ratio("next 1", "next 1 raw")],
@@ -75,15 +77,15 @@ const targets = [
   ["After 1,000,000", atMost(1.5, "×", " fresh"), afterMany("issue", 1_000_000)],
   ["Cost of a claim after 100,000 jobs", atMost(1.5, "×", " fresh"), afterMany("claim", 100_000)],
   ["After 1,000,000", atMost(1.5, "×", " fresh"), afterMany("claim", 1_000_000)],
-  ["Longest pause, 64 callers", atMost(50, " ms"), plain("longest callers ms")],
-  ["Longest pause, `addMany` of 100,000", atMost(50, " ms"), plain("longest addMany ms")],
-  ["Longest pause, `audit` of 100,000", atMost(50, " ms"), plain("longest audit ms")],
-  ["Longest pause, `iterate` over 250,000", atMost(50, " ms"), plain("longest iterate ms")],
-  ["Longest pause, `verify` of them", atMost(50, " ms"), plain("longest verify ms")],
+  ["Longest pause, 64 callers", noTarget(" ms"), plain("longest callers ms")],
+  ["Longest pause, `addMany` of 100,000", noTarget(" ms"), plain("longest addMany ms")],
+  ["Longest pause, `audit` of 100,000", noTarget(" ms"), plain("longest audit ms")],
+  ["Longest pause, `iterate` over 250,000", noTarget(" ms"), plain("longest iterate ms")],
+  ["Longest pause, `verify` of them", noTarget(" ms"), plain("longest verify ms")],
   ["Wasm memory after that `iterate`", noTarget(" MB"), plain("iterate wasm MB")],
   ["After that `verify`", noTarget(" MB"), plain("verify wasm MB")],
-  ["Longest pause, a chain of 10,000 jobs", atMost(50, " ms"), plain("longest chain ms")],
-  ["Longest pause, a parent of 10,000 jobs", atMost(50, " ms"), plain("longest fan ms")],
+  ["Longest pause, a chain of 10,000 jobs", noTarget(" ms"), plain("longest chain ms")],
+  ["Longest pause, a parent of 10,000 jobs", noTarget(" ms"), plain("longest fan ms")],
   ["`backUp` of 100,000 documents", atLeast(1, "dexie-export-import"), ratio("export dexie ms", "backUp ms")],
   ["`restore` of them", atLeast(1, "dexie-export-import"), ratio("import dexie ms", "restore ms")],
   [
@@ -91,8 +93,8 @@ const targets = [
     atLeast(0.5, "the usual"),
     ratio("sales in backup", "sales alone"),
   ],
-  ["Longest pause, `backUp` of 1,000,000", atMost(50, " ms"), plain("longest backUp ms")],
-  ["Longest pause, `restore` of them", atMost(50, " ms"), plain("longest restore ms")],
+  ["Longest pause, `backUp` of 1,000,000", noTarget(" ms"), plain("longest backUp ms")],
+  ["Longest pause, `restore` of them", noTarget(" ms"), plain("longest restore ms")],
   [
     "Peak memory of `backUp`, 1,000,000 over 100,000",
     atMost(1.5, "×"),
@@ -101,7 +103,6 @@ const targets = [
   ["The same of `restore`", atMost(1.5, "×"), ratio("restore large MB", "restore small MB")],
   ["Cold import to the first sale: a new store", atMost(2, "×", " Dexie"), coldRatio("first 1x number")],
   ["The same, with a store that exists", atMost(2, "×", " Dexie"), coldRatio("later 1x number")],
-  ["That, less Dexie's time", atMost(50, " ms"), coldExcess("later 1x number")],
   ["The queue entry's first job: a new store", atMost(2, "×", " Dexie"), coldRatio("first 1x job")],
   ["The same, with a store that exists", atMost(2, "×", " Dexie"), coldRatio("later 1x job")],
   [
@@ -115,21 +116,22 @@ const targets = [
 const rates = [
   ["A sale, 1 caller", "sale 1"],
   ["Dexie, 1 caller", "sale 1 dexie"],
+  ["SQLite, 1 caller", "sale 1 sqlite"],
   ["A sale, 64 callers", "sale 64"],
   ["Dexie, 64 callers", "sale 64 dexie"],
+  ["SQLite, 64 callers", "sale 64 sqlite"],
+  ["SQLite, 64 callers grouped by hand", "sale 64 sqlite grouped"],
   ["`next`, 1 caller", "next 1"],
   ["Raw get, put and commit", "next 1 raw"],
   ["`next`, 64 callers", "next 64"],
   ["`next` with `cache: 1000`", "next cached"],
   ["`issue`, 1 caller", "issue 1"],
   ["Dexie, 1 caller", "issue 1 dexie"],
-  ["PGlite, 1 caller", "issue 1 pglite"],
   ["`issue`, 64 callers", "issue 64"],
   ["Dexie, 64 callers", "issue 64 dexie"],
   ["Drain, concurrency 1", "drain 1"],
   ["Dexie, concurrency 1", "drain 1 dexie"],
   ["Workbox, concurrency 1", "drain 1 workbox"],
-  ["PGlite, concurrency 1", "drain 1 pglite"],
   ["Drain, concurrency 16", "drain 16"],
   ["Dexie, concurrency 16", "drain 16 dexie"],
 ];

@@ -8,7 +8,6 @@ import { parseArgs } from "node:util";
 import { buildPackage } from "../../scripts/build/index.js";
 import { ensureBrowsers, selectedBrowsers } from "../../scripts/tools/browsers.js";
 import { ensurePackages } from "../../scripts/tools/packages.js";
-import { ensureRelease, firstRelease } from "../../scripts/tools/release.js";
 import { main, progress, root, SetupError } from "../../scripts/tools/system.js";
 
 const here = join(root, "tests/bench");
@@ -102,7 +101,6 @@ await main(async () => {
     "/bench/counterfoil.js": await bundle("./pkg/dist/index.js", root),
     "/bench/queue.js": await bundle("./pkg/dist/queue.js", root),
     "/bench/backup.js": await bundle("./pkg/dist/backup.js", root),
-    "/bench/released.js": await bundle("./pkg/dist/index.js", ensureRelease(firstRelease)),
     "/bench/workbox.js": await bundle("workbox-background-sync", join(here, "peers")),
   };
   const { summary, table, writeDocs } = await import("./report.js");

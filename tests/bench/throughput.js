@@ -3,6 +3,7 @@
 
 const forMs = 400;
 const calls = (contender, call, callers, options) => ({ contender, call, callers, options });
+const rested = (contender) => ({ contender, call: "sell", restMs: 110, options: { counters: 10 } });
 const drain = (contender, callers, count, options) => ({ contender, call: "drain", callers, count, options });
 
 const entries = {
@@ -12,12 +13,13 @@ const entries = {
   "next cached": calls("counterfoil", "next", 1, { cache: 1000 }),
   "issue 1 dexie": calls("dexie", "issue", 1),
   "issue 1": calls("counterfoil", "issue", 1),
-  "issue 1 floor": calls("bareRequests", "sell", 1, { reads: 2, writes: 2 }),
+  "issue 1 floor": calls("bareRequests", "sell", 1, { reads: 1, writes: 2 }),
   "issue 64 dexie": calls("dexie", "issue", 64),
   "issue 64": calls("counterfoil", "issue", 64),
   "issue 64 ref": calls("counterfoil", "issue", 64, { withRef: true }),
   "drain 1 dexie": drain("dexie", 1, 300),
   "drain 1": drain("counterfoil", 1, 600),
+  "drain 1 workbox": drain("workbox", 1, 200),
   "drain 16 dexie": drain("dexie", 16, 300),
   "drain 16": drain("counterfoil", 16, 5000),
   "drain 16 groups": drain("counterfoil", 16, 2000, { withGroups: true }),
@@ -26,11 +28,15 @@ const entries = {
 const saleEntries = {
   "sale 1 dexie": calls("dexieShop", "sell", 1),
   "sale 1": calls("counterfoilShop", "sell", 1),
-  "sale 1 floor": calls("bareRequests", "sell", 1, { reads: 6, writes: 7 }),
-  "sale 1 merged": calls("bareRequests", "sell", 1, { reads: 3, writes: 3 }),
+  "sale 1 floor": calls("bareRequests", "sell", 1, { reads: 2, writes: 3 }),
+  "sale 1 sqlite": calls("sqliteShop", "sell", 1),
+  "rested dexie": rested("dexieShop"),
+  rested: rested("counterfoilShop"),
   "sale 64 dexie": calls("dexieShop", "sell", 64),
   "sale 64": calls("counterfoilShop", "sell", 64),
-  "sale 64 floor": calls("bareRequests", "sell", 1, { reads: 132, writes: 260 }),
+  "sale 64 floor": calls("bareRequests", "sell", 1, { reads: 65, writes: 129 }),
+  "sale 64 sqlite": calls("sqliteShop", "sell", 64),
+  "sale 64 sqlite grouped": calls("sqliteShop", "sell", 64, { isGrouped: true }),
   "sale done dexie": calls("dexieShop", "sellUntilDone", 1),
   "sale done": calls("counterfoilShop", "sellUntilDone", 1, { withWorker: true }),
   "chained 1 dexie": calls("dexieShop", "sell", 1, { withChain: true }),
@@ -43,15 +49,8 @@ const saleEntries = {
   steps: drain("counterfoilShop", 1, 50, { withSteps: true }),
 };
 
-/** One store serves all of a peer's rounds, since PGlite takes seconds to create one. */
-const otherPeers = {
-  "drain 1 workbox": drain("workbox", 1, 200),
-  "issue 1 pglite": calls("pglite", "issue", 1),
-  "drain 1 pglite": drain("pglite", 1, 20),
-};
-
-async function runInPage({ contender, call, callers, count, options }, name, forMs, startAtMs) {
-  const { msOf, rateOf, untilClock } = await import("/tests/bench/page/measure.js");
+async function runInPage({ contender, call, callers, count, restMs, options }, name, forMs, startAtMs) {
+  const { msOf, rateOf, restedRateOf, untilClock } = await import("/tests/bench/page/measure.js");
   const store = await (await import("/tests/bench/page/contenders.js"))[contender](name, options);
   let rate;
   if (call === "drain") {
@@ -62,7 +61,12 @@ async function runInPage({ contender, call, callers, count, options }, name, for
       done = await store.drain(callers);
     });
     rate = { done, ms };
+  } else if (restMs) {
+    for (let counter = 0; counter < options.counters; counter++) await store[call]();
+    rate = { done: await restedRateOf(store[call], { count: 11, restMs }), ms: 1000 };
   } else {
+    // The second call waits for what a new store does once, after its first.
+    await store[call]();
     await store[call]();
     await untilClock(startAtMs);
     rate = { done: await rateOf(store[call], { callers, forMs }), ms: 1000 };
@@ -73,44 +77,25 @@ async function runInPage({ contender, call, callers, count, options }, name, for
 
 const perSecond = ({ done, ms }) => (done * 1000) / ms;
 
-async function inRounds(tab, { rounds, record, only }, table, nameOf) {
-  const chosen = Object.entries(table).filter(([label]) => only.test(label));
+async function inRounds(tab, { browser, rounds, record, only }, table) {
+  // WebKitGTK has no synchronous access to OPFS.
+  const canRun = ({ contender }) => contender !== "sqliteShop" || browser.name !== "webkit";
+  const chosen = Object.entries(table).filter(([label, entry]) => only.test(label) && canRun(entry));
   // Round 0 warms the code up and is not recorded.
   for (let round = 0; round <= rounds; round++) {
     for (const [label, entry] of round % 2 ? chosen : chosen.toReversed()) {
-      const rate = perSecond(await tab.run(runInPage, entry, nameOf(entry), forMs, 0));
+      const rate = perSecond(await tab.run(runInPage, entry, crypto.randomUUID(), forMs, 0));
       if (round > 0) record(label, rate);
     }
   }
 }
 
 export async function sales(bench) {
-  await inRounds(await bench.newTab(), bench, saleEntries, () => crypto.randomUUID());
+  await inRounds(await bench.newTab(), bench, saleEntries);
 }
 
 export async function oneTab(bench) {
-  await inRounds(await bench.newTab(), bench, entries, () => crypto.randomUUID());
-}
-
-/** Today's rate over the first release's, so that a slowdown shows on any machine. */
-export async function besideRelease({ newTab, rounds, record, only }) {
-  const tab = await newTab();
-  const rateOf = async (entry) => perSecond(await tab.run(runInPage, entry, crypto.randomUUID(), forMs, 0));
-  for (let round = 0; round <= rounds; round++) {
-    for (const [label, entry] of Object.entries(entries)) {
-      if (entry.contender !== "counterfoil" || !only.test(label)) continue;
-      const rates = {};
-      for (const contender of round % 2 ? ["counterfoil", "released"] : ["released", "counterfoil"]) {
-        rates[contender] = await rateOf({ ...entry, contender });
-      }
-      if (round > 0) record(`${label}, over the release`, rates.counterfoil / rates.released);
-    }
-  }
-}
-
-export async function peers(bench) {
-  const rounds = Math.min(bench.rounds, 3);
-  await inRounds(await bench.newTab(), { ...bench, rounds }, otherPeers, (entry) => entry.contender);
+  await inRounds(await bench.newTab(), bench, entries);
 }
 
 export async function fourTabs({ newTab, rounds, record }) {

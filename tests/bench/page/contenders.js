@@ -4,12 +4,10 @@
 import { eventOf, jobs, times, value } from "./measure.js";
 
 export { bareRequests, counterfoilShop, dexieShop } from "./shops.js";
+export { sqliteShop } from "./sqlite.js";
 
-export const counterfoil = async (name, options) => storeOf(await import("counterfoil"), name, options);
-export const released = async (name, options) => storeOf(await import("released"), name, options);
-
-async function storeOf({ open }, name, { cache, withRef, withGroups } = {}) {
-  const db = await open(name);
+export async function counterfoil(name, { cache, withRef, withGroups } = {}) {
+  const db = await (await import("counterfoil")).open(name);
   const sequence = db.sequence("ids", { by: ["type"], cache });
   const series = db.series("invoices", { by: ["type"], period: "year", format: "INV-{YYYY}-{type}-{n:5}" });
   const queue = db.queue("outbox");
@@ -88,35 +86,6 @@ export async function workbox(name) {
     },
     drain: (concurrency) => drainWith(concurrency, () => store.shiftEntry()),
     close() {},
-  };
-}
-
-/** Serves one tab, and does not ask for strict durability. */
-export async function pglite(name) {
-  const { PGlite } = await import("pglite");
-  const db = await PGlite.create(`idb://${name}`);
-  await db.exec(`
-    create table if not exists counters (type text primary key, last bigint);
-    create table if not exists invoices (type text, number bigint, data jsonb, primary key (type, number));
-    create table if not exists jobs (id bigserial primary key, running boolean default false, payload jsonb);
-    create index if not exists waiting on jobs (id) where not running`);
-  const issue = `
-    with counter as (
-      insert into counters values ('A', 1) on conflict (type) do update set last = counters.last + 1 returning *
-    ) insert into invoices select type, last, $1 from counter`;
-  const claim = `
-    update jobs set running = true
-    where id = (select id from jobs where not running order by id limit 1 for update skip locked) returning *`;
-  return {
-    issue: () => db.query(issue, [value()]),
-    fill: (count) => db.query("insert into jobs (payload) select jsonb_array_elements($1)", [jobs(count)]),
-    drain: (concurrency) =>
-      drainWith(concurrency, async () => {
-        const [job] = (await db.query(claim)).rows;
-        if (job) await db.query("delete from jobs where id = $1", [job.id]);
-        return job;
-      }),
-    close: () => db.close(),
   };
 }
 

@@ -25,6 +25,16 @@ export async function rateOf(call, { callers = 1, forMs }) {
   return (count * 1000) / (performance.now() - start);
 }
 
+/** Calls a second by the median call's own time, with a rest before each, as at a real till. */
+export async function restedRateOf(call, { count, restMs }) {
+  const times = [];
+  while (times.length < count) {
+    await untilClock(Date.now() + restMs);
+    times.push(await msOf(call));
+  }
+  return 1000 / times.sort((a, b) => a - b)[count >> 1];
+}
+
 export async function msOf(task) {
   const start = performance.now();
   await task();

@@ -5,13 +5,19 @@ import { eventOf, jobs, value } from "./measure.js";
 
 const STEPS = ["form", "photo", "receipt"];
 
+/** Gives a function that names each of so many counters in turn. */
+function typesInTurn(counters = 1) {
+  let sales = 0;
+  return () => String.fromCharCode(65 + (sales++ % counters));
+}
+
 async function hashOf(text, data, previous) {
   const bytes = new TextEncoder().encode(JSON.stringify([text, data, previous]));
   const digest = await crypto.subtle.digest("SHA-256", bytes);
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export async function counterfoilShop(name, { withChain, withWorker, withSteps } = {}) {
+export async function counterfoilShop(name, { withChain, withWorker, withSteps, counters } = {}) {
   const db = await (await import("counterfoil")).open(name);
   const link = ({ doc, data }, previous) => hashOf(doc.text, data, previous?.value);
   const invoices = db.series("invoices", {
@@ -21,11 +27,12 @@ export async function counterfoilShop(name, { withChain, withWorker, withSteps }
     chain: withChain && db.chain("books", { link }),
   });
   const outbox = db.queue("outbox");
+  const nextType = typesInTurn(counters);
   let onDone;
   // `settled` would add reads of its own, which Dexie's side does not make.
   if (withWorker) outbox.work((job) => job.complete().then(onDone));
   const sell = () =>
-    invoices.issue({ type: "A" }, { ref: crypto.randomUUID(), data: value(), enqueue: outbox });
+    invoices.issue({ type: nextType() }, { ref: crypto.randomUUID(), data: value(), enqueue: outbox });
   async function takeSteps(job) {
     for (const step of STEPS) await job.step(step, () => ({ id: job.id }));
   }
@@ -43,7 +50,7 @@ export async function counterfoilShop(name, { withChain, withWorker, withSteps }
   };
 }
 
-export async function dexieShop(name, { withChain } = {}) {
+export async function dexieShop(name, { withChain, counters } = {}) {
   const { Dexie } = await import("dexie");
   const db = new Dexie(name, { chromeTransactionDurability: "strict" });
   db.version(1).stores({
@@ -54,9 +61,10 @@ export async function dexieShop(name, { withChain } = {}) {
   });
   await db.open();
   const tables = [db.counters, db.invoices, db.jobs, ...(withChain ? [db.heads] : [])];
+  const nextType = typesInTurn(counters);
 
   function sell() {
-    const [key, ref, data] = [{ year: new Date().getFullYear(), type: "A" }, crypto.randomUUID(), value()];
+    const [key, ref, data] = [{ year: new Date().getFullYear(), type: nextType() }, crypto.randomUUID(), value()];
     return db.transaction("rw", tables, async () => {
       const [counter, known, previous] = await Promise.all([
         db.counters.get([key.year, key.type]),
@@ -111,8 +119,8 @@ export async function bareRequests(name, { reads, writes }) {
   await eventOf(opening, "success");
   const isFirefox = "InternalError" in globalThis;
   let count = 0;
-  /** The first three records are rewritten each time, and the others are new. */
-  const keyOf = (index) => ["record", index, index < 3 ? 0 : count];
+  /** The first record is rewritten each time, and the others are new. */
+  const keyOf = (index) => ["record", index, index === 0 ? 0 : count];
   const lastOf = (length, request) => Array.from({ length }, (_, index) => request(keyOf(index))).at(-1);
   function sell() {
     count++;
