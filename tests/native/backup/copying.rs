@@ -116,11 +116,11 @@ fn whatever_is_written_meanwhile_the_records_make_the_store_of_the_last_read() {
 
 #[test]
 fn a_backup_that_falls_behind_says_so_and_catches_up_in_bounded_portions() {
-    let mut books = books_of(1_000);
+    let mut books = books_of(3_000);
     let first = books.store.run(Backup::begin).unwrap();
     let mut portion = read(&mut books.store, &first).unwrap();
     assert!(!portion.is_behind && !portion.is_contended);
-    books.fill((2_000..4_000).map(sale));
+    books.fill((4_000..5_000).map(sale));
     let (mut records, mut behind) = (Vec::new(), Vec::new());
     while let Some(backup) = portion.next {
         records.append(&mut portion.records);
