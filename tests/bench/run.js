@@ -44,6 +44,8 @@ async function measurePart(part, browserName, files, options) {
     const server = await startServer();
     servers.push(server);
     for (const [path, text] of Object.entries(files)) server.route(path, text, isolated);
+    // A worker of an isolated page must be isolated too.
+    server.mount("/tests/bench/", here, isolated);
     return () => browser.newTab(`${server.origin}/bench/`);
   }
   try {

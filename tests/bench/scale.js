@@ -109,14 +109,14 @@ export async function longestTask({ newTab, rounds, record }) {
 
 /** The disk that 100,000 sales take with their jobs unsent, as the browser reports it. */
 export async function diskOfSales({ newOrigin, record }) {
-    const tab = await (await newOrigin())();
-    await tab.run(async () => {
-      globalThis.measure = await import("/tests/bench/page/measure.js");
-      globalThis.shop = await (await import("/tests/bench/page/contenders.js")).counterfoilShop("disk");
-    });
-    for (let sold = 0; sold < sizes[0]; sold += 2_000) {
-      await tab.run(() => measure.times(2_000, shop.sell).then(() => {}));
-    }
-    const usage = await tab.run(async () => (await navigator.storage?.estimate?.())?.usage);
-    if (usage !== undefined) record("disk MB", usage / 1e6);
+  const tab = await (await newOrigin())();
+  await tab.run(async () => {
+    globalThis.measure = await import("/tests/bench/page/measure.js");
+    globalThis.shop = await (await import("/tests/bench/page/contenders.js")).counterfoilShop("disk");
+  });
+  for (let sold = 0; sold < sizes[0]; sold += 2_000) {
+    await tab.run(() => measure.times(2_000, shop.sell).then(() => {}));
+  }
+  const usage = await tab.run(async () => (await navigator.storage?.estimate?.())?.usage);
+  if (usage !== undefined) record("disk MB", usage / 1e6);
 }

@@ -64,7 +64,11 @@ export async function dexieShop(name, { withChain, counters } = {}) {
   const nextType = typesInTurn(counters);
 
   function sell() {
-    const [key, ref, data] = [{ year: new Date().getFullYear(), type: nextType() }, crypto.randomUUID(), value()];
+    const [key, ref, data] = [
+      { year: new Date().getFullYear(), type: nextType() },
+      crypto.randomUUID(),
+      value(),
+    ];
     return db.transaction("rw", tables, async () => {
       const [counter, known, previous] = await Promise.all([
         db.counters.get([key.year, key.type]),
