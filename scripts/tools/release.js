@@ -4,7 +4,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, s
 import { join } from "node:path";
 import { cacheDirectory, outputOf, progress, root, run, SetupError } from "./system.js";
 
-export const firstRelease = "cfe1905493e2d240d37fdecdabd96a315231f030";
+/** Version 0.2.0. */
+export const lastRelease = "5c83ee4b82a3efbb39dbbd0e4ccf9b0f47661a9e";
 
 /** Gives a directory in the tool cache with the commit's files and its pkg/dist. @param {string} commit */
 export function ensureRelease(commit) {

@@ -40,9 +40,13 @@ export class Browser {
     }
   };
 
-  /** `name` is "chromium", "firefox" or "webkit". `env` adds to the environment of WebKit's processes. */
-  constructor(name, { env } = {}) {
+  /**
+   * `name` is "chromium", "firefox" or "webkit". `env` adds to the environment of WebKit's processes.
+   * `usesSqlite` gives Chromium its SQLite store for IndexedDB, in place of LevelDB.
+   */
+  constructor(name, { env, usesSqlite = false } = {}) {
     this.name = name;
+    this.usesSqlite = usesSqlite;
     this.#env = env;
     this.profile = mkdtempSync(join(tmpdir(), `counterfoil-${name}-`));
     process.once("exit", this.#removeProfile);
@@ -71,7 +75,7 @@ export class Browser {
     if (onEmptyProfile) await this.eraseProfile();
     return this.name === "webkit"
       ? launchWebKit(this.profile, { ...settings, env: this.#env })
-      : launchWithPuppeteer(this.name, this.profile, settings);
+      : launchWithPuppeteer(this.name, this.profile, { ...settings, usesSqlite: this.usesSqlite });
   }
 
   async newTab(url) {

@@ -18,15 +18,25 @@ after(closeSharedBrowsers);
  * own, and its tabs are closed afterwards.
  *
  * Options: `browsers` narrows the list, `killsTabs` is for a test that crashes a tab or closes one in
- * mid-script, `timeout` is in ms, and the rest go to node:test.
+ * mid-script, `alsoOnSqlite` adds a run on Chromium's SQLite store, `timeout` is in ms, and the rest go
+ * to node:test.
  * The body gets `{ newTab, newTabs, store, server, browser, t }`, where `store` is an unused name.
  */
 export function browserTest(title, ...rest) {
   const body = rest.pop();
-  const { browsers = selectedBrowsers(), killsTabs = false, timeout = 300_000, ...options } = rest[0] ?? {};
-  for (const name of selectedBrowsers().filter((selected) => browsers.includes(selected))) {
-    test(`${title} [${name}]`, { timeout, ...options }, async (t) => {
-      const browser = Object.assign(sharedBrowser(name), { killsTabs, quotaBytes: undefined });
+  const {
+    browsers = selectedBrowsers(),
+    killsTabs = false,
+    alsoOnSqlite = false,
+    timeout = 300_000,
+    ...options
+  } = rest[0] ?? {};
+  const names = selectedBrowsers().filter((selected) => browsers.includes(selected));
+  const runs = names.map((name) => ({ name, usesSqlite: false }));
+  if (alsoOnSqlite && names.includes("chromium")) runs.push({ name: "chromium", usesSqlite: true });
+  for (const { name, usesSqlite } of runs) {
+    test(`${title}${usesSqlite ? ", on SQLite" : ""} [${name}]`, { timeout, ...options }, async (t) => {
+      const browser = Object.assign(sharedBrowser(name, { usesSqlite }), { killsTabs, quotaBytes: undefined });
       const server = await startServer();
       let hasPassed = false;
       t.after(async () => {

@@ -44,11 +44,12 @@ const firefoxKillOptions = {
   extraPrefsFirefox: { "dom.ipc.processCount": 64, "dom.ipc.keepProcessesAlive.web": 0 },
 };
 
-export async function launchWithPuppeteer(name, profile, { quotaBytes, killsTabs }) {
+export async function launchWithPuppeteer(name, profile, { quotaBytes, killsTabs, usesSqlite }) {
   const killOptions = name === "firefox" && killsTabs ? firefoxKillOptions : {};
   const browser = await puppeteer.launch({
     ...launchOptions[name],
     ...killOptions,
+    ...(usesSqlite && { args: [...launchOptions.chromium.args, "--enable-features=IdbSqliteBackingStore"] }),
     extraPrefsFirefox: {
       ...launchOptions[name].extraPrefsFirefox,
       ...killOptions.extraPrefsFirefox,

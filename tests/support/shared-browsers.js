@@ -5,9 +5,10 @@ import { Browser } from "./browser.js";
 const browsers = new Map();
 let areHeld = false;
 
-export function sharedBrowser(name) {
-  if (!browsers.has(name)) browsers.set(name, new Browser(name));
-  return browsers.get(name);
+export function sharedBrowser(name, { usesSqlite = false } = {}) {
+  const key = `${name} ${usesSqlite}`;
+  if (!browsers.has(key)) browsers.set(key, new Browser(name, { usesSqlite }));
+  return browsers.get(key);
 }
 
 /** Ends the browsers, unless they are held for more files. */

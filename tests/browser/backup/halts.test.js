@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { ensureRelease, firstRelease } from "../../../scripts/tools/release.js";
 import { browserTest } from "../../support/index.js";
 
 /** Leaves `db`, a sequence `ids` with numbers in its cache, and `heard`, which waits for an event. */
@@ -68,18 +66,10 @@ browserTest("a halt stops cached numbers although its tab never tells of it", as
 });
 
 browserTest(
-  "a halt ends the first release's cached numbers, and the queue entry works on",
+  "the queue entry works on under a halt, and is not told of it",
   { browsers: ["chromium"] },
-  async ({ newTabs, server, store }) => {
-    server.mount("/released/", join(ensureRelease(firstRelease), "pkg/dist"));
-    const [old, today] = await newTabs(2);
-    await old.run(async (store) => {
-      const db = await (await import("/released/index.js")).open(store);
-      globalThis.ids = db.sequence("ids", { cache: 100 });
-      globalThis.ended = new Promise((resolve) => db.subscribe(({ error }) => error && resolve()));
-      await ids.next();
-    }, store);
-    const seenByQueueEntry = await today.run(async (store) => {
+  async ({ newTab, store }) => {
+    const seen = await (await newTab()).run(async (store) => {
       const small = await (await import("counterfoil/queue")).open(store);
       const events = [];
       small.subscribe(({ type }) => events.push(type));
@@ -87,11 +77,7 @@ browserTest(
       const { id } = await small.queue("mail").add("hello");
       return { id, events, isTold: "halted" in (await small.status()) };
     }, store);
-    assert.deepEqual(seenByQueueEntry, { id: 1, events: ["queue"], isTold: false });
-    await assert.rejects(
-      old.run(() => ended.then(() => ids.next())),
-      { code: "NEWER_FORMAT" },
-    );
+    assert.deepEqual(seen, { id: 1, events: ["queue"], isTold: false });
   },
 );
 

@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { ensureRelease, firstRelease } from "../../../scripts/tools/release.js";
 import { browserTest } from "../../support/index.js";
 
 /** Opens the store inside a Dexie database, as `db`, with `sell` and `cause`. */
@@ -64,7 +62,7 @@ browserTest(
       return (await db.status()).halted;
     });
     assert.equal(halt.cause, "rolledBack");
-    assert.match(halt.reason, /"sales"/);
+    assert.match(halt.reason, /older copy/);
   },
 );
 
@@ -86,9 +84,8 @@ browserTest("a tab that stayed open repeats no number that another tab drew", as
 });
 
 browserTest(
-  "an aborted transaction, a lost commit, destroy, a damaged mark and the first release halt nothing",
-  async ({ newTab, server, store }) => {
-    server.mount("/released/", join(ensureRelease(firstRelease), "pkg/dist"));
+  "an aborted transaction, a lost commit, destroy and a damaged mark halt nothing",
+  async ({ newTab, store }) => {
     const found = await (await newTab()).run(async (store) => {
       const faults = await import("/support/faults.js");
       const found = [];
@@ -109,9 +106,6 @@ browserTest(
       await db.transaction((tx) => db.series("sales").advance({}, 90, { tx })).catch(() => {});
       await reopenAndSell();
 
-      await (await (await import("/released/index.js")).open(store)).series("sales").issue();
-      await reopenAndSell();
-
       await counterfoil.destroy(store);
       await (await reopenAndSell()).close();
 
@@ -122,7 +116,7 @@ browserTest(
       }
       return found;
     }, store);
-    assert.deepEqual(found, [1, 2, 3, 5, 1, 2, 3]);
+    assert.deepEqual(found, [1, 2, 3, 1, 2, 3]);
   },
 );
 

@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { defineBooks, openBooks, passed } from "../../support/chains.js";
 import { holdClock } from "../../support/clock.js";
 import { browserTest } from "../../support/index.js";
-import { mixedTest } from "../../support/releases.js";
 
 browserTest("a throw or a timeout spends nothing and fails no other call", async ({ newTab, store }) => {
   const tab = await openBooks(await holdClock(await newTab()), store, { timeoutMs: undefined });
@@ -113,25 +112,6 @@ browserTest("a transaction lives through a slow link, be it ours, the app's or D
     verdict: passed(6),
   });
 });
-
-mixedTest(
-  "the first release cannot write around a chain",
-  { entries: ["counterfoil"], format: 2 },
-  async ({ old, today }) => {
-    await old.run(async () => {
-      globalThis.sales = db.series("sales", { format: "S{n}" });
-      await sales.issue();
-    });
-    await today.run(defineBooks);
-    await today.run(() => sales.issue());
-    const codes = await old.run(() =>
-      faults.outcomes([sales.issue(), sales.void("S2", { reason: "typo" }), sales.import([{ text: "S9" }])]),
-    );
-    assert.deepEqual(codes, Array(3).fill("NEWER_FORMAT"));
-    const after = await today.run(async () => [(await sales.issue()).text, await chain.verify()]);
-    assert.deepEqual(after, ["S3", passed(2)]);
-  },
-);
 
 browserTest("a tab that dies inside link or compose spends nothing", { killsTabs: true }, async (context) => {
   const survivor = await openBooks(await context.newTab(), context.store);

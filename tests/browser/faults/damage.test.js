@@ -163,7 +163,7 @@ browserTest(
     assert.equal(claimed, 1);
     await tab.run(
       (bytes) => faults.behindItsBack(store, (objects) => void objects.put(bytes, ["h"])),
-      headerOfFormat(3),
+      headerOfFormat(4),
     );
     const before = await tab.run(() => faults.fingerprint(store));
     const codes = await tab.run(async () => {

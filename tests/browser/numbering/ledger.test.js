@@ -2,7 +2,6 @@
 
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
-import { mixedTest } from "../../support/releases.js";
 import { join, runJoined } from "../../support/sessions.js";
 
 browserTest("a seal binds every tab from its commit on", async ({ newTabs, store }) => {
@@ -183,11 +182,3 @@ browserTest("bad input to a ledger's calls is refused, and changes nothing", asy
   );
   assert.deepEqual(seen, { faults: [], thrown: ["mine", "mine"], isUntouched: true });
 });
-
-mixedTest(
-  "the first release cannot write past a seal",
-  { entries: ["counterfoil"], format: 2 },
-  async ({ today }) => {
-    await today.run(() => db.series("receipts").seal({ through: new Date(Date.now()) }));
-  },
-);

@@ -36,9 +36,9 @@ browserTest("a store lives in the app's database, and leaves its connection open
     const stores = await db.transaction((tx) => [...tx.objectStoreNames]);
     await ids.next();
     await db.close();
-    return [stores, (await indexedDB.databases()).map(({ name }) => name), await ended(begin())];
+    return [stores, (await indexedDB.databases()).map(({ name }) => name).sort(), await ended(begin())];
   });
-  assert.deepEqual(seen, [["counterfoil", "sales"], ["app"], "complete"]);
+  assert.deepEqual(seen, [["counterfoil", "sales"], ["app", "counterfoil/marks/app"], "complete"]);
 });
 
 browserTest("calls commit and roll back with the app's own transaction", async ({ newTab }) => {

@@ -15,7 +15,8 @@ for (const [options, expected] of [
         const { transaction } = IDBDatabase.prototype;
         IDBDatabase.prototype.transaction = function (...args) {
           const begun = transaction.apply(this, args);
-          if (begun.mode === "readwrite") durabilities.push(begun.durability);
+          // A rollback mark may lag, so its writes do not wait for the disk.
+          if (begun.mode === "readwrite" && !faults.isOfMark(begun)) durabilities.push(begun.durability);
           return begun;
         };
       });

@@ -48,6 +48,28 @@ export async function fingerprint(store) {
   return new Uint8Array(await crypto.subtle.digest("SHA-1", new TextEncoder().encode(text))).join();
 }
 
+/** Replaces every record with those of an earlier `records(store)`. */
+export function putBack(store, copy) {
+  return behindItsBack(store, (objects) => {
+    objects.clear();
+    for (const { key, stored } of copy) objects.put(stored, key);
+  });
+}
+
+/** Deletes the store's rollback mark, as if the browser had never seen the store. Close its handles first. */
+export async function forgetMark(store) {
+  const name = `counterfoil/marks/counterfoil:${store}`;
+  localStorage.removeItem(name);
+  await answer(indexedDB.deleteDatabase(name));
+}
+
+/** The head's first field, behind its list of stamps, each of two uints. */
+export async function storedFormat(store) {
+  const bytes = await behindItsBack(store, (objects) => answer(objects.get(["h"])));
+  const lastBytes = bytes.filter((byte) => byte < 0x80);
+  return lastBytes[1 + 2 * lastBytes[0]];
+}
+
 /** Whether an object store or a transaction is that of a rollback mark, which faults leave alone. */
 export function isOfMark(subject) {
   return (subject.transaction ?? subject).db.name.startsWith("counterfoil/marks/");
