@@ -15,7 +15,10 @@ pub fn may_be_firefox() -> bool {
 fn is_chromium_or_webkit() -> bool {
     let error = Error::new("probe");
     let has = |name| !property(&error, name).is_undefined();
-    let stack = property(&error, "stack").as_string().unwrap_or_default();
-    let (is_chromium, is_webkit) = (stack.starts_with("Error: probe"), has("line"));
-    (is_chromium || is_webkit) && !has("lineNumber")
+    (is_chromium() || has("line")) && !has("lineNumber")
+}
+
+pub fn is_chromium() -> bool {
+    let stack = property(&Error::new("probe"), "stack").as_string();
+    stack.is_some_and(|stack| stack.starts_with("Error: probe"))
 }

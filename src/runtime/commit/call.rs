@@ -60,6 +60,7 @@ pub(super) struct AnyCall {
     /// A call has one chunk, unless it is `Chunked`.
     pub chunks: Vec<Chunk>,
     pub has_failed_alone: bool,
+    pub has_awaited_compaction: bool,
     pub since_ms: i64,
     on_reply: Option<OnReply>,
     slot: Rc<ReplyCell>,
@@ -178,6 +179,7 @@ impl AnyCall {
             },
             chunks,
             has_failed_alone: false,
+            has_awaited_compaction: false,
             since_ms: 0,
             on_reply: None,
             slot: Rc::default(),

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::backlog::Backlog;
 use super::ballast::Ballast;
 use super::call::{self, Access, AnyCall, Call, Pending, Sharing, chunks_at};
+use super::compactor::Compactor;
 use super::connector::Connector;
 use super::decider::{Conditions, Decider, rules_of};
 use super::outcome::{Outcome, StampSearch, reconnect_after};
@@ -39,6 +40,7 @@ pub(super) struct CommitLoop {
     pub connector: Connector,
     pub decider: Decider,
     pub ballast: Ballast,
+    pub compactor: Compactor,
     pub busy_timeout_ms: i64,
     pub state: Cell<State>,
     /// Rings when a loan or the handle ends.
@@ -94,8 +96,18 @@ impl CommitLoop {
         if let Some(version) = committed.ledger_version {
             self.decider.watcher.clone().after_ledger_change(version);
         }
+        if committed.write_count > 0 {
+            self.compactor.note_writes();
+        }
         if let Some(call) = self.ballast.note_commit(committed) {
             self.submit(call);
+        }
+    }
+
+    /// Makes room for the next try of a transaction that only the app can run again.
+    pub fn note_joined_failure(self: &Rc<Self>, error: &Error) {
+        if error.code == Code::QuotaExceeded && self.compactor.request() {
+            self.check_store();
         }
     }
 
@@ -127,6 +139,7 @@ impl CommitLoop {
     async fn run(self: Rc<Self>) {
         let mut has_failed = false;
         while !self.backlog.is_empty() {
+            self.compactor.run_if_due(&self.connector).await;
             match self.run_cohort().await {
                 Ok(()) => has_failed = false,
                 Err(_) if self.connector.was_interrupted() => {}
@@ -322,6 +335,12 @@ impl CommitLoop {
             return call::reject(calls, &ending);
         }
         if !self.connector.was_interrupted() && !rerun::prepare(&mut calls, &error) {
+            if let ([only], Code::QuotaExceeded) = (&mut calls[..], error.code)
+                && !std::mem::replace(&mut only.has_awaited_compaction, true)
+                && self.compactor.request()
+            {
+                return self.backlog.put_back(calls);
+            }
             return call::reject(calls, &error);
         }
         reconnect_after(&self.connector, &self.decider, &error);

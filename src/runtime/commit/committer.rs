@@ -6,6 +6,7 @@ use super::backlog::Backlog;
 use super::ballast::{self, Ballast};
 use super::call::{AnyCall, Call, Pending};
 use super::commit_loop::CommitLoop;
+use super::compactor::Compactor;
 use super::connector::Connector;
 use super::decider::{CommitWatcher, Decider};
 use super::joined::Joined;
@@ -40,6 +41,7 @@ impl Committer {
             connector: Connector::new(life, session, connection),
             decider: Decider::new(life, session, settings, watcher),
             ballast: Ballast::default(),
+            compactor: Compactor::default(),
             busy_timeout_ms,
             state: Default::default(),
             loan_alarm: life.events.alarm(),

@@ -155,8 +155,9 @@ impl Joined {
             forthcoming,
         } in self.sent.take()
         {
-            if ending.is_ok() {
-                commit_loop.remember(&uncommitted);
+            match &ending {
+                Ok(()) => commit_loop.remember(&uncommitted),
+                Err(error) => commit_loop.note_joined_failure(error),
             }
             if let Some(forthcoming) = forthcoming {
                 commit_loop

@@ -6,6 +6,7 @@ mod ballast;
 mod call;
 mod commit_loop;
 mod committer;
+mod compactor;
 mod connector;
 mod decider;
 mod joined;

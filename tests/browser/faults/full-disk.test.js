@@ -3,13 +3,11 @@ import { openIn } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";
 import { oneTo } from "../../support/numbering.js";
 
-const quotaBytes = 4 * 1024 * 1024;
-
 // WebKit goes on counting a database's deleted records against the quota.
-const givesRoomBack = { browsers: ["chromium", "firefox"] };
+const givesRoomBack = { browsers: ["chromium", "firefox"], alsoOnSqlite: true };
 
 /** A tab on an origin with a small quota, and with the store open. */
-async function crampedTab({ newTab, store, server, browser }) {
+async function crampedTab({ newTab, store, server, browser }, quotaBytes = 4 * 1024 * 1024) {
   // Firefox's limit covers all origins, so each test starts on an empty profile.
   if (browser.name === "firefox") await browser.eraseProfile();
   browser.quotaBytes = quotaBytes;
@@ -21,7 +19,7 @@ async function crampedTab({ newTab, store, server, browser }) {
   return openIn(tab, store);
 }
 
-browserTest("a full disk refuses new data and spends nothing", async (context) => {
+browserTest("a full disk refuses new data and spends nothing", { alsoOnSqlite: true }, async (context) => {
   const tab = await crampedTab(context);
   const { issued, refused, stored } = await tab.run(async () => {
     const [sales, upload] = [db.series("sales"), db.queue("upload")];
@@ -29,13 +27,13 @@ browserTest("a full disk refuses new data and spends nothing", async (context) =
     const data = faults.noise(200_000);
     const refused = await faults.outcomes([
       sales.issue({}, { data, ref: "order-7", enqueue: "upload" }),
-      sales.import([{ text: "100000", data }]),
       upload.add(data),
       upload.addMany([{ payload: 1 }, { payload: data }]),
       db.transaction((tx) => sales.issue({}, { data, tx })),
       sales.find({ ref: "order-7" }),
       sales.find("1").then((document) => document.number),
     ]);
+    refused.unshift(await faults.outcome(sales.import([{ text: "100000", data }])));
     const [{ last, gaps }] = await sales.audit();
     return { issued, refused, stored: { last, gaps, jobs: (await upload.counts()).unfinished } };
   });
@@ -68,6 +66,43 @@ for (const writer of ["calls", "transactions"]) {
       assert.equal(next, issued + 1);
       const [{ gaps }] = await tab.run(() => db.series("sales").audit());
       assert.deepEqual(gaps, [{ from: 1, to: issued, cause: "pruned" }]);
+    },
+  );
+}
+
+// Chromium keeps a value of this size among its other records, and a larger one in a file of its own.
+for (const writer of ["calls", "transactions"]) {
+  browserTest(
+    `on a disk that small sales by ${writer} have filled, a prune makes room for many more`,
+    givesRoomBack,
+    async (context) => {
+      const tab = await crampedTab(context, 6 * 1024 * 1024);
+      await tab.run((writer) => {
+        const issue = (tx) =>
+          db
+            .series("sales")
+            .issue({}, { data: faults.noise(20_000), tx, date: "2020-01-01", enqueue: "upload" });
+        globalThis.sell = () => faults.outcome(writer === "calls" ? issue() : db.transaction(issue));
+        db.subscribe(() => {});
+      }, writer);
+      const refusal = await tab.run(async () => {
+        for (;;) {
+          const outcome = await sell();
+          if (!outcome.number) return outcome;
+        }
+      });
+      assert.equal(refusal, "QUOTA_EXCEEDED");
+      const [{ last }] = await tab.run(() => db.series("sales").audit());
+      // Browsers give the space back in their own time, so each step is repeated until it gets through.
+      await tab.waitFor(async (last) => {
+        await faults.outcome(db.queue("upload", { keepDone: 0 }).drainBatches(() => {}, { size: 20 }));
+        await faults.outcome(db.series("sales").prune({ before: "2021-01-01" }));
+        return (await db.series("sales").audit())[0].gaps[0]?.to === last;
+      }, last);
+      // Most of the room must come back, and not only that of one sale.
+      for (const count of oneTo(Math.floor(last * 0.6))) {
+        assert.equal(await tab.waitFor(async () => (await sell()).number), last + count);
+      }
     },
   );
 }

@@ -186,12 +186,7 @@ impl Connection {
             Source::Mark(name) => name.clone(),
             Source::App(_) => return Ok(()),
         };
-        let request = IdbOpenDbRequest::from(factory()?.delete(&name).map_err(from_idb)?);
-        let alarm = Alarm::new();
-        let _listeners =
-            ["success", "error", "blocked"].map(|event| Listener::ringing(&request, event, &alarm));
-        alarm.wait().await;
-        Ok(())
+        delete_own(&name).await
     }
 
     fn database(&self) -> Option<IdbDatabase> {
@@ -245,7 +240,16 @@ fn factory() -> Result<Factory, Error> {
     Factory::new().map_err(|_| Error::new(Code::Unsupported, message))
 }
 
-async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
+pub(super) async fn delete_own(name: &str) -> Result<(), Error> {
+    let request = IdbOpenDbRequest::from(factory()?.delete(name).map_err(from_idb)?);
+    let alarm = Alarm::new();
+    let _listeners =
+        ["success", "error", "blocked"].map(|event| Listener::ringing(&request, event, &alarm));
+    alarm.wait().await;
+    Ok(())
+}
+
+pub(super) async fn open_own(name: &str, may_create: bool) -> Result<IdbDatabase, Error> {
     let request = IdbOpenDbRequest::from(factory()?.open(name, None).map_err(from_idb)?);
     let _held = Held::new(Holding::Opening, &request);
     let (alarm, upgrading) = (Alarm::new(), request.clone());

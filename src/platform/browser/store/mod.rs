@@ -1,6 +1,7 @@
 //! IndexedDB: one object store, array keys, no indexes.
 
 pub mod codec;
+mod compaction;
 mod connection;
 mod failure;
 mod joining;
@@ -11,6 +12,7 @@ mod transaction;
 mod unreadable;
 
 pub use crate::platform::kinds::{Loss, Mode};
+pub use compaction::{flush_deletions, needs_compaction, usage_bytes};
 pub use connection::{Connection, Source};
 pub use failure::blames_value;
 pub use joining::{RawTransaction, database_of, finished, has_rolled_back, note_rollback};

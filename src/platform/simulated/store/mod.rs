@@ -28,6 +28,19 @@ pub fn has_rolled_back(raw: &RawTransaction) -> bool {
     raw.has_rolled_back()
 }
 
+/// The simulated store gives the room of deleted records back at once.
+pub fn needs_compaction() -> bool {
+    false
+}
+
+pub async fn flush_deletions() -> Result<(), Error> {
+    Ok(())
+}
+
+pub async fn usage_bytes() -> Option<f64> {
+    None
+}
+
 pub fn finished() -> Error {
     Error::invalid("options.tx has finished.")
 }

@@ -106,6 +106,11 @@ impl Transaction {
         Ok(())
     }
 
+    pub async fn provoke_compaction(&self) -> Result<(), Error> {
+        self.commit();
+        self.ended().await
+    }
+
     pub async fn idle(&self) -> Result<(), Error> {
         self.round_trip(Box::new(|_| Ok(()))).await
     }

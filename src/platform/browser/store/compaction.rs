@@ -1,0 +1,63 @@
+//! Chromium's LevelDB store counts deleted records against the quota until it compacts its files. Only
+//! writes bring that about by themselves, and a full store refuses them. No API asks for a compaction,
+//! but LevelDB starts one after the two things below. docs/browsers.md has the measurements.
+
+use js_sys::Function;
+use wasm_bindgen::{JsCast, JsValue};
+use web_sys::IdbRequest;
+
+use super::codec::key_to_js;
+use super::failure::from_idb;
+use super::{Transaction, connection};
+use crate::engine::store::kind;
+use crate::engine::{Error, Key};
+use crate::platform::browser::vendor::is_chromium;
+use crate::platform::{global, property, random, task};
+
+/// LevelDB merges a file of 2 MiB into the next level once 128 reads have looked into it in vain.
+const MISSES_PER_KEY: usize = 130;
+
+pub fn needs_compaction() -> bool {
+    is_chromium()
+}
+
+/// Deleting any database of the origin makes LevelDB write its log, with the latest deletions, to a file.
+pub async fn flush_deletions() -> Result<(), Error> {
+    // With a shared name, a tab that was frozen just here would hold up the others.
+    let name = format!("counterfoil/scratch/{}", random());
+    connection::open_own(&name, true).await?.close();
+    connection::delete_own(&name).await
+}
+
+/// The origin's usage in bytes. `None` on plain http, where the browser does not tell it.
+pub async fn usage_bytes() -> Option<f64> {
+    let storage = property(&global("navigator"), "storage");
+    let estimate: Function = property(&storage, "estimate").dyn_into().ok()?;
+    property(
+        &task::settled(estimate.call0(&storage)).await.ok()?,
+        "usage",
+    )
+    .as_f64()
+}
+
+impl Transaction {
+    /// Reads absent keys beside the kinds of record that take the most room, so that LevelDB merges the
+    /// files that delete such records with the files that hold them.
+    pub async fn provoke_compaction(&self) -> Result<(), Error> {
+        let documents = Key::new(kind::DOCUMENT);
+        let absent = [
+            Key::new(kind::LINK),
+            documents.clone(),
+            documents.end(),
+            Key::new(kind::PAYLOAD),
+        ];
+        for key in absent {
+            let key: JsValue = key_to_js(&key).into();
+            for _ in 0..MISSES_PER_KEY {
+                let _: IdbRequest = self.store.get(key.clone()).map_err(from_idb)?.into();
+            }
+        }
+        self.commit();
+        self.ended().await
+    }
+}
