@@ -38,6 +38,10 @@ export const pages = {
       bytes: "Uint8Array<ArrayBuffer>",
       file: "Blob",
       reason: "string",
+      name: "string",
+      by: "Record<string, string[]>",
+      request: "IDBRequest",
+      kind: "string",
       receipts: "cf.Series",
       counter: "{ key: cf.Key; period: string | null }",
       "{ counters, lastLinks }": `{
@@ -45,7 +49,13 @@ export const pages = {
         lastLinks: (cf.Link & { chain: cf.Chain })[];
       }`,
     },
-    typed: [["let parts = []", "let parts: Blob[] = []"]],
+    typed: [
+      ["let parts = []", "let parts: Blob[] = []"],
+      of("new Promise", "any", "((resolve, reject)"),
+      ["valueAt = (index)", "valueAt = (index: number)"],
+      ["([series, ...rest])", "([series, ...rest]: any[])"],
+      ["(parts, last)", "(parts: unknown[], last: number | null)"],
+    ],
   },
   "docs/chains.md": {
     given: `${openStore} declare const openBooks: typeof import("./0.js").openBooks;`,

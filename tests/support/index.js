@@ -36,7 +36,10 @@ export function browserTest(title, ...rest) {
   if (alsoOnSqlite && names.includes("chromium")) runs.push({ name: "chromium", usesSqlite: true });
   for (const { name, usesSqlite } of runs) {
     test(`${title}${usesSqlite ? ", on SQLite" : ""} [${name}]`, { timeout, ...options }, async (t) => {
-      const browser = Object.assign(sharedBrowser(name, { usesSqlite }), { killsTabs, quotaBytes: undefined });
+      const browser = Object.assign(sharedBrowser(name, { usesSqlite }), {
+        killsTabs,
+        quotaBytes: undefined,
+      });
       const server = await startServer();
       let hasPassed = false;
       t.after(async () => {

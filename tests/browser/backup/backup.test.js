@@ -40,43 +40,51 @@ test("a store of format 1, and one with every feature, read the same in every br
   }
 });
 
-browserTest("the fixture's file restores with all that it held", async ({ newTab, store, server }) => {
-  const path = new URL("../../fixtures/backup-1.counterfoil", import.meta.url);
-  const tab = await openForBackup(await newTab(), store);
-  if (process.env.MAKE_FIXTURE) {
-    const file = serveFile(server, "/file");
-    await tab.run(async () => {
-      const source = await counterfoil.open("source");
-      await fillFirstFormat(source);
-      await source.haltNumbering({ reason: "Moving" });
-      await fetch("/file", { method: "PUT", body: await fileOf(source) });
-    });
-    writeFileSync(path, file.content);
-  }
-  serveFile(server, "/file", readFileSync(path));
-  const { answer, values, expected, next } = await tab.run(async () => {
-    const answer = await backup.restore(db, await (await fetch("/file")).blob());
-    const [{ name, options }] = (await db.status()).series;
-    const [invoices, odd] = [db.series(name, options), await oddValues()];
-    const [values, expected] = [{}, {}];
-    for (const ref of Object.keys(odd)) {
-      values[ref] = await spell((await invoices.find({ ref })).data);
-      expected[ref] = await spell(structuredClone(odd[ref]));
+browserTest(
+  "the fixture's file restores with all that it held",
+  { alsoOnSqlite: true },
+  async ({ newTab, store, server }) => {
+    const path = new URL("../../fixtures/backup-1.counterfoil", import.meta.url);
+    const tab = await openForBackup(await newTab(), store);
+    if (process.env.MAKE_FIXTURE) {
+      const file = serveFile(server, "/file");
+      await tab.run(async () => {
+        const source = await counterfoil.open("source");
+        await fillFirstFormat(source);
+        await source.haltNumbering({ reason: "Moving" });
+        await fetch("/file", { method: "PUT", body: await fileOf(source) });
+      });
+      writeFileSync(path, file.content);
     }
-    await db.resumeNumbering({ reason: "Moved" });
-    return {
-      answer,
-      values,
-      expected,
-      next: (await invoices.issue({ shop: "Köln" }, { date: "2026-04-01" })).text,
-    };
-  });
-  assert.deepEqual(values, expected);
-  assert.deepEqual([answer.wasHalted, answer.documents, answer.jobs, next], [true, 19, 73, "2026-Köln-042"]);
-});
+    serveFile(server, "/file", readFileSync(path));
+    const { answer, values, expected, next } = await tab.run(async () => {
+      const answer = await backup.restore(db, await (await fetch("/file")).blob());
+      const [{ name, options }] = (await db.status()).series;
+      const [invoices, odd] = [db.series(name, options), await oddValues()];
+      const [values, expected] = [{}, {}];
+      for (const ref of Object.keys(odd)) {
+        values[ref] = await spell((await invoices.find({ ref })).data);
+        expected[ref] = await spell(structuredClone(odd[ref]));
+      }
+      await db.resumeNumbering({ reason: "Moved" });
+      return {
+        answer,
+        values,
+        expected,
+        next: (await invoices.issue({ shop: "Köln" }, { date: "2026-04-01" })).text,
+      };
+    });
+    assert.deepEqual(values, expected);
+    assert.deepEqual(
+      [answer.wasHalted, answer.documents, answer.jobs, next],
+      [true, 19, 73, "2026-Köln-042"],
+    );
+  },
+);
 
 browserTest(
   "large and deep values come back the same, however the file is cut into chunks",
+  { alsoOnSqlite: true },
   async ({ newTab, store }) => {
     const tab = await openForBackup(await newTab(), store);
     const { before, after } = await tab.run(async () => {
@@ -162,104 +170,105 @@ browserTest(
   },
 );
 
-browserTest("a backup under load from 3 tabs is the store as at one commit", async ({ newTabs, store }) => {
-  const [copier, ...tills] = await newTabs(4);
-  await openForBackup(copier, store);
-  await copier.run((count) => sell(db, count, { date: "2020-01-01" }), MANY_SALES);
-  for (const [index, tab] of tills.entries()) {
-    // The queue entry has to keep the journal too.
-    await openForBackup(tab, store);
-    await tab.run(async (index) => {
-      const [sales, upload] = [
-        db.series("sales", { chain: db.chain("all", { link }) }),
-        db.queue("upload", { keepDone: 2 }),
-      ];
-      const small = await (await import("counterfoil/queue")).open(store);
-      if (index === 0) {
-        const mayFinish = ({ payload }) => payload.number % 2 === 0;
-        const handle = (job) => (mayFinish(job) ? "sent" : job.fail(new Error("Refused"), { retry: false }));
-        globalThis.worker = small.queue("upload").work(handle);
-      }
-      globalThis.sold = 0;
-      globalThis.selling = (async () => {
-        while (!globalThis.isStopping) {
-          const sale = await sales.issue({}, { ref: crypto.randomUUID(), data: index, enqueue: upload });
-          if (++sold % 5 === 0) await sales.void(sale, { reason: "mistake" });
+browserTest(
+  "a backup under load from 3 tabs is the store as at one commit",
+  { alsoOnSqlite: true },
+  async ({ newTabs, store }) => {
+    const [copier, ...tills] = await newTabs(4);
+    await openForBackup(copier, store);
+    await copier.run((count) => sell(db, count, { date: "2020-01-01" }), MANY_SALES);
+    for (const [index, tab] of tills.entries()) {
+      // The queue entry has to keep the journal too.
+      await openForBackup(tab, store);
+      await tab.run(async (index) => {
+        const [sales, upload] = [
+          db.series("sales", { chain: db.chain("all", { link }) }),
+          db.queue("upload", { keepDone: 2 }),
+        ];
+        const small = await (await import("counterfoil/queue")).open(store);
+        if (index === 0) {
+          const mayFinish = ({ payload }) => payload.number % 2 === 0;
+          const handle = (job) =>
+            mayFinish(job) ? "sent" : job.fail(new Error("Refused"), { retry: false });
+          globalThis.worker = small.queue("upload").work(handle);
         }
-      })();
-    }, index);
-  }
-  await copier.run(async () => {
-    // Between any two chunks there is a sale, and half-way there are changes to what has been copied.
-    const notes = db.series("notes");
-    for (const data of ["to amend", "to erase"]) await notes.issue({}, { data });
-    const changeWhatIsCopied = async () => {
-      await notes.amend("1", { data: "amended", reason: "typo" });
-      await notes.erase("2", { reason: "asked to" });
-      await db.series("sales").prune({ before: "2021-01-01" });
-    };
-    const nextSale = () => new Promise((resolve) => (globalThis.onSale = resolve));
-    db.subscribe(({ type }) => type === "series" && globalThis.onSale?.());
-    const [chunks, reader] = [[], backup.backUp(db).getReader()];
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      if (chunks.push(chunk.value) === 7) await changeWhatIsCopied();
-      await nextSale();
+        globalThis.sold = 0;
+        globalThis.selling = (async () => {
+          while (!globalThis.isStopping) {
+            const sale = await sales.issue({}, { ref: crypto.randomUUID(), data: index, enqueue: upload });
+            if (++sold % 5 === 0) await sales.void(sale, { reason: "mistake" });
+          }
+        })();
+      }, index);
     }
-    globalThis.file = new Blob(chunks);
-  });
-  for (const tab of tills) await tab.run(() => Object.assign(globalThis, { isStopping: true }).selling);
-  await tills[0].run(() => worker.stop());
-
-  const { answer, audit, notes, verdict, numbers, byRef, jobs, states, kinds } = await copier.run(
-    async () => {
-      const copy = await counterfoil.open("copy");
-      const answer = await backup.restore(copy, file);
-      const documents = await listAll(copy.series("sales"));
-      const jobs = await listAll(copy.queue("upload"));
-      const found = await Promise.all(documents.map(({ ref }) => copy.series("sales").find({ ref })));
-      return {
-        answer,
-        audit: await copy.series("sales").audit(),
-        notes: (await listAll(copy.series("notes"))).map(({ data }) => data),
-        verdict: await copy.chain("all", { link }).verify(),
-        numbers: documents.map(({ number }) => number),
-        byRef: found.map((document) => document?.number),
-        jobs: jobs.map(({ payload }) => payload.number),
-        states: jobs.map(({ state }) => state),
-        kinds: await storedKinds(store),
+    await copier.run(async () => {
+      // Between any two chunks there is a sale, and half-way there are changes to what has been copied.
+      const notes = db.series("notes");
+      for (const data of ["to amend", "to erase"]) await notes.issue({}, { data });
+      const changeWhatIsCopied = async () => {
+        await notes.amend("1", { data: "amended", reason: "typo" });
+        await notes.erase("2", { reason: "asked to" });
+        await db.series("sales").prune({ before: "2021-01-01" });
       };
-    },
-  );
-  assert.deepEqual(audit[0].gaps, [{ from: 1, to: MANY_SALES, cause: "pruned" }]);
-  assert.ok(numbers.length >= 10 && audit[0].voided > 0);
-  assert.deepEqual(numbers, oneTo(audit[0].last).slice(MANY_SALES));
-  assert.deepEqual(byRef, numbers);
-  assert.deepEqual(notes, ["amended", undefined]);
-  assert.deepEqual([verdict.ok, verdict.checked], [true, numbers.length + audit[0].voided]);
-  // The worker finishes jobs in order, and only those of even numbers.
-  const unfinished = jobs.filter((_, index) => states[index] !== "done");
-  const firstWaiting = jobs[states.indexOf("ready")] ?? Infinity;
-  assert.deepEqual(
-    unfinished,
-    numbers.filter((number) => number % 2 === 1 || number >= firstWaiting),
-  );
-  assert.deepEqual([answer.documents, answer.jobs], [numbers.length + notes.length, jobs.length]);
-  assert.ok(!kinds.includes("j"));
-});
+      const nextSale = () => new Promise((resolve) => (globalThis.onSale = resolve));
+      db.subscribe(({ type }) => type === "series" && globalThis.onSale?.());
+      const [chunks, reader] = [[], backup.backUp(db).getReader()];
+      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+        if (chunks.push(chunk.value) === 7) await changeWhatIsCopied();
+        await nextSale();
+      }
+      globalThis.file = new Blob(chunks);
+    });
+    for (const tab of tills) await tab.run(() => Object.assign(globalThis, { isStopping: true }).selling);
+    await tills[0].run(() => worker.stop());
+
+    const { answer, audit, notes, verdict, numbers, byRef, jobs, states, kinds } = await copier.run(
+      async () => {
+        const copy = await counterfoil.open("copy");
+        const answer = await backup.restore(copy, file);
+        const documents = await listAll(copy.series("sales"));
+        const jobs = await listAll(copy.queue("upload"));
+        const found = await Promise.all(documents.map(({ ref }) => copy.series("sales").find({ ref })));
+        return {
+          answer,
+          audit: await copy.series("sales").audit(),
+          notes: (await listAll(copy.series("notes"))).map(({ data }) => data),
+          verdict: await copy.chain("all", { link }).verify(),
+          numbers: documents.map(({ number }) => number),
+          byRef: found.map((document) => document?.number),
+          jobs: jobs.map(({ payload }) => payload.number),
+          states: jobs.map(({ state }) => state),
+          kinds: await storedKinds(store),
+        };
+      },
+    );
+    assert.deepEqual(audit[0].gaps, [{ from: 1, to: MANY_SALES, cause: "pruned" }]);
+    assert.ok(numbers.length >= 10 && audit[0].voided > 0);
+    assert.deepEqual(numbers, oneTo(audit[0].last).slice(MANY_SALES));
+    assert.deepEqual(byRef, numbers);
+    assert.deepEqual(notes, ["amended", undefined]);
+    assert.deepEqual([verdict.ok, verdict.checked], [true, numbers.length + audit[0].voided]);
+    // The worker finishes jobs in order, and only those of even numbers.
+    const unfinished = jobs.filter((_, index) => states[index] !== "done");
+    const firstWaiting = jobs[states.indexOf("ready")] ?? Infinity;
+    assert.deepEqual(
+      unfinished,
+      numbers.filter((number) => number % 2 === 1 || number >= firstWaiting),
+    );
+    assert.deepEqual([answer.documents, answer.jobs], [numbers.length + notes.length, jobs.length]);
+    assert.ok(!kinds.includes("j"));
+  },
+);
 
 browserTest(
-  "however a backup ends, it leaves no journal and a store of format 1",
-  { killsTabs: true, ...oneBrowser },
+  "however a backup ends, it leaves no journal",
+  { killsTabs: true, alsoOnSqlite: true, ...oneBrowser },
   async ({ newTabs, store }) => {
     const [tab, doomed] = await newTabs(2);
     await openForBackup(tab, store);
     await tab.run((count) => sell(db, count), MANY_SALES);
     const defineHelpers = () => {
-      globalThis.state = async () => {
-        const header = await faults.behindItsBack(store, (objects) => faults.answer(objects.get(["h"])));
-        const lastBytes = header.filter((byte) => byte < 0x80);
-        return `format ${lastBytes[1 + 2 * lastBytes[0]]}, ${(await storedKinds(store)).includes("j") ? "a" : "no"} journal`;
-      };
+      globalThis.state = async () => ((await storedKinds(store)).includes("j") ? "a journal" : "no journal");
       /** A backup that has begun, and that has not held up a sale. */
       globalThis.stalled = async (db, options) => {
         const reader = backup.backUp(db, options).getReader();
@@ -269,7 +278,7 @@ browserTest(
       };
     };
     await tab.run(defineHelpers);
-    const [journalled, clean] = ["format 2, a journal", "format 1, no journal"];
+    const [journalled, clean] = ["a journal", "no journal"];
     const ended = await tab.run(async () => {
       const reader = await stalled(db);
       const states = [await state()];

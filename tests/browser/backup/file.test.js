@@ -100,7 +100,7 @@ browserTest(
       return {
         newer: [
           await attempt(forge([part({ version: 2 })])),
-          await attempt(forge([head, part([[["h"], 1]], [3]), tail])),
+          await attempt(forge([head, part([[["h"], 1]], [4]), tail])),
         ],
         atLimit: [await withPage(lines(256)), await withValue(`[[1],${long}]`)],
         refused: [

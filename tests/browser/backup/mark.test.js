@@ -28,7 +28,8 @@ const changes = {
   },
   "a sale, and then an erasure in each of eight old months": async (sales) => {
     await sales.issue();
-    for (const old of (await sales.list({ to: "2020-12-31" })).items) await sales.erase(old, { reason: "Asked" });
+    for (const old of (await sales.list({ to: "2020-12-31" })).items)
+      await sales.erase(old, { reason: "Asked" });
   },
   "only a seal": (sales) => sales.seal({ through: "2020-12-31" }),
   "only an erasure": (sales) => sales.erase({ period: "2020-01", number: 1 }, { reason: "Asked" }),
@@ -39,7 +40,8 @@ const changes = {
 async function rollBack(tab, change) {
   await tab.run(async () => {
     await withStore(async (sales) => {
-      for (let month = 1; month <= 8; month++) await sales.issue({}, { date: `2020-0${month}-01`, data: "old" });
+      for (let month = 1; month <= 8; month++)
+        await sales.issue({}, { date: `2020-0${month}-01`, data: "old" });
     });
     globalThis.copy = await faults.records(store);
   });
@@ -50,7 +52,12 @@ async function rollBack(tab, change) {
 for (const [what, change] of Object.entries(changes)) {
   browserTest(`a copy that undoes ${what} halts the store`, async ({ newTab, store }) => {
     const tab = await prepare(await newTab(), store);
-    await rollBack(tab, async () => assert.equal(await tab.run(`() => withStore(${change}).then((outcome) => typeof outcome === "string")`), false));
+    await rollBack(tab, async () =>
+      assert.equal(
+        await tab.run(`() => withStore(${change}).then((outcome) => typeof outcome === "string")`),
+        false,
+      ),
+    );
     await tab.reload();
     await prepare(tab, store);
     assert.equal(await tab.run(() => sell()), "HALTED");
@@ -89,14 +96,17 @@ browserTest("a rollback halts the store although localStorage is full", async ({
   assert.equal(await tab.run(() => sell()), "HALTED");
 });
 
-browserTest("a rollback halts the store although the mark's database went back too", async ({ newTab, store }) => {
-  const tab = await prepare(await newTab(), store);
-  await rollBack(tab, async () => assert.equal(await tab.run(() => sell()), 1));
-  await tab.run(() => faults.answer(indexedDB.deleteDatabase(`counterfoil/marks/counterfoil:${store}`)));
-  await tab.reload();
-  await prepare(tab, store);
-  assert.equal(await tab.run(() => sell()), "HALTED");
-});
+browserTest(
+  "a rollback halts the store although the mark's database went back too",
+  async ({ newTab, store }) => {
+    const tab = await prepare(await newTab(), store);
+    await rollBack(tab, async () => assert.equal(await tab.run(() => sell()), 1));
+    await tab.run(() => faults.answer(indexedDB.deleteDatabase(`counterfoil/marks/counterfoil:${store}`)));
+    await tab.reload();
+    await prepare(tab, store);
+    assert.equal(await tab.run(() => sell()), "HALTED");
+  },
+);
 
 browserTest("the mark names no key, and destroy leaves nothing of the store", async ({ newTabs, store }) => {
   const [tab, other] = await newTabs(2);

@@ -142,34 +142,38 @@ browserTest(
   },
 );
 
-browserTest("a full disk leaves a store that can be restored", async ({ newTab, store, server, browser }) => {
-  const quotaBytes = 4 * 1024 * 1024;
-  serveFile(server, "/file");
-  await (await openForBackup(await newTab(), "large")).run(async () => {
-    for (let sale = 0; sale < 60; sale++) await sell(db, 1, { data: faults.noise(100_000) });
-    await fetch("/file", { method: "PUT", body: await fileOf(db) });
-  });
-  // The quota is set for a browser that has stored nothing yet.
-  await browser.eraseProfile();
-  browser.quotaBytes = quotaBytes;
-  const tab = await newTab();
-  if (browser.name === "chromium") {
-    const devtools = await tab.devtools();
-    await devtools.send("Storage.overrideQuotaForOrigin", { origin: server.origin, quotaSize: quotaBytes });
-  }
-  await withBackup(tab, store);
-  await assert.rejects(
-    tab.run(async () => backup.restore(db, (await fetch("/file")).body)),
-    { code: "QUOTA_EXCEEDED" },
-  );
-  // WebKit goes on counting what was rolled back, so the room must come from elsewhere.
-  if (browser.name === "webkit") await tab.run(() => counterfoil.destroy("source"));
-  await assertEmptyAndRestorable(tab);
-});
+browserTest(
+  "a full disk leaves a store that can be restored",
+  { alsoOnSqlite: true },
+  async ({ newTab, store, server, browser }) => {
+    const quotaBytes = 4 * 1024 * 1024;
+    serveFile(server, "/file");
+    await (await openForBackup(await newTab(), "large")).run(async () => {
+      for (let sale = 0; sale < 60; sale++) await sell(db, 1, { data: faults.noise(100_000) });
+      await fetch("/file", { method: "PUT", body: await fileOf(db) });
+    });
+    // The quota is set for a browser that has stored nothing yet.
+    await browser.eraseProfile();
+    browser.quotaBytes = quotaBytes;
+    const tab = await newTab();
+    if (browser.name === "chromium") {
+      const devtools = await tab.devtools();
+      await devtools.send("Storage.overrideQuotaForOrigin", { origin: server.origin, quotaSize: quotaBytes });
+    }
+    await withBackup(tab, store);
+    await assert.rejects(
+      tab.run(async () => backup.restore(db, (await fetch("/file")).body)),
+      { code: "QUOTA_EXCEEDED" },
+    );
+    // WebKit goes on counting what was rolled back, so the room must come from elsewhere.
+    if (browser.name === "webkit") await tab.run(() => counterfoil.destroy("source"));
+    await assertEmptyAndRestorable(tab);
+  },
+);
 
 browserTest(
   "a tab that is killed at any stage of a restore leaves a store that can be restored",
-  { killsTabs: true },
+  { alsoOnSqlite: true, killsTabs: true },
   async ({ newTab, store, server }) => {
     const survivor = await withBackup(await newTab(), store, { busyTimeoutMs: 300_000 });
     serveFile(server, "/file");

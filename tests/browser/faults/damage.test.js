@@ -19,11 +19,14 @@ browserTest(
         await mail.addMany([{ payload: 1 }, { payload: 2, group: "g" }, { payload: 3, dedupe: "d" }]);
         await (await mail.claim()).complete("sent");
         await (await mail.claim()).fail(new Error("refused"), { retry: false });
+        await faults.spillHead(db);
         await db.close();
       }
       const ask = async () => {
         const db = await faults.outcome(counterfoil.open(store));
         if (typeof db === "string") return [db];
+        // Putting the records back is a rollback, which halts the store.
+        await faults.outcome(db.resumeNumbering({ reason: "Testing" }));
         const [ids, sales, mail] = handles(db);
         const questions = [
           () => ids.counters(),
@@ -50,12 +53,10 @@ browserTest(
       const isBallast = ({ key }) => key[0] === "b";
       const records = (await faults.records(store)).filter((record) => !isBallast(record));
       const restore = (change) =>
-        faults.behindItsBack(store, (objects) => {
-          // Its marks would show this as a rollback, and halt the store.
-          localStorage.clear();
-          objects.delete(IDBKeyRange.lowerBound(["c"]));
-          for (const { key, stored } of records) objects.put(change(key, stored), key);
-        });
+        faults.putBack(
+          store,
+          records.map(({ key, stored }) => ({ key, stored: change(key, stored) })),
+        );
       const inBytes = (change) => (stored) =>
         Array.isArray(stored) ? [change(stored[0]), stored[1]] : change(stored);
       const damages = {
@@ -68,7 +69,7 @@ browserTest(
       };
       const right = await ask();
       const [wrong, unnoticed] = [[], new Set()];
-      for (const { key: victim } of records) {
+      for (const { key: victim } of records.filter(({ key }) => key[1] !== "filler")) {
         for (const [name, damage] of Object.entries(damages)) {
           await restore((key, stored) => (key === victim ? damage(stored) : stored));
           const answers = await ask();
@@ -93,12 +94,15 @@ browserTest(
     const results = await tab.run(async () => {
       const use = (name) => [db.sequence(name).next(), db.series(name).issue(), db.queue(name).add("letter")];
       await Promise.all([...use("lost"), ...use("whole")]);
+      await faults.spillHead(db);
+      await db.close();
       const keys = (await faults.records(store)).map(({ key }) => key);
       const isCounter = (key) => ["s", "n"].includes(key[0]) && key.at(-1) === 0;
       await faults.behindItsBack(store, (objects) => {
         for (const key of keys)
           if (key[1] === "lost" && (isCounter(key) || key[0] === "q")) objects.delete(key);
       });
+      globalThis.db = await counterfoil.open(store);
       const results = await faults.outcomes([...use("lost"), ...use("whole")]);
       await faults.behindItsBack(store, (objects) => void objects.delete(["h"]));
       results.push(await faults.outcome(counterfoil.open(store)));
@@ -116,13 +120,12 @@ browserTest(
     const tab = await openIn(await newTab(), store);
     const results = await tab.run(async () => {
       await db.series("sales").issue();
-      const counter = (await faults.records(store)).find(({ key }) => key[0] === "n" && key.at(-1) === 0);
+      const head = (await faults.records(store)).find(({ key }) => key[0] === "h");
       await db.series("sales").issue({}, { data: "second" });
       await db.close();
-      await faults.behindItsBack(store, (objects) => void objects.put(counter.stored, counter.key));
-      // With its marks, the browser would halt the store first.
-      localStorage.clear();
+      await faults.behindItsBack(store, (objects) => void objects.put(head.stored, head.key));
       globalThis.db = await counterfoil.open(store);
+      await db.resumeNumbering({ reason: "Resumed in error, with no advance" });
       const [sales, ids] = [db.series("sales"), db.sequence("ids")];
       return [
         ...(await faults.outcomes([
@@ -137,6 +140,45 @@ browserTest(
     assert.deepEqual(results, [1, "CORRUPT", 2, "second", 0]);
   },
 );
+
+const headDamages = {
+  missing: (objects) => objects.delete(["h"]),
+  cut: (objects, head) => objects.put(head.slice(0, -1), ["h"]),
+  changed: (objects, head) => objects.put(head.with(head.length >> 1, head[head.length >> 1] ^ 1), ["h"]),
+  "of another type": (objects) => objects.put({ last: 0 }, ["h"]),
+};
+
+for (const [how, damage] of Object.entries(headDamages)) {
+  browserTest(`a head that is ${how} is CORRUPT, and no stale counter is used`, async ({ newTab, store }) => {
+    const tab = await openIn(await newTab(), store);
+    await tab.run(async () => {
+      globalThis.use = () => [
+        db.sequence("ids").next(),
+        db.series("sales").issue(),
+        db.queue("mail").add("letter"),
+      ];
+      await Promise.all(use());
+      await faults.spillHead(db);
+      // The counters' own records now stand at 1, and only the head knows of 2.
+      await Promise.all(use());
+      globalThis.head = (await faults.records(store)).find(({ key }) => key[0] === "h").stored;
+    });
+    await tab.run(`() => faults.behindItsBack(store, (objects) => void (${damage})(objects, head))`);
+    const { codes, isUnchanged } = await tab.run(async () => {
+      const before = await faults.fingerprint(store);
+      const codes = await faults.outcomes([
+        ...use(),
+        db.transaction((tx) => db.sequence("ids").next({}, { tx })),
+      ]);
+      await db.close();
+      codes.push(
+        ...(await faults.outcomes([counterfoil.open(store), counterfoil.open(store, { onCreate() {} })])),
+      );
+      return { codes, isUnchanged: before === (await faults.fingerprint(store)) };
+    });
+    assert.deepEqual({ codes, isUnchanged }, { codes: Array(6).fill("CORRUPT"), isUnchanged: true });
+  });
+}
 
 browserTest("a job with a damaged payload dies, and the others run", async ({ newTab, store }) => {
   const tab = await openIn(await newTab(), store);

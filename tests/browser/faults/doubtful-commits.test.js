@@ -19,8 +19,8 @@ browserTest("every call of a commit whose outcome cannot be told has mayHaveComm
   const tab = await tabWithVerdicts(context);
   const verdicts = await tab.run(async () => {
     const sales = db.series("sales");
-    // A record remembers the latest batch of eight handles.
-    const others = await Promise.all(Array.from({ length: 8 }, () => counterfoil.open(store)));
+    // The head remembers the latest commit of 16 handles.
+    const others = await Promise.all(Array.from({ length: 16 }, () => counterfoil.open(store)));
     const meanwhile = () => Promise.all(others.map((other) => other.series("sales").issue()));
     await sales.issue();
     faults.loseConnectionAtNextCommit({ lands: true, meanwhile });

@@ -181,8 +181,8 @@ browserTest(
     const tab = await openIn(await newTab(), store);
     const { error, retried, numbers } = await tab.run(async () => {
       const sales = db.series("sales");
-      // A record remembers the latest batch of eight handles.
-      const others = await Promise.all(Array.from({ length: 8 }, () => counterfoil.open(store)));
+      // The head remembers the latest commit of 16 handles.
+      const others = await Promise.all(Array.from({ length: 16 }, () => counterfoil.open(store)));
       await sales.issue();
       faults.loseConnectionAtNextCommit({
         lands: true,
@@ -198,7 +198,7 @@ browserTest(
     assert.equal(error.code, "STORAGE");
     assert.match(error.message, /whether it landed cannot be told/);
     assert.deepEqual([retried.number, retried.replayed], [3, true]);
-    assert.deepEqual(numbers, oneTo(11));
+    assert.deepEqual(numbers, oneTo(19));
   },
 );
 

@@ -10,7 +10,7 @@ const killsPerStore = 50;
 
 browserTest(
   `${killCount} kills under load lose no acknowledged write and repeat no number`,
-  { killsTabs: true, timeout: 900_000 * Math.ceil(killCount / killsPerStore) },
+  { killsTabs: true, alsoOnSqlite: true, timeout: 900_000 * Math.ceil(killCount / killsPerStore) },
   async (context) => {
     for (let round = 0; round * killsPerStore < killCount; round++) {
       const kills = Math.min(killsPerStore, killCount - round * killsPerStore);
@@ -27,7 +27,7 @@ const deaths = [
 for (const { of, kill } of deaths) {
   browserTest(
     `${of} keeps what committed, undoes what did not, and frees the claim`,
-    { killsTabs: true },
+    { killsTabs: true, alsoOnSqlite: true },
     async ({ newTab, store, browser }) => {
       const victim = await openIn(await newTab(), store);
       const before = await victim.run(async () => {
@@ -70,7 +70,7 @@ const interruptedWrites = {
 for (const [what, write] of Object.entries(interruptedWrites)) {
   browserTest(
     `a tab that is closed between the requests of ${what} stores all of it or none`,
-    { killsTabs: true },
+    { killsTabs: true, alsoOnSqlite: true },
     async ({ newTab, store, server }) => {
       const survivor = await openIn(await newTab(), store, { busyTimeoutMs: 300_000 });
       const victim = await openIn(await newTab(), store);

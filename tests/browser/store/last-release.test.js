@@ -89,16 +89,19 @@ const nextSteps = {
   schedules: ["tidy"],
 };
 
-browserTest("a store of the last release, with every feature in use, opens whole and goes on", async (context) => {
-  const old = await releasedTab(context);
-  const expected = await old.run(fillStore);
-  assert.equal(await old.run(() => db.close().then(() => faults.storedFormat(store))), 2);
+browserTest(
+  "a store of the last release, with every feature in use, opens whole and goes on",
+  async (context) => {
+    const old = await releasedTab(context);
+    const expected = await old.run(fillStore);
+    assert.equal(await old.run(() => db.close().then(() => faults.storedFormat(store))), 2);
 
-  const today = await openForBackup(await context.newTab(), context.store);
-  assert.equal(await today.run(() => faults.storedFormat(store)), 3);
-  assert.deepEqual(await today.run(() => readEverything(db)), expected);
-  assert.deepEqual(await today.run(goOn), nextSteps);
-});
+    const today = await openForBackup(await context.newTab(), context.store);
+    assert.equal(await today.run(() => faults.storedFormat(store)), 3);
+    assert.deepEqual(await today.run(() => readEverything(db)), expected);
+    assert.deepEqual(await today.run(goOn), nextSteps);
+  },
+);
 
 browserTest("a backup file of the last release restores whole and goes on", async (context) => {
   serveFile(context.server, "/file");
@@ -117,47 +120,50 @@ browserTest("a backup file of the last release restores whole and goes on", asyn
   assert.deepEqual(await today.run(goOn), { ...nextSteps, ticket: "EXHAUSTED" });
 });
 
-browserTest("an open tab of the last release is shut out, harms nothing and loses its claims", async (context) => {
-  const old = await releasedTab(context);
-  await old.run(async () => {
-    globalThis.ids = db.sequence("ids", { cache: 100 });
-    await Promise.all([ids.next(), db.series("sales").issue({}, { enqueue: "upload" })]);
-    globalThis.claim = await db.queue("upload").claim();
-    globalThis.ending = new Promise((resolve) => db.subscribe(({ error }) => error && resolve(error.code)));
-  });
+browserTest(
+  "an open tab of the last release is shut out, harms nothing and loses its claims",
+  async (context) => {
+    const old = await releasedTab(context);
+    await old.run(async () => {
+      globalThis.ids = db.sequence("ids", { cache: 100 });
+      await Promise.all([ids.next(), db.series("sales").issue({}, { enqueue: "upload" })]);
+      globalThis.claim = await db.queue("upload").claim();
+      globalThis.ending = new Promise((resolve) => db.subscribe(({ error }) => error && resolve(error.code)));
+    });
 
-  // The old tab makes no call, so only today's `open` can tell it.
-  const today = await openForBackup(await context.newTab(), context.store, patient);
-  assert.deepEqual(await old.run(async () => [await ending, claim.signal.aborted]), ["NEWER_FORMAT", true]);
-  const recovered = await today.run(async () => {
-    globalThis.claim = await db.queue("upload").claim({ waitMs: Infinity });
-    return claim.payload.number;
-  });
-  assert.equal(recovered, 1);
+    // The old tab makes no call, so only today's `open` can tell it.
+    const today = await openForBackup(await context.newTab(), context.store, patient);
+    assert.deepEqual(await old.run(async () => [await ending, claim.signal.aborted]), ["NEWER_FORMAT", true]);
+    const recovered = await today.run(async () => {
+      globalThis.claim = await db.queue("upload").claim({ waitMs: Infinity });
+      return claim.payload.number;
+    });
+    assert.equal(recovered, 1);
 
-  const refused = await old.run(async () => {
-    const before = await faults.fingerprint(store);
-    const codes = await faults.outcomes([
-      ids.next(),
-      db.series("sales").issue(),
-      db.queue("upload").add("late"),
-      db.transaction((tx) => ids.next({}, { tx })),
-      counterfoil.open(store),
-    ]);
-    const isSettled = await claim.complete().then(
-      () => true,
-      () => false,
-    );
-    await db.close();
-    return { codes, isSettled, isUnchanged: before === (await faults.fingerprint(store)) };
-  });
-  assert.deepEqual(refused, { codes: Array(5).fill("NEWER_FORMAT"), isSettled: false, isUnchanged: true });
-  const next = await today.run(async () => {
-    await claim.complete();
-    return [(await db.series("sales").issue()).number, await db.sequence("ids", { cache: 100 }).next()];
-  });
-  assert.deepEqual(next, [2, 101]);
-});
+    const refused = await old.run(async () => {
+      const before = await faults.fingerprint(store);
+      const codes = await faults.outcomes([
+        ids.next(),
+        db.series("sales").issue(),
+        db.queue("upload").add("late"),
+        db.transaction((tx) => ids.next({}, { tx })),
+        counterfoil.open(store),
+      ]);
+      const isSettled = await claim.complete().then(
+        () => true,
+        () => false,
+      );
+      await db.close();
+      return { codes, isSettled, isUnchanged: before === (await faults.fingerprint(store)) };
+    });
+    assert.deepEqual(refused, { codes: Array(5).fill("NEWER_FORMAT"), isSettled: false, isUnchanged: true });
+    const next = await today.run(async () => {
+      await claim.complete();
+      return [(await db.series("sales").issue()).number, await db.sequence("ids", { cache: 100 }).next()];
+    });
+    assert.deepEqual(next, [2, 101]);
+  },
+);
 
 browserTest(
   "a tab that is killed during the first write of format 3 loses nothing",
@@ -171,7 +177,9 @@ browserTest(
     const formats = [];
     for (const sendsCommit of [false, true]) {
       const victim = await newTab();
-      const isStopped = new Promise((resolve) => server.route("/stop", (_, response) => resolve(response.end())));
+      const isStopped = new Promise((resolve) =>
+        server.route("/stop", (_, response) => resolve(response.end())),
+      );
       await victim.run(openAndStop, store, sendsCommit);
       await isStopped;
       await victim.crash();

@@ -56,11 +56,12 @@ export function putBack(store, copy) {
   });
 }
 
-/** Deletes the store's rollback mark, as if the browser had never seen the store. Close its handles first. */
-export async function forgetMark(store) {
-  const name = `counterfoil/marks/counterfoil:${store}`;
-  localStorage.removeItem(name);
-  await answer(indexedDB.deleteDatabase(name));
+/** Pushes every other record out of the head, with the counters of the sequence "filler". */
+export async function spillHead(db) {
+  const filler = db.sequence("filler", { by: ["text"] });
+  await Promise.all(
+    Array.from({ length: 150 }, (_, index) => filler.next({ text: `${index}`.padEnd(90, "x") })),
+  );
 }
 
 /** The head's first field, behind its list of stamps, each of two uints. */
@@ -75,11 +76,14 @@ export function isOfMark(subject) {
   return (subject.transaction ?? subject).db.name.startsWith("counterfoil/marks/");
 }
 
-/** Lets `replacement(original, self)` stand in for the next call of a method. */
+/**
+ * Lets `replacement(original, self)` stand in for the next call of a method. The ballast's own
+ * transaction follows a store's first write unasked, so its `put` is passed over.
+ */
 function interceptOnce(prototype, method, replacement) {
   const original = prototype[method];
   prototype[method] = function (...args) {
-    if (isOfMark(this)) return original.apply(this, args);
+    if (isOfMark(this) || args[1]?.[0] === "b") return original.apply(this, args);
     prototype[method] = original;
     return replacement(() => original.apply(this, args), this);
   };
