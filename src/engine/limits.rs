@@ -104,7 +104,7 @@ pub const STAMPS_KEPT: usize = 16;
 pub const HEAD_BYTES: usize = 12 * 1024;
 /// Settings that a handle keeps in its cache, and likewise records that have spilled from the head.
 pub const CACHED_RECORDS: usize = 1_024;
-/// After a commit, the rollback mark is saved at once, and then at most this often.
+/// After a commit, the rollback mark is saved in the next task, and then at most this often.
 pub const MARK_INTERVAL_MS: i64 = 100;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each
 /// commit, and a copy of each small record deleted, until it next compacts its files.

@@ -319,8 +319,8 @@ fn result_at(results: &JsValue, index: usize) -> Returned {
             results.clone()
         });
     }
-    let length = property(results, "length").as_f64().unwrap_or_default();
-    if index as f64 >= length {
+    let length = property(results, "length").as_f64().unwrap_or_default() as usize;
+    if index >= length {
         let message =
             format!("The handler returned an array of {length}, with no result for jobs[{index}].");
         return Err(Error::invalid(message).into());

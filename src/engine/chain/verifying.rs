@@ -147,7 +147,7 @@ impl Verifier {
             next.waiting.insert(0, (link, can_check));
         }
         if has_missed {
-            return Err(Stop::miss());
+            return Err(Stop::Miss);
         }
 
         let last_wanted = self.known.as_ref().map_or(0, |(seq, _)| *seq).max(through);

@@ -29,7 +29,7 @@ pub(crate) fn want(view: &mut View, stem: &Key) {
 /// already shown what there is to read.
 pub(crate) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {
     match view.is_rehearsal() && view.has_written(&counter_key(stem)) {
-        true => Err(Stop::miss()),
+        true => Err(Stop::Miss),
         false => Ok(()),
     }
 }

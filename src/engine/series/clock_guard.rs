@@ -4,6 +4,9 @@
 //! the header anyway, and the reading is rewritten only on a new day, so a sale pays nothing for it.
 //! The reading is a moment, which each series turns into a day of its own zone.
 
+use std::collections::BinaryHeap;
+use std::iter;
+
 use super::counter::state::Counter;
 use super::definition::Series;
 use super::records::DocumentRecord;
@@ -131,11 +134,10 @@ impl Series {
             let (day, _) = Counter::counted_in(hit).ok()?;
             Some((day?, &hit.key, hit.read::<Counter>().ok()?.last?))
         });
-        let mut dated: Vec<_> = dated.collect();
-        dated.sort_unstable();
+        let mut dated: BinaryHeap<_> = dated.collect();
         let is_ahead = |day: Day| day.since(today) > MOST_DAYS_BEHIND;
         let mut latest = None;
-        for (day, counter_key, last) in dated.into_iter().rev().take(COUNTERS_TRIED) {
+        for (day, counter_key, last) in iter::from_fn(|| dated.pop()).take(COUNTERS_TRIED) {
             if Some(day) <= latest || latest.is_some_and(is_ahead) {
                 break;
             }

@@ -5,6 +5,8 @@
 //! its own key is stale while the head has an entry for it, so nothing may be read without the head.
 //! Rules know nothing of this: [`super::fetched`] lays the entries over the other records.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::rc::Rc;
 
 use super::codec::{Codec, Reader, write_bytes};
@@ -127,18 +129,26 @@ impl Head {
                 || idle_commits.saturating_mul(entry.size() as u64) > IDLE_BYTES
         };
         let mut spilled: Vec<_> = self.entries.extract_if(.., must_go).collect();
-        let mut bytes = self.entry_bytes();
-        if bytes > room_bytes {
-            self.entries.sort_by_key(|entry| entry.changed_in);
-            let must_go = |entry: &mut Rc<Entry>| {
-                let is_over = bytes > room_bytes;
-                bytes -= if is_over { entry.size() } else { 0 };
-                is_over
-            };
-            spilled.extend(self.entries.extract_if(.., must_go));
-            self.entries.sort_by(|one, other| one.key.cmp(&other.key));
+        let excess_bytes = self.entry_bytes().saturating_sub(room_bytes);
+        if excess_bytes > 0 {
+            let mut is_old = self.oldest(excess_bytes).into_iter();
+            spilled.extend(self.entries.extract_if(.., |_| is_old.next() == Some(true)));
         }
         spilled
+    }
+
+    /// Says of each entry whether it is among the oldest, which together take at least `bytes`.
+    fn oldest(&self, mut bytes: usize) -> Vec<bool> {
+        let ages = self.entries.iter().map(|entry| entry.changed_in);
+        let mut oldest_first: BinaryHeap<_> = ages.zip(0..).map(Reverse).collect();
+        let mut is_old = vec![false; self.entries.len()];
+        while bytes > 0
+            && let Some(Reverse((_, index))) = oldest_first.pop()
+        {
+            is_old[index] = true;
+            bytes = bytes.saturating_sub(self.entries[index].size());
+        }
+        is_old
     }
 
     fn entry_bytes(&self) -> usize {

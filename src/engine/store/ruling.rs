@@ -13,10 +13,6 @@ pub enum Stop {
 }
 
 impl Stop {
-    pub fn miss() -> Self {
-        Self::Miss
-    }
-
     pub fn is_miss(&self) -> bool {
         matches!(self, Self::Miss)
     }

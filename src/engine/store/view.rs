@@ -144,7 +144,7 @@ impl<'a> View<'a> {
 
     /// The undecoded record, with the user's value if it has one.
     pub fn envelope(&mut self, key: &Key) -> Ruling<Option<Rc<Envelope>>> {
-        self.look_up(key).ok_or_else(Stop::miss)
+        self.look_up(key).ok_or(Stop::Miss)
     }
 
     /// Asks for a record without stopping, so that one round fetches several.
@@ -212,7 +212,7 @@ impl<'a> View<'a> {
         if !self.wants.scans.contains(&scan) {
             self.wants.scans.push(scan);
         }
-        Err(Stop::miss())
+        Err(Stop::Miss)
     }
 
     /// Stops the rule until whoever drives it has put `question` to the app. The rule then runs again
@@ -225,7 +225,7 @@ impl<'a> View<'a> {
         if !self.is_rehearsal() && self.wants.keys.is_empty() && self.wants.scans.is_empty() {
             self.wants.question = Some(question);
         }
-        Err(Stop::miss())
+        Err(Stop::Miss)
     }
 
     /// Keeps the additions of the record that was read under `key`.

@@ -31,8 +31,8 @@ pub struct HostLocale;
 struct Zone {
     name: String,
     formatter: DateTimeFormat,
-    /// The second last asked about and its offset. Offsets change only on a whole second.
-    latest: Option<(i64, i64)>,
+    /// The seconds last asked about, newest first, and their offsets. Offsets change only on a whole second.
+    latest: Vec<(i64, i64)>,
 }
 
 thread_local! {
@@ -42,6 +42,8 @@ thread_local! {
 }
 
 const UTC: &str = "UTC";
+/// A sale asks about now, and its clock guard about a few other times.
+const SECONDS_KEPT: usize = 8;
 
 impl Locale for HostLocale {
     fn offset_ms(&self, zone: &str, instant_ms: i64) -> Option<i64> {
@@ -51,11 +53,13 @@ impl Locale for HostLocale {
         let second = instant_ms.div_euclid(1_000);
         ZONES.with_borrow_mut(|zones| {
             let zone = find(zones, zone)?;
-            if zone.latest.is_none_or(|(asked, _)| asked != second) {
-                let text = zone.formatter.format(instant_ms as f64).ok()?;
-                zone.latest = Some((second, read_offset_ms(&text)?));
+            if let Some(&(_, offset_ms)) = zone.latest.iter().find(|(asked, _)| *asked == second) {
+                return Some(offset_ms);
             }
-            zone.latest.map(|(_, offset_ms)| offset_ms)
+            let offset_ms = read_offset_ms(&zone.formatter.format(instant_ms as f64).ok()?)?;
+            zone.latest.truncate(SECONDS_KEPT - 1);
+            zone.latest.insert(0, (second, offset_ms));
+            Some(offset_ms)
         })
     }
 
@@ -105,7 +109,7 @@ fn find<'a>(zones: &'a mut Vec<Zone>, name: &str) -> Option<&'a mut Zone> {
             Zone {
                 name: name.into(),
                 formatter,
-                latest: None,
+                latest: Vec::new(),
             },
         );
     }

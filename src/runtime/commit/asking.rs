@@ -1,11 +1,13 @@
 //! A rule's question to the app, answered while the transaction is kept open.
 
+use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::Rc;
 
 use crate::engine::store::view::Answer;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 use crate::platform::store::Transaction;
-use crate::platform::task::{Awaited, Returned};
+use crate::platform::task::{Awaited, Boxed, Returned};
 use crate::platform::{Alarm, time};
 
 struct Question {
@@ -34,29 +36,68 @@ pub fn ask(
     Ok(answer.downcast_ref().cloned().ok_or_else(misdirected)?)
 }
 
-/// Fails if the transaction does. Otherwise it returns while the transaction is active.
-pub(super) async fn answer(transaction: &Transaction, question: Opaque) -> Result<Answer, Error> {
-    let Question {
-        name,
-        timeout_ms,
-        call,
-    } = question.downcast_ref().ok_or_else(misdirected)?;
-    let deadline_ms = time::deadline_ms(*timeout_ms);
-    let awaited = Awaited::new(call(), Alarm::new());
-    loop {
-        // A transaction with no request would commit, and only a request's callback may use it.
-        transaction.idle().await?;
-        if let Some(returned) = awaited.take() {
-            return Ok(Ok(Rc::new(returned)));
+/// Puts a cohort's questions to the app. A transaction with no request would commit, so one is kept
+/// under way meanwhile. An answer does not wait for that request, which would cost each a round trip.
+pub(super) struct Asker<'a> {
+    transaction: &'a Transaction,
+    keepalive: Option<Boxed<'a, Result<(), Error>>>,
+}
+
+impl<'a> Asker<'a> {
+    pub fn new(transaction: &'a Transaction) -> Self {
+        Self {
+            transaction,
+            keepalive: None,
         }
-        if time::steady_ms() >= deadline_ms {
-            return Ok(Err(Error::new(
-                Code::Timeout,
-                format!(
+    }
+
+    /// Fails if the transaction does. Await nothing after this but another answer, or `resume`.
+    pub async fn answer(&mut self, question: Opaque) -> Result<Answer, Error> {
+        let Question {
+            name,
+            timeout_ms,
+            call,
+        } = question.downcast_ref().ok_or_else(misdirected)?;
+        let (deadline_ms, settled) = (time::deadline_ms(*timeout_ms), Alarm::new());
+        let awaited = Awaited::new(call(), settled.clone());
+        loop {
+            self.keep_alive_until(&settled).await?;
+            if let Some(returned) = awaited.take() {
+                return Ok(Ok(Rc::new(returned)));
+            }
+            if time::steady_ms() >= deadline_ms {
+                let message = format!(
                     "{name} ran past {timeout_ms} ms, so the call wrote nothing. It must not await a call to the store."
-                ),
-            )));
+                );
+                return Ok(Err(Error::new(Code::Timeout, message)));
+            }
         }
+    }
+
+    /// Returns while the transaction is active, which it is only in a request's callback.
+    pub async fn resume(&mut self) -> Result<(), Error> {
+        match self.keepalive.take() {
+            Some(keepalive) => keepalive.await,
+            None => Ok(()),
+        }
+    }
+
+    /// Returns when the alarm rings or the request is answered, whichever comes first.
+    async fn keep_alive_until(&mut self, alarm: &Alarm) -> Result<(), Error> {
+        let transaction = self.transaction;
+        let mut rung = pin!(alarm.wait());
+        poll_fn(|context| {
+            let keepalive = self
+                .keepalive
+                .get_or_insert_with(|| Box::pin(transaction.idle()));
+            let answered = keepalive.as_mut().poll(context);
+            if answered.is_pending() {
+                return rung.as_mut().poll(context).map(Ok);
+            }
+            self.keepalive = None;
+            answered
+        })
+        .await
     }
 }
 

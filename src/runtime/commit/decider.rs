@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::asking;
+use super::asking::Asker;
 use super::call::Chunk;
 use crate::engine::store::cache::Cache;
 use crate::engine::store::cohort::{Cohort, Results, Rule, forecast};
@@ -124,16 +124,21 @@ impl Decider {
         if conditions.may_write {
             cohort.run_first(&env, |view| self.watcher.before_writes(view));
         }
+        let mut asker = Asker::new(transaction);
         loop {
             let wants = cohort.advance(&rules, self.admission.borrow().as_ref(), &env)?;
             let Some(mut wants) = wants else { break };
             let is_out_of_time = || time::steady_ms() >= conditions.asking_deadline_ms;
             match wants.question.take() {
-                None => transaction.fetch(wants, &mut cohort).await?,
+                None => {
+                    asker.resume().await?;
+                    transaction.fetch(wants, &mut cohort).await?;
+                }
                 Some(_) if cohort.may_stop() && is_out_of_time() => break,
-                Some(question) => cohort.answer(asking::answer(transaction, question).await?),
+                Some(question) => cohort.answer(asker.answer(question).await?),
             }
         }
+        asker.resume().await?;
         self.is_trusted.set(true);
         // The cohort then holds the only copy of the cache, and can change it in place.
         self.cache.take();

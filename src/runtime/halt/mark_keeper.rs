@@ -9,8 +9,8 @@ use crate::engine::limits::MARK_INTERVAL_MS;
 use crate::engine::store::codec::{decode, encode};
 use crate::engine::{Code, Error, Ruling, View};
 use crate::platform::mark::MarkStore;
+use crate::platform::tab_local;
 use crate::platform::time::{self, Timer};
-use crate::platform::{tab_local, task};
 use crate::runtime::commit::CommitWatcher;
 use crate::runtime::peers::message::Message;
 use crate::runtime::peers::session::Session;
@@ -126,9 +126,7 @@ impl CommitWatcher for MarkKeeper {
         tab_keepers().iter().for_each(|keeper| keeper.hear(&mark));
         self.is_unsaved.set(true);
         let (keeper, left_ms) = (self.clone(), self.next_save_ms.get() - time::steady_ms());
-        if left_ms <= 0 {
-            return task::spawn(async move { keeper.save() });
-        }
+        // Even a save that is due waits for a timer, so that the caller hears of the commit first.
         let start = || Timer::new(left_ms, Box::new(move || keeper.save()));
         self.save_timer.borrow_mut().get_or_insert_with(start);
     }

@@ -237,9 +237,5 @@ fn all_of<T>(items: impl Iterator<Item = Ruling<T>>) -> Ruling<Vec<T>> {
             all.push(item?);
         }
     }
-    if has_missed {
-        Err(Stop::miss())
-    } else {
-        Ok(all)
-    }
+    if has_missed { Err(Stop::Miss) } else { Ok(all) }
 }

@@ -70,19 +70,19 @@ impl Queue<'_, '_> {
     /// log n times, and siblings move together.
     pub fn watch_next_parent(&mut self, id: i64, card: &mut Card) -> Ruling<()> {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mut gates = self.parent_gates(id, card)?;
+        let gates = self.parent_gates(id, card)?;
         self.want_gates(&gates);
-        gates.sort_unstable_by_key(|&number| (number as u64).wrapping_mul(GOLDEN_RATIO));
-        card.flow.awaited.clear();
+        let mut open = Vec::new();
         for number in gates {
             let gate = self
                 .view
                 .require::<Gate>(&self.job_key(kind::GATE, number))?;
             if gate.ending != Some(JobState::Done) {
-                card.flow.awaited.push(number);
-                break;
+                open.push(number);
             }
         }
+        let scrambled = |&number: &i64| (number as u64).wrapping_mul(GOLDEN_RATIO);
+        card.flow.awaited = Vec::from_iter(open.into_iter().min_by_key(scrambled));
         Ok(())
     }
 

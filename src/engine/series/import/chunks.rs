@@ -94,7 +94,7 @@ impl ImportChunk {
             }
         }
         if has_missed {
-            Err(Stop::miss())
+            Err(Stop::Miss)
         } else {
             Ok(taken)
         }

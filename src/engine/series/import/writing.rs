@@ -52,7 +52,7 @@ impl Import {
             {
                 Ok(is_new) => imported += i64::from(is_new),
                 Err(Some(error)) => taken.problems.add(row.position, &error),
-                Err(None) => return Err(Stop::miss()),
+                Err(None) => return Err(Stop::Miss),
             }
         }
         let last = open.counter.last;
