@@ -112,7 +112,9 @@ impl Handle {
     /// A handle with no session, for a last transaction on the store of this one, which has ended.
     pub(super) fn sessionless_twin(&self) -> Rc<Self> {
         let name = self.session.database_name.clone();
-        Self::new(self.connection.twin(), name, self.settings)
+        let twin = Self::new(self.connection.twin(), name, self.settings);
+        twin.committer.watch_connection();
+        twin
     }
 
     /// Never fails: what cannot be released here, the other sessions take back.
