@@ -3,7 +3,7 @@
 //! but LevelDB starts one after the two things below. docs/browsers.md has the measurements.
 
 use js_sys::Function;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use web_sys::IdbRequest;
 
 use super::codec::key_to_js;
@@ -52,7 +52,7 @@ impl Transaction {
             Key::new(kind::PAYLOAD),
         ];
         for key in absent {
-            let key: JsValue = key_to_js(&key).into();
+            let key = key_to_js(&key);
             for _ in 0..MISSES_PER_KEY {
                 let _: IdbRequest = self.store.get(key.clone()).map_err(from_idb)?.into();
             }
