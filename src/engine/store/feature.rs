@@ -1,4 +1,4 @@
-//! Features: what a store uses beyond format 1, and which builds must know of it.
+//! Features: the additions to the stored format, and which builds must know of each.
 
 use super::codec::codec;
 
@@ -32,7 +32,7 @@ pub struct Build {
 impl Feature {
     /// In the header, it lists the store's features that bind somebody.
     pub(crate) const BINDING: Self = Self::new(0, Binds::Nobody);
-    /// Extras, `dayStartsAt`, and the tokens that format 1 lacks.
+    /// Extras, `dayStartsAt`, and the tokens `{M}`, `{D}`, `{MMM}` and `{FQ}`.
     pub const PRINTING: Self = Self::new(1, Binds::Numbering);
     /// `maxDaysAhead`.
     pub const DATE_GUARD: Self = Self::new(2, Binds::Numbering);
@@ -40,7 +40,7 @@ impl Feature {
     pub const SEALS: Self = Self::new(4, Binds::Numbering);
     /// Amendments and erasures.
     pub const CORRECTIONS: Self = Self::new(5, Binds::Numbering);
-    /// A payload whose document has more than format 1 gives it.
+    /// A payload whose document has extras, corrections or links.
     pub const FULL_PAYLOAD: Self = Self::new(6, Binds::Everyone);
     pub const CHAINS: Self = Self::new(7, Binds::Numbering);
     pub const HALTS: Self = Self::new(8, Binds::Numbering);
