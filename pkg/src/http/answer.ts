@@ -13,7 +13,8 @@ export interface Answer {
 const FINAL_REFUSALS = [400, 410, 413, 415, 422];
 /** The pause after a 429 that names no time. */
 const RATE_LIMIT_MS = 5_000;
-const HTML_START = /^\s*<(!doctype\s+html|!--|html|head|body|meta|title|script|h1)/i;
+const HTML_START = /^\s*(<\?xml[^>]*>\s*)?<(!doctype\s+html|!--|html|head|body|meta|title|script|h1)/i;
+const WHOLE_PAGE = /<(!doctype\s+html|html[\s>])/i;
 
 export function defaultVerdict(answer: Answer): Verdict {
   const { status, ok } = answer.response;
@@ -55,10 +56,19 @@ function doubtOf({ response, text }: Answer): string | undefined {
   if (!response.ok) return undefined;
   const json = jsonOf(text);
   if (json !== undefined) return reportsError(json) ? ", but its body reports an error" : undefined;
+  if (!isWebPage({ response, text })) return undefined;
+  return (
+    " in HTML, as a Wi-Fi portal or a sign-in page does. If this is how your server accepts a job," +
+    ' have it answer with JSON, 201 or 204, or give "done" from judge'
+  );
+}
+
+/** Portals answer 200, so there any HTML is suspect. Another status is doubted only for a whole page. */
+function isWebPage({ response: { status, headers }, text }: Answer): boolean {
+  if (status !== 200) return status !== 201 && HTML_START.test(text) && WHOLE_PAGE.test(text);
   // PHP labels even an empty body as HTML.
-  const isLabelledHtml = /html/i.test(response.headers.get("Content-Type") ?? "") && text.trim() !== "";
-  const isPage = response.status === 200 && (isLabelledHtml || HTML_START.test(text));
-  return isPage ? " with a web page, as a Wi-Fi portal or a sign-in page does" : undefined;
+  const isLabelledHtml = /html/i.test(headers.get("Content-Type") ?? "") && text.trim() !== "";
+  return isLabelledHtml || HTML_START.test(text);
 }
 
 /** GraphQL, JSON-RPC and many other servers refuse a request inside a 200. */

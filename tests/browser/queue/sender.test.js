@@ -82,11 +82,22 @@ browserTest("a 2xx completes the job, unless it is a web page or reports an erro
     blank: [answer(200, html, "\n"), done(null)],
     mislabelled: [answer(200, html, JSON.stringify(harmless)), done(harmless)],
     portal: [answer(200, html, "Sign in to Hotel Wi-Fi"), retried],
+    acceptedPage: [answer(202, html, "<!DOCTYPE html><p>Sign in"), retried],
+    proxiedPage: [answer(203, {}, '<!-- Portal -->\n<html lang="en"><p>Sign in'), retried],
+    acceptedText: [answer(202, html, "Accepted"), done("Accepted")],
+    createdPage: [answer(201, html, "<html>Created"), done("<html>Created")],
     unlabelledPortal: [answer(200, {}, "<!DOCTYPE html><p>Sign in"), retried],
     ...Object.fromEntries(
       refusals.map((body, index) => [`refusal${index}`, [answer(200, {}, body), telling(200, body)]]),
     ),
   });
+});
+
+browserTest("a 200 in HTML is retried with an error that tells how to mend the server", async (context) => {
+  const { tab } = await sendingTab(context, { express: answer(200, html, "OK") });
+  const { state, error } = await tab.run(() => tryOnce("express"));
+  assert.equal(state, "delayed");
+  assert.match(error.message, /JSON, 201 or 204.*judge/);
 });
 
 browserTest(
