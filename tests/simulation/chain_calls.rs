@@ -228,7 +228,11 @@ fn check_void(world: &mut World, call: &Linking, number: i64, done: Result<Done,
         return assert_reply(done.map(drop), Err(Code::NotFound));
     };
     if before.voided.is_some() {
-        return assert!(matches!(done, Ok(Done::Voided(found)) if found.document == before));
+        assert!(matches!(done, Ok(Done::Voided(found)) if found.document == before));
+        if series_calls::lacks_void_job(world, &before) {
+            expect_job(world, call, number);
+        }
+        return;
     }
     let Some(Done::Voided(Found { document, .. })) = after_asking(world, &[], done) else {
         return;

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use counterfoil::engine::View;
 use counterfoil::engine::store::{Fold, Need};
+use counterfoil::engine::{Error, View};
 use counterfoil::runtime::commit::Access;
 use counterfoil::runtime::numbering;
 
@@ -43,6 +43,15 @@ pub fn next_chunk<F: Fold>(
     fold: F,
     then: impl FnOnce(&mut World, F) + 'static,
 ) -> Call {
+    try_next_chunk(title, fold, |world, fold| then(world, fold.unwrap()))
+}
+
+/// Like `next_chunk`, for a chunk that may be refused.
+pub fn try_next_chunk<F: Fold>(
+    title: String,
+    fold: F,
+    then: impl FnOnce(&mut World, Result<F, Error>) + 'static,
+) -> Call {
     let is_scan = fold.next() == Some(Need::Scan);
     let fold = Rc::new(RefCell::new(Some(fold)));
     let shared = fold.clone();
@@ -55,8 +64,8 @@ pub fn next_chunk<F: Fold>(
     };
     let call = Call::new(title, run, move |world, chunk| {
         let mut fold = fold.take().unwrap();
-        fold.absorb(chunk.unwrap().unwrap());
-        then(world, fold);
+        let absorbed = chunk.map(|chunk| fold.absorb(chunk.unwrap()));
+        then(world, absorbed.map(|()| fold));
     });
     call.with(if is_scan {
         Access::Scan

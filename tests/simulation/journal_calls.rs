@@ -14,7 +14,7 @@ use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::fold::fold;
 use crate::journal_model::{CALENDAR, Entry, TILLS, business_day};
 use crate::queue_calls;
-use crate::series_calls::{enqueue, expect_job_of};
+use crate::series_calls::{enqueue, expect_job_of, lacks_void_job};
 use crate::series_model::Shelf;
 use crate::world::World;
 
@@ -122,7 +122,8 @@ fn void(world: &mut World, index: usize) -> Call {
                 .as_ref()
                 .is_some_and(|void| void.is_misdated >= is_misdated)
             {
-                return assert_found(found, Ok(entry));
+                let enqueue = enqueue.filter(|_| lacks_void_job(world, &entry.document));
+                return expect_change(world, index, found, enqueue);
             }
             if let Err(code) = world.journal.check_open(entry.shelf.till, entry.day) {
                 return assert_found(found, Err(code));

@@ -108,6 +108,11 @@ pub fn expect_job_of(
     value: Option<Opaque>,
     enqueue: Enqueue,
 ) -> (usize, i64) {
+    if document.voided.is_some() {
+        world
+            .voids_with_jobs
+            .insert((document.series.clone(), document.text.clone()));
+    }
     let queue = queue_calls::index_of(&enqueue.queue.name);
     let model = queue_calls::model(world, queue);
     let group = enqueue.group.or_else(|| model.group_behind(&document));
@@ -122,6 +127,12 @@ pub fn expect_job_of(
         ..NewJob::default()
     };
     (queue, model.add(&job).id)
+}
+
+/// Whether a repeat of this document's void may still add a job.
+pub fn lacks_void_job(world: &World, document: &Document) -> bool {
+    let name = (document.series.clone(), document.text.clone());
+    !world.voids_with_jobs.contains(&name)
 }
 
 pub fn new_issue(world: &mut World) -> Issue {
@@ -229,14 +240,15 @@ fn void(world: &mut World, index: usize) -> Call {
             let Some(filed) = address.and_then(|address| world.series[index].filed(address)) else {
                 return assert_reply(found.map(drop), Err(Code::NotFound));
             };
-            let is_first = filed.document.voided.is_none();
             filed.document.voided.get_or_insert(Voided {
                 is_misdated: false,
                 reason,
                 at_ms: world.now_ms,
             });
             filed.assert_is(&found.unwrap());
-            expect_job(world, index, address.unwrap(), enqueue.filter(|_| is_first));
+            let document = filed.document.clone();
+            let enqueue = enqueue.filter(|_| lacks_void_job(world, &document));
+            expect_job(world, index, address.unwrap(), enqueue);
         },
     )
 }

@@ -13,10 +13,10 @@ use counterfoil::engine::{Code, Part};
 
 use crate::app::App;
 use crate::call::{Call, assert_reply};
-use crate::fold::{fold, next_chunk};
+use crate::fold::{fold, next_chunk, try_next_chunk};
 use crate::queue_calls;
 use crate::series_calls::{locate, resolve};
-use crate::series_model::{Book, Shelf};
+use crate::series_model::{Book, CALENDAR, Shelf};
 use crate::world::World;
 use counterfoil::runtime::commit::Access;
 
@@ -231,16 +231,22 @@ fn list(
 }
 
 /// One chunk: the scan picks, other sessions act, and the write drops what may still go.
-fn prune(world: &World, index: usize, shelf: Shelf, before: Day) -> Call {
-    let pruner = Pruner::new(
+fn prune(world: &mut World, index: usize, shelf: Shelf, before: Day) -> Call {
+    let is_confirmed = world.one_in(2);
+    let mut pruner = Pruner::new(
         world.series[index].series.clone(),
         &filter(shelf),
         Date::Day(before),
     );
-    next_chunk(
+    pruner.is_date_confirmed = is_confirmed;
+    try_next_chunk(
         format!("pick {shelf:?} to prune"),
         pruner,
         move |world, pruner| {
+            if world.guard_refuses_pruning(&CALENDAR, is_confirmed, &pruner) {
+                return;
+            }
+            let pruner = pruner.unwrap();
             let documents = world.series[index]
                 .books
                 .get(&shelf)

@@ -41,6 +41,8 @@ pub struct World {
     pub journal: JournalModel,
     pub chains: ChainModel,
     pub clock: ClockModel,
+    /// The series and text of each document whose void has had a job.
+    pub voids_with_jobs: BTreeSet<(String, String)>,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
     /// The steady time of the latest commit to each sequence, series and queue.
@@ -75,6 +77,7 @@ impl World {
             series: [false, true].map(SeriesModel::new),
             journal: JournalModel::default(),
             chains: ChainModel::default(),
+            voids_with_jobs: BTreeSet::new(),
             clock: ClockModel::default(),
             imports: Vec::new(),
             server: Rc::default(),

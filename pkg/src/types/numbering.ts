@@ -73,8 +73,8 @@ export interface When {
 
 /**
  * A queue that gets a job in the same commit, with the document as its payload. Unless `group` says
- * otherwise, a document's jobs run in order, so its void follows its issue. A call that changes
- * nothing (a replayed issue, a second void) adds no job.
+ * otherwise, a document's jobs run in order, so its void follows its issue. A replayed issue adds no
+ * job, and a second void adds one only if the void has had none.
  */
 export type Enqueue<D = unknown, F extends string = AnyFields> =
   | QueueOf<D, F>
@@ -303,9 +303,11 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   /**
    * Frees space by deleting from the start of each counter, up to the first document that is not
    * older than `before` or still has an unfinished job. Counters and refs are kept, and a
-   * misdated document is passed over.
+   * misdated document is passed over. `confirmDate` accepts a clock that was DATE_SUSPECT.
    */
-  prune(options: Loose<{ before: DocumentDate }>): Promise<{ pruned: number } & Unreadable<F>>;
+  prune(
+    options: Loose<{ before: DocumentDate; confirmDate?: boolean }>,
+  ): Promise<{ pruned: number } & Unreadable<F>>;
   /** Every counter, with how far it has got. */
   counters(): Promise<{ key: Key<F>; period: string | null; last: number }[]>;
   /** Reads the documents of each counter, and accounts for every number that has none. */

@@ -134,15 +134,16 @@ const AUDIT: Method = Method {
 const PRUNE: Method = Method {
     name: "series.prune",
     parameters: &[],
-    options: OptionNames::Always(&["before"]),
+    options: OptionNames::Always(&["before", "confirmDate"]),
     body: Body::Task(|given| {
         let (handle, series, before) = (
             given.handle()?,
             series(given)?,
             document_date(&given.options.get("before"))?,
         );
+        let mut pruner = Pruner::new(series.clone(), &Filter::default(), before);
+        pruner.is_date_confirmed = given.options.flag("confirmDate")?;
         task(async move {
-            let pruner = Pruner::new(series.clone(), &Filter::default(), before);
             let pruner = fold(&handle.committer, PRUNE.name, pruner).await?;
             let pruner = pruner.borrow();
             let reply = Reply::new().number("pruned", pruner.pruned).into();

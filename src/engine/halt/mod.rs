@@ -57,12 +57,16 @@ impl Record for History {}
 
 /// Every rule calls this before it draws a number or adds a link.
 pub fn check(view: &mut View) -> Ruling<()> {
-    let Some(Halt { reason, .. }) = state(view)?.halt else {
+    let Some(Halt { reason, cause, .. }) = state(view)?.halt else {
         return Ok(());
+    };
+    let next_step = match cause {
+        Cause::Restored => " (a restore pauses the queues too, so call queue.resume on each)",
+        Cause::Asked | Cause::RolledBack => "",
     };
     Err(Error::new(
         Code::Halted,
-        format!("Numbering is halted until resumeNumbering is called: {reason}"),
+        format!("Numbering is halted until resumeNumbering is called{next_step}: {reason}"),
     )
     .into())
 }

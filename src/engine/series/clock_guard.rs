@@ -9,7 +9,8 @@ use std::iter;
 
 use super::counter::state::Counter;
 use super::definition::Series;
-use super::records::DocumentRecord;
+use super::misdating::Misdating;
+use super::records::{DocumentRecord, number_of};
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
@@ -29,6 +30,7 @@ const MOST_DAYS_AHEAD: i64 = 360;
 const FIRST_PLAUSIBLE_YEAR: i32 = 2020;
 /// How many of the latest counters may each cost a round of reading, in a store with no reading.
 const COUNTERS_TRIED: usize = 16;
+const CONFIRM_IT: &str = "If a person finds it right, repeat the call with confirmDate";
 
 /// An addition of the header. A store whose header lacks it goes by the dates of its documents.
 struct Reading {
@@ -58,8 +60,7 @@ impl Series {
             return Ok(());
         }
         if !is_confirmed {
-            let way_out = "If a person finds it right, repeat the call with confirmDate";
-            self.refuse_suspect_clock(view, way_out)?;
+            self.refuse_suspect_clock(view, CONFIRM_IT)?;
         }
         let (today, reading) = (self.today(view)?, reading(view)?);
         let accepted = self.day_read(view, reading.as_ref())?;
@@ -79,6 +80,21 @@ impl Series {
             true => Ok(()),
             false => self.refuse_suspect_clock(view, "Or give the period"),
         }
+    }
+
+    /// Guards `prune`, whose `before` is nearly always counted back from the clock.
+    pub(super) fn check_clock_for_pruning(&self, view: &mut View) -> Ruling<()> {
+        if view.trusts_clock() {
+            return Ok(());
+        }
+        let reading = reading(view)?;
+        let accepted = self.day_read(view, reading.as_ref())?;
+        // An app that gives every date itself leaves the guard no reading, yet prunes by the clock.
+        let latest = match accepted {
+            Some(_) => accepted,
+            None => self.latest_day_issued(view)?,
+        };
+        self.refuse_clock_far_from(view, latest, accepted, CONFIRM_IT)
     }
 
     /// Forgets the guard's reading if it lies on `day`, which a misdated void has shown to be wrong.
@@ -102,6 +118,18 @@ impl Series {
             Some(_) => accepted,
             None => self.latest_day_of_documents(view, today)?,
         };
+        self.refuse_clock_far_from(view, latest, accepted, way_out)
+    }
+
+    /// `accepted` is the day of the guard's reading, and `latest` is that day or what stands in for it.
+    fn refuse_clock_far_from(
+        &self,
+        view: &mut View,
+        latest: Option<Day>,
+        accepted: Option<Day>,
+        way_out: &str,
+    ) -> Ruling<()> {
+        let today = self.today(view)?;
         // The guard accepts such a year only from a person, who need not be asked again.
         let is_too_early = |day: Day| day.civil().year < FIRST_PLAUSIBLE_YEAR;
         let is_reset = is_too_early(today) && !accepted.is_some_and(is_too_early);
@@ -110,8 +138,13 @@ impl Series {
             .max_days_ahead
             .unwrap_or(i64::MAX)
             .min(MOST_DAYS_AHEAD);
+        let mut other_cause = String::new();
         let cause = match latest {
             Some(latest) if latest.since(today) > MOST_DAYS_BEHIND => {
+                other_cause = format!(
+                    " If it was wrong on {latest} instead, void each document that it dated ahead, \
+                     with misdated: true."
+                );
                 format!("is before {latest}, the store's latest date")
             }
             Some(latest) if i64::from(today.since(latest)) > most_ahead => {
@@ -120,47 +153,80 @@ impl Series {
             _ if is_reset => format!("is before {FIRST_PLAUSIBLE_YEAR}"),
             _ => return Ok(()),
         };
-        let message =
-            format!("The device's clock says {today}, which {cause}. Set the clock. {way_out}.");
+        let message = format!(
+            "The device's clock says {today}, which {cause}. Set the clock. {way_out}.{other_cause}"
+        );
         Err(Error::new(Code::DateSuspect, message).into())
     }
 
     /// The latest day in any series, which stands in for a reading until the next sale stores one.
     fn latest_day_of_documents(&self, view: &mut View, today: Day) -> Ruling<Option<Day>> {
-        let mut counters = table::records_under(view, Key::new(kind::SERIES))?;
-        counters.retain(|hit| table::is_counter(&hit.key));
-        // A damaged counter must not stop the sales of the others.
-        let dated = counters.iter().filter_map(|hit| {
-            let (day, _) = Counter::counted_in(hit).ok()?;
-            Some((day?, &hit.key, hit.read::<Counter>().ok()?.last?))
-        });
-        let mut dated: BinaryHeap<_> = dated.collect();
         let is_ahead = |day: Day| day.since(today) > MOST_DAYS_BEHIND;
         let mut latest = None;
-        for (day, counter_key, last) in iter::from_fn(|| dated.pop()).take(COUNTERS_TRIED) {
+        for (day, key) in last_documents(view)? {
             if Some(day) <= latest || latest.is_some_and(is_ahead) {
                 break;
             }
             // A document may have been dated ahead on purpose, so its day counts only as far as the
             // clock had come when it was issued.
             latest = latest.max(match is_ahead(day) {
-                true => self.day_issued(view, counter_key, last)?.min(Some(day)),
+                true => self.day_issued(view, key)?.min(Some(day)),
                 false => Some(day),
             });
         }
         Ok(latest)
     }
 
-    /// What the clock said when a counter of any series issued `number`, if that can still be read.
-    fn day_issued(&self, view: &mut View, counter_key: &Key, number: i64) -> Ruling<Option<Day>> {
-        let mut parts = counter_key.parts();
-        parts[0] = Part::Text(kind::DOCUMENT.into());
-        parts.pop();
-        let hit = view.hit(Key::from_parts(&parts).number(number))?;
+    /// The latest day that the clock showed at the issue of a counter's last document.
+    fn latest_day_issued(&self, view: &mut View) -> Ruling<Option<Day>> {
+        let mut latest = None;
+        for (_, key) in last_documents(view)? {
+            // An import may bring its own times of issue, and a misdated void disowns its time.
+            let is_imported = (view.hit(key.clone())?)
+                .is_some_and(|hit| hit.read::<DocumentRecord>().is_ok_and(|it| it.is_imported));
+            if !is_imported && !is_misdated(view, &key)? {
+                latest = latest.max(self.day_issued(view, key)?);
+            }
+        }
+        Ok(latest)
+    }
+
+    /// What the clock said when a document of any series was issued, if that can still be read.
+    fn day_issued(&self, view: &mut View, document_key: Key) -> Ruling<Option<Day>> {
+        let hit = view.hit(document_key)?;
         let record = hit.and_then(|hit| hit.read::<DocumentRecord>().ok());
         let issued = record.map(|record| Date::Instant(record.issued_at_ms));
         (issued.map(|issued| self.stored_day_of(view, issued))).transpose()
     }
+}
+
+/// The latest day and the key of the last document, for the few counters with the latest days, latest first.
+fn last_documents(view: &mut View) -> Ruling<Vec<(Day, Key)>> {
+    let mut counters = table::records_under(view, Key::new(kind::SERIES))?;
+    counters.retain(|hit| table::is_counter(&hit.key));
+    // A damaged counter must not stop the sales of the others.
+    let dated = counters.iter().filter_map(|hit| {
+        let (day, _) = Counter::counted_in(hit).ok()?;
+        Some((day?, &hit.key, hit.read::<Counter>().ok()?.last?))
+    });
+    let mut dated: BinaryHeap<_> = dated.collect();
+    let latest = iter::from_fn(|| dated.pop()).take(COUNTERS_TRIED);
+    let keyed = latest.map(|(day, key, last)| (day, sibling_key(key, kind::DOCUMENT, last)));
+    Ok(keyed.collect())
+}
+
+fn is_misdated(view: &mut View, document_key: &Key) -> Ruling<bool> {
+    let void_key = sibling_key(document_key, kind::VOID, number_of(document_key)?);
+    let void = view.hit(void_key)?;
+    Ok(void.is_some_and(|void| Misdating::of(&void).is_ok_and(|mark| mark.is_misdated)))
+}
+
+/// The key of another record of the same counter, which differs from `key` in its first and last parts.
+fn sibling_key(key: &Key, kind: &str, number: i64) -> Key {
+    let mut parts = key.parts();
+    parts[0] = Part::Text(kind.into());
+    parts.pop();
+    Key::from_parts(&parts).number(number)
 }
 
 fn reading(view: &mut View) -> Ruling<Option<Reading>> {

@@ -20,6 +20,8 @@ use crate::engine::{Error, Key, Ruling, Scan, View, queue};
 pub struct Pruner {
     series: Rc<Series>,
     before: Date,
+    /// A person has confirmed the clock, so the clock guard does not apply.
+    pub is_date_confirmed: bool,
     /// What the keys of all documents to prune begin with.
     stem: Key,
     stage: Stage,
@@ -69,6 +71,7 @@ impl Pruner {
         Self {
             series,
             before,
+            is_date_confirmed: false,
             stage: Stage::Seeking(stem.clone()),
             stem,
             read_length: ReadLength::FIRST,
@@ -85,6 +88,9 @@ impl Pruner {
         });
         // A bad date or definition is refused even where there is nothing to prune.
         self.series.stored_day_of(view, self.before)?;
+        if *lower == self.stem && !self.is_date_confirmed {
+            self.series.check_clock_for_pruning(view)?;
+        }
         match first?.first() {
             Some(hit) => self.pick(view, &Address::of(&hit.key)?),
             None => Ok(self.progress(Stage::Done)),

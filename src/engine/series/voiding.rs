@@ -4,13 +4,14 @@ use super::corrections::jobs_of;
 use super::definition::Series;
 use super::enqueue::Enqueue;
 use super::find::Locator;
-use super::records::{DocumentRecord, Found, Void, clean_reason};
+use super::misdating::Misdating;
+use super::records::{Address, DocumentRecord, Found, Void, clean_reason};
 use crate::engine::document::Voided;
 use crate::engine::store::kind;
 use crate::engine::{Error, Ruling, View};
 
 impl Series {
-    /// Voiding a document again keeps the first reason and adds no job.
+    /// Voiding a document again keeps the first reason, and adds a job only if the void has had none.
     pub fn void(
         &self,
         view: &mut View,
@@ -46,6 +47,9 @@ impl Series {
         let (address, mut found) = self.require(view, which)?;
         let was_void = found.document.voided.is_some();
         if was_void && (!is_misdated || found.document.is_misdated()) {
+            if enqueue.is_some() {
+                self.add_missing_job(view, enqueue, &address, &found)?;
+            }
             return Ok(found);
         }
         self.want_counter(view, &address.place);
@@ -83,5 +87,28 @@ impl Series {
         }
         opened.save_revised(view)?;
         Ok(found)
+    }
+
+    /// Adds the job of a void that has never had one. The void's record keeps the id for good.
+    fn add_missing_job(
+        &self,
+        view: &mut View,
+        enqueue: Option<&Enqueue>,
+        address: &Address,
+        found: &Found,
+    ) -> Ruling<()> {
+        let (hit, Some(void)) = self.stored_records(view, address)? else {
+            return Ok(());
+        };
+        let record = void.read::<Void>()?;
+        if record.job.is_some() || Misdating::of(&void)?.job.is_some() {
+            return Ok(());
+        }
+        let earlier = jobs_of(&hit, Some(&void))?;
+        let job = self.add_job(view, enqueue, (address, &found.document), &earlier)?;
+        let voided = record.voided.clone();
+        view.put(void.key, Void { voided, job });
+        // A prune that has already picked the document must read its jobs again.
+        self.open(view, &address.place)?.save_revised(view)
     }
 }

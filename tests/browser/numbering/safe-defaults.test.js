@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
 import { runJoined } from "../../support/sessions.js";
 
-browserTest("a wrong clock issues and seals nothing until a person confirms it", async (context) => {
+browserTest("a wrong clock issues, seals and prunes nothing until a person confirms it", async (context) => {
   const attempt = async (store) => {
     const setClock = (day) => {
       Date.now = () => Date.parse(`${day}T12:00:00Z`);
@@ -16,16 +16,18 @@ browserTest("a wrong clock issues and seals nothing until a person confirms it",
     const codes = [];
     for (const day of ["2010-01-01", "2028-03-10"]) {
       setClock(day);
-      const calls = [sales.issue(), sales.peek(), sales.seal({ through: day })];
+      const calls = [sales.issue(), sales.peek(), sales.seal({ through: day }), sales.prune({ before: day })];
       codes.push(...(await Promise.all(calls.map(codeOf))));
     }
     const trusting = await counterfoil.open(store, { trustClock: true });
     const peeked = await trusting.series("sales", options).peek();
+    const { pruned } = await sales.prune({ before: "2028-01-01", confirmDate: true });
     await sales.seal({ through: "2028-03-09", confirmDate: true });
-    return { codes, texts: [peeked.text, (await sales.issue()).text] };
+    return { codes, pruned, texts: [peeked.text, (await sales.issue()).text] };
   };
   assert.deepEqual(await runJoined(context, {}, attempt, context.store), {
-    codes: Array(6).fill("DATE_SUSPECT"),
+    codes: Array(8).fill("DATE_SUSPECT"),
+    pruned: 1,
     texts: ["2028-1", "2028-1"],
   });
 });

@@ -59,6 +59,8 @@ fn a_restored_store_answers_as_its_source_but_for_ranges_and_claims() {
     let mut store = restored_sample();
     assert_eq!(halt_in_force(&mut store).unwrap().cause, Cause::Restored);
     assert!(SAMPLE_QUEUES.iter().all(|name| is_paused(&mut store, name)));
+    let refusal = store.run(halt::check).unwrap_err().message.clone();
+    assert!(refusal.contains("resumeNumbering") && refusal.contains("queue.resume"));
     store.run(|view| halt::resume(view, "checked")).unwrap();
     for name in ["ranked", "mail"] {
         store

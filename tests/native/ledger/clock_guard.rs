@@ -259,3 +259,43 @@ fn an_advance_takes_no_period_from_a_wrong_clock() {
     advance(Some("2027")).unwrap();
     assert_eq!(books.sell_on("2027-03-10").unwrap(), "2027-413");
 }
+
+fn prune_on(books: &mut Books, day: &str, before: &str) -> Result<i64, Error> {
+    books.set_clock(day);
+    let pruner = books.pruner(before);
+    Ok(books.fold(pruner)?.pruned)
+}
+
+#[test]
+fn a_suspect_clock_prunes_nothing_and_a_right_one_may_prune_everything() {
+    let mut books = after_a_sale();
+    for day in ["2037-03-10", "2010-01-01"] {
+        let pruned = prune_on(&mut books, day, "2036-12-10");
+        assert_suspect(pruned, &[day, "2027-03-10"]);
+    }
+    assert_eq!(prune_on(&mut books, "2027-03-10", "2999-01-01").unwrap(), 1);
+}
+
+#[test]
+fn prune_is_guarded_in_a_store_whose_dates_were_all_given() {
+    let mut books = Books::new(yearly());
+    books.set_clock("2027-03-10");
+    books.issue_on(&[], "2021-01-01").unwrap();
+    let pruned = prune_on(&mut books, "2037-03-10", "2036-12-10");
+    assert_suspect(pruned, &["2037-03-10", "2027-03-10"]);
+    assert_eq!(prune_on(&mut books, "2027-03-11", "2026-12-10").unwrap(), 1);
+}
+
+#[test]
+fn a_trusted_clock_prunes() {
+    let mut books = after_a_sale();
+    books.store.trusts_clock = true;
+    assert_eq!(prune_on(&mut books, "2037-03-10", "2036-12-10").unwrap(), 1);
+}
+
+#[test]
+fn a_clock_that_was_set_right_is_told_how_to_void_what_the_wrong_one_dated() {
+    let mut books = after_a_sale();
+    books.sell_on("2027-09-26").unwrap();
+    assert_suspect(books.sell_on("2027-03-10"), &["misdated: true"]);
+}

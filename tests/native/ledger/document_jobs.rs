@@ -2,8 +2,8 @@
 
 use counterfoil::engine::queue::{self, Carried, Job, JobState, NewJob, Spec, Wanted};
 use counterfoil::engine::series::*;
-use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::{Fold, kind};
 use counterfoil::engine::{Key, View};
 
 use super::support::*;
@@ -188,4 +188,32 @@ fn prune_takes_the_copy_in_a_job_of_an_earlier_format() {
             .records
             .contains_key(&Key::new(kind::PAYLOAD).text("upload").number(2))
     );
+}
+
+#[test]
+fn a_void_that_had_no_job_gets_one_from_a_repeat_and_only_once() {
+    let mut books = Books::plain();
+    sell(&mut books, "basket", None);
+    let voided = books.void("1", None).unwrap();
+    for _ in 0..2 {
+        assert_eq!(books.void("1", upload()).unwrap(), voided);
+    }
+    assert!(job(&mut books.store, 2).is_some() && job(&mut books.store, 3).is_none());
+    assert_eq!(carried(&mut books.store, 2).document, Some(voided));
+
+    let tickets = claim(&mut books.store);
+    assert_eq!(tickets.len(), 1, "the void waits for the sale");
+    complete(&mut books.store, tickets[0]);
+    assert_eq!(books.prune("2999-01-01"), 0);
+}
+
+#[test]
+fn a_prune_under_way_spares_a_document_whose_void_has_just_got_its_job() {
+    let mut books = Books::plain();
+    books.issue(&[]).unwrap();
+    books.void("1", None).unwrap();
+    let (scanning, mut pruner) = (books.pruner("2999-01-01"), books.pruner("2999-01-01"));
+    pruner.absorb(books.store.run(move |view| scanning.decide(view)).unwrap());
+    books.void("1", upload()).unwrap();
+    assert_eq!(books.fold(pruner).unwrap().pruned, 0);
 }

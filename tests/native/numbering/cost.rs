@@ -95,8 +95,10 @@ fn calls_cost_the_same_with_100_000_documents_stored() {
             books.requests
         );
         assert_eq!(books.prune("2027-01-01"), i64::from(stored) + 19);
+        // With every date given, the clock guard reads the counters, the last document and its void.
+        let guarding = 8;
         assert!(
-            books.requests <= reading + 10 * chunks + 2,
+            books.requests <= reading + 10 * chunks + 2 + guarding,
             "{} requests to prune",
             books.requests
         );

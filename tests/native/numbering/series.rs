@@ -115,6 +115,8 @@ fn keys_that_join_alike_never_share_a_text() {
         Code::Conflict,
         "too like (\"a-b\", \"c\")",
     );
+    let way_out = "Use the key that is in use, or a series with another name";
+    assert_fails(books.issue(&["a", "b-c"]), Code::Conflict, way_out);
 }
 
 #[test]

@@ -113,17 +113,18 @@ impl Series {
 
     pub(crate) fn alike(&self, values: &[Part], known: &[Part]) -> Error {
         let cause = match known {
-            [] => "prints like an imported text of an older format".into(),
+            [] => "prints like an imported text of an older format. Use another key".into(),
             _ => format!(
                 "is too like {}, which is in use: they differ only in letter case, spacing, \
-                 padding or the script of their digits, or in where a separator falls",
+                 padding or the script of their digits, or in where a separator falls. Use the key \
+                 that is in use",
                 describe(known)
             ),
         };
         let (key, name) = (describe(values), quote(&self.name));
         Error::new(
             Code::Conflict,
-            format!("In the series {name}, the key {key} {cause}."),
+            format!("In the series {name}, the key {key} {cause}, or a series with another name."),
         )
     }
 
