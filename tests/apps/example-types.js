@@ -157,6 +157,7 @@ export const pages = {
     parameters: {
       db,
       promise: "Promise<unknown>",
+      sale: "cf.IssueOptions",
       books: "Record<string, cf.Series<{ totalCents: number }>>",
       series: "cf.Series<{ totalCents: number }>",
       filter: "{ key: cf.Key; from: string; to: string }",
@@ -166,6 +167,7 @@ export const pages = {
     },
     typed: [
       ["const totals =", "const totals: Record<string, unknown> ="],
+      ["if (error.code", "if ((error as cf.CounterfoilError).code"],
       sure(".reopened", "[0]"),
       sure("amended.amended", ".count"),
       sure("erased.erased", ".reason"),

@@ -144,7 +144,7 @@ recipeTest("a CSV file that could be misread is refused with its row and cause",
 
   const clean = file(top, first, second);
   await assert.rejects(csv(clean.replace('Ltd"', "Ltd")), /Row 3/);
-  await assert.rejects(csv(clean.replace("void", "paid")), /headings/);
+  await assert.rejects(csv(clean.replace("void", "paid")), /headings .* "void" is missing/);
   await assert.rejects(csv(clean.replace("total", "total,total")), /each in one column/);
   await assert.rejects(csv(bytes(clean, "latin1")), /Line 2 is not text in UTF-8.*encoding: "windows-1252"/);
 });

@@ -11,7 +11,8 @@ browserTest("the README's example uploads its invoice, again after a failure", a
   const uploads = [];
   const retried = new Promise((resolve) =>
     server.route("/invoices", async (request, response) => {
-      uploads.push({ uid: request.headers["idempotency-key"], invoice: await json(request) });
+      const { "idempotency-key": uid, "content-type": type } = request.headers;
+      uploads.push({ uid, type, invoice: await json(request) });
       response.writeHead(uploads.length === 1 ? 500 : 201).end();
       if (uploads.length === 2) resolve();
     }),
@@ -26,8 +27,8 @@ browserTest("the README's example uploads its invoice, again after a failure", a
 
   assert.equal(text, `INV-${date.slice(0, 4)}-A-00001`);
   assert.deepEqual([job.state, job.failures], ["done", 1]);
-  const sent = uploads.map(({ uid, invoice }) => [uid, invoice.text, invoice.data]);
-  assert.deepEqual(sent, Array(2).fill([`"${job.uid}"`, text, { total: 1250 }]));
+  const sent = uploads.map(({ uid, type, invoice }) => [uid, type, invoice.text, invoice.data]);
+  assert.deepEqual(sent, Array(2).fill([`"${job.uid}"`, "application/json", text, { total: 1250 }]));
 });
 
 browserTest(
