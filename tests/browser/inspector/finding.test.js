@@ -121,6 +121,7 @@ browserTest(
         await db.queue(name).add(name);
       }
       const faults = await import("/support/faults.js");
+      await faults.spillHead(db);
       globalThis.damage = async (kind) => {
         const { key } = (await faults.records(store)).find(
           ({ key }) => key[0] === kind && key[1] === "first",

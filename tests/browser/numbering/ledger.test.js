@@ -54,7 +54,8 @@ browserTest("erased data is in no record of the store", async (context) => {
   assert.deepEqual(seen, {
     chained: "CONFLICT",
     early: "CONFLICT",
-    copies: [11, 0],
+    // Two documents, the copy that amend gave the first job, four results and one error.
+    copies: [8, 0],
     link: 1,
     ok: true,
     unchecked: 2,
