@@ -65,9 +65,7 @@ impl QueueModel {
         self
     }
 
-    /// Any write stores a corrected clock, even that of an `amend` which only gives a job its copy.
     pub fn note_write(&mut self, device_ms: i64) {
-        self.at(device_ms, None);
         self.written_ms = self.written_ms.max(Some(device_ms + self.offset_ms));
         self.drop_ended_rate_limit(device_ms + self.offset_ms);
     }
