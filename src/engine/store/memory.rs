@@ -35,6 +35,8 @@ pub struct MemoryStore {
     pub cost: Cost,
     /// How many records all scans so far have read, which a count of requests does not show.
     pub records_scanned: usize,
+    /// The stored bytes of the records that all point reads so far have fetched, without the app's values.
+    pub bytes_fetched: usize,
     /// The notices of the last cohort.
     pub notices: Vec<Notice>,
     cohorts: u32,
@@ -61,6 +63,7 @@ impl MemoryStore {
             head_bytes: HEAD_BYTES,
             cost: Cost::default(),
             records_scanned: 0,
+            bytes_fetched: 0,
             notices: Vec::new(),
             cohorts: 0,
         };
@@ -154,6 +157,7 @@ impl MemoryStore {
         self.cost.read_rounds += 1;
         for key in wants.keys() {
             self.cost.requests += 1;
+            self.bytes_fetched += self.records.get(key).map_or(0, |found| found.bytes.len());
             cohort.supply(key.clone(), self.envelope(key));
         }
         for scan in wants.scans {

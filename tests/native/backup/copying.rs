@@ -9,8 +9,8 @@ use counterfoil::engine::series::{Enqueue, Issue, Locator};
 use counterfoil::engine::store::cohort::{Rule, rule};
 use counterfoil::engine::store::feature::Feature;
 use counterfoil::engine::store::header::{self};
-use counterfoil::engine::store::journal;
 use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::store::{definitions, journal};
 use counterfoil::engine::{Code, Key, View};
 use fastrand::Rng;
 
@@ -131,6 +131,23 @@ fn a_backup_that_falls_behind_says_so_and_catches_up_in_bounded_portions() {
     records.append(&mut portion.records);
     assert!(behind[0] && behind.contains(&false));
     assert!(replay(&records) == image_of(&books.store));
+}
+
+#[test]
+fn a_backup_does_not_read_the_definitions_again_for_each_portion() {
+    let mut books = books_of(3_000);
+    let name = |number| format!("{number:0>100}");
+    let define = move |view: &mut View| {
+        (0..300).try_for_each(|number| queue::pause(view, &Spec::named(&name(number)), None))
+    };
+    books.store.run(define).unwrap();
+    books.store.spill_head();
+    books.store.bytes_fetched = 0;
+    let mut portions = 0;
+    back_up_in_portions(&mut books.store, |_| portions += 1);
+    assert!(portions > 4);
+    let definitions = &books.store.records[definitions::key()];
+    assert!(books.store.bytes_fetched < definitions.bytes.len());
 }
 
 #[test]

@@ -105,7 +105,9 @@ fn a_sale_costs_the_same_among_many_definitions_and_unseals() {
     }
     assert!(till.books.store.records[definitions::key()].bytes.len() > 2_000);
     till.sell(0, 1);
+    till.books.store.bytes_fetched = 0;
     till.assert_five_requests(1, 100);
+    assert!(till.books.store.bytes_fetched < 100 * 2_000);
 }
 
 #[test]
