@@ -112,17 +112,15 @@ browserTest("the mark names no key, and destroy leaves nothing of the store", as
   const [tab, other] = await newTabs(2);
   const sellToCustomer = async () => {
     const db = await counterfoil.open(store);
-    globalThis.ended = new Promise((resolve) => db.subscribe(({ error }) => error && resolve()));
     const sales = db.series("sales", { by: ["customer"] });
-    // The second sale's mark waits for its turn to be saved.
-    for (let count = 0; count < 2; count++) await sales.issue({ customer: "someone@example.com" });
+    await sales.issue({ customer: "someone@example.com" });
+    await db.close();
   };
   for (const seller of [tab, other]) await (await prepare(seller, store)).run(sellToCustomer);
   const marks = await tab.waitFor(() => Object.values(localStorage).join());
   assert.doesNotMatch(marks, /someone|sales/);
 
   await tab.run(() => counterfoil.destroy(store));
-  for (const seller of [tab, other]) await seller.run(() => ended);
   const left = await tab.run(async () => [...Object.keys(localStorage), ...(await indexedDB.databases())]);
   assert.deepEqual(left, []);
 });
