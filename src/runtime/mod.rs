@@ -4,14 +4,18 @@
 //! reaches those above it only through a callback that `handle` gives it.
 //!
 //! 1. `handle`
-//! 2. `queue`, `numbering`
-//! 3. `commit`, `peers`, `halt`
-//! 4. `life`
+//! 2. `halt`
+//! 3. `queue`, `numbering`
+//! 4. `liveness`
+//! 5. `commit`
+//! 6. `peers`
+//! 7. `life`
 
 pub mod commit;
 mod halt;
 mod handle;
 mod life;
+pub mod liveness;
 pub mod numbering;
 pub mod peers;
 pub mod queue;

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::{Chain, Link};
+use crate::engine::counters::cursor;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::query::window::resume;
 use crate::engine::series::records::number_of;
-use crate::engine::store::cursor;
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::{Fold, Need};

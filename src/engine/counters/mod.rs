@@ -1,5 +1,6 @@
 //! What sequences, series and chains share: a definition, keys, and a counter for each key.
 
+pub(crate) mod cursor;
 pub mod definition;
 pub mod key_value;
 pub mod table;

@@ -5,7 +5,6 @@ pub mod additions;
 pub mod cache;
 pub mod codec;
 pub mod cohort;
-pub mod cursor;
 pub mod deferred;
 pub mod definitions;
 pub mod feature;

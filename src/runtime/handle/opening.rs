@@ -15,7 +15,7 @@ use crate::platform::task::{self, Returned};
 use crate::platform::{self, Alarm, Value, tab_local, time};
 use crate::runtime::commit::{Access, Call, has_ballast};
 use crate::runtime::life::stage::closed;
-use crate::runtime::peers::liveness::sessions_to_check;
+use crate::runtime::liveness::sessions_to_check;
 use crate::runtime::peers::message::Message;
 use crate::runtime::{Handle, Settings};
 

@@ -1,7 +1,5 @@
-//! This session among the others on its store: their locks, their messages and their deaths.
+//! This session among the others on its store: its lock, and the messages between them.
 
-pub(super) mod expected_news;
-pub mod liveness;
 pub mod message;
 pub(super) mod news;
 pub mod session;

@@ -27,7 +27,7 @@ pub use worker::{Batching, Handler, WorkOptions, Worker};
 
 use super::commit::Committer;
 use super::life::stage::Life;
-use super::peers::liveness::Liveness;
+use super::liveness::Liveness;
 use super::peers::news::News;
 use super::peers::session::Session;
 use crate::engine::{Code, Error, SessionId};

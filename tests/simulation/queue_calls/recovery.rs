@@ -3,7 +3,7 @@
 use counterfoil::engine::queue::Departure;
 use counterfoil::engine::queue::JobState::*;
 use counterfoil::engine::{Error, SessionId};
-use counterfoil::runtime::peers::liveness::{Farewell, Recover};
+use counterfoil::runtime::liveness::{Farewell, Recover};
 
 use super::{QUEUES, model};
 use crate::world::World;

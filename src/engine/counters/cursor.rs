@@ -1,7 +1,7 @@
 //! A page's `next`: the key of its last record, less the kind, in hexadecimal, which is safe in a URL.
 
-use super::codec::{self, Codec, Reader};
-use crate::engine::series::records::number_of;
+use crate::engine::limits::MAX_SAFE_INTEGER;
+use crate::engine::store::codec::{self, Codec, Reader};
 use crate::engine::text::folding::trim;
 use crate::engine::{Error, Key, Part};
 
@@ -17,10 +17,11 @@ pub(crate) fn encode(key: &Key) -> String {
 /// The key of a numbered record of that kind, which must begin with `stem`.
 pub(crate) fn decode(cursor: &str, kind: &str, stem: &Key) -> Result<Key, Error> {
     let key = parts_of(cursor).map(|parts| parts.iter().fold(Key::new(kind), Key::part));
-    key.filter(|key| number_of(key).is_ok() && key.as_bytes().starts_with(stem.as_bytes()))
-        .ok_or_else(|| {
-            Error::invalid("after must be the next of an earlier page of the same list.")
-        })
+    let is_number = |last: i64| (0..=MAX_SAFE_INTEGER).contains(&last);
+    key.filter(|key| {
+        key.last_number().is_some_and(is_number) && key.as_bytes().starts_with(stem.as_bytes())
+    })
+    .ok_or_else(|| Error::invalid("after must be the next of an earlier page of the same list."))
 }
 
 fn parts_of(cursor: &str) -> Option<Vec<Part>> {

@@ -1,10 +1,10 @@
 //! Watching the sessions that hold something, and taking it back when they die or go silent.
 
+pub(super) mod expected_news;
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::message::Message;
-use super::session::{self, Session};
 use crate::engine::limits::WATCH_RENEWAL_MS;
 use crate::engine::queue::{self, Departure};
 use crate::engine::sessions::silence::Silence;
@@ -13,6 +13,8 @@ use crate::engine::{Error, Ruling, SessionId, View};
 use crate::platform::{farewell, locks, task, time};
 use crate::runtime::commit::{Access, Call, Committer, Operation};
 use crate::runtime::life::stage::Life;
+use crate::runtime::peers::message::Message;
+use crate::runtime::peers::session::{self, Session};
 
 pub(crate) struct Liveness {
     life: Rc<Life>,
