@@ -96,8 +96,7 @@ impl News {
         let may_wait =
             |notice: &Notice| matches!(notice, Notice::Changed { .. } | Notice::Settled { .. });
         let left_ms = self.gather_until_ms.get() - time::steady_ms();
-        // Even news that is due waits for a timer, so that the caller hears of the commit first.
-        if !notices.iter().all(may_wait) {
+        if left_ms <= 0 || !notices.iter().all(may_wait) {
             self.broadcast_gathered();
         } else if !self.owed.borrow().is_empty() || !notices.is_empty() {
             let news = self.clone();
