@@ -16,7 +16,7 @@ pub struct Details {
     /// What lies behind the failure: the browser's own error, what the app threw, or the document
     /// that a ref conflicts with.
     pub cause: Option<Opaque>,
-    /// The call's writes may have landed all the same.
+    /// Whether the call's writes may have been committed despite the failure.
     pub may_have_committed: bool,
 }
 
@@ -63,7 +63,7 @@ impl Error {
         }))
     }
 
-    /// The same failure, of a call whose writes may have landed.
+    /// A copy of this error that says the call's writes may have been committed.
     pub fn in_doubt(&self) -> Self {
         Self(Rc::new(Details {
             code: self.code,
@@ -83,7 +83,7 @@ impl Deref for Error {
 }
 
 impl Code {
-    /// Whether a handle that meets this can never use its store again.
+    /// Whether a handle that gets this error can never use its store again.
     pub fn is_final(self) -> bool {
         matches!(self, Self::StoreLost | Self::NewerFormat | Self::Closed)
     }

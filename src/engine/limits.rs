@@ -7,11 +7,12 @@ pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 /// The furthest that a JavaScript `Date` lies from 1970.
 pub const MAX_TIME_MS: i64 = 8_640_000_000_000_000;
 
-/// Stores, sequences, series and queues. A store's name goes into lock names, which WebKit caps.
+/// The name of a store, sequence, series or queue. A store's name goes into lock names, whose length
+/// WebKit limits.
 pub const NAME_LENGTH: usize = 256;
 /// Sequences, series and queues in one store: their definitions share a record.
 pub const DEFINITIONS: usize = 10_000;
-/// Groups and dedupe keys, which sit in decks. Long enough for a URL.
+/// A job's group or dedupe key, which is stored in its deck. The limit is long enough for a URL.
 pub const JOB_KEY_LENGTH: usize = 2_048;
 /// A job's last error is cut to this, never refused.
 pub const ERROR_TEXT_LENGTH: usize = 4_096;
@@ -23,67 +24,73 @@ pub const CLAIMS_HELD: usize = 1_000;
 pub const KEY_FIELDS: usize = 16;
 /// One value of a key, which is part of the key of each of its records.
 pub const KEY_VALUE_LENGTH: usize = 512;
-/// A format and a document's text. Reading a text costs up to their product.
+/// A format and a document's text. The cost of parsing a text can reach the product of the two lengths.
 pub const FORMAT_LENGTH: usize = 256;
 pub const TEXT_LENGTH: usize = 1_024;
 /// The widest padding, as in `{n:64}`.
 pub const PADDING_WIDTH: i64 = 64;
-/// Long enough for a URL.
+/// A `ref`. The limit is long enough for a URL.
 pub const REF_LENGTH: usize = 2_048;
 /// The reason for a void, a correction, an unseal or an advance.
 pub const REASON_LENGTH: usize = 4_096;
 /// Rows in one `import`, which holds the store's one write lock until it ends.
 pub const ROWS_IMPORTED: usize = 250_000;
-/// Bytes of text in one `addMany` or `import`. The wasm holds them until the commit, and must stay
-/// under the 256 MB that a phone may allow it. Values never enter it.
+/// Bytes of text in one `addMany` or `import`. The wasm holds this text until the commit, and
+/// must stay under the 256 MB that a phone may allow it. Users' values do not count, since
+/// they stay in JavaScript.
 pub const CALL_TEXT_BYTES: usize = 32_000_000;
 /// Unused ranges of one counter: every issue rewrites their list.
 pub const RANGES_HELD: usize = 1_000;
 /// How far ahead a range source fetches. A daily series asks once for each of these days.
 pub const PREFETCH_DAYS: i64 = 366;
-/// A cursor spells out a key: at most eight digits for each character.
+/// A page's cursor, which encodes a key in at most eight hexadecimal digits for each character.
 pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
-/// Objects within objects in `data`, a payload or a result. Chromium rebuilds a value by recursion,
-/// and gives null past about 1,050 arrays in a worker, which must read whatever a tab has stored.
+/// Levels of nesting in `data`, a payload or a result. In a worker, Chromium reads a value as null if it
+/// is more than about 1,050 arrays deep, and a worker must be able to read whatever a tab has stored.
 pub const VALUE_DEPTH: usize = 1_000;
 /// Unseals of one series: each one rewrites their list, and every handle holds it.
 pub const UNSEALS: usize = 10_000;
-/// Ended halts that `status` lists. They share a record, and an older one is dropped.
+/// Ended halts that `status` lists. They share one record, and the oldest is dropped to make room.
 pub const HALTS_KEPT: usize = 1_000;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
 /// Calls in one group commit, which bounds the time that it takes the main thread.
 pub const COHORT_CALLS: usize = 256;
-/// Jobs or rows handled in one task of a long call, for the same reason.
+/// Jobs or rows handled in one task of a long call, so that no task holds the main thread for long.
 pub const CHUNK_ITEMS: usize = 256;
-/// The same for jobs with parents, each of which may write a gate and rewrite its parent's deck.
+/// Jobs with parents in one task. There are fewer, since each may write a gate and rewrite
+/// its parent's deck.
 pub const CHUNK_CHILDREN: usize = CHUNK_ITEMS / 4;
-/// With `tx`, `addMany` decides all its jobs at once, which takes about seven times their text. So
-/// each job and each key, which is a record, counts this much more towards `CALL_TEXT_BYTES`.
+/// With `tx`, `addMany` decides all its jobs at once, which takes about seven times as much memory as
+/// their text. So each job, and each key that gets its own record, counts this many extra bytes towards
+/// `CALL_TEXT_BYTES`.
 pub const JOINED_RECORD_BYTES: usize = 100;
 /// Rows in one task that only moves or frees them.
 pub const LIGHT_CHUNK_ITEMS: usize = 16 * CHUNK_ITEMS;
-/// Cells in a row of `import` that is an array. A worksheet has no more, and ExcelJS adds one.
+/// Cells in a row of `import` that is an array. A worksheet has at most 16,384 columns, and
+/// ExcelJS adds one cell.
 pub const COLUMNS_IMPORTED: usize = 16_385;
 /// Bad rows that a dry run of `import` reports. One misnamed column makes every row bad.
 pub const PROBLEMS_REPORTED: usize = 1_000;
 /// A chunk of `audit` or `prune` ends once its documents' `data` takes this much memory.
 pub const CHUNK_BYTES: usize = 8 * 1024 * 1024;
-/// Documents in one read of such a chunk. Nothing tells a value's size before it is read, so this
-/// is all that bounds the first read of large documents that follow small ones.
+/// Documents in one read of `audit` or `prune`. A value's size is unknown until it is read, so when
+/// large documents follow small ones, only this count limits the first read of them.
 pub const READ_ITEMS: usize = 32;
-/// After a misdated void, a counter's latest day is taken from this many of its last documents. The
-/// store is held meanwhile, and a document cannot be read without its `data`.
+/// After a document is voided as misdated, its counter's latest day is worked out again from this many
+/// of the last documents. The count is small because other tabs wait meanwhile, and a document cannot be
+/// read without its `data`.
 pub const DOCUMENTS_RECOUNTED: usize = READ_ITEMS;
 /// A backup reads a store of up to about this many records in one transaction, and writes nothing.
 pub const BACKUP_WHOLE_RECORDS: usize = 4_096;
 /// Records in one transaction of a larger store's backup, which other tabs' writes wait for.
 pub const BACKUP_PORTION_RECORDS: usize = 1_024;
-/// Counters of one series, and bands of numbers in each, whose dates a handle remembers for `list`.
-/// That covers half a million documents or more of each counter, in 128 KB.
+/// For `list`, a handle remembers the dates of this many counters in a series, and of
+/// `DATED_BANDS` bands of numbers in each counter. The bands cover at least half a million
+/// documents of a counter, in 128 KB.
 pub const DATED_COUNTERS: usize = 32;
-/// Series whose dates a handle remembers for `series` handles that are yet to be made.
+/// Series whose dates a store's handle remembers, so that later `series` handles can reuse them.
 pub const DATED_SERIES: usize = 64;
 pub const DATED_BANDS: usize = 4_096;
 /// Gaps and grants in one segment of a counter's log.
@@ -97,7 +104,7 @@ pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
 pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
-/// Handles whose latest cohort the head remembers.
+/// Handles whose latest stamp the head keeps. A stamp shows whether a handle's commit landed.
 pub const STAMPS_KEPT: usize = 16;
 /// Bytes of records in the head. Every commit rewrites them, and Chromium counts each rewrite against
 /// the quota until it compacts its files.
@@ -111,21 +118,22 @@ pub const MARK_INTERVAL_MS: i64 = 100;
 pub const BALLAST_BYTES: usize = 1024 * 1024;
 /// A broadcast wakes every other tab, so news of commits within this time goes out together.
 pub const GATHER_MS: i64 = 25;
-/// How often a tab looks whether news that another owes it has come. After three looks it assumes it.
+/// How often a tab checks for the notices that another tab said it would send. After three checks, it
+/// acts as if they had come.
 pub const OWED_NEWS_MS: i64 = 500;
-/// A waiter looks at the store this often with no wake-up, in case one was lost.
+/// A waiter reads the store this often even without a wake-up, in case one was lost.
 pub const LOOK_AGAIN_MS: i64 = 60_000;
-/// An idle worker that is not first in line looks at a new job between these times after it, unless
-/// it hears that the job is gone.
+/// An idle worker that is not first in line waits between these two times before it tries to claim a new
+/// job. It does not try if it hears that the job is gone.
 pub const STANDBY_SHORTEST_MS: i64 = 300;
 pub const STANDBY_LONGEST_MS: i64 = 1_000;
 /// Once a cohort has held the store this long, its other calls that would ask the app wait for the
 /// next transaction, so that other tabs get their turn.
 pub const ASKING_MS: i64 = 100;
-/// Between tries at a lost connection, while a commit's outcome is unknown and its callers wait.
+/// The pause between attempts to reconnect, while a commit's outcome is unknown and its callers wait.
 pub const RECONNECT_PAUSE_MS: i64 = 50;
-/// Before a worker tries the store again after a failure, and between its looks at
-/// `navigator.onLine`, whose event some Web Workers never get.
+/// How long a worker waits before it tries the store again after a failure. It also checks
+/// `navigator.onLine` this often, since some Web Workers never get the `online` event.
 pub const WORKER_PAUSE_MS: i64 = 1_000;
 /// The first and the longest time for which a worker passes over the jobs that it keeps releasing.
 pub const DECLINED_FIRST_MS: i64 = 1_000;
@@ -135,7 +143,8 @@ pub const WATCH_RENEWAL_MS: i64 = 1_000;
 /// The longest that `close({ everywhere })` waits for the other sessions, and how often it looks.
 pub const SIGN_OUT_WAIT_MS: i64 = 2_000;
 pub const SIGN_OUT_LOOK_MS: i64 = 20;
-/// A handler starts within this time of a transaction that found no sign-out. A sign-out waits longer.
+/// A handler may start only within this time of a transaction that found no sign-out. A sign-out waits
+/// longer than this for the other sessions.
 pub const START_PERMIT_MS: i64 = SIGN_OUT_WAIT_MS / 2;
 /// No timer sleeps longer, so that a changed clock or a sleeping laptop is noticed.
 pub const TIMER_MS: i64 = 60_000;

@@ -1,4 +1,4 @@
-//! Sequences: unique numbers for each key, with no record of each.
+//! Sequences: unique numbers for each key. Only a counter is stored, and no record for each number.
 
 use std::rc::Rc;
 
@@ -14,7 +14,7 @@ use super::store::view::Hit;
 use super::text::folding::quote;
 use super::{Code, Error, Key, Part, Record, Ruling, View, halt};
 
-/// A sequence's definition in the header.
+/// A sequence's options, as they are stored in its definition.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SequenceOptions {
     pub by: Vec<String>,
@@ -31,8 +31,8 @@ codec! { struct SequenceOptions { by, start, step, min, max, cycle, cache } }
 /// Stored under `["s", name, ...key, 0]`.
 #[derive(Clone, Copy)]
 struct Counter {
-    /// Every number lies a whole number of steps from this one, also after `advance`. Two devices
-    /// that take the odd and the even numbers depend on that.
+    /// Every number is a whole number of steps from `origin`, even after `advance`. That lets one device
+    /// take the odd numbers and another the even ones.
     origin: i64,
     last: i64,
 }
@@ -132,7 +132,8 @@ impl Sequence {
         let mut from = match stored {
             None => origin,
             Some(Counter { last, .. }) => {
-                // The bound behind the counter may have been raised past it since.
+                // Since the last number was drawn, `min` (or `max`, in a falling sequence) may have been
+                // moved past the counter.
                 let behind = if self.sign > 0 {
                     self.options.min
                 } else {

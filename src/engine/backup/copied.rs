@@ -33,8 +33,9 @@ impl Copies {
             .try_for_each(|hit| self.add(&hit.key, hit.envelope.as_deref()))
     }
 
-    /// A damaged record is never copied, since a new checksum would hide the damage. Only one that
-    /// holds an app's value may be left out: without a counter or a ref, a number could come again.
+    /// Copies one record. A damaged record is never copied, since a new checksum would hide the damage.
+    /// It may be left out only if it holds an app's value, because a store restored without a counter or
+    /// a ref could repeat a number.
     pub fn add(&mut self, key: &Key, envelope: Option<&Envelope>) -> Result<(), Error> {
         let stored = match envelope.map(|envelope| copy(key, envelope)).transpose() {
             Ok(stored) => stored,

@@ -27,7 +27,8 @@ pub struct Backup {
     reader: (SessionId, u64),
     next_entry: i64,
     cursor: Cursor,
-    /// How many more records have changed than have been read since it was last ahead.
+    /// How far the backup has fallen behind: the records that changed minus the records read, counted
+    /// since it last caught up.
     arrears: usize,
     allows_lost: bool,
 }
@@ -36,11 +37,11 @@ pub struct Portion {
     pub records: Vec<Copied>,
     /// The records that could not be read, and that `records` therefore deletes.
     pub lost: Vec<Key>,
-    /// `None` after the last.
+    /// The state for the next read, or `None` if this portion is the last.
     pub next: Option<Backup>,
     /// The store changes faster than it is being read, so the next read must not wait.
     pub is_behind: bool,
-    /// Others have written since the read before.
+    /// Whether other calls have written since the previous read.
     pub is_contended: bool,
 }
 
@@ -48,12 +49,14 @@ pub struct Portion {
 struct Cursor {
     /// Every record up to this key has been read.
     last: Key,
-    /// The end of the records of one kind and name, and how many of them to read at once. Nothing
-    /// tells a value's size before it is read, so each such run begins with a read of one.
+    /// The current run, which is the records that share a kind and a name: its end key, and how many
+    /// records to read at once. A value's size is unknown until it is read, so each run begins by
+    /// reading a single record.
     run: Option<(Key, usize)>,
 }
 
-/// All of a store that is small enough for one transaction. A scan, which writes nothing.
+/// Reads the whole store, or gives `None` if it is too large for one transaction. This rule scans, and
+/// writes nothing.
 pub fn read_whole(view: &mut View) -> Ruling<Option<Vec<Copied>>> {
     let (hits, is_done) = Cursor::start().read_on(view, BACKUP_WHOLE_RECORDS)?;
     if !is_done {
@@ -66,10 +69,11 @@ pub fn read_whole(view: &mut View) -> Ruling<Option<Vec<Copied>>> {
 }
 
 impl Backup {
-    /// Once this has committed, [`Self::end`] must follow, or the recovery of its session.
+    /// Begins a backup. Once this has committed, every commit writes to the journal until [`Self::end`]
+    /// is called or the backup's session is recovered.
     pub fn begin(view: &mut View) -> Ruling<Self> {
         let reader = (view.session(), view.random());
-        // The others then watch this session, and end its journal if it dies.
+        // The other sessions then watch this one, and end its backup if it dies.
         view.notify(Notice::Holding { session: reader.0 });
         Ok(Self {
             reader,
@@ -92,7 +96,7 @@ impl Backup {
         journal::leave(view, &|reader| reader == self.reader)
     }
 
-    /// A scan, which writes nothing.
+    /// Reads the next portion. This rule scans, and writes nothing.
     pub fn read(&self, view: &mut View) -> Ruling<Portion> {
         header::get(view)?;
         let journal = journal::load(view)?.filter(|journal| journal.readers.contains(&self.reader));
@@ -110,7 +114,8 @@ impl Backup {
             false => (Vec::new(), false),
         };
         let mut copies = Copies::new(self.allows_lost);
-        // First, so that a restore can refuse a newer format at once, and last, as it stands then.
+        // The header is copied at the start, so that a restore can refuse a newer format at once. It is
+        // copied again at the end, since it may have changed.
         if is_done || self.cursor.last == Cursor::start().last {
             copies.add_header(view)?;
         }
@@ -128,7 +133,7 @@ impl Backup {
         })
     }
 
-    /// The keys of the next entries. The map's values are unused.
+    /// Reads the next journal entries, and gives the keys that they list. The map's values are unused.
     fn read_journal(&mut self, view: &mut View, length: i64) -> Ruling<Records> {
         let unread = (self.next_entry..length).take(ENTRIES_AT_ONCE);
         unread
@@ -158,8 +163,8 @@ impl Cursor {
         }
     }
 
-    /// Gives about `most` records, or fewer if they are large or lie in short runs, and whether they
-    /// are the last.
+    /// Reads on from the cursor, and gives about `most` records, or fewer if they are large or lie in
+    /// short runs. Also tells whether the end of the store was reached.
     fn read_on(&mut self, view: &mut View, most: usize) -> Ruling<(Vec<Hit>, bool)> {
         let (mut found, mut bytes) = (Vec::new(), 0);
         for _ in 0..most / READ_ITEMS {

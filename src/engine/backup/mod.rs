@@ -1,4 +1,4 @@
-//! Copying a store's records out and in, whatever their kind. The file is the package's business.
+//! Copying a store's records out and in, whatever their kind. The file format is handled in `pkg/src`.
 
 mod copied;
 mod copying;

@@ -1,7 +1,7 @@
 //! Filling an empty store with a backup's records, and making it safe to use.
 //!
-//! Each rule here is a cohort of its own, and all share one transaction. After a failure of any, that
-//! must be rolled back.
+//! Each rule here is a cohort of its own, and all share one transaction. If any rule fails, the
+//! transaction must be rolled back.
 
 use std::rc::Rc;
 
@@ -20,7 +20,8 @@ use crate::engine::store::record::Envelope;
 use crate::engine::store::view::Hit;
 use crate::engine::{Code, Error, Key, Record, Ruling, Scan, View, series};
 
-/// A store without these has only settings, such as a queue's options, which the file's replace.
+/// A store with none of these kinds counts as empty. It holds only settings, such as a queue's options,
+/// and the file's settings replace them.
 const CONTENT_KINDS: [&str; 7] = [
     kind::SEQUENCE,
     kind::SERIES,
@@ -36,14 +37,16 @@ const CONTENT_KINDS: [&str; 7] = [
 pub struct Restore {
     file_id: String,
     source: Source,
-    /// A record above this key is new, which spares reading it.
+    /// The highest key restored so far. A record above it must be new, so the store need not
+    /// be read to check.
     highest: Key,
     documents: i64,
-    /// The counters up to this key have lost their ranges.
+    /// The last counter whose granted ranges `finish` has dropped.
     last_counter: Key,
 }
 
-/// Stored under `["x", 1]`, so that a repeat gets the same answer.
+/// The result of a restore. It is stored under `["x", 1]`, so that restoring the same file again gives
+/// the same answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Receipt {
     file_id: String,
@@ -64,7 +67,8 @@ pub enum Progress {
 }
 
 impl Restore {
-    /// Done at once if the store was filled from this file. A scan.
+    /// Begins a restore, or gives the receipt if the store was already filled from this file.
+    /// This rule scans.
     pub fn begin(view: &mut View, file_id: &str) -> Ruling<Progress> {
         let receipt = view.get::<Receipt>(&receipt_key())?;
         if let Some(receipt) = receipt.filter(|receipt| receipt.file_id == file_id) {
@@ -91,7 +95,7 @@ impl Restore {
         }))
     }
 
-    /// Takes the file's next records. One may replace or delete an earlier one.
+    /// Writes the file's next records. A record may replace or delete an earlier one.
     pub fn put(&self, view: &mut View, records: &[Copied]) -> Ruling<Progress> {
         let mut next = self.clone();
         let may_be_stored =
@@ -131,7 +135,7 @@ impl Restore {
         Ok(Progress::UnderWay(next))
     }
 
-    /// To be called after the last record, and again until it is done. A scan.
+    /// Call this after the last record, and repeat it until it gives `Done`. This rule scans.
     pub fn finish(&self, view: &mut View, made_at_ms: i64) -> Ruling<Progress> {
         let counters = view.scan(Scan {
             lower: self.last_counter.clone(),
@@ -170,8 +174,8 @@ impl Restore {
     }
 }
 
-/// Pauses every queue, and takes back the claims of the source's sessions at no cost to their jobs.
-/// Gives the count of jobs, or `None` if so many have fallen due that it must be called again.
+/// Pauses every queue, and takes back the claims of the source store's sessions without counting a
+/// crash. Gives the count of jobs, or `None` if so many have fallen due that this must be called again.
 fn hold_queues(view: &mut View) -> Ruling<Option<i64>> {
     for summary in queue::summaries(view)? {
         let mut recovered = Vec::new();

@@ -12,17 +12,18 @@ use crate::engine::store::record::Envelope;
 use crate::engine::store::upgrade;
 use crate::engine::{Error, Ruling, View, halt};
 
-/// Each part is the latest that the file has given.
+/// The latest header and definitions that have been read from the file.
 #[derive(Clone, Default)]
 pub(super) struct Source {
     header: Option<(Rc<Header>, Additions)>,
     definitions: Option<Rc<Definitions>>,
 }
 
-/// What a restore has to tell of its source.
+/// What a restore reports about the store that was backed up.
 pub(super) struct Adopted {
     pub store_id: String,
-    /// True only of a halt by `haltNumbering`. Any other says that the source's counters may be behind.
+    /// Whether `haltNumbering` had halted the source. Other halts do not count, since they mean that the
+    /// source's counters may be behind.
     pub was_halted: bool,
 }
 
@@ -47,7 +48,8 @@ impl Source {
         Ok(())
     }
 
-    /// The store keeps its id, its `onCreate`, its journal, its sign-out, and the definitions that the source lacks.
+    /// Takes over the source's definitions and header additions. This store keeps its own id, `onCreate`
+    /// state, journal and sign-out, and any definitions that the source lacks.
     pub fn adopt(&self, view: &mut View) -> Ruling<Adopted> {
         let key = header::key();
         let (header, additions) = self.header.as_ref().ok_or_else(misshapen)?;

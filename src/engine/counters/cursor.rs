@@ -1,4 +1,5 @@
-//! A page's `next`: the key of its last record, less the kind, in hexadecimal, which is safe in a URL.
+//! The cursor that a page gives as `next`. It is the key of the page's last record without its kind,
+//! written in hexadecimal so that it is safe in a URL.
 
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::store::codec::{self, Codec, Reader};
@@ -14,7 +15,8 @@ pub(crate) fn encode(key: &Key) -> String {
     cursor
 }
 
-/// The key of a numbered record of that kind, which must begin with `stem`.
+/// Turns a cursor back into a key of this `kind`. Fails unless the key begins with `stem` and
+/// ends in a number.
 pub(crate) fn decode(cursor: &str, kind: &str, stem: &Key) -> Result<Key, Error> {
     let key = parts_of(cursor).map(|parts| parts.iter().fold(Key::new(kind), Key::part));
     let is_number = |last: i64| (0..=MAX_SAFE_INTEGER).contains(&last);

@@ -5,7 +5,7 @@ use crate::engine::store::notice::Notice;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, View};
 
-/// Whether a call may write. One that only reads must not store a definition.
+/// Whether a call may write. A call that only reads must not store a definition.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Intent {
     Read,

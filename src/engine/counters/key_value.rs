@@ -1,4 +1,5 @@
-//! The values of a counter's key. Values that print alike are one value.
+//! The values of a counter's key. Values that print the same, such as 7 and "7", count as the
+//! same value.
 
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
 use crate::engine::store::locale::Locale;
@@ -75,7 +76,8 @@ pub fn clean(field: &str, value: &Part, locale: &dyn Locale) -> Result<Part, Err
     Ok(from_text(text))
 }
 
-/// A text that a number prints as is that number.
+/// Turns a text into a number if it is exactly how that number prints: "7" becomes 7, but
+/// "07" stays a text.
 pub(crate) fn from_text(text: String) -> Part {
     match text.parse::<i64>() {
         Ok(number) if is_safe(number) && number.to_string() == text => Part::Number(number),

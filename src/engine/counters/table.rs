@@ -1,6 +1,7 @@
-//! The control table: a counter under `[kind, name, ...key, 0]`, and beside it, under `[..., 1]`,
-//! an empty witness that is written once. A witness alone means that the counter was lost, which
-//! would otherwise look like a first use and start again.
+//! How counters are stored. A counter lies under `[kind, name, ...key, 0]`. Beside it, under
+//! `[..., 1]`, is its *witness*: an empty record that is written once. A witness with no
+//! counter shows that the counter was lost. Without the witness, that would look like a first
+//! use, and the numbers would start again.
 
 use std::rc::Rc;
 
@@ -52,8 +53,9 @@ pub(crate) fn save<T: Record>(view: &mut View, stem: Key, counter: T, is_new: bo
     view.put(stem.number(COUNTER), counter);
 }
 
-/// Every record under `stem`, with the writes of the call's own cohort, which a scan does not see.
-/// It holds the store meanwhile, so it suits only small records that a rule seldom needs.
+/// Every record under `stem`, including the writes of the call's own cohort, which a scan does not see.
+/// All are read in one transaction, which blocks other tabs, so use this only for small records that a
+/// rule seldom needs.
 pub(crate) fn records_under(view: &mut View, stem: Key) -> Ruling<Vec<Hit>> {
     let mut hits = view.written_under(&stem);
     let mut scan = Scan::prefix(stem, LIGHT_CHUNK_ITEMS / 2);
@@ -87,7 +89,7 @@ pub struct Counters {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CounterStatus {
-    /// The key's values, and for a series then the period's label.
+    /// The key's values, followed in a series by the period's label.
     pub parts: Vec<Part>,
     /// The last number, or `None` for a counter that so far only holds ranges.
     pub last: Option<i64>,

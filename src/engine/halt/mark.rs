@@ -1,7 +1,9 @@
-//! The rollback mark: the latest version of the ledger that this browser has seen committed. It is kept
-//! outside the database, so a store that stands below its mark has had older records put back.
+//! The rollback mark: the latest version of the ledger that this browser has seen committed.
+//! The mark is kept outside the database, so a store whose version is below its mark must
+//! have been replaced by an older copy.
 //!
-//! The mark is made only after its commit, and may lag or be lost. Neither can halt a healthy store.
+//! The mark is saved only after its commit, so it may lag behind or be lost. Neither case can halt a
+//! healthy store.
 
 use super::Cause;
 use crate::engine::store::codec::codec;
@@ -17,8 +19,9 @@ pub struct Mark {
 codec! { struct Mark { store_id, ledger_version } }
 
 impl Mark {
-    /// Halts the store if it stands below this mark, which must be of a commit that came before this
-    /// transaction. The halt takes a version above the mark, so only another rollback halts it again.
+    /// Halts the store if its ledger version is below this mark. The mark must come from a
+    /// commit before this transaction. Halting raises the version above the mark, so the same
+    /// rollback cannot halt the store twice.
     pub fn check(&self, view: &mut View) -> Ruling<()> {
         let is_own = header::get(view)?.store_id == self.store_id;
         if !is_own || view.ledger_version() >= self.ledger_version {

@@ -11,7 +11,8 @@ use super::store::notice::Notice;
 use super::text::spaces::trim;
 use super::{Code, Error, Key, Record, Ruling, View};
 
-/// An addition of the header.
+/// The store's halt, if it has one, and its count of resumes. This is stored as an addition
+/// of the header.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
     /// Counts the resumes, so that a tab which slept through a halt drops its cached numbers all the same.
@@ -48,7 +49,7 @@ pub struct PastHalt {
 
 codec! { struct PastHalt { halt, resumed_at_ms, resume_reason } }
 
-/// Stored under `["x", 0]`, oldest first.
+/// The halts that have ended, oldest first. The record is stored under `["x", 0]`.
 struct History(Vec<PastHalt>);
 
 codec! { struct History { 0 } }
@@ -82,7 +83,8 @@ pub fn history(view: &mut View) -> Ruling<Vec<PastHalt>> {
     Ok(history.map_or_else(Vec::new, |history| history.0.clone()))
 }
 
-/// A halt that is in force stays as it is, so that this cannot hide a graver cause.
+/// Halts numbering at the app's request. A halt that is already in force is kept, so that this call
+/// cannot hide a more serious cause.
 pub fn halt(view: &mut View, reason: &str) -> Ruling<()> {
     let reason = clean(reason)?;
     match state(view)? {
@@ -120,7 +122,8 @@ pub(super) fn impose(view: &mut View, cause: Cause, reason: String) -> Ruling<()
 }
 
 fn store(view: &mut View, resumes: u32, halt: Option<Halt>) -> Ruling<()> {
-    // Putting back a copy from before a halt must count as a rollback.
+    // The ledger's version is raised, so that putting back a copy from before this change
+    // counts as a rollback.
     view.raise_ledger_version(0);
     view.notify(Notice::Header);
     let state = State { resumes, halt };

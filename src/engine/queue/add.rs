@@ -30,7 +30,7 @@ pub struct NewJob {
     pub after_found: Vec<(usize, FindParent)>,
     /// The job's index in `addMany`, for messages.
     pub index: Option<usize>,
-    /// Whether a chain's `enqueue` made the job, whose payload then cannot be updated.
+    /// Whether a chain's `enqueue` made the job. If so, the job's payload cannot be updated.
     pub carries_link: bool,
     /// The gate that holds a scheduled job's payload, which replaces `payload` and `value`.
     pub payload_gate: Option<i64>,
@@ -89,8 +89,9 @@ pub fn add(view: &mut View, spec: &Spec, jobs: &[NewJob]) -> Ruling<Vec<Added>> 
 }
 
 impl NewJob {
-    /// The versions of one `dedupe` key share a group unless the app names one. Otherwise an old
-    /// payload that waits for a retry would be sent after its replacement.
+    /// The group that orders this job. Jobs that replace each other under one `dedupe` key
+    /// share a group unless the app names one. Otherwise an old payload that waits for a
+    /// retry would be sent after its replacement.
     pub fn ordering_group(&self) -> Option<Rc<str>> {
         let replaced = self
             .dedupe
@@ -107,7 +108,7 @@ impl Spec {
         view.want(&root_key(&self.name));
     }
 
-    /// Fetches a group in that round too.
+    /// Fetches a group's record in the same round as whatever the caller reads first.
     pub fn want_group(&self, view: &mut View, group: &str) {
         view.want_unlikely(&Key::new(kind::GROUP).text(&self.name).text(group));
     }
@@ -119,7 +120,8 @@ impl Queue<'_, '_> {
         if let Some(dedupe) = &job.dedupe {
             let key = self.key(kind::DEDUPE).text(dedupe);
             if let Some(waiting) = self.view.get::<Waiting>(&key)? {
-                // Folding into any other job would take this one out of its group's order.
+                // A job with a group merges only into the group's last job. Merging into any other would
+                // break the group's order.
                 let last = self.group_members(&job.group, None, true, 1)?.pop();
                 if job.group.is_none() || last == Some(Member::unranked(waiting.0)) {
                     self.replace_waiting(waiting.0, job)?;
@@ -186,7 +188,8 @@ impl Queue<'_, '_> {
             return Ok(());
         }
         let mut card = self.card(id)?;
-        // This store may be a restored backup, whose original has sent the old payload under this uid.
+        // The new payload gets a new uid. This store may be a restored backup, and the original store
+        // may already have sent the old payload under the old uid.
         self.renew_uid(&mut card)?;
         self.put_payload(id, job);
         match job.replace {

@@ -1,4 +1,5 @@
-//! Taking jobs: SKIP LOCKED and NOWAIT.
+//! Claiming jobs. As with SQL's SKIP LOCKED and NOWAIT, a job that is already claimed is skipped, or
+//! refused if it was asked for by id.
 
 use super::state::job::{Job, JobState};
 use super::state::root::{Index, Queue, Running};
@@ -22,20 +23,21 @@ pub enum Wanted {
 #[derive(Clone, Default)]
 pub struct Attempt {
     pub claims: Vec<Claimed>,
-    /// Why nothing was taken, if that is an error for a caller who waits no longer.
+    /// Why nothing was taken. A caller that will not wait any longer fails with this error.
     pub refusal: Option<Error>,
     /// When nothing was taken: the other sessions whose death could free a job.
     pub holders: Vec<SessionId>,
     pub is_paused: bool,
     /// A job was ready, but `rate` or `maxRunning` held it back.
     pub is_held_back: bool,
-    /// Jobs were there to take, but too few for a batch that must fill.
+    /// Jobs were ready, but too few for a batch with `must_fill`.
     pub is_filling: bool,
     /// Whether another claim would get a job.
     pub leaves_claimable: bool,
-    /// How long until time alone may free a job.
+    /// How long until a job may become claimable just because time has passed.
     pub retry_in_ms: Option<i64>,
-    /// The queue's clock. A caller that waits passes it back, plus its wait, as `reached_ms`.
+    /// The time on the queue's clock. A caller that waits adds the time that it waited, and passes the
+    /// sum to its next claim as `reached_ms`.
     pub clock_ms: i64,
 }
 
@@ -111,7 +113,7 @@ pub fn claim(
 }
 
 impl Wanted {
-    /// What a probe may take.
+    /// Limits the request to one job, which is all that a signed-out queue gives out at a time.
     pub fn at_most_one(self) -> Self {
         match self {
             Self::First(count) => Self::First(count.min(1)),
@@ -153,7 +155,8 @@ impl Queue<'_, '_> {
         }
         if let Some(pause) = self.barring_pause() {
             attempt.is_paused = true;
-            // With no time left, a probe is running, and its end wakes the claimers.
+            // If no time is left, a probe job is running. Waiting claimers are woken when it ends, so
+            // they need no timer.
             let left_ms = pause.until_ms.map(|until_ms| until_ms - self.view.now());
             attempt.retry_in_ms = left_ms.filter(|&left_ms| left_ms > 0);
             return Ok(Vec::new());

@@ -12,7 +12,7 @@ use crate::engine::{Ruling, View};
 #[derive(Clone, Debug)]
 pub struct Retried {
     pub count: usize,
-    /// Pass it as `after` for the next chunk. `None` at the end.
+    /// The id to pass as `after` for the next chunk, or `None` if this chunk is the last.
     pub last_id: Option<i64>,
 }
 
@@ -27,7 +27,8 @@ pub fn retry(view: &mut View, spec: &Spec, id: i64) -> Ruling<Progress<bool>> {
     let Some(card) = card else {
         return queue.save(Progress::Done(false));
     };
-    // All the children must hear of a cancel before it is undone, or only some would be dead.
+    // Every child must be told of the cancel before it is undone. Otherwise some children would be dead
+    // and others not.
     if card.state == JobState::Cancelled && !queue.tell_more_children_of(&card)? {
         return queue.save(Progress::CatchingUp);
     }
@@ -52,8 +53,8 @@ pub fn retry_some(view: &mut View, spec: &Spec, delayed: bool, after: i64) -> Ru
     queue.save(Retried { count, last_id })
 }
 
-/// Makes ready those of the next chunk of delayed jobs that wait out a backoff. Their failures still
-/// count, and a delay that the app chose stands.
+/// Looks at the next chunk of delayed jobs, and ends the delay of those that are waiting out a backoff.
+/// Their failures still count, and a delay that the app chose is left alone.
 pub fn end_backoffs(view: &mut View, spec: &Spec, after: i64) -> Ruling<Retried> {
     let mut queue = Queue::load(view, spec)?;
     let members = queue.members(
@@ -104,8 +105,8 @@ impl Queue<'_, '_> {
         self.tell_gates(&gates, ending, &None)
     }
 
-    /// Gives false for a job that could never run, and for a delayed one that is already due: any
-    /// read would have made that one ready.
+    /// Retries a job. Gives false for a job that could never run. Also gives false for a delayed job
+    /// that is already due, since any read of the queue would have shown it as ready.
     fn revive(&mut self, id: i64, mut card: Card) -> Ruling<bool> {
         let is_due =
             card.state == JobState::Delayed && self.state_in_turn(&card) == JobState::Ready;

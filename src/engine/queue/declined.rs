@@ -11,14 +11,15 @@ use crate::engine::limits::{CHUNK_ITEMS, CLAIMS_HELD, DECLINED_FIRST_MS, DECLINE
 /// Times are on the worker's steady clock, and ids are in order.
 #[derive(Default)]
 pub struct Declined {
-    /// Jobs that were released once. They get one more run at once,
-    /// since a single release is no sign of a loop.
+    /// Jobs that were released once. Each may run again immediately, since a single release
+    /// is no sign of a loop.
     released: Vec<i64>,
     passed_over: Rc<Vec<i64>>,
     /// The last of `passed_over` in the order of claiming.
     furthest: Option<Member>,
     latest_release_ms: i64,
-    /// How many rests there have been in a row. Each is twice as long as the one before.
+    /// How many times in a row the worker has passed over jobs for a while. Each such rest is twice as
+    /// long as the one before.
     rests: u32,
 }
 
@@ -53,7 +54,8 @@ impl Declined {
                     ..Self::default()
                 }
             }
-            // Jobs that were released once and then finished would pile up.
+            // The list is cleared now and then, or the ids of jobs that were released once and then
+            // finished would pile up.
             None if self.rests == 0 && self.released.len() > 2 * CLAIMS_HELD => {
                 self.released.clear()
             }
@@ -62,15 +64,16 @@ impl Declined {
     }
 }
 
-/// Whether `id` is new.
+/// Inserts `id` in order, and gives false if it was already there.
 fn insert(ids: &mut Vec<i64>, id: i64) -> bool {
     let place = ids.binary_search(&id).err();
     place.inspect(|&index| ids.insert(index, id)).is_some()
 }
 
 impl Queue<'_, '_> {
-    /// The first ready jobs that the worker has not declined. After a chunk of declined jobs the
-    /// search jumps past the furthest, so that a claim's cost does not grow with their number.
+    /// The first ready jobs that the worker has not declined. If it has declined more than
+    /// `CHUNK_ITEMS`, the search jumps past the last of them, so that a claim's cost does not
+    /// grow with their number.
     pub fn first_ready(&mut self, count: usize, declined: &Declined) -> Ruling<Vec<i64>> {
         let limit = count + declined.passed_over.len().min(CHUNK_ITEMS);
         let mut members = self.members(Index::Ready, None, false, limit)?;

@@ -8,7 +8,8 @@ use crate::engine::{Ruling, View};
 
 /// The group for a job that must run after a document's earlier jobs, or `None` if none of them is kept.
 ///
-/// A document's first job has no group, which spares a sale two requests. It gets `own_name` now.
+/// A document's first job is added with no group, which saves a sale two requests. If that job still has
+/// none, it is now put in a new group named `own_name`.
 pub(crate) fn group_behind(
     view: &mut View,
     spec: &Spec,

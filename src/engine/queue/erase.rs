@@ -10,7 +10,8 @@ use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
 use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
 
-/// CONFLICT while the job is unfinished, or one that has its result among its inputs.
+/// Deletes a finished job and its values. Fails with CONFLICT if the job is unfinished, or if an
+/// unfinished job has its result as an input.
 pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
     let spec = Spec::named(queue_name);
     let mut queue = Queue::load(view, &spec)?;
@@ -33,8 +34,8 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
     queue.save(())
 }
 
-/// Whether anything of the job is left. Its records may be for a while after it is forgotten, and
-/// its result is for as long as any of its children.
+/// Whether anything of the job is still stored. Its records may remain for a while after it is
+/// forgotten, and its result remains for as long as any of its children does.
 pub fn is_stored(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
     let spec = Spec::named(queue_name);
     let mut queue = Queue::load(view, &spec)?;
@@ -43,9 +44,9 @@ pub fn is_stored(view: &mut View, queue_name: &str, id: i64) -> Ruling<bool> {
         || !gates_with_result(view, queue_name, id)?.is_empty())
 }
 
-/// The queue and number of each gate that holds the result of a job whose card has been deleted.
-/// Only the card led to those gates, so this reads them all. An index would burden every child for
-/// the sake of a rare call, and would lack the gates that earlier releases wrote.
+/// The queue and number of each gate that holds the result of a job whose card has been deleted. Only
+/// the card listed those gates, so this scans every gate in the store. An index would add work to every
+/// child for the sake of a rare call, and would lack the gates that earlier releases wrote.
 fn gates_with_result(view: &mut View, queue_name: &str, id: i64) -> Ruling<Vec<(Rc<str>, i64)>> {
     let prefix = Key::new(kind::GATE);
     let (mut hits, mut scan) = (

@@ -20,7 +20,8 @@ pub struct Health {
 pub struct Oldest {
     pub id: i64,
     pub created_ms: i64,
-    /// Reads as a `Failure`, with its details as the user's value.
+    /// The record of the job's last error. It decodes as a `Failure`, and its user's value is the
+    /// error's details.
     pub last_error: Option<Deferred>,
 }
 
@@ -50,8 +51,10 @@ pub fn health(view: &mut View, spec: &Spec) -> Ruling<Progress<Health>> {
 }
 
 impl Queue<'_, '_> {
-    /// Ready jobs are ordered by priority, so no one set begins with the oldest job. While few
-    /// finished jobs are kept, the search steps over those; otherwise it visits each priority.
+    /// The id of the oldest unfinished job. Ready jobs are ordered by priority, so the oldest
+    /// need not be first in any set. If few finished jobs are kept, this walks all jobs by id
+    /// and skips the finished ones. Otherwise it compares the first job of each state, and of
+    /// each priority among the ready jobs.
     fn oldest_unfinished(&mut self) -> Ruling<Option<i64>> {
         let finished = self.root.set(Index::Finished).count() as usize;
         if finished <= SEARCHED_AT_ONCE {

@@ -100,7 +100,7 @@ impl Queue<'_, '_> {
         let span = listing
             .limit
             .max(if is_filtered { SEARCHED_AT_ONCE } else { 1 });
-        // One more tells whether others follow.
+        // One extra job is read, to tell whether more follow.
         let mut members = self.candidates_of(listing, span + 1)?;
         let last = members.get(span).and(members.get(span - 1)).copied();
         members.truncate(span);
@@ -120,7 +120,8 @@ impl Queue<'_, '_> {
             for member in self.group_members(&listing.group, after, reverse, count)? {
                 insert_in_order(&mut members, member);
             }
-            // A finished job has left its group's record, so only its card tells.
+            // A finished job is no longer in its group's record, and only its card names the group. So
+            // every finished job is a candidate.
             if !listing.only_unfinished && listing.state.is_none_or(JobState::is_finished) {
                 members = self.with_finished(members, listing, count)?;
             }
@@ -143,7 +144,8 @@ impl Queue<'_, '_> {
         Ok(members)
     }
 
-    /// Adds the list's next `count` done jobs, and cancelled ones, to `members`, which rise by id.
+    /// Adds the listing's next `count` done jobs and next `count` cancelled jobs to
+    /// `members`, which is sorted by id.
     fn with_finished(
         &mut self,
         mut members: Vec<Member>,

@@ -7,10 +7,10 @@ use super::{Rate, Throttle};
 use crate::engine::limits::MAX_TIME_MS;
 use crate::engine::store::codec::codec;
 
-/// Jitter is a share in millionths, because records hold no fractions.
+/// Jitter is a fraction, stored in millionths because records hold only whole numbers.
 pub const MILLION: f64 = 1e6;
 
-/// `i64::MAX` stands for Infinity.
+/// A queue's stored options. In any of them, `i64::MAX` stands for Infinity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     pub max_attempts: i64,
@@ -40,12 +40,13 @@ pub struct OptionsPatch {
     pub max_running: Option<Option<i64>>,
 }
 
-/// A queue as one handle names it.
+/// A queue's name, and the options that one handle gave for it.
 #[derive(Clone, Debug)]
 pub struct Spec {
     pub name: Rc<str>,
     patch: Rc<OptionsPatch>,
-    /// A handle stores its options once. Otherwise two handles would overwrite each other for ever.
+    /// Whether the handle's options have been stored. A handle stores them only once, or two handles
+    /// with different options would overwrite each other for ever.
     pub(super) is_stored: Rc<Cell<bool>>,
 }
 
@@ -75,7 +76,7 @@ impl Options {
     }
 
     pub(super) fn backoff_ms(&self, failures: i64, random: u64) -> i64 {
-        // One more doubling would reach the sign bit.
+        // The shift stops at 62, since one more doubling would reach the sign bit.
         let doubled_ms = self
             .base_ms
             .saturating_mul(1 << (failures - 1).clamp(0, 62));

@@ -21,17 +21,19 @@ pub enum PauseCause {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pause {
-    /// Of several causes, the first in the order of [`PauseCause`].
+    /// If the queue is paused for several causes, this is the first in the order of [`PauseCause`].
     pub cause: PauseCause,
     /// When a job will next be tried, by the device's clock. `None` if only `resume` ends the pause.
     pub until_ms: Option<i64>,
 }
 
-/// What a server's answers have left in a queue's root. Times are on the queue's clock.
+/// The pauses that a server's answers caused, as stored in a queue's root. Times are on the
+/// queue's clock.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct ServerPauses {
     signed_out: Option<SignedOut>,
-    /// Claims up to this token began before the latest sign-in, so a 401 for them is old news.
+    /// Claims up to this token began before the latest sign-in, so a 401 for one of them does
+    /// not pause the queue.
     stale_through_token: i64,
     rate_limited_until_ms: Option<i64>,
     /// The job that last met a rate limit, until it is claimed again.
@@ -83,7 +85,8 @@ pub fn is_paused(view: &mut View, spec: &Spec) -> Ruling<bool> {
     queue.save(is_paused)
 }
 
-/// Makes a probe due at once. A worker that starts may follow a sign-in and a reload.
+/// Makes a signed-out queue's next probe due at once. A worker calls this when it starts, since the user
+/// may just have signed in and reloaded the page.
 pub fn hasten_probe(view: &mut View, spec: &Spec) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
     if let Some(signed_out) = queue.root.pauses.signed_out {
@@ -140,7 +143,8 @@ impl Queue<'_, '_> {
         ends_ms.map(|end_ms| self.root.clock.to_device_ms(end_ms))
     }
 
-    /// The pause that keeps a claim from taking anything, which a probe that is due does not.
+    /// The pause that stops a claim from taking any job. Gives `None` if a probe is due and
+    /// no other is running.
     pub fn barring_pause(&self) -> Option<Pause> {
         let is_probing = self
             .root
@@ -177,7 +181,8 @@ impl Queue<'_, '_> {
         ids
     }
 
-    /// Plans the next probe as this one starts, so that the backoff holds however this one ends.
+    /// Notes that a job was claimed. If it is a probe, the next probe is scheduled now, so that the
+    /// backoff applies however this one ends.
     pub fn note_claim(&mut self, id: i64) {
         self.edit()
             .pauses
@@ -231,7 +236,8 @@ impl Queue<'_, '_> {
         pauses.rate_limited_id = Some(id);
     }
 
-    /// The pauses to store, without the fields that no longer matter. `None` if that is all of them.
+    /// The pauses to store, with the fields that no longer matter cleared. Gives `None` if
+    /// nothing is left.
     pub fn pauses_to_store(&self) -> Option<ServerPauses> {
         let mut pauses = self.root.pauses;
         let mut tokens = self.root.running.iter().map(|running| running.token);

@@ -14,7 +14,7 @@ use crate::engine::{Ruling, SessionId, View};
 pub struct Counts {
     /// In the order of [`JobState::ALL`].
     pub by_state: [i64; 7],
-    /// When time alone will next free a job, by the device's clock.
+    /// When a job will next become claimable just because time has passed, by the device's clock.
     pub next_run_at_ms: Option<i64>,
 }
 
@@ -53,7 +53,8 @@ pub fn counts(view: &mut View, spec: &Spec) -> Ruling<Progress<Counts>> {
     }))
 }
 
-/// How long until time alone changes what a read gives. This rule never writes.
+/// How long until a job falls due or a pause ends, which changes what a read gives. This rule
+/// never writes.
 pub fn next_change_in_ms(view: &mut View, queue_name: &str) -> Ruling<Option<i64>> {
     let spec = Spec::named(queue_name);
     let queue = Queue::load(view, &spec)?;
@@ -97,7 +98,8 @@ impl Counts {
         self.by_state.iter().sum::<i64>() - self.of(JobState::Done) - self.of(JobState::Cancelled)
     }
 
-    /// Jobs that will run without anyone's `retry`, or wait behind one that needs it.
+    /// Counts the unfinished jobs that are not dead. That includes jobs which are blocked
+    /// behind a dead one.
     pub fn remaining(&self) -> i64 {
         self.unfinished() - self.of(JobState::Dead)
     }

@@ -19,7 +19,8 @@ pub enum Departure {
     Silent,
 }
 
-/// Records that `session` left cleanly. The rule reads nothing, since a closing page has no time to.
+/// Records that `session` left cleanly. The rule reads nothing, since a closing page has no
+/// time to wait for a read.
 pub fn farewell(view: &mut View, session: SessionId) -> Ruling<()> {
     view.put(farewell_key(session), ());
     Ok(())
@@ -45,8 +46,8 @@ pub fn recover(view: &mut View, session: SessionId, mut departure: Departure) ->
     header::end_creation(view, session, Creation::Abandoned)
 }
 
-/// Lists the sessions that a new one must check: each that holds claims or said farewell, and
-/// whether it said farewell. This rule scans.
+/// Lists the sessions that a new session must check, which are those that hold claims or left a farewell
+/// record. Each comes with whether it left a farewell. This rule scans.
 pub fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
     let farewells = Scan {
         keys_only: true,
@@ -96,7 +97,7 @@ impl Queue<'_, '_> {
     }
 
     fn requeue(&mut self, id: i64, is_crash: bool) -> Ruling<()> {
-        // The job may already have gone back, with the job ahead of it in its group.
+        // The job's claim may already have ended, when the job ahead of it in its group was put back.
         if self.root.holder(id).is_none() {
             return Ok(());
         }

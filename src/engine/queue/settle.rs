@@ -32,7 +32,7 @@ pub enum Settlement {
         details: Option<Opaque>,
         by: Hindrance,
     },
-    /// Makes the job dead of an error that the runtime reports itself.
+    /// Makes the job dead, with an error that the runtime reports itself.
     GiveUp(Failure),
 }
 
@@ -134,7 +134,7 @@ impl Queue<'_, '_> {
         }
     }
 
-    /// Has a job that failed wait for `delay_ms`, or else for its backoff.
+    /// Delays a failed job by `delay_ms`, or by its backoff if none is given.
     fn put_off(&mut self, ticket: Ticket, card: &mut Card, delay_ms: Option<i64>) {
         let wait_ms = delay_ms.unwrap_or_else(|| self.backoff_ms(ticket, card));
         card.due = self.due_after(wait_ms);

@@ -14,7 +14,8 @@ codec! { struct SignOut { at_ms } }
 
 impl Record for SignOut {}
 
-/// The time is for an `open` that was called before now, but has yet to read the header.
+/// Stores a sign-out. Its time is stored too, so that an `open` which was called earlier, but has yet to
+/// read the header, can tell that it was signed out.
 pub fn note(view: &mut View) -> Ruling<()> {
     let (at_ms, token) = (view.now(), view.random());
     view.set_addition::<Header>(header::key(), Feature::SIGN_OUT, Some(&token))?;
@@ -22,7 +23,8 @@ pub fn note(view: &mut View) -> Ruling<()> {
     Ok(())
 }
 
-/// A sign-out that lies in the future was noted before the clock was set back, and tells nothing.
+/// Whether a sign-out was stored after `since_ms`. One dated in the future is ignored, since it was
+/// stored before the clock was set back.
 pub fn has_happened_since(view: &mut View, since_ms: i64) -> Ruling<bool> {
     let latest = view.get::<SignOut>(&Key::new(kind::SIGN_OUT))?;
     Ok(latest.is_some_and(|latest| since_ms < latest.at_ms && latest.at_ms <= view.now()))

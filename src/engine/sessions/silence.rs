@@ -1,4 +1,5 @@
-//! When a living session counts as silent: after unanswered asks, never by a lease running out.
+//! Decides when a living session counts as silent. A session is silent once it has left other sessions'
+//! asks unanswered for long enough. There is no lease that could run out.
 
 pub struct Silence {
     limit_ms: i64,
@@ -26,13 +27,14 @@ impl Silence {
         *self = Self::new(self.limit_ms);
     }
 
-    /// Call this with each ask, on a steady clock. True once the asks have spanned the limit and one
-    /// more, made after that, has gone unanswered too.
+    /// Call this with each ask, using a steady clock. Gives true once the unanswered asks span the
+    /// limit, and one further ask has gone unanswered too.
     pub fn ask(&mut self, now_ms: i64) -> bool {
         let is_silent = self.unanswered_ms >= self.limit_ms;
         if let Some(last_ask_ms) = self.last_ask_ms.replace(now_ms) {
-            // One long gap is the asker's own absence, asleep or frozen. Several in a row are the
-            // throttled timers of a hidden tab, which hears answers all the while.
+            // One long gap between asks means that this tab was asleep or frozen, so the gap does not
+            // count in full. Several in a row mean that this tab is hidden and its timers are throttled.
+            // It still hears answers then, so those gaps do count.
             let (gap_ms, usual_ms) = ((now_ms - last_ask_ms).max(0), 2 * self.interval_ms());
             let is_throttled = std::mem::replace(&mut self.was_last_gap_long, gap_ms > usual_ms);
             self.unanswered_ms += if is_throttled {

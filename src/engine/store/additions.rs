@@ -18,7 +18,8 @@ impl Additions {
         self.0.is_empty()
     }
 
-    /// `holder` is the record to blame for damage.
+    /// Decodes the addition for `feature`. If its bytes are damaged, the error names the
+    /// record `holder`.
     pub fn get<T: Codec>(&self, feature: Feature, holder: &Key) -> Result<Option<T>, Error> {
         let Some((_, bytes)) = self.0.iter().find(|(known, _)| *known == feature) else {
             return Ok(None);
@@ -26,7 +27,8 @@ impl Additions {
         decode(bytes).map(Some).ok_or_else(|| damaged(holder))
     }
 
-    /// Also lists the feature in the header, so that a build which must know it cannot overlook it.
+    /// Sets an addition, and lists its feature in the header so that a build which must know the feature
+    /// cannot overlook it.
     pub fn set(&mut self, view: &mut View, feature: Feature, value: &impl Codec) -> Ruling<()> {
         header::use_feature(view, feature)?;
         self.insert(feature, encode(value));
@@ -51,14 +53,14 @@ impl Additions {
         self.0.insert(index, (feature, bytes));
     }
 
-    /// A holder with no additions takes no bytes for them.
+    /// Writes nothing when there are no additions, so that they take no space in a record that has none.
     pub(crate) fn write_if_any(&self, bytes: &mut Vec<u8>) {
         if !self.is_empty() {
             self.write(bytes);
         }
     }
 
-    /// Reads all that is left.
+    /// Reads the rest of a record's bytes as its additions. Gives `None` if those bytes are damaged.
     pub(crate) fn read_to_end(reader: &mut Reader) -> Option<Self> {
         if reader.rest()?.is_empty() {
             return Some(Self::default());

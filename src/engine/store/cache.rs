@@ -1,8 +1,9 @@
 //! What a handle remembers of the store from one transaction to the next: the head as it last saw it,
 //! and the settings and spilled records that it has read or written.
 //!
-//! The head says whether these still hold, so they can be trusted whatever other tabs have done. The
-//! cache may learn from a transaction that then rolls back, since no stored head has its versions.
+//! Two random versions in the head say whether the cached records are still current, whatever other tabs
+//! have done. It is safe to cache the writes of a transaction that then rolls back: the stored head will
+//! not have that transaction's versions, so those records will be dropped.
 
 use std::rc::Rc;
 
@@ -15,7 +16,8 @@ use crate::engine::{Error, Key};
 
 #[derive(Clone, Default)]
 pub struct Cache {
-    /// The head with its stored bytes, which spares decoding them when they are fetched again.
+    /// The head's stored bytes and their decoded form. If the same bytes are fetched again,
+    /// they need no decoding.
     head: Option<Rc<(Vec<u8>, Rc<Head>)>>,
     versions: Versions,
     settings: Rc<Records>,
@@ -27,7 +29,8 @@ impl Cache {
         self.head.as_ref().map(|known| known.1.clone())
     }
 
-    /// Decodes the head that a transaction has fetched, and drops what that shows to be outdated.
+    /// Decodes the head that a transaction has fetched, and drops the cached records if the head's
+    /// versions show that they are out of date.
     pub(super) fn meet_head(&mut self, stored: &Envelope) -> Result<Rc<Head>, Error> {
         let bytes = stored.stored_bytes();
         if let Some(known) = self.head.as_ref().filter(|known| known.0 == bytes) {
@@ -44,7 +47,8 @@ impl Cache {
         Ok(head)
     }
 
-    /// The cached records must already be as they stand under this head.
+    /// Remembers `head` and its versions. The caller must first bring the cached records up
+    /// to date with it.
     pub(super) fn note_head(&mut self, bytes: Vec<u8>, head: Rc<Head>) {
         self.versions = head.versions;
         self.head = Some(Rc::new((bytes, head)));
@@ -54,7 +58,8 @@ impl Cache {
         self.settings.get(key).or_else(|| self.spilled.get(key))
     }
 
-    /// Remembers what lies under a record's own key, if the head's versions cover its kind.
+    /// Caches what is stored under a record's own key. Only settings and spilled records are cached,
+    /// since the head's versions track no others.
     pub(super) fn note(&mut self, key: &Key, slot: &Slot) {
         let records = match key.home() {
             Home::Setting => &mut self.settings,

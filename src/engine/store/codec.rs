@@ -26,8 +26,9 @@ pub fn decode<T: Codec>(bytes: &[u8]) -> Option<T> {
     reader.rest().map(|_| value)
 }
 
-/// Implements [`Codec`]. The order of the fields and the variants' numbers are the stored format.
-/// Fields after `except` are left for the struct's holder to write and read.
+/// Implements [`Codec`]. The order of the fields and the variants' numbers are part of the
+/// stored format. Fields after `except` are skipped, so the code that stores the struct must
+/// write and read them itself.
 macro_rules! codec {
     (struct $name:ident { $($field:tt),* $(,)? } $(except $($other:ident),+)?) => {
         impl $crate::engine::store::codec::Codec for $name {
@@ -63,7 +64,7 @@ macro_rules! codec {
                             $($(let $field = $crate::engine::store::codec::Codec::read(reader);)*)?
                             return Self::$variant $(($item))? $({ $($field),* })?;
                         })*
-                        // The next tag then reads as 0.
+                        // A reader that has failed gives zeros, so the loop ends with variant 0.
                         _ => reader.fail(),
                     }
                 }
@@ -101,7 +102,8 @@ impl<'a> Reader<'a> {
         0
     }
 
-    /// Every item takes a byte or more, so damage cannot ask for more room than the record has.
+    /// Reads a list's length, and fails if it exceeds the bytes that are left. Every item takes at least
+    /// a byte, so this stops a damaged length from causing a huge allocation.
     pub(crate) fn length(&mut self) -> usize {
         let length = self.varint();
         self.check(length, self.0.map_or(0, <[u8]>::len) as u64) as usize
@@ -150,7 +152,7 @@ impl Codec for u64 {
     }
 }
 
-/// Zigzag, so that small negative numbers are short too.
+/// Signed numbers use zigzag encoding, so that small negative numbers are short too.
 impl Codec for i64 {
     fn write(&self, bytes: &mut Vec<u8>) {
         ((self << 1 ^ self >> 63) as u64).write(bytes);

@@ -64,13 +64,15 @@ impl Cohort {
         self.answers.push(answer);
     }
 
-    /// Whether the cohort can finish here, with some calls decided and the app asked nothing for the others.
+    /// Whether the cohort can finish early, which it can if some calls are decided and the app has
+    /// answered no question for the others.
     pub fn may_stop(&self) -> bool {
         !self.results.is_empty() && self.answers.is_empty()
     }
 
-    /// Runs a rule of no call's before the calls, once the head has been supplied. The rule may read
-    /// only the header. If it fails it does nothing, and `advance` then reports the head's fault.
+    /// Runs a rule that belongs to no call, ahead of the calls. The head must have been supplied, and
+    /// the rule may read only the header. If the rule fails, its writes are dropped, and `advance` then
+    /// reports what is wrong with the head.
     pub fn run_first(&mut self, env: &Env, rule: impl FnOnce(&mut View) -> Ruling<()>) {
         let (mut wants, no_writes) = (Wants::default(), Records::new());
         let mut view = View::new(env, 0, &self.fetched, &no_writes, &mut wants);
@@ -118,7 +120,8 @@ impl Cohort {
                     return Ok(Some(wants));
                 }
                 Err(None) => {
-                    // The call that missed is rehearsed too, since the others' keys may follow from its writes.
+                    // The call that missed is rehearsed too, since what later calls read may
+                    // depend on its writes.
                     if let undecided @ [_, _, ..] = &rules[index..] {
                         let writes = &self.effects.writes;
                         rehearse(undecided, env, &self.fetched, writes, &mut wants);
@@ -134,7 +137,8 @@ impl Cohort {
     /// Gives the result of each call that is decided, what to send to the store, and the next cache.
     pub fn finish(self, storing: Storing) -> (Results, Plan, Cache) {
         let (plan, cache) = Plan::new(self.fetched, self.effects, storing);
-        // Damage may yet be mended from outside, which changes none of the head's versions.
+        // The cache is dropped after damage is found. A repair from outside would not change the head's
+        // versions, so the cache would go on giving the damaged record.
         let is_damage = |result: &Result<Reply, Error>| {
             result
                 .as_ref()

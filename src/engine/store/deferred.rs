@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::record::{Envelope, Stored, damaged};
 use crate::engine::{Error, Key, Opaque, Record};
 
-/// Jobs ask by turns for records of several kinds and documents of several counters, so this many runs
-/// of neighbouring keys stay open.
+/// How many of the latest reads a key may join. Jobs ask for records of several kinds and documents of
+/// several counters, so neighbouring keys do not arrive one after another.
 const OPEN_RUNS: usize = 16;
 
 #[derive(Clone)]
@@ -51,7 +51,8 @@ impl Deferred {
         found.ok_or_else(|| damaged(self.key()))
     }
 
-    /// Whether the read failed in a way that may pass. An absent record counts as read.
+    /// Whether the read failed, perhaps only temporarily. A record that was found to be
+    /// absent counts as read.
     pub fn is_unread(&self) -> bool {
         self.0.1.get().is_none()
     }
@@ -86,7 +87,8 @@ impl DeferredRead {
         self.0.len()
     }
 
-    /// The reads to make instead if this one fails, since one unreadable record fails it whole.
+    /// Splits this read into one for each record. Use it after a failure, since one unreadable record
+    /// fails the whole request.
     pub fn singly(&self) -> impl Iterator<Item = Self> {
         let several = self.0.iter().filter(|_| self.count() > 1);
         several.map(|deferred| Self(vec![deferred.clone()]))
@@ -96,7 +98,8 @@ impl DeferredRead {
     pub fn supply(&self, found: Vec<Stored>) {
         let all_there = found.len() == self.count();
         for (index, envelope) in found.into_iter().map(Envelope::fetched).enumerate() {
-            // With one missing, the checksums tell which value is whose.
+            // If a record is missing, positions no longer match keys. A checksum covers its record's
+            // key, so it tells which key each value belongs to.
             let is_owner = |deferred: &&Deferred| envelope.body(deferred.key()).is_some();
             let owner = match all_there {
                 true => self.0.get(index),

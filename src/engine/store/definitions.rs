@@ -61,7 +61,8 @@ pub fn define<T: Codec>(view: &mut View, kind: Kind, name: &str, options: &T) ->
     define_with(view, kind, name, options, &additions)
 }
 
-/// `additions` must have begun as those of the stored definition, if there is one.
+/// Stores a definition with `additions`, which replace the stored ones. To lose none, the caller must
+/// start from the stored definition's additions, if there is one.
 pub fn define_with<T: Codec>(
     view: &mut View,
     kind: Kind,
@@ -139,7 +140,8 @@ impl Definition {
         Additions::read_to_end(&mut reader).ok_or_else(|| damaged(key()))
     }
 
-    /// The bytes begin with the encoded options. Comparing those is cheaper than decoding them.
+    /// The definition's stored bytes, which begin with its encoded options. Comparing the bytes is
+    /// cheaper than decoding the options.
     pub fn bytes(&self) -> &[u8] {
         &self.body
     }

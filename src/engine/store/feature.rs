@@ -2,8 +2,8 @@
 
 use super::codec::codec;
 
-/// Its number is part of the stored format, and tells even a build that has never heard of it
-/// whom it binds.
+/// A feature's number is part of the stored format. The number also says which builds must know the
+/// feature, so even a build that has never heard of it can tell whether it may use the store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Feature(u32);
 
@@ -12,14 +12,14 @@ codec! { struct Feature { 0 } }
 /// The builds that must know a feature to use a store that has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binds {
-    /// It is enough to keep its bytes.
+    /// No build needs to know the feature. A build that does not know it just keeps its bytes.
     Nobody = 0,
-    /// Those with sequences and series.
+    /// Builds that have sequences and series must know the feature.
     Numbering = 1,
     Everyone = 2,
 }
 
-/// The low part of a feature's number is its [`Binds`].
+/// A feature's number modulo this value gives its [`Binds`].
 const BINDS_VALUES: u32 = 4;
 
 /// What a build of Counterfoil can do.
@@ -30,7 +30,7 @@ pub struct Build {
 }
 
 impl Feature {
-    /// In the header, it lists the store's features that bind somebody.
+    /// The header's addition that lists the features in use which some builds must know.
     pub(crate) const BINDING: Self = Self::new(0, Binds::Nobody);
     /// Extras, `dayStartsAt`, and the tokens `{M}`, `{D}`, `{MMM}` and `{FQ}`.
     pub const PRINTING: Self = Self::new(1, Binds::Numbering);
@@ -46,11 +46,12 @@ impl Feature {
     pub const HALTS: Self = Self::new(8, Binds::Numbering);
     /// `after`, checkpoints, steps, batches, `rate`, `maxRunning` and schedules.
     pub const WORKFLOWS: Self = Self::new(9, Binds::Everyone);
-    /// A backup is under way. Every build of format 2 knows it, so the header need not list it.
+    /// A backup is under way. Every build of format 2 knows this feature, so the header need
+    /// not list it.
     pub const JOURNAL: Self = Self::new(10, Binds::Nobody);
     /// Pauses that a server's answer caused.
     pub const SERVER_PAUSES: Self = Self::new(11, Binds::Everyone);
-    /// A gate whose value `erase` has taken.
+    /// A gate whose value `erase` has deleted.
     pub const ERASED_INPUTS: Self = Self::new(12, Binds::Everyone);
     /// A card that names only one of its unfinished parents, and may list them in another record.
     pub const MANY_PARENTS: Self = Self::new(13, Binds::Everyone);
@@ -58,9 +59,9 @@ impl Feature {
     pub const WIDE_SALTS: Self = Self::new(14, Binds::Everyone);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
-    /// A card that points at its document. Every build of format 3 knows it.
+    /// A card that points at its document. Every build of format 3 knows this feature.
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
-    /// The latest `close({ everywhere })`. Every build of format 3 knows it.
+    /// The latest `close({ everywhere })`. Every build of format 3 knows this feature.
     pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {

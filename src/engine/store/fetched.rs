@@ -81,7 +81,8 @@ impl Fetched {
             }
             HeadState::Unread if key.is_kept_in_head() => return None,
             HeadState::Missing if key == header::key() => return Some(None),
-            // The copy under its own key may be stale, and would then repeat a number.
+            // Without the head, the copy under the record's own key cannot be trusted. It may be stale,
+            // and a stale counter would repeat a number.
             HeadState::Refused(_) if key == header::key() || key.is_kept_in_head() => {
                 return Some(Some(Envelope::unreadable()));
             }

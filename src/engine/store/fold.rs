@@ -7,9 +7,9 @@ pub trait Fold: 'static {
 
     /// The kind of transaction that the next chunk needs, or `None` when the call is done.
     fn next(&self) -> Option<Need>;
-    /// A rule: it may run many times, and it changes nothing in `self`.
+    /// The rule for the next chunk. It may run many times, so it must change nothing in `self`.
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk>;
-    /// Takes what a chunk gave, once its transaction has ended well.
+    /// Takes in a chunk's result, once its transaction has succeeded.
     fn absorb(&mut self, chunk: Self::Chunk);
 }
 

@@ -16,8 +16,8 @@ use super::stamp::Stamp;
 use super::upgrade;
 use crate::engine::{Error, Key};
 
-/// Every commit rewrites each entry. Once an entry has been rewritten unchanged for this many bytes in
-/// all, that has cost about as much as the request that spills it.
+/// An entry spills once commits have rewritten it unchanged for this many bytes in all. Every commit
+/// rewrites every entry, so by then keeping it has cost about as much as the request that spills it.
 const IDLE_BYTES: u64 = 16 * 1024;
 
 #[derive(Clone)]
@@ -33,8 +33,9 @@ pub struct Head {
     pub(super) entries: Vec<Rc<Entry>>,
 }
 
-/// Each is drawn anew when a record that it covers is written under its own key, which tells other
-/// handles to drop what they have cached. They are random, since a count would repeat after a rollback.
+/// One version for the settings and one for the spilled records. Each changes when such a record is
+/// written under its own key, which tells other handles to drop those that they have cached. The
+/// versions are random, since a count would repeat after a rollback.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Versions {
     pub settings: u64,
@@ -46,12 +47,14 @@ pub(super) struct Entry {
     pub envelope: Rc<Envelope>,
     /// The head's `commit` when the record last changed.
     pub changed_in: u64,
-    /// Whether an older copy may lie under the record's own key, which deleting must then remove too.
+    /// Whether an older copy may lie under the record's own key. If so, deleting the record must delete
+    /// that copy too.
     pub has_copy: bool,
 }
 
 impl Head {
-    /// For a store that is being created, or whose header is of an earlier format.
+    /// A head with no entries, for a store that is being created or whose header is of an
+    /// earlier format.
     pub(super) fn new(header: Rc<Envelope>) -> Self {
         Self {
             commit: 0,

@@ -1,5 +1,5 @@
-//! The header: the store's format and identity, and as additions the facts that every transaction
-//! must know. It lies in the head, so reading or changing it costs no request.
+//! The header holds the store's format and identity. Its additions hold other facts that every
+//! transaction must know. The header lies in the head, so reading or changing it costs no extra request.
 
 use std::rc::Rc;
 use std::sync::LazyLock;
@@ -17,11 +17,12 @@ pub const FORMAT: u32 = 3;
 
 #[derive(Clone)]
 pub struct Header {
-    /// The format comes first in every format, so that any release can read it.
+    /// This field comes first in every version of the stored format, so that any release can read it.
     pub format: u32,
     pub store_id: String,
     pub creation: Creation,
-    /// Vouches for the record of the definitions, whose loss would otherwise pass for a first use.
+    /// Whether the definitions' record has been written. Without this flag, a store that had lost that
+    /// record would look like one that had never been used.
     pub has_definitions: bool,
 }
 
@@ -36,7 +37,8 @@ pub enum Creation {
     RunningIn(SessionId),
     /// `onCreate` threw or its session ended, so the next `open` runs it again.
     Abandoned,
-    /// An `open` with no `onCreate` made the store. A later one runs its own, unless there is a counter.
+    /// An `open` with no `onCreate` made the store. A later `open` that has an `onCreate` runs it,
+    /// unless the store has a counter by then.
     Skipped,
 }
 
@@ -55,7 +57,7 @@ pub struct Admission {
 
 pub enum Opened {
     Admitted(Admission),
-    /// That session is running `onCreate`.
+    /// Another session is running `onCreate`, and this one must wait for it.
     WaitFor(SessionId),
 }
 
@@ -170,7 +172,8 @@ pub fn end_creation(view: &mut View, session: SessionId, outcome: Creation) -> R
     Ok(())
 }
 
-/// Shuts out the builds that `feature` binds and that do not know it.
+/// Lists `feature` in the header if some builds must know it. Any of those builds that lacks the feature
+/// then refuses the store.
 pub fn use_feature(view: &mut View, feature: Feature) -> Ruling<()> {
     get(view)?;
     let mut binding = binding_features(&view.additions_under(key()))?;
@@ -204,8 +207,8 @@ pub(crate) fn check_features(additions: &Additions, build: Build) -> Result<(), 
     }
 }
 
-/// `None` if the store is empty. Records with no head are damage: the head held their latest counters,
-/// so going on from the others would repeat numbers.
+/// Gives the header, or `None` if the store is empty. A store with records but no head is damaged: the
+/// head held the latest counters, so going on from the remaining records would repeat numbers.
 fn find(view: &mut View) -> Ruling<Option<Rc<Header>>> {
     view.check_head()?;
     if let Some(header) = view.get(key())? {

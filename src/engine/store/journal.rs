@@ -8,14 +8,14 @@ use super::kind;
 use super::view::Slot;
 use crate::engine::{Error, Key, Record, Ruling, SessionId, View};
 
-/// An addition of the header, for as long as it has a reader.
+/// The journal's state. It is stored as an addition of the header while any backup is under way.
 #[derive(Default)]
 pub(crate) struct Journal {
     /// The count of the journal's entries.
     pub length: i64,
     /// Format 2 kept a flag here, which means nothing now.
     unused: bool,
-    /// Each backup's session, and a random number that tells it from that session's others.
+    /// Each backup's session, and a random number that tells it apart from that session's other backups.
     pub readers: Vec<(SessionId, u64)>,
 }
 
@@ -28,7 +28,8 @@ codec! { struct Entry { 0 } }
 
 impl Record for Entry {}
 
-/// Runs after every rule, so that none can write unseen by a backup.
+/// Adds the keys that a rule wrote to the journal. This runs after every rule, so that a
+/// backup misses no write.
 pub(in crate::engine) fn note_writes(view: &mut View) -> Ruling<()> {
     if view.effects.writes.is_empty() {
         return Ok(());
@@ -64,7 +65,8 @@ pub fn recover(view: &mut View, session: SessionId) -> Ruling<()> {
     leave(view, &|(reader, _)| reader == session)
 }
 
-/// Gives the index of the first entry that is yet to be written.
+/// Registers a backup as a reader of the journal. Gives the index that the journal's next
+/// entry will have.
 pub(crate) fn join(view: &mut View, reader: (SessionId, u64)) -> Ruling<i64> {
     header::get(view)?;
     let mut journal = load(view)?.unwrap_or_default();
@@ -72,7 +74,7 @@ pub(crate) fn join(view: &mut View, reader: (SessionId, u64)) -> Ruling<i64> {
     save(view, &journal).map(|()| journal.length)
 }
 
-/// The last reader to leave deletes the journal.
+/// Removes the readers that `is_leaving` picks, and deletes the journal if none is left.
 pub(crate) fn leave(view: &mut View, is_leaving: &dyn Fn((SessionId, u64)) -> bool) -> Ruling<()> {
     header::get(view)?;
     let Some(mut journal) = load(view)? else {
@@ -100,7 +102,8 @@ fn save(view: &mut View, journal: &Journal) -> Ruling<()> {
     view.set_addition::<Header>(header::key(), Feature::JOURNAL, Some(journal))
 }
 
-/// The header is copied apart, and the others mean something only in their own store.
+/// The kinds that a backup leaves out. The header is copied separately, and the other kinds mean
+/// something only in their own store.
 const UNCOPIED_KINDS: [&str; 5] = [
     kind::BALLAST,
     kind::HEAD,

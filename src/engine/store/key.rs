@@ -128,8 +128,9 @@ impl Key {
     }
 }
 
-/// Shifting by one frees zero to end the text. U+E000 to U+FFFF move to bytes that UTF-8 never
-/// uses, because IndexedDB compares UTF-16 units and so puts them after all other characters.
+/// Packs one byte of a text. Bytes are raised by one, so that zero can mark the text's end. The first
+/// bytes of U+E000 to U+FFFF are raised further, to values that UTF-8 never uses, because IndexedDB
+/// compares UTF-16 units and so sorts those characters after all others.
 fn pack(byte: u8) -> u8 {
     byte + if matches!(byte, 0xee | 0xef) { 8 } else { 1 }
 }

@@ -38,25 +38,28 @@ pub const GATE_VALUE: &str = "qv";
 pub const PARENTS: &str = "qw";
 pub const PROGRESS: &str = "qc";
 pub const STEP: &str = "qt";
-/// Sorts after every other kind, so one bounded scan tells whether a store holds anything else.
+/// This kind sorts after every other, so one scan that stops before it tells whether a store holds
+/// anything but farewells.
 pub const FAREWELL: &str = "z";
 
 /// Where a record is written, and whether a handle may cache it. This is no part of the stored
 /// format, but every tab that can open a store must agree on it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Home {
-    /// Small and often changed, so it stays in the head until it spills.
+    /// The record is small and changes often, so it stays in the head until it spills.
     Head,
-    /// Read by many calls and seldom changed, so it lies under its own key and is cached.
+    /// The record is read by many calls and seldom changes, so it lies under its own key and is cached.
     Setting,
-    /// Written about once, or holding a user's value, so it lies under its own key and is read from there.
+    /// The record is seldom rewritten, or holds a user's value, so it lies under its own key
+    /// and is not cached.
     Own,
 }
 
 const KEPT_IN_HEAD: &[&str] = &[
     QUEUE, DECK, SET_NODE, GROUP, DEDUPE, GATE, SPAN_LOG, LATEST_DAY,
 ];
-/// Of these kinds, only the record whose key ends in 0 changes: a counter, or a job's list of steps.
+/// For these kinds, the head keeps only the record whose key ends in 0, since that is the one that
+/// changes. It is a counter, or a job's list of steps.
 const FIRST_KEPT_IN_HEAD: &[&str] = &[SERIES, SEQUENCE, CHAIN, STEP];
 const SETTINGS: &[&str] = &[DEFINITIONS, SEALS, UNSEALS];
 /// Only these kinds can hold an app's value, and so be large enough for a browser to lose.

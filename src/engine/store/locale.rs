@@ -1,5 +1,5 @@
-//! What the engine asks of the host, which has the tables that would not fit in the wasm, and holds
-//! users' values.
+//! What the engine asks of the JavaScript host. The host has the time zone and Unicode tables, which
+//! would not fit in the wasm, and it holds users' values.
 
 use crate::engine::Opaque;
 
@@ -13,12 +13,14 @@ pub trait Locale {
         self.offset_ms(zone, 0).map(|_| zone.into())
     }
 
-    /// NFC. Never asked about ASCII, so a host that meets nothing else may keep this.
+    /// Gives the text in Unicode's form NFC. The engine never calls this for ASCII, so a host that sees
+    /// only ASCII can keep this default.
     fn normalize(&self, text: &str) -> String {
         text.into()
     }
 
-    /// The one character that all cases of a letter share. Never asked about ASCII either.
+    /// Gives the one character that stands for all cases of a letter. The engine never calls
+    /// this for ASCII.
     fn upper_case(&self, letter: char) -> char {
         letter
     }
@@ -29,9 +31,9 @@ pub trait Locale {
     }
 }
 
-/// Whether two names mean one zone. Some hosts give a name back as it was given, Asia/Calcutta
-/// beside Asia/Kolkata, so the offsets decide. Local mean time, which held before standard time,
-/// differs from town to town and so tells apart even zones whose rules agree today.
+/// Whether two names mean the same zone. Some hosts do not resolve aliases such as Asia/Calcutta and
+/// Asia/Kolkata to one name, so the zones' offsets are compared too. That includes the offset in 1800,
+/// when each town kept its own local time, which tells apart even zones whose rules agree today.
 pub fn is_same_zone(locale: &dyn Locale, one: &str, other: &str) -> bool {
     const HALF_YEAR_MS: i64 = 15_778_476_000;
     const IN_1800: i64 = -340;

@@ -1,5 +1,5 @@
-//! A store in memory that drives cohorts as the runtime does, for the native tests of rules.
-//! The simulated platform keeps its records in one.
+//! A store in memory that drives cohorts as the runtime does, for the native tests of rules. The
+//! simulated platform also keeps its records in a `MemoryStore`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included};
@@ -180,7 +180,8 @@ impl MemoryStore {
         &mut self.records
     }
 
-    /// A version must differ from any that the store has had, and yet be the same in each run.
+    /// A new version for the head. It must differ from any that the store has had, but cannot be random,
+    /// since each run of a test must be the same.
     fn new_version(&self) -> u64 {
         let head = self.records.get(header::key());
         let checksum = head.and_then(|head| head.bytes.last_chunk().copied());

@@ -1,19 +1,20 @@
 //! Fetches records under neighbouring keys by one scan.
 //!
-//! Firefox frees the requests of several seconds in one task, so a long walk that made one for each
-//! record would pause the page.
+//! Firefox frees several seconds' worth of requests in one task, so a long read that made a request for
+//! each record would pause the page.
 
 use super::fetched::Fetched;
 use super::view::{Hit, Slot, Wants};
 use crate::engine::limits::PAGE_ITEMS;
 use crate::engine::{Key, Scan, View};
 
-/// A scan costs two requests.
+/// A scan costs two requests, so it saves nothing for fewer keys than this.
 const FEWEST_IN_SCAN: usize = 3;
 
 impl View<'_> {
-    /// Only a call that is sent as a scan may ask for this. Keys are neighbours if their last numbers lie at most
-    /// `reach` apart, and the records between them are read too.
+    /// Lets one scan fetch the neighbouring keys that this rule wants, and any records between them.
+    /// Keys are neighbours if their last numbers are at most `reach` apart. Only a call that is sent as
+    /// a scan may use this.
     pub fn fetch_neighbours_together(&mut self, reach: i64) {
         self.neighbour_reach = reach;
     }

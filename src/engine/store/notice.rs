@@ -10,11 +10,12 @@ pub enum Notice {
         kind: Kind,
         name: String,
     },
-    /// A claim on this queue may now fare differently: a job is ready or delayed, or a pause ended.
+    /// A claim on this queue may now have a different result: a job is ready or delayed, or a
+    /// pause ended.
     Claimable {
         queue: String,
     },
-    /// This session holds claims, so its death or silence matters.
+    /// The session holds claims, so the others must watch whether it dies or goes silent.
     Holding {
         session: SessionId,
     },
@@ -33,16 +34,18 @@ pub enum Notice {
         key: Vec<(String, Part)>,
         remaining: i64,
     },
-    /// The header changed hands, was deleted, or now shuts out older builds.
+    /// The header was changed or deleted: for example, `onCreate` ended, or a new feature
+    /// shuts out older builds.
     Header,
-    /// The space set aside for a full disk was given up.
+    /// The ballast, which is space set aside for cleaning up a full disk, was deleted.
     BallastSpent,
     /// The job is done, dead or cancelled.
     Settled {
         queue: String,
         id: i64,
     },
-    /// A job died or a queue was signed out. Only the session that wrote it reports the message.
+    /// A job died or a queue was signed out. Only `session`, which caused the notice, reports
+    /// the message.
     Stalled {
         session: SessionId,
         message: String,

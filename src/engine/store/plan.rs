@@ -18,14 +18,15 @@ use crate::engine::Key;
 
 #[derive(Default)]
 pub struct Plan {
-    /// To be requested before the writes, which then cannot hide what an earlier call saw.
+    /// These reads must be requested before the writes, so that a later call's write cannot change what
+    /// an earlier call reads.
     pub reads: Vec<DeferredRead>,
     pub writes: Vec<Write>,
     pub evidence: Option<Evidence>,
     /// The head's new `ledger_version`, if the cohort raises it.
     pub ledger_version: Option<u64>,
     pub notices: Vec<Notice>,
-    /// To be raised once the transaction has committed.
+    /// These flags are set to true once the transaction has committed.
     pub flags: Vec<Rc<Cell<bool>>>,
 }
 
@@ -34,26 +35,28 @@ pub enum Write {
     Put(Key, Stored),
     /// Fails the transaction if the key is taken.
     Insert(Key, Stored),
-    /// Both keys are included.
+    /// Deletes the range from the first key to the second, both included.
     Delete(Key, Key),
 }
 
 /// How a cohort's writes are to be stored.
 #[derive(Clone, Copy)]
 pub struct Storing {
-    /// With a stamp, the plan has evidence by which a lost answer can be made up for.
+    /// If given, the stamp is written to the head. It shows whether the commit landed, should the
+    /// connection be lost before the browser answers.
     pub stamp: Option<Stamp>,
-    /// A random number, which becomes each of the head's versions that the cohort changes.
+    /// The random number to use for whichever of the head's versions the cohort changes.
     pub new_version: u64,
     /// The most bytes that the head's entries may take.
     pub head_bytes: usize,
 }
 
 impl Plan {
-    /// Also gives the handle's cache as it stands once the plan has been carried out.
+    /// Plans a cohort's requests, and gives the handle's cache as it will be once they have
+    /// been carried out.
     pub(super) fn new(mut fetched: Fetched, effects: Effects, storing: Storing) -> (Self, Cache) {
         for (key, slot) in &fetched.records {
-            // A record that was not decoded may be damaged, and is better read again.
+            // A record that was never decoded may be damaged, so it is not cached.
             if slot.envelope().is_none_or(|found| found.is_decoded()) {
                 fetched.cache.note(key, slot);
             }
@@ -121,8 +124,9 @@ impl Plan {
     }
 }
 
-/// The head that this commit will write, with the header taken out of `writes`. `None` if the commit
-/// leaves the head alone, as a farewell and the freeing of the ballast must.
+/// Gives the head that this commit will write, and moves any new header from `writes` into
+/// it. Gives `None` if the commit does not touch the head. Writing a farewell and deleting
+/// the ballast must not touch it.
 fn next_head(
     fetched: &Fetched,
     writes: &mut Records,
@@ -156,8 +160,8 @@ fn next_head(
     Some(head)
 }
 
-/// Puts into the head the writes that belong there. Gives those that go under their own keys, with
-/// the entries that have spilled.
+/// Puts into the head the writes that belong there. Gives the records to write under their own keys,
+/// which are the other writes and the entries that have spilled.
 fn absorb(head: &mut Head, fetched: &Fetched, writes: Records, room_bytes: usize) -> Records {
     let mut own_writes = Records::new();
     for (key, slot) in writes {

@@ -1,5 +1,6 @@
-//! How a record becomes bytes and back. Under its own key it is a list of stamps, its body and a
-//! checksum. The body is the record's fields and then its additions, and only that goes into the head.
+//! How a record becomes bytes and back. A record under its own key is stored as a list of stamps, a body
+//! and a checksum. The body is the record's fields and then its additions. An entry in the head stores
+//! only the body.
 
 use std::any::Any;
 use std::cell::OnceCell;
@@ -18,7 +19,7 @@ pub type Opaque = Rc<dyn Any>;
 
 pub trait Record: Codec + 'static {}
 
-/// The record of a key or a value that says all by itself.
+/// A record with no fields, for when only its key or the user's value matters.
 impl Record for () {}
 
 /// One value of the object store.
@@ -59,7 +60,8 @@ impl Envelope {
         Self::new(Bytes::Unreadable, OnceCell::new(), None)
     }
 
-    /// A record from the head or from a backup, whose checksums have covered it.
+    /// A record from the head or from a backup. It has no checksum of its own, since the head's or the
+    /// file's has already been checked.
     pub fn of_body(body: Vec<u8>, value: Option<Opaque>) -> Rc<Self> {
         Self::new(Bytes::Body(body.into()), OnceCell::new(), value)
     }
@@ -123,7 +125,7 @@ impl Envelope {
         }
     }
 
-    /// Empty until the record has been read.
+    /// The record's additions, or none if the record has not been decoded yet.
     pub(super) fn decoded_additions(&self) -> Additions {
         let additions = self.decoded.get().map(|(_, additions)| additions);
         additions.cloned().unwrap_or_default()
@@ -133,7 +135,8 @@ impl Envelope {
         self.decoded.get().is_some()
     }
 
-    /// Empty unless the record was fetched from under its own key.
+    /// The bytes as they were fetched from under the record's own key. They are empty for any
+    /// other record.
     pub(super) fn stored_bytes(&self) -> &[u8] {
         match &self.bytes {
             Bytes::Stored(bytes) => bytes,

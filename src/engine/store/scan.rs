@@ -13,7 +13,8 @@ use crate::engine::{Error, Key, Record};
 pub struct Scan {
     pub lower: Key,
     pub upper: Key,
-    /// Leaves out the bound that the scan starts from: `lower` going forwards, `upper` in reverse.
+    /// Whether to leave out the bound that the scan starts from: `lower` going forwards,
+    /// `upper` in reverse.
     pub skip_start: bool,
     /// A reverse scan costs a request for each key, where a forward scan costs one or two in all.
     pub reverse: bool,
@@ -29,7 +30,7 @@ pub struct Hit {
 }
 
 impl Scan {
-    /// Forwards over every key that begins with `prefix`.
+    /// A forward scan of the keys that begin with `prefix`.
     pub fn prefix(prefix: Key, limit: usize) -> Self {
         let upper = prefix.clone().end();
         Self {

@@ -44,7 +44,8 @@ impl Evidence {
     pub fn verdict(&self, view: &mut View) -> Ruling<Verdict> {
         header::get(view)?;
         let stamps = view.stamps();
-        // Stamps leave oldest first, so ours cannot have left while an earlier one remains.
+        // The oldest stamps are dropped first, so this cohort's stamp cannot have been dropped while an
+        // earlier one remains.
         let none_pushed_out =
             stamps.len() < STAMPS_KEPT || stamps.iter().any(|stamp| self.earlier.contains(stamp));
         Ok(if stamps.contains(&self.stamp) {

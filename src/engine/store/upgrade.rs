@@ -1,4 +1,5 @@
-//! Reads the header of formats 1 and 2, in a store or in a backup. It held the definitions too.
+//! Reads the header of formats 1 and 2, in a store or in a backup. In those formats the header also held
+//! the definitions.
 //!
 //! All other records of those formats are read as they are, so such a store is one whose head has
 //! no entries. Its first commit writes it in today's format, all at once.
@@ -31,7 +32,8 @@ pub fn split_header(body: &[u8]) -> Result<(Rc<Envelope>, Definitions), Error> {
     ))
 }
 
-/// The definitions wait in the head, and the first commit spills them to their own key.
+/// Makes a head from a header of an earlier format. The definitions become an entry, which the first
+/// commit spills to its own key.
 pub(super) fn head_of(body: &[u8]) -> Result<Head, Error> {
     let (header, definitions) = split_header(body)?;
     let mut head = Head::new(header);

@@ -40,12 +40,13 @@ pub struct View<'a> {
     random: fastrand::Rng,
     fetched: &'a Fetched,
     earlier: &'a Records,
-    /// In a rehearsal or a trial, the writes of the calls already decided, which lie under `earlier`.
+    /// In a rehearsal or in `try_out`, the writes of the calls that are already decided. A write in
+    /// `earlier` takes precedence over these.
     pub(super) decided: Option<&'a Records>,
     pub(super) is_rehearsal: bool,
     pub(crate) effects: Effects,
     pub(crate) wants: &'a mut Wants,
-    /// The answers to the questions that the rule asked in its earlier runs, and has yet to ask in this one.
+    /// The app's answers from the rule's earlier runs. Each `ask` in this run takes the next one.
     pub(crate) answers: &'a [Answer],
     /// Wanted keys whose last numbers lie at most this far apart share a scan.
     pub(crate) neighbour_reach: i64,
@@ -66,7 +67,7 @@ pub struct Wants {
 pub(crate) enum Slot {
     Absent,
     Present(Rc<Envelope>),
-    /// Written where nothing may be yet.
+    /// A new record. The transaction fails if its key is already taken.
     Inserted(Rc<Envelope>),
 }
 
@@ -152,8 +153,8 @@ impl<'a> View<'a> {
         self.look_up(key);
     }
 
-    /// Like `want`, for a record that is seldom there. A rehearsal goes on as if it were not, and
-    /// so learns what this call and the next would read after it.
+    /// Like `want`, for a record that is seldom there. A rehearsal assumes that the record is absent
+    /// instead of stopping, and so learns what this call and later ones will read next.
     pub fn want_unlikely(&mut self, key: &Key) {
         if self.look_up(key).is_none() && self.is_rehearsal() {
             self.delete(key.clone());
@@ -215,8 +216,9 @@ impl<'a> View<'a> {
         Err(Stop::Miss)
     }
 
-    /// Stops the rule until whoever drives it has put `question` to the app. The rule then runs again
-    /// on the same records, time and seed, and so asks the same. A rehearsal ends here.
+    /// Asks the app a question, and stops the rule with a miss until the answer comes. The rule then
+    /// runs again with the same records, time and seed, so it asks the same question and gets that
+    /// answer. A rehearsal never asks, so it ends here.
     pub fn ask(&mut self, question: Opaque) -> Ruling<Opaque> {
         if let Some(answer) = self.answers.split_off_first() {
             return Ok(answer.clone()?);
@@ -228,7 +230,7 @@ impl<'a> View<'a> {
         Err(Stop::Miss)
     }
 
-    /// Keeps the additions of the record that was read under `key`.
+    /// Writes a record. If the old record under `key` has been read, its additions are kept.
     pub fn put<T: Record>(&mut self, key: Key, record: T) {
         self.put_shared(key, Rc::new(record), None);
     }
@@ -238,7 +240,8 @@ impl<'a> View<'a> {
         self.write(key, Envelope::written(record, value, additions));
     }
 
-    /// Writes over a record unread. Its additions go with it, since they spoke of what it held.
+    /// Overwrites a record without reading it. The old record's additions are dropped, since they
+    /// described its old contents.
     pub fn replace<T: Record>(&mut self, key: Key, record: Rc<T>, value: Option<Opaque>) {
         self.write(key, Envelope::written(record, value, Additions::default()));
     }
@@ -261,7 +264,8 @@ impl<'a> View<'a> {
         feature: Feature,
         value: Option<&impl Codec>,
     ) -> Ruling<()> {
-        // This comes first, since the record may be the header itself.
+        // The feature is listed before the record is edited, since the record may be the header, which
+        // listing changes.
         if value.is_some() {
             header::use_feature(self, feature)?;
         }
@@ -296,7 +300,7 @@ impl<'a> View<'a> {
         self.effects.writes.insert(key, Slot::Inserted(envelope));
     }
 
-    /// Keys whose last numbers run on are deleted by one request.
+    /// Deletes a record. Keys that differ only by consecutive last numbers share one request.
     pub fn delete(&mut self, key: Key) {
         self.effects.writes.insert(key, Slot::Absent);
     }
@@ -305,7 +309,8 @@ impl<'a> View<'a> {
         self.effects.notices.push(notice);
     }
 
-    /// Memory must not outlive a rollback, so a rule can change it only this way.
+    /// Sets `flag` once the transaction has committed. A rule must change the handle's memory in no
+    /// other way, since a direct change would survive a rollback.
     pub fn raise_on_commit(&mut self, flag: &Rc<Cell<bool>>) {
         self.effects.flags.push(flag.clone());
     }
@@ -325,7 +330,8 @@ impl<'a> View<'a> {
         Savepoint(self.effects.writes.clone())
     }
 
-    /// Undoes only the writes, so this suits only a rule that will stop with a miss.
+    /// Undoes the writes made since `savepoint`. Notices and other effects stay, so use this only in a
+    /// rule that will then stop with a miss.
     pub fn roll_back_to(&mut self, savepoint: &Savepoint) {
         self.effects.writes = savepoint.0.clone();
     }
@@ -336,7 +342,7 @@ impl<'a> View<'a> {
         self.fetched.head().map_or(0, |head| head.ledger_version)
     }
 
-    /// Has this commit count as a change of the ledger, and take a version above `floor`.
+    /// Makes this commit count as a change to the ledger, with a version above `floor`.
     pub fn raise_ledger_version(&mut self, floor: u64) {
         self.effects.ledger_floor = self.effects.ledger_floor.max(Some(floor));
     }

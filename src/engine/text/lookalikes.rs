@@ -1,7 +1,7 @@
 //! Lookalikes: characters that other keyboards type, or that come along with pasted text.
 //!
-//! Keys with lookalikes also have a record under their usual form. A character that is added here has
-//! no such record in the stores that already use it.
+//! A key with lookalikes is also recorded under its usual form. If a character is added to this file,
+//! existing stores will lack that record for the keys that contain it.
 
 /// The zero of each script's digits, from Arabic-Indic to Mongolian. The other nine follow it.
 const ZEROS: [u16; 20] = [

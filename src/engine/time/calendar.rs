@@ -31,7 +31,8 @@ pub struct Civil {
 }
 
 const DAYS_IN_400_YEARS: i32 = 146_097;
-/// From 0000-03-01 to 1970-01-01. Years that begin in March end with their leap day.
+/// The days from 0000-03-01 to 1970-01-01. The arithmetic counts years from March, so that a leap day is
+/// the last day of its year.
 const EPOCH_DAYS: i32 = 719_468;
 
 impl Day {
@@ -49,7 +50,7 @@ impl Day {
         (found.civil().day == day).then_some(found)
     }
 
-    /// The day that a clock shows, given its reading as if it stood in UTC.
+    /// The day that a wall clock shows. `clock_ms` is the instant plus the clock's offset from UTC.
     pub fn of_clock(clock_ms: i64) -> Option<Self> {
         Self::within_years(i32::try_from(clock_ms.div_euclid(DAY_MS)).ok()?)
     }

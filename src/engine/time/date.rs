@@ -20,7 +20,8 @@ codec! { enum Date { 0 => Instant(value), 1 => Day(value), 2 => Object(value) } 
 pub const ACCEPTED: &str = "a Date, an ISO timestamp with its offset such as \
     \"2026-03-31T09:30:00+02:00\", or a real calendar day such as \"2026-03-31\"";
 
-/// An instant this close to the clock's time was read from that clock, and has waited for its commit.
+/// An instant this close to the present counts as "now": the app read it from the clock, and the call
+/// then waited for its commit.
 const NOW_WITHIN_MS: u64 = 60_000;
 
 impl Date {
@@ -44,8 +45,9 @@ impl Date {
         }
     }
 
-    /// Refuses a `Date` that falls on `day` as an instant, but is the midnight of another day: in UTC,
-    /// as `new Date("2026-01-01")` is, or on the device, as `new Date(2026, 0, 1)` is.
+    /// Refuses an ambiguous `Date`: one whose instant falls on `day`, but which is exactly midnight of
+    /// another day. That midnight may be in UTC, as with `new Date("2026-01-01")`, or in the device's
+    /// zone, as with `new Date(2026, 0, 1)`.
     pub(crate) fn check_unambiguous(
         self,
         day: Day,

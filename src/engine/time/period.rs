@@ -72,7 +72,8 @@ impl Period {
         }
     }
 
-    /// Whether days of two periods always differ in one of the units that `prints` names.
+    /// Whether the date units that a format prints are enough to tell any two periods apart. `prints`
+    /// says whether it prints a unit.
     pub fn is_told_by(self, prints: &dyn Fn(Unit) -> bool, fiscal_start: FiscalStart) -> bool {
         let (start_month, start_day) = fiscal_start;
         let month = prints(Unit::Month);
@@ -80,7 +81,8 @@ impl Period {
         let are_quarters_aligned = start_day == 1 && start_month % 3 == 1;
         let quarter =
             month || prints(Unit::Quarter) || are_quarters_aligned && prints(Unit::FiscalQuarter);
-        // Either kind of year gives the other, once it is known on which side of the start a day is.
+        // The calendar year and the fiscal year follow from each other, if the printed units show
+        // whether a day is before or after the fiscal year's start.
         let side = fiscal_start == NEW_YEAR
             || day
             || start_day == 1 && month

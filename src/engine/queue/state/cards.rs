@@ -27,7 +27,8 @@ impl Queue<'_, '_> {
             return Ok(None);
         }
         let card = self.stored_card(id)?;
-        // A lost deck must not pass for a finished job, or `prune` would drop its document.
+        // A job that the queue still lists must have a card. If a lost deck were taken to mean a
+        // finished job, `prune` would drop the job's document.
         let before = Some(Member::unranked(id - 1));
         if card.is_none() && self.members(Index::Kept, before, false, 1)? == [Member::unranked(id)]
         {
@@ -40,7 +41,8 @@ impl Queue<'_, '_> {
         Ok(self.find_card(id)?.filter(|card| !card.state.is_finished()))
     }
 
-    /// The token fences out a holder whose claim was taken away.
+    /// The card of a claimed job. Fails if the ticket's token is out of date, so that a holder whose
+    /// claim was taken away can change nothing.
     pub fn held_card(&mut self, ticket: Ticket) -> Ruling<Card> {
         let holder = self.root.holder(ticket.id);
         if holder.is_none_or(|holder| holder.token != ticket.token) {
@@ -66,7 +68,7 @@ impl Queue<'_, '_> {
             }
         }
         let (key, index) = (self.deck_key(id), (id % DECK_CARDS) as usize);
-        // A new deck is known to be absent, which spares a read.
+        // The first card of a deck starts a new record, so there is nothing to read.
         let is_first_card = id > self.root.last_id && (index == 0 || id == 1);
         let mut deck = if is_first_card {
             Deck::default()

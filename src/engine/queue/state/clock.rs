@@ -1,10 +1,12 @@
 //! The clock that delays and pauses run on: the device's, except that it never goes back.
 //!
-//! One stored offset rebases every delay at once when a fast clock is corrected.
+//! When the device's clock is set back, one stored offset makes up the difference, so no
+//! delay has to be rewritten.
 
 use crate::engine::store::codec::codec;
 
-/// Tabs' clocks differ by a little. Rebasing on so small a gap would make this clock run fast.
+/// The offset ignores steps back up to this size. Tabs' clocks differ a little, and making up for each
+/// such gap would make this clock run fast.
 const SLACK_MS: i64 = 1_000;
 
 #[derive(Clone, Copy, Default)]
@@ -16,8 +18,9 @@ pub struct Clock {
 codec! { struct Clock { offset_ms, latest_ms } }
 
 impl Clock {
-    /// Moves to the present, which a caller's timer may know to be `reached_ms` or later. Tells
-    /// whether the clock was rebased, and so must be stored.
+    /// Moves the clock to the present. A caller that has waited on a timer passes
+    /// `reached_ms`, the earliest that the present can be. Tells whether the offset changed,
+    /// in which case the clock must be stored.
     pub fn advance(&mut self, device_ms: i64, reached_ms: Option<i64>) -> bool {
         let floor_ms = self.latest_ms.max(reached_ms).unwrap_or(device_ms);
         let behind_ms = floor_ms.saturating_sub(self.now_ms(device_ms));

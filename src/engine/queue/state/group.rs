@@ -1,5 +1,6 @@
-//! Groups: the turn belongs to the first running member, or else to the unfinished one with the
-//! lowest id. Every other member is blocked, dead, or running behind it in its batch.
+//! A group's jobs run in order, and one member at a time has the *turn*: the first running member, or
+//! else the unfinished one with the lowest id. Every other member is blocked, dead, or running in the
+//! same batch as the one that has the turn.
 
 use std::rc::Rc;
 
@@ -22,7 +23,8 @@ codec! { struct Group { unfinished, turn } }
 impl Record for Group {}
 
 impl Queue<'_, '_> {
-    /// Places a job that is new or has left its state: in `ending`, or else in line to run.
+    /// Gives a state to a job that is new or has just left its state. The job enters `ending` if one is
+    /// given, and otherwise waits to run.
     pub fn place(&mut self, id: i64, mut card: Card, ending: Option<JobState>) -> Ruling<()> {
         let Some(name) = &card.group else {
             return match ending {
@@ -35,7 +37,8 @@ impl Queue<'_, '_> {
         let is_unfinished = !ending.is_some_and(JobState::is_finished);
         let is_changed =
             self.toggle_in(&mut group.unfinished, Member::unranked(id), is_unfinished)?;
-        // Without its record, the group's other jobs would stay blocked with no word of why.
+        // A job that finishes must be in its group's record. If that record is lost, report it, or the
+        // group's other jobs would stay blocked with no explanation.
         if !is_changed && !is_unfinished {
             return Err(damaged(&key).into());
         }
@@ -75,7 +78,8 @@ impl Queue<'_, '_> {
 
     /// Makes a job that has no group the first of a new one, and gives the group's name.
     pub fn begin_group(&mut self, id: i64, mut card: Card, mut name: String) -> Ruling<Rc<str>> {
-        // The app may have a group of that name, in which this job could not take the turn.
+        // The app may already have a group of this name, where this job could not go first.
+        // So find an unused name.
         while self
             .view
             .envelope(&self.key(kind::GROUP).text(&name))?

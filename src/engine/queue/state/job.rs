@@ -51,16 +51,18 @@ pub struct Job {
     /// By the device's clock.
     pub run_at_ms: Option<i64>,
     pub payload: PayloadRecords,
-    /// Reads as a [`Failure`], with its details as the user's value.
+    /// The record of the job's last error. It decodes as a [`Failure`], and its user's value is the
+    /// error's details.
     pub last_error: Option<Deferred>,
-    /// The result, the progress and each input read as `()`, with the user's value.
+    /// The records of the result, the progress and each input hold only a user's value, so
+    /// they decode as `()`.
     pub result: Option<Deferred>,
     pub progress: Option<Deferred>,
     pub inputs: Option<Vec<Deferred>>,
 }
 
 impl Job {
-    /// Why one of the user's values cannot be read, if so.
+    /// The error if one of the job's values cannot be read, or `None` if they all can.
     pub fn damage(&self) -> Option<Error> {
         let mut damage = self.payload.read().err();
         let inputs = self.inputs.as_deref().unwrap_or_default();
@@ -72,7 +74,8 @@ impl Job {
         damage
     }
 
-    /// Whether its damage may be no more than a read that failed for a moment.
+    /// Whether the error from `damage` may be only a temporary failure to read, so that the
+    /// job is worth retrying.
     pub fn may_read_later(&self) -> bool {
         let inputs = self.inputs.iter().flatten();
         let mut values = inputs.chain(self.payload.records()).chain(&self.progress);
@@ -142,7 +145,7 @@ pub(crate) struct Card {
     pub state: JobState,
     pub priority: i64,
     pub group: Option<Rc<str>>,
-    /// Kept only until the first claim.
+    /// The job's dedupe key, which is kept only until the job is first claimed.
     pub dedupe: Option<Rc<str>>,
     pub failures: i64,
     pub crashes: i64,
@@ -153,7 +156,8 @@ pub(crate) struct Card {
     /// The job's place among the finished ones, once it is done or cancelled. Until then,
     /// [`Card::note_backoff`] uses the field.
     pub finish_rank: i64,
-    /// Keeps uids apart even when a restored backup hands out an id again.
+    /// A random part of the job's uid. It keeps uids distinct even when a restored backup
+    /// hands out an id again.
     pub salt: u32,
     pub additions: Additions,
     /// The workflow addition, decoded. `Queue::card` fills it, so it is empty in a deck.
@@ -179,8 +183,8 @@ pub(crate) enum Due {
 codec! { enum Due { 0 => Now, 1 => After(value), 2 => At(value) } }
 
 impl Card {
-    /// Marks the present delay as a backoff, by repeating its time in a field that an unfinished job
-    /// has no other use for. Any new delay stops matching that time, and so clears the mark.
+    /// Marks the job's delay as a backoff, by copying its due time into `finish_rank`, which an
+    /// unfinished job does not otherwise use. A new delay has another due time, so it clears the mark.
     pub fn note_backoff(&mut self) {
         if let Due::After(time_ms) = self.due {
             self.finish_rank = time_ms;
@@ -228,8 +232,9 @@ impl JobState {
 /// A new job's salt has few enough bits to be stored in three bytes.
 pub(crate) const SALT_BITS: u32 = 21;
 
-/// The salt for a job's next payload. The low bits move on by a short stride, so that thousands of
-/// payloads repeat no uid. The high bits are random, so that a restored copy takes another path.
+/// The salt for a job's next payload. The low bits advance by a small step, so that no uid
+/// repeats in thousands of payloads. The high bits are random, so that a restored copy of the
+/// store gives different uids.
 pub(crate) fn next_salt(salt: u32, random: u64) -> u32 {
     const LOW_MASK: u32 = (1 << SALT_BITS) - 1;
     const LONGEST_STRIDE: u32 = 512;
@@ -246,7 +251,8 @@ pub(crate) fn uid(queue_salt: u64, card: &Card, id: i64) -> u128 {
     /// The bits below the variant.
     const FREE_BITS: u32 = 62;
     let high = queue_salt & !VERSION_MASK | VERSION;
-    // The salt's low bits come first, which leaves the uid of a salt that has no others as it was.
+    // The rotation puts the salt's low `SALT_BITS` at the top. A salt with no higher bits then gives the
+    // same uid as it did before salts were widened.
     let salt = card.salt.rotate_right(SALT_BITS);
     let salted_id = (u64::from(salt) << (FREE_BITS - u32::BITS)) ^ id as u64;
     let low = salted_id & ((1 << FREE_BITS) - 1) | VARIANT;

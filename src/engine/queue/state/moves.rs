@@ -12,12 +12,13 @@ use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Opaque, Ruling};
 
-/// While jobs keep coming, this many forgotten ones are deleted together.
+/// While the queue is busy, the records of forgotten jobs are deleted in batches of this size. A job is
+/// *forgotten* once it is no longer kept, and is hidden from then on.
 const FORGOTTEN_AT_ONCE: usize = 32;
 /// Bounds the work of one call after `keepDone` is lowered. Later writes forget the rest.
 const MOST_FORGOTTEN: usize = CHUNK_ITEMS / 2;
-/// Jobs that one call takes from each of the two due sets. Each moves through three sets, and may
-/// lie in a deck of its own.
+/// Jobs that one call takes from each of `DueAfter` and `DueAt`. The count is small because each job
+/// changes three sets, and may lie in a deck of its own.
 const DUE_AT_ONCE: usize = CHUNK_ITEMS / 4;
 
 impl Queue<'_, '_> {
@@ -25,7 +26,8 @@ impl Queue<'_, '_> {
     pub fn leave(&mut self, id: i64, card: &Card) -> Ruling<()> {
         if card.state == JobState::Running {
             self.edit().running.retain(|running| running.id != id);
-            // A signed-out queue runs one probe at a time.
+            // The end of this claim may let another job start, under `maxRunning` or in a signed-out
+            // queue, which runs one job at a time.
             let is_limited = self.root.flow.throttle.max_running.is_some() || self.is_signed_out();
             if is_limited && self.root.set(Index::Ready).count() > 0 {
                 self.wake_claimers();
@@ -37,7 +39,8 @@ impl Queue<'_, '_> {
     pub fn enter(&mut self, id: i64, mut card: Card, state: JobState) -> Ruling<()> {
         card.state = state;
         if state.is_finished() {
-            // Jobs that finish in id order share a rank, and so make one run.
+            // Jobs that finish in id order share a rank, so the `Finished` set stores them as
+            // a single run of ids.
             let last = self.root.last_finished;
             card.finish_rank = last.map_or(0, |last| last.rank + i64::from(id <= last.id));
             self.edit().last_finished = Some(Member {
@@ -93,7 +96,8 @@ impl Queue<'_, '_> {
         turns_ms.chain(after_ms).chain(at_ms).min()
     }
 
-    /// Makes due jobs ready, tells children of their parents' ends, and takes due turns. False if some remain.
+    /// Makes due jobs ready, tells children that their parents have ended, and adds the jobs of
+    /// schedules that are due. Gives false if some of this work is left for another call.
     pub fn catch_up(&mut self) -> Ruling<bool> {
         for (index, now_ms) in [
             (Index::DueAfter, self.now_ms()),
@@ -239,7 +243,7 @@ impl Queue<'_, '_> {
 }
 
 impl Index {
-    /// Running jobs are listed in the root instead.
+    /// The set that holds the jobs in `state`. Running jobs have none, since `Root::running` lists them.
     pub fn of(state: JobState) -> Option<Self> {
         Some(match state {
             JobState::Ready => Self::Ready,

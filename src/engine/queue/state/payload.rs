@@ -1,8 +1,8 @@
 //! Where a job's payload lies, and reading it from there.
 //!
-//! A job that `enqueue` made points at its document, so the document's data is stored once. The job of
-//! an issue needs no record of its own. That of a void or an amendment has one for the document's
-//! fields as they stood, which holds no data either.
+//! A job that `enqueue` made points at its document, so the document's data is stored once. The job for
+//! an issue needs no payload record. The job for a void or an amendment has one, which holds the
+//! document's fields as they were at the time, but not its data.
 
 use std::rc::Rc;
 
@@ -26,7 +26,8 @@ pub struct Payload {
 #[derive(Clone)]
 pub struct DocumentPointer {
     pub(crate) document: Vec<Part>,
-    /// The links of the document's issue and of its void, which hold their values.
+    /// The keys of the chain links for the document's issue and for its void. Each link's value is
+    /// stored only in the link.
     pub(crate) links: [Option<Vec<Part>>; 2],
     /// Whether the job has a payload record, for the document's fields.
     pub(crate) has_record: bool,
@@ -40,7 +41,8 @@ pub struct PayloadRecords {
     own: Option<Deferred>,
     document: Option<Deferred>,
     links: [Option<Deferred>; 2],
-    /// The fields of the keys of the document's series, if the document must be read from its own record.
+    /// The `by` option of the document's series, if the job points at a document. Reading the document's
+    /// record needs it.
     by: Vec<String>,
 }
 
@@ -158,7 +160,8 @@ impl Queue<'_, '_> {
         self.put_card(id, Some(card))
     }
 
-    /// The `by` of the document's series, which comes first among its stored options.
+    /// The `by` option of the document's series. It comes first in the stored options, so the rest need
+    /// not be decoded.
     fn key_fields(&mut self, pointer: &DocumentPointer) -> Ruling<Vec<String>> {
         let definitions = definitions::get(self.view)?;
         let series = match pointer.document.first() {

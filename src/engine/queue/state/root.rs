@@ -18,7 +18,7 @@ use crate::engine::{Key, Opaque, Record, Ruling, SessionId, Stop, View};
 #[derive(Clone, Default)]
 pub(crate) struct Root {
     pub options: Options,
-    /// Random, which keeps this queue's uids apart from those of every other queue and device.
+    /// A random number that keeps this queue's uids distinct from those of every other queue and device.
     pub salt: u64,
     pub last_id: i64,
     pub last_token: i64,
@@ -37,7 +37,7 @@ pub(crate) struct Root {
     sets: [Rc<Set>; 10],
     /// The workflow addition, decoded by [`Queue::load`].
     pub flow: QueueFlow,
-    /// The addition of server pauses, decoded likewise.
+    /// The addition that holds the pauses a server caused, decoded by [`Queue::load`].
     pub(in crate::engine::queue) pauses: ServerPauses,
 }
 
@@ -54,7 +54,7 @@ impl Record for Root {}
 pub(crate) struct Running {
     pub id: i64,
     pub session: SessionId,
-    /// The fence: only the claim that carries this token may settle the job.
+    /// The fencing token. Only the claim that carries it may settle the job.
     pub token: i64,
 }
 
@@ -63,7 +63,7 @@ codec! { struct Running { id, session, token } }
 /// The root's sets. A set that is named after a state holds the jobs in that state, by id.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Index {
-    /// By negated priority: the claim order.
+    /// Ready jobs in the order of claiming: highest priority first, then by id.
     Ready,
     Delayed,
     Blocked,
@@ -135,7 +135,8 @@ impl<'q, 'view> Queue<'q, 'view> {
         }
         let mut root = stored.unwrap_or_default();
         let copy = Rc::make_mut(&mut root);
-        // A rebase moves every delay, and so the time at which other workers must wake.
+        // If the clock's offset changes, every delay ends at another time on the device's clock, so
+        // other workers must be woken to reset their timers.
         let mut is_claimable = copy.clock.advance(view.now(), reached_ms);
         let mut is_changed = is_claimable;
         let (mut flow, mut pauses) = (None, None);
@@ -176,15 +177,16 @@ impl<'q, 'view> Queue<'q, 'view> {
         self.write_root().map(|()| reply)
     }
 
-    /// Does `work` on each item. After a miss it rehearses the others, each on the queue as it was,
-    /// so that one round fetches the decks of them all.
+    /// Does `work` on each item. After a miss, it tries each remaining item on the queue as it was at
+    /// the start, only to learn what they read, so that one round fetches all their decks.
     pub fn for_each<T>(
         &mut self,
         items: &[T],
         mut work: impl FnMut(&mut Self, &T) -> Ruling<()>,
     ) -> Ruling<()> {
         let mut rest = items.iter();
-        // A savepoint copies the call's writes, and a single item leaves nothing to rehearse.
+        // A single item leaves no others to try after a miss, so skip the savepoint, which copies the
+        // call's writes.
         if items.len() < 2 {
             return rest.try_for_each(|item| work(self, item));
         }
@@ -209,7 +211,7 @@ impl<'q, 'view> Queue<'q, 'view> {
         self.is_claimable = true;
     }
 
-    /// Has this session report, once the call has committed, that work has stopped.
+    /// Makes this session report that work has stopped, once the call has committed.
     pub fn report_stall(&mut self, message: String) {
         let session = self.view.session();
         self.view.notify(Notice::Stalled { session, message });
@@ -229,7 +231,8 @@ impl<'q, 'view> Queue<'q, 'view> {
 
     /// Writes a record that holds only a user's value.
     pub fn put_value(&mut self, key: Key, value: Option<Opaque>) {
-        // It may change nothing in the root, but subscribers must hear of it.
+        // The queue is marked as changed even if its root is the same, so that subscribers
+        // hear of the new value.
         self.edit();
         self.view.replace(key, Rc::new(()), value);
     }

@@ -1,7 +1,8 @@
 //! An ordered set of (rank, id), run-length encoded, so that jobs in arrival order are one run.
 //!
-//! The set is a B+ tree whose top node lives inside its owner's record. Until that node spills, the set
-//! costs no request. Nodes are dropped when they empty, and never merged.
+//! The set is a B+ tree whose top node lives inside its owner's record. Until that node
+//! splits, the set needs no record of its own, and so costs no request. Nodes are dropped
+//! when they empty, and never merged.
 
 use std::rc::Rc;
 
@@ -36,7 +37,8 @@ pub struct Nodes<'a> {
 
 #[derive(Clone, Default)]
 struct Node {
-    /// Zero in a leaf. The height must fall on the way down, so a stale node cannot lead a forecast in circles.
+    /// The node's height, which is zero in a leaf. A child must be lower than its parent, so that a
+    /// stale node in a forecast cannot cause an endless loop.
     height: u8,
     items: Vec<Item>,
 }
@@ -47,9 +49,11 @@ impl Record for Node {}
 
 #[derive(Clone, Copy)]
 struct Item {
-    /// Exact in a branch too, so the set's first member is known without reading a node.
+    /// The lowest member under this item. It is kept exact in branches too, so the set's first member is
+    /// known without reading a child node.
     first: Member,
-    /// In a leaf, how many ids run on from `first`. In a branch, the child's node.
+    /// In a leaf, the count of consecutive ids that start at `first`. In a branch, the number
+    /// of the child node.
     length_or_node: i64,
 }
 

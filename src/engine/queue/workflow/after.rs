@@ -1,6 +1,6 @@
 //! Jobs that wait for others.
 //!
-//! The children that a parent has in one queue share a gate there, whose value is its result.
+//! A parent's children in one queue share a gate in that queue. The gate's value is the parent's result.
 //!
 //! A parent exists before its child, and a group runs in the order of adding. So every wait is for
 //! an earlier job, and there can be no cycle.
@@ -18,8 +18,9 @@ use crate::engine::store::notice::Notice;
 use crate::engine::store::record::damaged;
 use crate::engine::{Code, Error, Opaque, Ruling, Stop};
 
-/// The id in a `Settled` notice that stands for the children of a cancelled job that have yet to be
-/// told. Whoever waits for a job of that queue must read it, which tells them.
+/// A `Settled` notice with this id means that a job was cancelled, and that some of its children have
+/// yet to be told. Whoever waits for a job of that queue must then read the job, since a read tells the
+/// remaining children.
 pub const UNTOLD_CHILDREN: i64 = 0;
 
 #[derive(Clone, Debug)]
@@ -76,7 +77,8 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    /// Tells more of the children that one call could not. Gives whether all have now been told.
+    /// Tells the next batch of children how their parent ended, where there were too many for one call.
+    /// Gives whether all have now been told.
     pub fn tell_more_children(&mut self) -> Ruling<bool> {
         if let Some(&(gate, after)) = self.root.flow.untold.last() {
             self.tell_children(gate, after)?;
@@ -101,7 +103,8 @@ impl Queue<'_, '_> {
         Ok(true)
     }
 
-    /// Tells the next of a gate's children how their parent ended, and notes where to go on.
+    /// Tells the next batch of a gate's children how their parent ended, and notes where to
+    /// continue if more remain.
     fn tell_children(&mut self, number: i64, after: i64) -> Ruling<()> {
         self.edit().flow.untold.retain(|untold| untold.0 != number);
         let gate = self.view.get::<Gate>(&self.job_key(kind::GATE, number))?;
@@ -138,7 +141,8 @@ impl Queue<'_, '_> {
         })
     }
 
-    /// Gives the gate's number, and how the parent has ended.
+    /// Adds job `id` to its parent's gate in this queue. Gives the gate's number, and the parent's state
+    /// if it has finished.
     fn join_parent(
         &mut self,
         id: i64,
@@ -199,7 +203,8 @@ impl Queue<'_, '_> {
         JobState::Dead
     }
 
-    /// Does `work` on the named queue. The work must not load this queue, whose root is not yet written.
+    /// Does `work` on the named queue. `work` must not load the queue `self` again, since its changed
+    /// root has not been written yet.
     pub fn in_queue<T>(
         &mut self,
         name: &str,

@@ -12,7 +12,8 @@ use crate::engine::store::notice::Notice;
 pub(crate) struct Batch {
     pub first_token: i64,
     pub last_token: i64,
-    /// When its first failure's backoff ends, on the queue's clock. Zero until one fails.
+    /// When the backoff of the batch's first failed job ends, on the queue's clock. It is
+    /// zero until a job fails.
     pub backoff_ends_ms: i64,
 }
 
@@ -28,14 +29,16 @@ impl Batch {
 }
 
 impl Queue<'_, '_> {
-    /// Up to `size` jobs, from the ready `heads` and those behind them, in the order in which one
-    /// worker would run them singly. Also tells whether the batch could hold more.
+    /// Picks up to `size` jobs, in the order in which one worker would run them singly. They come from
+    /// the ready jobs in `heads` and from the jobs behind those in their groups. Also tells whether the
+    /// batch could hold more.
     pub fn plan_batch(&mut self, heads: &[i64], size: usize) -> Ruling<(Vec<Pick>, bool)> {
         let mut line = Vec::new();
         self.for_each(heads, |queue, &id| {
             let card = queue.card(id)?;
             line.push(card.claim_order(id));
-            // Fetches the cards of a fair share of its group in one round.
+            // Each ready job may bring followers from its group. Ask for an equal share of their cards
+            // now, so that one round fetches them.
             let share = size / heads.len();
             for member in queue.group_members(&card.group, Some(id), false, share)? {
                 queue.want_card(member.id);
@@ -46,7 +49,8 @@ impl Queue<'_, '_> {
         while picks.len() < size && !line.is_empty() {
             let Member { id, .. } = line.remove(0);
             let card = self.card(id)?;
-            // A job that kills its tab must not take others with it again.
+            // A job that has crashed before runs alone, so that another crash does not affect
+            // other jobs.
             if card.crashes > 0 {
                 if picks.is_empty() {
                     picks.push((id, None));
@@ -77,8 +81,8 @@ impl Queue<'_, '_> {
             self.enter(running.id, card, JobState::Blocked)?;
             tokens.push(running.token);
         }
-        // Only a cancel is news to the holder. Otherwise the holder settled the job ahead itself,
-        // or a recovery is revoking all its claims.
+        // The holder needs a notice only after a cancel. In the other cases, the holder itself settled
+        // the job ahead, or a recovery is revoking all its claims.
         if is_cancelled && !tokens.is_empty() {
             self.view.notify(Notice::Revoked {
                 queue: self.name.into(),

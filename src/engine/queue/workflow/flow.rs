@@ -14,7 +14,7 @@ pub(crate) struct JobFlow {
     pub parents: Option<Vec<i64>>,
     /// The gates that the job watches. It is empty once every parent is done.
     pub awaited: Vec<i64>,
-    /// Each queue whose jobs wait for this one, with their gate there.
+    /// Each queue that has jobs waiting for this one, and the number of their gate in that queue.
     pub gates: Vec<(Rc<str>, i64)>,
     /// The next job of the group, while this job runs in a batch that may hold that one too.
     pub follower: Option<i64>,
@@ -30,12 +30,13 @@ codec! { struct JobFlow { parents, awaited, gates, follower, has_progress, steps
 #[derive(Clone, Default)]
 pub(crate) struct QueueFlow {
     pub throttle: Throttle,
-    /// The starts that count against the rate, oldest first: the latest time of a slot, on the
-    /// queue's clock, and how many it had.
+    /// The starts that count against the rate, grouped in slots of time, oldest first. Each pair is the
+    /// time of the slot's latest start, on the queue's clock, and the slot's count of starts.
     pub starts: Vec<(i64, i64)>,
     pub batches: Vec<Batch>,
     pub schedules: Vec<Schedule>,
-    /// Gates with children that have yet to hear of their parent's end, and the last that has.
+    /// The gates whose children have not all been told that their parent ended. Each pair is the gate's
+    /// number and the id of the last child that was told.
     pub untold: Vec<(i64, i64)>,
 }
 

@@ -1,5 +1,5 @@
-//! A *gate* is one value that many jobs of a queue share, and their ids. A gate lasts until its last
-//! job has left it. The value is a parent's result, or a schedule's payload.
+//! A *gate* holds the ids of the jobs in a queue that share one value: a parent's result, or a
+//! schedule's payload. The gate is deleted when its last job leaves it.
 
 use crate::engine::queue::Parent;
 use crate::engine::queue::state::job::{Card, JobState};

@@ -1,4 +1,4 @@
-//! What the inspector shows of a job, and no public call gives.
+//! Details of a job that the inspector shows, but that no public call gives.
 
 use std::rc::Rc;
 

@@ -1,7 +1,8 @@
 //! A child's list of parents, and the one among them that it watches.
 //!
-//! A card is rewritten with its whole deck. So a long list lies in a record of its own, and a card
-//! names only one unfinished parent: the others can finish without a write to the child.
+//! Changing a card rewrites its whole deck. So a long list of parents lies in a record of its
+//! own, and a card watches only one unfinished parent. The other parents can then finish
+//! without a write to the child's card.
 
 use super::gate::Gate;
 use crate::engine::queue::limits::PARENTS_IN_CARD;
@@ -13,7 +14,8 @@ use crate::engine::store::header;
 use crate::engine::store::kind;
 use crate::engine::{Record, Ruling};
 
-/// Stands in a card for a list that has its own record. No gate has this number.
+/// A card holds this in place of its parents when their list has its own record. No gate has
+/// the number 0.
 const LISTED_APART: [i64; 1] = [0];
 
 struct ParentList(Vec<i64>);
@@ -64,10 +66,11 @@ impl Queue<'_, '_> {
         Ok(list.0.clone())
     }
 
-    /// Has a child watch one of its parents that is not done, or none if they all are.
+    /// Makes a child watch one of its parents that is not done, or none if they all are.
     ///
-    /// The choice is scrambled. In whatever order n parents finish, the watch then moves only about
-    /// log n times, and siblings move together.
+    /// The parent is chosen by a hash of its gate's number. In whatever order n parents
+    /// finish, the child then switches parent only about log n times, and children of the
+    /// same parents switch together.
     pub fn watch_next_parent(&mut self, id: i64, card: &mut Card) -> Ruling<()> {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         let gates = self.parent_gates(id, card)?;

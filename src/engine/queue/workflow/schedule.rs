@@ -1,4 +1,5 @@
-//! Schedules. Whichever call finds a turn due takes it, so there is no leader, and one job results.
+//! Schedules, which add a job at each interval, or *turn*. The first call that finds a turn due adds its
+//! job, so no tab has to be the leader, and the job is added only once.
 
 use std::rc::Rc;
 
@@ -11,7 +12,8 @@ use crate::engine::store::codec::codec;
 use crate::engine::store::kind;
 use crate::engine::{Opaque, Ruling, View};
 
-/// Stands for the schedule among the jobs of its gate, so that the gate is not deleted.
+/// The schedule puts this id among the jobs of its gate, so that the gate is not deleted when
+/// it has no real job.
 const OWN_ID: i64 = 0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +21,8 @@ pub struct Schedule {
     pub name: Rc<str>,
     pub every_ms: i64,
     pub priority: i64,
-    /// On the queue's clock, but on the device's in a reply.
+    /// When the next turn is due. It is stored on the queue's clock, and converted to the
+    /// device's clock for a reply.
     pub next_ms: i64,
     /// The last job that the schedule added, or 0.
     pub last_id: i64,
@@ -47,7 +50,8 @@ pub struct NewSchedule {
 pub fn schedule(view: &mut View, spec: &Spec, new: &NewSchedule) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
     let now_ms = queue.now_ms();
-    // Jobs that were added before keep their payload, in the old gate.
+    // The payload gets a new gate, so that jobs which were added earlier keep their payload
+    // in the old one.
     queue.edit().last_node += 1;
     let gate = queue.root.last_node;
     queue.toggle_gate(gate, OWN_ID, true)?;
@@ -140,8 +144,9 @@ impl Queue<'_, '_> {
         Ok(())
     }
 
-    /// The job shares the schedule's payload. Copying it would mean reading it, and in Chromium a
-    /// transaction that has read a lost value cannot commit, which would stop the whole queue.
+    /// Adds a schedule's job, which shares the schedule's payload. Copying the payload would mean
+    /// reading it. In Chromium a transaction that has read a lost value cannot commit, so a lost payload
+    /// would stop the whole queue.
     fn add_scheduled(&mut self, schedule: &Schedule) -> Ruling<i64> {
         let job = NewJob {
             priority: schedule.priority,

@@ -1,5 +1,5 @@
-//! What a running job stores for its later attempts: a checkpoint, and the results of its steps.
-//! The claim's token fences both.
+//! What a running job stores for its later attempts: a checkpoint, and the results of its steps. Writing
+//! either needs the token of the job's current claim.
 
 use std::rc::Rc;
 
@@ -13,14 +13,16 @@ use crate::engine::{Deferred, Error, Key, Opaque, Record, Ruling, View};
 
 #[derive(Clone)]
 pub enum Step {
-    /// An earlier attempt finished the step. The result reads as `()`, with the user's value.
+    /// An earlier attempt finished the step. The record decodes as `()`, and its user's value is the
+    /// step's result.
     Finished(Deferred),
     ToRun {
         uid: u128,
     },
 }
 
-/// The names of a job's finished steps. This record lies at place 0, and their results from 1 on.
+/// The names of a job's finished steps. This record's key ends in 0, and the keys of the steps' results
+/// end in 1, 2 and so on.
 #[derive(Clone, Default)]
 struct StepNames(Vec<Rc<str>>);
 
@@ -44,7 +46,8 @@ pub fn checkpoint(
     queue.save(())
 }
 
-/// Refuses a step that could not be stored, before its work is done.
+/// Gives a finished step's result, or the uid of a step that has yet to run. A step that could not be
+/// stored is refused here, before its work is done.
 pub fn begin_step(view: &mut View, spec: &Spec, ticket: Ticket, name: &str) -> Ruling<Step> {
     let mut queue = Queue::load(view, spec)?;
     let card = queue.held_card(ticket)?;

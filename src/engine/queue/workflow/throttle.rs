@@ -47,7 +47,8 @@ impl Queue<'_, '_> {
         (room, None)
     }
 
-    /// The starts of one slot all count as made at its latest, which errs on the side of waiting.
+    /// Counts starts against the rate. All starts in one slot of time are treated as made at the time of
+    /// the latest, which can make a job wait longer but never exceeds the rate.
     pub fn note_starts(&mut self, mut count: i64) {
         let Some(rate) = self.root.flow.throttle.rate else {
             return;
@@ -64,7 +65,7 @@ impl Queue<'_, '_> {
         starts.push((latest_ms, count));
     }
 
-    /// A batch counts as one.
+    /// Counts the running jobs for `maxRunning`. A whole batch counts as one.
     fn count_running(&self) -> i64 {
         let running = &self.root.running;
         let mut count = running.len();

@@ -1,7 +1,8 @@
-//! Rows that stand in a ledger without being documents, such as its totals.
+//! An *aside* is a row of a ledger that is not a document, such as a row of totals. An import
+//! skips asides.
 //!
-//! Passing over a real document would lose it in silence, so a row that has a date or a number is
-//! never an aside. A row that is in doubt goes on to be refused.
+//! Skipping a real document would lose it silently, so a row that has a date or a number is never an
+//! aside. A doubtful row is not skipped either, and is refused later.
 
 use crate::engine::series::definition::Series;
 use crate::engine::store::locale::Locale;
@@ -10,10 +11,11 @@ use crate::engine::store::locale::Locale;
 pub enum Aside {
     /// The row calls itself a total. It may stand anywhere, as subtotals do.
     Totals,
-    /// The row has no digit at all. Below a document it could be a line item, so it must come first.
+    /// A row of units or headings, with no digit at all. It must come before every document, since below
+    /// one it could be a line item.
     Units,
-    /// The row has figures and no word. Above a document it could be a line item, so it must come
-    /// last.
+    /// A row with figures and no words. It must come after every document, since between documents it
+    /// could be a line item.
     Sums,
 }
 
@@ -32,10 +34,10 @@ const TOTALS_WORDS: [&str; 11] = [
 ];
 
 impl Aside {
-    /// `date` is `None` if the ledger has no such column.
+    /// Tells which kind of aside a row is, if any. `date` is `None` if the ledger has no date column.
     ///
-    /// `other_cells` gives the row's remaining cells that are not blank, or `None` if one of them
-    /// marks a document. Most rows are told by their `text` and `date`, and never call it.
+    /// `other_cells` gives the row's remaining cells that are not blank, or `None` if one of them marks
+    /// a document. For most rows `text` and `date` are enough, so it is not called.
     pub fn of(
         series: &Series,
         text: &str,
@@ -61,7 +63,7 @@ impl Aside {
         {
             Some(Self::Totals)
         } else if !is_dated_ledger {
-            // Where documents have no date either, the row could be one that has lost its number.
+            // In a ledger with no date column, this row could be a document that has lost its number.
             None
         } else if !cells.iter().any(|cell| has_digit(cell)) {
             (!has_text || has_letter(date)).then_some(Self::Units)

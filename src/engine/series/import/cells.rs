@@ -44,8 +44,8 @@ const VOID_WORDS: [&str; 8] = [
     "canceled",
 ];
 
-/// Flags, and the statuses of a document that stands. A draft is among them, since it has taken its
-/// number. "Deleted", "reversed" and "refunded" are not, since programs differ in what they mean.
+/// The flags and statuses that mean a document is not void. A draft is among them, since it has taken
+/// its number. "Deleted", "reversed" and "refunded" are not, since programs differ in what they mean.
 const STANDING_WORDS: [&str; 24] = [
     "false",
     "no",
@@ -127,7 +127,8 @@ impl Cell {
             Self::Text(text) => without_spaces(text).to_ascii_lowercase(),
             other => other.shown(),
         };
-        // Programs write "partially_paid" and "auto-paid", but "-1" is no "1".
+        // Underscores and hyphens are dropped, since programs write "partially_paid" and "auto-paid". A
+        // word with a digit keeps them, so that "-1" is not read as "1".
         let word = match word.contains(char::is_numeric) {
             true => word,
             false => word.replace(['_', '-'], ""),

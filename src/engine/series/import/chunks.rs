@@ -21,7 +21,7 @@ pub(super) struct Chunks {
     order: IntoValues<Key, usize>,
 }
 
-/// What one chunk made of its rows.
+/// The result of one chunk: how many documents it added, and which rows it refused.
 #[derive(Default)]
 pub(super) struct Intake {
     pub imported: i64,

@@ -1,4 +1,5 @@
-//! Reads a date as a ledger spells it. Where one cell does not tell its day, `dates` decides.
+//! Reads a date as a ledger spells it. If a cell could mean either of two days, `dates`
+//! chooses between them.
 
 use crate::engine::series::format::token::FIRST_SHORT_YEAR;
 use crate::engine::text::folding::{trim, without_spaces};
@@ -38,8 +39,8 @@ const MONTHS: [&str; 12] = [
 /// an amount than a date.
 const SERIAL_OF_1970: i32 = 25_569;
 
-/// A time with no offset is on the series' own clock. It is dropped here, and read by
-/// [`time_of_day_ms`].
+/// Reads the date in a cell. A time with no offset is taken to be in the series' time zone. Such a time
+/// is ignored here, and [`time_of_day_ms`] reads it.
 pub(super) fn read(text: &str) -> Option<Spelt> {
     if let Some(date) = Date::read(text) {
         return Some(Spelt::Exact(date));

@@ -1,5 +1,5 @@
-//! What only the whole ledger tells of its dates: whether the day or the month comes first, and
-//! whether its `Date`s are moments or calendar days.
+//! Decides what no single cell can tell about a ledger's dates: whether the day or the month comes
+//! first, and whether its `Date`s are moments or calendar days.
 
 use std::cmp::Ordering;
 
@@ -106,8 +106,8 @@ impl Dates {
                 "reads as {day}, which lies years ahead. Write it with a year of four digits"
             )));
         }
-        // A time before `dayStartsAt` belongs to the previous day. 00:00 does not, because exports
-        // print a plain day with that time.
+        // A time before `dayStartsAt` belongs to the previous day. 00:00 is the exception, because
+        // exports print that time for a date that has none.
         let is_before_start = |text| (1..day_start_ms).contains(&time_of_day_ms(text));
         Ok(Date::Day(match cell {
             Cell::Text(text) if is_before_start(text) => day.plus(-1).max(Day::FIRST),
@@ -115,8 +115,8 @@ impl Dates {
         }))
     }
 
-    /// The order that most rows show. A lead of one row may be a typing slip, so it does not
-    /// overrule `dateOrder` if that would change how another date is read.
+    /// The order of day and month that most rows show. A majority of one row may be a typing slip, so it
+    /// does not overrule `dateOrder` if that would change how another date is read.
     fn order(&self) -> Option<DateOrder> {
         let (days, months) = (&self.only_day_first, &self.only_month_first);
         let lead = days.count.abs_diff(months.count);
@@ -158,7 +158,8 @@ impl Dates {
     }
 }
 
-/// Next year's documents may exist already. A later year is a misreading.
+/// Whether `day` is later than next year. Documents for next year may exist already, but a later year
+/// means that the date was misread.
 pub(super) fn is_years_ahead(day: Day, today: Day) -> bool {
     day.civil().year > today.civil().year + 1
 }

@@ -61,8 +61,8 @@ impl DryRun {
             self.order.insert(key, self.counters.len());
             self.counters.push((place.clone(), *last));
         }
-        // Only documents are inserted. No later row reads one, since each row has its own number,
-        // so they need not be kept.
+        // Inserted records are not kept. They are all documents, and no later row reads one, since each
+        // row has its own number.
         for (key, slot) in writes {
             if !matches!(slot, Slot::Inserted(_)) {
                 self.writes.insert(key, slot);

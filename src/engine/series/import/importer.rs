@@ -24,7 +24,7 @@ pub trait DataComparer {
 }
 
 pub enum ImportTask {
-    /// Run a rule that writes nothing. Waiting for it also ends the browser's task, and unlike a
+    /// Run a rule that writes nothing. Waiting for the read also yields to the browser, and unlike a
     /// timer it is not slowed in a hidden tab.
     Read(Rule),
     /// Run these chunks in one transaction, all or nothing. The reply is a `Vec<Reply>`.
@@ -254,8 +254,8 @@ impl Importer {
         ImportTask::Done(*outcome)
     }
 
-    /// Ends the browser's task by asking for a cheap read. The read gives the series' time zone,
-    /// which only the first stage uses.
+    /// Yields to the browser by asking for a cheap read. The read gives the series' time zone, which
+    /// only the first stage uses.
     fn pause(&mut self, stage: Stage) -> ImportTask {
         self.stage = stage;
         let series = self.series.clone();

@@ -13,7 +13,8 @@ use crate::engine::{Error, Key, Part, Ruling, View};
 /// For each key value, found by its folded text: its spellings, and the votes that each has.
 pub(super) type Votes = BTreeMap<Key, Vec<(Part, i64)>>;
 
-/// A row that is spelt as the format prints it outvotes any number of rows that are not.
+/// The weight of a row that is spelt exactly as the format prints it. One such row outvotes
+/// any number of others.
 const CAREFUL_VOTE: i64 = ROWS_IMPORTED as i64;
 
 impl Import {
@@ -80,7 +81,8 @@ impl Import {
         Ok(key)
     }
 
-    /// Keys such as ("a-b", "c") and ("a", "b-c") share a signature, and must not share a counter.
+    /// Refuses a row whose given key differs from `key`, although the two print alike. For example,
+    /// ("a-b", "c") and ("a", "b-c") can print the same text, but must not share a counter.
     pub(super) fn check_key(&self, view: &View, row: &ReadRow, key: &[Part]) -> Result<(), Error> {
         let folded = |value: &Part| compact(&value.to_string(), view.locale());
         let mut pairs = row.place.key.iter().zip(key);

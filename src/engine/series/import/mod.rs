@@ -1,4 +1,5 @@
-//! Takes over a ledger from rows as people keep them. `importer` leads the rows through three steps:
+//! Imports an existing ledger from rows such as a spreadsheet's. `importer` leads the rows
+//! through three steps:
 //!
 //! 1. `sheet` copies them when the call is made, with the help of `cells` and `asides`.
 //! 2. `rows` reads each one's number, key and day, with `dates`, `key_spelling` and `twins`.

@@ -10,7 +10,7 @@ pub struct Problem {
     pub error: Error,
 }
 
-/// A row that is not blank, and yet makes no document and adds to none.
+/// A row that is not blank, but that neither makes a document nor adds line items to one.
 #[derive(Clone, Debug)]
 pub struct Skipped {
     /// Counted from 1, blank rows included.
@@ -18,7 +18,8 @@ pub struct Skipped {
     pub reason: String,
 }
 
-/// The problems of the lowest rows, sorted by row, in whatever order they were found.
+/// The problems with the lowest row numbers, up to `PROBLEMS_REPORTED`. They are kept sorted by row,
+/// whatever order they were found in.
 #[derive(Clone, Default)]
 pub(super) struct Problems(pub Vec<Problem>);
 
@@ -39,14 +40,14 @@ impl Problems {
     }
 }
 
-/// Keeps `list` in the order of rows, and no longer than a dry run reports.
+/// Inserts `item` in the order of rows, and cuts `list` to the length that a dry run reports.
 pub(super) fn keep_first<T>(list: &mut Vec<T>, item: T, row: impl Fn(&T) -> usize) {
     let index = list.partition_point(|known| row(known) <= row(&item));
     list.insert(index, item);
     list.truncate(PROBLEMS_REPORTED);
 }
 
-/// Spells out invisible characters, so that a message never quotes a value that looks right.
+/// Spells out invisible characters, so that a refused value does not look correct in the message.
 fn show_invisible(message: &str) -> String {
     let mut shown = String::new();
     for typed in message.chars() {

@@ -50,8 +50,9 @@ pub struct Import {
     pub(super) order: BTreeMap<Key, usize>,
     /// The index in `rows` of the document that the latest row belonged to.
     latest: usize,
-    /// For each signature, the index in `rows` of the row that tells its key best. That is a row
-    /// that gives the key, or else the first whose text splits in only one way.
+    /// For each signature (a key as the format prints it, folded), the index in `rows` of the row that
+    /// shows the key most reliably. This is a row that gives the key, or else the first whose text
+    /// splits into a key in only one way.
     surest: BTreeMap<Key, usize>,
     pub(super) votes: Votes,
 }
@@ -96,8 +97,9 @@ impl Import {
         })
     }
 
-    /// A row that is refused is left out, and the others may still follow. A row whose number an
-    /// earlier row has is handed back, to be joined to that row.
+    /// Reads and adds one row. A refused row is left out, and later rows may still be pushed.
+    /// If an earlier row has the same number, this row is given back as a `Twin`, to be
+    /// joined to the earlier one.
     pub fn push(
         &mut self,
         position: usize,
@@ -206,7 +208,8 @@ impl Import {
             && series
                 .check_reading(&printed, &place, &extras, day, number, locale)
                 .is_ok();
-        // A row with no capitals, in a format that has some, says nothing of a value's own case.
+        // If the format prints capitals but the row has none, the whole text was typed in lower case. It
+        // then does not show the true case of its values.
         let is_lowered =
             is_current && !is_careful && !given.text.bytes().any(|byte| byte.is_ascii_uppercase());
         extras.retain(|_| is_current);
@@ -264,8 +267,8 @@ impl Import {
         )))
     }
 
-    /// The day for an undated row: today if its text allows that, or else the first day that it
-    /// allows.
+    /// The day for an undated row: today if that fits the date parts in its text, or else the first day
+    /// that fits them.
     fn day_read(&self, parsed: &Parsed) -> Option<Day> {
         let fiscal_start = self.series.format.fiscal_start;
         match parsed.date.fits(self.today, fiscal_start) {

@@ -110,7 +110,8 @@ impl Sheet {
         Ok(())
     }
 
-    /// Figures with no label are taken for totals only at the very end of the ledger.
+    /// Refuses the last row of unlabelled figures, now that another row follows it. Such a row counts as
+    /// totals only at the very end of the ledger.
     fn refuse_sums(&mut self) -> Result<(), Error> {
         let Some(position) = self.sums_position.take() else {
             return Ok(());

@@ -19,7 +19,8 @@ pub trait LineItems {
 pub enum Likeness {
     /// The values are alike, and have no `lines`.
     Same,
-    /// The values are alike but for their `lines`, and the first one's begin with the later one's.
+    /// The values differ at most in their `lines`, and the first value's lines begin with all of the
+    /// later value's.
     SameLines,
     /// The values are alike but for their `lines`.
     OtherLines,
@@ -71,7 +72,8 @@ impl Twin {
                 "The row repeats row {}.",
                 self.first_position
             ))),
-            // An invoice can list one item twice, but so do two exports that overlap.
+            // An invoice can list one item twice, but a repeat far from its document could also come
+            // from two exports that overlap.
             Likeness::SameLines if !self.is_adjacent => Err(self.conflict(
                 "and the same line item. Delete the row if it is a copy, or else move it next to \
                  that row",

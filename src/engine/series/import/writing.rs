@@ -170,8 +170,8 @@ impl Import {
 }
 
 impl OpenCounter<'_> {
-    /// Makes the counter cover the row's number, which has no document yet. Numbers that this jumps
-    /// over are logged as a gap.
+    /// Extends the counter to include the row's number, which has no document yet. Any numbers that are
+    /// skipped are logged as a gap.
     fn make_room(&mut self, view: &mut View, row: &ReadRow, segment_hint: &mut u32) -> Ruling<()> {
         let (number, first, through) = (row.number, self.counter.first, self.counter.through);
         if number > through {
