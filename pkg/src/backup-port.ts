@@ -1,9 +1,9 @@
-// How `counterfoil/backup`, which is bundled apart, reaches the wasm behind a handle.
+// The link by which `counterfoil/backup`, which is a separate bundle, reaches the wasm behind a handle.
 
 import type { CounterfoilError } from "./error.js";
 import type { Remote } from "./remote.js";
 
-/** The number changes with the methods of src/api/backup.rs, so that entries of two releases never mix. */
+/** Raise the number when the methods in src/api/backup.rs change, so that two releases never mix. */
 export const backupPort = Symbol.for("counterfoil.backup.1");
 
 export interface BackupPort {

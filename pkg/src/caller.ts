@@ -1,8 +1,12 @@
-// Who awaits a call into the wasm. src/api/binding/driver.rs settles each, and a crash settles the rest.
+// The promises of calls into the wasm. src/api/binding/driver.rs settles each one, unless the wasm
+// crashes, when the `Driver` settles those that are left.
 
 export type Reply = (value: unknown) => void;
 
-/** Places are reused, since a Set would cost a good part of a cached `next`. */
+/**
+ * The calls that have not settled. An array with reused slots, because a Set would noticeably slow a
+ * cached `next`.
+ */
 export class PendingCalls {
   readonly #places: (Caller | undefined)[] = [];
   readonly #freePlaces: number[] = [];

@@ -9,12 +9,15 @@ import type { Guard } from "./guard.js";
 import { type Holdings, letGo } from "./holdings.js";
 import type { ErrorCode } from "./types.js";
 
-/** The methods that end something, or wait for its end. A crash has ended it, so they succeed. */
+/**
+ * The methods that end something, or wait for it to end. They succeed after a crash, which has ended it.
+ */
 export const endings: Set<string> = new Set(["unsubscribe", "worker.run", "worker.stop", "claim.dispose"]);
 
 /**
- * Firefox stops a closing tab's script, and may run more of it. Calls fail only after this long, when
- * such a tab has gone, so that its app does not report errors or try a sale again.
+ * How long to wait before failing calls after the browser stopped a script inside the wasm. Firefox does
+ * that in a closing tab, and may then run more of the script. By this time such a tab has gone, so its
+ * app does not report errors or try a sale again.
  */
 const CLOSING_MS = 5_000;
 
@@ -57,7 +60,7 @@ export class Driver {
     return this.#isCrashTold;
   }
 
-  /** Whether it has crashed in a tab that may be closing, which must see no error yet. */
+  /** Whether the instance crashed in a tab that may be closing, so that the app must see no error yet. */
   get mustStayQuiet(): boolean {
     return this.#guard.wasStopped && !this.#isCrashTold;
   }

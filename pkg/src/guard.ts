@@ -4,22 +4,29 @@
 type Links = Record<string, unknown>;
 type Link = (...given: unknown[]) => unknown;
 
-/** What a stopped export gives. The glue may read it as a number or as a list of results. */
+/**
+ * What an export returns after a crash. wasm-bindgen's glue may read it as a number or as a list of
+ * results.
+ */
 const NO_RESULTS: readonly unknown[] = [];
 const resolved = Promise.resolve();
 
-/** Stops one instance at the first such exception. Its imports heed it too: see scripts/build/factory.js. */
+/**
+ * Stops an instance of the wasm at its first such exception. The instance's imports check the guard too:
+ * see scripts/build/factory.js.
+ */
 export class Guard {
   hasCrashed = false;
   cause: unknown;
-  /** Called once, in a microtask, which is before a transaction can commit by itself. */
+  /** Called once after a crash. It runs in a microtask, so before any transaction can commit by itself. */
   onCrash?: () => void;
   #openEntries = 0;
   #isReportQueued = false;
 
   /**
-   * Whether the instance crashed after the browser had stopped a script inside it. That runs no `finally`, and
-   * so leaves an entry open. Ask from outside the wasm.
+   * Whether the instance crashed after the browser had stopped a script inside it. A stopped script runs
+   * no `finally`, so `#openEntries` stays above zero. Read this only while no call into the wasm is
+   * running.
    */
   get wasStopped(): boolean {
     return this.hasCrashed && this.#openEntries > 0;
@@ -44,9 +51,10 @@ export class Guard {
   }
 
   /**
-   * After an overflow the stack may have no room even for this, so the driver tries again from
-   * higher up, and so does each later entry. Writes are sent only from an empty stack. Queueing
-   * before each entry instead would cost a cached `next` a fifth of its speed in Firefox.
+   * Queues `onCrash`. After a stack overflow even this call may fail, so the driver repeats it from
+   * higher up the stack, and so does each later call into the wasm. Writes are sent only from an empty
+   * stack, where this call has room. Queueing a microtask before every call instead would slow a cached
+   * `next` by a fifth in Firefox.
    */
   reportCrash(): void {
     if (this.#isReportQueued) return;
@@ -54,7 +62,10 @@ export class Guard {
     this.#isReportQueued = true;
   }
 
-  /** An import may run the app's code, which may call in again and crash. The import must not return then. */
+  /**
+   * Keeps an import from returning into a crashed instance. An import may run the app's code, which may
+   * call the wasm again and crash it.
+   */
   throwIfCrashed(): void {
     if (this.hasCrashed) throw this.cause;
   }

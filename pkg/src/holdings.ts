@@ -30,11 +30,14 @@ function abort(transaction: IDBTransaction | null): void {
   try {
     transaction?.abort();
   } catch {
-    // The transaction has ended, or was whole and is committing.
+    // The transaction has already ended, or has all its requests and is committing.
   }
 }
 
-/** Left alone, the request would create a database with no object store, or keep a connection open. */
+/**
+ * Cancels a request to open a database. Left alone, it would create a database with no object store, or
+ * keep a connection open.
+ */
 function abandonOpening(request: IDBOpenDBRequest): void {
   const abandon = (): void => {
     abort(request.transaction);

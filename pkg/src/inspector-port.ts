@@ -1,6 +1,7 @@
-// How `counterfoil/inspector`, which is bundled apart, reads what no public call of a queue gives.
+// The link by which `counterfoil/inspector`, a separate bundle, reads details that no public method of a
+// queue gives.
 
-/** The number changes with `Workflow`, so that entries of two releases never mix. */
+/** Raise the number when `Workflow` changes, so that two releases never mix. */
 export const inspectorPort = Symbol.for("counterfoil.inspector.1");
 
 export interface Workflow {

@@ -6,7 +6,10 @@ import type { ErrorCode, LiveState } from "./types.js";
 const EAGER_RUNS = 8;
 const REST_MS = 200;
 const LULL_MS = 1_000;
-/** No commit need follow a failure that may pass, so the query is tried again after this long. */
+/**
+ * The wait before a query is retried after a temporary failure, since no commit may come to prompt a new
+ * run.
+ */
 const RETRY_MS = 1_000;
 const PASSING: unknown[] = ["BUSY", "STORAGE"] satisfies ErrorCode[];
 const ENDING: unknown[] = ["CLOSED", "STORE_LOST", "NEWER_FORMAT"] satisfies ErrorCode[];
@@ -24,9 +27,9 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
   let state: LiveState<T> = LOADING;
   let unfollow: (() => void) | undefined;
   let retryTimer: ReturnType<typeof setTimeout> | undefined;
-  /** Rises each time that it stops following, so that a run from before then is never shown. */
+  /** Counts the calls of `stop`, so that the result of a run that began before one is never shown. */
   let stops = 0;
-  /** From when a run is planned until it has ended. */
+  /** True from when a run is planned until it has ended. */
   let isBusy = false;
   let isStale = false;
   let streak = 0;
@@ -69,7 +72,10 @@ export function createLive<T>(subscribeToStore: Subscribe, query: () => Promise<
     for (const tell of [...listeners]) if (listeners.has(tell)) tell();
   }
 
-  /** A value that nothing keeps current could be that of a user who has signed out, so none is kept. */
+  /**
+   * Stops following the store and drops the value, which could otherwise stay on show after its user has
+   * signed out.
+   */
   function stop(next: LiveState<T>): void {
     unfollow?.();
     unfollow = undefined;

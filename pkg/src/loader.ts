@@ -53,7 +53,8 @@ export class Loader {
   restartNow(): Driver {
     const [latest, module] = [this.#latest, this.#compiled];
     if (latest && !latest.hasCrashed) return latest;
-    // An endless recursion in the app would otherwise crash a new instance at each level.
+    // Do not restart twice in one run of the app's script. An endless recursion would otherwise crash a
+    // new instance at each level.
     const isCrashingAgain = this.#hasJustRestarted && !latest?.isCrashTold;
     if (!module || latest?.mustStayQuiet || isCrashingAgain) throw callNotMade(latest?.cause);
     try {
@@ -73,7 +74,7 @@ export class Loader {
     }
   }
 
-  /** As `restartNow`, once the app may learn of the crash. */
+  /** Waits until the app may learn of the crash, and then restarts the wasm as `restartNow` does. */
   async restart(): Promise<Driver> {
     await this.#latest?.crashTold();
     try {

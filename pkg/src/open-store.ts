@@ -1,5 +1,5 @@
-// Keeps one `open` alive through crashes of the wasm. Whether the store is still the one that was
-// opened is for the wasm to tell: see `reopen` in src/runtime/handle/reopening.rs.
+// Keeps an open store working through crashes of the wasm. The wasm checks that the store is still the
+// one that was opened: see `reopen` in src/runtime/handle/reopening.rs.
 
 import type { Target } from "../generated/full/counterfoil.js";
 import { keepsCrashing, openFailed, restarted } from "./crash-errors.js";
@@ -35,7 +35,7 @@ export async function openStore<Handle>(
 export class OpenStore implements Origin {
   readonly remote: Remote;
   readonly #loader: Loader;
-  /** Tells the wasm which store this was, and after which sign-out. */
+  /** The store's name, id and latest sign-out, which the wasm checks when it reopens the store. */
   readonly #identity: unknown;
   /** The arguments of `open`. */
   readonly #given: unknown[];
@@ -61,7 +61,10 @@ export class OpenStore implements Origin {
     return this.#loader.latest ?? this.#driver;
   }
 
-  /** Call this only once `open` has resolved. After a crash in `onCreate`, the next `open` must run it again. */
+  /**
+   * Starts reopening the store after crashes. Call this only once `open` has resolved, because after a
+   * crash in `onCreate` it is the next `open` that must run `onCreate` again.
+   */
   outliveCrashes(): void {
     if (!this.#ending) this.#watch(this.#driver);
   }
@@ -133,14 +136,18 @@ export class OpenStore implements Origin {
       this.remote.renew();
       for (const follower of this.#followers) follower.resume();
     } catch (error) {
-      // Another crash is dealt with in its turn. Any other failure would only come again.
+      // After another crash, the watch below tries again. Any other failure would only recur, so give
+      // up.
       if (!driver?.hasCrashed) this.#ending ??= this.#giveUp(error);
     }
     if (this.#ending) this.#endFollowers(this.#ending);
     else this.#watch(driver ?? this.#driver);
   }
 
-  /** The console is always told, since workers stop for good and no call may be there to reject. */
+  /**
+   * Ends the handle and logs why. It always logs, since workers stop for good and there may be no call
+   * to reject.
+   */
   #giveUp(cause: unknown): CounterfoilError {
     this.#ending = keepsCrashing(cause);
     console.error(this.#ending);

@@ -188,7 +188,8 @@ class ClaimHandle<P, R> implements Omit<Claim<P, R>, keyof Job<P, R>> {
   }
 }
 
-// A handler may destructure its claim. Binding a method as it is read costs a claim nothing.
+// Bind these methods, because a handler may destructure its claim. Binding each when it is read adds no
+// cost to making a claim.
 for (const name of ["complete", "fail", "release", "checkpoint", "step"] as const) {
   const method: (...given: never[]) => unknown = ClaimHandle.prototype[name];
   Object.defineProperty(ClaimHandle.prototype, name, {

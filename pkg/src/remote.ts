@@ -7,10 +7,13 @@ import { snapshot } from "./snapshot.js";
 /** A target, and the instance of the wasm that it lives in. */
 export type Place = [driver: Driver, target: Target];
 
-/** A worker or a subscription, which must go on after a crash though no call asks for it. */
+/**
+ * A worker or a subscription. It must be restarted after a crash without waiting for the app's next
+ * call.
+ */
 export interface Follower {
   resume(): void;
-  /** The store's handle has ended, and the wasm can no longer say so. */
+  /** Called when the store's handle has ended after a crash, which the wasm can no longer report. */
   end(error: CounterfoilError): void;
 }
 
@@ -23,9 +26,9 @@ export interface Origin {
 }
 
 /**
- * The wasm's side of a handle. Methods go by the names that they have in src/api. After a crash, the
- * next call makes the target again in a new instance, with no wait, so that its arguments are read
- * at once as always.
+ * A handle's link to its target in the wasm. Methods are called by their names in src/api. After a
+ * crash, the next call makes the target again in a new instance. It does so synchronously, so that the
+ * call's arguments are still read when the call is made.
  */
 export class Remote {
   readonly #origin: Origin;
@@ -47,7 +50,10 @@ export class Remote {
     return this.#driver;
   }
 
-  /** A queue's remote for its claims, which a crash ends. */
+  /**
+   * The remote that this queue's claims use. It is not made again after a crash, since a crash ends the
+   * claims.
+   */
   get forClaims(): Remote {
     this.#forClaims ??= this.#mortal(this.#driver, this.#target, claimLost);
     return this.#forClaims;
@@ -76,7 +82,8 @@ export class Remote {
       place = make(given);
     } catch (error) {
       if (!this.#origin.latestDriver.mustStayQuiet) throw error;
-      // Any target of a crashed instance will do, since the first call replaces it.
+      // Keep the crashed instance's target as a placeholder. The first call on the new remote replaces
+      // it.
       place = [this.#driver, this.#target];
     }
     const kept = snapshot(given);
@@ -108,7 +115,10 @@ export class Remote {
     this.#forClaims = undefined;
   }
 
-  /** Rust uses up a target that it gets as an argument, so it gets one of its own. */
+  /**
+   * Copies the target, to pass as an argument to `receiver`, because Rust consumes a target that it is
+   * passed.
+   */
   duplicateTargetFor(receiver: Remote): Target | undefined {
     this.renew();
     return receiver.#driver === this.#driver ? this.#target.duplicate() : undefined;

@@ -1,11 +1,17 @@
-// How `counterfoil/http`, which is bundled apart, tells the engine what no public call of a claim can.
+// The link by which `counterfoil/http`, a separate bundle, does what no public method of a claim can.
 
-/** The number changes with `SenderPort`, so that entries of two releases never mix. */
+/** Raise the number when `SenderPort` changes, so that two releases never mix. */
 export const senderPort: unique symbol = Symbol.for("counterfoil.sender.1");
 
 export interface SenderPort {
-  /** From now on no failure uses up the job's `maxAttempts`, and the handler's timeout starts in `bodyMs`. */
+  /**
+   * Marks the job as being sent. Its failures no longer use up `maxAttempts`, and the handler's timeout
+   * starts after `bodyMs`.
+   */
   noteSending(bodyMs: number): void;
-  /** Gives the job back and pauses its queue: for `forMs` of a rate limit, or else as signed out. */
+  /**
+   * Gives the job back and pauses its queue. With `forMs`, the pause is a rate limit of that length.
+   * Without it, the queue is paused because the user is signed out.
+   */
   pauseQueue(error: Error, options: { details: unknown; forMs?: number }): Promise<void>;
 }

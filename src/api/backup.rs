@@ -1,4 +1,5 @@
-//! The methods behind `counterfoil/backup`. Each that goes on gives the target for the next call.
+//! The methods behind `counterfoil/backup`. A backup or restore takes several calls, and each call but
+//! the last returns the target on which to make the next.
 
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
@@ -136,7 +137,7 @@ fn restoring(given: &Given, advance: Advance) -> Read<Replying> {
     })
 }
 
-/// Keys and their contents by turns.
+/// Makes a flat array in which each key is followed by its record's content.
 fn records_to_js(records: Vec<Copied>) -> JsValue {
     let list = Array::new();
     for (key, stored) in records {

@@ -13,14 +13,14 @@ use crate::runtime::commit::Access;
 
 pub const METHODS: &[Method] = &[HALT, RESUME];
 
-/// `Upkeep`, so that a full disk does not stand in the way of a move to another device.
+/// Halting is `Upkeep`, so that a full disk cannot prevent it when the user moves to another device.
 const HALT: Method = Method {
     name: "db.haltNumbering",
     parameters: &[],
     options: OptionNames::Always(&["reason"]),
     body: Body::Rule(Access::Upkeep, |given| {
         let halt = with_reason(given, halt::halt)?;
-        // A `next` that is called after this must queue behind it.
+        // Drop the cached numbers now, so that a later `next` goes to the store and runs after the halt.
         given.handle()?.sequence_caches.clear();
         Ok(halt)
     }),
@@ -38,7 +38,8 @@ fn with_reason(given: &Given, change: fn(&mut View, &str) -> Ruling<()>) -> Read
     rule(move |view| change(view, &reason).map(|()| JsValue::UNDEFINED))
 }
 
-/// Each field is absent until there is something to tell.
+/// Adds the halt fields to a `status` reply: `halted` only while numbering is halted, and `halts` only
+/// if there are past halts.
 pub fn add_status(view: &mut View, mut status: Reply) -> Ruling<Reply> {
     let past = Array::new();
     for ended in &halt::history(view)? {

@@ -41,7 +41,7 @@ fn methods() -> impl Iterator<Item = &'static Method> {
     QUEUE_TABLES.iter().chain(numbering).copied().flatten()
 }
 
-/// The package calls a method by its place among them all.
+/// Finds a method by its index across all the tables, which is how the package identifies it.
 fn method_at(place: usize) -> Option<&'static Method> {
     methods().nth(place)
 }

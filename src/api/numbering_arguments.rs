@@ -1,5 +1,5 @@
-//! The keys, dates and definitions of sequences and series. `status` gives definitions back, so a
-//! new option belongs there too.
+//! Reads the keys, dates and options of sequences and series. `status` returns the stored options, so a
+//! new option must be added in store/status.rs too.
 
 use wasm_bindgen::prelude::*;
 
@@ -23,7 +23,8 @@ pub fn leading_key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
     key_value::leading(by, given_key(by, key)?, &HostLocale)
 }
 
-/// A date that picks a day of a series. What JSON makes of a `Date` counts as that `Date`.
+/// Reads a date that picks a day of a series. A text in the form that JSON gives a `Date`, ending in
+/// ".000Z", is treated like a `Date` object.
 pub fn document_date(given: &Argument) -> Read<Date> {
     let is_object = given
         .value
@@ -117,7 +118,7 @@ pub fn given_key(by: &[String], key: &Argument) -> Read<GivenKey> {
     Ok(given)
 }
 
-/// Reads one value of a key. A fraction counts as the text that it prints as.
+/// Reads one value of a key. A number with a fraction, such as 1.5, is treated as the text "1.5".
 fn part(value: &Argument) -> Read<Part> {
     if let Some(text) = value.value.dyn_ref() {
         return value.copy_text(text, TEXT_LENGTH).map(Part::Text);

@@ -1,4 +1,4 @@
-//! `Sequence`. Its subject is a [`Sequence`].
+//! The methods of `Sequence`, which are called on the engine's [`Sequence`].
 
 use std::rc::Rc;
 

@@ -37,14 +37,16 @@ impl Alarm {
         }
     }
 
-    /// No timer is set for a deadline that never comes.
+    /// Sets a timer that rings the alarm at `deadline_ms`. Returns `None` for `i64::MAX`, which means
+    /// never.
     pub fn ring_at(self: &Rc<Self>, deadline_ms: i64) -> Option<Timer> {
         let alarm = self.clone();
         (deadline_ms < i64::MAX)
             .then(|| Timer::new(deadline_ms - steady_ms(), Box::new(move || alarm.ring())))
     }
 
-    /// Returns at once if it has rung since the last wait, so no ring is missed.
+    /// Waits for a ring. Returns at once if the alarm has rung since the last wait, so no ring is
+    /// missed.
     pub fn wait(&self) -> impl Future<Output = ()> {
         poll_fn(|context| {
             if self.has_rung.take() {

@@ -4,7 +4,7 @@ use super::store::Transaction;
 use crate::engine::Error;
 
 impl Transaction {
-    /// Stops waiting for an ending that may never be reported.
+    /// Treats the transaction as failed, without waiting for an event that the browser may never send.
     pub fn abandon(&self, reason: Error) {
         self.ending.get_or_init(|| Err(reason));
         self.alarm.ring();

@@ -14,16 +14,16 @@ pub enum PageEvent {
 pub enum Mode {
     Read,
     Write,
-    /// A write that puts nothing, and so may run on a full disk.
+    /// A write that only deletes, and so may run on a full disk.
     Delete,
-    /// Over every object store, so that the app can write its own.
+    /// A write over every object store of the database, so that the app can write to its own stores too.
     WriteAll,
 }
 
 /// How a connection was lost.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Loss {
-    /// By the browser, which also does so when it wipes storage.
+    /// The browser closed the connection, which it also does when it wipes storage.
     Closed,
     Upgraded,
     Deleted,

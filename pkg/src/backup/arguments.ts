@@ -50,7 +50,10 @@ export function readFile(file: unknown): ReadableStream<unknown> {
   return file as ReadableStream;
 }
 
-/** Firefox's `blob.stream()` stalls the page at its start, for a time that grows with the Blob. */
+/**
+ * Streams a Blob in slices. Firefox's `blob.stream()` stalls the page at first, for longer the larger
+ * the Blob is.
+ */
 function inSlices(blob: Blob): ReadableStream<Uint8Array> {
   let start = 0;
   return new ReadableStream({
@@ -72,7 +75,10 @@ export function damaged(problem: string, cause?: unknown): CounterfoilError {
   return new CounterfoilError("CORRUPT", message, cause === undefined ? undefined : { cause });
 }
 
-/** Gives an error of this bundle the class that `db`'s entry exports. */
+/**
+ * Remakes this bundle's error with the `CounterfoilError` class of `db`'s entry, so that the app's
+ * `instanceof` works.
+ */
 export function forApp(error: unknown, db: unknown): unknown {
   const port = findPort(db);
   if (!port || !(error instanceof CounterfoilError)) return error;

@@ -1,4 +1,4 @@
-// The parts of a value that lie in the file as plain bytes, behind their page's JSON.
+// The parts of a value that the file stores as plain bytes, after the JSON of their page.
 
 import { parse, stringify } from "devalue";
 import { damaged, tagOf } from "./arguments.js";

@@ -6,7 +6,10 @@ import { BLOCK_BYTES } from "./limits.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** The signature's last three bytes are those that a transfer as text would change. */
+/**
+ * The signature ends in three bytes that a transfer in text mode would change, so such damage is
+ * detected.
+ */
 const SIGNATURE = new TextEncoder().encode("Counterfoil backup\r\n\x1a");
 const UINT_BYTES = 4;
 
@@ -56,7 +59,7 @@ export async function* fromBlocks(file: ByteReader): AsyncGenerator<Uint8Array> 
   }
 }
 
-/** Reads across the edges of chunks, none of which may be empty. */
+/** Reads bytes from a series of chunks as if they were one. No chunk may be empty. */
 export class ByteReader {
   readonly #chunks: AsyncIterator<Uint8Array>;
   #rest: Uint8Array = new Uint8Array();

@@ -1,4 +1,4 @@
-// How many records a store has, for showing progress. Nothing rests on the answer.
+// Counts a store's records. The count is used only to show progress.
 
 import type { Counterfoil } from "../types.js";
 

@@ -57,7 +57,7 @@ export class BackupReader {
   async #page(lines: unknown[], textLength: number): Promise<Records> {
     if (lines.length === 0 || lines.length > PAGE_RECORDS || !lines.every(isLine)) throw malformed("page");
     const bodyBytes = lines.reduce((sum, [, bodyLength = 0]) => sum + bodyLength, 0);
-    // No key is longer than its page, so only a long page needs them measured.
+    // A page's keys cannot be longer than its text, so they need measuring only if that text is long.
     const keyBytes = textLength > BLOCK_BYTES ? JSON.stringify(lines.map(([key]) => key)).length - 2 : 0;
     if (bodyBytes + keyBytes > PAGE_RECORD_BYTES) throw malformed("page");
     const bodies = await this.#content.exactly(bodyBytes);

@@ -12,7 +12,7 @@ export const VERSION = 1;
 
 export interface Head {
   version: number;
-  /** A random id, which tells a repeated restore from a second one. */
+  /** A random id, by which `restore` recognises a file that it has already restored. */
   id: string;
   /** An estimate, for showing progress. */
   records: number;
@@ -52,7 +52,8 @@ export async function* writePages(records: Records, losses?: Losses): AsyncGener
       line = await toLine(line.key, undefined);
     }
     const lineSize = line.json.length + line.body.length;
-    // A large record gets a page of its own, so that only it can be past a limit.
+    // A large record gets a page of its own, so that a page can exceed a limit only because of that one
+    // record.
     if (lines.length === PAGE_RECORDS || (lines.length > 0 && size + lineSize > BLOCK_BYTES)) {
       yield* writePage(lines);
       [lines, size] = [[], 0];
@@ -63,7 +64,9 @@ export async function* writePages(records: Records, losses?: Losses): AsyncGener
   if (lines.length > 0) yield* writePage(lines);
 }
 
-/** A promise only for a value with attachments, since awaiting each of a million records is slow. */
+/**
+ * Returns a promise only for a value with attachments, since awaiting each of a million records is slow.
+ */
 function toLine(key: Key, content: Content): Line | Promise<Line> {
   const keyJson = JSON.stringify(key);
   const body = (Array.isArray(content) ? content[0] : content) ?? new Uint8Array();

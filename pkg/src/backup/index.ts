@@ -21,7 +21,8 @@ export function backUp(
     allowLost?: boolean;
   }>,
 ): ReturnType<Blob["stream"]> {
-  // A Blob's stream is the type that `new Blob` and `CompressionStream` take, in every TypeScript.
+  // The type of a Blob's stream is used because `new Blob` and `CompressionStream` accept it in every
+  // version of TypeScript.
   return streamBackup(db, options) as ReturnType<Blob["stream"]>;
 }
 
@@ -43,12 +44,13 @@ export function restore(
   sourceId: string;
   madeAt: Date;
   /**
-   * The source was halted, as for a planned move. It is no proof: the source may have resumed, or the file
-   * been restored before.
+   * Whether the source was halted when the backup was made, as for a planned move. This does not prove
+   * that no other device is numbering: the source may have resumed, or the file may have been restored
+   * before.
    */
   wasHalted: boolean;
   documents: number;
-  /** In any state. */
+  /** The number of jobs, in any state. */
   jobs: number;
   /** The documents and jobs that the backup left out. Absent if there are none. */
   lost?: string[];

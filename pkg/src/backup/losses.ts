@@ -10,7 +10,10 @@ export class Losses {
     this.#descriptions.set(JSON.stringify(key), describe(key, body));
   }
 
-  /** A lost record that is written again or deleted while the backup runs is no loss. */
+  /**
+   * Takes these records off the list, since a lost record that is rewritten or deleted during the backup
+   * is no longer lost.
+   */
   forget(records: Records): void {
     for (let index = 0; index < records.length && this.#descriptions.size > 0; index += 2) {
       this.#descriptions.delete(JSON.stringify(records[index]));

@@ -5,7 +5,10 @@ export type Key = (string | number)[];
 /** Counterfoil's own fields, alone or with the app's value. `undefined` deletes the record. */
 export type Content = Uint8Array | [body: Uint8Array, value: unknown] | undefined;
 
-/** Keys and their contents by turns, which spares the wasm an array for each. */
+/**
+ * A flat list in which each key is followed by its content, so that the wasm need not make an array per
+ * record.
+ */
 export type Records = (Key | Content)[];
 
 /** Names a record for a message, as its user knows it. A lost record has no `body`. */

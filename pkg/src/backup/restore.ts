@@ -32,7 +32,8 @@ export async function restoreFile(db: Counterfoil, file: unknown, givenOptions: 
     const head = await reader.head();
     const body = (tx: IDBTransaction) => fill(remote, tx, reader, head, options);
     const { answer, tail } = await db.transaction(body, { timeoutMs: Infinity });
-    // Only a whole file is the same file. The store is in use by now, so it is not held meanwhile.
+    // If the file was restored before, read the rest of it anyway, since only an intact file counts as
+    // the same file. That happens outside the transaction, because the store may already be in use.
     let part = tail ?? (await reader.next());
     while (Array.isArray(part)) part = await reader.next();
     return part.lost ? { ...answer, lost: part.lost } : answer;

@@ -1,4 +1,5 @@
-// What IndexedDB stores and devalue does not: each such object as a list of parts, and back.
+// Takes apart, and rebuilds, the kinds of object that IndexedDB can store but the devalue library
+// cannot.
 
 import { tagOf } from "./arguments.js";
 import type { Attachment } from "./attachments.js";
@@ -19,8 +20,9 @@ interface Kind {
 type Field = [name: string, value: unknown];
 
 /**
- * A value, and beside it the fields of its errors and of its arrays that have fields. Written inside
- * their owners, each level of those would take several of the stack's, and a deep value would overflow it.
+ * A value, with the fields of its errors and arrays listed beside it and not inside them. Nested in
+ * their owners, such fields would use several stack frames per level, and a deep value would overflow
+ * the stack.
  */
 export class Filled {
   readonly [Symbol.toStringTag] = "Filled";
@@ -112,7 +114,8 @@ const kinds: Record<string, Kind> = {
   Array: {
     parts: (array) => [array.length, []],
     fields: (array) => Object.entries(array),
-    // The array's length comes first, by way of the highest index, so that no room is set aside for it.
+    // Setting the highest possible index first makes the array sparse, so that setting its length
+    // allocates no memory.
     make: ([length]) => Object.assign(Object.assign([], { [2 ** 32 - 2]: 0 }), { length }),
     fill: (array, [, entries]) => defineAll(array, entries),
   },
@@ -143,7 +146,10 @@ export function takeApart(value: unknown, attach: (attachment: Attachment) => nu
   return name === undefined ? undefined : [name, ...kindOf(name).parts(value, attach)];
 }
 
-/** Whether the object that `takeApart` gave this list for needs its value to be `Filled`. */
+/**
+ * Whether this list from `takeApart` leaves out its object's fields, so that the value must be wrapped
+ * in `Filled`.
+ */
 export function lacksFields([name]: unknown[]): boolean {
   return kindOf(name).fields !== undefined;
 }
@@ -171,7 +177,10 @@ export class Assembly {
     this.#attached = attached;
   }
 
-  /** In a cycle, devalue asks twice for the same list, the first time before it has read it all. */
+  /**
+   * Makes each list's object only once. In a cycle, devalue asks twice for the same list, the first time
+   * before it has read all of it.
+   */
   make(list: unknown[]): object {
     const made = this.#made.get(list) ?? kindOf(list[0]).make(list.slice(1), this.#attached);
     this.#made.set(list, made);
@@ -183,7 +192,7 @@ export class Assembly {
   }
 }
 
-/** Unlike an assignment, this makes a plain field of "__proto__" too. */
+/** Sets an own property. Unlike an assignment, this also works for the name "__proto__". */
 export function define(object: object, name: PropertyKey, value: unknown): void {
   Object.defineProperty(object, name, { value, enumerable: true, writable: true, configurable: true });
 }
@@ -198,7 +207,10 @@ function kindOf(tag: unknown): Kind {
   return kinds[tag] as Kind;
 }
 
-/** Indices come first among an array's keys. */
+/**
+ * Whether the array has named fields. Indices come first among its keys, so only the last key is
+ * checked.
+ */
 function hasFields(array: unknown[]): boolean {
   const last = Object.keys(array).at(-1);
   return last !== undefined && !(last === String(Number(last) >>> 0) && Number(last) < array.length);

@@ -13,7 +13,9 @@ import { Losses } from "./losses.js";
 import type { Key, Records } from "./records.js";
 import { Turns } from "./turns.js";
 
-/** While others write, they get the store for this many times as long as each of our reads had it. */
+/**
+ * While other tabs write, the backup rests after each read for this many times as long as the read took.
+ */
 const REST_PER_READ = 2;
 
 /** What "backup.read" gives. */
@@ -21,7 +23,7 @@ interface Portion {
   records: Records;
   /** The keys of those records that were left out. */
   lost: Key[];
-  /** Absent after the last. */
+  /** The target for the next read. Absent after the last portion. */
   next?: Target;
   /** The store changes faster than it is being read. */
   isBehind: boolean;
@@ -130,7 +132,8 @@ async function* portions(remote: Remote, task: Task): AsyncGenerator<Read> {
       const { records, lost, next, isBehind, isContended }: Portion = await position.call("backup.read", []);
       unwritten.push({ records, lost, readAt: Date.now() });
       position = next && remote.adopt(next);
-      // Waiting for the stream's reader now could leave the backup behind for ever.
+      // If the backup is behind, keep reading. Waiting for the stream's reader could keep it from ever
+      // catching up.
       if (!position || isBehind) continue;
       if (isContended) await turns.rest(REST_PER_READ * (performance.now() - startMs));
       yield* unwritten.splice(0);

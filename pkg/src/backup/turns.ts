@@ -9,7 +9,10 @@ export class Turns {
   #sliceEndMs = 0;
   #restOwedMs = 0;
 
-  /** Lets other tasks run, if this one has had its share. A message is not throttled as a timer is. */
+  /**
+   * Lets other tasks run once this one has used its time slice. It yields through a message, because
+   * timers can be throttled.
+   */
   async yieldIfDue(): Promise<void> {
     if (performance.now() < this.#sliceEndMs) return;
     const { port1, port2 } = new MessageChannel();

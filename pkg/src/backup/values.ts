@@ -6,8 +6,9 @@ import type { Attachment } from "./attachments.js";
 import { Assembly, define, Filled, lacksFields, takeApart } from "./special-values.js";
 
 /**
- * devalue writes a repeated text once, but IndexedDB stores each use. So a longer one is written at each
- * use, and a small file cannot unfold into a vast value.
+ * The longest text that may be written once and used many times. devalue shares repeated texts, but
+ * IndexedDB stores every use, so longer texts are written out each time. Otherwise a small file could
+ * expand into a huge value.
  */
 const SHARED_TEXT_LENGTH = 64;
 

@@ -9,7 +9,10 @@ export interface Answer {
   text: string;
 }
 
-/** These are about the job itself. Any other refusal may come from a deploy, a proxy or a stale token. */
+/**
+ * The statuses that refuse the job itself, and so make it dead. Any other refusal may come from a
+ * deploy, a proxy or a stale token.
+ */
 const FINAL_REFUSALS = [400, 410, 413, 415, 422];
 /** The pause after a 429 that names no time. */
 const RATE_LIMIT_MS = 5_000;
@@ -46,10 +49,10 @@ export function addressOf(url: string): string {
   return url.split(/[?#]/)[0];
 }
 
-/** Why the status cannot be taken at its word, as the end of a sentence. */
+/** If the status cannot be trusted, gives the reason, worded to follow "The server answered 200". */
 function doubtOf({ response, text }: Answer): string | undefined {
-  // A 301, 302 or 303 drops the body, and fetch does not tell those from a 307. Only a request that
-  // kept its body can have created something.
+  // A 301, 302 or 303 redirect drops the request's body, and fetch does not tell those from a 307, which
+  // keeps it. A 201 is still trusted, because only a request with its body can have created something.
   if (response.redirected && response.status !== 201) {
     return ` after a redirect to ${addressOf(response.url)}, which may have dropped the request's body`;
   }
@@ -63,7 +66,10 @@ function doubtOf({ response, text }: Answer): string | undefined {
   );
 }
 
-/** Portals answer 200, so there any HTML is suspect. Another status is doubted only for a whole page. */
+/**
+ * Whether the answer is a web page. Wi-Fi portals answer 200, so with that status any HTML counts. With
+ * another status only a whole page does, and never with 201.
+ */
 function isWebPage({ response: { status, headers }, text }: Answer): boolean {
   if (status !== 200) return status !== 201 && HTML_START.test(text) && WHOLE_PAGE.test(text);
   // PHP labels even an empty body as HTML.

@@ -14,7 +14,10 @@ export interface Outgoing {
 
 const KEY_HEADER = "Idempotency-Key";
 const ANSWER_MS = 30_000;
-/** A job that timed out gets up to this many times as long, or a slow server could never take it. */
+/**
+ * A job that timed out gets a longer timeout, up to this multiple, so that a slow server can still
+ * accept it.
+ */
 const MOST_PATIENCE = 4;
 /** 80 kbit/s, a poor mobile connection. */
 const SLOWEST_BYTES_PER_MS = 10;
@@ -28,14 +31,15 @@ export async function prepare(request: Request, { uid }: Job): Promise<Outgoing>
   }
   const headers = new Headers(request.headers);
   if (!headers.has(KEY_HEADER)) headers.set(KEY_HEADER, `"${uid}"`);
-  // Safari is reported to send a File from IndexedDB as an empty body (WebKit bug 319985).
+  // Read the body into memory, because Safari is reported to send a File from IndexedDB as an empty body
+  // (WebKit bug 319985).
   const body = ["GET", "HEAD"].includes(request.method) ? null : await request.arrayBuffer();
   return { request, headers, body, bodyMs: Math.floor((body?.byteLength ?? 0) / SLOWEST_BYTES_PER_MS) };
 }
 
 export async function exchange<P, R>(outgoing: Outgoing, job: Claim<P, R>): Promise<Answer> {
   const { request, headers, body, bodyMs } = outgoing;
-  // AbortSignal.any is newer than the oldest browsers that are supported.
+  // Combine the signals by hand, because the oldest supported browsers lack AbortSignal.any.
   const aborter = new AbortController();
   const signals = [job.signal, request.signal];
   const passOn = (): void => aborter.abort(signals.find(({ aborted }) => aborted)?.reason);
@@ -48,7 +52,8 @@ export async function exchange<P, R>(outgoing: Outgoing, job: Claim<P, R>): Prom
   const message = `${addressOf(request.url)} did not answer within ${Math.round(limitMs / 1_000)} s.`;
   const timer = setTimeout(() => aborter.abort(new DOMException(message, "TimeoutError")), limitMs);
   try {
-    // The request's own body has been read, so each of its settings is passed on by name.
+    // The request cannot be passed to fetch once its body has been read, so its settings are copied one
+    // by one.
     const { method, mode, credentials, cache, redirect, referrer, referrerPolicy, integrity, keepalive } =
       request;
     const settings = {
@@ -72,7 +77,10 @@ export async function exchange<P, R>(outgoing: Outgoing, job: Claim<P, R>): Prom
   }
 }
 
-/** A browser gives the same error for a refused preflight as for a lost network. */
+/**
+ * The error for a request that got no answer. It may hint at CORS, because a browser gives the same
+ * error for a refused preflight as for a lost network.
+ */
 function unanswered(url: string, cause: unknown): Error {
   const isCrossOrigin = new URL(url).origin !== globalThis.location?.origin;
   const hint =

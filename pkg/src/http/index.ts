@@ -1,4 +1,4 @@
-// `counterfoil/http`. This entry works with a queue of any other, and has no WebAssembly of its own.
+// `counterfoil/http`. It works with a queue from any other entry, and has no WebAssembly of its own.
 
 import { type SenderPort, senderPort } from "../sender-port.js";
 import type { Claim, Handler, Job, Queue } from "../types.js";
@@ -12,7 +12,10 @@ export type { Verdict };
 export interface SenderOptions<P = unknown, R = unknown> {
   /** Builds the request, afresh for each attempt. */
   request(job: Job<P>): Request | Promise<Request>;
-  /** Sees every answer first, and may read its body. Undefined leaves it to the default. "done" does not call `accept`. */
+  /**
+   * Sees every answer first, and may read its body. Return undefined to get the default verdict. If this
+   * returns "done", `accept` is not called.
+   */
   judge?:
     | ((response: Response, job: Claim<P, R>) => Verdict | undefined | Promise<Verdict | undefined>)
     | undefined;
@@ -22,7 +25,10 @@ export interface SenderOptions<P = unknown, R = unknown> {
    */
   // biome-ignore lint/suspicious/noConfusingVoidType: it may only check the answer.
   accept?: ((response: Response, job: Claim<P, R>) => R | void | Promise<R | void>) | undefined;
-  /** Called after each 401 that leaves the queue paused. `queue.resume()` after a sign-in spares the wait. */
+  /**
+   * Called after each 401 that leaves the queue paused. Call `queue.resume()` after a sign-in to send
+   * again at once.
+   */
   onSignedOut?: (() => unknown) | undefined;
 }
 
@@ -45,7 +51,8 @@ export function sender<P = unknown, R = unknown>(
   checkArguments(queue, options);
   return async (job) => {
     const port = portOf(job);
-    // Building the request may itself need the network, to renew a token.
+    // Count as sending already, because building the request may itself need the network, as to renew a
+    // token.
     port.noteSending(0);
     const outgoing = await prepare(await options.request(job), job);
     port.noteSending(outgoing.bodyMs);
@@ -61,7 +68,7 @@ export function sender<P = unknown, R = unknown>(
     const details = { status: answer.response.status, body: answer.text.slice(0, BODY_LENGTH) };
     if (verdict === "signedOut") {
       await port.pauseQueue(error, { details });
-      // The engine makes no pause for a request that began before the latest sign-in.
+      // Check that the queue did pause. It does not if the request began before the latest sign-in.
       if (options.onSignedOut && (await queue.health()).paused?.cause === "signedOut")
         void options.onSignedOut();
       return undefined;

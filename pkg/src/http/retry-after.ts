@@ -5,14 +5,17 @@ const LONGEST_MS = 3_600_000;
 /** How long the server asks to be left alone, or undefined if it does not say so readably. */
 export function retryAfterMs(headers: Headers): number | undefined {
   const asked = headers.get("Retry-After") ?? "";
-  // A date is on the server's clock, which the device's may not match.
+  // Measure a date against the server's Date header, because the device's clock may differ from the
+  // server's.
   const waitMs = /^[\d.]+(,|$)/.test(asked)
     ? Number.parseFloat(asked) * 1_000
     : timeOf(asked) - timeOf(headers.get("Date") ?? "");
   return Number.isNaN(waitMs) ? undefined : Math.min(Math.max(waitMs, SHORTEST_MS), LONGEST_MS);
 }
 
-/** Each form of an HTTP date has a time of day. The oldest names no zone, and means GMT like the others. */
+/**
+ * Parses an HTTP date. Every form has a time of day. The oldest form names no zone, but also means GMT.
+ */
 function timeOf(date: string): number {
   if (!date.includes(":")) return Number.NaN;
   return Date.parse(/:\d\d \d{4}$/.test(date) ? `${date} GMT` : date);

@@ -72,7 +72,7 @@ async function linkDetail(
   const link = items.find((found) => found.seq === seq);
   if (!link) return detailPane(context, "Link", [`Link #${seq}`], note("This link is not in the store."));
   const { doc } = link;
-  // A seed's document may be of a series that this store never had.
+  // A link that was given as a chain's seed may name a document of a series that this store never had.
   const showDocument =
     doc && context.status.series.some(({ name }) => name === doc.series)
       ? () => context.go({ view: "Documents", subject: doc.series, detail: { text: doc.text } })

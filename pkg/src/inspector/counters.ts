@@ -89,7 +89,7 @@ function lossWarning(lacking: Audit<string>[]): HTMLElement {
 }
 
 function findings({ gaps, reopened = [] }: Audit<string>, sealedThrough: string | null): Content {
-  // Missing numbers go first, so that the cap never hides them.
+  // List missing numbers first, so that the limit on gaps shown cuts off the other kinds first.
   const ranked = [...gaps].sort((a, b) => Number(b.cause === "missing") - Number(a.cause === "missing"));
   const badges = ranked.slice(0, MAX_GAPS_SHOWN).map(({ from, to, cause, reason }) => {
     const span = from === to ? from : `${from}–${to}`;

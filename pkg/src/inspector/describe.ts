@@ -10,7 +10,7 @@ export function describeCount(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** In the largest unit that divides it, so that nothing is rounded. */
+/** Writes a duration in the largest unit that divides it exactly, so that nothing is rounded. */
 export function describeDuration(durationMs: number): string {
   const units = Object.entries({ d: 86_400_000, h: 3_600_000, min: 60_000, s: 1_000 });
   const [unit, unitMs] = units.find(([, unitMs]) => durationMs % unitMs === 0) ?? ["ms", 1];
@@ -28,8 +28,9 @@ export function describeBytes(bytes: number): string {
 }
 
 /**
- * JSON would throw on cycles and big integers, and show a Map or a Blob as `{}`. `maxCharacters` bounds
- * the work on a huge value. A text that was cut there is one longer, and ends in an ellipsis.
+ * Writes any value as text. JSON would throw on cycles and big integers, and show a Map or a Blob as
+ * `{}`. A text longer than `maxCharacters` is cut there and gets an ellipsis, which bounds the work on a
+ * huge value.
  */
 export function describe(value: unknown, maxCharacters: number, indent: string): string {
   let text = "";

@@ -2,7 +2,10 @@ import { describe } from "./describe.js";
 import { button, type Content, tag } from "./dom.js";
 import type { Context, Place } from "./view.js";
 
-/** A value can be endless as text, so each press of "Show more" lets a bounded amount through. */
+/**
+ * How much of a value is shown at first. Its text may be huge, so "Show more" multiplies this by
+ * `GROWTH`.
+ */
 const FIRST_CHARACTERS = 20_000;
 const GROWTH = 10;
 
@@ -48,7 +51,9 @@ export function storedValue({ place, change }: Context, value: unknown): HTMLEle
   return tag("div", { class: "value" }, tag("pre", {}, text), isCut ? button("Show more", showMore) : null);
 }
 
-/** Scrolls no further than it must. Of a detail that is too tall to fit, the top wins. */
+/**
+ * Scrolls a detail pane into view by the shortest way. If the pane is too tall to fit, its top is shown.
+ */
 export function reveal(pane: Element): void {
   for (const part of [pane, pane.firstElementChild]) part?.scrollIntoView({ block: "nearest" });
 }

@@ -30,7 +30,7 @@ export const documents: View = {
     const finder = searchBox({ "aria-label": label, placeholder: label }, place.search ?? "", (search) =>
       change(() => ({ search, cursors: [] })),
     );
-    // A search covers every key.
+    // Hide the key filter during a search, which covers every key.
     const filters = tag("div", { class: "controls" }, finder, ...(search ? [] : keyBoxes));
     return [buttons, filters, split(list, detail)];
   },
@@ -95,7 +95,10 @@ function dataCell({ data }: AnyDoc): Content {
   return data === undefined ? "–" : brief(data);
 }
 
-/** Read apart from the list, so that it stays when new documents push its row off the page. */
+/**
+ * Reads the document separately from the list, so that its detail stays open when new documents push its
+ * row off the page.
+ */
 async function documentDetail(context: Context, series: AnySeries, text: string): Promise<HTMLElement> {
   const doc = await series.find(text);
   if (!doc) return detailPane(context, "Document", [text], note("This document is not in the store."));

@@ -5,8 +5,8 @@ import { Inspector } from "./inspector.js";
 /** `<counterfoil-inspector>`: a live view of one store. */
 export interface CounterfoilInspectorElement extends HTMLElement {
   /**
-   * The open store to show, or null for none. The element never closes it. One from `counterfoil/queue`
-   * reads back as it was given, without the numbering that this type names.
+   * The open store to show, or null for none. The element never closes it. A store from
+   * `counterfoil/queue` is returned as it was given, so it lacks the numbering methods of this type.
    */
   get db(): Counterfoil | null;
   set db(db: Counterfoil | QueueStore | null);

@@ -23,7 +23,10 @@ const POLL_MS = 2_000;
 /** After reading, rest this many times as long, so that a large audit cannot crowd out the app. */
 const REST_FACTOR = 4;
 const MIN_REST_MS = 100;
-/** A view that reads one page is slow only when it has waited for another tab, which calls for no rest. */
+/**
+ * The longest rest for a view that is not costly. Such a view is slow only when it has waited for
+ * another tab, and that needs no longer rest.
+ */
 const MAX_REST_MS = 500;
 
 /** Keeps a shadow root showing one store, until it is stopped. */
@@ -94,11 +97,15 @@ export class Inspector {
   /** An inspector in a background tab or a closed panel costs the app no reads. */
   #isOnShow(): boolean {
     const { host } = this.#root;
-    // A closed <details> still gives its contents boxes, except in browsers older than checkVisibility.
+    // Prefer checkVisibility, because the contents of a closed <details> still have boxes in browsers
+    // that support it.
     return !document.hidden && (host.checkVisibility?.() ?? host.getClientRects().length > 0);
   }
 
-  /** Draws a place, and gives the time that took. `status` goes first and untimed, as it may wait for the store. */
+  /**
+   * Draws a place, and returns how long that took. The `status` read before it is not timed, as it may
+   * wait for the store.
+   */
   async #read(db: Counterfoil, place: Place): Promise<number> {
     this.#stale = false;
     const errors = new Set<string>();
@@ -128,7 +135,10 @@ export class Inspector {
     return performance.now() - startedMs;
   }
 
-  /** `status` passes over a queue whose root is damaged. One seen before stays listed, so that its error shows. */
+  /**
+   * Reads the status, and adds the queues seen earlier. `status` omits a queue whose root record is
+   * damaged, and keeping it listed lets its error show.
+   */
   async #readStatus(db: Counterfoil): Promise<Status> {
     const status = await db.status();
     for (const queue of status.queues) this.#queuesSeen.set(queue.name, queue);
@@ -142,7 +152,7 @@ export class Inspector {
     this.#writeError = problem;
   }
 
-  /** Reads at once, with no rest, since a person is waiting. */
+  /** Moves to a place and reads it at once, skipping any rest, since a person is waiting. */
   #go(place: Place): void {
     const otherView = place.view !== this.#place.view;
     this.#place = place;

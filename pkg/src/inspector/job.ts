@@ -28,7 +28,7 @@ export function holderOf({ sessions }: Status, queueName: string, job: Job<unkno
   return holder.self ? "this session" : holder.id;
 }
 
-/** A job has `inputs` once its parents are done. */
+/** Says what a blocked job waits for. A job that has `inputs` no longer waits for its parents. */
 function blockers({ group, inputs }: Job<unknown>, workflow?: Workflow): string {
   const awaitsParents = group === null || (!inputs && Boolean(workflow?.parents.length));
   return awaitsParents ? "Its parents" : "An earlier job of its group";
@@ -41,7 +41,7 @@ export async function jobDetail(
   id: number,
 ): Promise<HTMLElement> {
   const { status, write } = context;
-  // Damage to its steps or parents must not keep a person from cancelling the job.
+  // Ignore a failure to read the job's steps and parents, so that a damaged job can still be cancelled.
   const [job, workflow] = await Promise.all([
     queue.get(id),
     queue[inspectorPort]?.(id).catch(() => undefined),

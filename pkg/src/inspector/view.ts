@@ -36,10 +36,13 @@ export interface Context {
 
 export interface View {
   draw(context: Context): Promise<(Node | null | undefined)[]>;
-  /** For what changes with no commit to announce it: sessions, delays that run out, disk use. */
+  /**
+   * Set for a view that is reread on a timer, because no commit announces changes to sessions, delays or
+   * disk use.
+   */
   polls?: true;
   needsNumbering?: true;
-  /** Its reads grow with the store, so the rest after one has no upper bound. */
+  /** Set for a view whose reads grow with the store. The rest after such a read has no upper bound. */
   isCostly?: true;
 }
 

@@ -7,7 +7,10 @@ import type { Counterfoil, LiveState } from "../types.js";
 type Store = Pick<Counterfoil, "live">;
 
 const LOADING: LiveState<never> = { value: undefined, error: undefined, loading: true };
-/** When this many answers in a row have each led to a new question, the next would too. */
+/**
+ * After this many answers in a row that were out of date before they could be shown, `db` or a
+ * dependency is taken to be new at every render.
+ */
 const MOST_UNSHOWN_ANSWERS = 25;
 
 const invalid = (message: string): CounterfoilError => new CounterfoilError("INVALID_ARGUMENT", message);
@@ -38,8 +41,9 @@ export function useLive<T, Db extends Store>(
 ): LiveState<T> {
   if (typeof query !== "function") throw invalid("query must be a function: call useLive(db, (db) => …).");
   if (!Array.isArray(deps)) throw invalid("deps must be an array.");
-  // A state names what it answers, so that no render shows one user's or one key's value for another's.
-  // `useMemo` will not do, since it overlooks a change in the number of its dependencies.
+  // Each answer is stored with its question (the store and the dependencies), so that no render shows a
+  // value that belongs to another user or key. `useMemo` will not do, since it overlooks a change in the
+  // number of its dependencies.
   const asked = useRef<{ db: typeof db; query: typeof query; deps: unknown[] } | undefined>(undefined);
   const { current } = asked;
   const question =
@@ -54,7 +58,8 @@ export function useLive<T, Db extends Store>(
     let unsubscribe: (() => void) | undefined;
     const show = (state: LiveState<T>): void => {
       if (!isMounted || state.loading) return;
-      // Later answers to one question may go unshown for good reason, as while a parent suspends.
+      // Count only the first answer to a question. Later ones may go unshown for good reason, as while a
+      // parent suspends.
       if (!isAnswered) unshownAnswers.current++;
       isAnswered = true;
       setAnswer({ question, state });

@@ -1,7 +1,8 @@
-//! Reads arguments strictly, and names the one at fault.
+//! Reads arguments strictly, and names the one at fault in each error.
 //!
-//! wasm-bindgen's own conversions wrap integers and replace lone surrogates, and serde cannot see
-//! an unknown field. Every touch of a user's object here survives a getter or proxy that throws.
+//! The standard tools are too lax: wasm-bindgen's conversions wrap integers and replace lone surrogates,
+//! and serde cannot see an unknown field. Every read of a user's object here also catches a getter or
+//! proxy that throws.
 
 use js_sys::{Array, Function, JsString, Reflect, Symbol};
 use wasm_bindgen::prelude::*;
@@ -21,7 +22,7 @@ extern "C" {
     #[wasm_bindgen(catch, js_namespace = ["Date", "prototype", "getTime"], js_name = call)]
     fn time_of(date: &JsValue) -> Result<f64, JsValue>;
 
-    // js-sys reads these without catching.
+    // Declared here because js-sys reads `done` and `value` without catching what they throw.
     type IteratorStep;
     #[wasm_bindgen(method, getter, catch)]
     fn done(this: &IteratorStep) -> Result<JsValue, JsValue>;
@@ -262,7 +263,8 @@ impl<'a> Argument<'a> {
     }
 
     pub fn signal(&self) -> Read<Signal> {
-        // A proxy or a copy of one passes `instanceof`, and then throws at every touch.
+        // Check that `aborted` can be read, because a proxy or copy of a signal passes `instanceof` but
+        // throws whenever it is used.
         realm::cast::<AbortSignal>(&self.value, "[object AbortSignal]")
             .filter(|_| !property(&self.value, "aborted").is_undefined())
             .map(|signal| Signal(signal.clone()))
@@ -298,7 +300,8 @@ impl<'a> Argument<'a> {
             Some(number) => (number as i64 as f64 == number).then_some(number as i64)?,
             None => {
                 let text = self.raw_text(limits::NAME_LENGTH).ok()?;
-                // Spreadsheets write 5 as "5.0" or "5.00". Three zeros could be a thousand.
+                // Accept "5.0" and "5.00", as spreadsheets write 5. Refuse "5.000", which could mean
+                // five thousand.
                 let digits = trim(&text);
                 let whole = digits.strip_suffix(".0").or(digits.strip_suffix(".00"));
                 whole.unwrap_or(digits).parse().ok()?
@@ -321,14 +324,16 @@ impl<'a> Argument<'a> {
     }
 
     pub(crate) fn copy_text(&self, text: &JsString, limit: usize) -> Read<String> {
-        // A code point is at most two units, so this is enough to tell whether it is too long.
+        // A code point is at most two UTF-16 units, so this many units show whether the text is too
+        // long.
         let most_units = (2 * limit + 2) as u32;
         let start = (text.length() > most_units).then(|| text.slice(0, most_units));
         let copy = String::from(start.as_ref().unwrap_or(text));
         if copy.len() > limit {
             limits::check_length(&self.name(), &copy, limit)?;
         }
-        // Firefox's `normalize` has replaced any lone surrogate in `text`.
+        // Look for lone surrogates in the original value, because Firefox's `normalize` has already
+        // replaced them in `text`.
         let given: &JsString = self.value.unchecked_ref();
         if copy.contains(char::REPLACEMENT_CHARACTER) && !given.is_valid_utf16() {
             return Err(self.must_be("well-formed text, with no lone surrogate"));

@@ -1,12 +1,14 @@
-//! What an option is when a call leaves it out. Those that are stored have theirs in the engine.
+//! The default values of options. Options that are stored have their defaults in the engine.
 
-/// Every other call waits while `db.transaction` runs, and must get its turn before it is BUSY.
+/// Shorter than the default BUSY timeout, because every other call waits while `db.transaction` runs.
 pub const TRANSACTION_TIMEOUT_MS: i64 = 5_000;
-/// Long enough for a large upload. It only frees the job of a handler that never returns.
+/// Long enough for a large upload. This timeout exists only to free the job of a handler that never
+/// returns.
 pub const HANDLER_TIMEOUT_MS: i64 = 300_000;
 pub const LIST_LIMIT: usize = 100;
 
-/// Numbers asked of a range source at once. What a wiped device had left of them is a gap.
+/// How many numbers to ask of a range source at once. If a device is wiped, its unused ones become a
+/// gap.
 pub const RANGE_SIZE: i64 = 100;
 /// A device that is offline for up to a week still has numbers for a period that begins meanwhile.
 pub const DAYS_FETCHED_AHEAD: usize = 7;

@@ -18,8 +18,8 @@ use crate::runtime::commit::{Call, Joined};
 extern "C" {
     /// The promise of a call: see pkg/src/caller.ts.
     pub type Caller;
-    /// `settle` throws only if the stack overflows. That ends the instance, which is the one way left to
-    /// settle the promise.
+    /// Settles the promise. This throws only if the stack overflows. The exception is not caught, so it
+    /// ends the instance, and the package's crash handling then settles the promise.
     #[wasm_bindgen(method)]
     fn settle(this: &Caller, is_fulfilled: bool, value: &JsValue);
 }
@@ -31,7 +31,8 @@ pub fn method_names() -> Array {
     methods.map(|method| JsValue::from(method.name)).collect()
 }
 
-/// Settles `caller` once, now or later. Returning a result would cost more than that crossing does.
+/// Runs a method, and settles `caller` exactly once, now or later. Calling back into JavaScript costs
+/// less than returning a result would.
 #[wasm_bindgen]
 pub fn call(target: &Target, method: usize, values: &Array, count: u32, caller: Caller) {
     match begin(target, method, values, count) {
@@ -67,7 +68,8 @@ fn begin(target: &Target, method: usize, values: &Array, count: u32) -> Read<Beg
             task(async move { Ok(handle.committer.run_in(joined.as_ref(), call).await?) })?
         }
     };
-    // A bad argument is reported first, since it would be as bad on an open handle.
+    // This check comes after the arguments have been read, so that a bad argument is reported first. It
+    // would be just as bad on an open handle.
     admission?;
     let is_guarded = !matches!(method.body, Body::Unguarded(_));
     Ok(Begun::Task { task, is_guarded })
@@ -113,7 +115,8 @@ fn read_options(
     ))
 }
 
-/// A method that ignored `{ tx }` would write outside the caller's transaction, and say nothing.
+/// Refuses options in a position where the method takes none. If `{ tx }` were ignored there, the method
+/// would silently write outside the caller's transaction.
 fn refuse_if_options(method: &Method, value: JsValue) -> Read<()> {
     let argument = Argument::new("options", value);
     let field = is_plain(&argument.value)
@@ -127,7 +130,8 @@ fn refuse_if_options(method: &Method, value: JsValue) -> Read<()> {
     })
 }
 
-/// A call runs in the transaction that `tx` names, or else only if the handle is still open.
+/// Joins the transaction in `options.tx`, if there is one. Otherwise checks that the handle is still
+/// open.
 fn admit(target: &Target, method: &Method, options: &Fields) -> Read<Option<Rc<Joined>>> {
     let (Some(handle), Body::Rule(..) | Body::Task(_)) = (&target.handle, &method.body) else {
         return Ok(None);

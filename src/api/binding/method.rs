@@ -24,8 +24,8 @@ pub struct Method {
 /// The fields that a method takes in its last argument. With `tx` among them, it can join a transaction.
 pub enum OptionNames {
     Always(&'static [&'static str]),
-    /// A method such as `close` may serve as a callback, and be given an event or an index there. So
-    /// only a plain object counts as its options.
+    /// Only a plain object counts as options. This is for a method such as `close` that may be used as a
+    /// callback, and so be passed an event or an index.
     IfPlain(&'static [&'static str]),
 }
 
@@ -35,7 +35,8 @@ pub const NO_OPTIONS: OptionNames = OptionNames::IfPlain(&[]);
 pub enum Body {
     /// A body that returns or throws, with no promise.
     Now(fn(&Given) -> Returned),
-    /// One rule, which builds its own reply. Each rerun builds it again, so this does not suit a hot path.
+    /// One rule, which builds its own JavaScript reply. The reply is built again each time the rule
+    /// reruns, so this does not suit a hot path.
     Rule(Access, fn(&Given) -> Read<Replying>),
     /// A longer task. Like a rule, it is refused on a closed handle, and `close` waits for it.
     Task(fn(&Given) -> Read<Task>),
@@ -77,7 +78,7 @@ impl Target {
         }
     }
 
-    /// Gives a copy to pass as an argument, since that uses a `Target` up.
+    /// Gives a copy to pass as an argument, because passing a `Target` to Rust consumes it.
     pub fn duplicate(&self) -> Self {
         self.clone()
     }
@@ -119,7 +120,7 @@ impl Given<'_> {
         self.target.subject()
     }
 
-    /// What a task usually takes with it.
+    /// The handle, the method's subject and the joined transaction, which most tasks need.
     pub fn parts<T: Any>(&self) -> Read<Parts<T>> {
         Ok((self.handle()?, self.subject()?, self.joined.clone()))
     }

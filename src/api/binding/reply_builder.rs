@@ -15,8 +15,8 @@ extern "C" {
 }
 
 thread_local! {
-    /// Making a text costs more than setting a field, so each name is made once. The names are
-    /// sorted by address and length.
+    /// The JavaScript string for each field name, cached because making a string costs more than setting
+    /// a field. The entries are sorted by the Rust string's address and length.
     static NAMES: RefCell<Vec<((usize, usize), JsValue)>> = const { RefCell::new(Vec::new()) };
 }
 

@@ -1,4 +1,5 @@
-//! A document as JavaScript sees it. A field of a newer feature is absent until that is used.
+//! A document as JavaScript sees it. Fields such as `extras` and `link` are absent unless the document
+//! uses that feature.
 
 use js_sys::Reflect;
 use serde::Serialize;
@@ -41,7 +42,8 @@ pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
     )
 }
 
-/// A chained document in a job that format 2 stored, with its data and its links' values in one array.
+/// Converts a chained document from a job stored in format 2, which kept the document's data and its
+/// links' values together in one array.
 pub fn bundled_document(document: &Document, bundle: Option<&Opaque>) -> JsValue {
     let bundle = from_opaque(bundle);
     let part = |index| Reflect::get_u32(&bundle, index).unwrap_or_default();

@@ -68,7 +68,7 @@ fn rate(rate: &Argument) -> Read<Rate> {
 
 pub fn interval_ms(interval: &Argument) -> Read<i64> {
     match interval.value.as_f64().is_some_and(|number| number > 0.0) {
-        // A number that is too large gets the error that names the bound.
+        // Pass on the error from `duration_ms`, which names the upper bound if the number is too large.
         true => interval.duration_ms(),
         false => {
             let interval_ms = interval
@@ -80,7 +80,8 @@ pub fn interval_ms(interval: &Argument) -> Read<i64> {
     }
 }
 
-/// A job without its payload or parents. Fields that the caller does not accept read as left out.
+/// Reads a job's options, without its payload or parents. An option that the calling method does not
+/// accept counts as left out.
 pub fn job_options(options: &Fields) -> Read<NewJob> {
     let job = NewJob {
         priority: priority(options)?.unwrap_or(0),
@@ -211,7 +212,8 @@ pub fn new_job(given: &Given, payload: &Argument, options: &Fields) -> Read<NewJ
 }
 
 fn parent(given: &Given, parent: &Argument) -> Read<Parent> {
-    // Digits could as well be a document's text, or its number.
+    // Refuse text, because a string of digits could be a job's id, a document's text or a document's
+    // number.
     if parent.value.is_string() {
         return Err(parent.must_be("a job's id as a number, { queue, id } or a document"));
     }

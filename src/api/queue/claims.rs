@@ -1,7 +1,8 @@
 //! `Queue`: its claims and its workers.
 //!
-//! The package passes some parameters of its own. `wrap` is `(job, token, signal) => Claim`, and a
-//! claim's methods are called on its queue with its `id` and `token`.
+//! The package adds some parameters that the app does not see. `wrap` is
+//! `(job, token, signal) => Claim`. A claim's methods are called on its queue's target, with the claim's
+//! `id` and `token`.
 
 use std::rc::Rc;
 
@@ -130,7 +131,7 @@ const DISPOSE: Method = Method {
     }),
 };
 
-/// Only `sender` calls this and the next: see pkg/src/sender-port.ts.
+/// Only `sender` calls this method and `HINDER`: see pkg/src/sender-port.ts.
 const SENDING: Method = Method {
     name: "claim.sending",
     parameters: &["id", "token", "bodyMs"],
@@ -146,7 +147,8 @@ const SENDING: Method = Method {
     }),
 };
 
-/// Gives the job back and pauses its queue: for `forMs` of a rate limit, or else as signed out.
+/// Gives the job back and pauses its queue. With `forMs`, the pause is a rate limit of that length.
+/// Without it, the queue is paused because the user is signed out.
 const HINDER: Method = Method {
     name: "claim.hinder",
     parameters: &["id", "token", "error"],
@@ -246,7 +248,8 @@ const RUN: Method = Method {
     body: Body::Unguarded(|given| {
         let worker = given.subject::<Rc<Worker>>()?;
         task(async move {
-            // A worker ends only when it is stopped or its store ends, and the store reports that itself.
+            // Ignore the error. A worker ends only when it is stopped or its handle ends, and the handle
+            // reports its own end.
             _ = worker.run(false).await;
             NOTHING
         })
@@ -311,7 +314,8 @@ fn batching(given: &Given) -> Read<Batching> {
 /// One job's share of what a batch's handler returned. An array must have an item for each job.
 fn result_at(results: &JsValue, index: usize) -> Returned {
     if !results.is_array() {
-        // What no single job could return, such as a Response, must not complete a batch either.
+        // A value that cannot be stored, such as a Response, would not complete a single job. Pass it
+        // on, so that it fails the batch's jobs in the same way.
         let is_storable = Argument::new("", results.clone()).copy().is_ok();
         return Ok(if is_storable {
             JsValue::UNDEFINED
@@ -326,7 +330,7 @@ fn result_at(results: &JsValue, index: usize) -> Returned {
         return Err(Error::invalid(message).into());
     }
     let result = Reflect::get(results, &index.into())?;
-    // An item of `Promise.allSettled` has exactly two fields.
+    // Recognise the items of `Promise.allSettled`, which have exactly two fields.
     let is_settled_as = |status: &str, field: &str| {
         result.is_object()
             && property(&result, "status") == status

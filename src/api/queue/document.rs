@@ -1,4 +1,5 @@
-//! A document in `after`, where it stands for its job.
+//! Reads a document that was given in a job's `after` option, where it stands for the document's own
+//! job.
 
 use std::rc::Rc;
 
@@ -14,7 +15,7 @@ use crate::engine::queue::FindParent;
 use crate::engine::series::IssuedDocument;
 use crate::platform::property;
 
-/// What one document counts towards the text that an `addMany` may hold.
+/// The bytes that each such document counts towards the size limit of one `addMany`.
 pub const USUAL_BYTES: usize = 256;
 
 pub fn is_document(parent: &Argument) -> bool {

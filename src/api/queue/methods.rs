@@ -1,4 +1,4 @@
-//! `Queue`: adding jobs, looking at them, and what an operator does. Its subject is a [`Spec`].
+//! `Queue`: adding jobs, reading them, and managing them. These methods are called on a [`Spec`].
 
 use js_sys::Array;
 use wasm_bindgen::JsValue;
@@ -228,7 +228,8 @@ const IS_PAUSED: Method = Method {
     }),
 };
 
-/// A number crosses to JavaScript far faster than an object, which matters for 100,000 of them.
+/// Encodes an added job as its id, negated if it was deduplicated. A number reaches JavaScript far
+/// faster than an object, which matters when 100,000 jobs are added.
 fn signed_id(added: &Added) -> JsValue {
     reply::number(if added.deduped { -added.id } else { added.id })
 }

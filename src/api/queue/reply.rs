@@ -10,8 +10,8 @@ use crate::engine::queue::{Carried, Failure, Health, Job, JobState, MILLION, Sum
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
 
-/// Fails if one of the app's values is damaged, unless the job is dead or cancelled: one that
-/// died of its damage must be open to inspection.
+/// Converts a job, and fails if one of the app's values in it is damaged. A dead or cancelled job is
+/// returned anyway, so that the app can inspect a job that died of its damage.
 pub fn job(job: &Job) -> Result<JsValue, Error> {
     match job.damage() {
         Some(error) if !matches!(job.state, JobState::Dead | JobState::Cancelled) => Err(error),
@@ -19,8 +19,8 @@ pub fn job(job: &Job) -> Result<JsValue, Error> {
     }
 }
 
-/// A damaged value is left out, and `unreadable` says so. Damage to the last error
-/// shows as that error.
+/// Converts a job without ever failing. A damaged value is left out, and `unreadable` says so. If the
+/// stored last error is damaged, `lastError` describes that damage instead.
 pub fn listed_job(job: &Job) -> JsValue {
     let Carried {
         document,

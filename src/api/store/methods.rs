@@ -76,7 +76,8 @@ const CLOSE: Method = Method {
     }),
 };
 
-/// The queue entry tells nothing of sequences and series, even where a quick build lends it this wasm.
+/// Whether the caller may be told of sequences and series. `counterfoil/queue` passes false, because a
+/// quick development build gives that entry the full wasm.
 pub(super) fn with_numbering(given: &Given) -> bool {
     cfg!(feature = "numbering") && given.argument("withNumbering").value.is_truthy()
 }

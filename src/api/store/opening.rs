@@ -30,7 +30,8 @@ const OPEN_OPTIONS: OptionNames = OptionNames::Always(&[
     "connection",
 ]);
 
-/// `wrap` is `(target, id, identity) => Counterfoil`. `calledAt` is from before the wasm was loaded.
+/// `wrap` is `(target, id, identity) => Counterfoil`. `calledAt` is when the app called `open`, noted
+/// before the wasm was loaded.
 const OPEN: Method = Method {
     name: "open",
     parameters: &["wrap", "calledAt", "name"],
@@ -46,7 +47,7 @@ const OPEN: Method = Method {
         let on_create = callback(given, "onCreate")?;
         let persists = given.options.read("persist", Argument::boolean)?;
         task(async move {
-            // `onCreate` gets the very object that `open` gives.
+            // Wrap the handle only once, so that `onCreate` gets the same object that `open` returns.
             let wrapped = OnceCell::new();
             let wrap = |handle: &Rc<Handle>| {
                 let (target, id) = (Target::of(handle, ()), handle.committer.store_id().into());
@@ -66,7 +67,8 @@ const OPEN: Method = Method {
     }),
 };
 
-/// Takes the `identity` that `open` gave and its arguments, and the `message` and `cause` to report.
+/// Opens a handle again after a crash of the wasm. Takes the `identity` that `open` gave, the `message`
+/// and `cause` of the crash to report, and the original arguments of `open`.
 const REOPEN: Method = Method {
     name: "reopen",
     parameters: &["identity", "message", "cause", "name"],

@@ -67,7 +67,8 @@ fn subscriber(handle: Weak<Handle>, listener: Function, with_numbering: bool) ->
             return;
         };
         platform::log_error(&thrown);
-        // Telling of a failure to hear of a failure would never end.
+        // Do not report a listener that threw on an error event. The report is itself an error event, so
+        // this would loop for ever.
         if let (false, Some(handle)) = (matches!(event, Event::Error(_)), handle.upgrade()) {
             let message = "A listener given to subscribe threw.";
             handle

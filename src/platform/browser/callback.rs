@@ -1,6 +1,7 @@
-//! A JavaScript function that runs Rust code for as long as its owner lives, and then does nothing.
+//! A JavaScript function that runs Rust code until its `Callback` is dropped, and then does nothing.
 //!
-//! A `Closure` for each would throw once it is dropped, and costs the garbage collector far more.
+//! All callbacks share one wasm-bindgen `Closure`. A separate `Closure` for each would throw if called
+//! after being dropped, and would cost the garbage collector far more.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -24,7 +25,8 @@ pub struct Callback {
 
 #[derive(Default)]
 struct Place {
-    /// How many callbacks have left this place, so that none of them runs a later one's body.
+    /// How many callbacks have used this place before. Each function carries its own turn, so a dropped
+    /// callback cannot run the body of a later one.
     turn: f64,
     body: Option<Body>,
 }
@@ -61,7 +63,8 @@ impl Callback {
 
 impl Drop for Callback {
     fn drop(&mut self) {
-        // Dropped outside the borrow, since a body may own other callbacks.
+        // The body is dropped after the borrow ends, since it may own other callbacks that borrow
+        // `PLACES` too.
         let _body = PLACES.with_borrow_mut(|places| {
             places[self.place].turn += 1.0;
             places[self.place].body.take()

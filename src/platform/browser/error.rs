@@ -16,8 +16,8 @@ thread_local! {
     static MAKE_ERROR: RefCell<Option<Function>> = const { RefCell::new(None) };
 }
 
-/// `CounterfoilError` must exist before the wasm loads, so the package hands in its maker:
-/// `(code, message, cause, mayHaveCommitted) => error`.
+/// Sets the function that makes errors: `(code, message, cause, mayHaveCommitted) => error`. The package
+/// supplies it, because the class `CounterfoilError` must exist before the wasm loads.
 #[wasm_bindgen(js_name = setErrorMaker)]
 pub fn set_error_maker(make: Function) {
     MAKE_ERROR.set(Some(make));

@@ -1,5 +1,6 @@
-//! The latest sessions that left cleanly, in localStorage. WebKit often drops a transaction begun
-//! on `pagehide`, and this write is synchronous. Without it a reload would count as a crash.
+//! A list in localStorage of the latest sessions that left cleanly. WebKit often drops a transaction
+//! that begins on `pagehide`, whereas a write to localStorage is synchronous. Without this list, a
+//! reload would count as a crash.
 
 use js_sys::{JsString, Reflect};
 use wasm_bindgen::prelude::*;
@@ -8,7 +9,8 @@ use crate::engine::SessionId;
 use crate::platform::{global, property};
 
 const KEY: &str = "counterfoil/left";
-/// About 30 sessions. Older ones fall off the end, so nobody has to clean up.
+/// The list's length in characters, enough for about 30 sessions. Older ones are cut off the end, so the
+/// list needs no cleaning up.
 const LENGTH: u32 = 512;
 
 pub fn note(session: SessionId) {

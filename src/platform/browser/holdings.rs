@@ -4,7 +4,8 @@
 use js_sys::{Array, Set};
 use wasm_bindgen::prelude::*;
 
-/// In the order of letting go. Aborting a signal runs the app's code, so that comes last.
+/// The kinds of resource, in the order in which they are released. Aborting a signal runs the app's
+/// code, so that comes last.
 #[wasm_bindgen]
 pub enum Holding {
     Transaction,
@@ -28,7 +29,7 @@ pub fn holdings() -> Set {
     HOLDINGS.with(Set::clone)
 }
 
-/// Lists a thing until this is dropped.
+/// Keeps a resource in the list of holdings until this value is dropped.
 pub struct Held(Array);
 
 impl Held {

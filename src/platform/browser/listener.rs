@@ -29,7 +29,8 @@ pub struct Listener {
 }
 
 impl Listener {
-    /// Never fires if `target` is no event target, as `document` is not in a worker.
+    /// Adds a listener. It never fires if `target` is not an event target, such as `document` in a
+    /// worker.
     pub fn new(target: &JsValue, event: &str, callback: impl Fn(JsValue) + 'static) -> Self {
         Self::with(target, event, Callback::new(callback))
     }
@@ -56,7 +57,8 @@ impl Listener {
 }
 
 impl Callback {
-    /// Cheaper than a `Listener`, for a target that soon goes: nothing has to remove it.
+    /// Listens for one event. For a short-lived target this is cheaper than a `Listener`, because
+    /// nothing has to remove it.
     pub fn listen_once(&self, target: &JsValue, event: &str) {
         thread_local!(static ONCE: Object = {
             let options = Object::new();

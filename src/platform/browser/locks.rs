@@ -1,5 +1,6 @@
-//! Web Locks. Owners lock exclusively. Watchers and probes share, so that they never hide a free
-//! lock from each other, and a frozen watcher that inherits one blocks nobody.
+//! Web Locks. An owner takes its lock exclusively. Code that only watches or tests a lock takes it in
+//! shared mode, so that one watcher never makes a free lock look taken to another, and a frozen watcher
+//! that is granted the lock blocks no other.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -10,7 +11,7 @@ use wasm_bindgen::prelude::*;
 use crate::platform::task::{self, Awaited, Returned};
 use crate::platform::{Aborter, Alarm, Callback, Held, Holding, Signal, global, property};
 
-// web-sys gates these as unstable.
+// These bindings are declared here because web-sys marks its own as unstable.
 #[wasm_bindgen]
 extern "C" {
     type LockManager;
@@ -76,7 +77,8 @@ impl Exclusive {
         let released = Promise::new(&mut |resolve, _| release = resolve);
         let is_granted = Rc::new(Cell::new(false));
         let (granted, rung) = (is_granted.clone(), alarm.clone());
-        // A grant that comes after this is dropped gets no promise, which releases the lock at once.
+        // The lock is held until the returned promise resolves. If the grant comes after this request
+        // was dropped, the callback returns nothing, which releases the lock at once.
         let on_grant = Callback::returning(move |_| {
             granted.set(true);
             rung.ring();
@@ -128,7 +130,7 @@ pub async fn held_names() -> Vec<String> {
         .collect()
 }
 
-/// Takes a shared lock and lets it go at once. The promise tells whether it was had.
+/// Takes a shared lock and releases it at once. The promise tells whether the lock was granted.
 fn share(name: &str, option: &str, value: &JsValue) -> Returned {
     let options = Object::new();
     Reflect::set(&options, &"mode".into(), &"shared".into())?;

@@ -1,8 +1,8 @@
-//! Where a store's rollback mark lies. It has two homes, since neither serves alone.
+//! Stores the rollback mark in two places, since neither is enough alone.
 //!
 //! An IndexedDB database of its own can be reached by workers, and has room when `localStorage` is full.
-//! `localStorage` can be written by a page that is closing, and stays behind when the whole of
-//! IndexedDB is copied. A failure of either only makes the mark lag, so none is reported.
+//! `localStorage` can be written by a page that is closing, and stays behind when the whole of IndexedDB
+//! is copied. A failed write to either only leaves the mark out of date, so failures are not reported.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -89,7 +89,8 @@ impl MarkStore {
         self.0.unwritten.take();
     }
 
-    /// A write that has been asked for still finishes.
+    /// Refuses further writes and closes the connection. A write that was already asked for still
+    /// finishes.
     pub fn close(&self) {
         self.0.is_closed.set(true);
         self.0.release();
@@ -123,7 +124,8 @@ impl Homes {
         self.release();
     }
 
-    /// Closes the connection if the store has closed, which it may have done while that was being made.
+    /// Closes the connection if `close` has been called and no write is under way. Reads and writes call
+    /// this when they end, because `close` may have come while they were connecting.
     fn release(&self) {
         if self.is_closed.get() && !self.is_writing.get() {
             self.connection.disconnect();

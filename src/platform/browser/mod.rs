@@ -65,7 +65,8 @@ pub fn noise(length: usize) -> Vec<u8> {
 pub fn random() -> u64 {
     thread_local!(static UNUSED: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
     UNUSED.with_borrow_mut(|unused| {
-        // Each commit takes one, and asking the browser costs more than the bytes do.
+        // Fetch random bytes in bulk. Every commit needs a random number, and the cost lies in each call
+        // to the browser, not in the bytes.
         if unused.is_empty() {
             *unused = noise(RANDOM_STOCK_BYTES);
         }

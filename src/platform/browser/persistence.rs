@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use super::vendor::may_be_firefox;
 use super::{global, property, task};
 
-/// Chromium and WebKit decide by themselves.
+/// Whether asking for persistence may show the user a prompt. Chromium and WebKit decide without one.
 pub fn asking_may_prompt() -> bool {
     may_be_firefox()
 }

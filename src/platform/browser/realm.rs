@@ -1,5 +1,5 @@
-//! Telling an object's class where `instanceof` cannot. Each frame has classes of its own, and so
-//! has the sandbox of a test runner, whose IndexedDB gives out objects of Node's.
+//! Finds an object's class where `instanceof` fails. Each frame has its own copy of every class. So does
+//! a test runner's sandbox, where IndexedDB returns objects of Node's classes.
 
 use js_sys::{ArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -10,7 +10,7 @@ extern "C" {
     fn type_tag(object: &JsValue) -> Result<JsValue, JsValue>;
 }
 
-/// `tag` is such as "[object Object]".
+/// Whether `Object.prototype.toString` gives `tag` for the value, such as "[object Object]".
 pub fn has_tag(value: &JsValue, tag: &str) -> bool {
     type_tag(value).is_ok_and(|found| found == tag)
 }
@@ -20,7 +20,7 @@ pub fn cast<'a, T: JsCast>(value: &'a JsValue, tag: &str) -> Option<&'a T> {
     (value.has_type::<T>() || has_tag(value, tag)).then(|| value.unchecked_ref())
 }
 
-/// The content of a `Uint8Array`. Anything else has none.
+/// The bytes of a `Uint8Array`. Any other value gives an empty vector.
 pub fn bytes(value: &JsValue) -> Vec<u8> {
     cast(value, "[object Uint8Array]")
         .filter(|_| ArrayBuffer::is_view(value))

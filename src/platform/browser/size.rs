@@ -8,9 +8,10 @@ use super::{property, realm};
 /// What any value takes, apart from its contents.
 const SLOT_BYTES: usize = 16;
 
-/// Counts no further than `enough`. A Blob counts as empty, since its bytes stay on disk.
+/// Estimates a value's size in bytes, and stops counting at `enough`. A Blob counts as empty, since its
+/// bytes stay on disk.
 pub fn size_of(value: &JsValue, enough: usize) -> usize {
-    // A value may hold itself, or one part many times.
+    // Count each object once, since a value may contain itself, or the same part many times.
     let seen = Set::new(&JsValue::UNDEFINED);
     let mut uncounted = vec![Array::of1(value)];
     let mut bytes = 0_usize;
@@ -35,7 +36,7 @@ pub fn size_of(value: &JsValue, enough: usize) -> usize {
     bytes
 }
 
-/// A view is stored with the whole of its buffer.
+/// The size of an ArrayBuffer, or of the whole buffer behind a view, since IndexedDB stores all of it.
 fn buffer_bytes(object: &JsValue) -> Option<usize> {
     let buffer = match ArrayBuffer::is_view(object) {
         true => property(object, "buffer"),

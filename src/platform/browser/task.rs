@@ -25,8 +25,8 @@ pub type Returned = Result<JsValue, JsValue>;
 
 pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
-/// What a promise settles with. Once this is dropped, a promise that never settles holds no memory
-/// of ours.
+/// Holds a promise's outcome once it has settled. Dropping this frees our memory, even if the promise
+/// never settles.
 pub struct Awaited {
     outcome: Rc<RefCell<Option<Returned>>>,
     _callbacks: [Callback; 2],

@@ -8,7 +8,7 @@ use crate::platform::{Callback, Held, Holding};
 
 #[wasm_bindgen]
 extern "C" {
-    // Node's handle is an object, not a number.
+    // The timer's id is a `JsValue`, because Node returns an object and not a number.
     #[wasm_bindgen(js_name = setTimeout)]
     fn set_timeout(callback: &Function, delay_ms: i32) -> JsValue;
     #[wasm_bindgen(js_name = clearTimeout)]
@@ -27,12 +27,13 @@ pub fn steady_ms() -> i64 {
     performance_now() as i64
 }
 
-/// A time on the steady clock. `i64::MAX` never comes.
+/// The time on the steady clock that is `wait_ms` from now. `i64::MAX` means never.
 pub fn deadline_ms(wait_ms: i64) -> i64 {
     steady_ms().saturating_add(wait_ms)
 }
 
-/// Dropping a timer cancels it. A timer fires after a minute at the latest, so check the time on waking.
+/// A timer that is cancelled when dropped. A delay is capped at a minute, so the timer may fire early,
+/// and the caller must check the time.
 pub struct Timer {
     handle: JsValue,
     _callback: Callback,

@@ -1,5 +1,5 @@
-// Walks over users' values. They are JavaScript because a walk from Rust would cross the boundary
-// several times for each part of the value.
+// Functions that walk through users' values. They are written in JavaScript because a walk from Rust
+// would call into JavaScript several times for each part of the value.
 
 /** Such as "[object Map]", whichever realm the object is from. @param {unknown} value */
 const tagOf = (value) => Object.prototype.toString.call(value);

@@ -42,7 +42,7 @@ pub fn copy(value: &JsValue, name: &dyn Fn() -> String) -> Result<Option<Opaque>
         true => Err("The browser could not copy it.".into()),
         false => Ok(copy),
     });
-    // The copy is measured where there is one, so that the value's getters run only once.
+    // Measure the copy if copying worked, so that the original's getters run only once.
     if is_deeper_than(copy.as_ref().unwrap_or(value), VALUE_DEPTH).unwrap_or(false) {
         let message = format!("{} is nested more than {VALUE_DEPTH} deep.", name());
         return Err(Error::new(Code::LimitExceeded, message));

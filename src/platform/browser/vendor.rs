@@ -4,9 +4,9 @@ use js_sys::Error;
 
 use super::property;
 
-/// False only where the JavaScript engine shows itself to be Chromium's or WebKit's, so an unknown
-/// browser gets Firefox's precautions. A page can set any global and a user can disguise the user
-/// agent, so this goes by the shape of a new error.
+/// Whether this browser may be Firefox. False only where the JavaScript engine is clearly Chromium's or
+/// WebKit's, so an unknown browser gets Firefox's precautions. A page can set any global and a user can
+/// disguise the user agent, so the test looks at the properties of a new `Error`.
 pub fn may_be_firefox() -> bool {
     thread_local!(static MAY_BE_FIREFOX: bool = !is_chromium_or_webkit());
     MAY_BE_FIREFOX.with(bool::clone)

@@ -27,7 +27,8 @@ extern "C" {
 
 pub struct HostLocale;
 
-/// Making a formatter takes far longer than a commit, and using one longer than the rest of `issue`.
+/// A time zone's cached formatter and offsets. Making a formatter takes far longer than a commit, and
+/// even using one takes longer than the rest of `issue`.
 struct Zone {
     name: String,
     formatter: DateTimeFormat,
@@ -42,7 +43,8 @@ thread_local! {
 }
 
 const UTC: &str = "UTC";
-/// A sale asks about now, and its clock guard about a few other times.
+/// How many offsets each zone caches. An `issue` needs the current one, and its check of the clock needs
+/// a few others.
 const SECONDS_KEPT: usize = 8;
 
 impl Locale for HostLocale {
@@ -90,7 +92,7 @@ impl Locale for HostLocale {
 
     fn upper_case(&self, letter: char) -> char {
         let lower = JsString::from(letter).to_lower_case();
-        // The capital of "ß" is two letters, so there the small letter stands for both.
+        // The capital of "ß" is two letters, so in such a case the lower-case letter is used instead.
         let single = lower.to_upper_case().as_char().or_else(|| lower.as_char());
         single.unwrap_or(letter)
     }
@@ -127,7 +129,7 @@ fn name_of(formatter: &DateTimeFormat) -> Option<String> {
     property(&formatter.resolved_options(), "timeZone").as_string()
 }
 
-/// From a text that ends in "GMT", "GMT+05:30" or "GMT-00:44:30".
+/// Parses the offset from a text that ends in "GMT", "GMT+05:30" or "GMT-00:44:30".
 fn read_offset_ms(text: &str) -> Option<i64> {
     let mut offset = text.rsplit_once('T')?.1.chars();
     let sign = match offset.next() {

@@ -15,13 +15,13 @@ pub struct Faults {
     pub lost_message: u32,
     pub failed_request: u32,
     pub full_disk: u32,
-    /// The connection goes once `commit()` has been called, and the transaction may land or not.
+    /// The connection is lost after `commit()` has been called, and the transaction may or may not land.
     pub lost_connection: u32,
     /// The tab dies once `commit()` has been called: before `complete`, or just after.
     pub death_at_commit: u32,
 }
 
-/// Begins afresh, with an empty store. Kill the old tabs first, or they are never freed.
+/// Starts a new simulated device with an empty store. Kill the old tabs first, or they are never freed.
 pub fn reset(seed: u64, has_web_locks: bool) {
     schedule::replace_device(seed);
     locks::set_available(has_web_locks);
@@ -36,7 +36,7 @@ pub fn take_tally() -> BTreeMap<&'static str, u64> {
     device().tally.take()
 }
 
-/// Runs the next event, or if none comes by `until_ms`, moves the time there and gives false.
+/// Runs the next event. If none is due by `until_ms`, moves the clock to that time and returns false.
 pub fn step(until_ms: i64) -> bool {
     device().step(until_ms)
 }
@@ -52,7 +52,8 @@ pub fn set_online(is_online: bool, tabs: &[Rc<Tab>]) {
     page::set_online(is_online, tabs);
 }
 
-/// A worker gets no page events and has no `localStorage`.
+/// Makes a page, or a worker if `is_page` is false. A worker gets no page events and has no
+/// `localStorage`.
 pub fn new_tab(id: u64, is_page: bool) -> Rc<Tab> {
     Rc::new(Tab {
         id,
@@ -62,7 +63,7 @@ pub fn new_tab(id: u64, is_page: bool) -> Rc<Tab> {
 }
 
 impl Tab {
-    /// Runs `action` there now, with the microtasks that follow from it.
+    /// Runs `action` in this tab now, with the microtasks that follow from it.
     pub fn run<R>(self: &Rc<Self>, action: impl FnOnce() -> R) -> R {
         device().run_in(self, action)
     }
@@ -80,7 +81,7 @@ impl Tab {
         self.run(|| self.page.dispatch(event));
     }
 
-    /// Stops its event loop. Only a page is told.
+    /// Stops the tab's event loop. A page gets the `freeze` event first, and a worker gets no warning.
     pub fn freeze(self: &Rc<Self>) {
         self.dispatch(PageEvent::Freeze);
         self.is_frozen.set(true);
@@ -95,12 +96,12 @@ impl Tab {
             .for_each(|action| self.run(action));
     }
 
-    /// From now on its timers fire only on multiples of `period_ms`. Zero lifts that.
+    /// Makes the tab's timers fire only on multiples of `period_ms`. Zero turns throttling off.
     pub fn throttle(&self, period_ms: i64) {
         self.throttle_ms.set(period_ms);
     }
 
-    /// Ends it with no warning.
+    /// Ends the tab with no warning, as a crash does.
     pub fn kill(self: &Rc<Self>) {
         if self.is_dead.replace(true) {
             return;
@@ -108,7 +109,8 @@ impl Tab {
         trace(Some(self), || "dies".into());
         locks::release_all(self);
         store::abandon_transactions(self);
-        // A dead tab's code reaches nothing. It runs once more only to let go of its memory.
+        // Run in the tab once more, only to free its memory. Code in a dead tab has no effect outside
+        // it.
         self.run(|| {
             store::end_connections(self);
             self.tasks.clear();

@@ -7,7 +7,8 @@ use std::rc::Rc;
 use super::Value;
 use super::schedule::{device, tab};
 
-/// Keeps a callback alive. Whatever calls it holds it weakly.
+/// Keeps a callback alive. The event's source holds only a weak reference, so dropping this stops the
+/// calls.
 pub struct Listener {
     pub(super) _callback: Rc<dyn Any>,
 }
@@ -26,7 +27,7 @@ pub fn random() -> u64 {
     device().random.borrow_mut().u64(..)
 }
 
-/// No simulated disk is filled by bytes, so a few will do.
+/// Gives only a few bytes, because the simulated disk does not fill up by size.
 pub fn noise(_length: usize) -> Vec<u8> {
     random().to_le_bytes().into()
 }

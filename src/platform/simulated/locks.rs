@@ -1,4 +1,4 @@
-//! Web Locks. A frozen tab keeps those that it has, and inherits those that it waits for.
+//! Web Locks. A frozen tab keeps the locks that it holds, and is still granted those that it waits for.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,7 +9,7 @@ use crate::platform::Alarm;
 #[derive(Default)]
 struct Manager {
     is_available: Cell<bool>,
-    /// In order. The first under each name is granted.
+    /// All requests, oldest first. The first request for each name holds that lock.
     requests: RefCell<Vec<Rc<Request>>>,
 }
 

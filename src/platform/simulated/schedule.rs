@@ -9,7 +9,7 @@ use super::control::Faults;
 use super::{page, task};
 
 pub type Action = Box<dyn FnOnce()>;
-/// When an event happens, and its turn among those of that time.
+/// An event's time, and its place in the order of the events that have the same time.
 pub type Turn = (i64, u64);
 
 /// An event with no tab is the browser's own.
@@ -18,7 +18,7 @@ type Event = (Option<Rc<Tab>>, Action);
 pub struct Device {
     pub random: RefCell<fastrand::Rng>,
     pub steady_ms: Cell<i64>,
-    /// The device's clock less the steady one.
+    /// The device's clock minus the steady clock.
     pub clock_offset_ms: Cell<i64>,
     pub faults: Cell<Faults>,
     pub tally: RefCell<BTreeMap<&'static str, u64>>,
@@ -39,7 +39,7 @@ pub struct Tab {
     pub(super) throttle_ms: Cell<i64>,
     /// The events that came while it was frozen.
     pub(super) held: RefCell<Vec<Action>>,
-    /// To run once the current event's microtasks have.
+    /// Actions to run after the current event's microtasks.
     pub(super) afterwards: RefCell<Vec<Action>>,
     pub(super) tasks: task::Tasks,
     pub(super) page: page::Page,
@@ -84,7 +84,7 @@ impl Device {
         turn
     }
 
-    /// After the time that crossing between processes takes.
+    /// Schedules `action` after a short random delay, like a message between the browser's processes.
     pub fn soon(&self, tab: Option<&Rc<Tab>>, action: Action) {
         let delay_ms = self.random.borrow_mut().i64(0..3);
         self.after(delay_ms, tab, action);
@@ -94,7 +94,8 @@ impl Device {
         let _event = self.events.borrow_mut().remove(&turn);
     }
 
-    /// Runs the next event, or if none comes by `until_ms`, moves the time there and gives false.
+    /// Runs the next event. If none is due by `until_ms`, moves the clock to that time and returns
+    /// false.
     pub fn step(&self, until_ms: i64) -> bool {
         let next = {
             let mut events = self.events.borrow_mut();
@@ -117,7 +118,7 @@ impl Device {
         true
     }
 
-    /// As one task of the tab's event loop.
+    /// Runs `action` as one task of the tab's event loop, followed by its microtasks.
     pub fn run_in<R>(&self, tab: &Rc<Tab>, action: impl FnOnce() -> R) -> R {
         let outer = self.running.replace(Some(tab.clone()));
         let returned = action();
@@ -179,13 +180,14 @@ pub fn device() -> Rc<Device> {
 
 pub fn replace_device(seed: u64) {
     let old = device();
-    // What the old events hold may still reach for their device as it is dropped.
+    // Drop the old events while their device is still the current one, because their destructors may use
+    // it.
     old.events.take();
     old.shared.clear();
     DEVICE.set(Device::new(seed));
 }
 
-/// The one whose code is running.
+/// The tab whose code is running.
 pub fn tab() -> Rc<Tab> {
     device()
         .running

@@ -115,7 +115,7 @@ pub async fn settled(returned: Returned) -> Returned {
 }
 
 impl Awaited {
-    /// `alarm` rings when it settles.
+    /// `alarm` rings when the promise settles.
     pub fn new(returned: Returned, alarm: Rc<Alarm>) -> Self {
         let promise = match returned {
             Ok(Value::Promise(promise)) => promise,

@@ -19,7 +19,7 @@ pub fn deadline_ms(wait_ms: i64) -> i64 {
     steady_ms().saturating_add(wait_ms)
 }
 
-/// Dropping it cancels it, even if it fell due while its tab was frozen.
+/// A timer that is cancelled when dropped, even if it fell due while its tab was frozen.
 pub struct Timer {
     turn: Turn,
     is_cancelled: Rc<Cell<bool>>,

@@ -11,16 +11,18 @@ use crate::platform::task::{Awaited, Boxed, Returned};
 use crate::platform::{Alarm, time};
 
 struct Question {
-    /// Names the app's function, for a message.
+    /// The name of the app's function, for error messages.
     name: &'static str,
     timeout_ms: i64,
     call: Box<dyn Fn() -> Returned>,
 }
 
-/// Gives a rule what `call` returned or threw, once that has settled. The rule fails with TIMEOUT after `timeout_ms`.
+/// Calls the app from a rule, and gives the rule what `call` returned or threw, once that has settled.
+/// The rule fails with TIMEOUT after `timeout_ms`.
 ///
-/// `call` runs once in each transaction that decides the rule, and never in a rehearsal. So ask
-/// last, and `want` beforehand whatever is read afterwards.
+/// `call` runs once in each transaction that decides the rule, and never in a rehearsal. So a rule
+/// should ask as its last step, and should first request, with `want`, any record that it reads
+/// afterwards.
 pub fn ask(
     view: &mut View,
     name: &'static str,
@@ -36,8 +38,9 @@ pub fn ask(
     Ok(answer.downcast_ref().cloned().ok_or_else(misdirected)?)
 }
 
-/// Puts a cohort's questions to the app. A transaction with no request would commit, so one is kept
-/// under way meanwhile. An answer does not wait for that request, which would cost each a round trip.
+/// Puts a cohort's questions to the app. IndexedDB commits a transaction that has no pending request, so
+/// the asker keeps a dummy request pending meanwhile. An answer is returned without waiting for that
+/// request, because waiting would add a round trip to every answer.
 pub(super) struct Asker<'a> {
     transaction: &'a Transaction,
     keepalive: Option<Boxed<'a, Result<(), Error>>>,
@@ -51,7 +54,8 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// Fails if the transaction does. Await nothing after this but another answer, or `resume`.
+    /// Calls the app and waits for its answer. Fails if the transaction fails. The transaction may be
+    /// inactive on return, so the caller must next await only another `answer`, or `resume`.
     pub async fn answer(&mut self, question: Opaque) -> Result<Answer, Error> {
         let Question {
             name,
@@ -74,7 +78,8 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// Returns while the transaction is active, which it is only in a request's callback.
+    /// Waits for the dummy request, so that the caller can make requests again. A transaction accepts
+    /// requests only while it is active, which here means in a request's callback.
     pub async fn resume(&mut self) -> Result<(), Error> {
         match self.keepalive.take() {
             Some(keepalive) => keepalive.await,

@@ -1,5 +1,5 @@
-//! Calls that have not yet entered a transaction, in call order. Only these can get BUSY, so it
-//! always means that nothing was written.
+//! Calls that have not yet entered a transaction, in call order. Only these calls can fail with BUSY, so
+//! BUSY always means that nothing was written.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -17,7 +17,9 @@ pub(super) struct Backlog {
     session: Rc<Session>,
     busy_timeout_ms: i64,
     calls: RefCell<VecDeque<AnyCall>>,
-    /// The wait for BUSY restarts whenever one of our own cohorts gets the store.
+    /// When one of this handle's cohorts last got the store, or the page last woke, on the steady clock.
+    /// The BUSY timeout restarts from this time, because a call that waited behind this handle's own
+    /// work, or in a sleeping page, was not being blocked by another transaction.
     progress_ms: Cell<i64>,
     busy_timer: RefCell<Option<Timer>>,
 }
@@ -72,7 +74,7 @@ impl Backlog {
         names
     }
 
-    /// The transaction that the next cohort needs.
+    /// The mode of the transaction that the next cohort needs.
     pub fn mode(&self) -> Mode {
         let calls = self.calls.borrow();
         let mut cohort = calls.iter().take(self.cohort_size(Mode::Write));

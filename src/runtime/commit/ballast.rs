@@ -1,5 +1,6 @@
-//! The ballast: space that is set aside for a full disk. Such a disk refuses any transaction that puts
-//! a record, even one that frees more than it adds. Deleting the ballast makes room for those clean-ups.
+//! The ballast is a large record that reserves disk space for clean-ups. A full disk refuses any
+//! transaction that puts a record, even one that frees more than it adds. Deleting the ballast makes
+//! room for such a transaction.
 
 use std::cell::Cell;
 
@@ -16,15 +17,17 @@ use crate::platform::store::Transaction;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum State {
-    /// `open` has yet to look.
+    /// `open` has not yet checked whether the store has a ballast.
     #[default]
     Unknown,
     Stored,
-    /// A store that nothing has been written to needs no ballast, and its first sale must not wait for one.
+    /// The store has no ballast. It needs none until something has been written, and the first write
+    /// should not have to wait for the ballast to be stored.
     Absent,
     /// The first write has committed, so the next transaction that may write stores the ballast.
     Due,
-    /// The ballast was given up for clean-ups. New data must fit beside it again, or would take that room.
+    /// The ballast was deleted to make room for clean-ups. The next write of new data must store the
+    /// ballast again, or that data would use up the freed room.
     Spent,
 }
 
@@ -56,7 +59,8 @@ impl Ballast {
         Ok(())
     }
 
-    /// Takes note of a commit. After the first write, gives a call whose transaction stores the ballast.
+    /// Updates the state after a commit. After the store's first write, returns an empty call for the
+    /// caller to submit, so that there is a transaction to store the ballast in.
     pub fn note_commit(&self, committed: &Uncommitted) -> Option<AnyCall> {
         if committed.has_ballast {
             self.0.set(State::Stored);

@@ -20,7 +20,8 @@ pub enum Access {
     Write,
     /// A write that frees space or leads to that. On a full disk it may spend the ballast.
     Upkeep,
-    /// A write that puts nothing, not even a stamp, and so commits on a full disk.
+    /// A write that only deletes, and so can commit on a full disk. Its cohort stores no stamp (the id
+    /// in the head that shows that a commit landed).
     Delete,
     /// A call whose reply is the open transaction itself, over all of the database's object stores.
     Borrow,
@@ -116,14 +117,15 @@ impl<R: 'static> Call<R> {
         self
     }
 
-    /// `on_end` learns whether the call's writes are final. In a joined transaction that is after
-    /// the reply.
+    /// Sets a callback that learns whether the call's writes were committed. In a joined transaction the
+    /// reply comes first, and the callback runs when that transaction ends.
     pub fn on_end(mut self, on_end: impl FnOnce(Result<(), Error>) + 'static) -> Self {
         self.0.on_end = Some(Box::new(on_end));
         self
     }
 
-    /// `inspect` runs in the task that learns of the commit, before any notice or other task can.
+    /// Sets a callback that sees the reply in the same task that learns of the commit, so that no notice
+    /// or other task can come in between.
     pub fn on_reply(mut self, inspect: impl FnOnce(Option<&mut R>) + 'static) -> Self {
         self.0.on_reply = Some(Box::new(move |reply| {
             inspect(reply.as_mut().ok().and_then(|reply| reply.downcast_mut()))
@@ -138,7 +140,8 @@ impl<R: 'static> Call<R> {
 }
 
 impl Call<Rc<Transaction>> {
-    /// The call's rule only checks the header. The commit loop replies with the transaction.
+    /// Makes a call that borrows the transaction. Its rule is empty, so only the header is checked, and
+    /// the commit loop then replies with the transaction itself.
     pub(super) fn borrowing(name: &'static str) -> Self {
         Self::from_rule(name, Access::Borrow, rule(|_| Ok(())))
     }

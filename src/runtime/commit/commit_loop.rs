@@ -28,7 +28,7 @@ pub(super) enum State {
     #[default]
     Idle,
     Running,
-    /// `db.transaction` or `destroy` has the transaction in flight.
+    /// The transaction in flight has been lent to `db.transaction` or `destroy`.
     Lent,
 }
 
@@ -43,7 +43,7 @@ pub(super) struct CommitLoop {
     pub compactor: Compactor,
     pub busy_timeout_ms: i64,
     pub state: Cell<State>,
-    /// Rings when a loan or the handle ends.
+    /// Rings when a lent transaction is given back, or when the handle ends.
     pub loan_alarm: Rc<Alarm>,
 }
 
@@ -104,14 +104,16 @@ impl CommitLoop {
         }
     }
 
-    /// Makes room for the next try of a transaction that only the app can run again.
+    /// Asks for a compaction if a joined transaction failed on a full disk. Only the app can run that
+    /// transaction again, and the compaction makes room for its next try.
     pub fn note_joined_failure(self: &Rc<Self>, error: &Error) {
         if error.code == Code::QuotaExceeded && self.compactor.request() {
             self.check_store();
         }
     }
 
-    /// Finds out whether a transaction landed that failed with `error` after its commit was sent.
+    /// Finds out whether a transaction committed after all, when it failed with `error` after `commit()`
+    /// had been called.
     pub async fn find_outcome(
         &self,
         evidence: Option<&Evidence>,
@@ -130,7 +132,8 @@ impl CommitLoop {
         };
         let outcome = search.outcome(error).await;
         if let Outcome::Unknown = outcome {
-            // The cohort may hold claims that nobody will settle.
+            // The cohort may have stored claims that no caller knows of, and so nobody would settle.
+            // Starting a new session gives them back.
             self.session.renew();
         }
         outcome
@@ -144,7 +147,7 @@ impl CommitLoop {
                 Ok(()) => has_failed = false,
                 Err(_) if self.connector.was_interrupted() => {}
                 Err(error) if error.code.is_final() => self.life.end(error),
-                // A lost connection is worth one more try.
+                // The connection may have been lost, so try once more before failing the calls.
                 Err(error) if !has_failed => {
                     has_failed = true;
                     reconnect_after(&self.connector, &self.decider, &error);
@@ -159,7 +162,8 @@ impl CommitLoop {
         }
     }
 
-    /// An error means that no call entered the transaction.
+    /// Runs the next cohort in a transaction. Returns an error only if the transaction failed before any
+    /// call had left the backlog.
     async fn run_cohort(self: &Rc<Self>) -> Result<(), Error> {
         let mode = self.backlog.mode();
         let transaction = self.connector.begin(mode).await?;
@@ -185,8 +189,9 @@ impl CommitLoop {
         Ok(())
     }
 
-    /// Decides the calls and sends their writes. A cohort is either the one chunk of each call, or
-    /// the many chunks of one. Calls that must wait for another transaction go back to the backlog.
+    /// Decides the calls and sends their writes. A cohort is either several calls with one chunk each,
+    /// or one call with many chunks. Calls that must wait for another transaction go back to the
+    /// backlog.
     async fn decide_and_send(
         &self,
         attempt: &mut Attempt,
@@ -305,7 +310,8 @@ impl CommitLoop {
         Outcome::Committed
     }
 
-    /// Makes deferred reads whose own transaction has ended. What fails here too counts as damaged.
+    /// Repeats, in a new transaction, deferred reads whose own transaction has ended. A record that
+    /// cannot be read here either counts as damaged.
     async fn read_again(&self, reads: &[DeferredRead]) {
         while !reads.is_empty()
             && let Ok(transaction) = self.connector.begin(Mode::Read).await

@@ -1,4 +1,4 @@
-//! The way in for calls, and what the rest of the runtime may do to committing.
+//! The interface to the commit loop. The rest of the runtime submits calls and controls commits here.
 
 use std::rc::Rc;
 
@@ -88,7 +88,8 @@ impl Committer {
         self.commit_loop.check_store()
     }
 
-    /// From now on, every transaction checks the header against `admission`.
+    /// Records that the handle has opened. Every later transaction checks the header against
+    /// `admission`.
     pub(in crate::runtime) fn admit(&self, admission: Admission, has_ballast: bool) {
         self.commit_loop.decider.admission.replace(Some(admission));
         self.commit_loop.ballast.0.set(match has_ballast {
@@ -105,7 +106,8 @@ impl Committer {
             .is_some_and(|admission| admission.creator.is_some())
     }
 
-    /// Whether this handle may hold `onCreate`. An `open` takes that before it has been admitted.
+    /// Whether the store may name this handle as the one that runs `onCreate`. That is possible while
+    /// `open` is under way, because the store records the creator before the handle has its admission.
     pub(in crate::runtime) fn may_be_creator(&self) -> bool {
         self.is_creator() || self.commit_loop.decider.admission.borrow().is_none()
     }
@@ -132,14 +134,15 @@ impl Committer {
         self.run(Call::borrowing(name))
     }
 
-    /// Ends after the calls that have been made so far.
+    /// Waits until the calls that have been made so far have finished.
     pub(in crate::runtime) async fn flush(&self) {
         if self.commit_loop.is_running() {
             _ = self.check_store().await;
         }
     }
 
-    /// Commits a call that reads nothing, at once and past the backlog, as a closing page must.
+    /// Commits a call that reads nothing, at once and ahead of the backlog. A closing page needs this,
+    /// because it cannot wait for a read.
     pub(in crate::runtime) fn write_blindly(&self, call: Call<()>) {
         let Ok(transaction) = self.commit_loop.connector.connection.begin(Mode::Write) else {
             return;
@@ -198,7 +201,8 @@ impl Committer {
 fn on_loss(commit_loop: &Rc<CommitLoop>, loss: Loss) {
     match loss {
         Loss::Deleted => commit_loop.life.end(header::lost()),
-        // Asking the app for its database in the middle of an upgrade could block that upgrade.
+        // Do not reconnect yet: asking the app for its database during an upgrade could block the
+        // upgrade.
         Loss::Upgraded => commit_loop.decider.is_trusted.set(false),
         Loss::Closed => {
             let reason = caused(

@@ -9,12 +9,14 @@ use crate::platform::{Alarm, time};
 
 /// Each round moves the deletions down by about one of LevelDB's levels, of which there are seven.
 const ROUNDS: usize = 6;
-/// A compaction counts as over when the usage has stayed the same for this many looks.
+/// A compaction counts as finished when the disk usage has been the same in this many checks.
 const STEADY_LOOKS: usize = 4;
 const LOOK_INTERVAL_MS: i64 = 50;
-/// Twice this is below the default wait before `BUSY`, since the handle's other calls wait meanwhile.
+/// The longest wait for the disk usage to settle. A compaction waits twice and holds up the handle's
+/// other calls, so twice this time must stay below the default BUSY timeout.
 const PATIENCE_MS: i64 = 3_000;
-/// A store that is really full must refuse its calls quickly, so it is not compacted for each of them.
+/// The pause between compactions. A store that is really full must refuse calls quickly, so it is not
+/// compacted again for each call.
 const REST_MS: i64 = 1_000;
 
 #[derive(Default)]
@@ -24,7 +26,8 @@ pub(super) struct Compactor {
 }
 
 impl Compactor {
-    /// Asks for a compaction ahead of the next transaction. False if none could help now.
+    /// Asks for a compaction before the next transaction. Returns false if this browser needs none, or
+    /// if one has only just run.
     pub fn request(&self) -> bool {
         let rests_until_ms = self.rests_until_ms.get();
         let is_resting = rests_until_ms.is_some_and(|until_ms| time::steady_ms() < until_ms);
@@ -37,7 +40,8 @@ impl Compactor {
         self.rests_until_ms.set(None);
     }
 
-    /// A failure is not reported, since the refused call then fails again and says that the disk is full.
+    /// Runs the compaction that was asked for, if any. A failed compaction is not reported, because the
+    /// refused call then fails again and tells its caller that the disk is full.
     pub async fn run_if_due(&self, connector: &Connector) {
         if self.is_due.get() {
             _ = compact(connector).await;
@@ -61,7 +65,8 @@ async fn compact(connector: &Connector) -> Result<(), Error> {
     Ok(())
 }
 
-/// A compaction runs in the background, and takes more room until it ends, so a write would be refused.
+/// Waits until the disk usage stops changing. A compaction runs in the background and takes extra room
+/// until it ends, so a write made any sooner would be refused.
 async fn wait_for_steady_usage() {
     let (alarm, deadline_ms) = (Alarm::new(), time::deadline_ms(PATIENCE_MS));
     let (mut latest, mut steady_looks) = (None, 0);

@@ -12,7 +12,7 @@ use crate::runtime::peers::session::Session;
 enum Progress {
     None,
     InFlight(Rc<Transaction>),
-    /// We aborted the transaction, for a reason that is none of its calls' fault.
+    /// This handle aborted the transaction because the page was frozen or left. No call was at fault.
     Interrupted,
 }
 
@@ -36,7 +36,8 @@ impl Connector {
         }
     }
 
-    /// Never begins while the page is frozen, when the transaction would block every other tab.
+    /// Begins a transaction, first waiting for the page to be awake. A transaction in a frozen page
+    /// would block every other tab.
     pub async fn begin(&self, mode: Mode) -> Result<Rc<Transaction>, Error> {
         loop {
             if let Some(error) = self.life.ending() {

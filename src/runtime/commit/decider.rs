@@ -19,7 +19,8 @@ use crate::runtime::Settings;
 use crate::runtime::life::stage::Life;
 use crate::runtime::peers::session::Session;
 
-/// The one hook by which a part of the runtime takes part in every commit.
+/// A hook that lets another part of the runtime take part in every commit. The keeper of the rollback
+/// mark implements it.
 pub(crate) trait CommitWatcher {
     /// A rule that runs before the calls of each cohort that may write. It may read only the header.
     fn before_writes(&self, view: &mut View) -> Ruling<()>;
@@ -34,7 +35,8 @@ pub(super) struct Decider {
     pub watcher: Rc<dyn CommitWatcher>,
     /// `None` until `open` has been admitted.
     pub admission: RefCell<Option<Admission>>,
-    /// False from a hint that the store may be gone until its header has been read again.
+    /// Whether this handle's caches can be relied on. Becomes false on any hint that the store may be
+    /// gone, and true again once the header has been read.
     pub is_trusted: Cell<bool>,
     cache: RefCell<Cache>,
     last_stamp: Cell<Stamp>,
@@ -46,8 +48,8 @@ pub(super) struct Conditions {
     pub stamp: Option<Stamp>,
     /// Whether the cohort may put records, which the watcher's rule needs.
     pub may_write: bool,
-    /// After this time on the steady clock, a call that would ask the app is left undecided, with
-    /// those behind it. The first call is always decided.
+    /// After this time on the steady clock, a call that would ask the app is left undecided, and so are
+    /// the calls after it. The cohort's first call is always decided.
     pub asking_deadline_ms: i64,
 }
 
@@ -111,8 +113,8 @@ impl Decider {
         Ok(cohort)
     }
 
-    /// Gives the results of the calls that it decided, which are the first ones. It returns while
-    /// the transaction is active.
+    /// Runs the rules, and returns their results and the plan of writes. If time runs out, only the
+    /// first calls have results. The transaction is still active on return.
     pub async fn decide(
         &self,
         transaction: &Transaction,
@@ -140,7 +142,8 @@ impl Decider {
         }
         asker.resume().await?;
         self.is_trusted.set(true);
-        // The cohort then holds the only copy of the cache, and can change it in place.
+        // Drop this reference to the cache, so that the cohort has the only one and can change the cache
+        // without copying it.
         self.cache.take();
         let (results, plan, cache) = cohort.finish(self.storing(conditions.stamp));
         self.cache.replace(cache);
@@ -148,7 +151,7 @@ impl Decider {
         Ok((results, plan))
     }
 
-    /// The plan of rules that read nothing.
+    /// Runs rules that read nothing, and returns their plan of writes.
     pub fn decide_blindly(&self, transaction: &Transaction, chunks: &[Chunk]) -> Plan {
         let (mut cohort, env) = (Cohort::default(), self.env(0));
         let wants = cohort.advance(&rules_of(chunks), None, &env);
@@ -158,8 +161,9 @@ impl Decider {
         plan
     }
 
-    /// A worker of this handle that looks now joins the cohort, which is fixed only after the first
-    /// round. So a free handler gets a job by the commit that adds it.
+    /// Wakes this handle's workers if the rehearsal added a job. The cohort is fixed only after the
+    /// first round of reads, so their claims still join it, and a job is added and claimed in one
+    /// commit.
     fn wake_claimers(&self, expected: &[Notice]) {
         for notice in expected {
             if let Notice::Claimable { .. } = notice {

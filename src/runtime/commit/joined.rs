@@ -1,5 +1,5 @@
-//! Calls that were given `tx`. They run one cohort at a time for each transaction, across handles,
-//! or two of them would read the same counter.
+//! Calls that were given the `tx` option. Each transaction runs one cohort at a time, even if the calls
+//! come from several handles, because two cohorts at once could read the same value of a counter.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -94,7 +94,7 @@ impl Joined {
         }
     }
 
-    /// Runs calls until the transaction ends, and gives how it did.
+    /// Runs calls until the transaction ends, and returns whether it committed.
     pub(super) async fn serve(&self) -> Result<(), Error> {
         let transaction = &self.transaction;
         loop {
@@ -112,13 +112,16 @@ impl Joined {
                     return transaction.ended().await;
                 }
             } else if transaction.idle().await.is_err() {
-                // Calls made after a timer run from this request's callback, when requests are allowed.
+                // The dummy request failed, so the transaction is ending. When that request succeeds,
+                // calls that were made from a timer run in its callback, where the transaction is
+                // active.
                 return transaction.ended().await;
             }
         }
     }
 
-    /// A later cohort's stamp replaces an earlier one's, so only the last is evidence.
+    /// Returns the stamp to look for in the head if it is unknown whether the transaction committed.
+    /// Each cohort's stamp replaces the one before, so only the last can be found.
     pub(super) fn evidence(&self) -> Option<Evidence> {
         let sent = self.sent.borrow();
         sent.iter()
@@ -126,7 +129,8 @@ impl Joined {
             .find_map(|cohort| cohort.uncommitted.evidence.clone())
     }
 
-    /// Memory must not outlive a rollback, so nothing is published before this.
+    /// Tells callers, caches and other sessions how the transaction ended. Nothing is published earlier,
+    /// because a rollback would leave memory out of step with the store.
     pub(super) fn publish(&self, ending: Result<(), Error>) {
         UNDER_WAY.with(|all| {
             all.borrow_mut()
@@ -210,7 +214,8 @@ impl Joined {
             }
         };
         if self.owner.get() == Owner::App {
-            // The app may commit and leave as soon as it has its reply.
+            // Announce before replying, because the app may commit and leave the page as soon as it has
+            // its reply.
             self.announce_ahead();
         }
         for (mut call, result) in calls.into_iter().zip(results) {
@@ -251,7 +256,7 @@ impl Joined {
                 .add(transaction, calls, &mut uncommitted)?;
         }
         uncommitted.confirm(transaction).await?;
-        // A restore makes millions of requests in one transaction.
+        // Drop the finished requests, because a restore makes millions of them in one transaction.
         uncommitted.sent = Default::default();
         self.sent.borrow_mut().push(SentCohort {
             commit_loop: commit_loop.clone(),

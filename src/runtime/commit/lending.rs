@@ -36,7 +36,8 @@ pub async fn transaction(
     alarm.ring();
     if let (Err(error), true) = (&ending, transaction.is_committing()) {
         ending = match joined.evidence() {
-            // The app's own writes leave no stamp to look for.
+            // Only Counterfoil's calls leave a stamp. Without one, there is no way to tell whether the
+            // app's own writes were committed.
             None if error.code == Code::Storage => Err(error.in_doubt()),
             evidence => commit_loop
                 .find_outcome(evidence.as_ref(), &[], error.clone())

@@ -1,4 +1,4 @@
-//! From a call to its commit.
+//! Takes each call from the backlog, through a transaction, to its reply.
 
 mod asking;
 mod backlog;

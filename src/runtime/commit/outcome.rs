@@ -15,7 +15,7 @@ use crate::platform::time::{self, Timer};
 pub(super) enum Outcome {
     Committed,
     RolledBack(Error),
-    /// The commit may have landed all the same, so its calls must not run again.
+    /// The commit may or may not have landed, so its calls must not run again.
     Unknown,
 }
 
@@ -35,7 +35,8 @@ impl Outcome {
     }
 }
 
-/// Looks for a cohort's stamp.
+/// Finds out whether a cohort committed, by looking in the head for its stamp: the id that the cohort
+/// stored there with its writes.
 pub(super) struct StampSearch<'a> {
     pub connector: &'a Connector,
     pub decider: &'a Decider,
@@ -97,7 +98,8 @@ impl StampSearch<'_> {
     }
 }
 
-/// Safari's connections can fail every request without ever saying that they closed.
+/// Drops the connection after a storage error, so that the next transaction makes a new one. In Safari a
+/// connection can fail every request without ever reporting that it has closed.
 pub(super) fn reconnect_after(connector: &Connector, decider: &Decider, error: &Error) {
     if error.code == Code::Storage {
         decider.is_trusted.set(false);

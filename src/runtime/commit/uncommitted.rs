@@ -1,4 +1,5 @@
-//! What a transaction has been sent. None of it may be seen before the commit.
+//! What has been sent to a transaction so far. The rest of the runtime must not act on any of it until
+//! the transaction commits.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -28,7 +29,7 @@ impl Uncommitted {
         self.sent = transaction.send(&plan.reads, &plan.writes)?;
         self.write_count += plan.writes.len();
         self.reads = plan.reads;
-        // A later plan's stamp is the same as an earlier one's, so only the first is evidence.
+        // All plans in one transaction have the same stamp, so keep the evidence from the first.
         self.evidence = self.evidence.take().or(plan.evidence);
         self.ledger_version = plan.ledger_version.or(self.ledger_version);
         self.flags.extend(plan.flags);

@@ -15,7 +15,8 @@ use crate::runtime::commit::CommitWatcher;
 use crate::runtime::peers::message::Message;
 use crate::runtime::peers::session::Session;
 
-// A tab's handles tell each other at once, since a new one may sell before the mark has been saved.
+// The keepers of this tab's handles. They pass the mark to each other directly, because a new handle may
+// issue a number before the mark has been saved.
 tab_local!(KEEPERS: RefCell<Vec<Weak<MarkKeeper>>>);
 
 pub(crate) struct MarkKeeper {
@@ -47,7 +48,8 @@ impl MarkKeeper {
         keeper
     }
 
-    /// Marks of any other store are ignored from now on.
+    /// Sets the store whose mark is kept, and takes over that mark from this tab's other handles. Marks
+    /// of any other store are ignored from now on.
     pub fn follow(&self, store_id: &str) {
         self.mark.borrow_mut().store_id = store_id.into();
         for other in tab_keepers() {
@@ -56,7 +58,7 @@ impl MarkKeeper {
         }
     }
 
-    /// Reads the saved mark, for `open` and after a time in which this page heard nothing.
+    /// Reads the saved mark. Called by `open`, and when the page wakes and may have missed messages.
     pub fn load(self: &Rc<Self>) -> impl Future<Output = ()> + use<> {
         self.hear_bytes(self.store.read_now());
         let keeper = self.clone();
@@ -74,7 +76,7 @@ impl MarkKeeper {
         self.mark.borrow().ledger_version
     }
 
-    /// Saves the mark now if it has risen, as before the page stops or the handle closes.
+    /// Saves the mark now if it has risen. Also called before the page stops or the handle closes.
     pub fn save(self: &Rc<Self>) {
         let _timer = self.save_timer.take();
         if !self.is_unsaved.take() {
@@ -86,13 +88,14 @@ impl MarkKeeper {
         self.session.post(&[Message::Mark(mark)]);
     }
 
-    /// Ends once the latest mark has been stored, or has failed to be.
+    /// Saves the mark, and waits until that write has succeeded or failed.
     pub async fn flush(self: &Rc<Self>) {
         self.save();
         self.store.flush().await;
     }
 
-    /// Saves the mark a last time, unless the store has gone and must leave none behind.
+    /// Saves the mark a last time. If the store has been lost, nothing is saved, so that no mark is left
+    /// behind for it.
     pub fn end(self: &Rc<Self>, ending: &Error) {
         if ending.code == Code::StoreLost {
             self.is_unsaved.set(false);

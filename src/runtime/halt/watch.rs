@@ -1,5 +1,5 @@
-//! Follows the store's halts, for this handle's cached numbers and its subscribers. It goes by the
-//! header and not by a message, so a tab that slept through a halt learns of it too.
+//! Tracks the store's halts, to clear this handle's cached numbers and tell its subscribers. The state
+//! is read from the header and not from messages, so a tab that slept through a halt learns of it too.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -32,12 +32,12 @@ impl HaltWatch {
         })
     }
 
-    /// Subscribers hear only of what changes after this.
+    /// Records the state that `open` found. Subscribers hear only of later changes.
     pub fn begin_at(&self, state: &State) {
         self.known.set(Some(outline(state)));
     }
 
-    /// For when the header may have changed.
+    /// Reads the halt state again. Call this whenever the header may have changed.
     pub fn look(self: &Rc<Self>) {
         let watch = self.clone();
         let call = Call::new("checking the store", Access::Read, halt::state);
@@ -53,7 +53,8 @@ impl HaltWatch {
         if before.is_none_or(|before| before == now) {
             return;
         }
-        // Also after a resume: counters may have been set right since these numbers were drawn.
+        // Clear the cached numbers after a resume as well as a halt, because the counters may have been
+        // corrected since those numbers were drawn.
         self.caches.clear();
         let event = cause.map_or(Event::Resumed, |_| Event::Halted);
         self.life.events.tell_subscribers(event);

@@ -1,4 +1,5 @@
-//! The start and end of a backup's journal. Every commit adds to it in between, so it must end.
+//! Starts and ends a backup's journal. Every commit adds to the journal while it exists, so a journal
+//! that has been started must always be ended.
 
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use crate::platform::task;
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Call};
 
-/// The call counts as upkeep, so that a store on a full disk can still be backed up.
+/// Starts a backup. The call is `Upkeep`, so that a store on a full disk can still be backed up.
 pub async fn begin_backup(handle: &Handle) -> Result<Backup, Error> {
     handle.backups_under_way.update(|count| count + 1);
     let call = Call::new("backup.begin", Access::Upkeep, Backup::begin);
@@ -16,7 +17,8 @@ pub async fn begin_backup(handle: &Handle) -> Result<Backup, Error> {
     begun.inspect_err(|_| handle.backups_under_way.update(|count| count - 1))
 }
 
-/// Ends after the first try. If that fails, more follow for as long as the handle is open.
+/// Ends a backup's journal, and returns after the first try. If that try fails, more follow in the
+/// background for as long as the handle is open.
 pub async fn end_backup(handle: &Rc<Handle>, backup: Rc<Backup>) {
     if try_to_end(handle, &backup).await.is_err() {
         let handle = handle.clone();

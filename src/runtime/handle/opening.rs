@@ -19,8 +19,8 @@ use crate::runtime::liveness::sessions_to_check;
 use crate::runtime::peers::message::Message;
 use crate::runtime::{Handle, Settings};
 
-/// This tab's handles. Destroying or creating a store must reach them before the call resolves,
-/// which a broadcast would not.
+/// This tab's handles. They must learn that a store was destroyed or created before that call resolves,
+/// and a broadcast would reach them too late.
 #[derive(Default)]
 struct Neighbours {
     handles: RefCell<Vec<Weak<Handle>>>,
@@ -66,7 +66,8 @@ pub async fn open(
     Ok(handle)
 }
 
-/// Empties the store first: that can be undone if it is BUSY, where deleting a database cannot.
+/// Empties the store, and then deletes the database. Emptying comes first because it can be called off
+/// if the store is busy, whereas a request to delete a database cannot be withdrawn.
 pub async fn destroy(source: Source) -> Result<(), Error> {
     let connection = Connection::new(source, true, Settings::default().busy_timeout_ms);
     let database_name = connection.database_name().await?;
@@ -85,13 +86,13 @@ pub async fn destroy(source: Source) -> Result<(), Error> {
     connection.delete().await
 }
 
-/// Has a new handle hear of its connection's loss, and of what this tab's other handles do.
+/// Lists a new handle among this tab's handles, and makes it listen for the loss of its connection.
 pub(super) fn register(handle: &Rc<Handle>) {
     NEIGHBOURS.with(|neighbours| neighbours.add(handle));
     handle.committer.watch_connection();
 }
 
-/// Has every other handle read the header again. `handle` needs no session.
+/// Tells every other handle to read the header again. This works even if `handle` has no session.
 pub(super) fn announce_new_header(handle: &Rc<Handle>) {
     distrust_neighbours(handle);
     handle.session.post_in_passing(&header_changed());
@@ -132,8 +133,9 @@ fn header_changed() -> [Message; 1] {
 struct Opening<'a> {
     handle: &'a Rc<Handle>,
     has_on_create: bool,
-    /// This tab's sessions whose `onCreate` was running when `open` was called. If it was called from
-    /// inside one of them, which cannot be told, each would wait for the other.
+    /// This tab's sessions whose `onCreate` was running when `open` was called. The call may have come
+    /// from inside one of those, and then `open` and `onCreate` would wait for each other. There is no
+    /// way to tell, so the wait for these sessions has a deadline.
     may_be_inside: Vec<SessionId>,
     called_at_ms: i64,
     /// The end of the wait for the sessions in `may_be_inside`.
@@ -173,7 +175,8 @@ impl Opening<'_> {
                 .await?
             {
                 (Opened::Admitted(admission), sessions, has_ballast, ledger_version) => {
-                    // A database that the app closed and then deleted sent its handles no event.
+                    // Tell the other handles if the store is new. If the app closed the old database and
+                    // then deleted it, they got no event.
                     let is_new = *admission.store_id == *new_id;
                     if is_new {
                         distrust_neighbours(self.handle);
@@ -201,8 +204,9 @@ impl Opening<'_> {
         }
     }
 
-    /// The mark is above `ledger_version` after a rollback, and also if another tab has sold meanwhile.
-    /// A transaction that may write tells which, and halts the store if it must.
+    /// Checks whether the store has been rolled back. The mark is above `ledger_version` after a
+    /// rollback, but also if another tab has just issued a number. An empty write tells the two apart,
+    /// because every transaction that may write checks the mark, and halts the store after a rollback.
     async fn look_for_rollback(&self, ledger_version: u64) -> Result<(), Error> {
         let Handle {
             committer,

@@ -36,9 +36,10 @@ pub struct Handle {
     pub supplies: Rc<Supplies>,
     pub(crate) halt_watch: Rc<HaltWatch>,
     pub(crate) mark_keeper: Rc<MarkKeeper>,
-    /// The backups that keep a journal, which closing must end.
+    /// How many of this handle's backups keep a journal. Closing the handle must end those journals.
     pub backups_under_way: Cell<usize>,
-    /// As `open` found it. A handle that replaces this one after a crash must find the same.
+    /// The store's latest sign-out when `open` ran. A handle that replaces this one after a crash must
+    /// find the same value.
     pub last_sign_out: Cell<Option<u64>>,
     pub(crate) liveness: Rc<Liveness>,
     news: Rc<News>,
@@ -109,7 +110,8 @@ impl Handle {
             .resume(Rc::new(move |change| handle.on_session_change(change)));
     }
 
-    /// A handle with no session, for a last transaction on the store of this one, which has ended.
+    /// Makes a second handle on the same store, with no session, so that one last transaction can run
+    /// after this handle has ended.
     pub(super) fn sessionless_twin(&self) -> Rc<Self> {
         let name = self.session.database_name.clone();
         let twin = Self::new(self.connection.twin(), name, self.settings);
@@ -117,7 +119,8 @@ impl Handle {
         twin
     }
 
-    /// Never fails: what cannot be released here, the other sessions take back.
+    /// Closes the handle. This never fails, because the other sessions take back anything that cannot be
+    /// released here.
     pub async fn close(&self) {
         let (life, alarm) = (&self.life, self.life.events.alarm());
         let is_first = life.begin_closing();
@@ -129,7 +132,7 @@ impl Handle {
         while life.ending().is_none() && (!is_first || life.has_open_calls()) {
             alarm.wait().await;
         }
-        // Workers' calls are awaited by no caller.
+        // Workers' own calls are not among the open calls above, so wait for them separately.
         self.committer.flush().await;
         if self.holds_something() {
             let released = self
@@ -147,7 +150,8 @@ impl Handle {
     fn on_end(&self, error: &Error) {
         if header::is_signed_out(error) {
             self.life.events.promise_news_of_end();
-            // The store refuses this handle's calls now, and its jobs must not count a crash.
+            // After a sign-out the store refuses this handle's calls. A farewell still gives its jobs
+            // back, without counting a crash against them.
             if self.holds_something() {
                 self.liveness.say_farewell();
             }
@@ -163,7 +167,8 @@ impl Handle {
     fn on_notice(&self, notice: &Notice) {
         match notice {
             Notice::Holding { session } => self.liveness.watch(*session),
-            // This handle made the job ready, so its workers look without waiting their turn.
+            // This handle made the job ready, so all its workers look at once, even those that are not
+            // first in the line of idle workers.
             Notice::Claimable { queue } => self.queues.standbys.wake_all(queue),
             Notice::Revoked { .. } => self.queues.claims.revoke(notice),
             Notice::Stalled { session, message } => self.queues.report_stall(*session, message),
@@ -242,7 +247,7 @@ impl Handle {
         self.life.events.ring(notice);
     }
 
-    /// Reads everything again, after a time in which anything may have changed unheard.
+    /// Reads everything again. Called when this handle may have missed messages.
     fn catch_up(self: &Rc<Self>) {
         self.halt_watch.look();
         let handle = self.clone();
@@ -265,7 +270,8 @@ impl Handle {
             || self.backups_under_way.get() > 0
     }
 
-    /// An unfinished transaction in a sleeping page would block every other tab.
+    /// Prepares for the page to be frozen or left. The transaction in flight is rolled back, because it
+    /// would block every other tab while the page sleeps.
     fn stop_for_now(&self) {
         self.news.broadcast_gathered();
         self.mark_keeper.save();

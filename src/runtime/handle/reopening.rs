@@ -1,4 +1,4 @@
-//! A handle in place of one whose instance of the wasm has crashed.
+//! Makes a handle to replace one whose instance of the wasm has crashed.
 
 use std::rc::Rc;
 
@@ -10,11 +10,12 @@ use crate::platform::task;
 use crate::runtime::commit::{Access, Call, has_ballast};
 use crate::runtime::{Handle, Settings};
 
-/// Gives the handle at once, so that it can take calls. They wait for its session, as in a page that
-/// has come back. Each transaction checks the earlier handle's `admission`, so a wipe or a sign-out
-/// in between ends this handle too, and no store is ever created here.
+/// Returns the new handle at once, so that it can take calls. The calls wait until its session has
+/// begun. Each transaction checks the earlier handle's `admission`, so a wipe or a sign-out in between
+/// ends this handle too, and no store is ever created here.
 ///
-/// `crash` is reported once the store has been reached, when subscribers are back.
+/// `crash` is reported only once the store has been reached, by when the subscribers have subscribed
+/// again.
 pub fn reopen(
     source: Source,
     settings: Settings,

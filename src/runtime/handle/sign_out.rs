@@ -1,7 +1,7 @@
 //! `close({ everywhere })`: closing every handle on a store.
 //!
-//! The header names the latest sign-out, and each transaction compares that with its handle's
-//! admission. So once a sign-out is stored, no earlier handle can use the store, heard or unheard.
+//! The header names the latest sign-out, and each transaction compares that with its handle's admission.
+//! So once a sign-out is stored, no earlier handle can use the store, even if it missed the broadcast.
 
 use std::rc::Rc;
 
@@ -17,9 +17,11 @@ use crate::runtime::life::stage::closed;
 use crate::runtime::peers::message::Message;
 use crate::runtime::peers::session::{self, Session};
 
-/// Fails if the sign-out could not be stored. `handle` is closed either way, and may have been before.
+/// Closes every handle on the store, and fails if the sign-out could not be stored. `handle` itself is
+/// closed either way, and may already be closed when this is called.
 pub async fn close_everywhere(handle: &Rc<Handle>) -> Result<(), Error> {
-    // Handles that hear this let their pending calls finish, which the stored sign-out would refuse.
+    // Broadcast first, so that the other handles can finish their pending calls. Once the sign-out is
+    // stored, those calls would be refused.
     handle.session.post_in_passing(&[Message::SignOut]);
     handle.life.events.promise_news_of_end();
     handle.close().await;
@@ -45,7 +47,8 @@ pub(super) fn obey(handle: &Rc<Handle>) {
     task::spawn(async move { handle.close().await });
 }
 
-/// Gives the sessions that hold claims. Fails as signed out if another tab's sign-out came first.
+/// Stores the sign-out, and returns the sessions that hold claims. Fails with the signed-out error if
+/// another tab's sign-out was stored first.
 async fn store(signer: &Handle) -> Result<Vec<SessionId>, Error> {
     let committer = &signer.committer;
     let admission = Call::new("db.close", Access::Read, header::present_admission);
@@ -60,10 +63,11 @@ async fn store(signer: &Handle) -> Result<Vec<SessionId>, Error> {
     committer.run(note).await
 }
 
-/// A holder may still start a handler for a claim that it took just before the sign-out. That right
-/// lapses well within this wait: see `queue::permit`. A session frees its lock once it has closed.
+/// Waits until the other sessions have closed and freed their locks, or until time is up. Until then a
+/// session may still start a handler for a job that it claimed just before the sign-out. Its permit to
+/// do so expires well within this wait: see `queue::permit`.
 ///
-/// `holders` is `None` if they are not known.
+/// `holders` is the sessions that hold claims, or `None` if they are not known.
 async fn wait_for_others(own: &Session, holders: Option<Vec<SessionId>>) {
     let shows_by_lock =
         |&holder: &SessionId| session::has_lock(holder) && session::has_lock(own.id());

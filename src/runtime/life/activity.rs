@@ -1,4 +1,5 @@
-//! Counts a handle's calls, workers and handlers that are at work, so that `idle` can wait for none.
+//! Counts a handle's calls, workers and handlers that are at work, so that `idle` can wait until there
+//! are none.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -8,12 +9,13 @@ use crate::platform::Alarm;
 #[derive(Default)]
 pub struct Activity {
     at_work: Cell<i32>,
-    /// How many have ended. The count wraps round, and only its changes matter.
+    /// How many calls, workers and handlers have ended. The count wraps round, and only its changes
+    /// matter.
     ended: Cell<u32>,
     waiters: RefCell<Vec<Rc<Alarm>>>,
 }
 
-/// While it lives, a call, worker or handler that has begun does not count as being at work.
+/// While this guard exists, the call, worker or handler that holds it does not count as being at work.
 pub struct Rest<'a>(&'a Activity);
 
 impl Activity {
@@ -26,7 +28,8 @@ impl Activity {
         self.count(-1);
     }
 
-    /// Marks a wait that only another commit, or time, can end.
+    /// Stops counting the caller as at work. Use this for a wait that only another commit, or time, can
+    /// end.
     pub fn rest(&self) -> Rest<'_> {
         self.count(-1);
         Rest(self)
@@ -36,7 +39,7 @@ impl Activity {
         self.ended.get()
     }
 
-    /// If anything is at work, `alarm` rings once nothing is.
+    /// Returns whether anything is at work. If so, `alarm` will ring when all work has stopped.
     pub fn is_at_work(&self, alarm: &Rc<Alarm>) -> bool {
         let is_at_work = self.at_work.get() > 0;
         if is_at_work {

@@ -27,7 +27,7 @@ type NoticeHook = Rc<dyn Fn(&Notice)>;
 
 #[derive(Default)]
 pub struct Events {
-    /// A waiter with no notice rings only with all the others.
+    /// Each alarm, with the notice that it waits for. An alarm with no notice rings only on `ring_all`.
     waiters: RefCell<Vec<(Option<Notice>, Weak<Alarm>)>>,
     subscribers: RefCell<Vec<(Audience, Subscriber)>>,
     hook: RefCell<Option<NoticeHook>>,
@@ -40,8 +40,8 @@ impl Events {
         self.hook.replace(Some(hook));
     }
 
-    /// Rings `alarm`, for as long as it lives, on each such notice and on [`Self::ring_all`].
-    /// Register before looking, and no wake-up is lost.
+    /// Rings `alarm` on each notice that equals `notice`, and on [`Self::ring_all`], until the alarm is
+    /// dropped. Call this before reading the state that you wait for, so that no wake-up is lost.
     pub(crate) fn ring_on(&self, notice: Option<Notice>, alarm: &Rc<Alarm>) {
         let mut waiters = self.waiters.borrow_mut();
         if waiters.len() == waiters.capacity() {
@@ -102,12 +102,14 @@ impl Events {
         self.ring_where(&|awaited| awaited == Some(notice));
     }
 
-    /// Has subscribers hear of the end even if it is a `close`.
+    /// Makes the app's subscribers hear of the handle's end even if the cause is a `close`, which they
+    /// are normally not told of.
     pub(crate) fn promise_news_of_end(&self) {
         self.is_end_news.set(true);
     }
 
-    /// The app hears why, unless it closed this one handle itself. Live queries always hear.
+    /// Tells waiters and subscribers that the handle has ended. Live queries are always told. The app's
+    /// subscribers are told unless the app closed just this handle itself.
     pub(crate) fn end(&self, error: &Error) {
         self.hook.take();
         self.ring_all();
@@ -134,7 +136,7 @@ impl Events {
     }
 
     fn tell(&self, only: Option<Audience>, event: Event) {
-        // A listener may subscribe or unsubscribe while it runs.
+        // Work on a copy of the list, because a listener may subscribe or unsubscribe while it runs.
         let subscribers: Vec<_> = self
             .subscribers
             .borrow()

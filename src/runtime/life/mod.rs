@@ -1,4 +1,4 @@
-//! What every part of a handle leans on: whether it is open, its waiters and its subscribers.
+//! The state that every part of a handle uses: whether it is open, its waiters and its subscribers.
 
 pub(super) mod activity;
 pub(super) mod events;

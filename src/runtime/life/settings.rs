@@ -10,7 +10,8 @@ pub struct Settings {
     pub trusts_clock: bool,
     pub busy_timeout_ms: i64,
     pub unresponsive_after_ms: i64,
-    /// No option sets this. The simulator tries heads of other sizes.
+    /// The size limit of the head. No option sets it: it is here so that the simulator can try other
+    /// sizes.
     pub head_bytes: usize,
 }
 

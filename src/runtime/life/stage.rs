@@ -13,7 +13,7 @@ enum Stage {
     Open,
     /// No new call or wait may begin. Those already made still finish.
     Closing,
-    /// With CLOSED, STORE_LOST or NEWER_FORMAT, for good.
+    /// The handle has ended for good, with CLOSED, STORE_LOST or NEWER_FORMAT.
     Ended(Error),
 }
 
@@ -49,7 +49,8 @@ impl Life {
         self.hook.set(Some(hook));
     }
 
-    /// Lets the package know not to open this handle again after a crash.
+    /// Sets a hook that hears when the handle closes or ends. The package uses it to avoid reopening
+    /// such a handle after a crash.
     pub fn on_closing(&self, hook: ClosingHook) {
         if let Err(error) = self.check_open() {
             hook(&error, self.ending().is_some());
@@ -57,7 +58,7 @@ impl Life {
         self.closing_hook.get_or_init(|| hook);
     }
 
-    /// Why no new call or wait may begin, if so.
+    /// Fails if the handle is closing or has ended, when no new call or wait may begin.
     pub fn check_open(&self) -> Result<(), Error> {
         match &*self.stage.borrow() {
             Stage::Open => Ok(()),
@@ -117,7 +118,8 @@ impl Life {
             .inspect(|hook| hook(error, has_ended));
     }
 
-    /// Reports the failure of background work that will be tried again. BUSY is expected there, and left out.
+    /// Reports the failure of background work that will be tried again. BUSY is not reported, because it
+    /// is normal for such work.
     pub(crate) fn report_setback(&self, error: &Error) {
         if error.code != Code::Busy && self.is_open() {
             self.events.report(error);
@@ -140,8 +142,8 @@ impl Life {
         }
     }
 
-    /// Ends well when `is_done` or after `wait_ms`, and fails when the handle closes. `alarm` must
-    /// ring when `is_done` may have changed, and on [`Events::ring_all`].
+    /// Waits until `is_done` is true or `wait_ms` has passed, and fails if the handle closes first.
+    /// `alarm` must ring whenever `is_done` may have changed, and on [`Events::ring_all`].
     pub(crate) async fn wait_for(
         &self,
         alarm: &Rc<Alarm>,

@@ -1,5 +1,5 @@
-//! The notices that other sessions owe this one. A tab can die between its commit and the news of
-//! it, so a notice that stays owed is taken as given.
+//! The notices that other sessions have promised to send. A tab can die between a commit and the
+//! broadcast of its notices, so this handle acts on a promised notice that does not arrive in time.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -29,7 +29,8 @@ struct Debt {
 enum Age {
     New,
     Late,
-    /// A read of ours has waited its turn since, so the commit has ended and is not merely slow.
+    /// The notices were late, and this handle has since completed a read. That read queued behind the
+    /// other session's commit, so the commit has ended and is not merely slow.
     Overdue,
 }
 
@@ -60,7 +61,8 @@ impl ExpectedNews {
         }
     }
 
-    /// Tells of a change to everything, after notices of any kind may have been missed.
+    /// Tells subscribers and waiters that everything has changed. Called when any notice may have been
+    /// missed.
     pub async fn assume_everything(&self) -> Result<(), Error> {
         let call = Call::new("checking the store", Access::Read, definitions::get);
         for Definition { kind, name, .. } in self.committer.run(call).await?.iter() {
@@ -91,7 +93,7 @@ impl ExpectedNews {
                 debt.notices
                     .iter()
                     .for_each(|notice| self.life.events.deliver(notice));
-                // Which jobs it settled is not known.
+                // Wake every waiter, since it is not known which jobs that session's commit settled.
                 self.life.events.ring_all();
             }
             let has_read = is_any_late && self.committer.check_store().await.is_ok();

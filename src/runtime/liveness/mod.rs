@@ -1,4 +1,5 @@
-//! Watching the sessions that hold something, and taking it back when they die or go silent.
+//! Watches the sessions that hold claims or other resources, and takes those back when a session dies or
+//! stops answering.
 
 pub(super) mod expected_news;
 
@@ -31,7 +32,8 @@ struct Watched {
     lock: Option<locks::Watch>,
 }
 
-/// Takes back what a session held. The reply is the departure that was assumed.
+/// Takes back what a session held. The reply says how the session was taken to have gone, which is
+/// `Left` if it noted a farewell.
 pub struct Recover {
     pub session: SessionId,
     departure: Departure,
@@ -61,7 +63,8 @@ impl Operation for Farewell {
     }
 }
 
-/// The sessions that hold claims, said farewell or have a backup under way, and whether each said farewell.
+/// Lists the sessions that hold claims, said farewell or have a backup under way. Each comes with a flag
+/// that is true if it said farewell.
 pub(crate) fn sessions_to_check(view: &mut View) -> Ruling<Vec<(SessionId, bool)>> {
     let sessions = queue::sessions_to_check(view)?.into_iter();
     let sessions = sessions.chain(journal::sessions(view)?.map(|session| (session, false)));
@@ -106,7 +109,7 @@ impl Liveness {
         self.watched.take();
     }
 
-    /// Recovers from those of `sessions` that are dead now. Tells whether any was.
+    /// Takes back what the dead ones among `sessions` held. Returns whether any session was dead.
     pub async fn probe(&self, sessions: &[SessionId]) -> Result<bool, Error> {
         let mut found_dead = false;
         for &session in sessions {
@@ -120,8 +123,8 @@ impl Liveness {
         Ok(found_dead)
     }
 
-    /// Recovers from the sessions that are gone, and watches the others. Each comes with whether it
-    /// said farewell.
+    /// Takes back what the departed sessions held, and watches the others. The flag beside each session
+    /// is true if it said farewell.
     pub async fn check(self: &Rc<Self>, sessions: Vec<(SessionId, bool)>) -> Result<(), Error> {
         sessions
             .iter()
@@ -222,7 +225,7 @@ impl Liveness {
         self.is_asking.set(false);
     }
 
-    /// Gives the sessions that are silent.
+    /// Asks every watched session to answer, and returns those that have been silent for too long.
     fn ask_all(&self, now_ms: i64) -> Vec<SessionId> {
         let mut silent = Vec::new();
         if self.session.is_awake() {
@@ -243,8 +246,9 @@ impl Liveness {
             .then(|| locks::watch(&self.session.lock_name_of(session), on_free))?
     }
 
-    /// A worker in the back/forward cache gives its lock up only to a fresh request. Chromium may
-    /// then leave the old request waiting, with every later one behind it, until it is withdrawn.
+    /// Requests each watched lock afresh. A Web Worker in the back/forward cache gives up its lock only
+    /// when a new request arrives. Chromium may then leave the old request waiting, and all later ones
+    /// behind it, so the old request is withdrawn first.
     fn renew_watches(self: &Rc<Self>) {
         for known in &mut *self.watched.borrow_mut() {
             drop(known.lock.take());

@@ -35,8 +35,8 @@ pub fn ask_for_value(
 
 /// Wraps the app's `compose` for one call of `issue`.
 pub fn composer(timeout_ms: i64, compose: Rc<dyn Fn(&Document) -> Returned>) -> Composer {
-    // The rule runs again after `link` has answered, and must then store the very data that `link`
-    // saw, whatever the app has done to the original since.
+    // Keep the first copy of what `compose` gave. The rule runs again after `link` has answered, and
+    // must then store exactly the data that `link` saw, even if the app has since changed the original.
     let first_copy = Rc::new(RefCell::new(None));
     Rc::new(move |view, draft| {
         let (compose, draft, stale_copy) = (compose.clone(), draft.clone(), first_copy.clone());
@@ -54,7 +54,8 @@ pub fn composer(timeout_ms: i64, compose: Rc<dyn Fn(&Document) -> Returned>) -> 
     })
 }
 
-/// What a call that may have asked the app rejects with.
+/// Turns an error into the value that the call rejects with. If one of the app's functions threw, that
+/// is the value that it threw.
 pub fn rejection(error: Error) -> Value {
     match error.cause.as_ref().and_then(|cause| cause.downcast_ref()) {
         Some(Thrown(thrown)) => thrown.clone(),
@@ -76,7 +77,8 @@ pub async fn verify(
     let ring = Box::new(move || ringer.ring());
     let _listener = signal.as_ref().map(|signal| signal.on_abort(ring));
     let check_signal = || signal.as_ref().and_then(Signal::reason).map_or(Ok(()), Err);
-    // Deadlines only rise, so one timer serves many checks. A timer for each would pause Firefox.
+    // Each check's deadline is later than the one before, so one timer serves many checks. Setting a
+    // timer for each check would make Firefox pause.
     let (mut _timer, is_timer_set) = (None, Rc::new(Cell::new(false)));
     let (ringer, is_set) = (alarm.clone(), is_timer_set.clone());
     let lapse = Alarm::calling(Box::new(move || {

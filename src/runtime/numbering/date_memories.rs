@@ -1,12 +1,12 @@
-//! What this handle has learnt about each series' dates. All `series` handles of one name share it,
-//! so making one for each call wastes nothing.
+//! What this handle has learnt about each series' dates. All `series` handles of one name share this
+//! memory, so an app loses nothing by making a new `series` handle for each call.
 
 use std::cell::RefCell;
 
 use crate::engine::limits::DATED_SERIES;
 use crate::engine::series::{DatesSeen, Series};
 
-/// The most recently defined series comes last, and the first is dropped for room.
+/// The most recently defined series comes last. When the list is full, its first entry is dropped.
 #[derive(Default)]
 pub struct DateMemories(RefCell<Vec<(String, DatesSeen)>>);
 

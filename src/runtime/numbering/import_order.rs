@@ -1,7 +1,7 @@
-//! Keeps a handle's calls on a series behind its imports into that series.
+//! Makes a handle's calls on a series wait for its earlier imports into that series.
 //!
-//! An import checks its rows over several tasks before it writes. A later issue would overtake it,
-//! and take a number that one of the rows has.
+//! An import checks its rows over several tasks before it writes. Without this wait, a later `issue`
+//! could overtake the import, and take a number that one of the rows has.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
@@ -16,7 +16,7 @@ use crate::runtime::life::mailbox::Mailbox;
 #[derive(Default)]
 pub struct ImportOrder(RefCell<Vec<Weak<ImportUnderWay>>>);
 
-/// Holds later calls back until it is dropped.
+/// An import that is running. Later calls on its series wait until this value is dropped.
 pub struct ImportUnderWay {
     series: String,
     waiters: RefCell<Vec<Rc<Mailbox<()>>>>,
@@ -34,8 +34,8 @@ impl ImportOrder {
         import
     }
 
-    /// Ends once the imports into `series` that are now under way have ended. A call in a transaction
-    /// cannot wait, since the import waits for that transaction, so it is refused.
+    /// Waits for the imports into `series` that are now under way. A call with `tx` is refused instead,
+    /// because the import is itself waiting for that transaction to end.
     pub async fn wait(&self, series: &Series, joined: Option<&Rc<Joined>>) -> Result<(), Error> {
         let mut endings = Vec::new();
         for import in self.0.borrow().iter().filter_map(Weak::upgrade) {

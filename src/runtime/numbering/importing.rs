@@ -1,4 +1,5 @@
-//! Does what an import asks for, until it is done.
+//! Runs `series.import`. The engine's `Importer` names each step (a read, a write or a comparison of
+//! Blobs), and this module carries it out and hands back the result.
 
 use crate::engine::series::{ImportTask, Imported, Importer};
 use crate::engine::store::cohort::{Reply, Rule};

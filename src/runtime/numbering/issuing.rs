@@ -35,8 +35,8 @@ pub fn issue(
 }
 
 impl Supplies {
-    /// Issues from a series with a range source. If no number is left it waits for a fetch, and for
-    /// another if other calls took all that the first one brought.
+    /// Issues from a series with a range source. If no number is left, the call waits for a range to be
+    /// fetched. It waits again if other calls use up that range first.
     pub async fn issue(
         self: &Rc<Self>,
         source: &Rc<Supplier>,
@@ -60,7 +60,8 @@ impl Supplies {
             };
             let balance = self.read_balance(&source.series, &call.key, call.when());
             if joined.is_some() {
-                // The read waits for the caller's transaction, so the caller must not wait for it.
+                // Read the balance in the background. The read cannot start until the caller's
+                // transaction ends, so awaiting it here would deadlock.
                 let (supplies, source) = (self.clone(), source.clone());
                 task::spawn(async move {
                     balance

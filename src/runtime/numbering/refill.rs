@@ -1,5 +1,6 @@
-//! One fetch of a range. The stored request makes a repeat harmless, so the lock that lets one tab
-//! ask at a time only spares the server, and nobody waits long for it.
+//! One fetch of a range from the app's range source. The request is stored first, so repeating it is
+//! harmless. A lock lets one tab ask at a time, but only to spare the server, so no tab waits long for
+//! it.
 
 use std::rc::Rc;
 
@@ -24,7 +25,8 @@ pub struct Supplier {
     pub read_answer: fn(&Value) -> Result<Range, Error>,
 }
 
-/// The inner error is the source's, and worth another try. The outer one is the store's.
+/// The outer error is a failure of the store. The inner error is a failure of the range source, which is
+/// worth another try.
 pub type RefillResult = Result<Result<Balance, Error>, Error>;
 
 pub struct BeginRefill {
@@ -142,7 +144,7 @@ impl Refill<'_> {
             .await?;
         Ok(match lock.is_answered() {
             true => lock,
-            // The lock's holder is stuck, and would hold up each later fetch as well.
+            // Steal the lock, because its holder is stuck and would hold up every later fetch too.
             false => locks::Exclusive::steal(&name, self.alarm),
         })
     }

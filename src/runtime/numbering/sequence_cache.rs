@@ -1,5 +1,6 @@
-//! Blocks of a sequence's numbers, served from memory. A block enters only after its commit, and
-//! all `sequence` handles of one name share it, so making one for each call wastes nothing.
+//! Blocks of a sequence's numbers, served from memory. A block is cached only after its commit. All
+//! `sequence` handles of one name share the cache, so an app wastes no numbers by making a new
+//! `sequence` handle for each call.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -19,7 +20,7 @@ pub struct SequenceCaches {
     caches: RefCell<Vec<Rc<Cache>>>,
 }
 
-/// Takes up to `most` numbers, or none if that is 0.
+/// Takes up to `most` numbers. If `most` is 0, it only checks that the store is not halted.
 pub struct Draw {
     pub sequence: Rc<Sequence>,
     pub key: Vec<Part>,
@@ -47,8 +48,8 @@ struct Cache {
     /// The calls that wait for a number, in order. While there are any, a call to the store is under
     /// way for them.
     waiters: RefCell<VecDeque<Waiter>>,
-    /// The furthest `advance` since that call to the store, whose block must not give numbers up to
-    /// it.
+    /// The furthest number given to `advance` since the latest block was requested. That block must skip
+    /// all numbers up to this one.
     advanced_to: Cell<Option<i64>>,
 }
 
@@ -65,8 +66,8 @@ impl SequenceCaches {
         }
     }
 
-    /// Serves a number from the cache. Gives `None` if a handle with other options has this key's
-    /// cache.
+    /// Serves a number from the cache. Returns `None` if this key's cache belongs to a `sequence` handle
+    /// with different options.
     pub fn next(&self, sequence: &Rc<Sequence>, key: &[Part]) -> Option<Drawn> {
         let cache = self.find_or_add(sequence, key);
         if !Rc::ptr_eq(&cache.sequence, sequence) && cache.sequence.options != sequence.options {
@@ -149,8 +150,8 @@ impl Cache {
         (block.count > 0).then(|| self.block.replace(block.after(block.from)).from)
     }
 
-    /// Draws enough for all who wait. With numbers still in hand, it only checks that the store is
-    /// there and not halted.
+    /// Draws enough numbers for all waiting calls. If the cache still has numbers, this only checks that
+    /// the store still exists and is not halted.
     fn fetch(self: Rc<Self>, committer: Rc<Committer>) {
         let waiting = self.waiters.borrow().len();
         let size = self.sequence.options.cache.unwrap_or(1);

@@ -1,4 +1,5 @@
-//! Keeps each counter of a series with a range source supplied, in the background.
+//! Fetches ranges in the background, so that the counters of a series with a range source do not run
+//! out.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -78,7 +79,7 @@ impl Supplies {
         Ok(balance)
     }
 
-    /// Fetches now, whatever the backoff, unless numbers are no longer low.
+    /// Fetches a range now, skipping any backoff. Nothing is fetched if the counter is no longer low.
     pub(super) fn refill(
         self: &Rc<Self>,
         source: &Rc<Supplier>,
@@ -90,7 +91,8 @@ impl Supplies {
         mailbox.receive()
     }
 
-    /// Starts whatever background work this balance calls for. A past period gets none.
+    /// Starts background fetches for this counter if it is low, and for the periods that begin soon. A
+    /// counter of a past period is not refilled.
     pub(super) fn keep_up(self: &Rc<Self>, source: &Rc<Supplier>, balance: &Balance) {
         if is_low(source, balance) {
             self.start(source, balance.place.clone());
@@ -144,7 +146,7 @@ impl Supplies {
             supply.source.replace(source.clone());
             return supply.clone();
         }
-        // A supply that no task holds has nothing to remember.
+        // Drop the supplies that no task is using, since they hold nothing worth keeping.
         all.retain(|supply| Rc::strong_count(supply) > 1);
         let supply = Rc::new(Supply {
             place,
@@ -168,7 +170,8 @@ impl Supplies {
 
     async fn keep_supplied(self: Rc<Self>, supply: Rc<Supply>) {
         let mut backoff_ms = REFILL_FIRST_BACKOFF_MS;
-        // The listener stays on during a fetch, which may have begun before the network came back.
+        // Listen for `online` during a fetch too, because a fetch that began while offline may fail
+        // after the network has come back.
         let is_back_online = Mailbox::new(supply.alarm.clone());
         let told = is_back_online.clone();
         let _listener = platform::on_online(Box::new(move || told.put(())));
@@ -204,8 +207,8 @@ impl Supplies {
                     }
                 }
             }
-            // The pause is up to a fifth shorter, so that devices which lost the server together
-            // return apart.
+            // Shorten the pause at random by up to a fifth, so that devices which lost the server at the
+            // same time do not all retry at the same time.
             let pause_ms = backoff_ms - (platform::random() >> 1) as i64 % (backoff_ms / 5);
             let is_wanted = || !supply.waiters.borrow().is_empty() || is_back_online.is_full();
             _ = self
@@ -215,7 +218,7 @@ impl Supplies {
             backoff_ms = (backoff_ms * 2).min(REFILL_LONGEST_BACKOFF_MS);
         }
         supply.is_running.set(false);
-        // A listener may have asked for more while it was told of an error.
+        // A subscriber may have asked for another refill while it was being told of an error.
         if !supply.waiters.borrow().is_empty() {
             let source = supply.source.borrow().clone();
             self.start(&source, supply.place.clone());

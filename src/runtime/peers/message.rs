@@ -14,8 +14,8 @@ pub enum Message {
         is_holding: bool,
     },
     Left(SessionId),
-    /// The session owes these notices, for commits under way or not yet told of. It replaces what
-    /// the session owed before.
+    /// The notices that the session promises to send, for commits that are under way or not yet
+    /// broadcast. The list replaces the session's earlier one.
     Owes {
         session: SessionId,
         notices: Vec<Notice>,
@@ -27,7 +27,7 @@ pub enum Message {
     },
     /// Every handle is to close.
     SignOut,
-    /// The ledger has come this far.
+    /// The sender's rollback mark, which is the latest version of the ledger that it has seen committed.
     Mark(Mark),
 }
 

@@ -14,20 +14,23 @@ use crate::runtime::life::stage::Life;
 pub(crate) struct News {
     life: Rc<Life>,
     session: Rc<Session>,
-    /// Whether the others have been told that this session holds claims, and it still does.
+    /// True while this session holds claims and the other sessions have been told so.
     pub is_known_holder: Cell<bool>,
     /// Notices of commits, held back because a broadcast went out just before.
     gathered: RefCell<Vec<Notice>>,
     gather_until_ms: Cell<i64>,
     gather_timer: RefCell<Option<Timer>>,
-    /// What the others were told to expect. They assume it if this tab dies before it has told them.
+    /// The notices that this session has promised the others. They act on these anyway if this tab dies
+    /// before sending them.
     owed: RefCell<Vec<Notice>>,
-    /// Until then they need not be told again. Later they may have assumed it, or only just have opened.
+    /// Until this time, the promise in `owed` need not be repeated. After it, another session may
+    /// already have acted on the promise, or may have opened too late to hear it.
     told_until_ms: Cell<i64>,
     commits_under_way: Cell<usize>,
 }
 
-/// The notices of a commit that has been announced ahead. Give it to [`News::announce`].
+/// The notices that must wait for a commit's outcome. Pass them to [`News::announce`] once that is
+/// known.
 #[must_use]
 pub(crate) struct Forthcoming(Vec<Notice>);
 
@@ -46,8 +49,9 @@ impl News {
         })
     }
 
-    /// Call this while the transaction holds the store. Notices that only make others look go out now:
-    /// those sessions queue behind the transaction, and are woken even if this tab dies right after.
+    /// Sends the notices that can go out before the commit, and promises or holds back the rest. Call
+    /// this while the transaction holds the store. A session that is woken now queues behind the
+    /// transaction, so it sees the result even if this tab dies right after committing.
     pub fn announce_ahead(&self, notices: Vec<Notice>) -> Forthcoming {
         self.commits_under_way.update(|count| count + 1);
         let (mut ahead, mut later) = (Vec::new(), Vec::new());
@@ -108,7 +112,8 @@ impl News {
             .for_each(|notice| self.life.events.deliver(notice));
     }
 
-    /// A page that is about to stop calls this too, since its timer would not fire.
+    /// Broadcasts the notices that were held back. A page that is about to stop calls this directly,
+    /// since its timer would not fire.
     pub fn broadcast_gathered(&self) {
         let (notices, _timer) = (self.gathered.take(), self.gather_timer.take());
         let is_debt_paid = self.commits_under_way.get() == 0 && !self.owed.take().is_empty();
@@ -126,7 +131,8 @@ impl News {
         };
         let messages = [Message::Notices(notices), owes];
         match self.session.has_left() {
-            // An app's own transaction can commit then, and the page may never come back.
+            // The app's own transaction can commit after the page has been left, and the page may never
+            // come back, so post through a temporary channel.
             true => self.session.post_in_passing(&messages),
             false => self.session.post(&messages),
         }

@@ -1,5 +1,5 @@
-//! A handle's session: a Web Lock that says that it lives, and a channel to the others. It follows
-//! its page through freezing, leaving and coming back, when it goes on under a new id.
+//! A handle's session: a Web Lock that shows that it is alive, and a channel to the other sessions. The
+//! session tracks its page as that is frozen, left and restored. A restored page gets a new session id.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -9,7 +9,8 @@ use crate::engine::SessionId;
 use crate::platform::channel::Channel;
 use crate::platform::{self, Listener, PageEvent, lifecycle, locks, task};
 
-/// Set in the id of a session that holds a lock. Without one, only silence tells of its death.
+/// This bit is set in the id of a session that holds a lock. If a session has no lock, the others can
+/// detect its death only by its silence.
 const HAS_LOCK: SessionId = 1;
 /// The id of a session that has not begun.
 const NO_ID: SessionId = 0;
@@ -33,7 +34,7 @@ pub(crate) enum Change {
     Misheard,
     Freezing,
     Resumed,
-    /// The lock and the channel are still there, and go when this has been heard.
+    /// The page is being left. The lock and the channel are released once this change has been handled.
     Leaving,
     Left,
     Rejoined {
@@ -74,7 +75,8 @@ impl Session {
         }
     }
 
-    /// Begins as a page that comes back does, so transactions wait until the session has its lock.
+    /// Begins the session without waiting for its lock, as when a page comes back. Transactions wait
+    /// until the lock has been granted.
     pub(crate) fn resume(self: &Rc<Self>, hook: ChangeHook) {
         self.hook.replace(Some(hook));
         self.follow_page();
@@ -103,13 +105,15 @@ impl Session {
         }
     }
 
-    /// Posts without the session's own channel, which an ended session lacks. So does a page that has
-    /// been left, since an open channel would keep it out of the back/forward cache.
+    /// Posts through a temporary channel, for a session that has none of its own. An ended session has
+    /// none. Nor has a page that has been left, since an open channel would keep it out of the
+    /// back/forward cache.
     pub(crate) fn post_in_passing(&self, messages: &[Message]) {
         Channel::open(&self.database_name, Box::new(|_| {})).post(&message::encode(messages));
     }
 
-    /// Gives up every claim, spending nothing, and goes on under a new id.
+    /// Gives up every claim, with no failure or crash counted against the jobs, and continues under a
+    /// new id.
     pub(crate) fn renew(self: &Rc<Self>) {
         if self.hook.borrow().is_some() && !self.has_left() {
             self.leave();
@@ -123,7 +127,7 @@ impl Session {
         self.presence.replace(Presence::Absent);
     }
 
-    /// The sessions whose locks are held. A stale snapshot, fit only for display.
+    /// The sessions whose locks are held. The list may be out of date by the time that it is returned.
     pub async fn living(&self) -> Vec<SessionId> {
         let (prefix, names) = (self.lock_prefix() + "session/", locks::held_names().await);
         let mut living = Vec::new();
@@ -137,12 +141,12 @@ impl Session {
         living
     }
 
-    /// The name of one of this store's locks, cut to fit WebKit's cap.
+    /// The name of one of this store's locks, cut to fit WebKit's limit on the length of lock names.
     pub(crate) fn lock_name(&self, purpose: &str) -> String {
         (self.lock_prefix() + purpose).chars().take(500).collect()
     }
 
-    /// Uncut, since two sessions must never share a lock.
+    /// The name of a session's lock. The name is never cut, since two sessions must never share a lock.
     pub(crate) fn lock_name_of(&self, session: SessionId) -> String {
         format!("{}session/{session}", self.lock_prefix())
     }
@@ -151,7 +155,8 @@ impl Session {
         format!("counterfoil/{}/", self.database_name)
     }
 
-    /// False if the page went, or came back twice, while the lock was being granted.
+    /// Takes a new id, with its lock and a channel. Returns false if they are no longer wanted when the
+    /// lock is granted, because the session ended, the page was left, or another `join` finished first.
     async fn join(self: &Rc<Self>) -> bool {
         // Ids go into keys, so they stay within JavaScript's exact integers.
         let id = platform::random() >> 12 | HAS_LOCK;
@@ -199,7 +204,8 @@ impl Session {
         }
     }
 
-    /// A page in the back/forward cache would keep its lock, so it gives the lock up first.
+    /// Releases the lock and the channel as the page is left. Otherwise a page in the back/forward cache
+    /// would keep its lock.
     fn leave(&self) {
         if !self.has_left() {
             self.tell(Change::Leaving);

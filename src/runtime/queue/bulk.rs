@@ -74,7 +74,7 @@ impl Queues {
             true => CHUNK_CHILDREN,
             false => CHUNK_ITEMS,
         };
-        // A call in chunks needs a transaction of its own.
+        // A chunked call needs a transaction of its own, so with `tx` all jobs are added in one piece.
         if joined.is_some() || jobs.len() <= length {
             let call = Call::of(name, Access::Write, add(0..jobs.len()));
             return self.committer.run_in(joined, call).await;

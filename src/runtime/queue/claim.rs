@@ -12,22 +12,24 @@ pub struct Claim {
     pub ticket: Ticket,
     pub(super) spec: Spec,
     aborter: Aborter,
-    /// The batch's signal, which aborts when that of any of its claims does.
+    /// Aborts the batch's signal, which happens whenever the signal of any claim in the batch aborts.
     batch_aborter: Option<Rc<Aborter>>,
     /// Rings when the state changes. The claims of a batch share one.
     pub(super) alarm: Rc<Alarm>,
     pub(super) state: RefCell<State>,
-    /// Set by a worker, which sees each outcome that its handler chooses and may change it.
+    /// A hook, set by a worker, that sees each settlement of this claim and may replace it with another.
     pub(super) review: OnceCell<Box<dyn Fn(Settlement) -> Settlement>>,
     /// The steady time from which the handler's timeout counts, if later than the handler's start.
     pub(super) active_ms: Cell<i64>,
-    /// Set by `sender`: a failure that would be retried is then an outage, which never makes the job dead.
+    /// Set when `sender` runs the job. A failure that would be retried then counts as an outage, which
+    /// never makes the job dead.
     pub(super) is_sending: Cell<bool>,
     pub(super) steps_begun: RefCell<Vec<Rc<str>>>,
 }
 
 pub(super) enum State {
-    /// `setback` is why the latest settlement did not commit.
+    /// The claim is not being settled. If an earlier settlement failed to commit, `setback` is its
+    /// error.
     Held {
         setback: Option<Error>,
     },
@@ -47,7 +49,8 @@ pub(super) enum End {
 }
 
 impl Claim {
-    /// `earlier` is a claim of the same attempt.
+    /// `earlier` is a claim that was taken in the same attempt. In a batch, the new claim shares its
+    /// alarm and its batch signal.
     pub(super) fn new(
         spec: &Spec,
         claimed: Claimed,

@@ -17,7 +17,8 @@ use crate::runtime::commit::{Access, Call, Operation};
 #[derive(Clone)]
 pub struct Take {
     pub spec: Spec,
-    /// Asked when the claim is decided, so that a worker takes no more than it can run then.
+    /// Gives what to claim. It is called only when the rule runs, so that a worker takes no more jobs
+    /// than it can run at that moment.
     wanted: Rc<dyn Fn() -> Wanted>,
     pub reached_ms: Option<i64>,
     /// Whether this is a worker's first attempt.
@@ -60,7 +61,8 @@ pub(super) struct Claimer {
     /// The last attempt, without its claims.
     pub last: Attempt,
     last_at_ms: Option<i64>,
-    /// Rings `alarm` at every change of the queue, for as long as any may matter.
+    /// While this is set, every change to the queue rings `alarm`. It is set only while a claim has been
+    /// refused or a batch is filling.
     on_change: Option<Rc<Alarm>>,
 }
 
@@ -72,7 +74,8 @@ impl Queues {
         wanted: Wanted,
         wait: Wait,
     ) -> Result<Vec<Rc<Claim>>, Value> {
-        // Even a claim that is given back at once would have ended its job's deduplication.
+        // Claim nothing once the caller has aborted. Even a claim that is given back at once would end
+        // its job's deduplication.
         let asked = wait.clone();
         let still_wanted = move || asked.check().map_or(Wanted::First(0), |()| wanted);
         let (alarm, queue) = (Alarm::new(), String::from(&*spec.name));
@@ -93,13 +96,14 @@ impl Queues {
             let next_look_ms = match claims {
                 Ok(claims) if !claims.is_empty() => return Ok(claims),
                 Ok(_) => deadline_ms,
-                // Only the first look is one that the caller asked for.
+                // Only a failure of the first attempt goes to the caller. Later attempts are made on the
+                // runtime's own initiative, so a passing failure is retried.
                 Err(error) if may_wait && claimer.last_at_ms.is_some() && error.code.may_pass() => {
                     deadline_ms.min(time::deadline_ms(WORKER_PAUSE_MS))
                 }
                 Err(error) => return Err(error.into()),
             };
-            // A claim by id waits for the job's holder, and for nothing else.
+            // A claim by id waits only if it was refused, as when another claim holds the job.
             if may_wait && (matches!(wanted, Wanted::First(_)) || claimer.last.refusal.is_some()) {
                 self.life.check_open()?;
                 claimer.wait(next_look_ms).await;
@@ -151,7 +155,8 @@ impl Claimer {
                 .iter()
                 .for_each(|&holder| self.queues.liveness.watch(holder));
             if attempt.is_paused {
-                // The handler that paused the queue released its job for that reason alone.
+                // Forget the declined jobs: a handler that paused the queue released its job only
+                // because of the pause.
                 self.take.declined.take();
             }
             (self.last, self.last_at_ms) = (attempt, Some(time::steady_ms()));
@@ -175,8 +180,9 @@ impl Claimer {
         if self.last.refusal.is_none() && !self.last.is_filling {
             self.on_change = None;
         } else if self.on_change.is_none() {
-            // Any settlement may lift a refusal, and a job that joins a group wakes nobody though it
-            // may fill a batch. One may have been missed, so look once more.
+            // Listen for every change: any settlement may lift a refusal, and a job that joins a group
+            // may fill a batch without waking any worker. A change may already have been missed, so
+            // return and let the caller look again.
             let alarm = self.alarm.clone();
             let on_change = Alarm::calling(Box::new(move || alarm.ring()));
             let (kind, name) = (Kind::Queue, String::from(&*self.take.spec.name));
@@ -197,7 +203,8 @@ impl Claimer {
         let end_ms = ends_ms
             .into_iter()
             .fold(time::deadline_ms(LOOK_AGAIN_MS), i64::min);
-        // A batch that lingers has jobs to run, so `idle` must wait for it.
+        // Waiting for a batch to fill counts as work, because there are jobs to run and `idle` must wait
+        // for them.
         let _rest = (!self.last.is_filling).then(|| self.queues.life.activity.rest());
         self.alarm.wait_until(end_ms).await;
     }
@@ -217,7 +224,8 @@ impl Claimer {
 
     /// Makes one attempt. `None` means that the queue is catching up, and the caller must try again.
     async fn submit(&mut self) -> Result<Option<(Attempt, Vec<Rc<Claim>>)>, Error> {
-        // Our own steady clock shows how far the queue's has come, whatever the device's says.
+        // Work out the queue's time from the steady clock, which is right even if the device's clock has
+        // been changed.
         let reached_ms = self.last_at_ms.filter(|_| self.last.retry_in_ms.is_some());
         self.take.reached_ms =
             reached_ms.map(|at_ms| self.last.clock_ms + time::steady_ms() - at_ms);
@@ -237,7 +245,8 @@ impl Claimer {
                 })
             );
             let claimed = match taken {
-                // Claims that committed for a session that has left go back with its others.
+                // The session that took these claims has left. Recovering that session gives them back,
+                // so ignore them and try again.
                 Some(taken)
                     if taken.session != queues.session.id() || queues.session.has_left() =>
                 {
@@ -263,8 +272,9 @@ impl Claimer {
         })
     }
 
-    /// A job whose payload, progress or inputs are damaged is made dead, or it would stop the queue.
-    /// One that the browser only failed to read is tried again after its backoff.
+    /// Checks a claimed job for damage, and settles it if it cannot be run. A job with damaged payload,
+    /// progress or inputs is made dead, or it would stop the queue. A job that the browser only failed
+    /// to read is tried again after its backoff.
     fn is_usable(&self, claim: &Rc<Claim>) -> bool {
         let Some(error) = claim.job.damage() else {
             return true;

@@ -1,5 +1,5 @@
-//! The claims that this session holds, and their settling. The store decides whether a claim is
-//! valid; this is for aborting signals, and for telling a worker what its handler did.
+//! The claims that this session holds, and their settling. The store decides whether a claim is valid.
+//! This list only serves to abort the claims' signals, and to tell a worker what its handler did.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -33,10 +33,12 @@ pub struct Claims {
     news: Rc<News>,
     pub(super) committer: Rc<Committer>,
     held: RefCell<Vec<Rc<Claim>>>,
-    /// The claims that went back with a job ahead. Each lasts until its batch's handler has ended.
+    /// Claims whose jobs went back to the queue because an earlier job of their group failed or was
+    /// released. Each entry lasts until its batch's handler has ended.
     sent_back: RefCell<Vec<Weak<Claim>>>,
     attempts_under_way: Cell<usize>,
-    /// Revocations that were heard during an attempt, and so perhaps ahead of the claims that they revoke.
+    /// Revocations that arrived during an attempt to claim. They may concern claims that the attempt has
+    /// yet to deliver, so they are applied again when it ends.
     early_revocations: RefCell<Vec<Notice>>,
 }
 
@@ -127,8 +129,9 @@ impl Claims {
         }
     }
 
-    /// A handler may fail or release each job of its batch in turn, though the first of a group
-    /// takes the others with it.
+    /// Whether the job went back to the queue with an earlier job of its group. A handler may fail or
+    /// release each job of its batch in turn, and must get no error for those that have already gone
+    /// back.
     pub fn was_sent_back(&self, spec: &Spec, ticket: Ticket) -> bool {
         let sent_back = self.sent_back.borrow();
         let mut claims = sent_back.iter().filter_map(Weak::upgrade);
@@ -149,8 +152,9 @@ impl Claims {
         }
     }
 
-    /// Settles a claim that nobody else will. The future gives the first try's result. After a failure
-    /// more tries follow, since the job would otherwise stay running for as long as this tab lives.
+    /// Settles a claim that nobody else will settle. The future gives the result of the first try. If
+    /// that fails, more tries follow in the background, since the job would otherwise stay running for
+    /// as long as this tab lives.
     pub(super) fn settle_for_good(
         self: &Rc<Self>,
         claim: &Rc<Claim>,
@@ -191,7 +195,8 @@ impl Claims {
         self.attempts_under_way.update(|count| count + 1);
     }
 
-    /// Holds what the attempt took. Call it as its commit is learnt of, so that no revocation slips past.
+    /// Records the claims that an attempt took. Call this in the task that learns of the commit, so that
+    /// no revocation of those claims is missed.
     pub(super) fn end_attempt(
         &self,
         spec: &Spec,
@@ -280,7 +285,8 @@ impl Claims {
         };
         match ending {
             Ok(()) => self.end(claim, end),
-            // Behind a settlement that may yet roll back, the claim is not lost for sure.
+            // Another settlement is still under way and may yet roll back, so this failure does not
+            // prove that the claim is lost.
             Err(_) if count > 1 => drop(claim.state.replace(State::Settling(count - 1))),
             Err(error) if error.code == Code::ClaimLost => self.lose(claim, error),
             Err(error) => drop(claim.state.replace(State::Held {

@@ -12,12 +12,14 @@ use crate::engine::store::notice::Notice;
 use crate::platform::{Alarm, task, time};
 use crate::runtime::commit::{Access, Call};
 
-/// The alarm of each queue's one waiting task. A task whose alarm has been replaced ends in silence.
+/// For each queue, the alarm of the task that waits for its next change. A task whose alarm has been
+/// replaced ends without telling subscribers.
 #[derive(Default)]
 pub(super) struct DueWatches(RefCell<BTreeMap<Rc<str>, Rc<Alarm>>>);
 
 impl Queues {
-    /// Call it with each read of a queue, whose transaction and root record it shares.
+    /// Plans to tell subscribers when time next changes the queue. Call this beside each read of a
+    /// queue, so that both share one transaction and one read of the queue's root.
     pub fn watch_due(self: &Rc<Self>, name: &Rc<str>) {
         if !self.life.events.has_subscribers() {
             return;
@@ -28,7 +30,8 @@ impl Queues {
         });
         let (looked, queues, name) = (self.committer.run(look), self.clone(), name.clone());
         task::spawn(async move {
-            // The read beside this one meets the same failure, and reports it.
+            // Ignore a failure here. The app's own read in the same transaction meets it too, and
+            // reports it.
             if let Ok(wait_ms) = looked.await {
                 queues.tell_after(name, wait_ms).await;
             }

@@ -1,4 +1,5 @@
-//! The calls that may first have to let a queue catch up, and waiting for a job to settle.
+//! Calls that may have to be repeated while a queue catches up (as when delayed jobs have fallen due),
+//! and waiting for a job to settle.
 
 use std::rc::Rc;
 
@@ -154,7 +155,7 @@ impl Queues {
             let pause_ms = match self.get(spec, id, None).await {
                 Ok(job) if job.as_ref().is_none_or(|job| job.state.is_settled()) => return Ok(job),
                 Err(error) if is_first_look || !error.code.may_pass() => return Err(error.into()),
-                // The notice that woke this look will not come again.
+                // Retry soon, because the notice that prompted this read will not come again.
                 Err(_) => WORKER_PAUSE_MS,
                 Ok(_) => LOOK_AGAIN_MS,
             };

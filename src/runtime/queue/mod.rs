@@ -64,7 +64,8 @@ impl Queues {
         })
     }
 
-    /// Every tab hears of a stall, and only the one that wrote it reports it.
+    /// Reports a stalled queue to the app. Every tab gets the notice, but only the session that wrote it
+    /// reports it.
     pub(super) fn report_stall(&self, writer: SessionId, message: &str) {
         if writer == self.session.id() {
             self.life.events.report(&Error::new(Code::Aborted, message));

@@ -1,8 +1,8 @@
-//! A worker's right to start handlers, which a sign-out takes away.
+//! A worker's permission to start handlers, which a sign-out takes away.
 //!
-//! A claim shows that there had been no sign-out when it was taken. But the tab can stall between
-//! that commit and a handler's start, as when the handler before it blocks, and hear nothing
-//! meanwhile. So the right lapses after `START_PERMIT_MS`, and only a transaction renews it.
+//! A successful claim shows that there had been no sign-out when it committed. But the tab can stall
+//! before the handler starts, as when an earlier handler blocks the thread, and miss a sign-out
+//! meanwhile. So the permit expires after `START_PERMIT_MS`, and only a transaction renews it.
 
 use std::cell::Cell;
 

@@ -16,7 +16,8 @@ use crate::runtime::life::stage::Life;
 
 /// A worker's free handlers.
 pub(super) struct Slots {
-    /// Below zero when a failed settlement took its slot back after the next job had filled it.
+    /// The number of free slots. It goes below zero if a failed settlement takes its slot back after the
+    /// next job has already filled it.
     free: Cell<isize>,
     alarm: Rc<Alarm>,
 }
@@ -65,7 +66,8 @@ impl<'a> Run<'a> {
         self.settle(outcomes.unwrap_or_default()).await;
     }
 
-    /// Runs the handler, and gives what came of it unless the jobs are no longer ours to settle.
+    /// Runs the handler, and returns what it returned or threw. Returns `None` if the jobs are no longer
+    /// this worker's to settle.
     async fn handle(&self, handler: &dyn Fn(&[Rc<Claim>]) -> Returned) -> Option<Returned> {
         if self.is_over() {
             return None;
@@ -80,7 +82,8 @@ impl<'a> Run<'a> {
                 .saturating_add(timeout_ms);
             match awaited.take() {
                 Some(Ok(result)) => break Ok(result),
-                // Failing because the store is closing must spend no attempt.
+                // A handler that fails because the store is closing must not use up one of the job's
+                // attempts.
                 _ if !self.life.is_open() => return None,
                 Some(thrown) => break thrown,
                 None if time::steady_ms() < deadline_ms => self.alarm.wait_until(deadline_ms).await,
@@ -110,7 +113,8 @@ impl<'a> Run<'a> {
         let mut outcomes = Outcomes::new();
         for (index, claim) in self.jobs.iter().enumerate() {
             match claim.end() {
-                // The batch's signal told the handler to stop, which is no fault of the other jobs.
+                // A lost claim aborted the batch's signal and so stopped the handler. The other jobs are
+                // not at fault, so they are released and not failed.
                 None if is_any_lost && returned.is_err() => {
                     outcomes.push((claim, Settlement::RELEASE))
                 }
@@ -155,7 +159,8 @@ impl<'a> Run<'a> {
         loop {
             let (mut sent, mut failing) = (Vec::new(), Vec::<&Claim>::new());
             for (index, (claim, outcome)) in outcomes.iter().enumerate() {
-                // A job behind a failing one goes back with it, and must count no failure.
+                // Skip a job that follows a failing job of its group. It goes back to the queue with
+                // that job, and must not be counted as failed.
                 if failing.iter().any(|ahead| claim.is_behind(ahead)) {
                     continue;
                 }
@@ -202,7 +207,8 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Makes a job dead of an error that another run would only meet again, after repeating its effects.
+/// Makes a job dead without retrying it. Use this for an error that another run would only meet again,
+/// after repeating the handler's side effects.
 pub(super) fn give_up(error: &Error) -> Settlement {
     let failure = Failure {
         name: error.code.as_str().into(),

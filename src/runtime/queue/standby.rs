@@ -1,7 +1,7 @@
-//! Idle workers stand in line for a Web Lock, and only the first looks when another tab adds a job.
-//! Otherwise one job would cost a transaction in every tab.
+//! Idle workers stand in line for a Web Lock, and only the first checks the queue when another tab adds
+//! a job. Otherwise one job would cost a transaction in every tab.
 //!
-//! The line is a hint. If its first worker is stuck, the others look a moment later all the same.
+//! Nothing depends on the line. If its first worker is stuck, the others check a moment later anyway.
 
 use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
@@ -23,7 +23,8 @@ pub(super) struct Standby {
     queue: Rc<str>,
     /// The worker's alarm.
     alarm: Rc<Alarm>,
-    /// `None` while the worker is out of the line, when every wake-up counts.
+    /// The worker's request for the lock. `None` while the worker is out of the line, and it then reacts
+    /// to every wake-up.
     lock: RefCell<Option<locks::Exclusive>>,
     /// Whether a wake-up has come since the worker's last look.
     is_prompted: Cell<bool>,
@@ -81,7 +82,8 @@ impl Standbys {
         });
     }
 
-    /// A page that stops must not stay first, and one that waits for a lock is not cached.
+    /// Takes all workers out of their lines before the page stops. A stopped page must not stay first in
+    /// line, and a page that waits for a lock cannot enter the back/forward cache.
     pub fn step_all_out(&self) {
         self.each(None, &Standby::step_out);
     }
@@ -113,7 +115,8 @@ impl Standby {
         if self.lock.borrow().is_some() || !self.session.is_awake() {
             return;
         }
-        // The worker ahead may have left the line with jobs still ready.
+        // On becoming first, act on any wake-up that came meanwhile. The worker ahead may have left the
+        // line with jobs still ready.
         let weak = Rc::downgrade(self);
         let on_first = Alarm::calling(Box::new(move || {
             let prompted = weak.upgrade().filter(|standby| standby.is_prompted.get());
@@ -142,7 +145,8 @@ impl Standby {
         let delay_ms =
             wait_ms.saturating_add(STANDBY_SHORTEST_MS + (platform::random() % span_ms) as i64);
         let (at_ms, mut fallback) = (time::deadline_ms(delay_ms), self.fallback.borrow_mut());
-        // A stream of wake-ups must not put the look off for ever.
+        // Keep a look that is already planned for soon, so that a stream of wake-ups cannot put it off
+        // for ever.
         if fallback
             .as_ref()
             .is_none_or(|(sooner_ms, _)| *sooner_ms > time::deadline_ms(STANDBY_LONGEST_MS))

@@ -76,14 +76,15 @@ impl Claims {
                     "This attempt has already had a step named \"{name}\"."
                 )));
             }
-            // The store knows nothing yet of the steps that run beside this one.
+            // Check the limit on steps here too, because the store does not yet know of steps that are
+            // still running.
             queue::check_step_room(begun.len())?;
             begun.push(name);
         }
         Ok(step)
     }
 
-    /// A `result` that cannot be stored makes the job dead, as a handler's does.
+    /// Stores a step's result. A result that cannot be stored makes the job dead, just as for a handler.
     pub fn finish_step(
         self: &Rc<Self>,
         spec: &Spec,

@@ -43,14 +43,16 @@ pub struct Worker {
     alarm: Rc<Alarm>,
     slots: Slots,
     declined: Rc<RefCell<Declined>>,
-    /// Only with `requireOnline`.
+    /// `None` unless the worker has the option `requireOnline`.
     connectivity: Option<Rc<Connectivity>>,
     /// Handlers that are running, or whose jobs are being settled.
     active: Cell<usize>,
-    /// Whether the last handler to end must wake the worker. Otherwise waking would only cost a look.
+    /// Whether the last handler to finish must wake the worker. This is needed only when draining or
+    /// stopping. At other times it would cause a needless look at the queue.
     awaits_handlers: Cell<bool>,
     is_stopping: Cell<bool>,
-    /// When the worker stops waiting for a batch to fill, on the steady clock. Unset until it finds a job.
+    /// When the worker stops waiting for a batch to fill, on the steady clock. `i64::MAX` until the
+    /// worker finds a job.
     linger_ends_ms: Cell<i64>,
     pub done: Cell<u32>,
     pub failed: Cell<u32>,
@@ -87,7 +89,7 @@ impl Worker {
         self.alarm.ring();
     }
 
-    /// Ends once every job that it started has been settled.
+    /// Runs the worker, and returns once every job that it started has been settled.
     pub async fn run(self: &Rc<Self>, until_empty: bool) -> Result<(), Value> {
         // `drain` is a call, and so already counts as activity.
         let activity = (!until_empty).then_some(&self.queues.life.activity);
@@ -208,7 +210,8 @@ impl Worker {
             .as_ref()
             .filter(|network| network.is_back())
         {
-            // `onLine` stays true on a network that leads nowhere, so its failures counted.
+            // The network is back, so end the jobs' backoffs. `navigator.onLine` stays true on a network
+            // with no internet, so jobs may have failed and backed off during the outage.
             self.queues.end_backoffs(&self.spec).await?;
             network.acknowledge();
         }
@@ -264,7 +267,8 @@ impl Worker {
         });
     }
 
-    /// Notes the jobs that the handler declines, and counts no failure that happens offline.
+    /// Makes the hook that sees each settlement of a claim. The hook notes the jobs that the handler
+    /// releases, and with `requireOnline` turns a failure while offline into a release.
     fn review_of(&self, claim: &Claim) -> Box<dyn Fn(Settlement) -> Settlement> {
         let (declined, requires_online) = (self.declined.clone(), self.options.requires_online);
         let (id, priority) = (claim.job.id, claim.job.priority);

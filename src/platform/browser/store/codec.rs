@@ -34,7 +34,8 @@ pub fn part_to_js(part: &Part) -> JsValue {
     }
 }
 
-/// Most keys have the same few kinds and names, and finding a text costs less than decoding it.
+/// Converts a text, through a cache of recent ones. Most keys use the same few kinds and names, and a
+/// look-up costs less than making a new JavaScript string.
 fn text_to_js(text: &str) -> JsValue {
     thread_local!(static RECENT: RefCell<Vec<(String, JsValue)>> = const { RefCell::new(Vec::new()) });
     RECENT.with_borrow_mut(|recent| {

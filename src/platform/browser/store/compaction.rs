@@ -1,6 +1,7 @@
-//! Chromium's LevelDB store counts deleted records against the quota until it compacts its files. Only
-//! writes bring that about by themselves, and a full store refuses them. No API asks for a compaction,
-//! but LevelDB starts one after the two things below. docs/browsers.md has the measurements.
+//! Makes Chromium compact its LevelDB files, since deleted records count against the quota until then.
+//! Normally writes trigger a compaction, but a full store refuses writes, and no API asks for one.
+//! LevelDB does start one after `flush_deletions` and `provoke_compaction`. docs/browsers.md has the
+//! measurements.
 
 use js_sys::Function;
 use wasm_bindgen::JsCast;
@@ -14,7 +15,7 @@ use crate::engine::{Error, Key};
 use crate::platform::browser::vendor::is_chromium;
 use crate::platform::{global, property, random, task};
 
-/// LevelDB merges a file of 2 MiB into the next level once 128 reads have looked into it in vain.
+/// LevelDB merges a 2 MiB file into the next level once 128 reads have searched it and found nothing.
 const MISSES_PER_KEY: usize = 130;
 
 pub fn needs_compaction() -> bool {
@@ -23,7 +24,8 @@ pub fn needs_compaction() -> bool {
 
 /// Deleting any database of the origin makes LevelDB write its log, with the latest deletions, to a file.
 pub async fn flush_deletions() -> Result<(), Error> {
-    // With a shared name, a tab that was frozen just here would hold up the others.
+    // The name is random. With a shared name, a tab that was frozen at this point would block the
+    // others.
     let name = format!("counterfoil/scratch/{}", random());
     connection::open_own(&name, true).await?.close();
     connection::delete_own(&name).await

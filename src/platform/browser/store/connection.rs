@@ -46,7 +46,8 @@ pub struct Connection {
     /// How long the app may take to give its database.
     timeout_ms: i64,
     current: RefCell<Option<Current>>,
-    /// Only the first connection may create the database: a later one would hide a wipe.
+    /// Whether a connection has been made before. Only the first may create the database, because
+    /// creating it again would hide the fact that it was wiped.
     has_connected: Cell<bool>,
     on_loss: OnceCell<Box<dyn Fn(Loss)>>,
 }
@@ -86,7 +87,8 @@ impl Connection {
         })
     }
 
-    /// Says that an earlier connection had the store, so that its absence is a wipe.
+    /// Keeps this connection from creating the database. The store is known to have existed, so a
+    /// missing database means that it was wiped.
     pub fn forbid_creating(&self) {
         self.has_connected.set(true);
     }
@@ -136,7 +138,8 @@ impl Connection {
         Ok(database)
     }
 
-    /// After a failure, `connect` makes a new connection.
+    /// Begins a transaction. If that fails, the connection is dropped, and the next `connect` makes a
+    /// new one.
     pub fn begin(&self, mode: Mode) -> Result<Rc<Transaction>, Error> {
         let closed = |thrown| {
             self.disconnect();

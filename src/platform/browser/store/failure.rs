@@ -32,7 +32,8 @@ pub fn from_browser(thrown: JsValue) -> Error {
     caused(code, message, thrown)
 }
 
-/// With site data blocked, Chromium gives an UnknownError that only its message tells from others.
+/// Whether the browser denies this page the use of IndexedDB. With site data blocked, Chromium throws an
+/// UnknownError, which differs from other such errors only by its message.
 pub fn is_denial(thrown: &JsValue) -> bool {
     let message = property(thrown, "message").as_string().unwrap_or_default();
     name(thrown) == "SecurityError" || message.contains("denied permission to access the database")
@@ -47,7 +48,8 @@ pub fn from_idb(error: idb::Error) -> Error {
     from_browser(thrown(error))
 }
 
-/// What the browser threw. The crate has no accessor for it, and only its name tells the cause.
+/// Takes what the browser threw out of the idb crate's error, which has no accessor for it. Only the
+/// name of the thrown error shows the cause.
 pub fn thrown(error: idb::Error) -> JsValue {
     use idb::Error::*;
     match error {

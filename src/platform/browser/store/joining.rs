@@ -9,10 +9,11 @@ use crate::engine::Error;
 pub type RawTransaction = IdbTransaction;
 
 thread_local! {
-    /// After `abort()` a transaction has no error, so it would pass for one that has committed.
+    /// The transactions that are known to have rolled back. After `abort()` a transaction has no
+    /// `error`, so it would otherwise look like one that has committed.
     static ROLLED_BACK: WeakSet = WeakSet::new();
-    /// The property of a transaction that names the copy of the package that uses it. Every
-    /// release must keep this key.
+    /// The key of a property, set on a transaction, that says which copy of the package is using it.
+    /// Every release must keep this key.
     static USER: Symbol = Symbol::for_("counterfoil.user");
     static THIS_COPY: Object = Object::new();
 }
@@ -21,13 +22,14 @@ pub(super) fn mark_as_ours(raw: &RawTransaction) {
     _ = USER.with(|user| THIS_COPY.with(|copy| Reflect::set(raw, user, copy)));
 }
 
-/// Two copies cannot take turns in one transaction, so both would read the same counter or queue.
+/// Fails if another copy of the package is using the transaction. Two copies cannot take turns in it, so
+/// both would read the same state of a counter or queue.
 pub(super) fn check_unshared(raw: &RawTransaction) -> Result<(), Error> {
     let user = USER
         .with(|user| Reflect::get(raw, user))
         .unwrap_or_default();
     let is_foreign = user.is_object() && THIS_COPY.with(|copy| user != **copy);
-    // A transaction that has finished gets the error that says so instead.
+    // Let a finished transaction through, so that the caller gets the error about its having finished.
     if is_foreign && raw.object_store(STORE_NAME).is_ok() {
         return Err(Error::invalid(
             "options.tx is in use by another copy of Counterfoil, such as another of its entries. \

@@ -1,4 +1,5 @@
-//! The simulated store shows its model each call that lands. In a browser that costs nothing.
+//! Empty stand-ins for the hooks by which the simulator's model sees each committed call. In a browser
+//! they do nothing.
 
 use std::rc::Rc;
 

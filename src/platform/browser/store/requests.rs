@@ -33,7 +33,8 @@ impl Transaction {
             requests: Vec::new(),
             read_count: reads.len(),
         };
-        // After `commit()` Firefox aborts if the last request fails, as a deferred read may.
+        // After `commit()`, Firefox aborts the transaction if its last request fails. A deferred read
+        // may fail harmlessly, so a dummy request is added after it.
         let ends_with_read = may_be_firefox() && writes.is_empty() && !reads.is_empty();
         let filler = ends_with_read.then_some(()).into_iter();
         let filler = filler.map(|()| self.request_nothing());
@@ -53,7 +54,8 @@ impl Transaction {
         Ok(sent)
     }
 
-    /// Waits for what was sent, and aborts if any of it failed, even if the app would go on.
+    /// Waits for the requests that were sent. If any failed, this aborts the transaction, even if the
+    /// app's own error handler would have let it continue.
     pub async fn confirm(&self, sent: &Sent) -> Result<(), Error> {
         let Some(last) = sent.requests.last() else {
             return Ok(());
@@ -79,7 +81,8 @@ impl Transaction {
         Ok(())
     }
 
-    /// Chromium may report a commit before it has answered a read of a large value.
+    /// Waits until the deferred reads have been answered. Chromium may report a commit before it has
+    /// answered a read of a large value.
     pub async fn await_reads(&self, sent: &Sent, reads: &[DeferredRead]) {
         if let Some(last) = sent.requests.iter().take(reads.len()).next_back()
             && last.ready_state() == IdbRequestReadyState::Pending
@@ -88,15 +91,17 @@ impl Transaction {
         }
     }
 
-    /// Keeps the transaction open for one more turn, and returns while it is active.
+    /// Makes a dummy request and waits for it, which keeps the transaction open. The transaction is
+    /// active on return.
     pub async fn idle(&self) -> Result<(), Error> {
         self.answered(&self.request_nothing()?).await
     }
 
-    /// Commits unless one of the requests made so far fails. After `commit()`, Firefox aborts only
-    /// if the last one does. If an earlier one does, as on a full disk, it commits the rest.
+    /// Commits only if every request made so far succeeds. After `commit()`, Firefox aborts only if the
+    /// last request fails. If an earlier one fails, as on a full disk, it commits the rest. So in
+    /// Firefox this waits for the answers first.
     ///
-    /// `latest` saves a request, where nothing can have been sent after it.
+    /// Pass `latest` if nothing can have been sent after it. That saves a dummy request.
     pub async fn commit_whole(&self, latest: Option<&Sent>) -> Result<(), Error> {
         if may_be_firefox() {
             match latest.and_then(|sent| sent.requests.last()) {
@@ -104,7 +109,8 @@ impl Transaction {
                 Some(last) => {
                     self.answered(last).await?;
                     if result(last).is_err() {
-                        // Only Firefox's own abort lets the next transaction free space.
+                        // Wait for Firefox to abort by itself. Only then does it let the next
+                        // transaction free space.
                         return self.ended().await;
                     }
                 }
@@ -168,9 +174,11 @@ impl Sent {
         self.requests.append(&mut later.requests);
     }
 
-    /// Hands the deferred reads what they found. Call it once they have been answered. A read can fail
-    /// though its transaction commits. Then this gives its records back, to be read one by one, and
-    /// only a record that fails alone is left unread.
+    /// Gives each deferred read the records that it found. Call this once the requests have been
+    /// answered.
+    ///
+    /// A read can fail even though its transaction commits. If it covered several records, this returns
+    /// one new read for each, so that only a record that fails by itself stays unread.
     #[must_use]
     pub fn supply(&self, reads: &[DeferredRead]) -> Vec<DeferredRead> {
         let mut singly = Vec::new();

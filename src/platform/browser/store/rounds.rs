@@ -1,4 +1,4 @@
-//! The engine's wants as rounds of IndexedDB reads.
+//! Fetches the keys and scans that the rules want, in rounds of IndexedDB reads.
 
 use std::rc::Rc;
 
@@ -41,7 +41,7 @@ impl Transaction {
         Ok(found.map(|found| stored_from_js(found).bytes))
     }
 
-    /// One round of reads, which returns while the transaction is active.
+    /// Makes one round of reads. The transaction is still active on return.
     pub async fn fetch(&self, wants: Wants, cohort: &mut Cohort) -> Result<(), Error> {
         self.finish_round(Vec::new(), wants, cohort).await
     }
@@ -83,8 +83,9 @@ impl Transaction {
         Ok((key.clone(), unreadable::survive(request)))
     }
 
-    /// The requests for a scan's keys and its values. In reverse the values must wait for the keys:
-    /// a cursor over values cannot pass an unreadable one, and in Firefox aborts the transaction.
+    /// Requests a scan's keys and values. A reverse scan requests only the keys here, and its values
+    /// later, because a cursor over values cannot pass an unreadable one, and in Firefox aborts the
+    /// transaction.
     fn request_scan(&self, scan: &Scan) -> Result<(IdbRequest, Option<IdbRequest>), idb::Error> {
         let skips = (
             scan.skip_start && !scan.reverse,
@@ -161,7 +162,8 @@ impl Transaction {
         }
     }
 
-    /// Finds out which of the hits failed the read of them all.
+    /// Reads each hit separately, after reading them together has failed, to find out which are
+    /// unreadable.
     async fn read_singly(&self, hits: &mut [Hit]) -> Result<(), Error> {
         let mut requests = Vec::new();
         for hit in &*hits {
@@ -177,7 +179,8 @@ impl Transaction {
     }
 }
 
-/// Firefox keeps a request with its result for seconds, and then walks all that in one task.
+/// Empties a request's result once it has been used. Firefox keeps finished requests and their results
+/// for seconds, and then goes through all of them in one long task.
 fn release(result: &Array) {
     result.set_length(0);
 }

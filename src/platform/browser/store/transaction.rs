@@ -28,8 +28,9 @@ pub struct Transaction {
     pub(super) store: ObjectStore,
     pub(in crate::platform) ending: Rc<OnceCell<Result<(), Error>>>,
     is_committing: Cell<bool>,
-    /// Firefox stops the script of a closing tab wherever it stands, and commits the requests made
-    /// so far. This listener aborts after each answer, unless the task has come far enough to drop it.
+    /// A listener that aborts the transaction when a request is answered, unless our code drops it first
+    /// by waiting for another request or calling `let_end`. Only Firefox needs it: Firefox can stop a
+    /// closing tab's script at any point, and would then commit just the requests made so far.
     tripwire: Cell<Option<Callback>>,
     _on_ending: [Callback; 2],
     _held: Held,
@@ -96,7 +97,8 @@ impl Transaction {
         property(raw, "mode") == "cleanup"
     }
 
-    /// Safe only if at most one write is unanswered. Otherwise use `commit_whole`.
+    /// Commits at once. This is safe only if at most one write is unanswered. Otherwise use
+    /// `commit_whole`.
     pub fn commit(&self) {
         self.is_committing.set(true);
         // `commit` throws only if the transaction is ending anyway, which `ended` reports.
@@ -104,7 +106,7 @@ impl Transaction {
         self.let_end();
     }
 
-    /// Says that the requests made so far are whole, so the transaction may commit by itself.
+    /// Declares that no more requests are needed, so the transaction may now commit by itself.
     pub fn let_end(&self) {
         self.tripwire.take();
     }
@@ -113,8 +115,8 @@ impl Transaction {
         self.is_committing.get()
     }
 
-    /// True if nothing will be written. This does not wait for the abort event, which Firefox holds back
-    /// while the transaction is queued.
+    /// Aborts the transaction, and returns true if that worked, so that nothing will be written. This
+    /// does not wait for the abort event, which Firefox holds back while the transaction is queued.
     pub fn abort(&self, reason: Error) -> bool {
         let is_aborted = !self.is_committing() && self.raw.abort().is_ok();
         if is_aborted {
@@ -123,10 +125,11 @@ impl Transaction {
         is_aborted
     }
 
-    /// Returns while the transaction is active. Requests finish in order, so waiting for the last
-    /// of a round is enough.
+    /// Waits for a request's answer. The transaction is still active on return. Requests finish in
+    /// order, so waiting for the last of a round is enough.
     pub(super) async fn answered(&self, request: &IdbRequest) -> Result<(), Error> {
-        // `readyState` will not do: WebKit sets it before the event, while the transaction is inactive.
+        // Wait for the event and not for `readyState`, which WebKit sets earlier, while the transaction
+        // is still inactive.
         let is_answered = Rc::new(Cell::new(false));
         let (alarm, has_come) = (self.alarm.clone(), is_answered.clone());
         let _on_answer = on_answer(
@@ -139,7 +142,7 @@ impl Transaction {
         if may_be_firefox() {
             let raw = self.raw.clone();
             let tripwire = Callback::new(move |event| {
-                // Any other failure aborts by itself.
+                // An error whose default was not prevented aborts the transaction without our help.
                 if property(&event, "type") == "success"
                     || property(&event, "defaultPrevented").is_truthy()
                 {

@@ -13,7 +13,8 @@ use crate::engine::store::kind;
 use crate::platform::browser::vendor::may_be_firefox;
 use crate::platform::{Callback, property};
 
-/// The one name that means nothing else.
+/// The only error name that always means a lost file. The others in `may_have_met` have other causes
+/// too.
 const FILE_IS_LOST: &str = "NotReadableError";
 
 thread_local! {
@@ -37,22 +38,24 @@ pub(super) fn survive(request: impl Into<IdbRequest>) -> IdbRequest {
 /// Whether an answered read failed as it would on an unreadable record.
 pub(super) fn may_have_met(request: &IdbRequest) -> bool {
     match error_name(request).as_deref() {
-        // Chromium gave the last two before version 132. Its UnknownError is a passing failure.
+        // Before version 132, Chromium reported a lost file as NotFoundError or DataError. In Chromium,
+        // UnknownError is a temporary failure and not a lost file.
         Some(FILE_IS_LOST | "NotFoundError" | "DataError") => true,
         Some("UnknownError") => may_be_firefox(),
         _ => false,
     }
 }
 
-/// Whether the read of `key` alone shows it to be unreadable. The vaguer names count only for a
-/// record that can be large, so that a failing disk is not called a damaged store.
+/// Whether a failed read of the single record `key` shows that record to be unreadable. Error names
+/// other than `FILE_IS_LOST` count only for a record that can be large, so that a failing disk is not
+/// reported as a damaged store.
 pub(super) fn has_met(request: &IdbRequest, key: &Key) -> bool {
     let may_be_large = key.may_hold_value() || key.is_of_kind(kind::BALLAST);
     may_have_met(request) && (error_name(request).as_deref() == Some(FILE_IS_LOST) || may_be_large)
 }
 
-/// Whether an answered read says that the file is gone for good. Firefox gives the same error for a
-/// file that it cannot read just now.
+/// Whether a failed read shows that the record's file is gone for good. Firefox's UnknownError does not,
+/// because Firefox also gives it for a file that it cannot read just now.
 pub(super) fn is_lost_for_good(request: &IdbRequest) -> bool {
     may_have_met(request) && error_name(request).as_deref() != Some("UnknownError")
 }

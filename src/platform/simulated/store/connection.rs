@@ -79,7 +79,8 @@ impl Connection {
     }
 }
 
-/// Ends the tab's handles, whose parts hold each other until then.
+/// Ends the tab's handles so that they can be freed. Until a handle ends, its parts keep each other
+/// alive.
 pub fn end_connections(tab: &Tab) {
     let all = tab.locals.get::<Connections>().0.take();
     all.iter()

@@ -26,7 +26,8 @@ struct State {
     mode: Mode,
     connection: Weak<Connection>,
     stage: Cell<Stage>,
-    /// Whether the tab may make requests: in the event that began it, and in their callbacks.
+    /// Whether the tab may make requests, which it may during the event that began the transaction and
+    /// in the callbacks of its requests.
     is_active: Cell<bool>,
     /// The requests that have not been carried out yet.
     requests: RefCell<Vec<Request>>,
@@ -76,7 +77,7 @@ pub(super) fn database() -> Rc<Database> {
     device().shared()
 }
 
-/// Every record under its own key, with the writes of a transaction that has not ended.
+/// Every record under its own key, even if it is stored in the head. Uncommitted writes are included.
 pub fn records() -> BTreeMap<Key, Stored> {
     spilled(&database().table.borrow().records)
 }
@@ -86,7 +87,7 @@ pub fn begin_for_app() -> RawTransaction {
     RawTransaction::begin(Mode::WriteAll, Weak::new())
 }
 
-/// A dead tab's transactions roll back, but for most of those that it had told to commit.
+/// Rolls back a dead tab's transactions. One on which `commit()` had been called usually still commits.
 pub fn abandon_transactions(tab: &Rc<Tab>) {
     let line = database().line.borrow().clone();
     for raw in line.iter().filter(|raw| Rc::ptr_eq(&raw.0.tab, tab)) {
@@ -139,7 +140,7 @@ impl RawTransaction {
         self.work_soon();
     }
 
-    /// False if it is too late.
+    /// Aborts the transaction. Returns false if it is already committing or has ended.
     pub fn abort(&self) -> bool {
         let is_open = self.0.stage.get() == Stage::Open;
         if is_open {
@@ -232,7 +233,8 @@ impl RawTransaction {
         }
         if !answers.is_empty() {
             let raw = self.clone();
-            // A millisecond at least, so that time passes while a transaction is kept open.
+            // Answer after a millisecond, so that simulated time passes while a transaction is kept
+            // open.
             device().after(1, Some(&self.0.tab), Box::new(move || raw.answer(answers)));
         }
         if self.0.stage.get() == Stage::Committing {
@@ -259,7 +261,8 @@ impl RawTransaction {
         {
             self.0.on_end.take();
             device().soon(Some(&self.0.tab), Box::new(move || lose(&connection)));
-            // With no writes both outcomes are alike, and the calls run again.
+            // A transaction with no writes always rolls back here. The runtime could not tell that from
+            // a commit, and runs its calls again either way.
             if device().random.borrow_mut().bool() || self.0.undo.borrow().is_empty() {
                 return self.roll_back(Error::new(Code::Storage, "The connection was lost."));
             }

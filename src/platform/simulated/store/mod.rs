@@ -21,7 +21,7 @@ pub fn database_of(_raw: &RawTransaction) -> String {
     DATABASE_NAME.into()
 }
 
-/// The simulated transaction knows that by itself.
+/// Does nothing, because a simulated transaction knows whether it has rolled back.
 pub fn note_rollback(_raw: &RawTransaction) {}
 
 pub fn has_rolled_back(raw: &RawTransaction) -> bool {

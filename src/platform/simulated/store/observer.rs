@@ -23,7 +23,7 @@ type CopyReply = fn(&Reply) -> Reply;
 pub struct Landed {
     pub tab: Rc<Tab>,
     pub session: SessionId,
-    /// The device's clock when it was decided.
+    /// The time on the device's clock when the cohort was decided.
     pub now_ms: i64,
     pub calls: Vec<Observed>,
     pub notices: Vec<Notice>,

@@ -64,7 +64,7 @@ impl Transaction {
         self.raw.commit();
     }
 
-    /// Like Firefox, it sometimes waits for the writes first.
+    /// Commits, sometimes after waiting for the writes to be answered, as is done in Firefox.
     pub async fn commit_whole(&self, _latest: Option<&Sent>) -> Result<(), Error> {
         if device().random.borrow_mut().bool() {
             self.idle().await?;
@@ -99,7 +99,8 @@ impl Transaction {
         self.fetch(wants, cohort).await
     }
 
-    /// Nobody else can write until the transaction ends, so it may as well read once it is answered.
+    /// Reads the records after the simulated round trip. The result is the same as reading before it,
+    /// because nobody else can write until the transaction ends.
     pub async fn fetch(&self, wants: Wants, cohort: &mut Cohort) -> Result<(), Error> {
         self.round_trip(Box::new(|_| fail_at_times())).await?;
         database().table.borrow_mut().fetch(wants, cohort);
@@ -203,7 +204,7 @@ impl Sent {
         Vec::new()
     }
 
-    /// Here the transaction itself gives the reason.
+    /// Always `None`, because a simulated transaction reports the cause of its own failure.
     pub fn failure(&self) -> Option<Error> {
         None
     }
