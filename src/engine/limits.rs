@@ -111,6 +111,8 @@ pub const STAMPS_KEPT: usize = 16;
 pub const HEAD_BYTES: usize = 12 * 1024;
 /// Settings that a handle keeps in its cache, and likewise records that have spilled from the head.
 pub const CACHED_RECORDS: usize = 1_024;
+/// Spilled decks that a handle keeps in its cache. Each takes about 15 KB once decoded.
+pub const CACHED_DECKS: usize = 16;
 /// After a commit, the rollback mark is saved in the next task, and then at most this often.
 pub const MARK_INTERVAL_MS: i64 = 100;
 /// Space set aside so that a full disk can still be cleaned up. Chromium counts about 2 KB for each

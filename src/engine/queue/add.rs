@@ -19,7 +19,7 @@ pub struct NewJob {
     pub payload: Rc<Payload>,
     pub value: Option<Opaque>,
     /// The document that the job carries, whose data replaces `value`.
-    pub pointer: Option<DocumentPointer>,
+    pub pointer: Option<Rc<DocumentPointer>>,
     pub priority: i64,
     pub delay: Delay,
     pub group: Option<Rc<str>>,
@@ -158,7 +158,7 @@ impl Queue<'_, '_> {
         };
         if let Some(pointer) = &job.pointer {
             card.additions
-                .set(self.view, Feature::DOCUMENT_POINTERS, pointer)?;
+                .set(self.view, Feature::DOCUMENT_POINTERS, &**pointer)?;
         }
         let ending = self.link(id, &mut card, job)?;
         self.place(id, card, ending)?;

@@ -58,7 +58,7 @@ impl Series {
             payload: Rc::new(Payload {
                 document: has_changed.then(|| document.clone()),
             }),
-            pointer: Some(pointer),
+            pointer: Some(Rc::new(pointer)),
             priority: enqueue.priority,
             delay: enqueue.delay,
             group,

@@ -8,10 +8,10 @@
 use std::rc::Rc;
 
 use super::head::{Head, Versions};
-use super::kind::Home;
+use super::kind::{self, Home};
 use super::record::Envelope;
 use super::view::{Records, Slot};
-use crate::engine::limits::CACHED_RECORDS;
+use crate::engine::limits::{CACHED_DECKS, CACHED_RECORDS};
 use crate::engine::{Error, Key};
 
 #[derive(Clone, Default)]
@@ -22,6 +22,8 @@ pub struct Cache {
     versions: Versions,
     settings: Rc<Records>,
     spilled: Rc<Records>,
+    /// Spilled decks are kept apart, and fewer of them, because each is large once decoded.
+    decks: Rc<Records>,
 }
 
 impl Cache {
@@ -41,7 +43,7 @@ impl Cache {
             self.settings = Rc::default();
         }
         if !head.is_stored() || head.versions.spilled != self.versions.spilled {
-            self.spilled = Rc::default();
+            (self.spilled, self.decks) = Default::default();
         }
         self.note_head(bytes.into(), head.clone());
         Ok(head)
@@ -55,18 +57,21 @@ impl Cache {
     }
 
     pub(super) fn get(&self, key: &Key) -> Option<&Slot> {
-        self.settings.get(key).or_else(|| self.spilled.get(key))
+        [&self.settings, &self.spilled, &self.decks]
+            .into_iter()
+            .find_map(|records| records.get(key))
     }
 
     /// Caches what is stored under a record's own key. Only settings and spilled records are cached,
     /// since the head's versions track no others.
     pub(super) fn note(&mut self, key: &Key, slot: &Slot) {
-        let records = match key.home() {
-            Home::Setting => &mut self.settings,
-            Home::Head => &mut self.spilled,
+        let (records, most) = match key.home() {
+            Home::Setting => (&mut self.settings, CACHED_RECORDS),
+            Home::Head if key.is_of_kind(kind::DECK) => (&mut self.decks, CACHED_DECKS),
+            Home::Head => (&mut self.spilled, CACHED_RECORDS),
             Home::Own => return,
         };
-        if records.len() >= CACHED_RECORDS && !records.contains_key(key) {
+        if records.len() >= most && !records.contains_key(key) {
             *records = Rc::default();
         }
         Rc::make_mut(records).insert(key.clone(), slot.clone());

@@ -64,6 +64,8 @@ browserTest("a job released for each of several pauses runs first when the last 
 browserTest("looking at a queue takes the write lock only when a job falls due", async (context) => {
   const seen = await runJoined(context, {}, async () => {
     await jobs.add("later", { delayMs: 60_000 });
+    // A new store writes its reserve next, in a transaction that a look would share.
+    await jobs.counts();
     const modes = [];
     spyOn(IDBDatabase.prototype, "transaction", (_, mode) => void modes.push(mode));
     for (const look of [() => jobs.counts(), () => jobs.get(1), () => jobs.list(), () => jobs.isPaused()]) {

@@ -146,40 +146,41 @@ browserTest(
   },
 );
 
-browserTest("the server check halts a copied profile, and not its original", async (context) => {
-  const { old, fresh, second } = await twoDevices(context);
-  const records = await old.run(async () =>
-    (await faults.records("shop")).filter(({ key }) => key[0] !== "b"),
-  );
-  const highest = await old.run(async () => [await sell("second").then((text) => receipts.find(text))]);
-  for (const server of [context.server, second]) server.route("/highest", JSON.stringify(highest));
-  assert.equal(await old.run(() => checkAgainstServer(db, receipts).then(() => sell("third"))), "T1-3");
+for (const offlineSales of [[], ["other second", "other third"]]) {
+  browserTest(
+    `the server check halts a profile that was copied and made ${offlineSales.length} sales, and not its original`,
+    async (context) => {
+      const { old, fresh, second } = await twoDevices(context);
+      const records = await old.run(async () =>
+        (await faults.records("shop")).filter(({ key }) => key[0] !== "b"),
+      );
+      const highest = await old.run(async () => [await sell("second").then((text) => receipts.find(text))]);
+      for (const server of [context.server, second]) server.route("/highest", JSON.stringify(highest));
+      assert.equal(await old.run(() => checkAgainstServer(db, receipts).then(() => sell("third"))), "T1-3");
 
-  for (const offlineSales of [[], ["other second", "other third"]]) {
-    const outcome = await fresh.run(
-      async (records, offlineSales) => {
-        await (await counterfoil.open("shop")).close();
-        await globalThis.db?.close();
-        localStorage.clear();
-        await faults.behindItsBack("shop", (objects) => {
-          objects.clear();
-          for (const { key, stored } of records) objects.put(stored, key);
-        });
-        await openFirstTill();
-        const texts = await Promise.all(offlineSales.map(sell));
-        await checkAgainstServer(db, receipts);
-        return [texts.length, (await db.status()).halted.reason, await sell("online")];
-      },
-      records,
-      offlineSales,
-    );
-    assert.deepEqual(outcome, [
-      offlineSales.length,
-      "The server has T1-2 from another copy of this store",
-      "HALTED",
-    ]);
-  }
-});
+      const outcome = await fresh.run(
+        async (records, offlineSales) => {
+          await (await counterfoil.open("shop")).close();
+          await faults.behindItsBack("shop", (objects) => {
+            objects.clear();
+            for (const { key, stored } of records) objects.put(stored, key);
+          });
+          await openFirstTill();
+          const texts = await Promise.all(offlineSales.map(sell));
+          await checkAgainstServer(db, receipts);
+          return [texts.length, (await db.status()).halted.reason, await sell("online")];
+        },
+        records,
+        offlineSales,
+      );
+      assert.deepEqual(outcome, [
+        offlineSales.length,
+        "The server has T1-2 from another copy of this store",
+        "HALTED",
+      ]);
+    },
+  );
+}
 
 browserTest(
   "the till's backup fills another till, which sells on under its own code",

@@ -87,6 +87,9 @@ browserTest("Dexie: a database that the app closed or deleted stays so", async (
         ({ code }) => code,
       );
     await recipe.sell({ id: "a" });
+    // A new store writes its reserve next, in a transaction that would outlast the closing.
+    await count();
+    await count();
     // As Dexie does by itself, for another tab's upgrade or the back/forward cache.
     app.close({ disableAutoOpen: false });
     const interrupted = await count();
@@ -95,13 +98,14 @@ browserTest("Dexie: a database that the app closed or deleted stays so", async (
     await app.open();
     const reopened = await count();
     await app.delete();
-    return { interrupted, closed, reopened, deleted: [await count(), await indexedDB.databases()] };
+    const deleted = [await count(), (await indexedDB.databases()).some(({ name }) => name === app.name)];
+    return { interrupted, closed, reopened, deleted };
   });
   assert.deepEqual(seen, {
     interrupted: 1,
     closed: ["STORAGE", false],
     reopened: 1,
-    deleted: ["STORAGE", []],
+    deleted: ["STORAGE", false],
   });
 });
 

@@ -81,7 +81,7 @@ fn a_long_drain_stays_cheap_across_decks_and_deletions() {
         (requests, rounds)
     });
     // 1,024 turns of one job, and 64 turns of sixteen.
-    assert_eq!(totals, [(3_166, 1_024), (242, 64)]);
+    assert_eq!(totals, [(3_175, 1_024), (242, 64)]);
 }
 
 #[test]
