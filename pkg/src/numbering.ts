@@ -1,5 +1,6 @@
 import { type BackupPort, backupPort } from "./backup-port.js";
 import { ChainHandle, targetOfChain } from "./chain.js";
+import { defaultCheck, defaultLink } from "./default-link.js";
 import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
 import type { OpenStore } from "./open-store.js";
@@ -54,9 +55,9 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
     return new SeriesHandle(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
   }
 
-  chain<V, D>(...given: [name: string, options: Loose<ChainOptions<V, D>>]): Chain<V, D> {
+  chain<V, D>(...given: [name: string, options?: Loose<ChainOptions<V, D>>]): Chain<V, D> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
-    return new ChainHandle(this.#remote.create("db.chain", [targetOf, ...given]));
+    return new ChainHandle(this.#remote.create("db.chain", [targetOf, defaultLink, defaultCheck, ...given]));
   }
 }
 

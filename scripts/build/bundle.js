@@ -10,10 +10,21 @@ import { generated } from "./wasm.js";
 
 const dist = join(root, "pkg", "dist");
 
+/** The notices of the packages that an entry includes. @param {string[]} names */
+function notices(...names) {
+  const licence = (/** @type {string} */ name) => readFileSync(join(root, "node_modules", name, "LICENSE"));
+  return names.map((name) => `/*! This file includes ${name}.\n\n${licence(name)}*/`).join("\n");
+}
+
+// The text of canonicalize's licence ships with the package, as LICENSE-APACHE.
+const withDefaultLink = {
+  js: `/*! This file includes canonicalize, under the Apache License 2.0. */\n${notices("@noble/hashes")}`,
+};
+
 /** @type {import("esbuild").BuildOptions[]} */
 const entries = [
-  { entryPoints: { index: "pkg/src/index.ts" } },
-  { entryPoints: { slim: "pkg/src/slim.ts" } },
+  { entryPoints: { index: "pkg/src/index.ts" }, banner: withDefaultLink },
+  { entryPoints: { slim: "pkg/src/slim.ts" }, banner: withDefaultLink },
   { entryPoints: { queue: "pkg/src/queue-entry.ts" } },
   { entryPoints: { react: "pkg/src/react/index.ts" }, external: ["react"] },
   { entryPoints: { http: "pkg/src/http/index.ts" } },
@@ -23,14 +34,13 @@ const entries = [
     globalName: "Counterfoil",
     minify: true,
     keepNames: true,
+    banner: withDefaultLink,
   },
   { entryPoints: { inspector: "pkg/src/inspector/index.ts" } },
   {
     entryPoints: { backup: "pkg/src/backup/index.ts" },
     // crc-32 carries its own notice, which esbuild keeps.
-    banner: {
-      js: `/*! This file includes devalue.\n\n${readFileSync(join(root, "node_modules/devalue/LICENSE"))}*/`,
-    },
+    banner: { js: notices("devalue") },
   },
 ];
 const publicDeclarations = [

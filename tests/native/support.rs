@@ -4,12 +4,15 @@
 use std::fmt::Debug;
 use std::rc::Rc;
 
+use counterfoil::engine::Opaque;
 use counterfoil::engine::store::locale::Locale;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use unicode_normalization::UnicodeNormalization;
+
+use crate::chains::support::{text, value};
 
 /// Holds the device's zone.
 pub struct Jiff(pub &'static str);
@@ -27,6 +30,17 @@ impl Locale for Jiff {
 
     fn canonical_zone(&self, zone: &str) -> Option<String> {
         Some(TimeZone::get(zone).ok()?.iana_name()?.into())
+    }
+
+    /// The values of these tests are texts, so a pair is one too, and a search of the store finds both.
+    fn pair(&self, values: [Option<Opaque>; 2]) -> Opaque {
+        Rc::new(values.map(|value| text(&value)).join(" & "))
+    }
+
+    fn unpair(&self, pair: &Opaque) -> [Option<Opaque>; 2] {
+        let pair = text(&Some(pair.clone()));
+        let (one, other) = pair.split_once(" & ").unwrap();
+        [one, other].map(|part| value(part).filter(|_| !part.is_empty()))
     }
 
     fn normalize(&self, text: &str) -> String {

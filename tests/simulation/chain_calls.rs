@@ -100,6 +100,7 @@ impl Linking {
                 same_data: same_data(),
                 reference,
                 enqueue: enqueue.clone(),
+                doc: None,
             }),
             _ => {
                 let compose = move |draft: &Document| {

@@ -13,7 +13,7 @@ export const chains: View = {
     const [definition, buttons] = chooser(context, status.chains ?? [], ({ name }) => name);
     if (!definition) return [note("No chain has a link yet.")];
 
-    const chain = db.chain(definition.name, { ...definition.options, link: refuseToLink });
+    const chain = db.chain(definition.name, definition.options);
     const [key, keyBoxes] = keyFilter(context, definition.options.by);
     const open = place.detail?.link;
     const [list, detail] = await Promise.all([
@@ -25,11 +25,6 @@ export const chains: View = {
     return [buttons, tag("div", { class: "controls" }, ...keyBoxes, users), split(list, detail)];
   },
 };
-
-/** A handle must have a `link`, though reading never calls it. */
-function refuseToLink(): never {
-  throw new Error("The inspector adds no links.");
-}
 
 async function links(context: Context, chain: Chain, key: Key<string>): Promise<Content[]> {
   const page = await readPage(context, (paging) => chain.list({ ...paging, key, reverse: true }));

@@ -120,6 +120,7 @@ async function documentDetail(context: Context, series: AnySeries, text: string)
       "Void's link": voided?.link && linkButton(context, doc, voided.link),
       Erased: erased && describeEvent(erased),
       Data: storedValue(context, doc.data),
+      Personal: storedValue(context, doc.personal),
     }),
   );
 }

@@ -14,8 +14,11 @@ export interface ChainOptions<V = unknown, D = unknown> {
    * so keep it brief, off the network and away from the store. A throw rejects that one call with what
    * was thrown, and spends nothing. It is not called on a replay, and is called again if a commit is
    * repeated. A `tx`, the app's own too, is kept alive meanwhile, and stays usable afterwards.
+   *
+   * The default is SHA-256, in hex, over the canonical JSON (RFC 8785) of the entry and the value before it.
+   * It refuses data that JSON would lose, such as a Map or a Blob. The first link fixes which a chain has.
    */
-  link(entry: Entry<D>, previous: Link<V, D> | null): V | Promise<V>;
+  link?(entry: Entry<D>, previous: Link<V, D> | null): V | Promise<V>;
   /** A `link`, `compose` or `check` that takes longer rejects its call with TIMEOUT. Default 5_000. */
   timeoutMs?: number;
 }
@@ -27,6 +30,7 @@ export interface Link<V = unknown, D = unknown> {
   /** By the device's clock. Sign this time, and do not read the clock again. */
   at: Date;
   kind: "issue" | "void" | "append" | "seed";
+  /** The document of an issue or a void, or the one that an `append` named. */
   doc: Draft | null;
   /** What `append` was given. */
   data?: D;
@@ -59,6 +63,8 @@ export interface Chain<V = unknown, D = unknown> {
     data: D,
     options?: Loose<
       InTransaction & {
+        /** The stored document that the link is about, as for a fiscal correction under the same number. */
+        doc?: Draft;
         ref?: string;
         enqueue?:
           | LinkQueue
@@ -82,6 +88,7 @@ export interface Chain<V = unknown, D = unknown> {
   /**
    * Walks the links with their stored documents, as far as the first bad one. A link that is missing,
    * or whose document is, is bad. Links whose documents were pruned or erased count as unchecked.
+   * With no key it checks every key.
    */
   verify(
     key?: Key<string>,
@@ -99,5 +106,7 @@ export interface Chain<V = unknown, D = unknown> {
     /** The `seq` of each seed. */
     seeds: number[];
     firstBad: number | null;
+    /** The key of `firstBad`, where every key was checked. */
+    key?: Key<string>;
   }>;
 }

@@ -98,6 +98,11 @@ export interface IssueOptions<D = unknown, F extends string = AnyFields> extends
   /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
   data?: D;
   /**
+   * The part that a customer may ask to have erased. No `link` sees it, so no hash covers it. `erase` takes
+   * it alone, and `amend` can replace it, in a chained document too.
+   */
+  personal?: unknown;
+  /**
    * In place of `data`: builds it from the final number, for a QR code or a payment reference. Not called
    * on a replay. A throw rejects that call with what was thrown, and spends nothing. The rules for a
    * chain's `link` apply to it.
@@ -105,7 +110,7 @@ export interface IssueOptions<D = unknown, F extends string = AnyFields> extends
   compose?(draft: Draft<F>): D | Promise<D>;
   /**
    * Your own id for the document. Issuing it again gives the original back, whatever the new `date`, so
-   * retries are harmless. CONFLICT if the key or `data` differs, or the original was pruned.
+   * retries are harmless. CONFLICT if the key, `data` or `personal` differs, or the original was pruned.
    */
   ref?: string;
   enqueue?: Enqueue<D, F>;
@@ -125,8 +130,10 @@ export interface Doc<D = unknown, F extends string = AnyFields> {
   /** When it was written, by the device's clock. */
   issuedAt: Date;
   ref: string | null;
-  /** Undefined, whatever `D` is, if it was issued with none or has been erased. */
+  /** Undefined, whatever `D` is, if it was issued with none or `erase` has taken it. */
   data: D;
+  /** Only if it was given one, and has not been erased. */
+  personal?: unknown;
   voided: { reason: string; at: Date; misdated?: true; link?: LinkStub } | null;
   /** Only if it was issued in a chain. */
   link?: LinkStub;
@@ -134,7 +141,7 @@ export interface Doc<D = unknown, F extends string = AnyFields> {
   extras?: Extras;
   /** The latest amendment, and how many there have been. */
   amended?: { reason: string; at: Date; count: number };
-  /** Its `data` is then undefined. */
+  /** Its `personal` is then gone, or its `data` if it had no `personal`. */
   erased?: { reason: string; at: Date };
 }
 
@@ -199,6 +206,7 @@ interface ImportRow<D, F extends string> {
   date?: Cell;
   ref?: Cell;
   data?: D;
+  personal?: unknown;
   /** `{ reason }`, a flag such as true, "yes" or 0, or a status such as "Cancelled". */
   voided?: Loose<{ reason: string; at?: DocumentDate; misdated?: boolean }> | Cell;
   key?: Key<F>;
@@ -246,14 +254,19 @@ export interface Series<D = unknown, F extends string = AnyFields> {
     which: Which<F>,
     options: Loose<InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> }>,
   ): Promise<Doc<D, F>>;
-  /** Replaces `data`. Number, text and date stay. CONFLICT if it is void, erased or in a chain. */
+  /**
+   * Replaces `data`, `personal` or both. Number, text and date stay. CONFLICT if the document is void, if
+   * the part was erased, or for the `data` of a chained document.
+   */
   amend(
     which: Which<F>,
-    options: Loose<InTransaction & { data: D; reason: string; enqueue?: Enqueue<D, F> }>,
+    options: Loose<InTransaction & { data?: D; personal?: unknown; reason: string; enqueue?: Enqueue<D, F> }> &
+ ({ data: D } | { personal: unknown }),
   ): Promise<Doc<D, F>>;
   /**
-   * Deletes `data` for good, and every job that `enqueue` made of the document. CONFLICT while one of
-   * those is unfinished. It works on sealed and chained documents too.
+   * Of a document that has `personal`, deletes that alone, at any time, from its jobs too. Of any other, deletes
+   * `data` and every job that `enqueue` made of it, with CONFLICT while one of those is unfinished. It works
+   * on sealed and chained documents too.
    */
   erase(which: Which<F>, options: Loose<InTransaction & { reason: string }>): Promise<Doc<D, F>>;
   /**

@@ -58,7 +58,7 @@ export interface Counterfoil extends AsyncDisposable {
   /** For `series<Sale>(name, { by })`, where TypeScript infers no second type argument: any key compiles. */
   series<D = unknown>(name: string, options?: Loose<SeriesOptions<string>>): Series<D, string>;
   /** A handle on append-only chains, one for each key, that several series may share. */
-  chain<V = unknown, D = unknown>(name: string, options: Loose<ChainOptions<V, D>>): Chain<V, D>;
+  chain<V = unknown, D = unknown>(name: string, options?: Loose<ChainOptions<V, D>>): Chain<V, D>;
   /** A handle on a job queue. Bad options throw INVALID_ARGUMENT at once. */
   queue<P = unknown, R = unknown>(name: string, options?: Loose<QueueOptions>): Queue<P, R>;
   /**

@@ -4,7 +4,7 @@ use js_sys::{Array, Date, Object, Reflect};
 use wasm_bindgen::JsValue;
 
 pub use super::reply_builder::Reply;
-pub use super::reply_document::document;
+pub use super::reply_document::{document, whole_document};
 use crate::engine::Part;
 use crate::engine::limits::MAX_TIME_MS;
 use crate::engine::series::Place;

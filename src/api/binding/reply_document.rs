@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::reply::{Reply, date, key};
 use crate::engine::Opaque;
-use crate::engine::document::{Document, LinkStub};
+use crate::engine::document::{Document, LinkStub, Personal};
 use crate::platform::value::from_opaque;
 
 /// The fields that every document has.
@@ -39,6 +39,16 @@ pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
         document,
         [from_opaque(data), value(&links.issue), value(&links.void)],
     )
+}
+
+pub fn whole_document(fields: &Document, data: Option<&Opaque>, personal: &Personal) -> JsValue {
+    let reply: Reply = document(fields, data).unchecked_into();
+    match personal {
+        Personal::Absent => reply,
+        Personal::Held(value) => reply.with("personal", from_opaque(Some(value))),
+        Personal::Erased(done) => reply.with("erased", act(&done.reason, done.at_ms).into()),
+    }
+    .into()
 }
 
 /// A chained document in a job that format 2 stored, with its data and its links' values in one array.

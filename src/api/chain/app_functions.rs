@@ -26,6 +26,8 @@ pub struct Callback {
 #[derive(Clone)]
 pub struct AppLinker {
     pub link: Callback,
+    /// The `check` that goes with the default `link`, if `link` is that.
+    pub default_check: Option<Callback>,
     pub timeout_ms: i64,
 }
 
@@ -49,6 +51,10 @@ impl Linker for AppLinker {
         let link = self.link.clone();
         let call = Box::new(move || link.call(&check, false));
         ask_for_value(view, "link", self.timeout_ms, call)
+    }
+
+    fn is_default(&self) -> bool {
+        self.default_check.is_some()
     }
 
     fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool {

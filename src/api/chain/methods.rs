@@ -12,6 +12,7 @@ use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, rule
 use crate::api::binding::reply::{self, Reply, number, texts};
 use crate::api::numbering_arguments;
 use crate::api::queue::arguments::page_limit;
+use crate::api::queue::document::issued_document;
 use crate::api::series::arguments as read;
 use crate::api::series::same_data::same_data;
 use crate::engine::chain::{
@@ -22,6 +23,7 @@ use crate::engine::series::Series;
 use crate::engine::store::definitions::{self, Kind};
 use crate::engine::{Error, Opaque, Part, Ruling, View};
 use crate::platform::property;
+use crate::platform::value::{from_opaque, is_plain};
 use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::{self, fold, rejection};
 
@@ -49,13 +51,22 @@ struct Subject {
 
 const DEFINE: Method = Method {
     name: "db.chain",
-    parameters: &["targetOf", "name"],
+    parameters: &["targetOf", "defaultLink", "defaultCheck", "name"],
     options: OptionNames::Always(&["by", "voids", "link", "timeoutMs"]),
     body: Body::Now(|given| {
         let (name, options) = (given.argument("name").label(NAME_LENGTH)?, &given.options);
         let timeout_ms = options.read("timeoutMs", Argument::timeout_ms)?;
+        let default = |name| {
+            let (function, this) = (given.argument(name).function()?, JsValue::UNDEFINED);
+            Ok::<_, Error>(Callback { function, this })
+        };
+        let (link, default_check) = match optional_callback(options, "link")? {
+            Some(link) => (link, None),
+            None => (default("defaultLink")?, Some(default("defaultCheck")?)),
+        };
         let linker = AppLinker {
-            link: callback(options, "link")?,
+            link,
+            default_check,
             timeout_ms: timeout_ms.unwrap_or(LINK_TIMEOUT_MS),
         };
         let options = ChainOptions {
@@ -74,11 +85,12 @@ const DEFINE: Method = Method {
 const APPEND: Method = Method {
     name: "chain.append",
     parameters: &["key", "data"],
-    options: OptionNames::Always(&["ref", "enqueue", "tx"]),
+    options: OptionNames::Always(&["doc", "ref", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let (subject, options) = (given.subject::<Subject>()?, &given.options);
         let append = Append {
             key: key(given)?,
+            doc: options.read("doc", issued_document)?,
             reference: options.read("ref", read::reference)?,
             enqueue: read::enqueue(&*given.handle()?, &subject.target_of, options)?,
             data: given.argument("data").copy()?,
@@ -141,6 +153,18 @@ const SEED: Method = Method {
     body: Body::Rule(Access::Write, |given| {
         let (chain, last) = (chain(given)?, given.argument("last"));
         let ((seq, value), fields) = (known_link(&last)?, last.fields(LINK_FIELDS)?);
+        // The default link would refuse to follow such a value, and a seed is for good.
+        let linker = &given.subject::<Subject>()?.linker;
+        let previous = Reply::new().with("value", from_opaque(value.as_ref()));
+        let follow = || {
+            linker
+                .link
+                .function
+                .call2(&JsValue::UNDEFINED, &Reply::new(), &previous)
+        };
+        if linker.default_check.is_some() && follow().is_err() {
+            return Err(fields.get("value").must_be("a value that JSON keeps"));
+        }
         let seed = Seed {
             key: key(given)?,
             seq,
@@ -158,13 +182,24 @@ const VERIFY: Method = Method {
     options: OptionNames::Always(&["check", "head", "signal"]),
     body: Body::Task(|given| {
         let ((handle, subject, _), options) = (given.parts::<Subject>()?, &given.options);
-        let AppLinker { link, timeout_ms } = subject.linker.clone();
+        let AppLinker {
+            link,
+            default_check,
+            timeout_ms,
+        } = subject.linker.clone();
         let check = optional_callback(options, "check")?;
-        let known = options.read("head", known_link)?;
-        let verifier = Verifier::new(subject.chain.clone(), key(given)?, known);
+        let (chain, runs_link) = (subject.chain.clone(), check.is_none());
+        let check = check.or(default_check);
+        let verifier = verifier(given)?;
         let signal = options.read("signal", Argument::signal)?;
         task(async move {
             let (committer, checker) = (&handle.committer, AppChecker { link, check });
+            if runs_link {
+                let rule = move |view: &mut View| chain.check_linker(view);
+                committer
+                    .run(Call::new(VERIFY.name, Access::Read, rule))
+                    .await?;
+            }
             let verdict = numbering::verify(committer, verifier, &checker, timeout_ms, signal);
             let verdict = verdict.await?;
             let seeds: Array = verdict.seeds.iter().map(|&seq| number(seq)).collect();
@@ -174,10 +209,27 @@ const VERIFY: Method = Method {
                 .number("unchecked", verdict.unchecked)
                 .with("seeds", seeds.into())
                 .with("firstBad", verdict.first_bad.map_or(JsValue::NULL, number))
+                .maybe("key", verdict.bad_key.as_deref().map(reply::key))
                 .into())
         })
     }),
 };
+
+/// With no key, or one with no fields, it checks every key.
+fn verifier(given: &Given) -> Read<Verifier> {
+    let (chain, given_key) = (chain(given)?, given.argument("key"));
+    let known = given.options.read("head", known_link)?;
+    let is_empty = is_plain(&given_key.value) && given_key.field_count() == 0;
+    if chain.options.by.is_empty() || given_key.is_given() && !is_empty {
+        return Ok(Verifier::new(chain, key(given)?, known));
+    }
+    match known {
+        Some(_) => Err(Error::invalid(
+            "options.head is a link of one key, so give that key too.",
+        )),
+        None => Ok(Verifier::of_every_key(chain)),
+    }
+}
 
 /// Reads the `chain` option of `db.series`, and gives the time that its `compose` may take.
 pub fn join(given: &Given, series: &mut Series) -> Read<i64> {
@@ -241,16 +293,12 @@ fn key(given: &Given) -> Read<Vec<Part>> {
     numbering_arguments::key(&chain(given)?.options.by, &given.argument("key"))
 }
 
-fn callback(options: &Fields, name: &'static str) -> Read<Callback> {
-    Ok(Callback {
-        function: options.get(name).function()?,
-        this: options.object().clone(),
-    })
-}
-
 fn optional_callback(options: &Fields, name: &'static str) -> Read<Option<Callback>> {
-    let is_given = options.get(name).is_given();
-    is_given.then(|| callback(options, name)).transpose()
+    let (function, this) = (
+        options.read(name, Argument::function)?,
+        options.object().clone(),
+    );
+    Ok(function.map(|function| Callback { function, this }))
 }
 
 /// Reads the `seq` and the value of a link that is known from elsewhere.

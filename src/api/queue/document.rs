@@ -22,9 +22,12 @@ pub fn is_document(parent: &Argument) -> bool {
 }
 
 /// Reads only the fields that locate the document, so its others may be anything.
+pub fn issued_document(given: &Argument) -> Read<IssuedDocument> {
+    read(&given.value).ok_or_else(|| given.must_be("a whole document, as issue gives it"))
+}
+
 pub fn job_of_document(given: &Argument) -> Read<FindParent> {
-    let document =
-        read(&given.value).ok_or_else(|| given.must_be("a whole document, as issue gives it"))?;
+    let document = issued_document(given)?;
     let name = given.name();
     Ok(Rc::new(move |view| document.job(view, &name)))
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod arguments;
 pub(crate) mod claims;
-mod document;
+pub(crate) mod document;
 pub(crate) mod methods;
 pub(crate) mod reply;
 pub(crate) mod schedules;

@@ -9,6 +9,7 @@ use crate::api::binding::reply_document::{self, bundled_document};
 use crate::engine::queue::{Carried, Failure, Health, Job, JobState, MILLION, Summary, Workflow};
 use crate::engine::{Deferred, Error, Opaque};
 use crate::platform::value::from_opaque;
+use crate::platform::zones::HostLocale;
 
 /// Fails if one of the app's values is damaged, unless the job is dead or cancelled: one that
 /// died of its damage must be open to inspection.
@@ -26,10 +27,12 @@ pub fn listed_job(job: &Job) -> JsValue {
         document,
         value,
         is_bundle,
+        personal,
     } = job.payload.read().unwrap_or_default();
+    let (value, personal) = personal.unpack(value, &HostLocale);
     let payload = match &document {
         Some(enqueued) if is_bundle => bundled_document(enqueued, value.as_ref()),
-        Some(enqueued) => reply_document::document(enqueued, value.as_ref()),
+        Some(enqueued) => reply_document::whole_document(enqueued, value.as_ref(), &personal),
         None => from_opaque(value.as_ref()),
     };
     let readable = |deferred: &Option<Deferred>| {

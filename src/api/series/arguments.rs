@@ -47,7 +47,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
     // A whole document has the parts too, so its other fields are let through.
     let fields = which.fields(&[
         "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
-        "replayed", "jobId", "link", "extras", "amended", "erased",
+        "replayed", "jobId", "link", "extras", "amended", "erased", "personal",
     ])?;
     let parts = match fields.get("ref").is_given() && !fields.get("number").is_given() {
         true => Locator::Ref(reference(&fields.get("ref"))?),

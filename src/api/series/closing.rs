@@ -3,11 +3,12 @@
 use wasm_bindgen::JsValue;
 
 use super::arguments as read;
+use super::detach::detach;
 use super::methods::{document, enqueue, in_turn, series};
 use crate::api::binding::argument::{Argument, Read};
 use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames};
 use crate::api::numbering_arguments::{document_date, leading_key};
-use crate::engine::series::Series;
+use crate::engine::series::{Amendment, Series};
 use crate::engine::{Error, Part};
 use crate::runtime::commit::Access;
 
@@ -68,24 +69,23 @@ const SEALED_THROUGH: Method = Method {
 const AMEND: Method = Method {
     name: "series.amend",
     parameters: &["which"],
-    options: OptionNames::Always(&["data", "reason", "enqueue", "tx"]),
+    options: OptionNames::Always(&["data", "personal", "reason", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let (series, data) = (series(given)?, given.options.get("data"));
         let which = read::locator(&series, &given.argument("which").value)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
-        // A forgotten field must not cost the document its data.
-        if data.value.is_undefined() {
-            return Err(data.must_be("the document's new data"));
+        let call = Amendment {
+            data: data.copy()?,
+            personal: given.options.get("personal").copy()?,
+            reason,
+            enqueue,
+            detach: detach(),
+        };
+        if call.data.is_none() && call.personal.is_none() {
+            return Err(data.must_be("the document's new data, unless personal is given"));
         }
-        let data = data.copy()?;
         in_turn(given, Access::Write, move |view| {
-            Ok(document(&series.amend(
-                view,
-                &which,
-                data.clone(),
-                &reason,
-                enqueue.as_ref(),
-            )?))
+            Ok(document(&series.amend_with(view, &which, &call)?))
         })
     }),
 };
@@ -98,7 +98,12 @@ const ERASE: Method = Method {
         let (series, reason) = (series(given)?, read::reason(&given.options.get("reason"))?);
         let which = read::locator(&series, &given.argument("which").value)?;
         in_turn(given, Access::Upkeep, move |view| {
-            Ok(document(&series.erase(view, &which, &reason)?))
+            Ok(document(&series.erase_with(
+                view,
+                &which,
+                &reason,
+                &detach(),
+            )?))
         })
     }),
 };

@@ -75,6 +75,7 @@ const ISSUE: Method = Method {
     parameters: &["key"],
     options: OptionNames::Always(&[
         "data",
+        "personal",
         "compose",
         "date",
         "ref",
@@ -91,6 +92,7 @@ const ISSUE: Method = Method {
             enqueue: enqueue(given)?,
             compose: chain::composer(options, subject.compose_timeout_ms)?,
             data: options.get("data").copy()?,
+            personal: options.get("personal").copy()?,
             same_data: same_data(),
             ..drawn
         });
@@ -258,7 +260,7 @@ pub fn series(given: &Given) -> Read<Rc<Series>> {
 }
 
 pub fn document(found: &Found) -> JsValue {
-    reply::document(&found.document, found.data.as_ref())
+    reply::whole_document(&found.document, found.data.as_ref(), &found.personal)
 }
 
 /// Reads the arguments that `issue` and `peek` share.

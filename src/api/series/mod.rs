@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 pub(crate) mod bulk;
 pub(crate) mod closing;
+mod detach;
 pub(crate) mod import;
 pub(crate) mod methods;
 mod range_source;

@@ -2,14 +2,14 @@
 
 use super::Chain;
 use super::keys::note_first_key;
-use super::link::{Head, Link, LinkKind};
+use super::link::{Draft, Head, Link, LinkKind};
 use crate::engine::counters::definition::announce;
 use crate::engine::counters::key_value::{check_number, named};
 use crate::engine::counters::table;
 use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::queue::{self, NewJob};
 use crate::engine::series::records::clean_reason;
-use crate::engine::series::{Enqueue, SameData};
+use crate::engine::series::{Enqueue, IssuedDocument, SameData};
 use crate::engine::store::codec::codec;
 use crate::engine::store::definitions::Kind;
 use crate::engine::store::kind;
@@ -20,6 +20,8 @@ use crate::engine::{Code, Error, Opaque, Part, Record, Ruling, View, halt};
 pub struct Append {
     pub key: Vec<Part>,
     pub data: Option<Opaque>,
+    /// The document that the link is about.
+    pub doc: Option<IssuedDocument>,
     /// A ref, as `Series::reference` gives it.
     pub reference: Option<String>,
     /// Tells a repeat of `reference` from another link under it.
@@ -71,9 +73,17 @@ impl Chain {
             let last = self.load_head(view, &key)?.last;
             if let Some(&Referred(seq)) = view.get(&ref_key)?.as_deref() {
                 let link = self.require(view, &key, seq)?;
-                if !call.same_data.is_repeat(view, &call.data, &link.data)? {
+                let is_about = |doc: &IssuedDocument| {
+                    let stored = link.draft.as_ref().map(|draft| &draft.0);
+                    stored.is_some_and(|stored| {
+                        stored.series == doc.series && stored.text == doc.text
+                    })
+                };
+                if !call.doc.as_ref().is_none_or(is_about)
+                    || !call.same_data.is_repeat(view, &call.data, &link.data)?
+                {
                     let message = format!(
-                        "ref {} belongs to link {seq} of the chain {}, which has other data. \
+                        "ref {} belongs to link {seq} of the chain {}, which has other data or another doc. \
                          Another link needs a ref of its own.",
                         quote(reference),
                         quote(&self.name)
@@ -86,7 +96,12 @@ impl Chain {
             view.put(ref_key, Referred(last + 1));
         }
         let tip = self.tip(view, call.key.clone(), None)?;
+        let doc = call
+            .doc
+            .as_ref()
+            .map(|doc| doc.as_issued(view, "options.doc"));
         let entry = Link {
+            draft: doc.transpose()?.as_ref().map(Draft::of),
             data: call.data.clone(),
             ..tip.entry(view, LinkKind::Append)
         };

@@ -120,7 +120,7 @@ impl Series {
     fn add_link(
         &self,
         view: &mut View,
-        Found { document, data }: &mut Found,
+        Found { document, data, .. }: &mut Found,
         kind: LinkKind,
         compose: Option<&Composer>,
     ) -> Ruling<()> {

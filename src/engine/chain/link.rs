@@ -20,7 +20,8 @@ pub struct Link {
     pub follows: i64,
     pub at_ms: i64,
     pub kind: LinkKind,
-    /// The document of an issue or a void. The link keeps it after the document is pruned.
+    /// The document of an issue or a void, or the one that an append names. The link keeps it after
+    /// the document is pruned.
     pub draft: Option<Draft>,
     pub reason: Option<String>,
     pub value: Option<Opaque>,

@@ -17,11 +17,13 @@ pub use verifying::{Check, Verdict, Verifier};
 
 use super::counters::definition::changed;
 use super::counters::key_value::{check_fields, list};
+use super::store::additions::Additions;
 use super::store::codec::codec;
 use super::store::definitions::{self, Kind};
 use super::store::feature::Feature;
 use super::store::header::{self};
-use super::{Error, Opaque, Ruling, View};
+use super::text::folding::quote;
+use super::{Code, Error, Opaque, Ruling, View};
 
 pub struct Chain {
     pub name: String,
@@ -56,6 +58,10 @@ pub trait Linker {
         entry: &Link,
         previous: Option<&Link>,
     ) -> Ruling<Option<Opaque>>;
+    /// Whether it is the default `link`, and not the app's own.
+    fn is_default(&self) -> bool {
+        false
+    }
     fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool;
     /// Packs several values into one, since a record carries only one.
     fn bundle(&self, values: &[&Option<Opaque>]) -> Opaque;
@@ -96,9 +102,30 @@ impl Chain {
         Err(changed("chain", &self.name, option, &value).into())
     }
 
+    /// Refuses a handle that would mix the default `link` with the app's own, as one would that left
+    /// `link` out by mistake.
+    pub fn check_linker(&self, view: &mut View) -> Ruling<()> {
+        let definitions = definitions::get(view)?;
+        let Some(definition) = definitions.definition(Kind::Chain, &self.name) else {
+            return Ok(());
+        };
+        let additions = definition.additions::<ChainDefinition>()?;
+        let is_default = additions.get(Feature::DEFAULT_LINK, definitions::key())? == Some(true);
+        if is_default == self.linker.is_default() {
+            return Ok(());
+        }
+        let advice = match is_default {
+            true => "the default link, so leave options.link out",
+            false => "a link of the app's own, so pass that as options.link",
+        };
+        let message = format!("The chain {} was begun with {advice}.", quote(&self.name));
+        Err(Error::new(Code::Conflict, message).into())
+    }
+
     /// Stores the definition, with `series` among its members.
     fn define(&self, view: &mut View, series: Option<&String>) -> Ruling<()> {
         let stored = self.admit(view)?;
+        self.check_linker(view)?;
         let is_new = stored.is_none();
         let mut members = stored.map_or(Vec::new(), |stored| stored.series);
         let newcomer = series.filter(|series| !members.contains(series));
@@ -111,6 +138,17 @@ impl Chain {
             series: members,
         };
         header::use_feature(view, Feature::CHAINS)?;
+        if is_new && self.linker.is_default() {
+            let mut additions = Additions::default();
+            additions.set(view, Feature::DEFAULT_LINK, &true)?;
+            return definitions::define_with(
+                view,
+                Kind::Chain,
+                &self.name,
+                &definition,
+                &additions,
+            );
+        }
         definitions::define(view, Kind::Chain, &self.name, &definition)
     }
 }

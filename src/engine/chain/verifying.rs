@@ -7,12 +7,14 @@ use std::rc::Rc;
 
 use super::Chain;
 use super::link::{Draft, Link, LinkKind};
+use crate::engine::counters::key_value::named;
 use crate::engine::series::counter::span_log::Cause;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::number_of;
 use crate::engine::series::{Address, Place, Series, SeriesOptions};
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
+use crate::engine::store::view::Hit;
 use crate::engine::{Key, Opaque, Part, Ruling, Scan, Stop, View};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -21,6 +23,8 @@ pub struct Verdict {
     pub unchecked: i64,
     pub seeds: Vec<i64>,
     pub first_bad: Option<i64>,
+    /// The key of `first_bad`, where every key was checked.
+    pub bad_key: Option<Vec<(String, Part)>>,
 }
 
 /// A stored link, with its document's data, for the app to check.
@@ -33,6 +37,9 @@ pub struct Check {
 pub struct Verifier {
     chain: Rc<Chain>,
     key: Vec<Part>,
+    scope: Scope,
+    /// The key's fields as its links spell them, once one has been read.
+    spelling: Option<Vec<(String, Part)>>,
     /// The `seq` and the value of a link that is known from elsewhere.
     known: Option<(i64, Option<Opaque>)>,
     /// The head's `seq` when the walk began. Links added since are left out.
@@ -47,6 +54,16 @@ pub struct Verifier {
     pub is_done: bool,
     /// The verdict so far. It is final once `is_done` is set and `next_check` has given `None`.
     pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    OneKey,
+    /// Every key is to be checked, and none has been yet.
+    BeforeFirstKey,
+    WithinKey,
+    /// The links of `key` have all been read.
+    AfterKey,
 }
 
 /// For each counter whose log has been read, the first and the last number of each pruned span.
@@ -82,6 +99,8 @@ impl Verifier {
         Self {
             chain,
             key,
+            scope: Scope::OneKey,
+            spelling: None,
             known,
             through: None,
             read_length: ReadLength::FIRST,
@@ -93,11 +112,82 @@ impl Verifier {
         }
     }
 
+    /// Checks one key after another, in their order.
+    pub fn of_every_key(chain: Rc<Chain>) -> Self {
+        Self {
+            scope: Scope::BeforeFirstKey,
+            ..Self::new(chain, Vec::new(), None)
+        }
+    }
+
     /// Reads the next links, and gives a copy of the verifier in which they wait. Send it as a scan.
     pub fn read(&self, view: &mut View) -> Ruling<Self> {
+        let mut next = match self.scope {
+            Scope::OneKey => return self.read_links(view),
+            Scope::WithinKey => self.read_links(view)?,
+            Scope::BeforeFirstKey | Scope::AfterKey => match self.next_key(view)? {
+                None => {
+                    return Ok(Self {
+                        is_done: true,
+                        ..self.clone()
+                    });
+                }
+                Some(key) => Self {
+                    scope: Scope::WithinKey,
+                    read_length: self.read_length,
+                    pruned: self.pruned.clone(),
+                    verdict: self.verdict.clone(),
+                    ..Self::new(self.chain.clone(), key, None)
+                }
+                .read_links(view)?,
+            },
+        };
+        if let Some(seq) = next.verdict.first_bad {
+            next.blame(seq);
+        } else if next.is_done {
+            (next.scope, next.is_done) = (Scope::AfterKey, false);
+        }
+        Ok(next)
+    }
+
+    /// The next key that has a head or a link. Either alone shows that the other was lost.
+    fn next_key(&self, view: &mut View) -> Ruling<Option<Vec<Part>>> {
+        let chain = &*self.chain;
+        let [heads, links] = [kind::CHAIN, kind::LINK].map(|kind| {
+            let mut scan = Scan {
+                keys_only: true,
+                ..Scan::prefix(chain.stem(view, kind, &[]), 1)
+            };
+            if self.scope == Scope::AfterKey {
+                scan.lower = chain.stem(view, kind, &self.key).end();
+            }
+            view.scan(scan)
+        });
+        chain.admit(view)?;
+        let key_of = |hits: Rc<[Hit]>| {
+            let parts = hits.first()?.key.parts();
+            Some(parts.get(2..2 + chain.options.by.len())?.to_vec())
+        };
+        Ok(match (key_of(heads?), key_of(links?)) {
+            (Some(one), Some(other)) if Key::from_parts(&other) < Key::from_parts(&one) => {
+                Some(other)
+            }
+            (one, other) => one.or(other),
+        })
+    }
+
+    fn blame(&mut self, seq: i64) {
+        (self.verdict.first_bad, self.is_done) = (Some(seq), true);
+        if self.scope != Scope::OneKey {
+            let stored = || named(&self.chain.options.by, &self.key);
+            self.verdict.bad_key = Some(self.spelling.clone().unwrap_or_else(stored));
+        }
+    }
+
+    fn read_links(&self, view: &mut View) -> Ruling<Self> {
         let (chain, mut next) = (&*self.chain, self.clone());
         let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
-        if self.through.is_none() {
+        if self.through.is_none() && self.scope == Scope::OneKey {
             next.key = chain.stored_key(view, &self.key)?;
         }
         let stem = chain.stem(view, kind::LINK, &next.key);
@@ -124,6 +214,9 @@ impl Verifier {
                 &hit.key,
                 hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?,
             );
+            if next.spelling.is_none() {
+                next.spelling = link.as_ref().ok().map(|link| link.key.clone());
+            }
             let in_place = |link: &Link| link.follows == reached && link.seq == seq;
             let Some(mut link) = link.ok().filter(|link| in_place(link) && seq <= through) else {
                 is_broken = true;
@@ -184,7 +277,7 @@ impl Verifier {
             self.verdict.checked += 1;
         } else {
             self.waiting.clear();
-            (self.verdict.first_bad, self.is_done) = (Some(check.entry.seq), true);
+            self.blame(check.entry.seq);
         }
     }
 }
@@ -197,7 +290,12 @@ fn read_document(
     pruned: &PrunedNumbers,
     link: &mut Link,
 ) -> Ruling<bool> {
-    let Some(draft @ Draft(document)) = &link.draft else {
+    // An append has data of its own, and the document that it names does not point back at it.
+    let of_document = link
+        .draft
+        .as_ref()
+        .filter(|_| link.kind != LinkKind::Append);
+    let Some(draft @ Draft(document)) = of_document else {
         return Ok(true);
     };
     let (mut by, mut key) = (Vec::new(), Vec::new());

@@ -1,7 +1,9 @@
 //! A numbered document as replies and enqueued jobs carry it. Its `data` travels beside it.
 
+mod personal;
 mod record;
 
+pub use personal::{Personal, PersonalMark};
 pub(crate) use record::{DocumentRecord, JobId};
 
 use super::store::codec::{Codec, Reader, codec};

@@ -1,14 +1,16 @@
-//! Deleting a finished job at once, with all that it carried.
+//! Deleting a finished job at once, with all that it carried, or taking a document's personal part
+//! out of a job that must stay.
 
 use std::rc::Rc;
 
 use super::state::root::Queue;
 use super::workflow::gate::Gate;
-use super::{Parent, Spec};
+use super::{Failure, JobState, Parent, Payload, Spec};
+use crate::engine::document::{Correction, Personal, PersonalMark};
 use crate::engine::limits::PAGE_ITEMS;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
-use crate::engine::{Code, Error, Key, Part, Ruling, Scan, View};
+use crate::engine::{Code, Error, Key, Opaque, Part, Ruling, Scan, Stop, View};
 
 /// CONFLICT while the job is unfinished, or one that has its result among its inputs.
 pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
@@ -31,6 +33,55 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
         queue.in_queue(&name, |queue| queue.erase_input(number))?;
     }
     queue.save(())
+}
+
+/// What a job's last error says once its document has been erased.
+const ERASED_MESSAGE: &str = "The message was erased with the document's personal part.";
+
+/// Never waits for a job. One that is done goes whole, since its result may repeat the personal part.
+/// Any other may yet have to deliver the document's data, so it stays with that.
+pub(crate) fn erase_personal(
+    view: &mut View,
+    queue_name: &str,
+    id: i64,
+    erased: &Correction,
+    detach: &dyn Fn(&mut View, Option<&Opaque>) -> Ruling<Option<Opaque>>,
+) -> Ruling<()> {
+    let spec = Spec::named(queue_name);
+    let mut queue = Queue::load(view, &spec)?;
+    let [payload_key, error_key] =
+        [kind::PAYLOAD, kind::LAST_ERROR].map(|kind| queue.job_key(kind, id));
+    if queue
+        .find_card(id)?
+        .is_none_or(|card| card.state == JobState::Done)
+    {
+        let before = view.savepoint();
+        match erase(view, queue_name, id).map_err(Stop::failure) {
+            Ok(()) => return Ok(()),
+            // An unfinished job needs the result as its input.
+            Err(Some(error)) if error.code == Code::Conflict => view.roll_back_to(&before),
+            Err(failure) => return Err(failure.map_or(Stop::Miss, Stop::from)),
+        }
+    }
+    view.want(&error_key);
+    if let Some(copy) = view.envelope(&payload_key)?
+        && let Some(mark @ PersonalMark::Held) = PersonalMark::of::<Payload>(&payload_key, &copy)?
+    {
+        let (data, _) = mark.unpack(copy.value.clone(), view.locale());
+        let data = detach(view, data.as_ref())?;
+        view.put_shared(
+            payload_key.clone(),
+            copy.read::<Payload>(&payload_key)?,
+            data,
+        );
+        Personal::Erased(erased.clone()).mark::<Payload>(view, &payload_key)?;
+    }
+    // A server's refusal often quotes what it was sent.
+    if let Some(failure) = view.get::<Failure>(&error_key)? {
+        let (name, message) = (failure.name.clone(), ERASED_MESSAGE.into());
+        view.replace(error_key, Rc::new(Failure { name, message }), None);
+    }
+    Ok(())
 }
 
 /// Whether anything of the job is left. Its records may be for a while after it is forgotten, and

@@ -23,6 +23,7 @@ pub use claim::{Attempt, Claimed, Wanted, claim};
 pub use control::{Retried, cancel, end_backoffs, retry, retry_some};
 pub use declined::Declined;
 pub(crate) use document_jobs::{copy_document, delete_finished, group_behind};
+pub(crate) use erase::erase_personal;
 pub use erase::{erase, is_stored};
 pub use health::{Health, Oldest, health};
 pub use list::{Cursor, Listing, Page, list};

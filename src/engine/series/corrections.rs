@@ -1,11 +1,13 @@
-//! Amending and erasing a document's data. Its number, text and date stay.
+//! Amending and erasing a document's data and its personal part. Its number, text and date stay.
+
+use std::rc::Rc;
 
 use super::definition::Series;
 use super::enqueue::Enqueue;
 use super::find::Locator;
 use super::misdating::Misdating;
 use super::records::{Address, DocumentRecord, Found, JobId, Void, clean_reason};
-use crate::engine::document::{Correction, Corrections};
+use crate::engine::document::{Correction, Corrections, Personal};
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
@@ -24,6 +26,32 @@ pub(crate) struct History {
 
 codec! { struct History { corrections, jobs } }
 
+/// What `amend` replaces. A part that is `None` stays.
+#[derive(Clone, Default)]
+pub struct Amendment {
+    pub data: Option<Opaque>,
+    pub personal: Option<Opaque>,
+    pub reason: String,
+    pub enqueue: Option<Enqueue>,
+    pub detach: Detach,
+}
+
+/// Copies a stored value so that it can be written over its own record. A Blob that was read from a
+/// record lives in that record's file, which Safari may delete before it has copied the Blob.
+#[derive(Clone, Default)]
+pub struct Detach(pub Option<Rc<Copier>>);
+
+type Copier = dyn Fn(&mut View, &Opaque) -> Ruling<Opaque>;
+
+impl Detach {
+    fn copy(&self, view: &mut View, value: Option<&Opaque>) -> Ruling<Option<Opaque>> {
+        match (&self.0, value) {
+            (Some(copy), Some(value)) => copy(view, value).map(Some),
+            _ => Ok(value.cloned()),
+        }
+    }
+}
+
 impl History {
     pub fn of(document: &Hit) -> Result<Self, Error> {
         document.addition::<DocumentRecord, _>(Feature::CORRECTIONS)
@@ -31,6 +59,7 @@ impl History {
 }
 
 impl Series {
+    /// Amends the data alone, for a host whose values can be written back as they were read.
     pub fn amend(
         &self,
         view: &mut View,
@@ -39,32 +68,62 @@ impl Series {
         reason: &str,
         enqueue: Option<&Enqueue>,
     ) -> Ruling<Found> {
-        let (reason, at_ms) = (clean_reason(reason)?, view.now());
+        let call = Amendment {
+            data,
+            reason: reason.into(),
+            enqueue: enqueue.cloned(),
+            ..Amendment::default()
+        };
+        self.amend_with(view, which, &call)
+    }
+
+    pub fn amend_with(&self, view: &mut View, which: &Locator, call: &Amendment) -> Ruling<Found> {
+        let (reason, at_ms) = (clean_reason(&call.reason)?, view.now());
+        let enqueue = call.enqueue.as_ref();
         if let Some(enqueue) = enqueue {
             enqueue.queue.want(view);
         }
         let (address, mut found) = self.require(view, which)?;
         let document = &mut found.document;
         let obstacles = [
-            (document.voided.is_some(), "is void"),
-            (document.corrections.erased.is_some(), "has been erased"),
-            (!document.links.is_empty(), "is in a chain"),
+            (document.voided.is_some(), "is void, so it"),
+            (
+                document.corrections.erased.is_some(),
+                "has been erased, so it",
+            ),
+            (
+                call.personal.is_some() && matches!(found.personal, Personal::Erased(_)),
+                "has been erased, so its personal part",
+            ),
+            (
+                call.data.is_some() && !document.links.is_empty(),
+                "is in a chain, so its data",
+            ),
         ];
         if let Some((_, obstacle)) = obstacles.iter().find(|(applies, _)| *applies) {
             return Err(Error::new(
                 Code::Conflict,
-                format!(
-                    "{} {obstacle}, so it cannot be amended.",
-                    quote(&document.text)
-                ),
+                format!("{} {obstacle} cannot be amended.", quote(&document.text)),
             )
             .into());
+        }
+        // A job points at its document's link, which only a handle with the chain can find.
+        if enqueue.is_some() && !document.links.is_empty() {
+            self.check_chain(view)?;
         }
         let (hit, _) = self.stored_records(view, &address)?;
         self.check_day_open(view, &address.place, hit.read::<DocumentRecord>()?.day)?;
         document.corrections.amendments += 1;
         document.corrections.amended = Some(Correction { reason, at_ms });
-        found.data = data;
+        found.data = match &call.data {
+            Some(data) => Some(data.clone()),
+            None => call.detach.copy(view, found.data.as_ref())?,
+        };
+        if let Some(personal) = &call.personal {
+            found.personal = Personal::Held(personal.clone());
+        } else if let Some(kept) = call.detach.copy(view, found.personal.value())? {
+            found.personal = Personal::Held(kept);
+        }
         let mut jobs = Vec::new();
         for job in History::of(&hit)?.jobs {
             if queue::is_stored(view, &job.queue, job.id)? {
@@ -80,20 +139,49 @@ impl Series {
         Ok(found)
     }
 
-    /// Erasing a document again keeps the first reason.
+    /// Like `erase_with`, for a host whose values can be written back as they were read.
     pub fn erase(&self, view: &mut View, which: &Locator, reason: &str) -> Ruling<Found> {
+        self.erase_with(view, which, reason, &Detach::default())
+    }
+
+    /// Takes the personal part of a document that has or had one, and else the data. Erasing a
+    /// document again keeps the first reason.
+    pub fn erase_with(
+        &self,
+        view: &mut View,
+        which: &Locator,
+        reason: &str,
+        detach: &Detach,
+    ) -> Ruling<Found> {
         let (reason, at_ms) = (clean_reason(reason)?, view.now());
         let (address, mut found) = self.require(view, which)?;
         if found.document.corrections.erased.is_some() {
             return Ok(found);
         }
         let (hit, void) = self.stored_records(view, &address)?;
-        for job in jobs_of(&hit, void.as_ref())? {
-            queue::erase(view, &job.queue, job.id)?;
-        }
-        found.document.corrections.erased = Some(Correction { reason, at_ms });
-        found.data = None;
-        self.rewrite(view, &address, hit, &found, Vec::new())?;
+        let (jobs, erased) = (jobs_of(&hit, void.as_ref())?, Correction { reason, at_ms });
+        let amendment_jobs = match &found.personal {
+            Personal::Absent => {
+                for job in jobs {
+                    queue::erase(view, &job.queue, job.id)?;
+                }
+                found.document.corrections.erased = Some(erased);
+                found.data = None;
+                Vec::new()
+            }
+            // A repeat still clears what the document's jobs have stored since the first time.
+            Personal::Erased(first) => {
+                erase_from_jobs(view, &jobs, first, detach)?;
+                return Ok(found);
+            }
+            Personal::Held(_) => {
+                erase_from_jobs(view, &jobs, &erased, detach)?;
+                found.data = detach.copy(view, found.data.as_ref())?;
+                found.personal = Personal::Erased(erased);
+                History::of(&hit)?.jobs
+            }
+        };
+        self.rewrite(view, &address, hit, &found, amendment_jobs)?;
         Ok(found)
     }
 
@@ -119,12 +207,24 @@ impl Series {
         view.put_shared(
             hit.key.clone(),
             hit.read::<DocumentRecord>()?,
-            found.data.clone(),
+            found.personal.pack(found.data.clone(), view.locale()),
         );
+        found.personal.mark::<DocumentRecord>(view, &hit.key)?;
         let history = History { corrections, jobs };
         view.set_addition::<DocumentRecord>(&hit.key, Feature::CORRECTIONS, Some(&history))?;
         self.open(view, &address.place)?.save_revised(view)
     }
+}
+
+fn erase_from_jobs(
+    view: &mut View,
+    jobs: &[JobId],
+    erased: &Correction,
+    detach: &Detach,
+) -> Ruling<()> {
+    let copy = |view: &mut View, data: Option<&Opaque>| detach.copy(view, data);
+    jobs.iter()
+        .try_for_each(|job| queue::erase_personal(view, &job.queue, job.id, erased, &copy))
 }
 
 /// Every job that `enqueue` has made of a document, and that may still be stored.

@@ -10,6 +10,7 @@ use super::repeats::SameData;
 use crate::engine::chain::Composer;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
+use crate::engine::document::Personal;
 use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Opaque, Part, Ruling, View, halt};
@@ -21,6 +22,8 @@ pub struct Issue {
     /// A ref, as [`Series::reference`] gives it.
     pub reference: Option<String>,
     pub data: Option<Opaque>,
+    /// The part that `erase` takes alone, and that no link covers.
+    pub personal: Option<Opaque>,
     /// Tells a repeat of `reference` from another document under it.
     pub same_data: SameData,
     /// Builds the data from the final number, in place of `data`.
@@ -112,6 +115,7 @@ impl Series {
         let mut found = Found {
             document,
             data: call.data.clone(),
+            personal: Personal::of(call.personal.clone()),
         };
         let completed = self.compose_and_link(view, &mut found, call.compose.as_ref());
         // A rehearsal cannot ask the app, and must still come to what the job reads.
@@ -130,7 +134,7 @@ impl Series {
             &address,
             record,
             &found.document.extras,
-            found.data.clone(),
+            (found.data.clone(), &found.personal),
         )?;
         self.save_link(view, &address, &found.document)?;
         if let Some(key) = ref_key {

@@ -23,6 +23,7 @@ mod seals;
 mod unseals;
 mod voiding;
 
+pub use corrections::{Amendment, Detach};
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use counter::restored::drop_ranges;
 pub use definition::{Filter, Place, Series, When};

@@ -1,5 +1,5 @@
-//! The records of one document. The record that holds `data` is rewritten only with other data,
-//! because putting a stored Blob back can corrupt it in Safari.
+//! The records of one document. The record that holds `data` is never rewritten with a value as it
+//! was read, because putting a stored Blob back can corrupt it in Safari.
 
 use std::rc::Rc;
 
@@ -7,7 +7,7 @@ use super::corrections::History;
 use super::definition::{Place, Series};
 use super::misdating::Misdating;
 use crate::engine::counters::key_value::{GivenKey, named, prefix};
-use crate::engine::document::{Corrections, Document, Voided};
+use crate::engine::document::{Corrections, Document, Personal, PersonalMark, Voided};
 pub(crate) use crate::engine::document::{DocumentRecord, JobId};
 use crate::engine::limits::{self, check_length};
 use crate::engine::store::codec::codec;
@@ -46,6 +46,7 @@ impl Record for Address {}
 pub struct Found {
     pub document: Document,
     pub data: Option<Opaque>,
+    pub personal: Personal,
 }
 
 /// The voids of a run of documents.
@@ -105,7 +106,7 @@ impl Series {
         let Some((document, void)) = self.records(view, address)? else {
             return Ok(None);
         };
-        let found = self.found_in(&document, void.as_ref())?;
+        let found = self.found_in(&document, void.as_ref(), view.locale())?;
         Ok(Some((found, document.read()?)))
     }
 
@@ -115,19 +116,24 @@ impl Series {
         address: &Address,
         record: DocumentRecord,
         extras: &GivenKey,
-        data: Option<Opaque>,
+        (data, personal): (Option<Opaque>, &Personal),
     ) -> Ruling<()> {
         let key = self.record_key(kind::DOCUMENT, address);
+        view.insert(key.clone(), record, personal.pack(data, view.locale()));
+        personal.mark::<DocumentRecord>(view, &key)?;
         if extras.is_empty() {
-            view.insert(key, record, data);
             return Ok(());
         }
-        view.insert(key.clone(), record, data);
         view.set_addition::<DocumentRecord>(&key, Feature::PRINTING, Some(extras))
     }
 
     /// Puts a stored document together from its record and the record of its void.
-    pub(crate) fn found_in(&self, hit: &Hit, void: Option<&Hit>) -> Result<Found, Error> {
+    pub(crate) fn found_in(
+        &self,
+        hit: &Hit,
+        void: Option<&Hit>,
+        locale: &dyn Locale,
+    ) -> Result<Found, Error> {
         let envelope = hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?;
         let mut document = Document::as_issued(&hit.key, envelope, &self.options.by)?;
         document.corrections = History::of(hit)?.corrections;
@@ -138,8 +144,13 @@ impl Series {
                 ..void.read::<Void>()?.voided.clone()
             });
         }
-        let data = hit.envelope.as_ref().and_then(|held| held.value.clone());
-        Ok(Found { document, data })
+        let mark = PersonalMark::of::<DocumentRecord>(&hit.key, envelope)?.unwrap_or_default();
+        let (data, personal) = mark.unpack(envelope.value.clone(), locale);
+        Ok(Found {
+            document,
+            data,
+            personal,
+        })
     }
 
     /// A document that has no text and no ref yet.

@@ -6,7 +6,7 @@ use super::definition::Series;
 use super::issue::Issue;
 use super::records::{Address, Found};
 use crate::engine::chain::fetch_link_values;
-use crate::engine::document::Corrections;
+use crate::engine::document::{Corrections, Personal};
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
 
@@ -67,11 +67,19 @@ impl Series {
         };
         fetch_link_values(view, &mut [&mut found].into_iter())?;
         // An amended or erased document no longer holds the data that it was issued with.
-        let is_corrected = found.document.corrections != Corrections::default();
-        if is_corrected || call.same_data.is_repeat(view, &call.data, &found.data)? {
+        if found.document.corrections != Corrections::default()
+            || matches!(found.personal, Personal::Erased(_))
+        {
             return Ok(found);
         }
-        let fate = "has other data. Another document needs a ref of its own";
+        let (same, personal) = (&call.same_data, found.personal.value().cloned());
+        let fate = if !same.is_repeat(view, &call.data, &found.data)? {
+            "has other data. Another document needs a ref of its own"
+        } else if !same.is_repeat(view, &call.personal, &personal)? {
+            "has another personal part. Amend it, or give another document a ref of its own"
+        } else {
+            return Ok(found);
+        };
         conflict(fate, Some(Rc::new(found)))
     }
 }

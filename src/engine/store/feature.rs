@@ -62,6 +62,10 @@ impl Feature {
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows it.
     pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
+    /// A document, or a job's copy of one, that has a `personal` part.
+    pub const PERSONAL: Self = Self::new(30, Binds::Everyone);
+    /// A chain whose values come from the default `link`.
+    pub const DEFAULT_LINK: Self = Self::new(31, Binds::Numbering);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)
@@ -91,6 +95,8 @@ impl Build {
             Feature::CORRECTIONS,
             Feature::FULL_PAYLOAD,
             Feature::CHAINS,
+            Feature::PERSONAL,
+            Feature::DEFAULT_LINK,
             Feature::HALTS,
             Feature::WORKFLOWS,
             Feature::SERVER_PAUSES,

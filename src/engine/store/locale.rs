@@ -1,6 +1,8 @@
 //! What the engine asks of the host, which has the tables that would not fit in the wasm, and holds
 //! users' values.
 
+use std::rc::Rc;
+
 use crate::engine::Opaque;
 
 pub trait Locale {
@@ -26,6 +28,15 @@ pub trait Locale {
     /// About how many bytes of memory a user's value takes.
     fn size_of(&self, _value: &Opaque) -> usize {
         0
+    }
+
+    /// Packs two values into one, since a record carries only one.
+    fn pair(&self, values: [Option<Opaque>; 2]) -> Opaque {
+        Rc::new(values)
+    }
+
+    fn unpair(&self, pair: &Opaque) -> [Option<Opaque>; 2] {
+        pair.downcast_ref().cloned().unwrap_or_default()
     }
 }
 

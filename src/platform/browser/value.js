@@ -66,3 +66,44 @@ export function sketch(value, length) {
 export function isLiteral(value) {
   return Object.getPrototypeOf(value) === Object.prototype;
 }
+
+/** Every object that `root` holds, and `root` itself. @param {object} root @returns {any[]} */
+function objectsOf(root) {
+  const objects = new Set([root]);
+  for (const object of objects) {
+    for (const part of partsOf(object)) if (typeof part === "object" && part !== null) objects.add(part);
+  }
+  return [...objects];
+}
+
+/** @param {unknown} value */
+export function holdsBlob(value) {
+  return objectsOf([value]).some((object) => object instanceof Blob);
+}
+
+/** A copy whose Blobs and Files have their bytes in memory. @param {unknown} value */
+export async function withFreshBlobs(value) {
+  const root = structuredClone([value]);
+  const objects = objectsOf(root);
+  const copies = new Map();
+  for (const blob of objects.filter((object) => object instanceof Blob)) {
+    const bytes = [await blob.arrayBuffer()];
+    copies.set(blob, blob instanceof File ? new File(bytes, blob.name, blob) : new Blob(bytes, blob));
+  }
+  const fresh = (/** @type {unknown} */ part) => copies.get(part) ?? part;
+  for (const object of objects) {
+    if (object instanceof Map || object instanceof Set) {
+      const entries = [...object.entries()];
+      object.clear();
+      for (const [key, part] of entries) {
+        if (object instanceof Map) object.set(fresh(key), fresh(part));
+        else object.add(fresh(part));
+      }
+    } else if (!ArrayBuffer.isView(object)) {
+      for (const name of Object.getOwnPropertyNames(object)) {
+        if (copies.has(object[name])) Reflect.set(object, name, fresh(object[name]));
+      }
+    }
+  }
+  return root[0];
+}

@@ -23,6 +23,12 @@ extern "C" {
     fn is_deeper_than(value: &JsValue, limit: usize) -> Result<bool, JsValue>;
     #[wasm_bindgen(catch, js_name = isLiteral)]
     pub fn is_literal(value: &JsValue) -> Result<bool, JsValue>;
+    #[cfg(feature = "numbering")]
+    #[wasm_bindgen(catch, js_name = holdsBlob)]
+    pub fn holds_blob(value: &JsValue) -> Result<bool, JsValue>;
+    #[cfg(feature = "numbering")]
+    #[wasm_bindgen(catch, js_name = withFreshBlobs)]
+    pub fn with_fresh_blobs(value: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]
     fn sketch(value: &JsValue, length: u32) -> Result<JsString, JsValue>;
 }

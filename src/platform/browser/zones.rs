@@ -1,8 +1,9 @@
 //! Time zones and Unicode, from the host's own tables.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
-use js_sys::{JsString, Object, Reflect};
+use js_sys::{Array, JsString, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 use super::property;
@@ -97,6 +98,19 @@ impl Locale for HostLocale {
 
     fn size_of(&self, value: &Opaque) -> usize {
         size_of(&from_opaque(Some(value)), CHUNK_BYTES)
+    }
+
+    fn pair(&self, [one, other]: [Option<Opaque>; 2]) -> Opaque {
+        let pair = Array::of2(&from_opaque(one.as_ref()), &from_opaque(other.as_ref()));
+        Rc::new(JsValue::from(pair))
+    }
+
+    fn unpair(&self, pair: &Opaque) -> [Option<Opaque>; 2] {
+        let pair = from_opaque(Some(pair));
+        [0, 1].map(|index| {
+            let value = Reflect::get_u32(&pair, index).unwrap_or_default();
+            (!value.is_undefined()).then(|| Rc::new(value) as Opaque)
+        })
     }
 }
 

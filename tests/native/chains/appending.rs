@@ -36,6 +36,7 @@ fn a_repeated_ref_gives_that_keys_first_link_back() {
         expected.map(|(seq, data, replayed)| (seq, data.into(), replayed))
     );
     let other = Append {
+        doc: None,
         key: key(&["A"]),
         data: value("second"),
         reference: Some("monday".into()),
@@ -50,6 +51,7 @@ fn a_repeated_ref_gives_that_keys_first_link_back() {
 fn an_append_adds_its_job_once() {
     let mut shop = Shop::new();
     let call = Append {
+        doc: None,
         key: key(&["A"]),
         data: value("closing"),
         reference: Some("monday".into()),

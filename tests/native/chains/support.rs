@@ -53,7 +53,9 @@ impl Linker for TextLinker {
     fn link(&self, _: &mut View, entry: &Link, previous: Option<&Link>) -> Ruling<Option<Opaque>> {
         self.calls.update(|calls| calls + 1);
         // Or a link made in the same commit as the one before would not verify.
-        assert!(previous.is_none_or(|link| link.draft.is_none() || link.data.is_none()));
+        assert!(previous.is_none_or(|link| link.kind == LinkKind::Append
+            || link.draft.is_none()
+            || link.data.is_none()));
         match text(&entry.data).as_str() {
             "refuse" => Err(Error::invalid("link refused").into()),
             _ => Ok(value(&(self.value_of)(entry, previous))),
@@ -182,7 +184,7 @@ impl Shop {
             data: value(data),
             reference: reference.map(Into::into),
             same_data: same_text(),
-            enqueue: None,
+            ..Append::default()
         };
         self.run(move |chain, view| chain.append(view, &call))
             .unwrap()
@@ -229,6 +231,10 @@ impl Shop {
         self.walk(verifier, |_| {})
     }
 
+    pub fn verify_every_key(&mut self) -> Verdict {
+        self.walk(Verifier::of_every_key(self.chain.clone()), |_| {})
+    }
+
     /// `between` runs after each transaction.
     pub fn verify_with(
         &mut self,
@@ -264,6 +270,6 @@ pub fn good(checked: i64, unchecked: i64, seeds: &[i64]) -> Verdict {
         checked,
         unchecked,
         seeds: seeds.into(),
-        first_bad: None,
+        ..Verdict::default()
     }
 }

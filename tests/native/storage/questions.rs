@@ -96,7 +96,7 @@ fn next_id(store: &mut MemoryStore, till: &'static str) -> Answer {
         .to_string())
 }
 
-fn show(Found { document, data }: &Found) -> String {
+fn show(Found { document, data, .. }: &Found) -> String {
     let mut line = format!("{} {} {}", document.number, document.text, document.date);
     line.extend(document.reference.iter().map(|text| format!(" ref {text}")));
     line.extend(

@@ -86,6 +86,11 @@ impl Cells {
             row.key = Some(numbering_arguments::key(&series.options.by, &key)?);
         }
         row.data = Argument::new("data", self.get(Column::Data).clone()).copy()?;
+        // An empty cell must not make `erase` spare the data.
+        let personal = Argument::new("personal", self.get(Column::Personal).clone());
+        if !is_blank(&personal.value) {
+            row.personal = personal.copy()?;
+        }
         let date = self
             .filled(Column::Date, "date")?
             .map(|date| cell(&date)?.ok_or_else(|| date.must_be("text, a number or a valid Date")));
@@ -137,7 +142,7 @@ impl Cells {
             Column::Voided => {
                 voided.is_none_or(|voided| holds_nothing(&voided.value) || is_unticked(voided))
             }
-            Column::Key | Column::Data => holds_nothing(self.get(column)),
+            Column::Key | Column::Data | Column::Personal => holds_nothing(self.get(column)),
             _ => matches!(self.filled(column, name), Ok(None)),
         };
         Column::NAMES.iter().all(is_empty)

@@ -2,13 +2,13 @@
 //!
 //! A job that `enqueue` made points at its document, so the document's data is stored once. The job of
 //! an issue needs no record of its own. That of a void or an amendment has one for the document's
-//! fields as they stood, which holds no data either.
+//! fields as they stood, which holds no data either. An amendment gives each earlier job a copy.
 
 use std::rc::Rc;
 
 use super::job::Card;
 use super::root::Queue;
-use crate::engine::document::Document;
+use crate::engine::document::{Document, DocumentRecord, PersonalMark};
 use crate::engine::store::codec::{Codec, Reader, codec};
 use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
@@ -52,6 +52,8 @@ pub struct Carried {
     pub value: Option<Opaque>,
     /// Whether `value` is an array of the data and the values of both links, as format 2 stored it.
     pub is_bundle: bool,
+    /// Tells how to split `value` into the document's data and its personal part.
+    pub personal: PersonalMark,
 }
 
 impl PayloadRecords {
@@ -62,12 +64,17 @@ impl PayloadRecords {
             .map(Deferred::read::<Payload>)
             .transpose()?;
         let (fields, own_value) = own.unwrap_or_default();
+        let own_mark = match &self.own {
+            Some(own) => PersonalMark::of::<Payload>(own.key(), own.envelope()?)?,
+            None => None,
+        };
         let Some(stored) = &self.document else {
             let document = fields.document.clone();
             return Ok(Carried {
                 is_bundle: document.as_ref().is_some_and(|held| !held.links.is_empty()),
                 document,
                 value: own_value,
+                personal: own_mark.unwrap_or_default(),
             });
         };
         let envelope = stored.envelope()?;
@@ -79,9 +86,17 @@ impl PayloadRecords {
                 stub.value = link.value()?;
             }
         }
+        let (value, mark) = match own_mark {
+            Some(_) => (own_value, own_mark),
+            None => (
+                envelope.value.clone(),
+                PersonalMark::of::<DocumentRecord>(stored.key(), envelope)?,
+            ),
+        };
         Ok(Carried {
             document: Some(document),
-            value: envelope.value.clone(),
+            value,
+            personal: mark.unwrap_or_default(),
             is_bundle: false,
         })
     }
@@ -131,12 +146,15 @@ impl Queue<'_, '_> {
         })
     }
 
-    /// Gives a job that points at its document a copy of it, since the document's data is about to change.
+    /// Gives a job that points at its document a copy of it, since the document is about to change.
+    ///
+    /// The job of a chained document goes on pointing, for the values of its links. A mark on its own
+    /// record then shows that it has a copy.
     pub fn copy_document(&mut self, id: i64) -> Ruling<()> {
         let Some(mut card) = self.find_card(id)? else {
             return Ok(());
         };
-        let Some(pointer) = self.document_pointer(id, &card)? else {
+        let Some(mut pointer) = self.document_pointer(id, &card)? else {
             return Ok(());
         };
         let (key, own_key) = (
@@ -145,7 +163,16 @@ impl Queue<'_, '_> {
         );
         let stored = self.view.envelope(&key)?.ok_or_else(|| damaged(&key))?;
         let payload = match pointer.has_record {
-            true => self.view.require(&own_key)?,
+            true => {
+                let own = self
+                    .view
+                    .envelope(&own_key)?
+                    .ok_or_else(|| damaged(&own_key))?;
+                if PersonalMark::of::<Payload>(&own_key, &own)?.is_some() {
+                    return Ok(());
+                }
+                own.read(&own_key)?
+            }
             false => {
                 let document = Document::as_issued(&key, &stored, &self.key_fields(&pointer)?)?;
                 Rc::new(Payload {
@@ -153,8 +180,19 @@ impl Queue<'_, '_> {
                 })
             }
         };
-        self.view.replace(own_key, payload, stored.value.clone());
-        card.additions.remove(Feature::DOCUMENT_POINTERS);
+        self.view
+            .replace(own_key.clone(), payload, stored.value.clone());
+        let mut mark = PersonalMark::of::<DocumentRecord>(&key, &stored)?;
+        if pointer.links.iter().any(Option::is_some) {
+            mark.get_or_insert_default();
+            pointer.has_record = true;
+            card.additions
+                .set(self.view, Feature::DOCUMENT_POINTERS, &pointer)?;
+        } else {
+            card.additions.remove(Feature::DOCUMENT_POINTERS);
+        }
+        self.view
+            .set_addition::<Payload>(&own_key, Feature::PERSONAL, mark.as_ref())?;
         self.put_card(id, Some(card))
     }
 

@@ -22,6 +22,7 @@ pub enum Column {
     Period,
     Number,
     Data,
+    Personal,
     IssuedAt,
     /// A column that a program added, and that holds nothing for an import to store.
     Ignored,
@@ -75,7 +76,7 @@ const STANDING_WORDS: [&str; 24] = [
 
 impl Column {
     /// The columns that a person may write.
-    pub const NAMES: [(&str, Self); 8] = [
+    pub const NAMES: [(&str, Self); 9] = [
         ("text", Self::Text),
         ("date", Self::Date),
         ("ref", Self::Ref),
@@ -84,6 +85,7 @@ impl Column {
         ("period", Self::Period),
         ("number", Self::Number),
         ("data", Self::Data),
+        ("personal", Self::Personal),
     ];
 
     /// Finds the column by its heading, whatever its letter case, spaces or byte-order mark.
@@ -104,7 +106,7 @@ impl Column {
             None if is_nameless(&name) => Ok(Self::Nameless),
             None => Err(Error::invalid(format!(
                 "The column {} is unknown. Put it inside data, or leave it out. The columns are \
-                 text, date, ref, voided, key, period, number and data.",
+                 text, date, ref, voided, key, period, number, data and personal.",
                 quote(heading)
             ))),
         }

@@ -1,6 +1,7 @@
 //! Refuses a row that clashes with a stored document, or with a text that the format can print.
 
 use super::rows::{Import, ReadRow};
+use crate::engine::document::Personal;
 use crate::engine::series::format::known_keys::KnownKey;
 use crate::engine::series::records::{DocumentRecord, Found, compact};
 use crate::engine::text::folding::quote;
@@ -22,6 +23,12 @@ impl Import {
                 .as_ref()
                 .is_some_and(|data| (self.same_data)(own, data))
         };
+        // A row cannot bring back what was erased, and is no other document for still having it.
+        let is_other_personal = |own| match &found.personal {
+            Personal::Absent => true,
+            Personal::Held(stored) => !(self.same_data)(own, stored),
+            Personal::Erased(_) => false,
+        };
         let difference =
             if compact(&given.text, view.locale()) != compact(&record.text, view.locale()) {
                 "has another text"
@@ -31,6 +38,8 @@ impl Import {
                 "has another ref"
             } else if given.data.as_ref().is_some_and(is_other_data) {
                 "has other data"
+            } else if given.personal.as_ref().is_some_and(is_other_personal) {
+                "has another personal part"
             } else if given.voided.is_some() && found.document.voided.is_none() {
                 "is not void"
             } else if !record.is_imported

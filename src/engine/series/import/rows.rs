@@ -25,6 +25,7 @@ pub struct Row {
     /// The `ref`, as [`Series::reference`] has cleaned it.
     pub reference: Option<String>,
     pub data: Option<Opaque>,
+    pub personal: Option<Opaque>,
     /// The reason for the void, if the document is void.
     pub voided: Option<String>,
     pub key: Option<Vec<Part>>,

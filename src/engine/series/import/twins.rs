@@ -32,6 +32,8 @@ pub struct Twin {
     first_position: usize,
     first_data: Option<Opaque>,
     data: Option<Opaque>,
+    first_personal: Option<Opaque>,
+    personal: Option<Opaque>,
     /// No other document's row stands between this row and the last one with its number.
     is_adjacent: bool,
 }
@@ -49,6 +51,8 @@ impl Twin {
             first_position: first.position,
             first_data: first.given.data.clone(),
             data: later.given.data,
+            first_personal: first.given.personal.clone(),
+            personal: later.given.personal,
             is_adjacent,
         };
         match difference {
@@ -60,6 +64,15 @@ impl Twin {
     /// Adds the row's line items to its document. Gives a reason for passing over the row if it
     /// only repeats the first.
     pub(super) fn join(self, lines: &dyn LineItems) -> Result<Option<String>, Error> {
+        if let Some(later) = &self.personal {
+            let likeness = self
+                .first_personal
+                .as_ref()
+                .map(|first| lines.compare(first, later));
+            if !matches!(likeness, Some(Likeness::Same | Likeness::SameLines)) {
+                return Err(self.conflict("but another personal part. Correct one of them"));
+            }
+        }
         let both = self.first_data.as_ref().zip(self.data.as_ref());
         let likeness = match both {
             Some((first, later)) => lines.compare(first, later),

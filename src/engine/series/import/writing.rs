@@ -3,6 +3,7 @@
 use super::chunks::Intake;
 use super::collisions::collision;
 use super::rows::{Import, ReadRow};
+use crate::engine::document::Personal;
 use crate::engine::document::Voided;
 use crate::engine::series::counter::span_log::{Cause, Span};
 use crate::engine::series::counter::state::OpenCounter;
@@ -165,7 +166,13 @@ impl Import {
             job: None,
             is_imported: true,
         };
-        series.insert(view, address, record, &row.extras, given.data.clone())
+        series.insert(
+            view,
+            address,
+            record,
+            &row.extras,
+            (given.data.clone(), &Personal::of(given.personal.clone())),
+        )
     }
 }
 

@@ -168,7 +168,7 @@ impl Fold for Listing {
         for hit in &held {
             let (address, mut found) = (Address::of(&hit.key)?, None);
             if !hit.is_unreadable() {
-                found = Some(series.found_in(hit, series.void_of(&voids, hit)?)?);
+                found = Some(series.found_in(hit, series.void_of(&voids, hit)?, view.locale())?);
             }
             items.push((address, found));
         }
