@@ -4,6 +4,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::binding::argument::{Argument, Fields, Read};
+use super::series::changes;
 use crate::engine::Part;
 use crate::engine::counters::key_value::{self, GivenKey};
 use crate::engine::limits::{
@@ -67,11 +68,7 @@ pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
         by: by(options)?,
         start: options.read("start", |start| start.integer(0))?,
         max: bound(options, "max", f64::INFINITY)?,
-        period: options
-            .read("period", name)?
-            .as_deref()
-            .map(Period::parse)
-            .transpose()?,
+        period: options.read("period", period)?,
         fiscal_year_start: options.read("fiscalYearStart", name)?,
         time_zone: options.read("timeZone", name)?,
         format: options.read("format", |format| format.raw_text(FORMAT_LENGTH))?,
@@ -81,14 +78,19 @@ pub fn series_options(options: &Fields) -> Read<SeriesOptions> {
         extras: field_names(&options.get("extras"))?,
         day_starts_at: options.read("dayStartsAt", name)?,
         max_days_ahead: bound(options, "maxDaysAhead", f64::INFINITY)?,
+        changes: options.read("changes", changes::read)?.unwrap_or_default(),
     })
+}
+
+pub fn period(name: &Argument) -> Read<Period> {
+    Period::parse(&name.raw_text(NAME_LENGTH)?)
 }
 
 pub fn by(options: &Fields) -> Read<Vec<String>> {
     field_names(&options.get("by"))
 }
 
-fn field_names(list: &Argument) -> Read<Vec<String>> {
+pub fn field_names(list: &Argument) -> Read<Vec<String>> {
     let mut names = Vec::new();
     if list.is_given() {
         for name in list.items(KEY_FIELDS)? {

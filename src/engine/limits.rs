@@ -50,6 +50,8 @@ pub const VALUE_DEPTH: usize = 1_000;
 pub const UNSEALS: usize = 10_000;
 /// Ended halts that `status` lists. They share a record, and an older one is dropped.
 pub const HALTS_KEPT: usize = 1_000;
+/// Entries in a series' `changes`. Each issue reads its text with the format of every one.
+pub const CHANGES: usize = 100;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 

@@ -11,6 +11,7 @@ mod calm;
 mod chain_calls;
 mod chain_model;
 mod chain_reads;
+mod change_calls;
 mod clock_model;
 mod ending;
 mod fold;
@@ -47,6 +48,9 @@ const EXPECTED: &[&str] = &[
     "cached number",
     "chain seeded",
     "chain verified",
+    "change followed",
+    "change learnt late",
+    "change refused",
     "child freed",
     "child orphaned",
     "clock jump",
@@ -82,6 +86,7 @@ const EXPECTED: &[&str] = &[
     "refused: Busy",
     "ref with other data",
     "reload",
+    "repeated text refused",
     "sign-out",
     "step skipped",
     "throttle",

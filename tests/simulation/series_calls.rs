@@ -14,11 +14,14 @@ use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::queue_calls::{self, QUEUES};
 use crate::series_model::{CALENDAR, PLAIN, RANGED, Shelf, day_at, till_of};
 use crate::world::World;
-use crate::{chain_calls, import_calls, range_calls};
+use crate::{chain_calls, change_calls, import_calls, range_calls};
 
 pub fn any(world: &mut World, app: &Rc<App>) {
     if world.one_in(4) {
         return chain_calls::any(world, app);
+    }
+    if world.one_in(5) {
+        return app.submit(change_calls::any(world));
     }
     let index = world.pick(&[PLAIN, PLAIN, RANGED]);
     match world.random.u32(..20) {

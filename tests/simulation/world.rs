@@ -11,6 +11,7 @@ use crate::app::{App, Reports};
 use crate::auditor::Receipts;
 use crate::call::Call;
 use crate::chain_model::ChainModel;
+use crate::change_calls::ChangeModel;
 use crate::clock_model::ClockModel;
 use crate::import_calls::ImportUnderWay;
 use crate::journal_model::JournalModel;
@@ -40,6 +41,7 @@ pub struct World {
     pub series: [SeriesModel; 2],
     pub journal: JournalModel,
     pub chains: ChainModel,
+    pub changes: ChangeModel,
     pub clock: ClockModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
@@ -75,6 +77,7 @@ impl World {
             series: [false, true].map(SeriesModel::new),
             journal: JournalModel::default(),
             chains: ChainModel::default(),
+            changes: ChangeModel::default(),
             clock: ClockModel::default(),
             imports: Vec::new(),
             server: Rc::default(),

@@ -1,4 +1,4 @@
-import type { Audit, Page, Paging, Sequence, Series } from "../types.js";
+import type { Audit, Page, Paging, Sequence, Series, SeriesOptions } from "../types.js";
 import { describeCount, describeKey } from "./describe.js";
 import { badge, button, type Content, note, table, tag, warning } from "./dom.js";
 import { pager, ROWS_PER_PAGE, readPage } from "./paging.js";
@@ -14,7 +14,7 @@ export const counters: View = {
     const subjects = [
       ...status.series.map(({ name, options }) => ({
         label: `Series ${name}`,
-        draw: () => seriesCounters(context, name, db.series(name, options)),
+        draw: () => seriesCounters(context, name, db.series(name, options), options.changes),
       })),
       ...status.sequences.map(({ name, options }) => ({
         label: `Sequence ${name}`,
@@ -45,6 +45,7 @@ async function seriesCounters(
   context: Context,
   name: string,
   series: Series<unknown, string>,
+  changes: SeriesOptions["changes"] = [],
 ): Promise<(Node | null)[]> {
   const audits = await series.audit();
   const auditedAt = new Date();
@@ -70,11 +71,17 @@ async function seriesCounters(
         `Audited at ${auditedAt.toLocaleString()}`,
       ),
       sealedThrough && badge(`all sealed through ${sealedThrough}`, "busy"),
+      ...changes.map(changeBadge),
     ),
     lacking.length > 0 ? lossWarning(lacking) : null,
     table("Counters", ["Key", "Period", "Last", "Issued", "Voided", "Audit"], rows),
     pager(context, page.next),
   ];
+}
+
+function changeBadge({ from, ...options }: { from: string }): HTMLElement {
+  const changed = Object.entries(options).map(([option, value]) => `${option} ${`${value ?? ""}` || "none"}`);
+  return badge(`from ${from}: ${changed.join(", ") || "no change"}`, "plain");
 }
 
 function missingCount({ gaps }: Audit<string>): number {

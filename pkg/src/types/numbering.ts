@@ -34,10 +34,10 @@ export interface SeriesOptions<F extends string = AnyFields> {
   format?: string;
   /**
    * Fields that the format prints but that do not pick the counter: a prefix, a check digit. One with a
-   * width, as {check:1}, is exactly that wide. Fixed once stored, like `format`.
+   * width, as {check:1}, is exactly that wide.
    */
   extras?: readonly string[];
-  /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. Fixed once stored. */
+  /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. */
   dayStartsAt?: string;
   /**
    * `issue` rejects with DATE_SUSPECT when its day is more than this many days after the latest in the whole
@@ -53,8 +53,24 @@ export interface SeriesOptions<F extends string = AnyFields> {
    * With `true` you call `grant`; a `RangeSource` is asked automatically.
    */
   ranges?: true | RangeSource;
+  /**
+   * How the series changes from a given day, oldest first. It stays one series, with one set of refs, seals and
+   * texts. A document goes by the entry in force on its day, and while the period stays, its counter runs on.
+   * The first write stores the entries, and a handle that lacks the later ones follows them all the same.
+   * One whose entries differ gets CONFLICT once a document has used the stored entry.
+   */
+  changes?: readonly SeriesChange[];
   /** Every issue adds a link to this chain, in the same commit. The chain's `by` must be among the series' own. */
   chain?: Chain;
+}
+
+/** What an entry leaves out stays as it was. */
+interface SeriesChange
+  extends Pick<SeriesOptions, "format" | "fiscalYearStart" | "timeZone" | "dayStartsAt" | "extras" | "start"> {
+  /** The first day, as in "2027-07-01". A store that has documents from that day on starts the day after its latest. */
+  from: string;
+  /** Null ends the resets. */
+  period?: NonNullable<SeriesOptions["period"]> | null;
 }
 
 /**

@@ -92,15 +92,16 @@ pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<
 
 /// Reads `extras`: the values themselves, or a function that gives them for a draft.
 pub fn extras(series: &Series, options: &Fields) -> Read<Option<ExtrasSource>> {
-    let (extras, names) = (options.get("extras"), &series.options.extras);
+    let extras = options.get("extras");
     if !extras.is_given() {
         return Ok(None);
     }
+    let names = series.extra_names();
     let Ok(function) = extras.function() else {
-        let values = read::given_key(names, &extras)?;
+        let values = read::given_key(&names, &extras)?;
         return Ok(Some(Rc::new(move |_, _| Ok(values.clone()))));
     };
-    let (names, this) = (names.clone(), options.object().clone());
+    let this = options.object().clone();
     Ok(Some(Rc::new(move |view, document| {
         let (function, this, document) = (function.clone(), this.clone(), document.clone());
         let call = Box::new(move || {
@@ -133,6 +134,10 @@ pub fn text(text: &Argument) -> Read<String> {
 }
 
 fn label(series: &Series, options: &Fields) -> Read<Option<String>> {
+    // A document from days without periods has a null one, which after a change is not today's.
+    if options.get("period").value.is_null() && series.has_days_without_period() {
+        return Ok(Some(String::new()));
+    }
     let typed = options.read("period", |period| period.label(NAME_LENGTH))?;
     typed
         .map(|typed| series.label(&typed, &HostLocale))

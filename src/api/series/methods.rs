@@ -50,6 +50,7 @@ const DEFINE: Method = Method {
         "extras",
         "dayStartsAt",
         "maxDaysAhead",
+        "changes",
     ]),
     body: Body::Now(|given| {
         let (handle, name) = (given.handle()?, given.argument("name").label(NAME_LENGTH)?);

@@ -2,6 +2,7 @@
 
 pub(crate) mod arguments;
 pub(crate) mod bulk;
+pub mod changes;
 pub(crate) mod closing;
 mod detach;
 pub(crate) mod import;

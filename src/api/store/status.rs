@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 use crate::api::binding::reply::Reply;
 use crate::api::binding::reply::{self, number};
 use crate::api::queue::reply::queue_status;
+use crate::api::series::changes;
 use crate::engine::queue::{self, Summary};
 use crate::engine::sequence::SequenceOptions;
 use crate::engine::series::SeriesOptions;
@@ -80,6 +81,7 @@ fn numbering_fields(view: &mut View) -> Ruling<Reply> {
     for definition in definitions.all(Kind::Series) {
         let stored = SeriesOptions::stored(definition)?;
         let extras = || reply::texts(&stored.extras);
+        let changes = || changes::reply(&stored.changes);
         let options = Reply::new()
             .with("by", reply::texts(&stored.by))
             .maybe("start", integer(stored.start))
@@ -93,7 +95,8 @@ fn numbering_fields(view: &mut View) -> Ruling<Reply> {
             .maybe("ranges", flag(stored.ranges))
             .maybe("extras", (!stored.extras.is_empty()).then(extras))
             .maybe("dayStartsAt", text(stored.day_starts_at.as_deref()))
-            .maybe("maxDaysAhead", integer(stored.max_days_ahead));
+            .maybe("maxDaysAhead", integer(stored.max_days_ahead))
+            .maybe("changes", (!stored.changes.is_empty()).then(changes));
         series.push(&definition_status(&definition.name, options));
     }
     let chains = crate::api::chain::methods::definitions(view)?;

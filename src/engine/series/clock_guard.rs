@@ -75,7 +75,7 @@ impl Series {
     /// Guards an `advance` that leaves its period to the clock. On a wrong clock it would move another
     /// period's counter, and the right one would then repeat the numbers that were to be skipped.
     pub(super) fn check_clock_for_period(&self, view: &mut View) -> Ruling<()> {
-        match view.trusts_clock() || self.options.period.is_none() {
+        match view.trusts_clock() || !self.timeline().has_periods() {
             true => Ok(()),
             false => self.refuse_suspect_clock(view, "Or give the period"),
         }

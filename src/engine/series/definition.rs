@@ -1,23 +1,24 @@
 //! A series' definition, and how a date or a label picks one of its counters.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use super::changes::timeline::Timeline;
 use super::format::pieces::Format;
 use super::options::SeriesOptions;
 use super::query::dates_seen::DatesSeen;
 use crate::engine::chain::Chain;
 use crate::engine::counters::definition::Intent;
-use crate::engine::counters::key_value::{check_fields, check_number, describe, position, prefix};
+use crate::engine::counters::key_value::{describe, position, prefix};
 use crate::engine::counters::table::{CounterStatus, Counters};
-use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
+use crate::engine::limits::MAX_SAFE_INTEGER;
 use crate::engine::store::codec::codec;
 use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
-use crate::engine::text::folding::{quote, trim};
+use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
-use crate::engine::time::date::{Date, parse_day_start, unknown_zone};
+use crate::engine::time::date::Date;
 use crate::engine::{Error, Key, Part, Ruling, View};
 
 pub struct Series {
@@ -28,14 +29,23 @@ pub struct Series {
     pub refill_below: Option<i64>,
     /// The chain that this handle adds its links to. See `join`.
     pub(crate) chain: Option<Rc<Chain>>,
+    /// The format that the series began with. Keys are known and sealed by how it prints them.
     pub(crate) format: Format,
-    pub(crate) labels: Format,
     pub dates_seen: DatesSeen,
-    /// How long after midnight a day begins.
-    pub(crate) day_start_ms: i64,
-    /// The bytes of a stored definition that is known to equal this one, and its time zone. They
-    /// spare each call the decoding.
-    agreed: RefCell<Option<(Vec<u8>, Rc<str>)>>,
+    /// The eras that this handle's own options give.
+    pub(super) declared: Rc<Timeline>,
+    /// The eras that hold in the store, as of the latest `admit`.
+    pub(super) timeline: RefCell<Rc<Timeline>>,
+    /// The latest revision of the stored changes that held all of this handle's own.
+    pub(super) revision_agreed: Cell<Option<u32>>,
+    agreed: RefCell<Option<Agreed>>,
+}
+
+/// A stored definition that this handle has nothing to add to. It spares each call the decoding.
+struct Agreed {
+    bytes: Vec<u8>,
+    zone: Rc<str>,
+    timeline: Rc<Timeline>,
 }
 
 /// Names one counter of a series.
@@ -70,64 +80,55 @@ impl Series {
         mut options: SeriesOptions,
         locale: &dyn Locale,
     ) -> Result<Self, Error> {
-        check_fields("by", &options.by)?;
-        check_fields("extras", &options.extras)?;
-        if let Some(both) = options
-            .extras
-            .iter()
-            .find(|name| position(&options.by, name).is_some())
-        {
-            return Err(Error::invalid(format!(
-                "{} is in both by and extras.",
-                quote(both)
-            )));
-        }
-        check_number("maxDaysAhead", options.max_days_ahead.unwrap_or(0), 0)?;
-        let minutes = options
-            .day_starts_at
-            .as_deref()
-            .map_or(Ok(0), parse_day_start)?;
-        options.day_starts_at =
-            (minutes > 0).then(|| format!("{:02}:{:02}", minutes / 60, minutes % 60));
-        let start = options.start.unwrap_or(1);
-        check_number("start", start, 0)?;
-        check_number("max", options.max.unwrap_or(start), start)?;
-        check_number("maxLength", options.max_length.unwrap_or(1), 1)?;
-        match &mut options.time_zone {
-            Some(zone) => {
-                *zone = trim(zone).into();
-                locale
-                    .canonical_zone(zone)
-                    .ok_or_else(|| unknown_zone(zone))?;
-            }
-            None if options.ranges && options.period.is_some() => {
-                return Err(Error::invalid(
-                    "timeZone is needed with ranges and period, so that all devices agree on the period.",
-                ));
-            }
-            None => {}
-        }
-        let format = options.define_format(locale)?;
+        options.clean(locale)?;
+        let declared = Rc::new(Timeline::declared(&options, locale)?);
         Ok(Self {
             name,
-            labels: Format::label(options.period, format.fiscal_start, locale),
             options,
             refill_below: None,
             chain: None,
-            format,
+            format: declared.eras[0].format.clone(),
             dates_seen: DatesSeen::default(),
-            day_start_ms: minutes * 60_000,
+            timeline: RefCell::new(declared.clone()),
+            declared,
+            revision_agreed: Cell::default(),
             agreed: RefCell::default(),
         })
     }
 
     /// A period's label as it is stored, from the label as it was typed.
     pub fn label(&self, typed: &str, locale: &dyn Locale) -> Result<String, Error> {
-        Ok(self.label_of(self.first_day_of(typed, locale)?))
+        self.timeline().label(typed, locale)
     }
 
     pub fn label_of(&self, day: Day) -> String {
-        self.labels.print(&[], day, 0)
+        self.timeline().at(day).label_of(day)
+    }
+
+    /// Whether some days lie in no period. Their counters have the empty label.
+    pub fn has_days_without_period(&self) -> bool {
+        self.timeline().eras.iter().any(|era| era.period.is_none())
+    }
+
+    /// Whether a period has no day from `day` on.
+    pub fn ends_before(&self, label: &str, day: Day, locale: &dyn Locale) -> bool {
+        (self.timeline().days_of(label, locale)).is_none_or(|(_, last)| last < day)
+    }
+
+    /// The extras that this handle may be given. A document takes those of its own era.
+    pub fn extra_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for name in self.declared.eras.iter().flat_map(|era| &era.extras) {
+            if position(&names, name).is_none() {
+                names.push(name.clone());
+            }
+        }
+        names
+    }
+
+    /// The eras as of the latest [`Self::admit`], which a rule must therefore call first.
+    pub(crate) fn timeline(&self) -> Rc<Timeline> {
+        self.timeline.borrow().clone()
     }
 
     /// The stored time zone, or the one that the first write will store.
@@ -147,26 +148,6 @@ impl Series {
         (key.len() > 1 && !self.format.has_one_split(&signature, locale)).then_some(signature)
     }
 
-    pub(crate) fn first_day_of(&self, label: &str, locale: &dyn Locale) -> Result<Day, Error> {
-        check_length("period", label, limits::NAME_LENGTH)?;
-        let parsed = self
-            .options
-            .period
-            .and_then(|_| self.labels.parse_any(label, locale));
-        let day =
-            parsed.and_then(|parsed| parsed.date.first_day(self.labels.fiscal_start, Day::LAST));
-        day.ok_or_else(|| {
-            let accepted = match self.options.period {
-                Some(_) => format!(
-                    "a label such as \"{}\"",
-                    self.label_of(Day::first_of(2026, 3))
-                ),
-                None => "left out in a series without periods".into(),
-            };
-            Error::invalid(format!("period must be {accepted}, not {}.", quote(label)))
-        })
-    }
-
     pub(crate) fn place(
         &self,
         view: &mut View,
@@ -181,6 +162,14 @@ impl Series {
         let label = when.label.clone().unwrap_or_else(|| self.label_of(day));
         if when.date.is_some() && when.label.is_some() {
             self.check_within(day, &label)?;
+        } else if when.label.is_some()
+            && intent == Intent::Write
+            && self.ends_before(&label, Day::FIRST, view.locale())
+        {
+            return Err(Error::invalid(format!(
+                "No day lies in the period {label}, because of the series' changes. Give a date."
+            ))
+            .into());
         }
         Ok((
             Place {
@@ -212,7 +201,7 @@ impl Series {
     }
 
     pub(crate) fn day_of(&self, date: Date, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {
-        date.day_in(zone, self.day_start_ms, locale)
+        self.timeline().day_of(date, zone, locale)
     }
 
     pub(crate) fn max(&self) -> i64 {
@@ -236,32 +225,46 @@ impl Series {
         text
     }
 
-    /// Checks this definition against the stored one, and gives the time zone.
+    /// Checks this definition against the stored one, takes up the stored changes, and gives the time
+    /// zone that the series began with.
     pub(crate) fn admit(&self, view: &mut View, intent: Intent) -> Ruling<Rc<str>> {
         let definitions = definitions::get(view)?;
         let definition = definitions.definition(Kind::Series, &self.name);
-        if let (Some(definition), Some((bytes, zone))) = (definition, &*self.agreed.borrow())
-            && definition.bytes() == bytes
+        if let (Some(definition), Some(agreed)) = (definition, &*self.agreed.borrow())
+            && definition.bytes() == agreed.bytes
         {
-            return Ok(zone.clone());
+            self.timeline.replace(agreed.timeline.clone());
+            return Ok(agreed.zone.clone());
         }
         let mut own = self.options.clone();
         let stored = definition.map(SeriesOptions::stored).transpose()?;
         if let Some(stored) = &stored {
             self.check_unchanged(stored, view.locale())?;
             own.time_zone = stored.time_zone.clone();
+            own.changes = stored.changes.clone();
         }
         let zone: Rc<str> = own
             .time_zone
             .get_or_insert_with(|| view.locale().device_zone())
             .as_str()
             .into();
+        let unstored = self.reconcile_changes(view, &zone)?;
         match definition {
-            Some(definition) if stored.as_ref() == Some(&own) => {
-                self.agreed
-                    .replace(Some((definition.bytes().into(), zone.clone())));
+            Some(definition) if stored.as_ref() == Some(&own) && unstored.is_none() => {
+                self.agreed.replace(Some(Agreed {
+                    bytes: definition.bytes().into(),
+                    zone: zone.clone(),
+                    timeline: self.timeline(),
+                }));
             }
-            _ if intent == Intent::Write => self.store_options(view, &own)?,
+            _ if intent == Intent::Write => {
+                self.store_options(view, &own)?;
+                if let Some(changes) = unstored {
+                    self.store_changes(view, &changes)?;
+                    // The handle must see its entries stored, to know later that they were replaced.
+                    self.reconcile_changes(view, &zone)?;
+                }
+            }
             _ => {}
         }
         Ok(zone)

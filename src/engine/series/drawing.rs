@@ -1,10 +1,12 @@
 //! The next number of a counter and its text, with every reason to refuse them.
 
+use super::changes::era::Era;
 use super::counter::span_log::Span;
 use super::counter::state::OpenCounter;
 use super::definition::{Place, Series};
 use super::format::token::FIRST_SHORT_YEAR;
 use super::issue::Issue;
+use super::records::Address;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::{GivenKey, describe};
 use crate::engine::document::Document;
@@ -26,12 +28,13 @@ impl Series {
     fn print(
         &self,
         view: &View,
+        era: &Era,
         place: &Place,
         extras: &GivenKey,
         day: Day,
         number: i64,
     ) -> Result<String, Error> {
-        let text = self.format.print_with(&place.key, extras, day, number);
+        let text = era.format.print_with(&place.key, extras, day, number);
         let limit = self
             .options
             .max_length
@@ -48,11 +51,13 @@ impl Series {
         }
         // Reading the text back is the slowest part of an issue, and tells a rehearsal nothing.
         if !view.is_rehearsal() {
-            self.check_reading(&text, place, extras, day, number, view.locale())?;
+            era.check_reading(&text, place, extras, day, number, view.locale())?;
         }
         Ok(text)
     }
+}
 
+impl Era {
     /// Refuses a text that does not read back as the document that it was printed for.
     pub(crate) fn check_reading(
         &self,
@@ -110,6 +115,9 @@ impl OpenCounter<'_> {
         if !call.is_date_confirmed {
             self.check_days_ahead(view, day, intent)?;
         }
+        let timeline = series.timeline();
+        let era = timeline.at(day);
+        self.start_if_new(era.start);
         let number = self.take_number(view, day, gaps)?;
         let mut document = series.new_document(place, number, day, view.now());
         document.reference = call.reference.clone();
@@ -117,8 +125,15 @@ impl OpenCounter<'_> {
             Some(source) => source(view, &document)?,
             None => Vec::new(),
         };
-        document.extras = series.clean_extras(&given, locale)?;
-        document.text = series.print(view, place, &document.extras, day, number)?;
+        document.extras = era.clean_extras(&given, locale)?;
+        document.text = series.print(view, era, place, &document.extras, day, number)?;
+        if timeline.has_changes() {
+            let address = Address {
+                place: place.clone(),
+                number,
+            };
+            series.claim_text(view, era, (&address, &document.text), true, intent)?;
+        }
         Ok(document)
     }
 

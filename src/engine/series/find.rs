@@ -1,15 +1,17 @@
 //! Finding one document.
 
+use super::changes::era::Era;
 use super::definition::{Place, Series, When};
 use super::format::parse::Parsed;
-use super::records::{Address, Found, compact};
+use super::records::{Address, DocumentRecord, Found, compact};
 use crate::engine::chain::fetch_link_values;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::check_number;
+use crate::engine::document::Document;
 use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{quote, trim};
 use crate::engine::text::lookalikes::lookup_variants;
-use crate::engine::time::calendar::Day;
 use crate::engine::{Code, Error, Part, Ruling, View};
 
 #[derive(Clone, Debug)]
@@ -45,6 +47,13 @@ impl Locator {
 
 type Located = Option<(Address, Found)>;
 
+/// What the format of one era makes of a text.
+struct TextRead<'a> {
+    era: &'a Era,
+    parsed: Parsed,
+    is_exact: bool,
+}
+
 impl Series {
     pub fn find(&self, view: &mut View, which: &Locator) -> Ruling<Option<Found>> {
         Ok(self.locate(view, which)?.map(|(_, found)| found))
@@ -55,12 +64,6 @@ impl Series {
         Ok(self
             .locate(view, which)?
             .ok_or_else(|| self.not_found(view, which))?)
-    }
-
-    /// The label of the period that a text names, if it names a day that exists.
-    pub(crate) fn label_read(&self, parsed: &Parsed) -> Option<String> {
-        let day = parsed.date.first_day(self.format.fiscal_start, Day::LAST)?;
-        Some(self.label_of(day))
     }
 
     fn locate(&self, view: &mut View, which: &Locator) -> Ruling<Located> {
@@ -111,13 +114,16 @@ impl Series {
         check_length("text", text, TEXT_LENGTH)?;
         let old_text = self.old_text_key(text, view.locale());
         view.want(&old_text);
-        if let Some(located) = self.locate_parsed(view, self.format.parse(text, view.locale()))? {
+        let locale = view.locale();
+        if let Some(located) =
+            self.locate_read(view, true, &|era| era.format.parse(text, locale))?
+        {
             return Ok(Some(located));
         }
         if let Some(address) = view.get::<Address>(&old_text)? {
             return self.locate_address(view, Some(Address::clone(&address)), None);
         }
-        match self.locate_parsed(view, self.format.parse_typed(text, view.locale()))? {
+        match self.locate_read(view, false, &|era| era.format.parse_typed(text, locale))? {
             None => self.locate_with_lookalikes(view, text),
             located => Ok(located),
         }
@@ -134,61 +140,80 @@ impl Series {
                 return self.locate_address(view, Some(Address::clone(&address)), None);
             }
         }
+        let locale = view.locale();
         for variant in &variants {
+            let parse = |era: &Era| era.format.parse_with_lookalikes(variant, locale);
             // The first variant with a known key decides, so a stored key is never taken for its
             // lookalike.
-            if let Some(parsed) = self.format.parse_with_lookalikes(variant, view.locale())
-                && self.key_signed(view, &parsed.signature)?.is_some()
-            {
-                return self.locate_parsed(view, Some(parsed));
+            for era in &self.timeline().eras {
+                if let Some(parsed) = parse(era)
+                    && self.key_signed_in(view, era, &parsed.signature)?.is_some()
+                {
+                    return self.locate_read(view, false, &parse);
+                }
             }
         }
         Ok(None)
     }
 
-    fn locate_parsed(&self, view: &mut View, parsed: Option<Parsed>) -> Ruling<Located> {
-        let Some(parsed) = parsed else {
-            return Ok(None);
-        };
-        let key = self.key_signed(view, &parsed.signature)?;
-        let address = key
-            .zip(self.label_read(&parsed))
-            .map(|(key, label)| Address {
-                place: Place {
-                    key: key.0.clone(),
-                    label,
-                },
-                number: parsed.number,
-            });
-        self.locate_address(view, address, Some(&parsed))
+    /// Tries the reading of each era, the latest first.
+    fn locate_read(
+        &self,
+        view: &mut View,
+        is_exact: bool,
+        parse: &dyn Fn(&Era) -> Option<Parsed>,
+    ) -> Ruling<Located> {
+        for era in self.timeline().eras.iter().rev() {
+            let Some(parsed) = parse(era) else {
+                continue;
+            };
+            let key = self.key_signed_in(view, era, &parsed.signature)?;
+            let address = key
+                .zip(era.label_read(&parsed))
+                .map(|(key, label)| Address {
+                    place: Place { key, label },
+                    number: parsed.number,
+                });
+            let read = TextRead {
+                era,
+                parsed,
+                is_exact,
+            };
+            if let Some(located) = self.locate_address(view, address, Some(&read))? {
+                return Ok(Some(located));
+            }
+        }
+        Ok(None)
     }
 
     fn locate_address(
         &self,
         view: &mut View,
         address: Option<Address>,
-        parsed: Option<&Parsed>,
+        text: Option<&TextRead>,
     ) -> Ruling<Located> {
         let Some(address) = address else {
             return Ok(None);
         };
-        // A format may print more of the date than its period needs, and that must be right too.
-        let (fiscal_start, locale) = (self.format.fiscal_start, view.locale());
-        let fits = |day, extras: &_| {
-            parsed.is_none_or(|parsed| {
-                parsed.date.fits(day, fiscal_start) && parsed.has_extras(extras, locale)
+        let (locale, has_changes) = (view.locale(), self.timeline().has_changes());
+        let mut read = self.read(view, &address)?.filter(|(found, record)| {
+            text.is_none_or(|text| {
+                text.fits(&found.document, record, locale)
+                    && (!has_changes
+                        || text.is_in_format_of(&address, &found.document, record, locale))
             })
-        };
-        let mut read = self
-            .read(view, &address)?
-            .filter(|(found, record)| fits(record.day, &found.document.extras));
+        });
         fetch_link_values(view, &mut read.iter_mut().map(|(found, _)| found))?;
         Ok(read.map(|(found, _)| (address, found)))
     }
 
     fn not_found(&self, view: &View, which: &Locator) -> Error {
+        let fits = |text| {
+            let parses = |era: &Era| era.format.parse_any(text, view.locale()).is_some();
+            self.timeline().eras.iter().any(parses)
+        };
         let wanted = match which {
-            Locator::Text(text) if self.format.parse_any(text, view.locale()).is_none() => {
+            Locator::Text(text) if !fits(text) => {
                 format!("{}, which does not fit its format", quote(text))
             }
             Locator::Whole {
@@ -209,5 +234,30 @@ impl Series {
             Code::NotFound,
             format!("The series {} has no document {wanted}.", quote(&self.name)),
         )
+    }
+}
+
+impl TextRead<'_> {
+    /// A format may print more of the date than its period needs, and that must be right too.
+    fn fits(&self, document: &Document, record: &DocumentRecord, locale: &dyn Locale) -> bool {
+        self.parsed
+            .date
+            .fits(record.day, self.era.format.fiscal_start)
+            && self.parsed.has_extras(&document.extras, locale)
+    }
+
+    /// A counter runs on through a new format, so its number 7 may be "A-7" or "B-7", but not both.
+    /// An imported text of an older format also answers, loosely, to what its era would have printed.
+    fn is_in_format_of(
+        &self,
+        Address { place, number }: &Address,
+        document: &Document,
+        record: &DocumentRecord,
+        locale: &dyn Locale,
+    ) -> bool {
+        let printed =
+            (self.era.format).print_with(&place.key, &document.extras, record.day, *number);
+        compact(&printed, locale) == compact(&record.text, locale)
+            || !self.is_exact && record.is_imported && self.era.holds(record.day)
     }
 }

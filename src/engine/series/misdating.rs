@@ -98,6 +98,7 @@ impl OpenCounter<'_> {
         }
         if latest < self.counted {
             self.series.forget_latest_day(view);
+            self.series.doubt_delays(view)?;
         }
         self.counted = latest;
         Ok(())

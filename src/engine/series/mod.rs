@@ -1,6 +1,7 @@
 //! Series: gapless numbers with a document for each. A method that takes a `View` is a rule, and a
 //! long call is a `Fold`.
 
+mod changes;
 mod clock_guard;
 mod corrections;
 pub(crate) mod counter;
@@ -23,6 +24,7 @@ mod seals;
 mod unseals;
 mod voiding;
 
+pub use changes::entry::Change;
 pub use corrections::{Amendment, Detach};
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use counter::restored::drop_ranges;

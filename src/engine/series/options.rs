@@ -1,11 +1,13 @@
 //! A series' options: how they are stored, and which of them may not change.
 
+use super::changes::entry::Change;
+use super::changes::stored::StoredChanges;
 use super::clock_guard;
 use super::definition::Series;
 use super::format::pieces::Format;
 use super::format::token::NEW_YEAR;
 use crate::engine::counters::definition::changed;
-use crate::engine::counters::key_value::list;
+use crate::engine::counters::key_value::{check_fields, check_number, list, position};
 use crate::engine::limits::{self, check_length};
 use crate::engine::store::additions::Additions;
 use crate::engine::store::codec::codec;
@@ -13,10 +15,10 @@ use crate::engine::store::definitions::{self, Definition, Kind};
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header::{self};
 use crate::engine::store::locale::{Locale, is_same_zone};
-use crate::engine::text::folding::quote;
-use crate::engine::time::date::parse_month_day;
+use crate::engine::text::folding::{quote, trim};
+use crate::engine::time::date::{parse_day_start, parse_month_day, unknown_zone};
 use crate::engine::time::period::Period;
-use crate::engine::{Error, Ruling, View};
+use crate::engine::{Code, Error, Ruling, View};
 
 /// A series' definition in the header, where `time_zone` is always set.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,13 +37,14 @@ pub struct SeriesOptions {
     pub extras: Vec<String>,
     pub day_starts_at: Option<String>,
     pub max_days_ahead: Option<i64>,
+    pub changes: Vec<Change>,
 }
 
 codec! {
     struct SeriesOptions {
         by, start, max, period, fiscal_year_start, time_zone, format, max_length, chronological,
         ranges,
-    } except extras, day_starts_at, max_days_ahead
+    } except extras, day_starts_at, max_days_ahead, changes
 }
 
 impl SeriesOptions {
@@ -51,7 +54,49 @@ impl SeriesOptions {
         (options.extras, options.day_starts_at) =
             additions.get(Feature::PRINTING, key)?.unwrap_or_default();
         options.max_days_ahead = additions.get(Feature::DATE_GUARD, key)?;
+        let entries = StoredChanges::of(&additions)?.entries.into_iter();
+        options.changes = entries.map(|(change, _)| change).collect();
         Ok(options)
+    }
+
+    /// Checks all but the format and the changes, and gives each option its usual spelling.
+    pub(crate) fn clean(&mut self, locale: &dyn Locale) -> Result<(), Error> {
+        check_fields("by", &self.by)?;
+        check_fields("extras", &self.extras)?;
+        let is_in_key = |name: &&String| position(&self.by, name).is_some();
+        if let Some(both) = self.extras.iter().find(is_in_key) {
+            return Err(Error::invalid(format!(
+                "{} is in both by and extras.",
+                quote(both)
+            )));
+        }
+        check_number("maxDaysAhead", self.max_days_ahead.unwrap_or(0), 0)?;
+        let minutes = self.day_start_minutes()?;
+        self.day_starts_at =
+            (minutes > 0).then(|| format!("{:02}:{:02}", minutes / 60, minutes % 60));
+        let start = self.start.unwrap_or(1);
+        check_number("start", start, 0)?;
+        check_number("max", self.max.unwrap_or(start), start)?;
+        check_number("maxLength", self.max_length.unwrap_or(1), 1)?;
+        match &mut self.time_zone {
+            Some(zone) => {
+                *zone = trim(zone).into();
+                locale
+                    .canonical_zone(zone)
+                    .ok_or_else(|| unknown_zone(zone))?;
+            }
+            None if self.ranges && self.period.is_some() => {
+                return Err(Error::invalid(
+                    "timeZone is needed with ranges and period, so that all devices agree on the period.",
+                ));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn day_start_minutes(&self) -> Result<i64, Error> {
+        self.day_starts_at.as_deref().map_or(Ok(0), parse_day_start)
     }
 
     pub(crate) fn define_format(&self, locale: &dyn Locale) -> Result<Format, Error> {
@@ -133,6 +178,16 @@ impl Series {
         } else {
             return Ok(());
         };
-        Err(changed("series", &self.name, option, &value))
+        if matches!(option, "by" | "ranges") {
+            return Err(changed("series", &self.name, option, &value));
+        }
+        Err(Error::new(
+            Code::Conflict,
+            format!(
+                "The series {} is stored with {option} {value}. Pass the stored options, which \
+                 status() gives, and put the new {option} in changes, with the day that it starts.",
+                quote(&self.name)
+            ),
+        ))
     }
 }

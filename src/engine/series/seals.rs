@@ -174,16 +174,17 @@ impl Series {
 
     /// A period is open as long as any of its days is.
     pub(crate) fn check_period_open(&self, view: &mut View, place: &Place) -> Ruling<()> {
-        let is_passed = |through: Day| self.label_of(through.plus(1).min(Day::LAST)) > place.label;
+        let locale = view.locale();
+        let is_passed = |through: Day| self.ends_before(&place.label, through.plus(1), locale);
         self.refuse_if_sealed(view, place, &place.label, &is_passed)
     }
 
     /// The unseals that may have opened a day of this counter, oldest first.
     pub(crate) fn reopenings(&self, view: &mut View, place: &Place) -> Ruling<Vec<Rc<Reopening>>> {
         let (sealing, key) = (self.sealing(view)?, self.folded(view, &place.key));
-        let mut records = Vec::new();
+        let (locale, mut records) = (view.locale(), Vec::new());
         for (index, (leading, from)) in self.unseals(view, sealing)?.all.iter().enumerate() {
-            if key.starts_with(leading) && self.label_of(*from) <= place.label {
+            if key.starts_with(leading) && !self.ends_before(&place.label, *from, locale) {
                 records.push(self.unseals_key().number(index as i64));
             }
         }
@@ -191,7 +192,8 @@ impl Series {
         let mut reopenings = Vec::new();
         for record in &records {
             let reopening = view.require::<Reopening>(record)?;
-            if self.label_of(reopening.through) >= place.label {
+            let days = self.timeline().days_of(&place.label, locale);
+            if days.is_some_and(|(first, _)| first <= reopening.through) {
                 reopenings.push(reopening);
             }
         }

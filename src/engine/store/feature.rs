@@ -58,6 +58,8 @@ impl Feature {
     pub const WIDE_SALTS: Self = Self::new(14, Binds::Everyone);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
+    /// The `changes` of a series.
+    pub const CHANGES: Self = Self::new(23, Binds::Numbering);
     /// A card that points at its document. Every build of format 3 knows it.
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows it.
@@ -101,6 +103,7 @@ impl Build {
             Feature::WORKFLOWS,
             Feature::SERVER_PAUSES,
             Feature::ERASED_INPUTS,
+            Feature::CHANGES,
             Feature::MANY_PARENTS,
             Feature::WIDE_SALTS,
         ],

@@ -10,6 +10,7 @@ use crate::engine::limits::{
 use crate::engine::series::{Balance, Place, Series, When};
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Part};
+use crate::platform::zones::HostLocale;
 use crate::platform::{self, Alarm, task};
 use crate::runtime::commit::{Access, Call, Committer, Pending};
 use crate::runtime::life::mailbox::Mailbox;
@@ -224,7 +225,8 @@ impl Supplies {
 }
 
 fn is_low(source: &Supplier, balance: &Balance) -> bool {
-    balance.wants_more && balance.place.label >= source.series.label_of(balance.today)
+    balance.wants_more
+        && !(source.series).ends_before(&balance.place.label, balance.today, &HostLocale)
 }
 
 /// The same key's counters in the periods that begin soon.

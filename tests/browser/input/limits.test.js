@@ -31,6 +31,12 @@ const uses = {
     },
   ],
   FORMAT_LENGTH: [() => db.series(`format${size}`, { format: `${"x".repeat(size - 3)}{n}` }).issue()],
+  CHANGES: [
+    () => {
+      const changes = Array.from({ length: size }, (_, index) => ({ from: `${2000 + index}-01-01` }));
+      return db.series(`changed${size}`, { changes }).issue();
+    },
+  ],
   PADDING_WIDTH: [() => db.series(`padded${size}`, { format: `{n:${size}}` }).issue()],
   TEXT_LENGTH: [
     () => db.series("old").import([{ text, number: size }]),

@@ -142,3 +142,16 @@ browserTest("a stalled queue says why", inChromium, async (context) => {
   const says = /paused, because .* signed out\. The next try is at .* The server answered 401/;
   await eventually(async () => says.test((await view.texts(".warning")).join()), true);
 });
+
+browserTest("a series' changes are shown, and its texts from both sides", inChromium, async (context) => {
+  const { app, view } = await openBoth(context);
+  await app.run(async () => {
+    const changes = [{ from: "2025-07-01", format: "B-{n}", dayStartsAt: "04:00" }];
+    const orders = db.series("orders", { format: "A-{n}", changes });
+    for (const date of ["2025-06-30", "2025-07-01"]) await orders.issue({}, { date });
+  });
+  await view.press("Counters");
+  await view.shows(".badge", ["from 2025-07-01: format B-{n}, dayStartsAt 04:00", "no gaps"]);
+  await view.press("Documents");
+  await view.shows("td button", ["B-2", "A-1"]);
+});

@@ -3,7 +3,7 @@ import { browserTest } from "../../support/index.js";
 import { checkRecipes, loadRecipe } from "../../support/recipes.js";
 
 browserTest("the recipes of docs/numbering.md give what they say", async ({ newTab, store }) => {
-  await checkRecipes(await newTab(), store, "docs/numbering.md", 8);
+  await checkRecipes(await newTab(), store, "docs/numbering.md", 9);
 });
 
 browserTest("the recipes of docs/ledger.md give what they say", async ({ newTab, store }) => {

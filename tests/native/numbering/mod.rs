@@ -1,6 +1,10 @@
 mod audit;
 mod backdated;
 mod calendar;
+mod changes;
+mod changes_stored;
+pub mod changes_support;
+mod changes_texts;
 mod cost;
 mod definitions;
 mod enqueue;

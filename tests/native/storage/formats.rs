@@ -11,8 +11,8 @@ use super::fixture::{load, path, rows};
 use super::future::format_of;
 use super::questions::open;
 use super::{
-    sample_chain_keys, sample_chains, sample_halts, sample_jobs, sample_ledger, sample_pauses,
-    sample_sign_out,
+    sample_chain_keys, sample_chains, sample_changes, sample_halts, sample_jobs, sample_ledger,
+    sample_pauses, sample_sign_out,
 };
 use crate::support::store;
 
@@ -31,6 +31,7 @@ const SAMPLES: &[Sample] = &[
         sample_chain_keys::assert_held_by,
         3,
     ),
+    (sample_changes::add_to, sample_changes::assert_held_by, 3),
     (sample_jobs::add_to, sample_jobs::assert_held_by, 2),
     (sample_pauses::add_to, sample_pauses::assert_held_by, 3),
     (sample_sign_out::add_to, sample_sign_out::assert_held_by, 2),

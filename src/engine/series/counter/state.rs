@@ -122,7 +122,7 @@ impl Series {
             Some(_) => return Err(damaged(&stem).into()),
             None => {
                 self.claim_key(view, &place.key, Intent::Read)?;
-                Counter::starting_at(self.options.start.unwrap_or(1))
+                Counter::starting_at(self.timeline().least_start(&place.label, view.locale()))
             }
         };
         let (counted, has_misdated) = hit
@@ -146,6 +146,13 @@ impl OpenCounter<'_> {
         Log {
             stem: self.series.stem(kind::SPAN_LOG, self.place),
             segments: &mut self.counter.segments,
+        }
+    }
+
+    /// Gives a counter that has never been stored the start of its first document's era.
+    pub fn start_if_new(&mut self, start: i64) {
+        if self.is_new {
+            self.counter = Counter::starting_at(start);
         }
     }
 

@@ -6,7 +6,7 @@ use super::parse::Parsed;
 use super::pieces::{Piece, print_extra};
 use crate::engine::counters::key_value::{GivenKey, is_safe};
 use crate::engine::document::Document;
-use crate::engine::series::definition::Series;
+use crate::engine::series::changes::era::Era;
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{FoldedText, normalize, quote, without_spaces};
 use crate::engine::{Error, Part, Ruling, View};
@@ -14,15 +14,15 @@ use crate::engine::{Error, Part, Ruling, View};
 /// Gives the extras of a document that has no text yet.
 pub type ExtrasSource = Rc<dyn Fn(&mut View, &Document) -> Ruling<GivenKey>>;
 
-impl Series {
-    /// One value for each of the series' extras, in their order.
+impl Era {
+    /// One value for each of the era's extras, in their order.
     pub(crate) fn clean_extras(
         &self,
         given: &GivenKey,
         locale: &dyn Locale,
     ) -> Result<GivenKey, Error> {
         let mut extras = Vec::new();
-        for name in &self.options.extras {
+        for name in &self.extras {
             let value = match given.iter().find(|(known, _)| known == name) {
                 Some((_, Part::Text(text))) => Part::Text(normalize(text, locale)),
                 Some((_, number)) => number.clone(),
@@ -57,7 +57,7 @@ impl Series {
     /// The extras that a text holds. Digits alone become a number, as in a key.
     pub(crate) fn extras_read(&self, parsed: &Parsed) -> GivenKey {
         let mut extras = Vec::new();
-        for (extra, name) in self.options.extras.iter().enumerate() {
+        for (extra, name) in self.extras.iter().enumerate() {
             let Some((_, width, text)) = parsed.extras.iter().find(|(index, ..)| *index == extra)
             else {
                 continue;

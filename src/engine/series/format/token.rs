@@ -86,6 +86,10 @@ impl Unit {
 pub struct Reading(pub(crate) Vec<(Unit, i32)>);
 
 impl Reading {
+    pub(crate) fn has_year(&self) -> bool {
+        self.0.iter().any(|(unit, _)| unit.is_year())
+    }
+
     pub fn fits(&self, day: Day, fiscal_start: FiscalStart) -> bool {
         self.0
             .iter()

@@ -49,7 +49,8 @@ impl Aside {
         if has_digit(date)
             || has_digit(text) && !is_label
             || [text, date].into_iter().any(is_error)
-            || series.format.parse_typed(text, locale).is_some()
+            || (series.timeline().eras.iter())
+                .any(|era| era.format.parse_typed(text, locale).is_some())
         {
             return None;
         }

@@ -70,6 +70,11 @@ impl ImportChunk {
                 "Another tab has just defined this series in another timeZone. Import again.";
             return Err(Error::new(Code::Conflict, message).into());
         }
+        if import.series.timeline().eras != import.timeline.eras {
+            let message =
+                "Another tab has just altered when or how this series changes. Import again.";
+            return Err(Error::new(Code::Conflict, message).into());
+        }
         let rows: Vec<&ReadRow> = self
             .rows
             .iter()

@@ -57,16 +57,19 @@ impl Import {
         ))
     }
 
-    /// Gives the text to store for a row in an older format. If today's format could print that
-    /// text for a key that is not yet in use, the key is reserved, so that no later document gets
-    /// the same text.
-    pub(super) fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<String> {
-        let series = &*self.series;
-        if let Some(parsed) = series.format.parse(&row.given.text, view.locale())
-            && let Some(label) = series.label_read(&parsed)
+    /// Refuses a row in an older format whose text the format of its day prints for another document.
+    /// If the series' first format could print it for a key that is not yet in use, the key is
+    /// reserved, so that no later document gets the same text.
+    pub(super) fn reserve_old_text(&self, view: &mut View, row: &ReadRow) -> Ruling<()> {
+        let (series, era) = (&*self.series, self.timeline.at(row.day));
+        if let Some(parsed) = era.format.parse(&row.given.text, view.locale())
+            && let Some(label) = era.label_read(&parsed)
         {
-            let is_taken = match parsed.signature == row.signature {
+            let signature = era.format.signature(&row.place.key, view.locale());
+            let is_taken = match parsed.signature == signature {
                 true => label != row.place.label || parsed.number != row.number,
+                // After a change, every new text is looked up among the imported ones.
+                false if era.index > 0 => false,
                 false => {
                     let known = series.key_signed(view, &parsed.signature)?;
                     let is_in_use = known.is_some_and(|known| !known.0.is_empty());
@@ -87,7 +90,7 @@ impl Import {
                 return Err(collision(row, &other).into());
             }
         }
-        Ok(row.given.text.clone())
+        Ok(())
     }
 }
 

@@ -153,11 +153,7 @@ impl Importer {
             let Some((position, mut row, cell)) = self.sheet.rows.pop_front() else {
                 break;
             };
-            let date = cell.map(|cell| {
-                self.sheet
-                    .dates
-                    .read(&cell, import.today, import.series.day_start_ms)
-            });
+            let date = cell.map(|cell| import.date_in(&cell, &self.sheet.dates));
             let pushed = date.transpose().and_then(|date| {
                 row.date = date.or(row.date);
                 if let Some(twin) = import.push(position, *row, locale)?

@@ -12,6 +12,7 @@ mod collisions;
 mod date_spelling;
 mod dates;
 mod dry_run;
+mod eras;
 mod importer;
 mod key_spelling;
 mod problems;

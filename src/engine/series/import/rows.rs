@@ -9,6 +9,8 @@ use super::key_spelling::Votes;
 use super::twins::Twin;
 use crate::engine::counters::key_value::{GivenKey, check_number, clean};
 use crate::engine::limits::{TEXT_LENGTH, check_length};
+use crate::engine::series::changes::era::Era;
+use crate::engine::series::changes::timeline::Timeline;
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::format::parse::Parsed;
 use crate::engine::series::records::{clean_reason, compact};
@@ -44,6 +46,8 @@ type SameData = Box<dyn Fn(&Opaque, &Opaque) -> bool>;
 pub struct Import {
     pub(super) series: Rc<Series>,
     pub(super) zone: Rc<str>,
+    /// The eras by which the rows are read. They must still hold when the rows are written.
+    pub(super) timeline: Rc<Timeline>,
     pub(super) same_data: SameData,
     pub(super) today: Day,
     pub(super) rows: Vec<ReadRow>,
@@ -68,7 +72,7 @@ pub(super) struct ReadRow {
     pub day: Day,
     /// The extras that the text prints. This is empty unless `is_current`.
     pub extras: GivenKey,
-    /// Whether today's format prints this text, apart from letter case and spaces.
+    /// Whether the format of the row's day prints this text, apart from letter case and spaces.
     pub is_current: bool,
     pub is_key_given: bool,
     /// Whether the text could be split into other key values than those of `place`.
@@ -86,6 +90,7 @@ impl Import {
     ) -> Result<Self, Error> {
         Ok(Self {
             today: series.day_of(Date::Instant(now_ms), &zone, locale)?,
+            timeline: series.timeline(),
             series,
             zone,
             same_data: Box::new(same_data),
@@ -142,8 +147,7 @@ impl Import {
         mut given: Row,
         locale: &dyn Locale,
     ) -> Result<ReadRow, Error> {
-        let series = self.series.clone();
-        let format = &series.format;
+        let (series, timeline) = (self.series.clone(), self.timeline.clone());
         given.text = normalize(&given.text, locale);
         check_length("text", &given.text, TEXT_LENGTH)?;
         if given.text.is_empty() {
@@ -153,11 +157,22 @@ impl Import {
             return Err(Error::invalid("A row with issuedAt needs its date too."));
         }
         given.voided = given.voided.as_deref().map(clean_reason).transpose()?;
+        let dated = (given.date)
+            .map(|date| timeline.day_of(date, &self.zone, locale))
+            .transpose()?;
+        let label = (given.period.as_ref())
+            .map(|typed| timeline.label(typed, locale))
+            .transpose()?;
+        let era = match dated {
+            Some(day) => timeline.at(day),
+            None => &timeline.eras[self.era_of_undated(&given.text, label.as_deref(), locale)],
+        };
+        let format = &era.format;
         let parsed = format
             .parse_typed(&given.text, locale)
             .filter(|parsed| given.number.is_none_or(|number| number == parsed.number));
         let (parsed, text_day) = parsed
-            .and_then(|parsed| self.day_read(&parsed).map(|day| (parsed, day)))
+            .and_then(|parsed| self.day_read(era, &parsed).map(|day| (parsed, day)))
             .unzip();
         let unread = |part: &str| {
             let text = quote(&given.text);
@@ -181,10 +196,10 @@ impl Import {
             (None, None) => return Err(unread("key")),
         };
         let day = self
-            .day_of(&given, text_day, locale)?
+            .day_of(era, dated, label.as_deref(), text_day, locale)?
             .ok_or_else(|| unread("period or date"))?;
         if given.date.is_none() {
-            self.check_undated(&given, parsed.as_ref(), day, locale)?;
+            self.check_undated(era, &given, parsed.as_ref(), day, locale)?;
         }
         if given.number.is_none()
             && parsed
@@ -198,13 +213,13 @@ impl Import {
         }
         let place = Place {
             key,
-            label: series.label_of(day),
+            label: era.label_of(day),
         };
-        let mut extras = parsed.map_or(Vec::new(), |parsed| series.extras_read(&parsed));
+        let mut extras = parsed.map_or(Vec::new(), |parsed| era.extras_read(&parsed));
         let printed = format.print_with(&place.key, &extras, day, number);
         let is_careful = without_spaces(&printed) == without_spaces(&given.text);
         let is_current = (is_careful || compact(&printed, locale) == compact(&given.text, locale))
-            && series
+            && era
                 .check_reading(&printed, &place, &extras, day, number, locale)
                 .is_ok();
         // A row with no capitals, in a format that has some, says nothing of a value's own case.
@@ -216,7 +231,7 @@ impl Import {
                 *text = fold(text, locale);
             }
         }
-        let signature = format.signature(&place.key, locale);
+        let signature = series.format.signature(&place.key, locale);
         let row = ReadRow {
             position,
             given,
@@ -237,23 +252,26 @@ impl Import {
     /// dropped a leading zero, or the year may count from another era.
     fn check_undated(
         &self,
+        era: &Era,
         given: &Row,
         parsed: Option<&Parsed>,
         day: Day,
         locale: &dyn Locale,
     ) -> Result<(), Error> {
-        let (format, text) = (&self.series.format, &given.text);
+        let (format, text) = (&era.format, &given.text);
         let has_lost_zero = |parsed: &Parsed| {
             text.bytes().all(|byte| byte.is_ascii_digit())
                 && format.parse(text, locale).is_none()
                 && format
                     .parse(&format!("0{text}"), locale)
                     .is_some_and(|whole| {
-                        whole.date != parsed.date && self.day_read(&whole).is_some()
+                        whole.date != parsed.date && self.day_read(era, &whole).is_some()
                     })
         };
         let cause = if is_years_ahead(day, self.today) {
             "which lies years ahead"
+        } else if !era.holds(day) {
+            "when the series prints otherwise"
         } else if given.period.is_none() && parsed.is_some_and(has_lost_zero) {
             "but seems to have lost a leading zero"
         } else {
@@ -265,41 +283,31 @@ impl Import {
         )))
     }
 
-    /// The day for an undated row: today if its text allows that, or else the first day that it
-    /// allows.
-    fn day_read(&self, parsed: &Parsed) -> Option<Day> {
-        let fiscal_start = self.series.format.fiscal_start;
-        match parsed.date.fits(self.today, fiscal_start) {
-            true => Some(self.today),
-            false => parsed.date.first_day(fiscal_start, self.today),
-        }
-    }
-
-    /// The row's day, or `None` if the series has periods and nothing in the row tells which one.
+    /// The row's day, or `None` if the era has periods and nothing in the row tells which one.
     fn day_of(
         &self,
-        given: &Row,
+        era: &Era,
+        dated: Option<Day>,
+        label: Option<&str>,
         text_day: Option<Day>,
         locale: &dyn Locale,
     ) -> Result<Option<Day>, Error> {
-        let series = &self.series;
-        let dated = given
-            .date
-            .map(|date| series.day_of(date, &self.zone, locale))
-            .transpose()?;
-        let Some(period) = &given.period else {
-            let undated = series.options.period.is_none().then_some(self.today);
+        let Some(label) = label else {
+            let undated = era.period.is_none().then(|| self.today_in(era));
             return Ok(dated.or(text_day).or(undated));
         };
-        let first_day = series.first_day_of(period, locale)?;
-        let label = series.label_of(first_day);
         if let Some(day) = dated {
-            series.check_within(day, &label)?;
+            self.series.check_within(day, label)?;
         }
+        let (first, last) = era.days_of(label, locale).ok_or_else(|| {
+            Error::invalid(format!(
+                "No day lies in the period {label}, because of the series' changes."
+            ))
+        })?;
         let mut days = [dated, text_day, Some(self.today)].into_iter().flatten();
         Ok(days
-            .find(|&day| series.label_of(day) == label)
-            .or(Some(first_day)))
+            .find(|day| (first..=last).contains(day))
+            .or(Some(first)))
     }
 
     fn key_read(&self, parsed: &Parsed, locale: &dyn Locale) -> Result<Vec<Part>, Error> {

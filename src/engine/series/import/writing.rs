@@ -3,6 +3,7 @@
 use super::chunks::Intake;
 use super::collisions::collision;
 use super::rows::{Import, ReadRow};
+use crate::engine::counters::definition::Intent;
 use crate::engine::document::Personal;
 use crate::engine::document::Voided;
 use crate::engine::series::counter::span_log::{Cause, Span};
@@ -44,6 +45,12 @@ impl Import {
             };
             view.want(&series.record_key(kind::DOCUMENT, &address));
             view.want(&series.record_key(kind::VOID, &address));
+        }
+        if self.timeline.has_changes() {
+            // Every row is tried before a miss stops the rule, so that one round serves them all.
+            for row in rows {
+                _ = self.claim_text(view, row, &place, Intent::Read);
+            }
         }
         let (mut imported, mut segment_hint) = (0, 0);
         for row in rows {
@@ -101,12 +108,13 @@ impl Import {
                 return Err(collision(row, &other).into());
             }
         }
-        let text = match row.is_current {
-            true => series
-                .format
-                .print_with(&address.place.key, &row.extras, row.day, row.number),
-            false => self.reserve_old_text(view, row)?,
-        };
+        if !row.is_current {
+            self.reserve_old_text(view, row)?;
+        }
+        if self.timeline.has_changes() {
+            self.claim_text(view, row, &address.place, Intent::Write)?;
+        }
+        let text = self.text_of(row, &address.place);
         open.make_room(view, row, segment_hint)?;
         for (key, _) in lookups {
             view.put(key, address.clone());
@@ -119,6 +127,30 @@ impl Import {
             open.note(row.number, row.day);
         }
         Ok(true)
+    }
+
+    /// The text that the row's document is stored with.
+    fn text_of(&self, row: &ReadRow, place: &Place) -> String {
+        let format = &self.timeline.at(row.day).format;
+        match row.is_current {
+            true => format.print_with(&place.key, &row.extras, row.day, row.number),
+            false => row.given.text.clone(),
+        }
+    }
+
+    fn claim_text(
+        &self,
+        view: &mut View,
+        row: &ReadRow,
+        place: &Place,
+        intent: Intent,
+    ) -> Ruling<()> {
+        let address = Address {
+            place: place.clone(),
+            number: row.number,
+        };
+        let (era, text) = (self.timeline.at(row.day), self.text_of(row, place));
+        (self.series).claim_text(view, era, (&address, &text), row.is_current, intent)
     }
 
     /// The keys by which the row's document will be found, each with its name for a message.

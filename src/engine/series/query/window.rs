@@ -33,8 +33,8 @@ impl<'a> Window<'a> {
         };
         let first_day = day(query.from, Day::FIRST)?;
         let last_day = day(query.to, Day::LAST)?;
-        let mut first_label = series.label_of(first_day);
-        let mut last_label = series.label_of(last_day);
+        let (mut first_label, mut last_label) =
+            series.timeline().labels_between(first_day, last_day);
         if let Some(label) = &query.filter.label {
             if *label > first_label {
                 first_label = label.clone();

@@ -1,0 +1,172 @@
+//! The changes that a store holds, and how a handle's own are reconciled with them.
+
+use std::rc::Rc;
+
+use super::entry::Change;
+use super::era::Era;
+use super::timeline::Timeline;
+use crate::engine::counters::key_value::prefix;
+use crate::engine::counters::table;
+use crate::engine::series::counter::state::Counter;
+use crate::engine::series::definition::Series;
+use crate::engine::series::options::SeriesOptions;
+use crate::engine::store::additions::Additions;
+use crate::engine::store::codec::codec;
+use crate::engine::store::definitions::{self, Kind};
+use crate::engine::store::feature::Feature;
+use crate::engine::store::kind;
+use crate::engine::store::record::damaged;
+use crate::engine::text::folding::quote;
+use crate::engine::time::calendar::Day;
+use crate::engine::{Code, Error, Ruling, View};
+
+/// An addition of the definition.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct StoredChanges {
+    /// Each entry, and the day from which this store applies it.
+    pub entries: Vec<(Change, Day)>,
+    /// How many entries can no longer be replaced, since a document has used them or a later one.
+    used: u32,
+    /// How often an entry has been replaced.
+    revision: u32,
+    /// A misdated document may have delayed the unused entries, so their days must be worked out again.
+    is_delay_in_doubt: bool,
+}
+
+codec! { struct StoredChanges { entries, used, revision, is_delay_in_doubt } }
+
+impl StoredChanges {
+    pub fn of(additions: &Additions) -> Result<Self, Error> {
+        let key = definitions::key();
+        let changes: Self = additions.get(Feature::CHANGES, key)?.unwrap_or_default();
+        let days = changes.entries.iter().map(|(_, day)| *day);
+        let is_sound = changes.used as usize <= changes.entries.len()
+            && days.clone().all(|day| day > Day::FIRST)
+            && days.is_sorted();
+        is_sound.then_some(changes).ok_or_else(|| damaged(key))
+    }
+}
+
+impl Series {
+    /// Works out the changes that hold for this handle, and makes them its timeline. Gives what the
+    /// store should hold, if that is not what it holds.
+    pub(crate) fn reconcile_changes(
+        &self,
+        view: &mut View,
+        zone: &str,
+    ) -> Ruling<Option<StoredChanges>> {
+        let stored = StoredChanges::of(&self.definition_additions(view)?)?;
+        let own = &self.options.changes;
+        if stored.entries.is_empty() && own.is_empty() {
+            self.timeline.replace(self.declared.clone());
+            return Ok(None);
+        }
+        let locale = view.locale();
+        let stored_eras = Timeline::new(&self.options, &stored.entries, locale)?.eras;
+        let is_same = |&index: &usize| {
+            own[index].from == stored.entries[index].0.from
+                && self.declared.eras[index + 1].has_options_of(
+                    &stored_eras[index + 1],
+                    zone,
+                    locale,
+                )
+        };
+        let comparable = own.len().min(stored.entries.len());
+        let shared = (0..comparable).take_while(is_same).count();
+        let mut changes = stored.clone();
+        // A handle whose entries were stored and then replaced is the older one. If it put them back,
+        // a tab that was left open would undo a withdrawal.
+        let is_overruled = (self.revision_agreed.get()).is_some_and(|seen| seen < stored.revision);
+        if shared == own.len() {
+            self.revision_agreed.set(Some(stored.revision));
+        } else if shared < stored.used as usize {
+            return Err(self
+                .used_otherwise(shared, stored.entries[shared].0.from)
+                .into());
+        } else if shared == comparable || !is_overruled {
+            changes.revision = changes
+                .revision
+                .saturating_add(u32::from(shared < comparable));
+            changes.entries.truncate(shared);
+            let added = own[shared..].iter();
+            (changes.entries).extend(added.map(|change| (change.clone(), change.from)));
+            changes.is_delay_in_doubt = true;
+        }
+        if changes.is_delay_in_doubt {
+            self.delay_unused(view, &mut changes)?;
+        }
+        let mut timeline = Timeline::new(&self.options, &changes.entries, locale)?;
+        timeline.used = changes.used as usize;
+        self.timeline.replace(Rc::new(timeline));
+        Ok((changes != stored).then_some(changes))
+    }
+
+    /// Fixes the entries up to that of `era`, in which a document is being stored.
+    pub(super) fn note_use(&self, view: &mut View, era: &Era) -> Ruling<()> {
+        if era.index > self.timeline().used {
+            let mut changes = StoredChanges::of(&self.definition_additions(view)?)?;
+            changes.used = changes.used.max(era.index as u32);
+            self.store_changes(view, &changes)?;
+            self.timeline.replace(Rc::new(Timeline {
+                eras: self.timeline().eras.clone(),
+                used: era.index,
+            }));
+        }
+        Ok(())
+    }
+
+    /// Call this when a day has stopped counting, since it may be what delayed an entry.
+    pub(crate) fn doubt_delays(&self, view: &mut View) -> Ruling<()> {
+        let mut changes = StoredChanges::of(&self.definition_additions(view)?)?;
+        let mut unused = changes.entries.iter().skip(changes.used as usize);
+        if unused.any(|(change, day)| change.from < *day) {
+            changes.is_delay_in_doubt = true;
+            self.store_changes(view, &changes)?;
+        }
+        Ok(())
+    }
+
+    /// The definition must be stored already.
+    pub(crate) fn store_changes(&self, view: &mut View, changes: &StoredChanges) -> Ruling<()> {
+        let definitions = definitions::get(view)?;
+        let definition = definitions.definition(Kind::Series, &self.name);
+        let options: SeriesOptions = definition
+            .ok_or_else(|| damaged(definitions::key()))?
+            .read()?;
+        let mut additions = self.definition_additions(view)?;
+        additions.set(view, Feature::CHANGES, changes)?;
+        definitions::define_with(view, Kind::Series, &self.name, &options, &additions)
+    }
+
+    /// Starts each unused entry on its own day, or after the latest document if that is later.
+    fn delay_unused(&self, view: &mut View, changes: &mut StoredChanges) -> Ruling<()> {
+        let mut earliest = Day::FIRST;
+        for hit in table::records_under(view, prefix(kind::SERIES, &self.name, &[]))? {
+            // A damaged counter must not stop the sales of the others.
+            if table::is_counter(&hit.key)
+                && let Ok((Some(latest), _)) = Counter::counted_in(&hit)
+            {
+                earliest = earliest.max(latest.plus(1).min(Day::LAST));
+            }
+        }
+        for (index, (change, day)) in changes.entries.iter_mut().enumerate() {
+            if index >= changes.used as usize {
+                *day = earliest.max(change.from);
+            }
+            earliest = earliest.max(*day);
+        }
+        changes.is_delay_in_doubt = false;
+        Ok(())
+    }
+
+    fn used_otherwise(&self, index: usize, from: Day) -> Error {
+        Error::new(
+            Code::Conflict,
+            format!(
+                "The series {} is stored with another changes[{index}], from {from}, which documents \
+                 have used. Pass the stored entries, which status() gives, and add yours after them.",
+                quote(&self.name)
+            ),
+        )
+    }
+}
