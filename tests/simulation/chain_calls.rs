@@ -6,7 +6,7 @@ use std::rc::Rc;
 use counterfoil::engine::chain::{Append, Appended, Chain, LinkKind, Seed};
 use counterfoil::engine::document::{Document, LinkStub};
 use counterfoil::engine::queue::NewJob;
-use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, Locator, Series};
+use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, IssuedDocument, Locator, Series};
 use counterfoil::engine::{Code, Error, Part, Ruling, View};
 use counterfoil::runtime::commit::{Access, Call, Operation};
 use counterfoil::runtime::numbering::composer;
@@ -14,9 +14,10 @@ use counterfoil::runtime::numbering::composer;
 use crate::app::App;
 use crate::call::{assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::chain_model::{Conduct, Linked, TIMEOUT_MS, Till};
+use crate::personal_model::PersonalPart;
 use crate::series_model::CALENDAR;
 use crate::world::World;
-use crate::{chain_reads, queue_calls, series_calls};
+use crate::{chain_reads, personal_calls, queue_calls, series_calls};
 
 pub const TILLS: [&str; 2] = ["A", "B"];
 
@@ -83,6 +84,9 @@ impl Linking {
         let reference = world.one_in(2).then_some(reference);
         let model = world.chains.tills.entry(till).or_default();
         let (last_seq, last_number) = (model.last_seq(), model.documents[index].len() as i64);
+        let latest = model.documents[index]
+            .last()
+            .map(|(document, _)| named(document));
         let deed = match world.random.u32(..20) {
             0 => Deed::Seed(Seed {
                 key,
@@ -98,9 +102,9 @@ impl Linking {
                 key,
                 data: wrap(value),
                 same_data: same_data(),
+                doc: latest.filter(|_| reference.is_none()),
                 reference,
                 enqueue: enqueue.clone(),
-                doc: None,
             }),
             _ => {
                 let compose = move |draft: &Document| {
@@ -110,6 +114,7 @@ impl Linking {
                 Deed::Issue(Issue {
                     key,
                     data: wrap(value).filter(|_| !composes),
+                    personal: wrap(value).filter(|_| world.one_in(2)),
                     compose: composes.then(|| composer(TIMEOUT_MS, Rc::new(compose))),
                     reference,
                     enqueue: enqueue.clone(),
@@ -143,6 +148,9 @@ pub fn any(world: &mut World, app: &Rc<App>) {
     if world.one_in(10) {
         return chain_reads::verify(world, app);
     }
+    if world.one_in(4) {
+        return personal_calls::any(world, app);
+    }
     let linking = Linking::any(world);
     app.call("add a link".into(), async move |app, handle| {
         let value = linking.value;
@@ -157,6 +165,24 @@ pub fn check(world: &mut World, call: &Linking, done: Result<Done, Error>) {
         Deed::Void { number } => check_void(world, call, *number, done),
         Deed::Append(append) => check_append(world, call, append, done),
         Deed::Seed(seed) => check_seed(world, call, seed, done),
+    }
+}
+
+fn named(document: &Document) -> IssuedDocument {
+    let Document {
+        series,
+        key,
+        period,
+        number,
+        text,
+        ..
+    } = document.clone();
+    IssuedDocument {
+        series,
+        key,
+        period,
+        number,
+        text,
     }
 }
 
@@ -181,10 +207,13 @@ fn after_asking(world: &mut World, asked: &[Conduct], done: Result<Done, Error>)
 }
 
 fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Done, Error>) {
-    let documents = &call.model(world).documents[call.index];
+    let documents = &world.chains.tills[call.till].documents[call.index];
     let has_ref = |(known, _): &&(Document, u64)| known.reference == issue.reference;
     if let Some((first, data)) = issue.reference.as_ref().and(documents.iter().find(has_ref)) {
-        if issue.data.is_some() && !is_same_data(call.value, *data) {
+        let part = world.personal.part(first);
+        let is_corrected = first.corrections != Default::default() || part.is_erased();
+        let is_same = issue.data.is_none() || is_same_data(call.value, *data);
+        if !(is_corrected || is_same && part.agrees_with(issue)) {
             return assert_reply(done.map(drop), Err(Code::Conflict));
         }
         let Ok(Done::Issued(Issued {
@@ -195,6 +224,7 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
         else {
             panic!("a known ref was not replayed");
         };
+        assert_eq!(PersonalPart::of(&found.personal), part);
         return assert_eq!((&found.document, unwrap(&found.data)), (first, *data));
     }
     let number = documents.len() as i64 + 1;
@@ -217,6 +247,9 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
         (number, data, false)
     );
     assert_stub(&document.links.issue, link);
+    world
+        .personal
+        .give(&document, issue.personal.as_ref().map(|_| call.value));
     call.model(world).documents[call.index].push((document, data));
     assert_eq!(issued.job_id, expect_job(world, call, number));
     world.receipts.note_landed(call.value);
@@ -274,7 +307,9 @@ fn check_append(world: &mut World, call: &Linking, append: &Append, done: Result
             .clone()
             .map(|own| (own, (place, call.value))),
     );
-    let link = model.extend(LinkKind::Append, None, call.value, now_ms);
+    let number = append.doc.as_ref().map(|doc| doc.number);
+    let link = model.extend(LinkKind::Append, number, call.value, now_ms);
+    world.count("append about a document", number.is_some().into());
     assert_eq!(
         (Linked::of(&appended.link), appended.replayed),
         (link, false)

@@ -13,10 +13,14 @@ use crate::call::{unwrap, wrap};
 use crate::chain_calls::TILLS;
 use crate::chain_model::{AppLinker, Linked};
 use crate::fold::fold;
+use crate::personal_model::PersonalPart;
 use crate::world::World;
 
 /// Whatever lands meanwhile, it must pass, and cover the links that had landed when it began.
 pub fn verify(world: &mut World, app: &Rc<App>) {
+    if world.one_in(3) {
+        return verify_every_key(world, app);
+    }
     let till = world.pick(&TILLS);
     let links = &world.chains.tills.entry(till).or_default().links;
     let (count, head) = (
@@ -37,6 +41,32 @@ pub fn verify(world: &mut World, app: &Rc<App>) {
             let walked = verdict.checked as usize + verdict.seeds.len();
             assert!((count..=world.chains.tills[till].links.len()).contains(&walked));
             world.count("chain verified", 1);
+        });
+    });
+}
+
+fn verify_every_key(world: &mut World, app: &Rc<App>) {
+    let links = |world: &World| -> usize {
+        world
+            .chains
+            .tills
+            .values()
+            .map(|till| till.links.len())
+            .sum()
+    };
+    let (count, verifier) = (
+        links(world),
+        Verifier::of_every_key(world.chains.chain.clone()),
+    );
+    app.call("verify every key".into(), async move |app, handle| {
+        let checker = AppLinker::default();
+        let verdict = numbering::verify(&handle.committer, verifier, &checker, i64::MAX, None);
+        let Ok(verdict) = verdict.await else { return };
+        app.report(move |world| {
+            assert_eq!((verdict.first_bad, verdict.unchecked), (None, 0));
+            let walked = verdict.checked as usize + verdict.seeds.len();
+            assert!((count..=links(world)).contains(&walked));
+            world.count("every key verified", 1);
         });
     });
 }
@@ -75,7 +105,12 @@ pub fn everything(world: &mut World, app: &Rc<App>) {
             "list linked documents".into(),
             listing,
             move |world, mut listing| {
-                let found = listing.take_page().0.into_iter();
+                let found = listing.take_page().0.into_iter().inspect(|found| {
+                    assert_eq!(
+                        PersonalPart::of(&found.personal),
+                        world.personal.part(&found.document)
+                    );
+                });
                 let tills = world.chains.tills.values();
                 let expected = tills.flat_map(|till| till.documents[index].clone());
                 assert!(

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use counterfoil::engine::document::{Correction, Voided};
-use counterfoil::engine::series::{Enqueue, Found, Issue, Locator, Query, Summary};
+use counterfoil::engine::series::{Amendment, Enqueue, Found, Issue, Locator, Query, Summary};
 use counterfoil::engine::time::Date;
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::engine::{Code, Error, Part};
@@ -13,6 +13,7 @@ use crate::app::App;
 use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::fold::fold;
 use crate::journal_model::{CALENDAR, Entry, TILLS, business_day};
+use crate::personal_model::{self, PersonalPart};
 use crate::queue_calls;
 use crate::series_calls::{enqueue, expect_job_of};
 use crate::series_model::Shelf;
@@ -50,7 +51,9 @@ fn issue(world: &mut World) -> Call {
         world.new_value(),
     );
     let day = (!world.one_in(3)).then(|| any_day(world));
+    let personal = world.one_in(2).then(|| world.new_value());
     let call = Issue {
+        personal: personal.and_then(wrap),
         key: vec![Part::Text(till.into())],
         date: day.map(Date::Day),
         reference: world
@@ -75,13 +78,16 @@ fn issue(world: &mut World) -> Call {
                 call.reference.is_some() && entry.document.reference == call.reference
             };
             if let Some(first) = model.counted().find(has_ref) {
+                let part = world.personal.part(&first.document);
                 let is_repeat = first.document.corrections != Default::default()
-                    || first.data.is_some_and(|stored| is_same_data(data, stored));
+                    || part.is_erased()
+                    || first.data.is_some_and(|stored| is_same_data(data, stored))
+                        && part.agrees_with(&call);
                 let expected = (first.shelf.till == till && is_repeat).then_some(first);
-                return assert_found(found, expected.ok_or(Code::Conflict));
+                return assert_found(world, found, expected.ok_or(Code::Conflict));
             }
             if world.sequences.halts.is_halted() {
-                return assert_found(found, Err(Code::Halted));
+                return assert_found(world, found, Err(Code::Halted));
             }
             if day.is_none() && world.guard_refuses(&CALENDAR, call.is_date_confirmed, &found) {
                 return;
@@ -90,10 +96,11 @@ fn issue(world: &mut World) -> Call {
             let day = day.unwrap_or(business_day(world.now_ms));
             let shelf = Shelf::of(till, day);
             if let Err(code) = model.check_date(shelf, day, call.is_date_confirmed) {
-                return assert_found(found, Err(code));
+                return assert_found(world, found, Err(code));
             }
             let mut document = model.new_document(shelf, day, kind, world.now_ms);
             document.reference = call.reference;
+            world.personal.give(&document, personal);
             let (index, data) = (model.entries.len(), Some(data));
             world.journal.entries.push(Entry {
                 shelf,
@@ -122,10 +129,10 @@ fn void(world: &mut World, index: usize) -> Call {
                 .as_ref()
                 .is_some_and(|void| void.is_misdated >= is_misdated)
             {
-                return assert_found(found, Ok(entry));
+                return assert_found(world, found, Ok(entry));
             }
             if let Err(code) = world.journal.check_open(entry.shelf.till, entry.day) {
-                return assert_found(found, Err(code));
+                return assert_found(world, found, Err(code));
             }
             let first = Voided {
                 reason: "void".into(),
@@ -148,21 +155,30 @@ fn void(world: &mut World, index: usize) -> Call {
 
 fn amend(world: &mut World, index: usize) -> Call {
     let (series, which) = (world.journal.series.clone(), locator(world, index));
-    let (data, enqueue) = (world.new_value(), enqueue(world));
-    let sent = enqueue.clone();
+    let (value, enqueue) = (Some(world.new_value()), enqueue(world));
+    let (data, personal) = world.pick(&[(value, None), (None, value), (value, value)]);
+    let sent = Amendment {
+        data: data.and_then(wrap),
+        personal: personal.and_then(wrap),
+        reason: "amend".into(),
+        enqueue: enqueue.clone(),
+        ..Amendment::default()
+    };
     Call::new(
         format!("journal: amend {which:?}"),
-        move |view| series.amend(view, &which, wrap(data), "amend", sent.as_ref()),
+        move |view| series.amend_with(view, &which, &sent),
         move |world, found| {
             let entry = &world.journal.entries[index];
-            if entry.document.voided.is_some() || entry.data.is_none() {
-                return assert_found(found, Err(Code::Conflict));
+            let revives = personal.is_some() && world.personal.part(&entry.document).is_erased();
+            if entry.document.voided.is_some() || entry.data.is_none() || revives {
+                return assert_found(world, found, Err(Code::Conflict));
             }
             if let Err(code) = world.journal.check_open(entry.shelf.till, entry.day) {
-                return assert_found(found, Err(code));
+                return assert_found(world, found, Err(code));
             }
             let entry = &mut world.journal.entries[index];
-            entry.data = Some(data);
+            entry.data = data.or(entry.data);
+            world.personal.give(&entry.document, personal);
             entry.document.corrections.amendments += 1;
             entry.document.corrections.amended = Some(Correction {
                 reason: "amend".into(),
@@ -181,12 +197,16 @@ fn erase(world: &mut World, index: usize) -> Call {
         move |view| series.erase(view, &which, "erase"),
         move |world, found| {
             let entry = &world.journal.entries[index];
+            if world.personal.part(&entry.document) != PersonalPart::Absent {
+                personal_model::erase(world, &entry.document.clone());
+                return assert_found(world, found, Ok(&world.journal.entries[index]));
+            }
             let holds_back = |&job: &(usize, i64)| {
                 let state = world.queues[job.0].state(job.1);
                 state.is_some_and(|state| !state.is_finished()) || is_input_needed(world, job)
             };
             if entry.data.is_some() && entry.jobs.iter().any(holds_back) {
-                return assert_found(found, Err(Code::Conflict));
+                return assert_found(world, found, Err(Code::Conflict));
             }
             let entry = &mut world.journal.entries[index];
             if entry.data.take().is_some() {
@@ -200,20 +220,20 @@ fn erase(world: &mut World, index: usize) -> Call {
                     world.count("job erased", 1);
                 }
             }
-            assert_found(found, Ok(&world.journal.entries[index]));
+            assert_found(world, found, Ok(&world.journal.entries[index]));
         },
     );
     call.with(Access::Upkeep)
 }
 
-fn is_input_needed(world: &World, job: (usize, i64)) -> bool {
+pub fn is_input_needed(world: &World, job: (usize, i64)) -> bool {
     let all = world.queues.iter().flat_map(|model| model.jobs.values());
     let unfinished = all.filter(|child| !child.state.is_finished());
     let mut parents = unfinished.flat_map(|child| child.parents.iter().flatten());
     parents.any(|parent| (parent.queue, parent.id) == job && parent.result.is_some())
 }
 
-fn erase_inputs(world: &mut World, job: (usize, i64)) {
+pub fn erase_inputs(world: &mut World, job: (usize, i64)) {
     let kept = world.queues[job.0].jobs.get(&job.1);
     let with_result = kept.filter(|kept| kept.result.is_some());
     let mut touched = with_result
@@ -340,14 +360,20 @@ fn expect_change(
     enqueue: Option<Enqueue>,
 ) {
     let entry = &world.journal.entries[index];
-    assert_found(found, Ok(entry));
+    assert_found(world, found, Ok(entry));
     let (document, data) = (entry.document.clone(), entry.data);
     let job = enqueue.map(|enqueue| expect_job_of(world, document, data.and_then(wrap), enqueue));
     world.journal.entries[index].jobs.extend(job);
 }
 
 #[track_caller]
-fn assert_found(found: Result<Found, Error>, expected: Result<&Entry, Code>) {
+fn assert_found(world: &World, found: Result<Found, Error>, expected: Result<&Entry, Code>) {
+    if let Ok(Found {
+        document, personal, ..
+    }) = &found
+    {
+        assert_eq!(PersonalPart::of(personal), world.personal.part(document));
+    }
     let found = found.map(|found| {
         (
             found.data.is_some().then(|| unwrap(&found.data)),

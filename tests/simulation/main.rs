@@ -19,6 +19,8 @@ mod halt_calls;
 mod import_calls;
 mod journal_calls;
 mod journal_model;
+mod personal_calls;
+mod personal_model;
 mod queue_calls;
 mod queue_model;
 mod range_calls;
@@ -47,10 +49,15 @@ const EXPECTED: &[&str] = &[
     "batch with a group's followers",
     "cached number",
     "chain seeded",
+    "append about a document",
     "chain verified",
     "change followed",
     "change learnt late",
     "change refused",
+    "chained personal part amended",
+    "every key verified",
+    "personal part erased",
+    "personal part taken from a job",
     "child freed",
     "child orphaned",
     "clock jump",

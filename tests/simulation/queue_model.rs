@@ -212,6 +212,7 @@ impl QueueModel {
         self.last_id += 1;
         let job = ModelJob {
             state: Blocked,
+            personal: Default::default(),
             priority: new.priority,
             group: match (&new.group, &new.dedupe, new.replace) {
                 (None, Some(key), Replace::Payload | Replace::All) => {

@@ -117,14 +117,16 @@ pub fn expect_job_of(
     let job = NewJob {
         group,
         payload: Rc::new(Payload {
-            document: Some(document),
+            document: Some(document.clone()),
         }),
         value,
         priority: enqueue.priority,
         delay: enqueue.delay,
         ..NewJob::default()
     };
-    (queue, model.add(&job).id)
+    let added = (queue, model.add(&job).id);
+    crate::personal_model::note_job(world, &document, added);
+    added
 }
 
 pub fn new_issue(world: &mut World) -> Issue {

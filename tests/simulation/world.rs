@@ -15,6 +15,7 @@ use crate::change_calls::ChangeModel;
 use crate::clock_model::ClockModel;
 use crate::import_calls::ImportUnderWay;
 use crate::journal_model::JournalModel;
+use crate::personal_model::PersonalModel;
 use crate::queue_calls::{self, QUEUES};
 use crate::queue_model::QueueModel;
 use crate::range_calls::Server;
@@ -42,6 +43,7 @@ pub struct World {
     pub journal: JournalModel,
     pub chains: ChainModel,
     pub changes: ChangeModel,
+    pub personal: PersonalModel,
     pub clock: ClockModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
@@ -78,6 +80,7 @@ impl World {
             journal: JournalModel::default(),
             chains: ChainModel::default(),
             changes: ChangeModel::default(),
+            personal: PersonalModel::default(),
             clock: ClockModel::default(),
             imports: Vec::new(),
             server: Rc::default(),

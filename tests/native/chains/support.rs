@@ -82,6 +82,40 @@ impl Linker for TextLinker {
     }
 }
 
+/// The same, standing in for the default `link`.
+pub struct DefaultLinker(pub TextLinker);
+
+impl Linker for DefaultLinker {
+    fn link(
+        &self,
+        view: &mut View,
+        entry: &Link,
+        previous: Option<&Link>,
+    ) -> Ruling<Option<Opaque>> {
+        self.0.link(view, entry, previous)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool {
+        self.0.is_same(one, other)
+    }
+
+    fn bundle(&self, values: &[&Option<Opaque>]) -> Opaque {
+        self.0.bundle(values)
+    }
+
+    fn unbundle(&self, bundle: &Option<Opaque>, index: u32) -> Option<Opaque> {
+        self.0.unbundle(bundle, index)
+    }
+
+    fn payload(&self, link: &Link) -> Opaque {
+        self.0.payload(link)
+    }
+}
+
 pub fn chain_of(name: &str, by: &[&str], voids: bool, linker: TextLinker) -> Rc<Chain> {
     let by = names(by);
     Rc::new(Chain::new(name.into(), ChainOptions { by, voids }, Box::new(linker)).unwrap())

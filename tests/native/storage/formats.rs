@@ -12,7 +12,7 @@ use super::future::format_of;
 use super::questions::open;
 use super::{
     sample_chain_keys, sample_chains, sample_changes, sample_halts, sample_jobs, sample_ledger,
-    sample_pauses, sample_sign_out,
+    sample_pauses, sample_personal, sample_sign_out,
 };
 use crate::support::store;
 
@@ -34,6 +34,7 @@ const SAMPLES: &[Sample] = &[
     (sample_changes::add_to, sample_changes::assert_held_by, 3),
     (sample_jobs::add_to, sample_jobs::assert_held_by, 2),
     (sample_pauses::add_to, sample_pauses::assert_held_by, 3),
+    (sample_personal::add_to, sample_personal::assert_held_by, 3),
     (sample_sign_out::add_to, sample_sign_out::assert_held_by, 2),
     // This sample comes last, since it leaves a journal running.
     (sample_halts::add_to, sample_halts::assert_held_by, 2),

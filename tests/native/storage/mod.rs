@@ -15,5 +15,6 @@ mod sample_halts;
 mod sample_jobs;
 mod sample_ledger;
 mod sample_pauses;
+mod sample_personal;
 mod sample_sign_out;
 mod unreadable;

@@ -7,6 +7,8 @@ use counterfoil::engine::SessionId;
 use counterfoil::engine::queue::JobState::{self, *};
 use counterfoil::engine::queue::{Delay, Payload};
 
+use crate::personal_model::PersonalPart;
+
 #[derive(Debug)]
 pub struct ModelJob {
     pub state: JobState,
@@ -20,6 +22,7 @@ pub struct ModelJob {
     pub holder: Option<(SessionId, i64)>,
     pub payload: Rc<Payload>,
     pub value: u64,
+    pub personal: PersonalPart,
     pub is_enqueued: bool,
     pub result: Option<u64>,
     pub error: Option<String>,

@@ -8,6 +8,8 @@ use counterfoil::engine::{Deferred, Record};
 
 use super::{ModelJob, QueueModel};
 use crate::call::unwrap;
+use crate::personal_model::PersonalPart;
+use counterfoil::platform::zones::HostLocale;
 
 impl QueueModel {
     pub fn assert_shows(&mut self, found: &Job) {
@@ -20,7 +22,15 @@ impl QueueModel {
         let run_at_ms = self.due_ms(due).filter(is_shown);
         self.assert_uid(found.id, "", found.uid);
         let job = self.job(found.id);
-        let payload = found.payload.read().unwrap();
+        let mut payload = found.payload.read().unwrap();
+        let personal;
+        (payload.value, personal) = payload.personal.clone().unpack(payload.value, &HostLocale);
+        assert_eq!(
+            PersonalPart::of(&personal),
+            job.personal,
+            "job {}",
+            found.id
+        );
         let result = found
             .result
             .as_ref()
