@@ -22,15 +22,21 @@ function findPython() {
   return candidates.find((python) => outputOf(python, ["-c", suits]) !== null);
 }
 
-/** Installs the linter. To run it, start `program` in `cwd` with `args` and then the linter's arguments. */
-export function ensureVerifactuLint() {
+/** Gives the program of a Python that suits the linter, and installs one if need be. */
+export function ensurePython() {
   const program =
     findPython() ||
     (installCondaPackages(condaPrefix, ["python=3.12", "pip"]) && findPython()) ||
     (installSystemPackages(["python3-pip"]) && findPython());
   if (!program) {
-    throw new SetupError("verifactu-lint needs Python 3.11 or later with pip. Put its python3 on PATH.");
+    throw new SetupError("The tests need Python 3.11 or later with pip. Put its python3 on PATH.");
   }
+  return program;
+}
+
+/** Installs the linter. To run it, start `program` in `cwd` with `args` and then the linter's arguments. */
+export function ensureVerifactuLint() {
+  const program = ensurePython();
   if (!existsSync(join(directory, "verifactu_lint/cli.py"))) {
     progress(`Installing verifactu-lint ${version} into ${directory}`);
     const install = ["install", "--quiet", "--no-deps", "--only-binary", ":all:", "--target", directory];

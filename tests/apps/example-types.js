@@ -8,6 +8,7 @@
 // - `skipped` names the examples that are not an app's code.
 
 const sale = "{ id: string; totalCents: number }";
+const spanishData = "{ type: string; taxCents: number; totalCents: number; rechazoPrevio?: string }";
 const db = "cf.Counterfoil";
 const openStore = "declare const db: cf.Counterfoil;";
 /** A piece whose end may be null or undefined, which the example knows it is not. */
@@ -58,35 +59,44 @@ export const pages = {
     ],
   },
   "docs/chains.md": {
-    given: `${openStore} declare const openBooks: typeof import("./0.js").openBooks;`,
-    parameters: {
-      db,
-      text: "string",
-      nif: "string",
-      at: "Date",
-      cents: "number",
-      fields: "Record<string, string | undefined>",
-      pkcs8: "BufferSource",
-      "{ doc, data, at }": "cf.Entry<{ grossCents: number }>",
-      previous: "cf.Link<string> | null",
-    },
+    given: openStore,
     typed: [
-      of("db.chain", "string", '("books"'),
-      of("db.chain", "string, { grossCents: number }", '("signatures"'),
-      of(
-        "db.chain",
-        "{ number: string; date: string; hash: string }, { type: string; taxCents: number; totalCents: number }",
-        '("verifactu"',
-      ),
+      of("db.chain", "number, number", '("totals"'),
+      ["+ data })", "+ data! })"],
       of("db.series", "{ cents: number; paymentReference: string }", '("invoices"'),
-      ["(name, format)", "(name: string, format: string)"],
       sure("sale.link", ".seq"),
       sure("} })).link", ".seq"),
       sure('"B" })).link', ".seq"),
       [".voided.link.seq", ".voided!.link!.seq"],
+    ],
+  },
+  "docs/fiscal.md": {
+    parameters: {
+      db,
+      ...{ taxpayer: "string", ref: "string", name: "string", format: "string", message: "string" },
+      at: "Date",
+      cents: "number",
+      fields: "Record<string, string | undefined>",
+      invoice: "cf.Doc",
+      data: spanishData,
+      post: "(record: unknown) => Promise<{ status: string }>",
+      key: "CryptoKey",
+      pkcs8: "BufferSource",
+      "{ doc, data, at }": "cf.Entry<{ grossCents: number }>",
+      previous: "cf.Link<string> | null",
+      isClockRight: "(message: string) => boolean | Promise<boolean>",
+      counter: "{ type: string; series: string }",
+      options: "{ data: { grossCents: number } }",
+    },
+    typed: [
+      of("db.chain", "string, { grossCents: number }", '("signatures"'),
+      of("db.chain", `{ number: string; date: string; hash: string }, ${spanishData}`, "(`verifactu"),
+      of("db.queue", "any", "(`tax office"),
+      ["key.algorithm.", "(key.algorithm as RsaKeyAlgorithm)."],
+      ["catch (error)", "catch (error: any)"],
       sure("value", ".trim()"),
       ...[".text", ".date"].map((field) => sure("doc", field)),
-      ...[".type", ".taxCents", ".totalCents", ".grossCents"].map((field) => sure("data", field)),
+      ...[".type", ".taxCents", ".totalCents", ".rechazoPrevio", ".grossCents"].map((field) => sure("data", field)),
     ],
   },
   "docs/contributing.md": { skipped: ["example.test.js"] },

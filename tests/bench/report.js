@@ -47,6 +47,8 @@ const targets = [
   ["A sale until its job is done", atLeast(1.25, "Dexie"), ratio("sale done", "sale done dexie")],
   ["A sale in a SHA-256 chain, 1 caller", atLeast(1.25, "Dexie"), ratio("chained 1", "chained 1 dexie")],
   ["The same, 64 callers", atLeast(6, "Dexie"), ratio("chained 64", "chained 64 dexie")],
+  ["The default `link`, 1 caller", atLeast(1, "the app's own"), ratio("chained 1 default", "chained 1")],
+  ["The default `link`, 64 callers", atLeast(1, "the app's own"), ratio("chained 64 default", "chained 64")],
   ["Disk used by 100,000 sales", noTarget(" MB"), plain("disk MB")],
   ["Drain in batches of 100", atLeast(25, "Dexie"), ratio("batches", "batches dexie")],
   ["A job with three steps", atLeast(1, "Dexie"), ratio("steps", "steps dexie")],

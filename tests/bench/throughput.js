@@ -43,6 +43,8 @@ const saleEntries = {
   "chained 1": calls("counterfoilShop", "sell", 1, { withChain: true }),
   "chained 64 dexie": calls("dexieShop", "sell", 64, { withChain: true }),
   "chained 64": calls("counterfoilShop", "sell", 64, { withChain: true }),
+  "chained 1 default": calls("counterfoilShop", "sell", 1, { withChain: true, withDefaultLink: true }),
+  "chained 64 default": calls("counterfoilShop", "sell", 64, { withChain: true, withDefaultLink: true }),
   "batches dexie": drain("dexie", 1, 100),
   batches: drain("counterfoilShop", 1, 3000),
   "steps dexie": drain("dexieShop", 1, 50),

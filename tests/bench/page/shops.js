@@ -17,14 +17,14 @@ async function hashOf(text, data, previous) {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export async function counterfoilShop(name, { withChain, withWorker, withSteps, counters } = {}) {
+export async function counterfoilShop(name, { withChain, withDefaultLink, withWorker, withSteps, counters } = {}) {
   const db = await (await import("counterfoil")).open(name);
   const link = ({ doc, data }, previous) => hashOf(doc.text, data, previous?.value);
   const invoices = db.series("invoices", {
     by: ["type"],
     period: "year",
     format: "INV-{YYYY}-{type}-{n:5}",
-    chain: withChain && db.chain("books", { link }),
+    chain: withChain && db.chain("books", withDefaultLink ? {} : { link }),
   });
   const outbox = db.queue("outbox");
   const nextType = typesInTurn(counters);
