@@ -179,7 +179,7 @@ browserTest("bad input to a chain gets a coded error and changes nothing", async
     const foreign = (await counterfoil.open(`${store}-other`)).chain("books", { link });
     const before = await faults.fingerprint(store);
     const invalid = [
-      () => db.chain("books"),
+      () => db.chain("books", { link: "sha256" }),
       () => db.chain("", { link }),
       () => db.chain("books", { link, by: ["a", "a"] }),
       () => db.chain("books", { link, voids: "no" }),
