@@ -96,7 +96,9 @@ export const pages = {
       ["catch (error)", "catch (error: any)"],
       sure("value", ".trim()"),
       ...[".text", ".date"].map((field) => sure("doc", field)),
-      ...[".type", ".taxCents", ".totalCents", ".rechazoPrevio", ".grossCents"].map((field) => sure("data", field)),
+      ...[".type", ".taxCents", ".totalCents", ".rechazoPrevio", ".grossCents"].map((field) =>
+        sure("data", field),
+      ),
     ],
   },
   "docs/contributing.md": { skipped: ["example.test.js"] },

@@ -10,7 +10,12 @@ async function sellOddities(store) {
   const db = await counterfoil.open(store);
   const [chain, enqueue, till] = [db.chain("books", { by: ["till"] }), db.queue("outbox"), { till: 7 }];
   const sales = db.series("sales", { by: ["till", "type"], period: "year", chain });
-  const refunds = db.series("refunds", { by: ["till"], extras: ["clerk"], format: "R{till}/{clerk}/{n}", chain });
+  const refunds = db.series("refunds", {
+    by: ["till"],
+    extras: ["clerk"],
+    format: "R{till}/{clerk}/{n}",
+    chain,
+  });
   const oddities = [
     { zz: 1, a: 2, 10: 3, 9: 4, "": 5, "\ufb33": 6, "😀": 7, É: 8, ["__proto__"]: 9, toJSON: 10 },
     [0.1 + 0.2, -0, 1e-6, 1e-7, -1.5e-9, 5e-324, 2 ** 53 - 1, 1e15, 123456.789, 100],
@@ -43,7 +48,9 @@ browserTest("a Python script verifies a default chain from its jsonb", async ({ 
   const verify = async () => {
     const { rows } = await session.query("SELECT payload::text FROM received ORDER BY id");
     const input = rows.map(({ payload }) => payload).join("\n");
-    return JSON.parse(execFileSync(ensurePython(), [join(root, "tests/postgres/verify_chain.py"), "till"], { input }));
+    return JSON.parse(
+      execFileSync(ensurePython(), [join(root, "tests/postgres/verify_chain.py"), "till"], { input }),
+    );
   };
   assert.deepEqual(await verify(), [16, null]);
   await session.query("UPDATE received SET payload = payload - 'personal'");

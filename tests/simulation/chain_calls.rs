@@ -151,12 +151,42 @@ pub fn any(world: &mut World, app: &Rc<App>) {
     if world.one_in(4) {
         return personal_calls::any(world, app);
     }
+    if world.one_in(30) && world.chains.tills.values().any(|till| till.last_seq() > 0) {
+        return app.submit(append_without_link(world));
+    }
     let linking = Linking::any(world);
     app.call("add a link".into(), async move |app, handle| {
         let value = linking.value;
         let done = handle.committer.run(linking.for_runtime()).await;
         app.report(move |world| world.check_receipt(value, done.map(|done| done.is_new())));
     });
+}
+
+fn append_without_link(world: &mut World) -> crate::call::Call {
+    let (chain, key) = (
+        world.chains.without_link(),
+        vec![Part::Text(world.pick(&TILLS).into())],
+    );
+    let append = Append {
+        key,
+        ..Append::default()
+    };
+    crate::call::Call::new(
+        "append with the default link".into(),
+        move |view| chain.append(view, &append).map(drop),
+        |world, reply| {
+            let is_halted = world.sequences.halts.is_halted();
+            assert_reply(
+                reply,
+                Err(if is_halted {
+                    Code::Halted
+                } else {
+                    Code::Conflict
+                }),
+            );
+            world.count("default link refused", 1);
+        },
+    )
 }
 
 pub fn check(world: &mut World, call: &Linking, done: Result<Done, Error>) {

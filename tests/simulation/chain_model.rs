@@ -52,7 +52,11 @@ pub enum Conduct {
 
 /// A bundle is the digest of its values, under which it is kept here.
 #[derive(Default)]
-pub struct AppLinker(RefCell<BTreeMap<u64, Vec<Option<u64>>>>);
+pub struct AppLinker {
+    bundles: RefCell<BTreeMap<u64, Vec<Option<u64>>>>,
+    /// Whether it stands in for the default `link`. The model's chain does not.
+    is_default: bool,
+}
 
 impl Default for ChainModel {
     fn default() -> Self {
@@ -77,6 +81,17 @@ impl Default for ChainModel {
             series,
             tills: BTreeMap::new(),
         }
+    }
+}
+
+impl ChainModel {
+    /// A handle on the same chain that has left its `link` out.
+    pub fn without_link(&self) -> Chain {
+        let linker = Box::new(AppLinker {
+            is_default: true,
+            ..AppLinker::default()
+        });
+        Chain::new(self.chain.name.clone(), self.chain.options.clone(), linker).unwrap()
     }
 }
 
@@ -170,6 +185,10 @@ impl Linker for AppLinker {
         )
     }
 
+    fn is_default(&self) -> bool {
+        self.is_default
+    }
+
     fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool {
         unwrap(one) == unwrap(other)
     }
@@ -178,12 +197,12 @@ impl Linker for AppLinker {
         let number = |value: &&Option<Opaque>| value.is_some().then(|| unwrap(value));
         let numbers: Vec<_> = values.iter().map(number).collect();
         let bundle = digest(&numbers);
-        self.0.borrow_mut().insert(bundle, numbers);
+        self.bundles.borrow_mut().insert(bundle, numbers);
         Rc::new(bundle)
     }
 
     fn unbundle(&self, bundle: &Option<Opaque>, index: u32) -> Option<Opaque> {
-        self.0.borrow()[&unwrap(bundle)][index as usize].and_then(wrap)
+        self.bundles.borrow()[&unwrap(bundle)][index as usize].and_then(wrap)
     }
 
     fn payload(&self, link: &Link) -> Opaque {

@@ -55,6 +55,7 @@ const EXPECTED: &[&str] = &[
     "change learnt late",
     "change refused",
     "chained personal part amended",
+    "default link refused",
     "every key verified",
     "personal part erased",
     "personal part taken from a job",

@@ -66,7 +66,10 @@ export interface SeriesOptions<F extends string = AnyFields> {
 
 /** What an entry leaves out stays as it was. */
 interface SeriesChange
-  extends Pick<SeriesOptions, "format" | "fiscalYearStart" | "timeZone" | "dayStartsAt" | "extras" | "start"> {
+  extends Pick<
+    SeriesOptions,
+    "format" | "fiscalYearStart" | "timeZone" | "dayStartsAt" | "extras" | "start"
+  > {
   /** The first day, as in "2027-07-01". A store that has documents from that day on starts the day after its latest. */
   from: string;
   /** Null ends the resets. */
@@ -276,8 +279,10 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    */
   amend(
     which: Which<F>,
-    options: Loose<InTransaction & { data?: D; personal?: unknown; reason: string; enqueue?: Enqueue<D, F> }> &
- ({ data: D } | { personal: unknown }),
+    options: Loose<
+      InTransaction & { data?: D; personal?: unknown; reason: string; enqueue?: Enqueue<D, F> }
+    > &
+      ({ data: D } | { personal: unknown }),
   ): Promise<Doc<D, F>>;
   /**
    * Of a document that has `personal`, deletes that alone, at any time, from its jobs too. Of any other, deletes

@@ -17,7 +17,10 @@ async function hashOf(text, data, previous) {
   return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-export async function counterfoilShop(name, { withChain, withDefaultLink, withWorker, withSteps, counters } = {}) {
+export async function counterfoilShop(
+  name,
+  { withChain, withDefaultLink, withWorker, withSteps, counters } = {},
+) {
   const db = await (await import("counterfoil")).open(name);
   const link = ({ doc, data }, previous) => hashOf(doc.text, data, previous?.value);
   const invoices = db.series("invoices", {

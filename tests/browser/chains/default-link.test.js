@@ -12,7 +12,11 @@ async function openTill({ newTab, store }) {
   await tab.run(() => {
     globalThis.chain = db.chain("books", { by: ["till"] });
     globalThis.sales = db.series("sales", { by: ["till"], timeZone: "UTC", format: "S-{till}-{n:5}", chain });
-    globalThis.failure = (promise) => promise.then(() => "none", ({ code, message }) => `${code} ${message}`);
+    globalThis.failure = (promise) =>
+      promise.then(
+        () => "none",
+        ({ code, message }) => `${code} ${message}`,
+      );
   });
   return tab;
 }
@@ -36,7 +40,16 @@ browserTest("the default link refuses what JSON or jsonb would lose, and spends 
     const [till, cycle] = [{ till: "A" }, {}];
     cycle.again = cycle;
     const lost = [
-      ...[new Map(), new Set(), new Blob([]), new Uint8Array(1), new ArrayBuffer(1), /a/, new Error(), Object(1)],
+      ...[
+        new Map(),
+        new Set(),
+        new Blob([]),
+        new Uint8Array(1),
+        new ArrayBuffer(1),
+        /a/,
+        new Error(),
+        Object(1),
+      ],
       ...[new Date(Number.NaN), Number.NaN, -Infinity, 2 ** 53, -1e21, 1n, [undefined], Array(2 ** 32 - 1)],
       ...[Object.assign([], { named: 1 }), "\ud800", "a\udc00", "\0", { "\0": 1 }, { "\ud800": 1 }, cycle],
     ];
@@ -96,7 +109,10 @@ browserTest("verify with no key checks every key, and names the key of a bad lin
     const empty = await chain.verify();
     for (const till of ["c", 7, "a", "c", "a"]) await sales.issue({ till }, { data: { cents: 1 } });
     const verdicts = [empty, await chain.verify(), await chain.verify({})];
-    for (const [till, data] of [["c", { cents: 2 }], ["a", new Map()]]) {
+    for (const [till, data] of [
+      ["c", { cents: 2 }],
+      ["a", new Map()],
+    ]) {
       await faults.behindItsBack(store, async (objects) => {
         const key = ["nd", "sales", till, "", 2];
         objects.put([(await faults.answer(objects.get(key)))[0], data], key);

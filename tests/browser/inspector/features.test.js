@@ -32,16 +32,20 @@ browserTest("seals, extras, amendments and erasures are shown", inChromium, asyn
   assert.deepEqual([await fact("Data"), await fact("Sealed")], [undefined, undefined]);
 });
 
-browserTest("a personal part is shown until it is erased, and the data stays", inChromium, async (context) => {
-  const { app, view, fact, showsFact } = await openBoth(context);
-  await app.run(() => db.series("sales", { format: "S{n}" }).issue({}, { data: 1250, personal: "Roth" }));
-  await view.press("Documents");
-  await view.press("S1");
-  await showsFact("Personal", /Roth/);
-  await app.run(() => db.series("sales", { format: "S{n}" }).erase("S1", { reason: "Asked" }));
-  await showsFact("Erased", /^.+: Asked$/);
-  assert.deepEqual([await fact("Data"), await fact("Personal")], ["1250", undefined]);
-});
+browserTest(
+  "a personal part is shown until it is erased, and the data stays",
+  inChromium,
+  async (context) => {
+    const { app, view, fact, showsFact } = await openBoth(context);
+    await app.run(() => db.series("sales", { format: "S{n}" }).issue({}, { data: 1250, personal: "Roth" }));
+    await view.press("Documents");
+    await view.press("S1");
+    await showsFact("Personal", /Roth/);
+    await app.run(() => db.series("sales", { format: "S{n}" }).erase("S1", { reason: "Asked" }));
+    await showsFact("Erased", /^.+: Asked$/);
+    assert.deepEqual([await fact("Data"), await fact("Personal")], ["1250", undefined]);
+  },
+);
 
 browserTest(
   "a chain shows its heads and links, which lead to their documents and back",

@@ -111,32 +111,44 @@ browserTest("a VeriFactu record is corrected by a second link under the same num
   assert.deepEqual([brokenRules(values), verdict], [[], passed(2)]);
 });
 
-browserTest("a rejected VeriFactu record holds up no later one, and an outage keeps their order", async (context) => {
-  const tab = await tabWithRecipe(context, "Spain: VeriFactu");
-  const seen = await tab.run(async (nif) => {
-    const { invoices, enqueue, correct, send, rejected } = recipe.openVerifactu(db, nif);
-    const data = { type: "F1", taxCents: 21, totalCents: 121 };
-    const issue = () => invoices.issue({}, { data, enqueue });
-    const [first, second] = [await issue(), await issue()];
-    await invoices.void(second, { reason: "Issued in error", enqueue });
-    await correct(first, { ...data, rechazoPrevio: "X" }, "correction 1");
-    await correct(first, { ...data, rechazoPrevio: "X" }, "correction 1");
-    const [posted, answers] = [[], ["offline", "Incorrecto", "Correcto", "Correcto", "Correcto"]];
-    const worker = send(({ number, flags }) => {
-      const status = answers[posted.push([number.slice(-1), flags.RechazoPrevio]) - 1];
-      if (status === "offline") throw new TypeError("Failed to fetch");
-      return { status };
+browserTest(
+  "a rejected VeriFactu record holds up no later one, and an outage keeps their order",
+  async (context) => {
+    const tab = await tabWithRecipe(context, "Spain: VeriFactu");
+    const seen = await tab.run(async (nif) => {
+      const { invoices, enqueue, correct, send, rejected } = recipe.openVerifactu(db, nif);
+      const data = { type: "F1", taxCents: 21, totalCents: 121 };
+      const issue = () => invoices.issue({}, { data, enqueue });
+      const [first, second] = [await issue(), await issue()];
+      await invoices.void(second, { reason: "Issued in error", enqueue });
+      await correct(first, { ...data, rechazoPrevio: "X" }, "correction 1");
+      await correct(first, { ...data, rechazoPrevio: "X" }, "correction 1");
+      const [posted, answers] = [[], ["offline", "Incorrecto", "Correcto", "Correcto", "Correcto"]];
+      const worker = send(({ number, flags }) => {
+        const status = answers[posted.push([number.slice(-1), flags.RechazoPrevio]) - 1];
+        if (status === "offline") throw new TypeError("Failed to fetch");
+        return { status };
+      });
+      await enqueue.queue.settled(4);
+      await worker.stop();
+      const { items } = await rejected.list();
+      return {
+        posted,
+        rejected: items.map(({ payload }) => [payload.record.number === first.text, payload.answer]),
+      };
+    }, nif);
+    assert.deepEqual(seen, {
+      posted: [
+        ["1", undefined],
+        ["1", undefined],
+        ["2", undefined],
+        ["2", undefined],
+        ["1", "X"],
+      ],
+      rejected: [[true, { status: "Incorrecto" }]],
     });
-    await enqueue.queue.settled(4);
-    await worker.stop();
-    const { items } = await rejected.list();
-    return { posted, rejected: items.map(({ payload }) => [payload.record.number === first.text, payload.answer]) };
-  }, nif);
-  assert.deepEqual(seen, {
-    posted: [["1", undefined], ["1", undefined], ["2", undefined], ["2", undefined], ["1", "X"]],
-    rejected: [[true, { status: "Incorrecto" }]],
-  });
-});
+  },
+);
 
 browserTest("each VeriFactu taxpayer of a store has one chain and its own numbers", async (context) => {
   const tab = await tabWithRecipe(context, "Spain: VeriFactu");
@@ -149,7 +161,11 @@ browserTest("each VeriFactu taxpayer of a store has one chain and its own number
     }
     return issued;
   }, nif);
-  assert.deepEqual(issued, [[1, 1, nif], [1, 1, "B12345674"], [2, 2, nif]]);
+  assert.deepEqual(issued, [
+    [1, 1, nif],
+    [1, 1, "B12345674"],
+    [2, 2, nif],
+  ]);
 });
 
 function rsaKeys(modulusLength) {
@@ -181,9 +197,20 @@ browserTest("the Portuguese recipe refuses a series or a total that SAF-T cannot
   const seen = await tab.run(async (pkcs8) => {
     const { documents } = await recipe.openPortugal(db, pkcs8);
     const codes = [];
-    for (const [series, grossCents] of [["2026/A", 1], ["2026 A", 1], ["A^", 1], ["A", 0.5], ["A", undefined]]) {
+    for (const [series, grossCents] of [
+      ["2026/A", 1],
+      ["2026 A", 1],
+      ["A^", 1],
+      ["A", 0.5],
+      ["A", undefined],
+    ]) {
       const issuing = documents.issue({ type: "FT", series }, { data: { grossCents } });
-      codes.push(await issuing.then(({ text }) => text, ({ code }) => code));
+      codes.push(
+        await issuing.then(
+          ({ text }) => text,
+          ({ code }) => code,
+        ),
+      );
     }
     return [codes, await documents.counters()];
   }, rsaKeys(1024).pkcs8);
@@ -194,13 +221,17 @@ browserTest("the Portuguese recipe asks a person about a clock that is ten minut
   const tab = await tabWithRecipe(context, "Portugal");
   const seen = await tab.run(async (pkcs8) => {
     const answers = [false, true, false];
-    const { issue, verify } =
-      await recipe.openPortugal(db, pkcs8, () => answers.shift());
+    const { issue, verify } = await recipe.openPortugal(db, pkcs8, () => answers.shift());
     const outcomes = [];
     for (const time of ["12:00", "11:50", "11:50", "11:51", "11:41"]) {
       Date.now = () => Date.parse(`2026-01-05T${time}:00Z`);
       const issuing = issue({ type: "FT", series: "A" }, { data: { grossCents: 100 } });
-      outcomes.push(await issuing.then(({ text }) => text, ({ code }) => code));
+      outcomes.push(
+        await issuing.then(
+          ({ text }) => text,
+          ({ code }) => code,
+        ),
+      );
     }
     return { outcomes, answers, verdict: await verify() };
   }, rsaKeys(1024).pkcs8);
