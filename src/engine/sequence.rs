@@ -237,7 +237,7 @@ impl Sequence {
 }
 
 impl Numbering for Sequence {
-    fn check(&self, view: &mut View) -> Ruling<()> {
+    fn check(&self, view: &mut View, _label: Option<&str>) -> Ruling<()> {
         self.admit(view, Intent::Read)
     }
 

@@ -26,9 +26,11 @@ pub fn reason(reason: &Argument) -> Read<String> {
 }
 
 pub fn when(series: &Series, options: &Fields) -> Read<When> {
+    let date = options.read("date", document_date)?;
     Ok(When {
-        date: options.read("date", document_date)?,
-        label: label(series, options)?,
+        date,
+        // Beside a date, a null period only says that none was given.
+        label: label(series, options)?.filter(|label| !label.is_empty() || date.is_none()),
     })
 }
 
@@ -54,7 +56,10 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
         false => Locator::Parts {
             number: fields.get("number").integer(0)?,
             key: read::key(&series.options.by, &fields.get("key"))?,
-            label: label(series, &fields)?,
+            label: match fields.get("period").value.is_null() {
+                true => Some(String::new()),
+                false => label(series, &fields)?,
+            },
         },
     };
     Ok(Locator::Whole {
@@ -134,12 +139,12 @@ pub fn text(text: &Argument) -> Read<String> {
 }
 
 fn label(series: &Series, options: &Fields) -> Read<Option<String>> {
-    // A document from days without periods has a null one, which after a change is not today's.
+    // What lies in days without a period has a null one, which after a change is not today's.
     if options.get("period").value.is_null() && series.has_days_without_period() {
         return Ok(Some(String::new()));
     }
     let typed = options.read("period", |period| period.label(NAME_LENGTH))?;
     typed
-        .map(|typed| series.label(&typed, &HostLocale))
+        .map(|typed| series.label_unchecked(&typed, &HostLocale))
         .transpose()
 }

@@ -70,8 +70,8 @@ pub(crate) fn records_under(view: &mut View, stem: Key) -> Ruling<Vec<Hit>> {
 
 /// A sequence or a series.
 pub(crate) trait Numbering {
-    /// Refuses a handle whose definition conflicts with the stored one.
-    fn check(&self, view: &mut View) -> Ruling<()>;
+    /// Refuses a handle whose definition conflicts with the stored one, and a label that it cannot have.
+    fn check(&self, view: &mut View, label: Option<&str>) -> Ruling<()>;
     /// The last number of the counter in `hit`.
     fn last(&self, hit: &Hit) -> Ruling<Option<i64>>;
 }
@@ -80,7 +80,7 @@ pub(crate) trait Numbering {
 pub struct Counters {
     owner: Rc<dyn Numbering>,
     /// The period's label, if only one is wanted.
-    label: Option<Part>,
+    label: Option<String>,
     scan: Option<Scan>,
     pub found: Vec<CounterStatus>,
 }
@@ -97,7 +97,7 @@ impl Counters {
     pub(crate) fn new(owner: Rc<dyn Numbering>, prefix: Key, label: Option<String>) -> Self {
         Self {
             owner,
-            label: label.map(Part::Text),
+            label,
             scan: Some(Scan::prefix(prefix, CHUNK_ITEMS)),
             found: Vec::new(),
         }
@@ -112,7 +112,8 @@ impl Fold for Counters {
     }
 
     fn decide(&self, view: &mut View) -> Ruling<Self::Chunk> {
-        self.owner.check(view)?;
+        self.owner.check(view, self.label.as_deref())?;
+        let label = self.label.clone().map(Part::Text);
         let mut counters = Vec::new();
         let Some(mut scan) = self.scan.clone() else {
             return Ok((counters, None));
@@ -122,7 +123,7 @@ impl Fold for Counters {
             let mut parts = hit.key.parts();
             if parts.pop() == Some(Part::Number(COUNTER)) {
                 let parts: Vec<Part> = parts.into_iter().skip(2).collect();
-                if self.label.is_none() || self.label.as_ref() == parts.last() {
+                if label.is_none() || label.as_ref() == parts.last() {
                     counters.push(CounterStatus {
                         parts,
                         last: self.owner.last(hit)?,

@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use super::changes::timeline::Timeline;
 use super::format::pieces::Format;
+use super::format::token::NEW_YEAR;
 use super::options::SeriesOptions;
 use super::query::dates_seen::DatesSeen;
 use crate::engine::chain::Chain;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::{describe, position, prefix};
 use crate::engine::counters::table::{CounterStatus, Counters};
-use crate::engine::limits::MAX_SAFE_INTEGER;
+use crate::engine::limits::{MAX_SAFE_INTEGER, NAME_LENGTH, check_length};
 use crate::engine::store::codec::codec;
 use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::kind;
@@ -19,6 +20,7 @@ use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
+use crate::engine::time::period::Period;
 use crate::engine::{Error, Key, Part, Ruling, View};
 
 pub struct Series {
@@ -101,6 +103,32 @@ impl Series {
         self.timeline().label(typed, locale)
     }
 
+    /// Like `label`, for a call that has yet to see the store, whose changes this handle may lack. A
+    /// label of any kind of period is let through, and the call's rule checks it.
+    pub fn label_unchecked(&self, typed: &str, locale: &dyn Locale) -> Result<String, Error> {
+        self.label(typed, locale).or_else(|error| {
+            let read = |period| {
+                let labels = Format::label(Some(period), NEW_YEAR, locale);
+                Some(labels.print(&[], labels.first_day_read(typed, locale)?, 0))
+            };
+            let is_short = check_length("period", typed, NAME_LENGTH).is_ok();
+            let mut periods = Period::ALL.into_iter().filter(|_| is_short);
+            periods.find_map(read).ok_or(error)
+        })
+    }
+
+    /// Refuses the label of a kind of period that the series has never had. Call `admit` first.
+    pub(crate) fn check_label(
+        &self,
+        label: Option<&str>,
+        locale: &dyn Locale,
+    ) -> Result<(), Error> {
+        match label.filter(|label| !label.is_empty()) {
+            Some(label) => self.label(label, locale).map(drop),
+            None => Ok(()),
+        }
+    }
+
     pub fn label_of(&self, day: Day) -> String {
         self.timeline().at(day).label_of(day)
     }
@@ -156,6 +184,7 @@ impl Series {
         intent: Intent,
     ) -> Ruling<(Place, Day)> {
         let zone = self.admit(view, intent)?;
+        self.check_label(when.label.as_deref(), view.locale())?;
         let date = when.date.unwrap_or(Date::Instant(view.now()));
         let day = self.day_of(date, &zone, view.locale())?;
         date.check_unambiguous(day, view.now(), view.locale())?;

@@ -20,7 +20,8 @@ pub enum Locator {
     Text(String),
     /// A ref, as [`Series::reference`] gives it.
     Ref(String),
-    /// A counter and a number. With no label, the period is today's.
+    /// A counter and a number. With no label, the period is today's. The empty label is that of
+    /// days without a period, or today's in a series that has no such days.
     Parts {
         key: Vec<Part>,
         label: Option<String>,
@@ -93,7 +94,8 @@ impl Series {
                 check_number("number", *number, 0)?;
                 let when = When {
                     date: None,
-                    label: label.clone(),
+                    label: (label.clone())
+                        .filter(|label| !label.is_empty() || self.has_days_without_period()),
                 };
                 let (place, _) = self.place(view, key, &when, Intent::Read)?;
                 let mut address = Address {

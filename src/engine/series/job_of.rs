@@ -77,7 +77,7 @@ impl IssuedDocument {
             let found = self.key.iter().find(|(name, _)| name == field);
             found.map(|(_, value)| value.clone())
         };
-        let by = SeriesOptions::stored(definition)?.by;
+        let by = definition.read::<SeriesOptions>()?.by;
         let values: Option<Vec<_>> = by.iter().map(value_of).collect();
         Ok(values.map(|values| {
             let stem = prefix(kind::DOCUMENT, &self.series, &values);

@@ -50,26 +50,30 @@ browserTest("an old tab follows a change that a new tab brought", async ({ newTa
   assert.deepEqual(seen, { period: "2026-09", audit, stored: changes, altered: "CONFLICT" });
 });
 
-browserTest("a restore brings the changes, and the day from which they applied", async ({ newTab, store }) => {
-  const tab = await openForBackup(await newTab(), store);
-  const texts = await tab.run(
-    async (first, changes) => {
-      const sell = async (from, options, date) =>
-        (await from.series("sales", options).issue({ till: 1 }, { date })).text;
-      const source = await counterfoil.open(`${store}-source`);
-      await sell(source, first, "2026-07-03");
-      await sell(source, { ...first, changes }, "2026-07-04");
-      await backup.restore(db, await fileOf(source));
-      await db.resumeNumbering({ reason: "Checked" });
-      const texts = [(await db.series("sales", first).find("B1-2026-2")).text];
-      for (const date of ["2026-07-03", "2026-07-04", "2026-09-01"]) texts.push(await sell(db, first, date));
-      return texts;
-    },
-    first,
-    changes,
-  );
-  assert.deepEqual(texts, ["B1-2026-2", "A1-2026-3", "B1-2026-4", "C1-2609-1"]);
-});
+browserTest(
+  "a restore brings the changes, and the day from which they applied",
+  async ({ newTab, store }) => {
+    const tab = await openForBackup(await newTab(), store);
+    const texts = await tab.run(
+      async (first, changes) => {
+        const sell = async (from, options, date) =>
+          (await from.series("sales", options).issue({ till: 1 }, { date })).text;
+        const source = await counterfoil.open(`${store}-source`);
+        await sell(source, first, "2026-07-03");
+        await sell(source, { ...first, changes }, "2026-07-04");
+        await backup.restore(db, await fileOf(source));
+        await db.resumeNumbering({ reason: "Checked" });
+        const texts = [(await db.series("sales", first).find("B1-2026-2")).text];
+        for (const date of ["2026-07-03", "2026-07-04", "2026-09-01"])
+          texts.push(await sell(db, first, date));
+        return texts;
+      },
+      first,
+      changes,
+    );
+    assert.deepEqual(texts, ["B1-2026-2", "A1-2026-3", "B1-2026-4", "C1-2609-1"]);
+  },
+);
 
 browserTest("periods can begin and end, and extras come with a change", async (context) => {
   const seen = await runJoined(context, {}, async () => {
@@ -117,4 +121,30 @@ browserTest("a bad entry is refused when the series is defined", async (context)
     return Promise.all(lists.map((list) => codeOf(define(list))));
   });
   assert.deepEqual(codes, Array(13).fill("INVALID_ARGUMENT"));
+});
+
+browserTest("a handle that lacks the entries takes their periods from its first call", async (context) => {
+  const seen = await runJoined(context, {}, async () => {
+    const changes = [
+      { from: "2020-01-01", period: null, format: "N{n}" },
+      { from: "2021-01-01", period: "month", format: "M{YYYY}{MM}-{n}" },
+    ];
+    const sales = db.series("sales", { period: "year", changes });
+    const docs = [
+      await sales.issue({}, { date: "2020-05-05" }),
+      await sales.issue({}, { date: "2021-03-03" }),
+    ];
+    const old = () => db.series("sales", { period: "year" });
+    await old().advance({}, 5, { period: "2021-03" });
+    const period = "2021-Q1";
+    const refused = [old().list({ period }), old().audit({ period }), old().advance({}, 5, { period })];
+    return {
+      codes: await Promise.all([...refused, old().find({ period, number: 1 })].map(codeOf)),
+      found: (await Promise.all(docs.map((doc) => old().find(doc)))).map(({ text }) => text),
+      listed: (await old().list({ period: "2021-03" })).items.length,
+      last: (await old().audit({ period: "2021-03" }))[0].last,
+    };
+  });
+  const codes = Array(4).fill("INVALID_ARGUMENT");
+  assert.deepEqual(seen, { codes, found: ["N1", "M202103-1"], listed: 1, last: 5 });
 });

@@ -370,3 +370,18 @@ fn a_bad_entry_is_refused_when_the_series_is_defined() {
         assert_fails(defined.map(drop), Code::InvalidArgument, words);
     }
 }
+
+#[test]
+fn one_chain_runs_through_a_change() {
+    let mut shop = crate::chains::support::Shop::new();
+    shop.sell("A", "before").unwrap();
+    let change = to_period("2026-07-01", Some(Year), "G-{till}-{YYYY}-{n}");
+    let options = changed(&shop.books.series.options, &[change]);
+    let mut series = Series::new("F".into(), options, HOST).unwrap();
+    series.join(shop.chain.clone()).unwrap();
+    shop.books.series = Rc::new(series);
+    shop.books.store.now_ms = instant_ms("2026-07-01T12:00:00Z");
+    assert_eq!(shop.sell("A", "after").unwrap(), 2);
+    assert!(shop.books.find("G-A-2026-1").is_some());
+    assert_eq!(shop.verify(), crate::chains::support::good(2, 0, &[]));
+}

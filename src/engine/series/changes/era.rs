@@ -72,10 +72,8 @@ impl Era {
 
     /// The first day of the period whose label was typed, whether or not the era has that day.
     pub(super) fn first_day_of(&self, typed: &str, locale: &dyn Locale) -> Option<Day> {
-        let parsed = self
-            .period
-            .and_then(|_| self.labels.parse_any(typed, locale))?;
-        parsed.date.first_day(self.labels.fiscal_start, Day::LAST)
+        self.period
+            .and_then(|_| self.labels.first_day_read(typed, locale))
     }
 
     /// The first and the last day that this era has of a period.

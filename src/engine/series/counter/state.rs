@@ -246,8 +246,9 @@ impl Counter {
 }
 
 impl Numbering for Series {
-    fn check(&self, view: &mut View) -> Ruling<()> {
-        self.zone(view).map(drop)
+    fn check(&self, view: &mut View, label: Option<&str>) -> Ruling<()> {
+        self.zone(view)?;
+        Ok(self.check_label(label, view.locale())?)
     }
 
     fn last(&self, hit: &Hit) -> Ruling<Option<i64>> {

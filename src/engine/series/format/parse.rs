@@ -6,6 +6,7 @@ use super::token::{FIRST_SHORT_YEAR, MONTH_NAMES, NAMED, Reading};
 use crate::engine::limits::{MAX_SAFE_INTEGER, PADDING_WIDTH};
 use crate::engine::store::locale::Locale;
 use crate::engine::text::folding::{FoldedText, fold, is_word, without_spaces};
+use crate::engine::time::calendar::Day;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed {
@@ -56,6 +57,11 @@ impl Format {
     pub(crate) fn parse_any(&self, text: &str, locale: &dyn Locale) -> Option<Parsed> {
         self.parse_typed(text, locale)
             .or_else(|| self.parse_with_lookalikes(text, locale))
+    }
+
+    /// The first day that fits a text, however it was typed.
+    pub(crate) fn first_day_read(&self, text: &str, locale: &dyn Locale) -> Option<Day> {
+        (self.parse_any(text, locale)?.date).first_day(self.fiscal_start, Day::LAST)
     }
 
     /// Whether a signature splits into key values in one way only.

@@ -28,6 +28,7 @@ pub(crate) struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn new(view: &mut View, series: &'a Series, query: &Query) -> Ruling<Self> {
         series.zone(view)?;
+        series.check_label(query.filter.label.as_deref(), view.locale())?;
         let mut day = |date: Option<Date>, default| {
             date.map_or(Ok(default), |date| series.stored_day_of(view, date))
         };
