@@ -52,7 +52,7 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
   ): Series<D, F> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
     const chainOf = (chain: object) => targetOfChain(chain, this.#remote);
-    return new SeriesHandle(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
+    return new SeriesHandle<D, F>(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
   }
 
   chain<V, D>(...given: [name: string, options?: Loose<ChainOptions<V, D>>]): Chain<V, D> {

@@ -58,7 +58,7 @@ pub struct Verifier {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Scope {
-    OneKey,
+    Single,
     /// Every key is to be checked, and none has been yet.
     BeforeFirstKey,
     WithinKey,
@@ -99,7 +99,7 @@ impl Verifier {
         Self {
             chain,
             key,
-            scope: Scope::OneKey,
+            scope: Scope::Single,
             spelling: None,
             known,
             through: None,
@@ -123,7 +123,7 @@ impl Verifier {
     /// Reads the next links, and gives a copy of the verifier in which they wait. Send it as a scan.
     pub fn read(&self, view: &mut View) -> Ruling<Self> {
         let mut next = match self.scope {
-            Scope::OneKey => return self.read_links(view),
+            Scope::Single => return self.read_links(view),
             Scope::WithinKey => self.read_links(view)?,
             Scope::BeforeFirstKey | Scope::AfterKey => match self.next_key(view)? {
                 None => {
@@ -178,7 +178,7 @@ impl Verifier {
 
     fn blame(&mut self, seq: i64) {
         (self.verdict.first_bad, self.is_done) = (Some(seq), true);
-        if self.scope != Scope::OneKey {
+        if self.scope != Scope::Single {
             let stored = || named(&self.chain.options.by, &self.key);
             self.verdict.bad_key = Some(self.spelling.clone().unwrap_or_else(stored));
         }
@@ -187,7 +187,7 @@ impl Verifier {
     fn read_links(&self, view: &mut View) -> Ruling<Self> {
         let (chain, mut next) = (&*self.chain, self.clone());
         let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
-        if self.through.is_none() && self.scope == Scope::OneKey {
+        if self.through.is_none() && self.scope == Scope::Single {
             next.key = chain.stored_key(view, &self.key)?;
         }
         let stem = chain.stem(view, kind::LINK, &next.key);

@@ -38,6 +38,9 @@ pub fn erase(view: &mut View, queue_name: &str, id: i64) -> Ruling<()> {
 /// What a job's last error says once its document has been erased.
 const ERASED_MESSAGE: &str = "The message was erased with the document's personal part.";
 
+/// Copies a stored value so that it can be written over its own record.
+type Detacher<'a> = dyn Fn(&mut View, Option<&Opaque>) -> Ruling<Option<Opaque>> + 'a;
+
 /// Never waits for a job. One that is done goes whole, since its result may repeat the personal part.
 /// Any other may yet have to deliver the document's data, so it stays with that.
 pub(crate) fn erase_personal(
@@ -45,7 +48,7 @@ pub(crate) fn erase_personal(
     queue_name: &str,
     id: i64,
     erased: &Correction,
-    detach: &dyn Fn(&mut View, Option<&Opaque>) -> Ruling<Option<Opaque>>,
+    detach: &Detacher,
 ) -> Ruling<()> {
     let spec = Spec::named(queue_name);
     let mut queue = Queue::load(view, &spec)?;

@@ -23,10 +23,8 @@ extern "C" {
     fn is_deeper_than(value: &JsValue, limit: usize) -> Result<bool, JsValue>;
     #[wasm_bindgen(catch, js_name = isLiteral)]
     pub fn is_literal(value: &JsValue) -> Result<bool, JsValue>;
-    #[cfg(feature = "numbering")]
     #[wasm_bindgen(catch, js_name = holdsBlob)]
     pub fn holds_blob(value: &JsValue) -> Result<bool, JsValue>;
-    #[cfg(feature = "numbering")]
     #[wasm_bindgen(catch, js_name = withFreshBlobs)]
     pub fn with_fresh_blobs(value: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch)]

@@ -40,7 +40,7 @@ browserTest(
     await app.run(() => db.series("sales", { format: "S{n}" }).issue({}, { data: 1250, personal: "Roth" }));
     await view.press("Documents");
     await view.press("S1");
-    await showsFact("Personal", /Roth/);
+    await showsFact("Personal", /^"Roth"$/);
     await app.run(() => db.series("sales", { format: "S{n}" }).erase("S1", { reason: "Asked" }));
     await showsFact("Erased", /^.+: Asked$/);
     assert.deepEqual([await fact("Data"), await fact("Personal")], ["1250", undefined]);
