@@ -104,6 +104,12 @@ class SeriesHandle<D, F extends string> implements Series<D, F> {
     return "Series";
   }
 
+  issueClosing(...given: unknown[]): ReturnType<Series<D, F>["issueClosing"]> {
+    const seriesOf = (series: object) =>
+      #remote in series ? series.#remote.duplicateTargetFor(this.#remote) : undefined;
+    return this.#remote.call("series.issueClosing", [seriesOf, ...given]);
+  }
+
   issue(...given: Parameters<Series<D, F>["issue"]>): ReturnType<Series<D, F>["issue"]> {
     return this.#remote.call("series.issue", given);
   }

@@ -32,6 +32,7 @@ const NUMBERING_TABLES: &[&[Method]] = &[
     series::methods::METHODS,
     series::bulk::METHODS,
     series::closing::METHODS,
+    series::issue_closing::METHODS,
     series::import::methods::METHODS,
     chain::methods::METHODS,
 ];

@@ -48,6 +48,8 @@ pub const CURSOR_LENGTH: usize = 8 * (KEY_FIELDS + 1) * KEY_VALUE_LENGTH;
 pub const VALUE_DEPTH: usize = 1_000;
 /// Unseals of one series: each one rewrites their list, and every handle holds it.
 pub const UNSEALS: usize = 10_000;
+/// Names among the totals of one closing.
+pub const CLOSING_AMOUNTS: usize = 10_000;
 /// Ended halts that `status` lists. They share a record, and an older one is dropped.
 pub const HALTS_KEPT: usize = 1_000;
 /// Entries in a series' `changes`. Each issue reads its text with the format of every one.

@@ -3,6 +3,7 @@
 
 mod backup;
 mod chains;
+mod closings;
 mod core;
 mod ledger;
 mod numbering;

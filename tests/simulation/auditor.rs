@@ -15,7 +15,7 @@ use counterfoil::runtime::commit::Operation;
 use crate::call::{Call, Shared};
 use crate::queue_calls as queue;
 use crate::world::World;
-use crate::{chain_calls, import_calls, range_calls, sequence_calls, series_calls};
+use crate::{chain_calls, closing_calls, import_calls, range_calls, sequence_calls, series_calls};
 
 /// The values of new jobs and documents.
 #[derive(Default)]
@@ -108,6 +108,7 @@ impl World {
                 import_calls::check_import(world, rows, reply, &landed.tab)
             })
             || self.try_as(call, chain_calls::check)
+            || self.try_as(call, closing_calls::check)
             || self.try_as(call, range_calls::check_begin)
             || self.try_as(call, range_calls::check_finish)
             || self.try_as(call, range_calls::check_abandon)

@@ -6,11 +6,12 @@ use counterfoil::platform::control;
 use crate::calm::PROMPT_MS;
 use crate::queue_calls::{self, QUEUES};
 use crate::world::World;
-use crate::{backup_calls, chain_reads, sequence_calls, series_reads};
+use crate::{backup_calls, chain_reads, closing_calls, sequence_calls, series_reads};
 
 impl World {
     pub fn end(&mut self) {
         queue_calls::drain_all(self);
+        closing_calls::close_everything(self);
         self.audit_everything();
         self.apps.iter().for_each(|app| app.tab.kill());
         self.calm();

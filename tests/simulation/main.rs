@@ -13,6 +13,8 @@ mod chain_model;
 mod chain_reads;
 mod change_calls;
 mod clock_model;
+mod closing_calls;
+mod closing_model;
 mod ending;
 mod fold;
 mod halt_calls;
@@ -64,6 +66,12 @@ const EXPECTED: &[&str] = &[
     "clock jump",
     "clock refused",
     "close",
+    "closing caught up",
+    "closing issued",
+    "closing overtaken",
+    "closing put a document off",
+    "closing replayed",
+    "closing took an amount back",
     "crash",
     "death at commit",
     "document imported",

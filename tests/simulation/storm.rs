@@ -9,7 +9,10 @@ use fastrand::Rng;
 
 use crate::app::{self, App};
 use crate::world::World;
-use crate::{backup_calls, journal_calls, queue_calls, sequence_calls, series_calls, series_reads};
+use crate::{
+    backup_calls, closing_calls, journal_calls, queue_calls, sequence_calls, series_calls,
+    series_reads,
+};
 
 const HOUR_MS: i64 = 3_600_000;
 /// Room for no entry, for a counter or two, for a few records, and for many.
@@ -108,6 +111,7 @@ impl World {
             _ if !app.is_able() => self.wake(&app),
             Action::QueueCall => queue_calls::any(self, &app),
             Action::SequenceCall => sequence_calls::any(self, &app),
+            Action::SeriesWrite if self.one_in(5) => closing_calls::any(self, &app),
             Action::SeriesWrite if self.one_in(3) => journal_calls::any(self, &app),
             Action::SeriesWrite => series_calls::any(self, &app),
             Action::SeriesRead if self.one_in(6) => backup_calls::back_up(&app),

@@ -13,6 +13,7 @@ use crate::call::Call;
 use crate::chain_model::ChainModel;
 use crate::change_calls::ChangeModel;
 use crate::clock_model::ClockModel;
+use crate::closing_model::ClosingModel;
 use crate::import_calls::ImportUnderWay;
 use crate::journal_model::JournalModel;
 use crate::personal_model::PersonalModel;
@@ -45,6 +46,7 @@ pub struct World {
     pub changes: ChangeModel,
     pub personal: PersonalModel,
     pub clock: ClockModel,
+    pub closings: ClosingModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
     /// The steady time of the latest commit to each sequence, series and queue.
@@ -82,6 +84,7 @@ impl World {
             changes: ChangeModel::default(),
             personal: PersonalModel::default(),
             clock: ClockModel::default(),
+            closings: ClosingModel::default(),
             imports: Vec::new(),
             server: Rc::default(),
             changed_ms: BTreeMap::new(),

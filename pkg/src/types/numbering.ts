@@ -1,4 +1,5 @@
 import type { Chain, LinkStub } from "./chain.js";
+import type { Closing, ClosingOptions, Run } from "./closing.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
@@ -253,18 +254,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
   iterate(filter?: Loose<ListFilter<F> & { reverse?: boolean }>): AsyncIterableIterator<Doc<D, F>>;
   /** The stored documents of those days, as runs of consecutive numbers in key order. `count` includes the void ones. */
-  summary(filter?: Loose<ListFilter<F>>): Promise<
-    {
-      key: Key<F>;
-      period: string | null;
-      from: number;
-      to: number;
-      firstText: string;
-      lastText: string;
-      count: number;
-      voided: number;
-    }[]
-  >;
+  summary(filter?: Loose<ListFilter<F>>): Promise<Run<F>[]>;
   /**
    * Marks a document void. It stays stored, and its number stays used. With `misdated`, its date no longer
    * counts for any guard and its ref is free, so `{ ref }` cannot name it. A void document can still be marked.
@@ -298,6 +288,14 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   seal(
     options: Loose<InTransaction & { through: DocumentDate; key?: PartialKey<F>; confirmDate?: boolean }>,
   ): Promise<void>;
+  /**
+   * A Z report, as a document of this series. It covers each issue, void and amendment in `of` that no
+   * closing of this series has covered, for the keys that agree with `key` in the fields that they share.
+   */
+  issueClosing<S>(
+    key: Key<F>,
+    options: Loose<ClosingOptions<S, F>>,
+  ): Promise<Doc<Closing, F> & { replayed: boolean; jobId: number | null }>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
   unseal(
     options: Loose<InTransaction & { from: DocumentDate; key?: PartialKey<F>; reason: string }>,
@@ -336,8 +334,8 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   }>;
   /**
    * Frees space by deleting from the start of each counter, up to the first document that is not
-   * older than `before` or still has an unfinished job. Counters and refs are kept, and a
-   * misdated document is passed over.
+   * older than `before`, still has an unfinished job, or has yet to be covered by a closing. Counters
+   * and refs are kept, and a misdated document is passed over.
    */
   prune(options: Loose<{ before: DocumentDate }>): Promise<{ pruned: number } & Unreadable<F>>;
   /** Every counter, with how far it has got. */

@@ -16,7 +16,7 @@ use crate::engine::counters::CounterStatus;
 use crate::engine::counters::key_value::named;
 use crate::engine::limits::{CHUNK_ITEMS, CURSOR_LENGTH};
 use crate::engine::series::{
-    Address, Auditor, Filter, Gap, Listing, Place, Pruner, Query, Reopening, Series, Summary,
+    Address, Auditor, Filter, Gap, Listing, Place, Pruner, Query, Reopening, Run, Series, Summary,
 };
 use crate::runtime::Handle;
 use crate::runtime::commit::{Access, Call};
@@ -52,21 +52,11 @@ const SUMMARY: Method = Method {
         let summary = Summary::new(series.clone(), query(&series, &given.options)?)?;
         task(async move {
             let summary = fold(&handle.committer, SUMMARY.name, summary).await?;
-            let (summary, list) = (summary.borrow(), Array::new());
+            let summary = summary.borrow();
             if let Some(address) = &summary.unreadable {
                 return Err(series.cannot_read(address).into());
             }
-            for run in &summary.runs {
-                let line = place_reply(&series, &run.place)
-                    .number("from", run.from)
-                    .number("to", run.to)
-                    .text("firstText", &run.first_text)
-                    .text("lastText", &run.last_text)
-                    .number("count", run.to - run.from + 1)
-                    .number("voided", run.voided);
-                list.push(&line);
-            }
-            Ok(list.into())
+            Ok(runs_reply(&series, &summary.runs))
         })
     }),
 };
@@ -206,6 +196,21 @@ fn with_unreadable(series: &Series, reply: JsValue, addresses: &[Address]) -> Js
         .unchecked_into::<Reply>()
         .with("unreadable", list.into())
         .into()
+}
+
+pub fn runs_reply(series: &Series, runs: &[Run]) -> JsValue {
+    let list = Array::new();
+    for run in runs {
+        let line = place_reply(series, &run.place)
+            .number("from", run.from)
+            .number("to", run.to)
+            .text("firstText", &run.first_text)
+            .text("lastText", &run.last_text)
+            .number("count", run.to - run.from + 1)
+            .number("voided", run.voided);
+        list.push(&line);
+    }
+    list.into()
 }
 
 pub fn place_reply(series: &Series, place: &Place) -> Reply {

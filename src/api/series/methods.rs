@@ -13,7 +13,7 @@ use crate::api::binding::reply::{self, Reply, number};
 use crate::api::chain::methods as chain;
 use crate::api::numbering_arguments::{self, document_date, series_options};
 use crate::engine::limits::NAME_LENGTH;
-use crate::engine::series::{Enqueue, Found, Issue, Series};
+use crate::engine::series::{Enqueue, Found, Issue, Issued, Series};
 use crate::engine::{Error, Part, Ruling, View};
 use crate::platform::zones::HostLocale;
 use crate::runtime::commit::{Access, Call};
@@ -24,9 +24,9 @@ pub const METHODS: &[Method] = &[
 ];
 
 /// The subject of a series' methods.
-struct Subject {
-    series: Rc<Series>,
-    source: Option<Rc<Supplier>>,
+pub(super) struct Subject {
+    pub series: Rc<Series>,
+    pub source: Option<Rc<Supplier>>,
     /// Gives a new `Target` for a queue's handle.
     target_of: Function,
     compose_timeout_ms: i64,
@@ -104,12 +104,7 @@ const ISSUE: Method = Method {
                 Some(source) => handle.supplies.issue(source, issue, joined).await,
                 None => numbering::issue(&handle.committer, series, issue, joined).await,
             };
-            let issued = issued.map_err(issue_rejection)?;
-            let document: Reply = document(&issued.found).unchecked_into();
-            let reply = document
-                .with("replayed", issued.replayed.into())
-                .with("jobId", issued.job_id.map_or(JsValue::NULL, number));
-            Ok(reply.into())
+            Ok(issued_reply(&issued.map_err(issue_rejection)?))
         })
     }),
 };
@@ -236,8 +231,16 @@ pub fn in_turn(
     })
 }
 
+pub(super) fn issued_reply(issued: &Issued) -> JsValue {
+    let document: Reply = document(&issued.found).unchecked_into();
+    document
+        .with("replayed", issued.replayed.into())
+        .with("jobId", issued.job_id.map_or(JsValue::NULL, number))
+        .into()
+}
+
 /// The conflict of a ref that is repeated with other data carries the first document.
-fn issue_rejection(error: Error) -> JsValue {
+pub(super) fn issue_rejection(error: Error) -> JsValue {
     let existing = Found::in_conflict(&error).map(document);
     let rejection: Reply = rejection(error).unchecked_into();
     rejection.maybe("existing", existing).into()
@@ -276,7 +279,7 @@ fn drawing(given: &Given) -> Read<Issue> {
     })
 }
 
-fn key(given: &Given) -> Read<Vec<Part>> {
+pub(super) fn key(given: &Given) -> Read<Vec<Part>> {
     numbering_arguments::key(&series(given)?.options.by, &given.argument("key"))
 }
 

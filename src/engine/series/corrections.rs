@@ -113,6 +113,7 @@ impl Series {
         }
         let (hit, _) = self.stored_records(view, &address)?;
         self.check_day_open(view, &address.place, hit.read::<DocumentRecord>()?.day)?;
+        self.trail_amendment(view, &hit, found.data.clone())?;
         document.corrections.amendments += 1;
         document.corrections.amended = Some(Correction { reason, at_ms });
         found.data = match &call.data {
@@ -203,6 +204,7 @@ impl Series {
         found: &Found,
         jobs: Vec<JobId>,
     ) -> Ruling<()> {
+        self.trail_correction(view, &hit, &found.document)?;
         let corrections = found.document.corrections.clone();
         view.put_shared(
             hit.key.clone(),

@@ -137,6 +137,7 @@ impl Series {
             (found.data.clone(), &found.personal),
         )?;
         self.save_link(view, &address, &found.document)?;
+        self.trail_issue(view, &address)?;
         if let Some(key) = ref_key {
             view.put(key, address);
         }

@@ -3,6 +3,7 @@
 
 mod changes;
 mod clock_guard;
+pub mod closing;
 mod corrections;
 pub(crate) mod counter;
 mod days_ahead;
@@ -21,6 +22,7 @@ pub(crate) mod query;
 pub(crate) mod records;
 mod repeats;
 mod seals;
+mod trail;
 mod unseals;
 mod voiding;
 

@@ -11,6 +11,7 @@ use super::definition::{Filter, Place, Series};
 use super::misdating::Misdating;
 use super::query::chunk::{ChunkReader, ReadLength};
 use super::records::{Address, DocumentRecord, JobId, number_of};
+use super::trail::Timeline;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
@@ -52,6 +53,7 @@ struct Candidate {
     number: i64,
     jobs: Vec<JobId>,
     is_void: bool,
+    timeline: Timeline,
 }
 
 /// What one transaction did.
@@ -159,12 +161,13 @@ impl Pruner {
     fn drop_picked(&self, view: &mut View, picked: &Picked) -> Ruling<PruneProgress> {
         let (series, place) = (&*self.series, &picked.place);
         let mut opened = series.open(view, place)?;
+        let has_trail = series.has_trail(view)?;
+        let address = |number| Address {
+            place: place.clone(),
+            number,
+        };
         let keys = |number| {
-            let address = Address {
-                place: place.clone(),
-                number,
-            };
-            let key = |kind| series.record_key(kind, &address);
+            let key = |kind| series.record_key(kind, &address(number));
             [key(kind::DOCUMENT), key(kind::VOID)]
         };
         // Another tab has voided, corrected or pruned since the scan, so each document is read again.
@@ -185,7 +188,10 @@ impl Pruner {
                 again = Some(Candidate::of(&hit, view.hit(void_key.clone())?.as_ref())?);
             }
             let candidate = again.as_ref().unwrap_or(candidate);
-            if candidate.is_awaited(view)? {
+            if candidate.is_awaited(view)?
+                || has_trail
+                    && series.awaits_closing(view, &address(number), &candidate.timeline)?
+            {
                 next = None;
                 break;
             }
@@ -195,6 +201,7 @@ impl Pruner {
                     .or_default()
                     .push(job.id);
             }
+            candidate.timeline.delete_versions(view, &document_key);
             view.delete(document_key);
             if candidate.is_void {
                 view.delete(void_key);
@@ -213,6 +220,9 @@ impl Pruner {
             opened.log().append(view, span)?;
         }
         if count > 0 {
+            if has_trail {
+                series.note_pruning(view)?;
+            }
             opened.save_revised(view)?;
         }
         Ok(PruneProgress {
@@ -228,6 +238,7 @@ impl Candidate {
             number: number_of(&document.key)?,
             jobs: jobs_of(document, void)?,
             is_void: void.is_some(),
+            timeline: Timeline::of(document, void)?,
         })
     }
 

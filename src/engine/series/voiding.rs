@@ -77,6 +77,7 @@ impl Series {
             );
             self.save_link(view, &address, &found.document)?;
         }
+        self.trail_void(view, &address, !was_void)?;
         if is_misdated {
             opened.mark_misdated(view, address.number, job)?;
             opened.discount(view, &record)?;

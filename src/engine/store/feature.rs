@@ -60,6 +60,9 @@ impl Feature {
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
     /// The `changes` of a series.
     pub const CHANGES: Self = Self::new(23, Binds::Numbering);
+    /// A series that notes which documents are issued and changed.
+    pub const TRAIL: Self = Self::new(26, Binds::Numbering);
+    pub const CLOSINGS: Self = Self::new(27, Binds::Numbering);
     /// A card that points at its document. Every build of format 3 knows it.
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows it.
@@ -100,6 +103,8 @@ impl Build {
             Feature::PERSONAL,
             Feature::DEFAULT_LINK,
             Feature::HALTS,
+            Feature::TRAIL,
+            Feature::CLOSINGS,
             Feature::WORKFLOWS,
             Feature::SERVER_PAUSES,
             Feature::ERASED_INPUTS,

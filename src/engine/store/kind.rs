@@ -15,12 +15,16 @@ pub const LATEST_DAY: &str = "na";
 pub const SEALS: &str = "nc";
 pub const DOCUMENT: &str = "nd";
 pub const VALUE_SPELLING: &str = "nf";
+pub const TRAIL: &str = "nj";
 pub const KEY_SPELLING: &str = "nk";
 pub const SPAN_LOG: &str = "nl";
+pub const OLD_DATA: &str = "no";
 pub const REF: &str = "nr";
 pub const OLD_TEXT: &str = "nt";
 pub const UNSEALS: &str = "nu";
 pub const VOID: &str = "nv";
+pub const CLOSERS: &str = "nw";
+pub const COVERAGE: &str = "nz";
 pub const SEQUENCE: &str = "s";
 pub const SIGN_OUT: &str = "o";
 pub const QUEUE: &str = "q";
@@ -56,12 +60,13 @@ pub(super) enum Home {
 const KEPT_IN_HEAD: &[&str] = &[
     QUEUE, DECK, SET_NODE, GROUP, DEDUPE, GATE, SPAN_LOG, LATEST_DAY,
 ];
-/// Of these kinds, only the record whose key ends in 0 changes: a counter, or a job's list of steps.
-const FIRST_KEPT_IN_HEAD: &[&str] = &[SERIES, SEQUENCE, CHAIN, STEP];
+/// Of these kinds, only the record whose key ends in 0 changes: a counter, a job's list of steps,
+/// or a trail's open leg.
+const FIRST_KEPT_IN_HEAD: &[&str] = &[SERIES, SEQUENCE, CHAIN, STEP, TRAIL];
 const SETTINGS: &[&str] = &[DEFINITIONS, SEALS, UNSEALS];
 /// Only these kinds can hold an app's value, and so be large enough for a browser to lose.
 const WITH_VALUES: &[&str] = &[
-    DOCUMENT, LINK, PAYLOAD, RESULT, LAST_ERROR, GATE_VALUE, PROGRESS, STEP,
+    DOCUMENT, LINK, PAYLOAD, RESULT, LAST_ERROR, GATE_VALUE, PROGRESS, STEP, OLD_DATA,
 ];
 /// The first letters of the kinds that hold numbers, documents and links.
 const LEDGER_LETTERS: &[u8] = b"cns";

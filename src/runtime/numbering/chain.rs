@@ -54,6 +54,12 @@ pub fn composer(timeout_ms: i64, compose: Rc<dyn Fn(&Document) -> Returned>) -> 
     })
 }
 
+/// Carries what the app's function `name` threw to [`rejection`].
+pub fn thrown_by(name: &str, thrown: Value) -> Error {
+    let cause: Opaque = Rc::new(Thrown(thrown));
+    Error::with_cause(Code::Aborted, format!("{name} threw."), Some(cause))
+}
+
 /// What a call that may have asked the app rejects with.
 pub fn rejection(error: Error) -> Value {
     match error.cause.as_ref().and_then(|cause| cause.downcast_ref()) {
@@ -116,9 +122,6 @@ pub async fn verify(
 }
 
 fn copy_answer(name: &str, answer: Returned) -> Ruling<Option<Opaque>> {
-    let answer = answer.map_err(|thrown| {
-        let cause: Opaque = Rc::new(Thrown(thrown));
-        Error::with_cause(Code::Aborted, format!("{name} threw."), Some(cause))
-    })?;
+    let answer = answer.map_err(|thrown| thrown_by(name, thrown))?;
     Ok(value::copy(&answer, &|| format!("What {name} gave"))?)
 }

@@ -58,9 +58,9 @@ impl Supplies {
                     return issued;
                 }
             };
-            let balance = self.read_balance(&source.series, &call.key, call.when());
             if joined.is_some() {
                 // The read waits for the caller's transaction, so the caller must not wait for it.
+                let balance = self.read_balance(&source.series, &call.key, call.when());
                 let (supplies, source) = (self.clone(), source.clone());
                 task::spawn(async move {
                     balance
@@ -70,21 +70,33 @@ impl Supplies {
                 });
                 return Err(exhausted);
             }
-            let balance = balance.await?;
-            if balance.remaining > 0 {
-                continue;
-            }
-            match self.refill(source, balance.place).await? {
-                Ok(balance) if balance.remaining > 0 => {}
-                Ok(_) => return Err(exhausted),
-                Err(failure) => {
-                    let message = format!("{} {}", exhausted.message, failure.message);
-                    return Err(Error::with_cause(
-                        exhausted.code,
-                        message,
-                        failure.cause.clone(),
-                    ));
-                }
+            self.await_numbers(source, &call, exhausted).await?;
+        }
+    }
+
+    /// Ends once the counter of a call that found it `exhausted` has numbers, or fails with that error.
+    pub(super) async fn await_numbers(
+        self: &Rc<Self>,
+        source: &Rc<Supplier>,
+        call: &Issue,
+        exhausted: Error,
+    ) -> Result<(), Error> {
+        let balance = self
+            .read_balance(&source.series, &call.key, call.when())
+            .await?;
+        if balance.remaining > 0 {
+            return Ok(());
+        }
+        match self.refill(source, balance.place).await? {
+            Ok(balance) if balance.remaining > 0 => Ok(()),
+            Ok(_) => Err(exhausted),
+            Err(failure) => {
+                let message = format!("{} {}", exhausted.message, failure.message);
+                Err(Error::with_cause(
+                    exhausted.code,
+                    message,
+                    failure.cause.clone(),
+                ))
             }
         }
     }

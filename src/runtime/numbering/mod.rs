@@ -2,6 +2,7 @@
 //! several turns.
 
 mod chain;
+mod closing;
 mod date_memories;
 mod fold;
 mod import_order;
@@ -11,7 +12,8 @@ mod refill;
 mod sequence_cache;
 mod supplies;
 
-pub use chain::{Checker, ask_for_value, composer, rejection, verify};
+pub use chain::{Checker, ask_for_value, composer, rejection, thrown_by, verify};
+pub use closing::{Measure, WriteClosing, issue_closing};
 pub use date_memories::DateMemories;
 pub use fold::fold;
 pub use import_order::ImportOrder;

@@ -11,7 +11,7 @@ use super::fixture::{load, path, rows};
 use super::future::format_of;
 use super::questions::open;
 use super::{
-    sample_chain_keys, sample_chains, sample_changes, sample_halts, sample_jobs, sample_ledger,
+    sample_chain_keys, sample_chains, sample_changes, sample_closings, sample_halts, sample_jobs, sample_ledger,
     sample_pauses, sample_personal, sample_sign_out,
 };
 use crate::support::store;
@@ -32,6 +32,7 @@ const SAMPLES: &[Sample] = &[
         3,
     ),
     (sample_changes::add_to, sample_changes::assert_held_by, 3),
+    (sample_closings::add_to, sample_closings::assert_held_by, 3),
     (sample_jobs::add_to, sample_jobs::assert_held_by, 2),
     (sample_pauses::add_to, sample_pauses::assert_held_by, 3),
     (sample_personal::add_to, sample_personal::assert_held_by, 3),

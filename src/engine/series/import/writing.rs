@@ -120,6 +120,7 @@ impl Import {
             view.put(key, address.clone());
         }
         self.write(view, row, &address, text)?;
+        series.trail_issue(view, &address)?;
         if row.given.is_misdated {
             open.counter.note(row.number, row.day);
             open.mark_misdated(view, row.number, None)?;

@@ -1,0 +1,269 @@
+//! The two writes of a closing: the one that marks its points, and the one that issues it.
+
+use std::rc::Rc;
+
+use super::count::{Count, Entry, Tally};
+use super::coverage::{Closers, Coverage, Covered};
+use super::reading::Source;
+use super::report::{Amounts, Report};
+use crate::engine::counters::key_value::{list, position};
+use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::series::definition::{Place, Series};
+use crate::engine::series::issue::{Issue, Issued};
+use crate::engine::series::records::{Address, DocumentRecord};
+use crate::engine::store::feature::Feature;
+use crate::engine::store::kind;
+use crate::engine::text::folding::quote;
+use crate::engine::time::calendar::Day;
+use crate::engine::time::date::Date;
+use crate::engine::{Code, Error, Key, Opaque, Part, Ruling, View, halt};
+
+/// How often a sealing closing leaves its commit to count new sales, before it counts them within it.
+const CATCH_UPS_OUTSIDE: u32 = 2;
+
+/// One call of `issueClosing`.
+pub struct Closing {
+    pub series: Rc<Series>,
+    pub of: Vec<Rc<Series>>,
+    pub through: Option<Date>,
+    /// The closing's own document, without its data.
+    pub issue: Issue,
+    /// Makes the document's data.
+    pub describe: Box<Describe>,
+}
+
+type Describe = dyn Fn(&Report) -> Result<Option<Opaque>, Error>;
+
+/// Asks the app for the amounts of some entries from within a rule.
+pub type LateAmounts<'a> = &'a dyn Fn(&mut View, &[Entry]) -> Ruling<Vec<Amounts>>;
+
+#[derive(Clone)]
+pub enum Step {
+    /// There is more to read, after which [`Closing::finish`] comes.
+    Counting(Count),
+    /// Another closing or a `prune` came between, so [`Closing::begin`] comes again.
+    Overtaken,
+    Issued(Box<Issued>),
+}
+
+impl Closing {
+    pub fn begin(&self, view: &mut View) -> Ruling<Step> {
+        let through = self.check(view)?;
+        if let Some(replayed) = self.replay(view, through)? {
+            return Ok(replayed);
+        }
+        halt::check(view)?;
+        self.covered(view)?;
+        let begin = |series: &Rc<Series>| {
+            let (fields, key) = self.shared_key(series);
+            Tally::begin(view, &self.series.name, series, (fields, &key))
+        };
+        let tallies: Vec<_> = self.of.iter().map(begin).collect();
+        let mut count = Count {
+            through,
+            tallies: Vec::new(),
+            catch_ups: 0,
+        };
+        for tally in tallies {
+            count.tallies.push(tally?);
+        }
+        Ok(Step::Counting(count))
+    }
+
+    /// Issues the closing of a count that is read. This scans, so no write may precede it in its cohort.
+    pub fn finish(&self, view: &mut View, count: &Count, late: LateAmounts) -> Ruling<Step> {
+        for tally in &count.tallies {
+            view.want(&tally.coverage_key);
+            view.want(&Closers::key(&tally.series.name));
+        }
+        if let Some(replayed) = self.replay(view, count.through)? {
+            return Ok(replayed);
+        }
+        let covered = self.covered(view)?;
+        for tally in &count.tallies {
+            if tally.is_overtaken(view)? {
+                return Ok(Step::Overtaken);
+            }
+        }
+        let mut count = count.clone();
+        if let Some(through) = count.through {
+            for tally in &mut count.tallies {
+                tally.aim_at_now(view)?;
+            }
+            match count.caught_up(view, late)? {
+                Some(whole) => count = whole,
+                None => {
+                    count.catch_ups += 1;
+                    return Ok(Step::Counting(count));
+                }
+            }
+            for series in &self.of {
+                let (fields, key) = self.shared_key(series);
+                let is_confirmed = self.issue.is_date_confirmed;
+                series.seal(view, &key[..fields.len()], Date::Day(through), is_confirmed)?;
+            }
+        }
+        self.store(view, count, covered)
+    }
+
+    fn store(&self, view: &mut View, count: Count, mut covered: Covered) -> Ruling<Step> {
+        let (closer, mut sections) = (&self.series.name, Vec::new());
+        for tally in count.tallies {
+            let name = &tally.series.name;
+            if !covered.0.contains(name) {
+                covered.0.push(name.clone());
+                view.put(Covered::key(closer), covered.clone());
+                let mut closers = view.copy_or_default::<Closers>(&Closers::key(name))?;
+                closers.all.push((closer.clone(), tally.fields));
+                view.put(Closers::key(name), closers);
+            }
+            view.put(tally.coverage_key, tally.coverage);
+            sections.push(tally.section);
+        }
+        let call = Issue {
+            data: (self.describe)(&Report::new(count.through, sections)?)?,
+            ..self.issue.clone()
+        };
+        let issued = self.series.issue(view, &call)?;
+        let mark = Some(count.through);
+        let key = self.document_key(&issued);
+        view.set_addition::<DocumentRecord>(&key, Feature::CLOSINGS, Some(&mark))?;
+        Ok(Step::Issued(issued.into()))
+    }
+
+    /// Checks the arguments, and gives the day of `through`.
+    fn check(&self, view: &mut View) -> Ruling<Option<Day>> {
+        let Some(first) = self.of.first() else {
+            return Err(Error::invalid("of must hold at least one series.").into());
+        };
+        self.series.zone(view)?;
+        for (index, series) in self.of.iter().enumerate() {
+            let (name, fields) = (quote(&series.name), self.shared_key(series).0);
+            let fault = if series.name == self.series.name {
+                format!("of holds {name}, which is the series of the closing itself.")
+            } else if self.of[..index].iter().any(|one| one.name == series.name) {
+                format!("of holds {name} twice.")
+            } else if self.through.is_some() && fields.last() >= Some(&(fields.len() as u32)) {
+                format!(
+                    "A seal goes by the first fields of a key. So with through, the fields of key \
+                     must come first in the by of {name}, which is {}.",
+                    list(&series.options.by)
+                )
+            } else {
+                continue;
+            };
+            return Err(Error::invalid(fault).into());
+        }
+        (self.through.map(|date| first.stored_day_of(view, date))).transpose()
+    }
+
+    /// The closing that the call's ref names, if there is one.
+    fn replay(&self, view: &mut View, through: Option<Day>) -> Ruling<Option<Step>> {
+        view.want(&Covered::key(&self.series.name));
+        let Some(reference) = &self.issue.reference else {
+            return Ok(None);
+        };
+        if view.envelope(&self.series.ref_key(reference))?.is_none() {
+            return Ok(None);
+        }
+        let issued = self.series.issue(view, &self.issue)?;
+        let key = self.document_key(&issued);
+        let additions = view.additions::<DocumentRecord>(&key)?;
+        let mark: Option<Option<Option<Day>>> = additions.get(Feature::CLOSINGS, &key)?;
+        if mark.flatten() != Some(through) {
+            let message = format!(
+                "ref {} belongs to {}, which is not a closing with the same through.",
+                quote(reference),
+                quote(&issued.found.document.text)
+            );
+            return Err(
+                Error::with_cause(Code::Conflict, message, Some(Rc::new(issued.found))).into(),
+            );
+        }
+        Ok(Some(Step::Issued(issued.into())))
+    }
+
+    /// The series that earlier closings have covered, all of which this one must cover.
+    fn covered(&self, view: &mut View) -> Ruling<Covered> {
+        let covered = view.copy_or_default::<Covered>(&Covered::key(&self.series.name))?;
+        let is_left_out = |name: &&String| self.of.iter().all(|series| series.name != **name);
+        if let Some(name) = covered.0.iter().find(is_left_out) {
+            let message = format!(
+                "Earlier closings of {} covered the series {}, so of must hold it.",
+                quote(&self.series.name),
+                quote(name)
+            );
+            return Err(Error::new(Code::Conflict, message).into());
+        }
+        Ok(covered)
+    }
+
+    /// The places in the key of `series` of the fields that the closing's key has too, and a key of
+    /// `series` with the closing's values in those places.
+    fn shared_key(&self, series: &Series) -> (Vec<u32>, Vec<Part>) {
+        let (mut fields, mut key) = (Vec::new(), Vec::new());
+        for (index, field) in series.options.by.iter().enumerate() {
+            let own = position(&self.series.options.by, field);
+            let value = own.and_then(|own| self.issue.key.get(own));
+            fields.extend(value.map(|_| index as u32));
+            key.push(value.cloned().unwrap_or(Part::Number(0)));
+        }
+        (fields, key)
+    }
+
+    fn document_key(&self, issued: &Issued) -> Key {
+        let document = &issued.found.document;
+        let place = Place {
+            key: self.issue.key.clone(),
+            label: document.period.clone().unwrap_or_default(),
+        };
+        let number = document.number;
+        (self.series).record_key(kind::DOCUMENT, &Address { place, number })
+    }
+}
+
+impl Count {
+    /// Counts within the commit what has come since the last read, since a seal must leave nothing of
+    /// its days uncovered. `None` if that is better done between transactions. Each such refusal makes
+    /// the next less likely, so tabs that never stop selling cannot starve a closing.
+    fn caught_up(&self, view: &mut View, late: LateAmounts) -> Ruling<Option<Self>> {
+        let doublings = self.catch_ups.saturating_sub(CATCH_UPS_OUTSIDE).min(32);
+        let mut allowance = (CHUNK_ITEMS as i64) << doublings;
+        let mut count = self.clone();
+        for (index, tally) in count.tallies.iter_mut().enumerate() {
+            allowance -= tally.until - tally.coverage.point;
+            while allowance >= 0 && matches!(tally.source, Source::Trail(_)) {
+                tally.absorb(tally.read(view, index, self.through)?, self.through);
+            }
+            for stretch in &tally.unread.0 {
+                allowance = allowance.saturating_sub(stretch.to - stretch.from + 1);
+            }
+        }
+        if allowance < 0 {
+            return Ok(None);
+        }
+        let mut entries = Vec::new();
+        while !count.is_read() {
+            entries.append(&mut count.absorb(count.read(view)?));
+        }
+        if !entries.is_empty() {
+            if self.catch_ups < CATCH_UPS_OUTSIDE {
+                return Ok(None);
+            }
+            for (entry, amounts) in entries.iter().zip(late(view, &entries)?) {
+                count.add(entry, &amounts)?;
+            }
+        }
+        Ok(Some(count))
+    }
+}
+
+impl Tally {
+    fn is_overtaken(&self, view: &mut View) -> Ruling<bool> {
+        let closers = view.copy_or_default::<Closers>(&Closers::key(&self.series.name))?;
+        let stored = view
+            .get::<Coverage>(&self.coverage_key)?
+            .unwrap_or_default();
+        Ok(stored != self.stored || self.prunings.is_some_and(|seen| seen != closers.prunings))
+    }
+}

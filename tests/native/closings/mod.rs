@@ -1,0 +1,5 @@
+mod cost;
+mod counting;
+mod pruning;
+mod racing;
+pub mod support;
