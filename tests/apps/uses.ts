@@ -77,6 +77,10 @@ await receipts.find({ ref: receipt.ref });
 await receipts.find({ ref: 1001 });
 await receipts.list({ after: (await receipts.list()).next, from: new Date(), to: receipt.date });
 await receipts.list({ from: await receipts.sealedThrough() });
+const closing = await db
+  .series("reports")
+  .issueClosing({}, { of: [receipts], amounts: ({ number }) => ({ number }) });
+closing.data.series[0]?.runs[0]?.count satisfies number | undefined;
 await mail.list({ after: (await mail.list()).next });
 await db.chain("books", { link: () => 1 }).list({ after: null });
 for (const { key, period, last } of await receipts.counters()) {

@@ -90,6 +90,7 @@ await main(async () => {
     ...(await import("./ledger.js")),
     ...(await import("./families.js")),
     ...(await import("./backup.js")),
+    ...(await import("./closings.js")),
   };
   const unknown = positionals.find((name) => !(name in parts) && name !== "report");
   if (unknown)

@@ -100,6 +100,7 @@ fn sell(world: &mut World, till: usize) -> Call {
             if Some(day) <= model.sealed {
                 return assert_reply(number, Err(Code::Sealed));
             }
+            model.note_change();
             model.sales.push(Sale {
                 day,
                 cents,
@@ -131,6 +132,7 @@ fn correct(world: &mut World, till: usize, index: usize, cents: Option<u64>) -> 
         },
         move |world, reply| {
             let model = &mut world.closings.tills[till];
+            model.note_change();
             let sale = &mut model.sales[index];
             if reply
                 .as_ref()
@@ -219,26 +221,12 @@ pub fn check(world: &mut World, write: &WriteClosing, step: Result<Step, Error>)
         Ok(Step::Counting(_)) if write.count.is_some() => {
             return world.count("closing caught up", 1);
         }
-        Ok(Step::Counting(_)) => {
-            model.begun.retain(|(begun, _)| !Rc::ptr_eq(begun, closing));
-            return model
-                .begun
-                .push((closing.clone(), model.tills[till].sales.clone()));
-        }
+        Ok(Step::Counting(_)) => return,
         Ok(Step::Issued(issued)) => issued,
     };
     let report: &Report = issued.found.data.as_ref().unwrap().downcast_ref().unwrap();
-    let begun = model
-        .begun
-        .iter()
-        .position(|(begun, _)| Rc::ptr_eq(begun, closing));
-    let (at_start, own) = (model.begun.remove(begun.unwrap()).1, &mut model.tills[till]);
-    let sales = if report.through.is_some() {
-        own.sales.clone()
-    } else {
-        at_start
-    };
-    let (put_off, again) = own.cover(&sales, report);
+    let own = &mut model.tills[till];
+    let (put_off, again) = own.cover(report);
     (own.closings, own.sealed) = (own.closings + 1, own.sealed.max(report.through));
     assert_eq!(
         (issued.found.document.number, is_halted),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use counterfoil::engine::series::closing::{Closing, Report};
+use counterfoil::engine::series::closing::Report;
 use counterfoil::engine::series::{Series, SeriesOptions};
 use counterfoil::engine::time::calendar::Day;
 use counterfoil::platform::zones::HostLocale;
@@ -14,8 +14,6 @@ pub struct ClosingModel {
     pub sales: Rc<Series>,
     pub reports: Rc<Series>,
     pub tills: [TillModel; 2],
-    /// The closings that are counting, each with its till's sales as they stood when it began.
-    pub begun: Vec<(Rc<Closing>, Vec<Sale>)>,
     /// The number of the closing that has each ref.
     pub refs: BTreeMap<String, i64>,
 }
@@ -26,6 +24,9 @@ pub struct TillModel {
     pub sales: Vec<Sale>,
     /// The sales as the closings so far have counted them, by their places.
     pub counted: BTreeMap<usize, Sale>,
+    /// The sales as they stood before each change since the last closing. One with no `through` must
+    /// report one of these states, or the present one.
+    pub earlier: Vec<Vec<Sale>>,
     pub sealed: Option<Day>,
     pub closings: i64,
     /// The sums of the closings' `issued`, `voided` and totals.
@@ -51,10 +52,9 @@ impl Default for ClosingModel {
             Rc::new(Series::new(name.into(), options, &HostLocale).unwrap())
         };
         Self {
-            sales: series("sales"),
+            sales: series("closed sales"),
             reports: series("reports"),
             tills: Default::default(),
-            begun: Vec::new(),
             refs: BTreeMap::new(),
         }
     }
@@ -66,40 +66,72 @@ impl Sale {
     }
 }
 
+/// The numbers that a closing counts for the first time, its voids and its total.
+type Figures = (Vec<i64>, i64, i128);
+
 impl TillModel {
-    /// Checks a report of `sales`. Gives how many sales it put off, and how many it counted again.
-    pub fn cover(&mut self, sales: &[Sale], report: &Report) -> (usize, usize) {
-        let (mut numbers, mut voided, mut total, mut put_off, mut again) = (Vec::new(), 0, 0, 0, 0);
-        for (index, sale) in sales.iter().enumerate() {
-            if report.through.is_some_and(|last| sale.day > last) && !sale.is_misdated {
-                put_off += 1;
-                continue;
-            }
-            let before = self.counted.insert(index, *sale);
-            numbers.extend(before.is_none().then_some(index as i64 + 1));
-            voided += i64::from(sale.is_void && !before.is_some_and(|before| before.is_void));
-            total += sale.worth() - before.map_or(0, |before| before.worth());
-            again += usize::from(before.is_some_and(|before| before.worth() != sale.worth()));
-        }
+    pub fn note_change(&mut self) {
+        self.earlier.push(self.sales.clone());
+    }
+
+    /// Checks a report. Gives how many sales it put off, and how many it counted again.
+    pub fn cover(&mut self, report: &Report) -> (usize, usize) {
         let section = &report.sections[0];
-        let in_runs: Vec<_> = section
+        let numbers: Vec<_> = section
             .runs
             .iter()
             .flat_map(|run| run.from..=run.to)
             .collect();
-        let said = report.totals.0.first().map_or(0, |(_, sum)| *sum);
-        assert_eq!(
-            (section.issued, section.voided, said),
-            (numbers.len() as i64, voided, total)
+        assert_eq!(section.issued, numbers.len() as i64);
+        let said = (
+            numbers,
+            section.voided,
+            report.totals.0.first().map_or(0, |(_, sum)| *sum),
         );
-        assert_eq!(in_runs, numbers);
+        let is_reported =
+            |sales: &Vec<Sale>| report.through.is_none() && self.figures(sales, None) == said;
+        let moment = self
+            .earlier
+            .iter()
+            .position(is_reported)
+            .unwrap_or(self.earlier.len());
+        self.earlier.drain(..moment);
+        let sales = self.earlier.first().unwrap_or(&self.sales).clone();
+        assert_eq!(said, self.figures(&sales, report.through));
         for run in &section.runs {
             let voids = (run.from..=run.to).filter(|number| sales[*number as usize - 1].is_void);
             assert_eq!(run.voided, voids.count() as i64);
         }
-        self.sums.0 += section.issued;
-        self.sums.1 += section.voided;
-        self.sums.2 += said;
+        let (mut put_off, mut again) = (sales.len(), 0);
+        for (index, sale) in due(&sales, report.through) {
+            let before = self.counted.insert(index, *sale);
+            again += usize::from(before.is_some_and(|before| before.worth() != sale.worth()));
+            put_off -= 1;
+        }
+        self.sums = (
+            self.sums.0 + section.issued,
+            self.sums.1 + said.1,
+            self.sums.2 + said.2,
+        );
         (put_off, again)
     }
+
+    fn figures(&self, sales: &[Sale], through: Option<Day>) -> Figures {
+        let (mut numbers, mut voided, mut total) = Figures::default();
+        for (index, sale) in due(sales, through) {
+            let before = self.counted.get(&index);
+            numbers.extend(before.is_none().then_some(index as i64 + 1));
+            voided += i64::from(sale.is_void && !before.is_some_and(|before| before.is_void));
+            total += sale.worth() - before.map_or(0, Sale::worth);
+        }
+        (numbers, voided, total)
+    }
+}
+
+fn due(sales: &[Sale], through: Option<Day>) -> impl Iterator<Item = (usize, &Sale)> {
+    let is_due = move |sale: &Sale| through.is_none_or(|last| sale.day <= last) || sale.is_misdated;
+    sales
+        .iter()
+        .enumerate()
+        .filter(move |(_, sale)| is_due(sale))
 }

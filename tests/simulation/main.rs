@@ -72,6 +72,7 @@ const EXPECTED: &[&str] = &[
     "closing put a document off",
     "closing replayed",
     "closing took an amount back",
+    "covered sale pruned",
     "crash",
     "death at commit",
     "document imported",

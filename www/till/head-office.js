@@ -88,17 +88,18 @@ function readArrivals(file) {
 
 /**
  * @param {string} uid
- * @param {unknown} body A receipt, or the link of a day's closing.
+ * @param {unknown} body A receipt or a closing.
  * @returns {Arrival | null}
  */
 function parseUpload(uid, body) {
   const sent = Object(body);
   const { key, voided, data } = sent;
-  const isClosing = sent.kind === "append" && typeof data?.day === "string";
-  const { text, ref } = isClosing ? { text: `Closing ${data.day}`, ref: data.day } : sent;
+  const isClosing = typeof data?.through === "string";
+  const { text, ref } = isClosing ? { text: `Closing ${data.through}`, ref: data.through } : sent;
+  const totalCents = isClosing ? (data.totals?.totalCents ?? 0) : data?.totalCents;
   const isComplete = [key?.till, text, ref].every((value) => typeof value === "string");
-  if (!uid || !isComplete || !Number.isSafeInteger(data?.totalCents)) return null;
-  const { seq, value } = Object(isClosing ? sent : (voided || sent).link);
+  if (!uid || !isComplete || !Number.isSafeInteger(totalCents)) return null;
+  const { seq, value } = Object((voided || sent).link);
   const link = Number.isSafeInteger(seq) && typeof value === "string" ? { seq, value } : null;
-  return { uid, till: key.till, text, ref, voided: Boolean(voided), totalCents: data.totalCents, link };
+  return { uid, till: key.till, text, ref, voided: Boolean(voided), totalCents, link };
 }

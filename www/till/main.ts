@@ -5,7 +5,7 @@ import { headOfficeCard, verifyChain } from "./arrivals.js";
 import { runBackups } from "./backups.js";
 import { runCheckout } from "./checkout.js";
 import { withClockChecked } from "./clock.js";
-import { closeDay, reopenDay } from "./closing.js";
+import { closeThrough, reopenDay } from "./closing.js";
 import { type Ledger, readLedger } from "./ledger.js";
 import { prepareForOffline, uploadEvenIfClosed } from "./offline.js";
 import { openTill, type Till } from "./till.js";
@@ -87,7 +87,7 @@ function runButtons(): void {
   const actions: Record<string, (value: string) => Promise<unknown>> = {
     retry: () => sendAgain(till),
     "close-day": (day) =>
-      withClockChecked((confirmDate) => closeDay(till, day, confirmDate)).then(
+      withClockChecked((confirmDate) => closeThrough(till, day, confirmDate)).then(
         () => void uploadEvenIfClosed(),
       ),
     reopen: (day) => reopenDay(till, day),

@@ -1,19 +1,12 @@
 // Everything that keeps a sale safe is in this file, closing.ts and upload.ts. The rest is the page.
-import { type Doc, type Entry, type Link, open } from "counterfoil";
+import { type Closing, type Doc, type Entry, type Link, open } from "counterfoil";
 
 export interface Sale {
   lines: { name: string; quantity: number; priceCents: number }[];
   totalCents: number;
 }
-export interface Closing {
-  day: string;
-  totalCents: number;
-  /** Includes the void ones. */
-  count: number;
-  voided: number;
-}
 export type Receipt = Doc<Sale, "till">;
-export type Upload = Receipt | Link<string, Closing>;
+export type Upload = Receipt | Doc<Closing, "till">;
 export type Till = Awaited<ReturnType<typeof openTill>>;
 
 /** Covers the hash before it, so no sale, void or closing can change without all the later ones. */
@@ -40,6 +33,11 @@ export async function openTill() {
     format: "{till}-{YYYY}-{n:5}",
     chain: journal,
   });
+  const closings = db.series<Closing, "till">("closings", {
+    by: ["till"],
+    format: "{till}-Z{n}",
+    chain: journal,
+  });
   // A cancelled job is the only sign that its receipt was not sent, so finished jobs are kept.
   const uploads = db.queue<Upload>("uploads", { backoff: { maxMs: 30_000 }, keepDone: Infinity });
 
@@ -51,6 +49,7 @@ export async function openTill() {
     code,
     journal,
     receipts,
+    closings,
     uploads,
     enqueue,
 

@@ -70,8 +70,11 @@ function drawUploads({ waiting, cancelled, paused }: Ledger): void {
 function drawDay({ open, closed }: Ledger["day"]): void {
   let news = open ? `${open} is open.` : "No sales to close yet.";
   if (closed) {
-    const { day, totalCents, count, voided } = closed;
-    news = `Closed ${day}: ${money(totalCents)} from ${receiptCount(count)}, ${voided} void.`;
+    const [sales] = closed.report?.series ?? [];
+    const figures =
+      sales &&
+      `: ${money(sales.totals.totalCents ?? 0)} from ${receiptCount(sales.issued)}, ${sales.voided} void`;
+    news = `Closed ${closed.day}${figures ?? ""}.`;
   }
   byId("day").textContent = news;
   Object.assign(byId("close-day"), { value: open ?? "", textContent: `Close ${open ?? "the day"}` });
@@ -91,8 +94,7 @@ function drawHalt(halted: Halt | undefined, code: string): void {
 }
 
 function syncBadge(text: string, { waiting, cancelled }: Ledger): HTMLElement {
-  const isAmong = (jobs: Ledger["waiting"]) =>
-    jobs.some(({ payload }) => "text" in payload && payload.text === text);
+  const isAmong = (jobs: Ledger["waiting"]) => jobs.some(({ payload }) => payload.text === text);
   if (isAmong(cancelled)) return element("span.badge.danger", "not sent");
   return isAmong(waiting) ? element("span.badge.warning", "unsynced") : element("span.badge.good", "synced");
 }

@@ -20,7 +20,7 @@ export const money = (cents: number): string => currency.format(cents / 100);
 export const receiptCount = (count: number): string => `${count} ${count === 1 ? "receipt" : "receipts"}`;
 
 export function nameOf(upload: Upload): string {
-  if ("seq" in upload) return `The closing of ${upload.data?.day}`;
+  if ("through" in upload.data) return `The closing of ${upload.data.through}`;
   return upload.voided ? `The void of ${upload.text}` : upload.text;
 }
 

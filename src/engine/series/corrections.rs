@@ -113,7 +113,11 @@ impl Series {
         }
         let (hit, _) = self.stored_records(view, &address)?;
         self.check_day_open(view, &address.place, hit.read::<DocumentRecord>()?.day)?;
-        self.trail_amendment(view, &hit, found.data.clone())?;
+        if call.data.is_some() {
+            self.trail_amendment(view, &hit, &|view| {
+                call.detach.copy(view, found.data.as_ref())
+            })?;
+        }
         document.corrections.amendments += 1;
         document.corrections.amended = Some(Correction { reason, at_ms });
         found.data = match &call.data {

@@ -192,7 +192,7 @@ impl Series {
         &self,
         view: &mut View,
         document: &Hit,
-        data: Option<Opaque>,
+        data: &dyn Fn(&mut View) -> Ruling<Option<Opaque>>,
     ) -> Ruling<()> {
         let Some(leg) = self.touch(view, &Address::of(&document.key)?)? else {
             return Ok(());
@@ -201,7 +201,7 @@ impl Series {
         if leg == *stamps.amended_in.last().unwrap_or(&stamps.issued_in) {
             return Ok(());
         }
-        let corrections = History::of(document)?.corrections;
+        let (corrections, data) = (History::of(document)?.corrections, data(view)?);
         view.replace(version_key(&document.key, leg), corrections.into(), data);
         stamps.amended_in.push(leg);
         view.set_addition::<DocumentRecord>(&document.key, Feature::TRAIL, Some(&stamps))

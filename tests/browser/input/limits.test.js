@@ -60,6 +60,13 @@ const uses = {
       db.series("ranged", { ranges: { prefetchDays: size, fetch: () => ({ from: 1, to: 100 }) } }).issue(),
   ],
   VALUE_DEPTH: [() => db.queue("mail").add(Array.from({ length: size }).reduce((inner) => [inner], 1))],
+  CLOSING_AMOUNTS: [
+    async () => {
+      const amounts = () => Object.fromEntries(Array.from({ length: size }, (_, index) => [index, 1]));
+      await db.series("counted").issue();
+      return db.series("reports").issueClosing({}, { of: [db.series("counted")], amounts });
+    },
+  ],
   PAGE_ITEMS: [() => db.series("sales").list({ limit: size }), () => db.queue("mail").list({ limit: size })],
   CLAIMS_HELD: [
     () => db.queue("empty").claimMany(size),

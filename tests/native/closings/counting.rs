@@ -196,7 +196,13 @@ fn a_restored_store_goes_on_where_its_source_had_closed() {
 
 fn stored_series(store: &mut MemoryStore) -> Vec<Rc<Series>> {
     let definitions = store.run(definitions::get).unwrap();
-    let series = definitions.all(Kind::Series).map(|stored| Series::new(stored.name.clone(), SeriesOptions::stored(stored).unwrap(), HOST));
+    let series = definitions.all(Kind::Series).map(|stored| {
+        Series::new(
+            stored.name.clone(),
+            SeriesOptions::stored(stored).unwrap(),
+            HOST,
+        )
+    });
     series.map(|series| Rc::new(series.unwrap())).collect()
 }
 

@@ -6,7 +6,7 @@ use super::coverage::scope_of;
 use crate::engine::chain::fetch_link_values;
 use crate::engine::counters::key_value::{is_safe, prefix};
 use crate::engine::counters::table::is_counter;
-use crate::engine::document::Corrections;
+use crate::engine::document::{Corrections, Personal};
 use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
 use crate::engine::series::counter::state::Counter;
 use crate::engine::series::query::chunk::ReadLength;
@@ -181,7 +181,10 @@ impl Tally {
         if !timeline.has_changed(since, until) {
             return Ok(());
         }
-        let (found, is_void) = (self.series.found_in(hit, void)?, timeline.is_void_at(until));
+        let (found, is_void) = (
+            self.series.found_in(hit, void, view.locale())?,
+            timeline.is_void_at(until),
+        );
         let day = hit.read::<DocumentRecord>()?.day;
         // The day of a misdated document may never come.
         if through.is_some_and(|last| day > last) && !(is_void && found.document.is_misdated()) {
@@ -217,7 +220,8 @@ impl Tally {
 }
 
 /// A document before its void, with the data that was kept from the leg `version`, or else with its
-/// own. `None` if that data has been erased.
+/// own. `None` if that data has been erased. The personal part is left out, since no total may depend
+/// on what can change unseen.
 fn as_it_stood(
     view: &mut View,
     key: &Key,
@@ -226,6 +230,7 @@ fn as_it_stood(
 ) -> Ruling<Option<Found>> {
     let mut found = found.clone();
     (found.document.voided, found.document.links.void) = (None, None);
+    found.personal = Personal::Absent;
     if let Some(leg) = version {
         let key = version_key(key, leg);
         let Some(kept) = view.envelope(&key)? else {
@@ -234,7 +239,7 @@ fn as_it_stood(
         found.document.corrections = Corrections::clone(&*kept.read(&key)?);
         found.data = kept.value.clone();
     }
-    let is_erased = found.document.corrections.erased.is_some() && found.data.is_none();
+    let is_erased = found.document.corrections.erased.is_some();
     Ok((!is_erased).then_some(found))
 }
 
