@@ -11,7 +11,7 @@ use super::definition::{Filter, Place, Series};
 use super::misdating::Misdating;
 use super::query::chunk::{ChunkReader, ReadLength};
 use super::records::{Address, DocumentRecord, JobId, number_of};
-use super::trail::Timeline;
+use super::trail::EventLegs;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
@@ -53,7 +53,7 @@ struct Candidate {
     number: i64,
     jobs: Vec<JobId>,
     is_void: bool,
-    timeline: Timeline,
+    events: EventLegs,
 }
 
 /// What one transaction did.
@@ -189,8 +189,7 @@ impl Pruner {
             }
             let candidate = again.as_ref().unwrap_or(candidate);
             if candidate.is_awaited(view)?
-                || has_trail
-                    && series.awaits_closing(view, &address(number), &candidate.timeline)?
+                || has_trail && series.awaits_closing(view, &address(number), &candidate.events)?
             {
                 next = None;
                 break;
@@ -201,7 +200,7 @@ impl Pruner {
                     .or_default()
                     .push(job.id);
             }
-            candidate.timeline.delete_versions(view, &document_key);
+            candidate.events.delete_versions(view, &document_key);
             view.delete(document_key);
             if candidate.is_void {
                 view.delete(void_key);
@@ -238,7 +237,7 @@ impl Candidate {
             number: number_of(&document.key)?,
             jobs: jobs_of(document, void)?,
             is_void: void.is_some(),
-            timeline: Timeline::of(document, void)?,
+            events: EventLegs::of(document, void)?,
         })
     }
 

@@ -61,7 +61,7 @@ struct Stamps {
 codec! { struct Stamps { issued_in, amended_in } }
 
 /// The legs in which a document's events lie.
-pub(crate) struct Timeline {
+pub(crate) struct EventLegs {
     stamps: Stamps,
     voided_in: Option<i64>,
 }
@@ -100,7 +100,7 @@ impl Stretches {
     }
 }
 
-impl Timeline {
+impl EventLegs {
     pub fn of(document: &Hit, void: Option<&Hit>) -> Result<Self, Error> {
         let voided_in = void.map(|void| void.addition::<Void, i64>(Feature::TRAIL));
         Ok(Self {
@@ -197,7 +197,7 @@ impl Series {
         let Some(leg) = self.touch(view, &Address::of(&document.key)?)? else {
             return Ok(());
         };
-        let mut stamps = Timeline::of(document, None)?.stamps;
+        let mut stamps = EventLegs::of(document, None)?.stamps;
         if leg == *stamps.amended_in.last().unwrap_or(&stamps.issued_in) {
             return Ok(());
         }
@@ -215,7 +215,7 @@ impl Series {
         corrected: &Document,
     ) -> Ruling<()> {
         if corrected.corrections.erased.is_some() {
-            Timeline::of(stored, None)?.delete_versions(view, &stored.key);
+            EventLegs::of(stored, None)?.delete_versions(view, &stored.key);
         }
         self.touch(view, &Address::of(&stored.key)?).map(drop)
     }

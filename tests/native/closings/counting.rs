@@ -6,10 +6,12 @@ use counterfoil::engine::halt;
 use counterfoil::engine::store::definitions::{self, Kind};
 use counterfoil::engine::store::kind;
 use counterfoil::engine::store::memory::MemoryStore;
+use counterfoil::engine::time::Period;
 use counterfoil::engine::{Code, Key};
 
 use super::support::*;
 use crate::backup::support::{back_up, restore};
+use crate::numbering::changes_support::{changed, to_period};
 use crate::storage::fixture::load;
 use crate::storage::questions::open;
 use crate::storage::sample::{text_of, value};
@@ -389,4 +391,20 @@ fn a_closing_that_fails_covers_nothing_seals_nothing_and_spends_no_number() {
     let issued = shop.run(shop.call("A", Some(1))).unwrap();
     assert_eq!(issued.found.document.number, 1);
     assert_eq!(said(&issued), "+4 -1 ?0 =9007199254740990 [R-A-1..R-A-4/1]");
+}
+
+#[test]
+fn a_closing_spans_a_change_of_format_and_period() {
+    let mut shop = Shop::new();
+    shop.close();
+    shop.sell(1, &[1]);
+    let change = to_period("2026-03-02", Some(Period::Month), "N{YYYY}{MM}-{till}-{n}");
+    let changed = changed(&shop.books.series.options, &[change]);
+    shop.books.series = Rc::new(Series::new("R".into(), changed, HOST).unwrap());
+    shop.sell(2, &[10]);
+    // The closing still has the handle from before the change.
+    assert_eq!(
+        shop.close_through(2),
+        "+2 -0 ?0 =11 [R-A-1..R-A-1/0 N202603-A-1..N202603-A-1/0]"
+    );
 }

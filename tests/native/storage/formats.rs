@@ -11,8 +11,8 @@ use super::fixture::{load, path, rows};
 use super::future::format_of;
 use super::questions::open;
 use super::{
-    sample_chain_keys, sample_chains, sample_changes, sample_closings, sample_halts, sample_jobs, sample_ledger,
-    sample_pauses, sample_personal, sample_sign_out,
+    sample_chain_keys, sample_chains, sample_changes, sample_closings, sample_halts, sample_jobs,
+    sample_ledger, sample_pauses, sample_personal, sample_sign_out,
 };
 use crate::support::store;
 

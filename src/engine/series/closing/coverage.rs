@@ -3,7 +3,7 @@
 use crate::engine::counters::key_value::{prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
 use crate::engine::series::records::Address;
-use crate::engine::series::trail::{Stretch, Timeline};
+use crate::engine::series::trail::{EventLegs, Stretch};
 use crate::engine::store::codec::codec;
 use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
@@ -148,14 +148,14 @@ impl Series {
         &self,
         view: &mut View,
         address: &Address,
-        timeline: &Timeline,
+        events: &EventLegs,
     ) -> Ruling<bool> {
         let closers = view.get::<Closers>(&Closers::key(&self.name))?;
         for (closer, fields) in closers.iter().flat_map(|closers| &closers.all) {
             let scope = scope_of(&address.place.key, fields, view.locale());
             let coverage = view.get::<Coverage>(&Coverage::key(closer, &self.name, &scope))?;
             let point = coverage.map_or(0, |coverage| coverage.point_of(address));
-            if timeline.has_changed(point, i64::MAX) {
+            if events.has_changed(point, i64::MAX) {
                 return Ok(true);
             }
         }

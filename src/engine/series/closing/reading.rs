@@ -11,7 +11,7 @@ use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
 use crate::engine::series::counter::state::Counter;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::{Address, DocumentRecord, Found, number_of};
-use crate::engine::series::trail::{Leg, Stretch, Timeline, version_key};
+use crate::engine::series::trail::{EventLegs, Leg, Stretch, version_key};
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
@@ -177,13 +177,13 @@ impl Tally {
             return Err(self.series.cannot_read(&address).into());
         }
         let (since, until) = (self.coverage.point_of(&address), self.until);
-        let timeline = Timeline::of(hit, void)?;
-        if !timeline.has_changed(since, until) {
+        let events = EventLegs::of(hit, void)?;
+        if !events.has_changed(since, until) {
             return Ok(());
         }
         let (found, is_void) = (
             self.series.found_in(hit, void, view.locale())?,
-            timeline.is_void_at(until),
+            events.is_void_at(until),
         );
         let day = hit.read::<DocumentRecord>()?.day;
         // The day of a misdated document may never come.
@@ -191,13 +191,13 @@ impl Tally {
             portion.changes.push((address, Change::Later(day)));
             return Ok(());
         }
-        let is_new = !timeline.is_issued_at(since);
+        let is_new = !events.is_issued_at(since);
         let (mut entries, mut is_erased) = (Vec::new(), false);
         for (point, is_taken_back, counts) in [(since, true, !is_new), (until, false, !is_void)] {
             if !counts {
                 continue;
             }
-            match as_it_stood(view, &hit.key, &found, timeline.version_at(point))? {
+            match as_it_stood(view, &hit.key, &found, events.version_at(point))? {
                 Some(found) => entries.push(Entry {
                     found,
                     is_taken_back,
