@@ -3,7 +3,7 @@ import type { Audit, Halt } from "counterfoil";
 import { byId, element, row, setAvailable, show } from "../shared/dom.js";
 import { type Ledger, ROWS_SHOWN } from "./ledger.js";
 import type { Receipt } from "./till.js";
-import { money, nameOf, receiptCount } from "./words.js";
+import { centsOf, money, nameOf, receiptCount } from "./words.js";
 
 export function button(properties: Partial<HTMLButtonElement>, ...children: (Node | string)[]): HTMLElement {
   return Object.assign(element("button", ...children), { type: "button" }, properties);
@@ -37,7 +37,7 @@ export function drawLedger(ledger: Ledger): void {
 /** The store is gone, so the last that the page read of it is all there is. */
 export function drawLoss({ waiting, cancelled }: Ledger): void {
   const lost = [...cancelled, ...waiting].map(({ payload }) =>
-    element("li", `${nameOf(payload)}, ${money(payload.data?.totalCents ?? 0)}`),
+    element("li", `${nameOf(payload)}, ${money(centsOf(payload))}`),
   );
   byId("lost-text").textContent =
     lost.length > 0

@@ -24,6 +24,8 @@ export function nameOf(upload: Upload): string {
   return upload.voided ? `The void of ${upload.text}` : upload.text;
 }
 
+export const centsOf = ({ data }: Upload): number => ("totals" in data ? data.totals : data).totalCents ?? 0;
+
 export function explain(error: unknown): string {
   if (error instanceof CounterfoilError) return EXPLANATIONS[error.code] ?? `${error.code}: ${error.message}`;
   return error instanceof Error ? error.message : String(error);
