@@ -167,17 +167,13 @@ export const pages = {
   "docs/ledger.md": {
     given: openStore,
     parameters: {
-      db,
       promise: "Promise<unknown>",
-      books: "Record<string, cf.Series<{ totalCents: number }>>",
-      series: "cf.Series<{ totalCents: number }>",
-      filter: "{ key: cf.Key; from: string; to: string }",
-      journal: "cf.Chain",
-      key: "cf.Key",
-      day: "string",
+      cents: "number",
+      options: "{ through?: string; ref?: string } = {}",
     },
     typed: [
-      ["const totals =", "const totals: Record<string, unknown> ="],
+      ['db.series("till sales"', 'db.series<{ cents: number }, "till">("till sales"'],
+      sure("evening.data.series[0]", ";"),
       sure(".reopened", "[0]"),
       sure("amended.amended", ".count"),
       sure("erased.erased", ".reason"),

@@ -60,13 +60,6 @@ const uses = {
       db.series("ranged", { ranges: { prefetchDays: size, fetch: () => ({ from: 1, to: 100 }) } }).issue(),
   ],
   VALUE_DEPTH: [() => db.queue("mail").add(Array.from({ length: size }).reduce((inner) => [inner], 1))],
-  CLOSING_AMOUNTS: [
-    async () => {
-      const amounts = () => Object.fromEntries(Array.from({ length: size }, (_, index) => [index, 1]));
-      await db.series("counted").issue();
-      return db.series("reports").issueClosing({}, { of: [db.series("counted")], amounts });
-    },
-  ],
   PAGE_ITEMS: [() => db.series("sales").list({ limit: size }), () => db.queue("mail").list({ limit: size })],
   CLAIMS_HELD: [
     () => db.queue("empty").claimMany(size),
@@ -292,6 +285,8 @@ test("every limit that a caller can meet is tried here", () => {
     "ERROR_TEXT_LENGTH",
     // It refuses nothing, and tests/native/backup/halts.rs reaches it.
     "HALTS_KEPT",
+    // A closing writes before it can know, so tests/browser/numbering/issue-closing.test.js tries this.
+    "CLOSING_AMOUNTS",
   ];
   assert.deepEqual(tried.toSorted(), Object.keys(limits).toSorted());
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
+import { readLimits } from "../../support/limits.js";
 
 /** Runs in the tab. */
 async function openShop(store) {
@@ -217,4 +218,17 @@ browserTest("a closing in a series with ranges fetches its own number", async (c
     return (await ranged.issueClosing({}, { of: [receipts], amounts: () => ({}) })).text;
   });
   assert.equal(text, "501");
+});
+
+browserTest("a closing adds up as many amounts as CLOSING_AMOUNTS and refuses one more", async (context) => {
+  const limit = readLimits().CLOSING_AMOUNTS;
+  const seen = await (await shopTab(context)).run(async (limit) => {
+    await sell(1);
+    const named = (length) => ({ amounts: () => ({ ...Array(length).fill(1) }) });
+    return [
+      await codeOf(close(named(limit + 1))),
+      Object.keys((await close(named(limit))).data.totals).length,
+    ];
+  }, limit);
+  assert.deepEqual(seen, ["LIMIT_EXCEEDED", limit]);
 });

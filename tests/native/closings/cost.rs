@@ -22,6 +22,8 @@ fn cost_of_a_day_among(count: usize) -> [usize; 3] {
     let day_of = |index: usize| first_day - jiff::Span::new().days(((count - index) / 250) as i64);
     (shop.books).fill((1..=count).map(|index| sale("A", &day_of(index).to_string(), "1")));
     shop.close();
+    // In a shop the old counters have long left the head, which is written whole.
+    shop.books.store.spill_head();
     shop.sell(2, &[1; 250]);
     shop.books.void("A-20260301-1", None).unwrap();
     let before = shop.books.store.records.clone();
@@ -42,13 +44,8 @@ fn cost_of_a_day_among(count: usize) -> [usize; 3] {
 fn the_closing_of_a_day_costs_the_same_among_many_documents_as_among_few() {
     let (few, many) = (cost_of_a_day_among(2_500), cost_of_a_day_among(many()));
     println!("requests, records scanned, bytes written: {few:?} among few, {many:?} among many");
-    assert_eq!(few[1], many[1]);
-    assert!(many[1] <= 252 && many[0] <= few[0] + 4, "{few:?} {many:?}");
-    // The head is written whole, and may hold more or less of other records.
-    assert!(
-        many[2] <= few[2] + counterfoil::engine::limits::HEAD_BYTES,
-        "{few:?} {many:?}"
-    );
+    assert_eq!((few[0], few[1]), (many[0], many[1]));
+    assert!(many[1] <= 252 && many[2] <= few[2] + 64, "{few:?} {many:?}");
 }
 
 #[test]
