@@ -169,7 +169,6 @@ export const pages = {
     parameters: {
       promise: "Promise<unknown>",
       cents: "number",
-      options: "{ through?: string; ref?: string } = {}",
     },
     typed: [
       ['db.series("till sales"', 'db.series<{ cents: number }, "till">("till sales"'],
