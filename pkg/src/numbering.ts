@@ -1,5 +1,6 @@
 import { type BackupPort, backupPort } from "./backup-port.js";
 import { ChainHandle, targetOfChain } from "./chain.js";
+import { defaultCheck, defaultLink } from "./default-link.js";
 import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
 import type { OpenStore } from "./open-store.js";
@@ -51,12 +52,12 @@ export class NumberingStoreHandle extends StoreHandle<Change, Status> implements
   ): Series<D, F> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
     const chainOf = (chain: object) => targetOfChain(chain, this.#remote);
-    return new SeriesHandle(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
+    return new SeriesHandle<D, F>(this.#remote.create("db.series", [targetOf, chainOf, ...given]));
   }
 
-  chain<V, D>(...given: [name: string, options: Loose<ChainOptions<V, D>>]): Chain<V, D> {
+  chain<V, D>(...given: [name: string, options?: Loose<ChainOptions<V, D>>]): Chain<V, D> {
     const targetOf = (queue: object) => targetOfQueue(queue, this.#remote);
-    return new ChainHandle(this.#remote.create("db.chain", [targetOf, ...given]));
+    return new ChainHandle(this.#remote.create("db.chain", [targetOf, defaultLink, defaultCheck, ...given]));
   }
 }
 
@@ -101,6 +102,12 @@ class SeriesHandle<D, F extends string> implements Series<D, F> {
 
   get [Symbol.toStringTag](): string {
     return "Series";
+  }
+
+  issueClosing(...given: unknown[]): ReturnType<Series<D, F>["issueClosing"]> {
+    const seriesOf = (series: object) =>
+      #remote in series ? series.#remote.duplicateTargetFor(this.#remote) : undefined;
+    return this.#remote.call("series.issueClosing", [seriesOf, ...given]);
   }
 
   issue(...given: Parameters<Series<D, F>["issue"]>): ReturnType<Series<D, F>["issue"]> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use counterfoil::engine::chain::{Append, Appended, Chain, LinkKind, Seed};
 use counterfoil::engine::document::{Document, LinkStub};
 use counterfoil::engine::queue::NewJob;
-use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, Locator, Series};
+use counterfoil::engine::series::{Enqueue, Found, Issue, Issued, IssuedDocument, Locator, Series};
 use counterfoil::engine::{Code, Error, Part, Ruling, View};
 use counterfoil::runtime::commit::{Access, Call, Operation};
 use counterfoil::runtime::numbering::composer;
@@ -14,9 +14,10 @@ use counterfoil::runtime::numbering::composer;
 use crate::app::App;
 use crate::call::{assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::chain_model::{Conduct, Linked, TIMEOUT_MS, Till};
+use crate::personal_model::PersonalPart;
 use crate::series_model::CALENDAR;
 use crate::world::World;
-use crate::{chain_reads, queue_calls, series_calls};
+use crate::{chain_reads, personal_calls, queue_calls, series_calls};
 
 pub const TILLS: [&str; 2] = ["A", "B"];
 
@@ -83,6 +84,9 @@ impl Linking {
         let reference = world.one_in(2).then_some(reference);
         let model = world.chains.tills.entry(till).or_default();
         let (last_seq, last_number) = (model.last_seq(), model.documents[index].len() as i64);
+        let latest = model.documents[index]
+            .last()
+            .map(|(document, _)| named(document));
         let deed = match world.random.u32(..20) {
             0 => Deed::Seed(Seed {
                 key,
@@ -98,6 +102,7 @@ impl Linking {
                 key,
                 data: wrap(value),
                 same_data: same_data(),
+                doc: latest.filter(|_| reference.is_none()),
                 reference,
                 enqueue: enqueue.clone(),
             }),
@@ -109,6 +114,7 @@ impl Linking {
                 Deed::Issue(Issue {
                     key,
                     data: wrap(value).filter(|_| !composes),
+                    personal: wrap(value).filter(|_| world.one_in(2)),
                     compose: composes.then(|| composer(TIMEOUT_MS, Rc::new(compose))),
                     reference,
                     enqueue: enqueue.clone(),
@@ -142,6 +148,12 @@ pub fn any(world: &mut World, app: &Rc<App>) {
     if world.one_in(10) {
         return chain_reads::verify(world, app);
     }
+    if world.one_in(4) {
+        return personal_calls::any(world, app);
+    }
+    if world.one_in(30) && world.chains.tills.values().any(|till| till.last_seq() > 0) {
+        return app.submit(append_without_link(world));
+    }
     let linking = Linking::any(world);
     app.call("add a link".into(), async move |app, handle| {
         let value = linking.value;
@@ -150,12 +162,57 @@ pub fn any(world: &mut World, app: &Rc<App>) {
     });
 }
 
+fn append_without_link(world: &mut World) -> crate::call::Call {
+    let (chain, key) = (
+        world.chains.without_link(),
+        vec![Part::Text(world.pick(&TILLS).into())],
+    );
+    let append = Append {
+        key,
+        ..Append::default()
+    };
+    crate::call::Call::new(
+        "append with the default link".into(),
+        move |view| chain.append(view, &append).map(drop),
+        |world, reply| {
+            let is_halted = world.sequences.halts.is_halted();
+            assert_reply(
+                reply,
+                Err(if is_halted {
+                    Code::Halted
+                } else {
+                    Code::Conflict
+                }),
+            );
+            world.count("default link refused", 1);
+        },
+    )
+}
+
 pub fn check(world: &mut World, call: &Linking, done: Result<Done, Error>) {
     match &call.deed {
         Deed::Issue(issue) => check_issue(world, call, issue, done),
         Deed::Void { number } => check_void(world, call, *number, done),
         Deed::Append(append) => check_append(world, call, append, done),
         Deed::Seed(seed) => check_seed(world, call, seed, done),
+    }
+}
+
+fn named(document: &Document) -> IssuedDocument {
+    let Document {
+        series,
+        key,
+        period,
+        number,
+        text,
+        ..
+    } = document.clone();
+    IssuedDocument {
+        series,
+        key,
+        period,
+        number,
+        text,
     }
 }
 
@@ -180,10 +237,13 @@ fn after_asking(world: &mut World, asked: &[Conduct], done: Result<Done, Error>)
 }
 
 fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Done, Error>) {
-    let documents = &call.model(world).documents[call.index];
+    let documents = &world.chains.tills[call.till].documents[call.index];
     let has_ref = |(known, _): &&(Document, u64)| known.reference == issue.reference;
     if let Some((first, data)) = issue.reference.as_ref().and(documents.iter().find(has_ref)) {
-        if issue.data.is_some() && !is_same_data(call.value, *data) {
+        let part = world.personal.part(first);
+        let is_corrected = first.corrections != Default::default() || part.is_erased();
+        let is_same = issue.data.is_none() || is_same_data(call.value, *data);
+        if !(is_corrected || is_same && part.agrees_with(issue)) {
             return assert_reply(done.map(drop), Err(Code::Conflict));
         }
         let Ok(Done::Issued(Issued {
@@ -194,6 +254,7 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
         else {
             panic!("a known ref was not replayed");
         };
+        assert_eq!(PersonalPart::of(&found.personal), part);
         return assert_eq!((&found.document, unwrap(&found.data)), (first, *data));
     }
     let number = documents.len() as i64 + 1;
@@ -216,6 +277,9 @@ fn check_issue(world: &mut World, call: &Linking, issue: &Issue, done: Result<Do
         (number, data, false)
     );
     assert_stub(&document.links.issue, link);
+    world
+        .personal
+        .give(&document, issue.personal.as_ref().map(|_| call.value));
     call.model(world).documents[call.index].push((document, data));
     assert_eq!(issued.job_id, expect_job(world, call, number));
     world.receipts.note_landed(call.value);
@@ -277,7 +341,9 @@ fn check_append(world: &mut World, call: &Linking, append: &Append, done: Result
             .clone()
             .map(|own| (own, (place, call.value))),
     );
-    let link = model.extend(LinkKind::Append, None, call.value, now_ms);
+    let number = append.doc.as_ref().map(|doc| doc.number);
+    let link = model.extend(LinkKind::Append, number, call.value, now_ms);
+    world.count("append about a document", number.is_some().into());
     assert_eq!(
         (Linked::of(&appended.link), appended.replayed),
         (link, false)

@@ -11,13 +11,18 @@ mod calm;
 mod chain_calls;
 mod chain_model;
 mod chain_reads;
+mod change_calls;
 mod clock_model;
+mod closing_calls;
+mod closing_model;
 mod ending;
 mod fold;
 mod halt_calls;
 mod import_calls;
 mod journal_calls;
 mod journal_model;
+mod personal_calls;
+mod personal_model;
 mod queue_calls;
 mod queue_model;
 mod range_calls;
@@ -46,12 +51,28 @@ const EXPECTED: &[&str] = &[
     "batch with a group's followers",
     "cached number",
     "chain seeded",
+    "append about a document",
     "chain verified",
+    "change followed",
+    "change learnt late",
+    "change refused",
+    "chained personal part amended",
+    "default link refused",
+    "every key verified",
+    "personal part erased",
+    "personal part taken from a job",
     "child freed",
     "child orphaned",
     "clock jump",
     "clock refused",
     "close",
+    "closing caught up",
+    "closing issued",
+    "closing overtaken",
+    "closing put a document off",
+    "closing replayed",
+    "closing took an amount back",
+    "covered sale pruned",
     "crash",
     "death at commit",
     "document imported",
@@ -82,6 +103,7 @@ const EXPECTED: &[&str] = &[
     "refused: Busy",
     "ref with other data",
     "reload",
+    "repeated text refused",
     "sign-out",
     "step skipped",
     "throttle",

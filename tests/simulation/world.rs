@@ -11,9 +11,12 @@ use crate::app::{App, Reports};
 use crate::auditor::Receipts;
 use crate::call::Call;
 use crate::chain_model::ChainModel;
+use crate::change_calls::ChangeModel;
 use crate::clock_model::ClockModel;
+use crate::closing_model::ClosingModel;
 use crate::import_calls::ImportUnderWay;
 use crate::journal_model::JournalModel;
+use crate::personal_model::PersonalModel;
 use crate::queue_calls::{self, QUEUES};
 use crate::queue_model::QueueModel;
 use crate::range_calls::Server;
@@ -40,9 +43,12 @@ pub struct World {
     pub series: [SeriesModel; 2],
     pub journal: JournalModel,
     pub chains: ChainModel,
+    pub changes: ChangeModel,
+    pub personal: PersonalModel,
     pub clock: ClockModel,
     /// The series and text of each document whose void has had a job.
     pub voids_with_jobs: BTreeSet<(String, String)>,
+    pub closings: ClosingModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
     /// The steady time of the latest commit to each sequence, series and queue.
@@ -78,7 +84,10 @@ impl World {
             journal: JournalModel::default(),
             chains: ChainModel::default(),
             voids_with_jobs: BTreeSet::new(),
+            changes: ChangeModel::default(),
+            personal: PersonalModel::default(),
             clock: ClockModel::default(),
+            closings: ClosingModel::default(),
             imports: Vec::new(),
             server: Rc::default(),
             changed_ms: BTreeMap::new(),

@@ -1,4 +1,5 @@
 import type { Chain, LinkStub } from "./chain.js";
+import type { Closing, ClosingOptions, Run } from "./closing.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
@@ -34,10 +35,10 @@ export interface SeriesOptions<F extends string = AnyFields> {
   format?: string;
   /**
    * Fields that the format prints but that do not pick the counter: a prefix, a check digit. One with a
-   * width, as {check:1}, is exactly that wide. Fixed once stored, like `format`.
+   * width, as {check:1}, is exactly that wide.
    */
   extras?: readonly string[];
-  /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. Fixed once stored. */
+  /** "HH:MM" on the wall clock of the series' zone. A moment before it belongs to the day before. */
   dayStartsAt?: string;
   /**
    * `issue` rejects with DATE_SUSPECT when its day is more than this many days after the latest in the whole
@@ -53,8 +54,27 @@ export interface SeriesOptions<F extends string = AnyFields> {
    * With `true` you call `grant`; a `RangeSource` is asked automatically.
    */
   ranges?: true | RangeSource;
+  /**
+   * How the series changes from a given day, oldest first. It stays one series, with one set of refs, seals and
+   * texts. A document goes by the entry in force on its day, and while the period stays, its counter runs on.
+   * The first write stores the entries, and a handle that lacks the later ones follows them all the same.
+   * One whose entries differ gets CONFLICT once a document has used the stored entry.
+   */
+  changes?: readonly SeriesChange[];
   /** Every issue adds a link to this chain, in the same commit. The chain's `by` must be among the series' own. */
   chain?: Chain;
+}
+
+/** What an entry leaves out stays as it was. */
+interface SeriesChange
+  extends Pick<
+    SeriesOptions,
+    "format" | "fiscalYearStart" | "timeZone" | "dayStartsAt" | "extras" | "start"
+  > {
+  /** The first day, as in "2027-07-01". A store that has documents from that day on starts the day after its latest. */
+  from: string;
+  /** Null ends the resets. */
+  period?: NonNullable<SeriesOptions["period"]> | null;
 }
 
 /**
@@ -98,6 +118,11 @@ export interface IssueOptions<D = unknown, F extends string = AnyFields> extends
   /** The document's content: any value that IndexedDB can hold, even a Blob. Later changes to it are not seen. */
   data?: D;
   /**
+   * The part that a customer may ask to have erased. No `link` sees it, so no hash covers it. `erase` takes
+   * it alone, and `amend` can replace it, in a chained document too.
+   */
+  personal?: unknown;
+  /**
    * In place of `data`: builds it from the final number, for a QR code or a payment reference. Not called
    * on a replay. A throw rejects that call with what was thrown, and spends nothing. The rules for a
    * chain's `link` apply to it.
@@ -105,7 +130,7 @@ export interface IssueOptions<D = unknown, F extends string = AnyFields> extends
   compose?(draft: Draft<F>): D | Promise<D>;
   /**
    * Your own id for the document. Issuing it again gives the original back, whatever the new `date`, so
-   * retries are harmless. CONFLICT if the key or `data` differs, or the original was pruned.
+   * retries are harmless. CONFLICT if the key, `data` or `personal` differs, or the original was pruned.
    */
   ref?: string;
   enqueue?: Enqueue<D, F>;
@@ -125,8 +150,10 @@ export interface Doc<D = unknown, F extends string = AnyFields> {
   /** When it was written, by the device's clock. */
   issuedAt: Date;
   ref: string | null;
-  /** Undefined, whatever `D` is, if it was issued with none or has been erased. */
+  /** Undefined, whatever `D` is, if it was issued with none or `erase` has taken it. */
   data: D;
+  /** Only if it was given one, and has not been erased. */
+  personal?: unknown;
   voided: { reason: string; at: Date; misdated?: true; link?: LinkStub } | null;
   /** Only if it was issued in a chain. */
   link?: LinkStub;
@@ -134,7 +161,7 @@ export interface Doc<D = unknown, F extends string = AnyFields> {
   extras?: Extras;
   /** The latest amendment, and how many there have been. */
   amended?: { reason: string; at: Date; count: number };
-  /** Its `data` is then undefined. */
+  /** Its `personal` is then gone, or its `data` if it had no `personal`. */
   erased?: { reason: string; at: Date };
 }
 
@@ -199,6 +226,7 @@ interface ImportRow<D, F extends string> {
   date?: Cell;
   ref?: Cell;
   data?: D;
+  personal?: unknown;
   /** `{ reason }`, a flag such as true, "yes" or 0, or a status such as "Cancelled". */
   voided?: Loose<{ reason: string; at?: DocumentDate; misdated?: boolean }> | Cell;
   key?: Key<F>;
@@ -226,18 +254,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
   iterate(filter?: Loose<ListFilter<F> & { reverse?: boolean }>): AsyncIterableIterator<Doc<D, F>>;
   /** The stored documents of those days, as runs of consecutive numbers in key order. `count` includes the void ones. */
-  summary(filter?: Loose<ListFilter<F>>): Promise<
-    {
-      key: Key<F>;
-      period: string | null;
-      from: number;
-      to: number;
-      firstText: string;
-      lastText: string;
-      count: number;
-      voided: number;
-    }[]
-  >;
+  summary(filter?: Loose<ListFilter<F>>): Promise<Run<F>[]>;
   /**
    * Marks a document void. It stays stored, and its number stays used. With `misdated`, its date no longer
    * counts for any guard and its ref is free, so `{ ref }` cannot name it. A void document can still be marked.
@@ -246,14 +263,21 @@ export interface Series<D = unknown, F extends string = AnyFields> {
     which: Which<F>,
     options: Loose<InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> }>,
   ): Promise<Doc<D, F>>;
-  /** Replaces `data`. Number, text and date stay. CONFLICT if it is void, erased or in a chain. */
+  /**
+   * Replaces `data`, `personal` or both. Number, text and date stay. CONFLICT if the document is void, if
+   * the part was erased, or for the `data` of a chained document.
+   */
   amend(
     which: Which<F>,
-    options: Loose<InTransaction & { data: D; reason: string; enqueue?: Enqueue<D, F> }>,
+    options: Loose<
+      InTransaction & { data?: D; personal?: unknown; reason: string; enqueue?: Enqueue<D, F> }
+    > &
+      ({ data: D } | { personal: unknown }),
   ): Promise<Doc<D, F>>;
   /**
-   * Deletes `data` for good, and every job that `enqueue` made of the document. CONFLICT while one of
-   * those is unfinished. It works on sealed and chained documents too.
+   * Of a document that has `personal`, deletes that alone, at any time, from its jobs too. Of any other, deletes
+   * `data` and every job that `enqueue` made of it, with CONFLICT while one of those is unfinished. It works
+   * on sealed and chained documents too.
    */
   erase(which: Which<F>, options: Loose<InTransaction & { reason: string }>): Promise<Doc<D, F>>;
   /**
@@ -264,6 +288,14 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   seal(
     options: Loose<InTransaction & { through: DocumentDate; key?: PartialKey<F>; confirmDate?: boolean }>,
   ): Promise<void>;
+  /**
+   * A Z report, as a document of this series. It covers each issue, void and amendment in `of` that no
+   * closing of this series has covered, for the keys that agree with `key` in the fields that they share.
+   */
+  issueClosing<S>(
+    key: Key<F>,
+    options: Loose<ClosingOptions<S, F>>,
+  ): Promise<Doc<Closing, F> & { replayed: boolean; jobId: number | null }>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
   unseal(
     options: Loose<InTransaction & { from: DocumentDate; key?: PartialKey<F>; reason: string }>,
@@ -302,8 +334,9 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   }>;
   /**
    * Frees space by deleting from the start of each counter, up to the first document that is not
-   * older than `before` or still has an unfinished job. Counters and refs are kept, and a
-   * misdated document is passed over. `confirmDate` accepts a clock that was DATE_SUSPECT.
+   * older than `before`, still has an unfinished job, or has yet to be covered by a closing. Counters
+   * and refs are kept, and a misdated document is passed over. `confirmDate` accepts a clock that was
+   * DATE_SUSPECT.
    */
   prune(
     options: Loose<{ before: DocumentDate; confirmDate?: boolean }>,

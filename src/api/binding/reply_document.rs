@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 
 use super::reply::{Reply, date, key};
 use crate::engine::Opaque;
-use crate::engine::document::{Document, LinkStub};
+use crate::engine::document::{Document, LinkStub, Personal};
 use crate::platform::value::from_opaque;
 
 /// The fields that every document has.
@@ -40,6 +40,16 @@ pub fn document(document: &Document, data: Option<&Opaque>) -> JsValue {
         document,
         [from_opaque(data), value(&links.issue), value(&links.void)],
     )
+}
+
+pub fn whole_document(fields: &Document, data: Option<&Opaque>, personal: &Personal) -> JsValue {
+    let reply: Reply = document(fields, data).unchecked_into();
+    match personal {
+        Personal::Absent => reply,
+        Personal::Held(value) => reply.with("personal", from_opaque(Some(value))),
+        Personal::Erased(done) => reply.with("erased", act(&done.reason, done.at_ms).into()),
+    }
+    .into()
 }
 
 /// Converts a chained document from a job stored in format 2, which kept the document's data and its

@@ -26,9 +26,11 @@ pub fn reason(reason: &Argument) -> Read<String> {
 }
 
 pub fn when(series: &Series, options: &Fields) -> Read<When> {
+    let date = options.read("date", document_date)?;
     Ok(When {
-        date: options.read("date", document_date)?,
-        label: label(series, options)?,
+        date,
+        // Beside a date, a null period only says that none was given.
+        label: label(series, options)?.filter(|label| !label.is_empty() || date.is_none()),
     })
 }
 
@@ -47,14 +49,17 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
     // A whole document has the parts too, so its other fields are let through.
     let fields = which.fields(&[
         "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
-        "replayed", "jobId", "link", "extras", "amended", "erased",
+        "replayed", "jobId", "link", "extras", "amended", "erased", "personal",
     ])?;
     let parts = match fields.get("ref").is_given() && !fields.get("number").is_given() {
         true => Locator::Ref(reference(&fields.get("ref"))?),
         false => Locator::Parts {
             number: fields.get("number").integer(0)?,
             key: read::key(&series.options.by, &fields.get("key"))?,
-            label: label(series, &fields)?,
+            label: match fields.get("period").value.is_null() {
+                true => Some(String::new()),
+                false => label(series, &fields)?,
+            },
         },
     };
     Ok(Locator::Whole {
@@ -92,15 +97,16 @@ pub fn enqueue(handle: &Handle, target_of: &Function, options: &Fields) -> Read<
 
 /// Reads `extras`: the values themselves, or a function that gives them for a draft.
 pub fn extras(series: &Series, options: &Fields) -> Read<Option<ExtrasSource>> {
-    let (extras, names) = (options.get("extras"), &series.options.extras);
+    let extras = options.get("extras");
     if !extras.is_given() {
         return Ok(None);
     }
+    let names = series.extra_names();
     let Ok(function) = extras.function() else {
-        let values = read::given_key(names, &extras)?;
+        let values = read::given_key(&names, &extras)?;
         return Ok(Some(Rc::new(move |_, _| Ok(values.clone()))));
     };
-    let (names, this) = (names.clone(), options.object().clone());
+    let this = options.object().clone();
     Ok(Some(Rc::new(move |view, document| {
         let (function, this, document) = (function.clone(), this.clone(), document.clone());
         let call = Box::new(move || {
@@ -133,8 +139,12 @@ pub fn text(text: &Argument) -> Read<String> {
 }
 
 fn label(series: &Series, options: &Fields) -> Read<Option<String>> {
+    // What lies in days without a period has a null one, which after a change is not today's.
+    if options.get("period").value.is_null() && series.has_days_without_period() {
+        return Ok(Some(String::new()));
+    }
     let typed = options.read("period", |period| period.label(NAME_LENGTH))?;
     typed
-        .map(|typed| series.label(&typed, &HostLocale))
+        .map(|typed| series.label_unchecked(&typed, &HostLocale))
         .transpose()
 }

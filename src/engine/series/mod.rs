@@ -1,7 +1,9 @@
 //! Series: gapless numbers with a document for each. A method that takes a `View` is a rule, and a
 //! long call is a `Fold`.
 
+mod changes;
 mod clock_guard;
+pub mod closing;
 mod corrections;
 pub(crate) mod counter;
 mod days_ahead;
@@ -20,9 +22,12 @@ pub(crate) mod query;
 pub(crate) mod records;
 mod repeats;
 mod seals;
+mod trail;
 mod unseals;
 mod voiding;
 
+pub use changes::entry::Change;
+pub use corrections::{Amendment, Detach};
 pub use counter::ranges::{Balance, Range, RangeRequest, usual_refill_below};
 pub use counter::restored::drop_ranges;
 pub use definition::{Filter, Place, Series, When};

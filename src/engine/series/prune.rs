@@ -11,6 +11,7 @@ use super::definition::{Filter, Place, Series};
 use super::misdating::Misdating;
 use super::query::chunk::{ChunkReader, ReadLength};
 use super::records::{Address, DocumentRecord, JobId, number_of};
+use super::trail::EventLegs;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
@@ -54,6 +55,7 @@ struct Candidate {
     number: i64,
     jobs: Vec<JobId>,
     is_void: bool,
+    events: EventLegs,
 }
 
 /// What one transaction did.
@@ -165,12 +167,13 @@ impl Pruner {
     fn drop_picked(&self, view: &mut View, picked: &Picked) -> Ruling<PruneProgress> {
         let (series, place) = (&*self.series, &picked.place);
         let mut opened = series.open(view, place)?;
+        let has_trail = series.has_trail(view)?;
+        let address = |number| Address {
+            place: place.clone(),
+            number,
+        };
         let keys = |number| {
-            let address = Address {
-                place: place.clone(),
-                number,
-            };
-            let key = |kind| series.record_key(kind, &address);
+            let key = |kind| series.record_key(kind, &address(number));
             [key(kind::DOCUMENT), key(kind::VOID)]
         };
         // Another tab has voided, corrected or pruned since the scan, so each document is read again.
@@ -191,7 +194,9 @@ impl Pruner {
                 again = Some(Candidate::of(&hit, view.hit(void_key.clone())?.as_ref())?);
             }
             let candidate = again.as_ref().unwrap_or(candidate);
-            if candidate.is_awaited(view)? {
+            if candidate.is_awaited(view)?
+                || has_trail && series.awaits_closing(view, &address(number), &candidate.events)?
+            {
                 next = None;
                 break;
             }
@@ -201,6 +206,7 @@ impl Pruner {
                     .or_default()
                     .push(job.id);
             }
+            candidate.events.delete_versions(view, &document_key);
             view.delete(document_key);
             if candidate.is_void {
                 view.delete(void_key);
@@ -219,6 +225,9 @@ impl Pruner {
             opened.log().append(view, span)?;
         }
         if count > 0 {
+            if has_trail {
+                series.note_pruning(view)?;
+            }
             opened.save_revised(view)?;
         }
         Ok(PruneProgress {
@@ -234,6 +243,7 @@ impl Candidate {
             number: number_of(&document.key)?,
             jobs: jobs_of(document, void)?,
             is_void: void.is_some(),
+            events: EventLegs::of(document, void)?,
         })
     }
 

@@ -59,10 +59,19 @@ impl Feature {
     pub const WIDE_SALTS: Self = Self::new(14, Binds::Everyone);
     /// The clock guard's latest reading of the device's clock.
     pub const CLOCK: Self = Self::new(15, Binds::Nobody);
+    /// The `changes` of a series.
+    pub const CHANGES: Self = Self::new(23, Binds::Numbering);
+    /// A series that notes which documents are issued and changed.
+    pub const TRAIL: Self = Self::new(26, Binds::Numbering);
+    pub const CLOSINGS: Self = Self::new(27, Binds::Numbering);
     /// A card that points at its document. Every build of format 3 knows this feature.
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows this feature.
     pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
+    /// A document, or a job's copy of one, that has a `personal` part.
+    pub const PERSONAL: Self = Self::new(30, Binds::Everyone);
+    /// A chain whose values come from the default `link`.
+    pub const DEFAULT_LINK: Self = Self::new(31, Binds::Numbering);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)
@@ -92,10 +101,15 @@ impl Build {
             Feature::CORRECTIONS,
             Feature::FULL_PAYLOAD,
             Feature::CHAINS,
+            Feature::PERSONAL,
+            Feature::DEFAULT_LINK,
             Feature::HALTS,
+            Feature::TRAIL,
+            Feature::CLOSINGS,
             Feature::WORKFLOWS,
             Feature::SERVER_PAUSES,
             Feature::ERASED_INPUTS,
+            Feature::CHANGES,
             Feature::MANY_PARENTS,
             Feature::WIDE_SALTS,
         ],

@@ -54,6 +54,12 @@ pub fn composer(timeout_ms: i64, compose: Rc<dyn Fn(&Document) -> Returned>) -> 
     })
 }
 
+/// Carries what the app's function `name` threw to [`rejection`].
+pub fn thrown_by(name: &str, thrown: Value) -> Error {
+    let cause: Opaque = Rc::new(Thrown(thrown));
+    Error::with_cause(Code::Aborted, format!("{name} threw."), Some(cause))
+}
+
 /// Turns an error into the value that the call rejects with. If one of the app's functions threw, that
 /// is the value that it threw.
 pub fn rejection(error: Error) -> Value {
@@ -118,9 +124,6 @@ pub async fn verify(
 }
 
 fn copy_answer(name: &str, answer: Returned) -> Ruling<Option<Opaque>> {
-    let answer = answer.map_err(|thrown| {
-        let cause: Opaque = Rc::new(Thrown(thrown));
-        Error::with_cause(Code::Aborted, format!("{name} threw."), Some(cause))
-    })?;
+    let answer = answer.map_err(|thrown| thrown_by(name, thrown))?;
     Ok(value::copy(&answer, &|| format!("What {name} gave"))?)
 }

@@ -31,6 +31,12 @@ const uses = {
     },
   ],
   FORMAT_LENGTH: [() => db.series(`format${size}`, { format: `${"x".repeat(size - 3)}{n}` }).issue()],
+  CHANGES: [
+    () => {
+      const changes = Array.from({ length: size }, (_, index) => ({ from: `${2000 + index}-01-01` }));
+      return db.series(`changed${size}`, { changes }).issue();
+    },
+  ],
   PADDING_WIDTH: [() => db.series(`padded${size}`, { format: `{n:${size}}` }).issue()],
   TEXT_LENGTH: [
     () => db.series("old").import([{ text, number: size }]),
@@ -279,6 +285,8 @@ test("every limit that a caller can meet is tried here", () => {
     "ERROR_TEXT_LENGTH",
     // It refuses nothing, and tests/native/backup/halts.rs reaches it.
     "HALTS_KEPT",
+    // A closing writes before it can know, so tests/browser/numbering/issue-closing.test.js tries this.
+    "CLOSING_AMOUNTS",
   ];
   assert.deepEqual(tried.toSorted(), Object.keys(limits).toSorted());
 });

@@ -33,6 +33,21 @@ browserTest("seals, extras, amendments and erasures are shown", inChromium, asyn
 });
 
 browserTest(
+  "a personal part is shown until it is erased, and the data stays",
+  inChromium,
+  async (context) => {
+    const { app, view, fact, showsFact } = await openBoth(context);
+    await app.run(() => db.series("sales", { format: "S{n}" }).issue({}, { data: 1250, personal: "Roth" }));
+    await view.press("Documents");
+    await view.press("S1");
+    await showsFact("Personal", /^"Roth"$/);
+    await app.run(() => db.series("sales", { format: "S{n}" }).erase("S1", { reason: "Asked" }));
+    await showsFact("Erased", /^.+: Asked$/);
+    assert.deepEqual([await fact("Data"), await fact("Personal")], ["1250", undefined]);
+  },
+);
+
+browserTest(
   "a chain shows its heads and links, which lead to their documents and back",
   inChromium,
   async (context) => {
@@ -141,4 +156,17 @@ browserTest("a stalled queue says why", inChromium, async (context) => {
   await view.press("Queues");
   const says = /paused, because .* signed out\. The next try is at .* The server answered 401/;
   await eventually(async () => says.test((await view.texts(".warning")).join()), true);
+});
+
+browserTest("a series' changes are shown, and its texts from both sides", inChromium, async (context) => {
+  const { app, view } = await openBoth(context);
+  await app.run(async () => {
+    const changes = [{ from: "2025-07-01", format: "B-{n}", dayStartsAt: "04:00" }];
+    const orders = db.series("orders", { format: "A-{n}", changes });
+    for (const date of ["2025-06-30", "2025-07-01"]) await orders.issue({}, { date });
+  });
+  await view.press("Counters");
+  await view.shows(".badge", ["from 2025-07-01: format B-{n}, dayStartsAt 04:00", "no gaps"]);
+  await view.press("Documents");
+  await view.shows("td button", ["B-2", "A-1"]);
 });

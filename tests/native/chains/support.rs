@@ -53,7 +53,9 @@ impl Linker for TextLinker {
     fn link(&self, _: &mut View, entry: &Link, previous: Option<&Link>) -> Ruling<Option<Opaque>> {
         self.calls.update(|calls| calls + 1);
         // Or a link made in the same commit as the one before would not verify.
-        assert!(previous.is_none_or(|link| link.draft.is_none() || link.data.is_none()));
+        assert!(previous.is_none_or(|link| link.kind == LinkKind::Append
+            || link.draft.is_none()
+            || link.data.is_none()));
         match text(&entry.data).as_str() {
             "refuse" => Err(Error::invalid("link refused").into()),
             _ => Ok(value(&(self.value_of)(entry, previous))),
@@ -77,6 +79,40 @@ impl Linker for TextLinker {
 
     fn payload(&self, link: &Link) -> Opaque {
         Rc::new(format!("link {} {}", link.seq, text(&link.value)))
+    }
+}
+
+/// The same, standing in for the default `link`.
+pub struct DefaultLinker(pub TextLinker);
+
+impl Linker for DefaultLinker {
+    fn link(
+        &self,
+        view: &mut View,
+        entry: &Link,
+        previous: Option<&Link>,
+    ) -> Ruling<Option<Opaque>> {
+        self.0.link(view, entry, previous)
+    }
+
+    fn is_default(&self) -> bool {
+        true
+    }
+
+    fn is_same(&self, one: &Option<Opaque>, other: &Option<Opaque>) -> bool {
+        self.0.is_same(one, other)
+    }
+
+    fn bundle(&self, values: &[&Option<Opaque>]) -> Opaque {
+        self.0.bundle(values)
+    }
+
+    fn unbundle(&self, bundle: &Option<Opaque>, index: u32) -> Option<Opaque> {
+        self.0.unbundle(bundle, index)
+    }
+
+    fn payload(&self, link: &Link) -> Opaque {
+        self.0.payload(link)
     }
 }
 
@@ -182,7 +218,7 @@ impl Shop {
             data: value(data),
             reference: reference.map(Into::into),
             same_data: same_text(),
-            enqueue: None,
+            ..Append::default()
         };
         self.run(move |chain, view| chain.append(view, &call))
             .unwrap()
@@ -229,6 +265,10 @@ impl Shop {
         self.walk(verifier, |_| {})
     }
 
+    pub fn verify_every_key(&mut self) -> Verdict {
+        self.walk(Verifier::of_every_key(self.chain.clone()), |_| {})
+    }
+
     /// `between` runs after each transaction.
     pub fn verify_with(
         &mut self,
@@ -264,6 +304,6 @@ pub fn good(checked: i64, unchecked: i64, seeds: &[i64]) -> Verdict {
         checked,
         unchecked,
         seeds: seeds.into(),
-        first_bad: None,
+        ..Verdict::default()
     }
 }

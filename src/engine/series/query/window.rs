@@ -28,13 +28,14 @@ pub(crate) struct Window<'a> {
 impl<'a> Window<'a> {
     pub fn new(view: &mut View, series: &'a Series, query: &Query) -> Ruling<Self> {
         series.zone(view)?;
+        series.check_label(query.filter.label.as_deref(), view.locale())?;
         let mut day = |date: Option<Date>, default| {
             date.map_or(Ok(default), |date| series.stored_day_of(view, date))
         };
         let first_day = day(query.from, Day::FIRST)?;
         let last_day = day(query.to, Day::LAST)?;
-        let mut first_label = series.label_of(first_day);
-        let mut last_label = series.label_of(last_day);
+        let (mut first_label, mut last_label) =
+            series.timeline().labels_between(first_day, last_day);
         if let Some(label) = &query.filter.label {
             if *label > first_label {
                 first_label = label.clone();
