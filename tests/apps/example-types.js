@@ -168,9 +168,11 @@ export const pages = {
     given: openStore,
     parameters: {
       promise: "Promise<unknown>",
+      sale: "cf.IssueOptions",
       cents: "number",
     },
     typed: [
+      ["if (error.code", "if ((error as cf.CounterfoilError).code"],
       ['db.series("till sales"', 'db.series<{ cents: number }, "till">("till sales"'],
       sure("evening.data.series[0]", ";"),
       sure(".reopened", "[0]"),
