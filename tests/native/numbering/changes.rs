@@ -107,6 +107,7 @@ fn list_audit_and_prune_cross_periods_whose_labels_sort_against_time() {
     assert_eq!(texts("2026-06-01", "2026-07-31"), ["Y2026-1", "M202606-1"]);
     assert_eq!(texts("2026-12-01", "2027-12-31"), ["N1", "Y2026-2"]);
     assert_eq!(texts("2026-05-01", "2026-05-31"), ["M202605-1"]);
+    books.store.trusts_clock = true;
     assert_eq!(books.prune("2026-12-01"), 3);
     assert_eq!(books.texts(), ["N1", "Y2026-2"]);
     assert_eq!(books.audit().len(), 4);
