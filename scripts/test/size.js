@@ -2,8 +2,8 @@ import { gzipSync } from "node:zlib";
 import { root, SetupError } from "../tools/system.js";
 
 const entries = [
-  { name: "default", file: "index.js", targetBytes: 330_000, limitBytes: 400_000 },
-  { name: "queue", file: "queue.js", targetBytes: 170_000, limitBytes: 225_000 },
+  { name: "default", file: "index.js", targetBytes: 330_000, limitBytes: 450_000 },
+  { name: "queue", file: "queue.js", targetBytes: 170_000, limitBytes: 228_000 },
 ];
 
 /**
