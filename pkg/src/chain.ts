@@ -4,7 +4,7 @@ import type { Chain } from "./types.js";
 
 const remotes: WeakMap<object, Remote> = new WeakMap();
 
-/** For the `chain` option of a series. */
+/** Gives the wasm `Target` of a chain's handle, so that `db.series` can read its `chain` option. */
 export function targetOfChain(handle: object, receiver: Remote): Target | undefined {
   return remotes.get(handle)?.duplicateTargetFor(receiver);
 }

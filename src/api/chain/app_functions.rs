@@ -16,7 +16,7 @@ use crate::platform::task::Returned;
 use crate::platform::value::{copy, from_opaque};
 use crate::runtime::numbering::{Checker, ask_for_value};
 
-/// A function of the app's, with the options that held it.
+/// One of the app's functions, with the options object that held it, which is its `this` in a call.
 #[derive(Clone)]
 pub struct Callback {
     pub function: Function,
@@ -26,7 +26,7 @@ pub struct Callback {
 #[derive(Clone)]
 pub struct AppLinker {
     pub link: Callback,
-    /// The `check` that goes with the default `link`, if `link` is that.
+    /// The default `check`. Set only when the chain uses the default `link`.
     pub default_check: Option<Callback>,
     pub timeout_ms: i64,
 }
@@ -145,8 +145,8 @@ fn describe(link: &Link, with_value: bool) -> JsValue {
         .into()
 }
 
-/// A copy that the app may change. The original may be waiting to be written, as when `link` adds
-/// to the totals in `previous.value`.
+/// Copies a value before the app sees it. The app may change what it gets, as when `link` adds to the
+/// totals in `previous.value`, and the original may still be waiting to be written.
 fn private(value: &Option<Opaque>) -> JsValue {
     let original = from_opaque(value.as_ref());
     copy(&original, &String::new).map_or(original, |copy| from_opaque(copy.as_ref()))

@@ -29,8 +29,8 @@ use crate::runtime::numbering::{self, fold, rejection};
 
 pub const METHODS: &[Method] = &[DEFINE, APPEND, HEAD, LIST, SEED, VERIFY];
 
-/// The default time for `link` and `compose`. Other calls wait meanwhile, so it lies well below the
-/// default `busyTimeoutMs`.
+/// The default timeout of `link` and `compose`. Other calls wait while those functions run, so the
+/// timeout is well below the default `busyTimeoutMs`.
 pub const LINK_TIMEOUT_MS: i64 = 5_000;
 
 /// The fields of a link. An app may pass a whole link where only some of them are used.
@@ -153,7 +153,8 @@ const SEED: Method = Method {
     body: Body::Rule(Access::Write, |given| {
         let (chain, last) = (chain(given)?, given.argument("last"));
         let ((seq, value), fields) = (known_link(&last)?, last.fields(LINK_FIELDS)?);
-        // The default link would refuse to follow such a value, and a seed is for good.
+        // A seed can never be removed, so refuse a value that the default `link` could not hash when
+        // it makes the next link.
         let linker = &given.subject::<Subject>()?.linker;
         let previous = Reply::new().with("value", from_opaque(value.as_ref()));
         let follow = || {
@@ -215,7 +216,7 @@ const VERIFY: Method = Method {
     }),
 };
 
-/// With no key, or one with no fields, it checks every key.
+/// Builds the verifier for `verify`. If the key is left out or is `{}`, every key is checked.
 fn verifier(given: &Given) -> Read<Verifier> {
     let (chain, given_key) = (chain(given)?, given.argument("key"));
     let known = given.options.read("head", known_link)?;
@@ -305,7 +306,7 @@ fn optional_callback(options: &Fields, name: &'static str) -> Read<Option<Callba
 fn known_link(link: &Argument) -> Read<(i64, Option<Opaque>)> {
     let fields = link.fields(LINK_FIELDS)?;
     let (seq, value) = (fields.get("seq").integer(1)?, fields.get("value"));
-    // A seed is for good, so one whose value was forgotten must not be stored.
+    // A seed can never be removed, so a link whose value the caller forgot is refused.
     if value.value.is_undefined() {
         return Err(value.must_be("that link's value"));
     }

@@ -29,7 +29,7 @@ pub fn when(series: &Series, options: &Fields) -> Read<When> {
     let date = options.read("date", document_date)?;
     Ok(When {
         date,
-        // Beside a date, a null period only says that none was given.
+        // When a date is given, `period: null` means "no period was given", so the date picks one.
         label: label(series, options)?.filter(|label| !label.is_empty() || date.is_none()),
     })
 }
@@ -46,7 +46,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
     if !which.value.is_object() {
         return text(&which).map(Locator::Text);
     }
-    // A whole document has the parts too, so its other fields are let through.
+    // The app may pass a whole document, so all of a document's fields are accepted here.
     let fields = which.fields(&[
         "key", "period", "number", "ref", "series", "text", "date", "issuedAt", "data", "voided",
         "replayed", "jobId", "link", "extras", "amended", "erased", "personal",
@@ -130,7 +130,7 @@ pub fn range(range: &Argument) -> Read<Range> {
     })
 }
 
-/// Reads a document's text. One of digits alone may come as a number.
+/// Reads a document's text. A text that is all digits may be passed as a number.
 pub fn text(text: &Argument) -> Read<String> {
     match text.value.is_string() {
         true => text.raw_text(TEXT_LENGTH),
@@ -139,7 +139,8 @@ pub fn text(text: &Argument) -> Read<String> {
 }
 
 fn label(series: &Series, options: &Fields) -> Read<Option<String>> {
-    // What lies in days without a period has a null one, which after a change is not today's.
+    // A document from a time when the series had no periods has `period: null`. Null must then pick
+    // those days, and not today's period, since a change may have added periods.
     if options.get("period").value.is_null() && series.has_days_without_period() {
         return Ok(Some(String::new()));
     }

@@ -128,7 +128,8 @@ fn data(of: &[Rc<Series>], report: &Report) -> JsValue {
         .into()
 }
 
-/// Made from entries, since setting a field named `__proto__` would lose it.
+/// Builds the totals with `Object.fromEntries`, since assigning would lose an amount named
+/// `__proto__`.
 fn totals(totals: &Totals) -> JsValue {
     let entries = Array::new();
     for (name, sum) in &totals.0 {

@@ -212,7 +212,8 @@ const REFILL: Method = Method {
     body: Body::Task(|given| remaining(given, given.subject::<Subject>()?.source.clone())),
 };
 
-/// Runs one rule, after the handle's imports into the series. It may fail with what the app threw.
+/// Runs one rule, once this handle's imports into the series have finished. If one of the app's
+/// functions throws, the call may reject with what was thrown.
 pub fn in_turn(
     given: &Given,
     access: Access,
@@ -239,7 +240,8 @@ pub(super) fn issued_reply(issued: &Issued) -> JsValue {
         .into()
 }
 
-/// The conflict of a ref that is repeated with other data carries the first document.
+/// Turns an error of `issue` into a rejection. If a ref was repeated with other data, the rejection
+/// carries the ref's first document as `existing`.
 pub(super) fn issue_rejection(error: Error) -> JsValue {
     let existing = Found::in_conflict(&error).map(document);
     let rejection: Reply = rejection(error).unchecked_into();

@@ -16,7 +16,7 @@ use crate::platform::zones::HostLocale;
 use crate::runtime::Handle;
 use crate::runtime::numbering::Supplier;
 
-/// Reads the option. It takes the series and gives it back, with the source's threshold set.
+/// Reads the `ranges` option. Gives back the series, with `refill_below` set if there is a source.
 pub fn read(
     handle: &Handle,
     mut series: Series,

@@ -55,11 +55,11 @@ pub fn same_data() -> SameData {
     }))
 }
 
-/// Compares values, and remembers what it learns of their Blobs. Both maps are keyed by the value
-/// that a call or a row gave, of which each has its own copy.
+/// Compares values, and remembers whether their Blobs matched. Both maps are keyed by the value that a
+/// call or an imported row gave. Each call or row has its own copy, so the keys never clash.
 #[derive(Default)]
 pub struct Comparer {
-    /// The pairs of Blobs on which a verdict still depends, one after the other in an array.
+    /// For each value, the Blobs that are still to be compared, as a flat array of pairs.
     unread: Map,
     verdicts: Map,
 }
@@ -107,7 +107,8 @@ impl Comparer {
 #[derive(Default)]
 struct Comparison {
     pending: Vec<(JsValue, JsValue)>,
-    /// For each object, the set of those that it has been paired with. This ends cycles.
+    /// For each object, the objects that it has been compared with, so that a cyclic value cannot
+    /// loop.
     paired: Map,
     blobs: Array,
 }
@@ -138,7 +139,7 @@ impl Comparison {
         is_new
     }
 
-    /// Compares what two objects are themselves, and lists their parts as pending.
+    /// Compares two objects at the top level only, and adds their members to `pending`.
     fn open(&mut self, one: &JsValue, other: &JsValue) -> bool {
         let tag = type_tag(one);
         if tag != type_tag(other) {
@@ -180,7 +181,7 @@ impl Comparison {
         true
     }
 
-    /// The order of the fields does not count, and one that is `undefined` is as good as absent.
+    /// Queues two objects' fields for comparison. Order is ignored, and `undefined` counts as absent.
     fn pair_fields(&mut self, one: &JsValue, other: &JsValue) {
         for object in [one, other] {
             self.pair_listed(one, other, Object::keys(object.unchecked_ref::<Object>()));
@@ -204,7 +205,8 @@ impl Comparison {
         }
     }
 
-    /// Keys that are objects cannot be looked up in the other map, so they pair in their order.
+    /// Queues two maps' entries for comparison. A key that is an object cannot be looked up in the
+    /// other map, so such keys are paired in the order of their insertion.
     fn pair_entries(&mut self, one: &Map, other: &Map) -> bool {
         let other_keys = Array::from(&other.keys());
         let mut other_objects = other_keys.iter().filter(JsValue::is_object);

@@ -24,7 +24,7 @@ pub struct Append {
     pub doc: Option<IssuedDocument>,
     /// A ref, as `Series::reference` gives it.
     pub reference: Option<String>,
-    /// Tells a repeat of `reference` from another link under it.
+    /// Compares data, to tell a true repeat from a different link that reuses `reference`.
     pub same_data: SameData,
     pub enqueue: Option<Enqueue>,
 }
@@ -131,7 +131,8 @@ impl Chain {
         let known = self.find(view, &key, seed.seq)?;
         if seed.seq <= head.last || known.is_some() {
             if known.is_some_and(|known| self.linker.is_same(&known.value, &seed.value)) {
-                // An older copy of the store, put back over this one, leaves links above the head.
+                // Putting an older copy of the store back over this one can leave links above the
+                // chain's head. Move the chain's head up to the seeded link.
                 if seed.seq > head.last {
                     let stem = self.stem(view, kind::CHAIN, &key);
                     table::save(
@@ -235,7 +236,8 @@ impl Tip<'_> {
             true => Some(chain.linker.bundle(&[&link.value, &link.data])),
             false => link.value.clone(),
         };
-        // The link is inserted, so that a head that was set back cannot overwrite one.
+        // `insert` fails on an existing key, so even if the chain's head was set back, no link is
+        // overwritten.
         let link_key = chain.link_key(view, &self.key, link.seq);
         view.insert(link_key, link.clone(), value);
         let head = Head {

@@ -1,5 +1,5 @@
-//! Where a series meets its chain. A document's record holds only its link's `seq` and time; the
-//! value lies in the link.
+//! How a series adds links to its chain, and reads them back. A document's record holds only its
+//! link's `seq` and time. The link's value is stored in the link's own record.
 
 use std::rc::Rc;
 
@@ -34,7 +34,8 @@ impl Series {
         Ok(())
     }
 
-    /// Refuses a handle that would write around the series' chain.
+    /// Refuses a handle that lacks the chain that the series has used, since its writes would miss
+    /// that chain.
     pub(crate) fn check_chain(&self, view: &mut View) -> Ruling<()> {
         let own = self.chain.as_ref().map(|chain| &chain.name);
         match chain_of(view, &self.name)? {
@@ -97,7 +98,8 @@ impl Series {
         Ok(())
     }
 
-    /// The keys of the links of a document's issue and void, each without its kind.
+    /// The storage keys of the links of a document's issue and void. Each lacks its first part, which
+    /// is the kind of record.
     pub(crate) fn link_keys(
         &self,
         view: &mut View,

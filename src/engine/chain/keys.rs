@@ -1,8 +1,8 @@
 //! Where a key's chain is stored.
 //!
-//! Series may write one till as `1`, `"01"` or `"１"`, and must still share its chain. A chain lies
-//! under the key of its first link. If that key is not in its usual form, a record under the usual
-//! form points at it.
+//! Different series may spell the same till as `1`, `"01"` or `"１"`, and must still share one chain. A
+//! chain is stored under the key as its first link spelled it. If that spelling is not the usual form
+//! (see `usual_form`), a record under the usual form points to it.
 
 use super::link::Head;
 use crate::engine::counters::key_value::{from_text, without_lookalikes};
@@ -20,7 +20,8 @@ codec! { struct FirstKey { 0 } }
 
 impl Record for FirstKey {}
 
-/// What the keys of a chain's records of that kind begin with. Letter case and spaces do not count.
+/// The prefix of the storage keys of a chain's records of one `kind`. Text values are folded, so that
+/// letter case and spacing make no difference.
 pub(super) fn stem(kind: &str, chain: &str, key: &[Part], locale: &dyn Locale) -> Key {
     let add = |stem: Key, value: &Part| match value {
         Part::Text(text) => stem.text(&fold(text, locale)),
@@ -29,8 +30,8 @@ pub(super) fn stem(kind: &str, chain: &str, key: &[Part], locale: &dyn Locale) -
     key.iter().fold(Key::new(kind).text(chain), add)
 }
 
-/// The key under which the chain of a whole `key` lies, or will begin. A key that has a chain under
-/// its own values costs no read beyond the head.
+/// The spelling of a complete `key` under which its chain is stored, or will be. If the chain is
+/// stored under the spelling given, only the chain's head is read.
 pub(super) fn stored_key(view: &mut View, chain: &str, key: &[Part]) -> Ruling<Vec<Part>> {
     let locale = view.locale();
     let head_stem = |key: &[Part]| stem(kind::CHAIN, chain, key, locale);
@@ -62,7 +63,8 @@ pub(super) fn note_first_key(view: &mut View, chain: &str, key: &[Part]) {
     }
 }
 
-/// The values without lookalikes, and without the zeros that a format may pad them with.
+/// A key's usual form: its values with lookalike characters replaced, such as `１` by `1`, and without
+/// the leading zeros that a format may pad them with.
 fn usual_form(key: &[Part], locale: &dyn Locale) -> Vec<Part> {
     let unpadded = |value: Part| match &value {
         Part::Text(text) => match fold(text, locale).trim_start_matches('0') {

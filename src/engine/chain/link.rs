@@ -1,4 +1,5 @@
-//! The records of a chain: its head for each key, and its links.
+//! The records of a chain. Each key has its links, and one record, the chain's head, that holds the
+//! `seq` of its first and last link. The chain's head is not the store's head record.
 
 use super::Chain;
 use super::keys::{stem, stored_key};
@@ -16,7 +17,8 @@ pub struct Link {
     /// Each field's name and value, in the order of `by`.
     pub key: Vec<(String, Part)>,
     pub seq: i64,
-    /// The `seq` of the link before it, or 0. Only a seed may lie more than one above that.
+    /// The `seq` of the previous link, or 0 for the first. Only a seed's `seq` may exceed
+    /// `follows + 1`.
     pub follows: i64,
     pub at_ms: i64,
     pub kind: LinkKind,
@@ -25,8 +27,9 @@ pub struct Link {
     pub draft: Option<Draft>,
     pub reason: Option<String>,
     pub value: Option<Opaque>,
-    /// What `append` was given, or a seed's `doc`. A document's data is here only while the app is
-    /// asked about it, so that erasing the document leaves no copy.
+    /// The data given to `append`, or a seed's `doc`. For an issue or a void, this holds the
+    /// document's data only while the app computes or checks the value. That data is never stored in
+    /// the link, so erasing the document leaves no copy.
     pub data: Option<Opaque>,
 }
 
@@ -48,7 +51,8 @@ codec! { enum LinkKind { 0 => Issue, 1 => Void, 2 => Append, 3 => Seed } }
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draft(pub Document);
 
-/// Stored under `["c", chain, ...folded key, 0]`: the `seq` of the first link and of the last.
+/// The chain's head for one key: the `seq` of its first link and of its last. Stored under
+/// `["c", chain, ...folded key, 0]`.
 #[derive(Clone, Copy)]
 pub struct Head {
     pub first: i64,
@@ -113,7 +117,8 @@ impl Chain {
         }
     }
 
-    /// Asks for the head and, where a forecast remembers that, for the latest link in the same round.
+    /// Requests the chain's head. If that is already known, as it may be in a forecast, this also
+    /// requests the latest link, so that one round of reads fetches both.
     pub(super) fn want_head(&self, view: &mut View, key: &[Part]) {
         let head_key = table::counter_key(&self.stem(view, kind::CHAIN, key));
         if let Ok(Some(head)) = view.get::<Head>(&head_key) {
@@ -121,7 +126,8 @@ impl Chain {
         }
     }
 
-    /// The key that the methods below take, for a whole key as a caller gave it.
+    /// Turns a complete key, as a caller spelled it, into the stored spelling that the methods below
+    /// take.
     pub(super) fn stored_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
         self.admit(view)?;
         stored_key(view, &self.name, key)

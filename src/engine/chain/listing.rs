@@ -16,7 +16,7 @@ use crate::engine::{Key, Part, Ruling, Scan, View};
 pub struct LinkQuery {
     /// The leading values of a key.
     pub key: Vec<Part>,
-    /// The lowest wanted, for each key and in either direction.
+    /// The lowest `seq` to list. The limit applies to each key, and in both directions.
     pub from_seq: i64,
     pub limit: usize,
     pub after: Option<String>,

@@ -1,5 +1,6 @@
-//! Chains: for each key an append-only list of links, whose values the app derives from the link
-//! before. A link is added in the commit that reads its chain's head, so a chain cannot fork.
+//! Chains. A chain has an append-only list of links for each key, and the app derives each link's
+//! value from the previous link. One transaction reads the chain's head and adds the link, so a chain
+//! cannot fork.
 
 mod adding;
 mod documents;
@@ -58,7 +59,7 @@ pub trait Linker {
         entry: &Link,
         previous: Option<&Link>,
     ) -> Ruling<Option<Opaque>>;
-    /// Whether it is the default `link`, and not the app's own.
+    /// Whether the chain uses the default `link` rather than one of the app's own.
     fn is_default(&self) -> bool {
         false
     }
@@ -102,8 +103,8 @@ impl Chain {
         Err(changed("chain", &self.name, option, &value).into())
     }
 
-    /// Refuses a handle that would mix the default `link` with the app's own, as one would that left
-    /// `link` out by mistake.
+    /// Refuses a handle that would mix the default `link` and the app's own in one chain. This catches
+    /// a handle that left `options.link` out by mistake.
     pub fn check_linker(&self, view: &mut View) -> Ruling<()> {
         let definitions = definitions::get(view)?;
         let Some(definition) = definitions.definition(Kind::Chain, &self.name) else {

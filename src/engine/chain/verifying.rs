@@ -23,7 +23,7 @@ pub struct Verdict {
     pub unchecked: i64,
     pub seeds: Vec<i64>,
     pub first_bad: Option<i64>,
-    /// The key of `first_bad`, where every key was checked.
+    /// The key whose chain holds `first_bad`. Set only when `verify` was asked to check every key.
     pub bad_key: Option<Vec<(String, Part)>>,
 }
 
@@ -42,7 +42,7 @@ pub struct Verifier {
     spelling: Option<Vec<(String, Part)>>,
     /// The `seq` and the value of a link that is known from elsewhere.
     known: Option<(i64, Option<Opaque>)>,
-    /// The head's `seq` when the walk began. Links added since are left out.
+    /// The `seq` in the chain's head when verifying began. Links added since then are not checked.
     through: Option<i64>,
     read_length: ReadLength,
     /// The links that are read but not yet checked, the next one last. A link whose data is gone
@@ -120,7 +120,8 @@ impl Verifier {
         }
     }
 
-    /// Reads the next links, and gives a copy of the verifier in which they wait. Send it as a scan.
+    /// Reads the next links, and gives a copy of the verifier with those links in `waiting`. The rule
+    /// scans, so the caller must run it with `Access::Scan`.
     pub fn read(&self, view: &mut View) -> Ruling<Self> {
         let mut next = match self.scope {
             Scope::Single => return self.read_links(view),
@@ -150,7 +151,8 @@ impl Verifier {
         Ok(next)
     }
 
-    /// The next key that has a head or a link. Either alone shows that the other was lost.
+    /// The next key that has a chain's head or a link. Both are searched, so that a key is still
+    /// checked when its links or its chain's head have been lost.
     fn next_key(&self, view: &mut View) -> Ruling<Option<Vec<Part>>> {
         let chain = &*self.chain;
         let [heads, links] = [kind::CHAIN, kind::LINK].map(|kind| {
@@ -257,7 +259,7 @@ impl Verifier {
         Ok(next)
     }
 
-    /// Walks on to the next waiting link that the app must check. Then call `note`.
+    /// Gives the next waiting link that the app must check. Pass the app's answer to `note`.
     pub fn next_check(&mut self) -> Option<Check> {
         loop {
             let (entry, can_check) = self.waiting.pop()?;
@@ -282,8 +284,8 @@ impl Verifier {
     }
 }
 
-/// Gives `link` the data of its document. False if that was pruned or erased. It fails unless the
-/// document is stored as the link describes it, and points back at the link.
+/// Puts the data of the link's document into `link`. Gives false if the data was pruned or erased.
+/// Fails unless the stored document matches the link's draft and points back at the link.
 fn read_document(
     view: &mut View,
     readers: &mut Vec<Series>,

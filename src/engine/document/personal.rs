@@ -1,7 +1,7 @@
 //! The part of a document that a customer may ask to have erased.
 //!
-//! It shares the record of the document's data, so it costs no request. While a record holds it, the
-//! record's value is the pair of both.
+//! The personal part is stored in the same record as the document's data, so it costs no extra
+//! request. The record's value is then a pair of the data and the personal part.
 
 use super::Correction;
 use crate::engine::store::codec::{Codec, Reader};
@@ -15,7 +15,7 @@ pub enum Personal {
     #[default]
     Absent,
     Held(Opaque),
-    /// The data is still there. `Corrections::erased` is only for a document that has lost that.
+    /// Only the personal part was erased. Erasure of the data is noted in `Corrections::erased`.
     Erased(Correction),
 }
 
@@ -40,7 +40,7 @@ impl Personal {
         }
     }
 
-    /// The value of a record that holds `data` and this.
+    /// The value to store for a document: `data`, paired with the personal part if there is one.
     pub(crate) fn pack(&self, data: Option<Opaque>, locale: &dyn Locale) -> Option<Opaque> {
         match self.value() {
             Some(value) => Some(locale.pair([data, Some(value.clone())])),
@@ -48,7 +48,7 @@ impl Personal {
         }
     }
 
-    /// Marks the record that has just been written with what `pack` gave.
+    /// Adds the `PersonalMark` to a record that has just been written with the value from `pack`.
     pub(crate) fn mark<T: Record>(&self, view: &mut View, key: &Key) -> Ruling<()> {
         let mark = match self {
             Self::Absent => return Ok(()),

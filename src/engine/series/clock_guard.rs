@@ -32,7 +32,8 @@ const FIRST_PLAUSIBLE_YEAR: i32 = 2020;
 const COUNTERS_TRIED: usize = 16;
 const CONFIRM_IT: &str = "If a person finds it right, repeat the call with confirmDate";
 
-/// An addition of the header. A store whose header lacks it goes by the dates of its documents.
+/// The latest time that the clock guard accepted, kept as an addition to the header. If the header has
+/// no reading, the guard uses the dates of the stored documents instead.
 struct Reading {
     /// `None` until the clock first gives a date.
     latest_ms: Option<i64>,
@@ -40,7 +41,8 @@ struct Reading {
 
 codec! { struct Reading { latest_ms } }
 
-/// Tells a new store from one that an earlier release filled. Call it before a series is first defined.
+/// Gives a store with no series an empty reading, which tells it apart from a store that an earlier
+/// release filled with documents. Call this before a series is first defined.
 pub(super) fn begin(view: &mut View) -> Ruling<()> {
     if reading(view)?.is_none() && definitions::get(view)?.all(Kind::Series).next().is_none() {
         save(view, Some(&Reading { latest_ms: None }))?;
@@ -64,7 +66,8 @@ impl Series {
         }
         let (today, reading) = (self.today(view)?, reading(view)?);
         let accepted = self.day_read(view, reading.as_ref())?;
-        // Only a person may move the reading back, or a clock could creep back a day at a time.
+        // The reading moves back only when a person confirms the date. Otherwise a wrong clock could
+        // creep back one day at a time.
         let has_moved = accepted < Some(today) || is_confirmed && accepted != Some(today);
         if has_moved && intent == Intent::Write {
             let latest_ms = Some(view.now());
@@ -73,8 +76,9 @@ impl Series {
         Ok(())
     }
 
-    /// Guards an `advance` that leaves its period to the clock. On a wrong clock it would move another
-    /// period's counter, and the right one would then repeat the numbers that were to be skipped.
+    /// Checks the clock for an `advance` that gives neither a date nor a period. With a wrong clock,
+    /// the call would move another period's counter, and the right counter would then issue the
+    /// numbers that were meant to be skipped.
     pub(super) fn check_clock_for_period(&self, view: &mut View) -> Ruling<()> {
         match view.trusts_clock() || !self.timeline().has_periods() {
             true => Ok(()),
@@ -121,7 +125,8 @@ impl Series {
         self.refuse_clock_far_from(view, latest, accepted, way_out)
     }
 
-    /// `accepted` is the day of the guard's reading, and `latest` is that day or what stands in for it.
+    /// Refuses today's date if it is too far from `latest`. `accepted` is the day of the guard's
+    /// reading. `latest` is the same day or, if there is no reading, a day taken from the documents.
     fn refuse_clock_far_from(
         &self,
         view: &mut View,
@@ -130,7 +135,8 @@ impl Series {
         way_out: &str,
     ) -> Ruling<()> {
         let today = self.today(view)?;
-        // The guard accepts such a year only from a person, who need not be asked again.
+        // A reading before `FIRST_PLAUSIBLE_YEAR` can only have been confirmed by a person, so the
+        // guard does not ask about such a year again.
         let is_too_early = |day: Day| day.civil().year < FIRST_PLAUSIBLE_YEAR;
         let is_reset = is_too_early(today) && !accepted.is_some_and(is_too_early);
         let most_ahead = self
@@ -181,7 +187,8 @@ impl Series {
     fn latest_day_issued(&self, view: &mut View) -> Ruling<Option<Day>> {
         let mut latest = None;
         for (_, key) in last_documents(view)? {
-            // An import may bring its own times of issue, and a misdated void disowns its time.
+            // Skip imported documents, whose time of issue may come from the import, and misdated
+            // ones, whose time is known to be wrong.
             let is_imported = (view.hit(key.clone())?)
                 .is_some_and(|hit| hit.read::<DocumentRecord>().is_ok_and(|it| it.is_imported));
             if !is_imported && !is_misdated(view, &key)? {

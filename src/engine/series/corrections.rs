@@ -20,7 +20,7 @@ use crate::engine::{Code, Error, Opaque, Ruling, View, queue};
 #[derive(Default)]
 pub(crate) struct History {
     pub corrections: Corrections,
-    /// The jobs that amendments added, as far as they may still be stored.
+    /// The jobs that amendments added. Each amendment drops the ids of jobs that are no longer stored.
     jobs: Vec<JobId>,
 }
 
@@ -149,8 +149,8 @@ impl Series {
         self.erase_with(view, which, reason, &Detach::default())
     }
 
-    /// Takes the personal part of a document that has or had one, and else the data. Erasing a
-    /// document again keeps the first reason.
+    /// Erases the personal part if the document has or had one, and otherwise erases the data. Erasing
+    /// a document again keeps the first reason.
     pub fn erase_with(
         &self,
         view: &mut View,

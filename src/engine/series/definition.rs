@@ -31,7 +31,8 @@ pub struct Series {
     pub refill_below: Option<i64>,
     /// The chain that this handle adds its links to. See `join`.
     pub(crate) chain: Option<Rc<Chain>>,
-    /// The format that the series began with. Keys are known and sealed by how it prints them.
+    /// The series' original format. Known keys and seals are stored as this format prints the key,
+    /// even after a change of format.
     pub(crate) format: Format,
     pub dates_seen: DatesSeen,
     /// The eras that this handle's own options give.
@@ -43,7 +44,8 @@ pub struct Series {
     agreed: RefCell<Option<Agreed>>,
 }
 
-/// A stored definition that this handle has nothing to add to. It spares each call the decoding.
+/// The stored definition, cached once it is known to match this handle's options. While the stored
+/// bytes stay the same, `admit` need not decode them again.
 struct Agreed {
     bytes: Vec<u8>,
     zone: Rc<str>,
@@ -103,8 +105,9 @@ impl Series {
         self.timeline().label(typed, locale)
     }
 
-    /// Like `label`, for a call that has yet to see the store, whose changes this handle may lack. A
-    /// label of any kind of period is let through, and the call's rule checks it.
+    /// Like `label`, for use before the call has read the store. The store may hold changes that this
+    /// handle lacks, so a label of any kind of period is accepted here. The call's rule checks it
+    /// later.
     pub fn label_unchecked(&self, typed: &str, locale: &dyn Locale) -> Result<String, Error> {
         self.label(typed, locale).or_else(|error| {
             let read = |period| {
@@ -169,8 +172,9 @@ impl Series {
         Counters::new(self.clone(), prefix, filter.label)
     }
 
-    /// The signature of a key whose texts another key could print too, as ("a-b", "c") and
-    /// ("a", "b-c") do. One store refuses the second of them; between stores, the server must.
+    /// The key's signature, if another key could print the same texts, as ("a-b", "c") and ("a",
+    /// "b-c") do. Within one store the second such key is refused. Across stores, the range server
+    /// must refuse it.
     pub fn contested_signature(&self, key: &[Part], locale: &dyn Locale) -> Option<String> {
         let signature = self.format.signature(key, locale);
         (key.len() > 1 && !self.format.has_one_split(&signature, locale)).then_some(signature)
@@ -237,7 +241,7 @@ impl Series {
         self.options.max.unwrap_or(MAX_SAFE_INTEGER)
     }
 
-    /// What the keys of one counter's records of that kind begin with.
+    /// The prefix of the storage keys of one counter's records of the given `kind`.
     pub(crate) fn stem(&self, kind: &str, place: &Place) -> Key {
         prefix(kind, &self.name, &place.key).text(&place.label)
     }
@@ -290,7 +294,8 @@ impl Series {
                 self.store_options(view, &own)?;
                 if let Some(changes) = unstored {
                     self.store_changes(view, &changes)?;
-                    // The handle must see its entries stored, to know later that they were replaced.
+                    // Reconcile again, so that the handle notes the revision that holds its entries.
+                    // It needs that revision to notice later that they were replaced.
                     self.reconcile_changes(view, &zone)?;
                 }
             }

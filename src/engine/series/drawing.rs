@@ -1,4 +1,4 @@
-//! The next number of a counter and its text, with every reason to refuse them.
+//! Drawing a counter's next number and printing its text, with the checks that can refuse either.
 
 use super::changes::era::Era;
 use super::counter::span_log::Span;

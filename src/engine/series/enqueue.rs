@@ -1,4 +1,5 @@
-//! The jobs that `enqueue` makes of a document. They point at it, and run in the order of their adding.
+//! The jobs that `enqueue` adds for a document. Each job points at the document's record, and one
+//! document's jobs run in the order in which they were added.
 
 use std::rc::Rc;
 

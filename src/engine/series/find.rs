@@ -20,8 +20,8 @@ pub enum Locator {
     Text(String),
     /// A ref, as [`Series::reference`] gives it.
     Ref(String),
-    /// A counter and a number. With no label, the period is today's. The empty label is that of
-    /// days without a period, or today's in a series that has no such days.
+    /// A counter and a number. A `label` of `None` means today's period. An empty label means the days
+    /// that have no period, or today's period if the series has no such days.
     Parts {
         key: Vec<Part>,
         label: Option<String>,
@@ -240,7 +240,8 @@ impl Series {
 }
 
 impl TextRead<'_> {
-    /// A format may print more of the date than its period needs, and that must be right too.
+    /// Whether the date and the extras in the text match the document. A format may print more of the
+    /// date than the period needs, so finding the counter and the number is not enough.
     fn fits(&self, document: &Document, record: &DocumentRecord, locale: &dyn Locale) -> bool {
         self.parsed
             .date
@@ -248,8 +249,10 @@ impl TextRead<'_> {
             && self.parsed.has_extras(&document.extras, locale)
     }
 
-    /// A counter runs on through a new format, so its number 7 may be "A-7" or "B-7", but not both.
-    /// An imported text of an older format also answers, loosely, to what its era would have printed.
+    /// Whether the document's text was printed in this era's format. A counter continues through a
+    /// change of format, so its number 7 may be "A-7" or "B-7", and only the real text may find it. As
+    /// an exception, a loose search also finds an imported document by the text that its era would
+    /// have printed.
     fn is_in_format_of(
         &self,
         Address { place, number }: &Address,

@@ -22,9 +22,9 @@ pub struct Issue {
     /// A ref, as [`Series::reference`] gives it.
     pub reference: Option<String>,
     pub data: Option<Opaque>,
-    /// The part that `erase` takes alone, and that no link covers.
+    /// The personal part. `erase` removes it and keeps `data`, and no chain link includes it.
     pub personal: Option<Opaque>,
-    /// Tells a repeat of `reference` from another document under it.
+    /// Compares data, to tell a true repeat from a different document that reuses `reference`.
     pub same_data: SameData,
     /// Builds the data from the final number, in place of `data`.
     pub compose: Option<Composer>,
@@ -118,7 +118,8 @@ impl Series {
             personal: Personal::of(call.personal.clone()),
         };
         let completed = self.compose_and_link(view, &mut found, call.compose.as_ref());
-        // A rehearsal cannot ask the app, and must still come to what the job reads.
+        // A rehearsal cannot ask the app, so it ignores a stop here and goes on to find which records
+        // the job will need.
         if !view.is_rehearsal() {
             completed?;
         }

@@ -1,7 +1,8 @@
 //! Misdated documents, whose dates no longer count for `chronological` or for either date guard.
 //!
-//! A counter's `latest` must stay, since `list` searches by it. So once a counter has a misdated
-//! document, an addition holds the latest day that does count.
+//! A misdated void cannot lower a counter's `latest`, since `list` relies on it to search. So a
+//! counter with a misdated document gets an addition, which holds the latest day of its other
+//! documents.
 
 use super::counter::span_log::{Cause, Span};
 use super::counter::state::{Counter, OpenCounter};
@@ -18,8 +19,8 @@ use crate::engine::{Error, Key, Ruling, View};
 #[derive(Default)]
 pub(crate) struct Misdating {
     pub is_misdated: bool,
-    /// The job that the marking added, if the document was void already and so has its void's job
-    /// too.
+    /// The job that was added when an already void document was marked as misdated. The void's record
+    /// holds the job of the original void.
     pub job: Option<JobId>,
 }
 
@@ -41,7 +42,7 @@ struct Recounted {
 codec! { struct Recounted { is_set, latest } }
 
 impl Counter {
-    /// The latest day that counts, and whether the counter has a misdated document.
+    /// The latest day of the counter's documents that are not misdated, and whether any is misdated.
     pub(crate) fn counted_in(hit: &Hit) -> Result<(Option<Day>, bool), Error> {
         let recounted: Recounted = hit.addition::<Self, _>(Feature::MISDATING)?;
         Ok(match recounted.is_set {

@@ -1,6 +1,6 @@
 //! Pruning: a scan picks a counter's oldest documents, and a short write drops them.
 //!
-//! It walks the keys of documents and not the counters, so a counter that is empty costs nothing.
+//! Pruning walks the keys of documents rather than the counters, so an empty counter costs nothing.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -67,7 +67,7 @@ pub struct PruneProgress {
 }
 
 impl Pruner {
-    /// A period in `filter` counts only beside a whole key.
+    /// The period in `filter` is applied only if the filter also gives a complete key.
     pub fn new(series: Rc<Series>, filter: &Filter, before: Date) -> Self {
         let stem = series.documents_stem(&filter.key, filter.label.as_ref());
         Self {
@@ -107,7 +107,8 @@ impl Pruner {
             hit.read::<DocumentRecord>()
                 .is_ok_and(|record| record.day >= before)
         };
-        // Where a recent document may be a misdated one, it does not show that the rest are recent.
+        // A recent document normally ends the read. If the counter has misdated documents, the recent
+        // date may be a wrong one, and old documents may still follow.
         let is_far_enough = |hit: &Hit| !opened.has_misdated && is_recent(hit);
         let mut reader = ChunkReader::new(self.read_length);
         let chunk = reader.read(view, series, place, *number, is_far_enough)?;

@@ -66,8 +66,8 @@ impl Series {
         self.stem(kind, &address.place).number(address.number)
     }
 
-    /// What the keys of the documents under a key's leading values begin with. The period's label
-    /// narrows that only after a whole key.
+    /// The prefix of the storage keys of all documents whose key begins with the values `key`. `label`
+    /// narrows the prefix to one period, but only if `key` is complete.
     pub(crate) fn documents_stem(&self, key: &[Part], label: Option<&String>) -> Key {
         let stem = prefix(kind::DOCUMENT, &self.name, key);
         match label.filter(|_| key.len() == self.options.by.len()) {

@@ -17,7 +17,8 @@ pub struct SameData(pub Rc<Comparison>);
 
 type Comparison = dyn Fn(&mut View, &Opaque, &Opaque) -> Ruling<bool>;
 
-/// By default a value is the same only as itself, so a caller that forgets to compare loses no sale.
+/// By default, two values match only if they are the same object. A caller that forgets to supply a
+/// comparison then gets a conflict, rather than losing a sale as a false repeat.
 impl Default for SameData {
     fn default() -> Self {
         Self(Rc::new(|_, given, stored| Ok(Rc::ptr_eq(given, stored))))
@@ -25,7 +26,8 @@ impl Default for SameData {
 }
 
 impl SameData {
-    /// Whether a call that gives `given` repeats the one that stored `stored`. One with no data does.
+    /// Whether a call with the data `given` repeats the call that stored `stored`. A call that gives
+    /// no data always counts as a repeat.
     pub(crate) fn is_repeat(
         &self,
         view: &mut View,

@@ -1,4 +1,5 @@
-//! Seals, which close days for the keys that begin a certain way, and unseals, which open them again.
+//! Seals and unseals. A seal closes days for every key that begins with the given values, and an
+//! unseal opens them again.
 //!
 //! A key is sealed through the furthest day that any of its seals reaches, each cut back by the
 //! unseals that came after it. So a seal needs to know only how many unseals came before it, and
@@ -24,8 +25,8 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Key, Part, Record, Ruling, View};
 
-/// An addition of the definition. It tells which records of seals can exist, so that a sale reads no
-/// others.
+/// An addition to the series' definition that says which seal records can exist, so that a sale reads
+/// only those.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Sealing {
     /// Bit n is set if some seal names n values of the key.
@@ -36,8 +37,8 @@ struct Sealing {
 codec! { struct Sealing { key_lengths, has_unseals } }
 
 /// The seals of one list of values, oldest first, stored under `["nc", series, ...folded values]`.
-/// Each has the count of unseals that came before it, and its last day. A seal is dropped once a
-/// later one reaches as far, so the days fall.
+/// Each seal is the count of unseals that came before it, and its last day. A seal is dropped once a
+/// later one reaches as far, so each seal in the list ends earlier than the one before it.
 #[derive(Clone, Default)]
 struct Seals(Vec<(u32, Day)>);
 
@@ -227,7 +228,8 @@ impl Series {
             })
     }
 
-    /// The last sealed day of the folded `key`, by the seals and unseals of any of its beginnings.
+    /// The last sealed day of the folded `key`, going by the seals and unseals of every prefix of the
+    /// key.
     fn reach(&self, view: &mut View, sealing: Sealing, key: &[Part]) -> Ruling<Option<Day>> {
         let lengths = (0..=key.len()).filter(|&length| sealing.has_length(length));
         let records =
@@ -244,8 +246,8 @@ impl Series {
         Ok(reach.filter(|&day| day >= Day::FIRST))
     }
 
-    /// The values that seals are stored under. They are folded because a seal must bind a key however
-    /// either was typed, and may come before the key's first use.
+    /// The values that seals are stored under. They are folded because a seal must apply however the
+    /// seal's key or the document's key was typed, and a key may be sealed before its first use.
     fn folded(&self, view: &View, key: &[Part]) -> Vec<Part> {
         let fold = |field| Part::Text(self.format.fold_value(field, key, view.locale()));
         (0..key.len()).map(fold).collect()
@@ -257,8 +259,8 @@ impl Series {
         Ok(self.folded(view, &known))
     }
 
-    /// A restore replaces a definition, and leaves behind the seals that the replaced one told of.
-    /// They must go before the definition tells of any seal with as many values.
+    /// Deletes leftover seals that name `length` values. A restore can replace the definition but
+    /// leave the old seal records, which would apply again once `key_lengths` included their length.
     fn delete_seals_of_length(&self, view: &mut View, length: usize) -> Ruling<()> {
         let stem = prefix(kind::SEALS, &self.name, &[]);
         let length = stem.parts().len() + length;

@@ -19,7 +19,8 @@ use crate::engine::store::view::Hit;
 use crate::engine::store::{header, kind};
 use crate::engine::{Error, Key, Opaque, Record, Ruling, View};
 
-/// The open leg is rewritten with the head by every commit, so it ends once it has this many stretches.
+/// The open leg lies in the store's head, which every commit rewrites. To keep the head small, a leg
+/// ends once it has this many stretches.
 const STRETCHES_IN_LEG: usize = 24;
 
 /// Consecutive numbers of one counter, with both ends included.
@@ -117,7 +118,8 @@ impl EventLegs {
         self.is_issued_at(point) && self.voided_in.is_some_and(|leg| leg < point)
     }
 
-    /// The leg whose kept data the document had at `point`, or `None` if it still has that data.
+    /// The leg under which the data that the document had at `point` was kept. `None` if the data has
+    /// not been replaced since that point.
     pub fn version_at(&self, point: i64) -> Option<i64> {
         (self.stamps.amended_in.iter().copied()).find(|&leg| leg >= point)
     }
@@ -173,7 +175,8 @@ impl Series {
         view.set_addition::<DocumentRecord>(&key, Feature::TRAIL, Some(&stamps))
     }
 
-    /// Notes a void whose record has just been written, or else a later mark on an earlier void.
+    /// Lists a voided document on the trail. A new void is also stamped with its leg, but an earlier
+    /// void that is now marked as misdated keeps its stamp.
     pub(crate) fn trail_void(
         &self,
         view: &mut View,
@@ -187,7 +190,8 @@ impl Series {
         view.set_addition::<Void>(&key, Feature::TRAIL, Some(&leg))
     }
 
-    /// Keeps the `data` of a document that is about to get other data, if a point has seen it.
+    /// Notes that a document's data is about to be replaced. If the old `data` dates from an earlier
+    /// leg, a copy is kept, since a closing may need the document as it stood at a point in between.
     pub(crate) fn trail_amendment(
         &self,
         view: &mut View,
@@ -249,7 +253,8 @@ impl Series {
             additions.set(view, Feature::TRAIL, &())?;
             definitions::define_with(view, Kind::Series, &self.name, &options, &additions)?;
         }
-        // A restore may have left an open leg behind, which the head must know of to replace it.
+        // A restore may have left an old open leg behind. Read it first, since the store's head must
+        // know of that record in order to replace it.
         view.envelope(&self.leg_key(0))?;
         Ok(self.begin_leg(view, 1))
     }
@@ -267,10 +272,10 @@ impl Series {
     }
 }
 
-/// The record of earlier data holds the corrections that the document had with it.
+/// A record of a document's earlier data also holds the document's corrections as they stood then.
 impl Record for Corrections {}
 
-/// Where the data lies that the document under `document` had when `leg` began.
+/// The storage key of the data that a document had when `leg` began. `document` is the document's key.
 pub(crate) fn version_key(document: &Key, leg: i64) -> Key {
     let parts = document.parts();
     (parts

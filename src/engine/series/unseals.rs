@@ -10,7 +10,8 @@ use crate::engine::{Part, Record};
 /// Stored under `["nu", series]`.
 #[derive(Default)]
 pub(super) struct Unseals {
-    /// Oldest first: the folded values that each names, and the first day that it opens.
+    /// Each unseal, oldest first: the folded key values that it names, and the first day that it
+    /// opens.
     pub all: Vec<(Vec<Part>, Day)>,
     /// Made on first use, and kept for as long as a handle keeps the record.
     index: OnceCell<Index>,
@@ -20,8 +21,9 @@ codec! { struct Unseals { all } except index }
 
 impl Record for Unseals {}
 
-/// For each list of values, the places in `all` and the first days of its unseals. An unseal is left
-/// out if a later one opens as much, so both the places and the days rise.
+/// For each list of key values, its unseals, each as an index into `all` and the first day opened. An
+/// unseal is left out if a later one opens the same day or an earlier one, so both indexes and days
+/// rise.
 type Index = BTreeMap<Vec<Part>, Vec<(usize, Day)>>;
 
 impl Unseals {

@@ -10,7 +10,7 @@ use crate::engine::time::period::Period;
 pub struct Change {
     pub from: Day,
     pub format: Option<String>,
-    /// `Some(None)` ends the resets.
+    /// `Some(None)` removes the period, so that numbers no longer start again.
     pub period: Option<Option<Period>>,
     pub fiscal_year_start: Option<String>,
     pub time_zone: Option<String>,

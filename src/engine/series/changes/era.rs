@@ -20,12 +20,14 @@ pub(crate) struct Era {
     /// The index of the first era with this format. Eras with one format share their known keys.
     pub format_index: usize,
     pub first_day: Day,
-    /// This lies before `first_day` if a store learnt of the next change too at once, and late.
+    /// The era's last day. If the store applied this change late, on the same day as the next change,
+    /// the era is empty and `last_day` is before `first_day`.
     pub last_day: Day,
     pub format: Format,
     pub labels: Format,
     pub period: Option<Period>,
-    /// `None` for the zone that the series began with, which only the store may know.
+    /// `None` means the series' original time zone, which may be known only from the stored
+    /// definition.
     pub zone: Option<String>,
     /// How long after midnight a day begins.
     pub day_start_ms: i64,
@@ -34,7 +36,7 @@ pub(crate) struct Era {
 }
 
 impl Era {
-    /// An era that has all days, with options that [`SeriesOptions::clean`] has accepted.
+    /// An era that covers every day. `options` must have passed [`SeriesOptions::clean`].
     pub(super) fn new(options: &SeriesOptions, locale: &dyn Locale) -> Result<Self, Error> {
         let format = options.define_format(locale)?;
         Ok(Self {
@@ -76,13 +78,14 @@ impl Era {
             .and_then(|_| self.labels.first_day_read(typed, locale))
     }
 
-    /// The first and the last day that this era has of a period.
+    /// The first and the last day of the period `label` that fall within this era.
     pub fn days_of(&self, label: &str, locale: &dyn Locale) -> Option<(Day, Day)> {
         let (mut first, mut last) = (self.first_day, self.last_day);
         if !label.is_empty() || self.period.is_some() {
             let opening = self.first_day_of(label, locale)?;
             let mut closing = opening;
-            // These steps add up to any length that a period can have.
+            // A binary search for the period's last day. The steps reach 511 days, more than any
+            // period.
             for step in [256, 128, 64, 32, 16, 8, 4, 2, 1] {
                 let further = closing.plus(step).min(Day::LAST);
                 if self.label_of(further) == label {
@@ -103,7 +106,8 @@ impl Era {
                 let last = last.min(first.plus(LONGEST_YEAR_DAYS));
                 (first.max(self.first_day), last)
             }
-            // Eight years always reach a leap day and a week 53.
+            // With no year in the text, search eight years, which always hold a leap day and a week
+            // 53.
             false => (
                 self.first_day,
                 last.min(self.first_day.plus(8 * LONGEST_YEAR_DAYS)),

@@ -1,4 +1,5 @@
-//! `changes`: one series through a new format, period, time zone or start of day.
+//! The option `changes`, which gives a series a new format, period, time zone or start of day from a
+//! given day on.
 
 pub(super) mod entry;
 pub(super) mod era;

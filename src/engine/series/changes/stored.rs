@@ -20,16 +20,18 @@ use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Code, Error, Ruling, View};
 
-/// An addition of the definition.
+/// The changes that the store holds, kept as an addition to the series' definition.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct StoredChanges {
     /// Each entry, and the day from which this store applies it.
     pub entries: Vec<(Change, Day)>,
-    /// How many entries can no longer be replaced, since a document has used them or a later one.
+    /// How many leading entries are fixed. An entry can no longer be replaced once a document has been
+    /// stored in its era or in a later one.
     used: u32,
     /// How often an entry has been replaced.
     revision: u32,
-    /// A misdated document may have delayed the unused entries, so their days must be worked out again.
+    /// Set when the unused entries' days must be worked out again: after entries are added, or when a
+    /// document that may have delayed them is voided as misdated.
     is_delay_in_doubt: bool,
 }
 
@@ -48,8 +50,9 @@ impl StoredChanges {
 }
 
 impl Series {
-    /// Works out the changes that hold for this handle, and makes them its timeline. Gives what the
-    /// store should hold, if that is not what it holds.
+    /// Merges this handle's changes with the stored ones, and sets the handle's timeline from the
+    /// result. Gives the merged changes if they differ from the stored ones, so that a write can save
+    /// them.
     pub(crate) fn reconcile_changes(
         &self,
         view: &mut View,
@@ -74,8 +77,8 @@ impl Series {
         let comparable = own.len().min(stored.entries.len());
         let shared = (0..comparable).take_while(is_same).count();
         let mut changes = stored.clone();
-        // A handle whose entries were stored and then replaced is the older one. If it put them back,
-        // a tab that was left open would undo a withdrawal.
+        // If this handle's entries were once stored and have since been replaced, the handle is out of
+        // date. It must not store them again, or a tab left open would bring back a withdrawn change.
         let is_overruled = (self.revision_agreed.get()).is_some_and(|seen| seen < stored.revision);
         if shared == own.len() {
             self.revision_agreed.set(Some(stored.revision));
@@ -101,7 +104,8 @@ impl Series {
         Ok((changes != stored).then_some(changes))
     }
 
-    /// Fixes the entries up to that of `era`, in which a document is being stored.
+    /// Notes that a document is being stored in `era`, so that the entries up to that era can no
+    /// longer be replaced.
     pub(super) fn note_use(&self, view: &mut View, era: &Era) -> Ruling<()> {
         if era.index > self.timeline().used {
             let mut changes = StoredChanges::of(&self.definition_additions(view)?)?;
@@ -115,7 +119,8 @@ impl Series {
         Ok(())
     }
 
-    /// Call this when a day has stopped counting, since it may be what delayed an entry.
+    /// Marks delayed, unused entries to have their days worked out again. Call this after a misdated
+    /// void, since the wrong date may be what delayed them.
     pub(crate) fn doubt_delays(&self, view: &mut View) -> Ruling<()> {
         let mut changes = StoredChanges::of(&self.definition_additions(view)?)?;
         let mut unused = changes.entries.iter().skip(changes.used as usize);
@@ -126,7 +131,7 @@ impl Series {
         Ok(())
     }
 
-    /// The definition must be stored already.
+    /// Saves `changes` in the series' definition, which must be stored already.
     pub(crate) fn store_changes(&self, view: &mut View, changes: &StoredChanges) -> Ruling<()> {
         let definitions = definitions::get(view)?;
         let definition = definitions.definition(Kind::Series, &self.name);

@@ -1,9 +1,10 @@
 //! No text is printed twice across a change.
 //!
-//! Within an era, every text reads back as its own document. So if another era has printed a text,
-//! that era's format reads it as the document that has it. Each new text is therefore read with the
-//! other eras' formats, and refused if it leads to a document. That check is the guarantee.
-//! `refuse_foreseen_repeats` only brings the plain cases forward, to when the series is defined.
+//! Within one era, every text parses back to its own document. So if another era has already printed a
+//! text, parsing the text with that era's format leads to the document that has it. `claim_text`
+//! therefore parses each new text with the other eras' formats, and refuses a text that leads to a
+//! document. That check alone gives the guarantee. `refuse_foreseen_repeats` only reports the obvious
+//! clashes earlier, when the series is defined.
 
 use super::era::Era;
 use super::timeline::Timeline;
@@ -65,7 +66,8 @@ impl Timeline {
 }
 
 impl Era {
-    /// How this era reads a text, if it reads it as any document but the one at `own`.
+    /// Parses a text with this era's format. `None` if it does not parse, or names the document at
+    /// `own`.
     fn read_otherwise(&self, text: &str, own: &Address, locale: &dyn Locale) -> Option<Parsed> {
         let parsed = self.format.parse(text, locale)?;
         let label = self.label_read(&parsed)?;
@@ -133,7 +135,8 @@ impl Series {
         Ok(known.map(|known| known.0.clone()))
     }
 
-    /// Keys that the first format tells apart may print alike in a later one.
+    /// Refuses a key that prints like another key in this era's format. Two keys that the first format
+    /// tells apart may print alike in a later one.
     fn claim_signature(
         &self,
         view: &mut View,
@@ -167,7 +170,8 @@ impl Series {
         Ok(())
     }
 
-    /// `None` where the records that a counter's first use writes serve this era too.
+    /// The storage key that records who has `signature` in a later format. `None` if the series has no
+    /// key fields, or if the era has the first format, whose signatures `claim_key` records.
     fn later_signature_key(&self, era: &Era, signature: &str) -> Option<Key> {
         (era.format_index > 0 && !self.options.by.is_empty()).then(|| {
             self.signature_key(signature)

@@ -1,4 +1,5 @@
-//! The eras of a series, which between them turn a moment into a day and a day into a period.
+//! The timeline: a series' eras in order. The timeline turns a moment into a day, and a day into a
+//! period.
 //!
 //! Labels sort in the order of time only within an era, and one label may come back in a later era,
 //! where its counter runs on. So compare periods by their days, never by their labels.
@@ -21,7 +22,7 @@ pub(crate) struct Timeline {
 }
 
 impl Timeline {
-    /// The eras that a handle's own options give, with every reason to refuse them.
+    /// Builds the eras from a handle's own options, and refuses changes that are invalid.
     pub fn declared(options: &SeriesOptions, locale: &dyn Locale) -> Result<Self, Error> {
         let (mut resolved, mut previous) = (options.clone(), Day::FIRST);
         let mut entries = Vec::new();
@@ -82,8 +83,9 @@ impl Timeline {
         begun.unwrap_or(&self.eras[0])
     }
 
-    /// `zone` is the one that the series began with. An era begins when its own clock reaches its
-    /// first day, and the day before grows or shrinks to meet it, so days never run backwards.
+    /// The day on which `date` falls. `zone` is the series' original time zone. An era begins when its
+    /// first day starts in its own zone and at its own start of day. The previous day is lengthened or
+    /// shortened to end at that moment, so days never run backwards.
     pub fn day_of(&self, date: Date, zone: &str, locale: &dyn Locale) -> Result<Day, Error> {
         for era in self.eras.iter().rev().filter(|era| !era.is_empty()) {
             let zone = era.zone.as_deref().unwrap_or(zone);
@@ -134,8 +136,9 @@ impl Timeline {
         (least, greatest)
     }
 
-    /// Where a counter starts if no document's day decides it. The least start of its eras is the safe
-    /// one, since `advance` does nothing below the start.
+    /// The first number of a counter that is created without a document, and so without a day to pick
+    /// an era. The lowest `start` of the period's eras is the safe choice, since `advance` ignores
+    /// numbers below the start.
     pub fn least_start(&self, label: &str, locale: &dyn Locale) -> i64 {
         let has_label = |era: &&Era| self.has_changes() && era.days_of(label, locale).is_some();
         let starts = self.eras.iter().filter(has_label).map(|era| era.start);

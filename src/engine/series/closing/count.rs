@@ -18,7 +18,7 @@ use crate::engine::{Error, Key, Part, Ruling, View};
 pub struct Count {
     pub(super) through: Option<Day>,
     pub(super) tallies: Vec<Tally>,
-    /// How often the commit has found more to count.
+    /// How many times the final transaction has found new documents, and gone back to counting.
     pub(super) catch_ups: u32,
 }
 
@@ -26,13 +26,16 @@ pub struct Count {
 #[derive(Clone)]
 pub(super) struct Tally {
     pub series: Rc<Series>,
-    /// The places in the series' key of the fields that the closing's key has too.
+    /// The fields that this series' key shares with the closing's key, as indexes into this series'
+    /// `by`.
     pub fields: Vec<u32>,
     pub scope: Vec<Part>,
     pub coverage_key: Key,
-    /// The coverage that the count began from, which must still be stored at its commit.
+    /// The stored coverage when counting began. If it has changed by the commit, the closing starts
+    /// again.
     pub stored: Rc<Coverage>,
-    /// The series' count of prunings at the start, unless `prune` was already keeping what is uncovered.
+    /// `Closers::prunings` when counting began, by which a first closing notices a `prune`. `None` for
+    /// later closings, since `prune` then keeps the documents that they have yet to count.
     pub prunings: Option<u32>,
     pub coverage: Coverage,
     /// The point of the trail that is being counted up to.
@@ -59,7 +62,7 @@ impl Count {
         self.tallies.iter().all(Tally::is_read)
     }
 
-    /// Reads the next portion. A scan, which writes nothing.
+    /// Reads the next portion of the count. The rule scans, and writes nothing.
     pub fn read(&self, view: &mut View) -> Ruling<Portion> {
         match self.tallies.iter().position(|tally| !tally.is_read()) {
             Some(index) => self.tallies[index].read(view, index, self.through),
@@ -83,7 +86,8 @@ impl Count {
 }
 
 impl Tally {
-    /// `key` has a value for each of `fields`, in the same place as the series' own keys.
+    /// Starts the count of one series for the closing series `closer`. `key` is laid out like a key of
+    /// `series`, with the closing's values at the indexes in `fields`.
     pub fn begin(
         view: &mut View,
         closer: &str,
@@ -114,7 +118,8 @@ impl Tally {
         Ok(tally)
     }
 
-    /// Sets out to count all that has happened since the point that `coverage` has reached.
+    /// Marks a new point on the trail, and prepares to count everything from the coverage's point to
+    /// it.
     pub fn aim_at_now(&mut self, view: &mut View) -> Ruling<()> {
         self.until = self.series.mark_point(view)?;
         (self.unread, self.next_stretch) = (Stretches::default(), 0);

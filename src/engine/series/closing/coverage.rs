@@ -1,4 +1,5 @@
-//! What the closings of one series have covered of another, which `prune` goes by too.
+//! Coverage: how much of a series the closings of another series have counted. `prune` reads the
+//! coverage too, and keeps documents that are still to be counted.
 
 use crate::engine::counters::key_value::{prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
@@ -16,7 +17,7 @@ use crate::engine::{Key, Part, Record, Ruling, View};
 pub(super) struct Coverage {
     /// All that happened before this point of the trail is covered, apart from `waiting`.
     pub point: i64,
-    /// In order.
+    /// The documents that were left for a later closing, sorted by key, period and number.
     pub waiting: Vec<Waiting>,
 }
 
@@ -36,9 +37,12 @@ codec! { struct Waiting { stretch, day, point } }
 /// The series whose closings cover this one, stored under `["nw", series]`.
 #[derive(Clone, Default)]
 pub(super) struct Closers {
-    /// Each has its name, and the places in the covered series' key of the fields that the two share.
+    /// Each closing series' name, and the key fields that it shares with the covered series, as
+    /// indexes into the covered series' `by`.
     pub all: Vec<(String, Vec<u32>)>,
-    /// Changes when documents are pruned. A first closing is not yet in `all`, so it watches this.
+    /// Goes up whenever documents are pruned. `prune` keeps nothing for a series whose first closing
+    /// is still counting, since that series is not yet in `all`. Such a closing starts again if this
+    /// changes.
     pub prunings: u32,
 }
 
@@ -143,7 +147,7 @@ pub(super) fn scope_of(key: &[Part], fields: &[u32], locale: &dyn Locale) -> Vec
 }
 
 impl Series {
-    /// Whether a series that closes this one has yet to count something of a document.
+    /// Whether some closing has yet to count this document's issue, amendment or void.
     pub(crate) fn awaits_closing(
         &self,
         view: &mut View,

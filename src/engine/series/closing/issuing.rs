@@ -1,4 +1,5 @@
-//! The two writes of a closing: the one that marks its points, and the one that issues it.
+//! The two writes of a closing. `begin` marks a point on each covered series' trail, and `finish`
+//! issues the closing's document.
 
 use std::rc::Rc;
 
@@ -18,7 +19,8 @@ use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Key, Opaque, Part, Ruling, View, halt};
 
-/// How often a sealing closing leaves its commit to count new sales, before it counts them within it.
+/// How many times a closing with `through` leaves its final transaction to count new sales. After that,
+/// it counts them inside the transaction if they are few enough. See `Count::caught_up`.
 const CATCH_UPS_OUTSIDE: u32 = 2;
 
 /// One call of `issueClosing`.
@@ -41,7 +43,8 @@ pub type LateAmounts<'a> = &'a dyn Fn(&mut View, &[Entry]) -> Ruling<Vec<Amounts
 pub enum Step {
     /// There is more to read, after which [`Closing::finish`] comes.
     Counting(Count),
-    /// Another closing or a `prune` came between, so [`Closing::begin`] comes again.
+    /// Another closing or a `prune` committed during the count, so start again with
+    /// [`Closing::begin`].
     Overtaken,
     Issued(Box<Issued>),
 }
@@ -70,7 +73,8 @@ impl Closing {
         Ok(Step::Counting(count))
     }
 
-    /// Issues the closing of a count that is read. This scans, so no write may precede it in its cohort.
+    /// Issues the closing once `count` has read everything. This rule scans, and a scan does not see
+    /// the cohort's writes, so no write may come before it in its cohort.
     pub fn finish(&self, view: &mut View, count: &Count, late: LateAmounts) -> Ruling<Step> {
         for tally in &count.tallies {
             view.want(&tally.coverage_key);
@@ -198,8 +202,8 @@ impl Closing {
         Ok(covered)
     }
 
-    /// The places in the key of `series` of the fields that the closing's key has too, and a key of
-    /// `series` with the closing's values in those places.
+    /// Gives the indexes, in the `by` of `series`, of the fields that the closing's key shares. Also
+    /// gives a key of `series` that has the closing's values at those indexes, and 0 elsewhere.
     fn shared_key(&self, series: &Series) -> (Vec<u32>, Vec<Part>) {
         let (mut fields, mut key) = (Vec::new(), Vec::new());
         for (index, field) in series.options.by.iter().enumerate() {
@@ -223,9 +227,10 @@ impl Closing {
 }
 
 impl Count {
-    /// Counts within the commit what has come since the last read, since a seal must leave nothing of
-    /// its days uncovered. `None` if that is better done between transactions. Each such refusal makes
-    /// the next less likely, so tabs that never stop selling cannot starve a closing.
+    /// Counts, inside the final transaction, what has happened since the last read, because the days
+    /// that a closing seals must be fully counted. Gives `None` if the counting should be done between
+    /// transactions instead. After `CATCH_UPS_OUTSIDE` such retries, the amount allowed inside doubles
+    /// with each further one, so tabs that never stop selling cannot delay a closing for ever.
     fn caught_up(&self, view: &mut View, late: LateAmounts) -> Ruling<Option<Self>> {
         let doublings = self.catch_ups.saturating_sub(CATCH_UPS_OUTSIDE).min(32);
         let mut allowance = (CHUNK_ITEMS as i64) << doublings;

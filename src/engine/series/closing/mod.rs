@@ -1,8 +1,9 @@
 //! Closings: Z reports that count each issue, void and amendment of some series exactly once.
 //!
-//! A closing marks a point on each series' [trail](super::trail), and counts the difference between
-//! how the documents stood there and at the last closing's point. It reads in portions and holds no
-//! lock. Its commit moves the coverage on, unless another closing has, and then it begins again.
+//! A closing marks a point on each series' [trail](super::trail). It then counts the difference
+//! between the documents at that point and at the previous closing's point. It reads in portions and
+//! holds no lock. Its commit stores the new point as covered. If another closing has committed in the
+//! meantime, the count starts again.
 
 mod count;
 mod coverage;

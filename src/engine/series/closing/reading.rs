@@ -21,7 +21,8 @@ use crate::engine::{Key, Ruling, Scan, Stop, View};
 /// What a tally reads next.
 #[derive(Clone)]
 pub(super) enum Source {
-    /// The counters above this key. With nothing covered yet, every document has changed.
+    /// The counters above this key. A first closing reads the counters, since it must count every
+    /// document.
     Counters(Key),
     /// The legs from this one on.
     Trail(i64),
@@ -81,7 +82,8 @@ impl Tally {
                 let stretch = last.map(|to| Stretch { place, from: 0, to });
                 portion.stretches.extend(stretch);
             } else if !hit.key.follows(previous) {
-                // A witness that does not come right after its counter shows that the counter is lost.
+                // Each counter is followed by a witness, a record that shows that the counter exists.
+                // A witness with no counter before it means that the counter was lost.
                 return Err(damaged(&hit.key).into());
             }
             previous = &hit.key;
@@ -142,7 +144,7 @@ impl Tally {
         }
         portion.reached = Some((index, from, length));
 
-        // A miss stops nothing until all have been tried, so that one round serves them all.
+        // Try every read before returning a miss, so that one round fetches all the missing records.
         let voids: Vec<_> = (reads
             .iter()
             .map(|hits| self.series.voids(view, hits, false)))
@@ -186,7 +188,8 @@ impl Tally {
             events.is_void_at(until),
         );
         let day = hit.read::<DocumentRecord>()?.day;
-        // The day of a misdated document may never come.
+        // A misdated document is not put off, since its wrong day may lie so far ahead that no closing
+        // reaches it.
         if through.is_some_and(|last| day > last) && !(is_void && found.document.is_misdated()) {
             portion.changes.push((address, Change::Later(day)));
             return Ok(());
@@ -219,9 +222,9 @@ impl Tally {
     }
 }
 
-/// A document before its void, with the data that was kept from the leg `version`, or else with its
-/// own. `None` if that data has been erased. The personal part is left out, since no total may depend
-/// on what can change unseen.
+/// A document as it stood before any void. Its data is the copy kept for the leg `version`, or its
+/// current data if `version` is `None`. Gives `None` if that data has been erased. The personal part
+/// is left out: the trail keeps no earlier copies of it, so no total may depend on it.
 fn as_it_stood(
     view: &mut View,
     key: &Key,

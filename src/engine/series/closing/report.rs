@@ -28,7 +28,8 @@ pub struct Section {
     pub runs: Vec<Run>,
 }
 
-/// Sums in the order of their names. They are wide, so that only a final sum can be too large.
+/// Sums, sorted by name. They are `i128`, so that only a final sum can be too large, never a partial
+/// one.
 #[derive(Clone, Debug, Default)]
 pub struct Totals(pub Vec<(String, i128)>);
 

@@ -41,7 +41,8 @@ pub(crate) struct Grants {
     pub held: Vec<Range>,
     /// Numbers up to this one lie below `start` or were advanced past.
     pub floor: i64,
-    /// The highest number ever granted. A range above it overlaps none, which spares reading the log.
+    /// The highest number ever granted. A new range above it cannot overlap, so the log need not be
+    /// read.
     pub highest: i64,
     pub latest_size: i64,
     pub request: Option<RangeRequest>,
@@ -66,7 +67,7 @@ pub(crate) struct Present {
     today: Day,
 }
 
-/// Unless a source says otherwise, numbers are low below half of a range, rounded up.
+/// The default `refillBelow`: half of a range's size, rounded up.
 pub fn usual_refill_below(size: i64) -> i64 {
     size - size / 2
 }
@@ -119,8 +120,8 @@ impl Series {
         self.zone(view)?;
         let mut opened = self.open(view, place)?;
         let is_new = opened.accept(view, range)?;
-        // Taking an expired range would leave numbers low, and the next request would follow with no
-        // pause.
+        // Refuse an expired range. Accepting it would leave the counter low on numbers, and the next
+        // request would be sent at once.
         if is_new && range.has_expired(self.present(view)?) {
             return Err(opened
                 .refuse(range, "has already expired by this device's clock")

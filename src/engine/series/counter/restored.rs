@@ -7,8 +7,9 @@ use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::{Key, Ruling, View};
 
-/// Takes the unused ranges and the unanswered request from each counter among `hits`, since the
-/// backup's source may have used them. Their grants stay in the log, so none can be given again.
+/// Removes the unused ranges and the unanswered request from each counter among `hits`, since the
+/// store that was backed up may have used them since. The grants stay in the log, so the same ranges
+/// cannot be granted again.
 pub fn drop_ranges(view: &mut View, hits: &[Hit]) -> Ruling<()> {
     let mut holders = Vec::new();
     for hit in hits.iter().filter(|hit| hit.key.last_number() == Some(0)) {
@@ -30,7 +31,8 @@ pub fn drop_ranges(view: &mut View, hits: &[Hit]) -> Ruling<()> {
             stem,
             segments: &mut counter.segments,
         };
-        // A range that arrived late lies below `through`, where only its being held explained it.
+        // A range that arrived late lies below `through`. Once it is no longer held, `audit` would
+        // report its numbers as missing, so log them as issued elsewhere.
         for range in std::mem::take(&mut counter.grants.held) {
             range.check().map_err(|_| damaged(key))?;
             let to = range.to.min(counter.through);

@@ -1,5 +1,5 @@
-//! What a counter knows of numbers that have no document, and of the ranges that it was granted.
-//! The log lies in segments of its own, so the counter stays small however long its history is.
+//! A counter's span log, which records why some numbers have no document, and which ranges were
+//! granted. The log is stored in separate records, its segments, so the counter's record stays small.
 
 use std::rc::Rc;
 
@@ -18,7 +18,8 @@ pub(crate) struct Span {
 
 codec! { struct Span { from, to, cause, reason } }
 
-/// Spans never overlap, apart from `Granted` and `Misdated` ones, which explain no gap.
+/// Why a span is in the log. Spans that explain a gap never overlap. `Granted` and `Misdated` spans
+/// explain no gap, and may overlap others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cause {
     Advanced,
@@ -83,7 +84,7 @@ impl Log<'_> {
         let continued = segment.0.iter_mut().find(|known| {
             known.to == span.from - 1 && known.cause == span.cause && known.reason == span.reason
         });
-        // A grant keeps its own ends, so that an exact repeat can be told from an overlap.
+        // Grants are never merged, so that an exact repeat of a grant can be told from an overlap.
         if let Some(known) = continued.filter(|_| span.cause != Cause::Granted) {
             known.to = span.to;
         } else if *self.segments == 0 || segment.0.len() >= SPANS_IN_SEGMENT {
@@ -113,8 +114,8 @@ impl Log<'_> {
         Ok(spans)
     }
 
-    /// Takes `from..=to` out of the one gap that holds it all, and gives that gap's cause.
-    /// The search begins at the segment `hint`, and leaves there the segment where it ended.
+    /// Removes `from..=to` from the gap that contains all of it, and gives that gap's cause. The
+    /// search starts at the segment `hint`, and sets `hint` to the segment in which it found the gap.
     pub fn carve(
         &mut self,
         view: &mut View,

@@ -16,8 +16,8 @@ use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Key, Part, Record, Ruling, View};
 
-/// A count above this means damage. An audit asks for every segment at once, so it must not trust
-/// one.
+/// A counter that claims more log segments than this is damaged. `audit` requests every segment at
+/// once, so it must not trust a damaged count.
 const MOST_LOG_SEGMENTS: u32 = 1 << 20;
 
 /// Stored under `["n", series, ...key, period, 0]`.
@@ -29,7 +29,9 @@ pub(crate) struct Counter {
     pub last: Option<i64>,
     /// The latest date of a document.
     pub latest: Option<Day>,
-    /// No document is dated more than this before one with a lower number, so `list` can search.
+    /// How far the dates are out of order: no document is dated more than this many days before a
+    /// document with a lower number. `list` uses this bound to find dates by binary search on the
+    /// numbers.
     pub lag_days: i32,
     /// How many segments the counter's span log has.
     pub segments: u32,
@@ -113,7 +115,8 @@ impl Series {
         let stem = self.stem(kind::SERIES, place);
         let hit = view.hit(table::counter_key(&stem))?;
         if hit.is_none() {
-            // Asked for beside the witness, so that a first use takes two rounds.
+            // A new counter needs its known-key records too. Request them in the round that reads the
+            // counter's witness, so that a first use takes only two rounds.
             self.want_known_key(view, &place.key);
         }
         let stored = table::load::<Counter>(view, &stem)?;
@@ -149,14 +152,15 @@ impl OpenCounter<'_> {
         }
     }
 
-    /// Gives a counter that has never been stored the start of its first document's era.
+    /// If the counter has never been stored, starts it at `start`, which its first document's era
+    /// gives.
     pub fn start_if_new(&mut self, start: i64) {
         if self.is_new {
             self.counter = Counter::starting_at(start);
         }
     }
 
-    /// Notes that a document whose day counts now has this number.
+    /// Notes a new document's number and day, for a document that is not misdated.
     pub fn note(&mut self, number: i64, day: Day) {
         self.counter.note(number, day);
         self.counted = self.counted.max(Some(day));
@@ -205,7 +209,8 @@ impl Counter {
     /// Notes that a document now has this number.
     pub fn note(&mut self, number: i64, day: Day) {
         self.lag_days = match self.latest {
-            // The dates of the documents above this one are not at hand, so no bound is known.
+            // This document fills a hole. The dates of the documents above it have not been read, so
+            // the lag becomes unknown.
             Some(_) if Some(number) < self.last => Day::LAST.since(Day::FIRST),
             Some(latest) => self.lag_days.max(latest.since(day)),
             None => 0,
@@ -221,7 +226,7 @@ impl Counter {
         self.lag_days < Day::LAST.since(Day::FIRST)
     }
 
-    /// Gives up the numbers to `last` in the held ranges that begin at `from` or later.
+    /// Drops the numbers up to `last` from each held range that begins at `from` or later.
     pub fn drop_held(&mut self, from: i64, last: i64) {
         self.grants.held.retain_mut(|range: &mut Range| {
             if range.from >= from {

@@ -1,5 +1,6 @@
-//! The keys that a series knows, by their folded text. The first key to print a certain way keeps
-//! that way, which lets `find` ignore letter case and lets a value hold a separator.
+//! The keys that a series has used, indexed by their folded text. Once a key has printed a certain
+//! way, any other key that prints the same is refused. So `find` can ignore letter case, and a key's
+//! value can hold a separator.
 
 use std::rc::Rc;
 
@@ -34,7 +35,8 @@ impl Series {
     /// Refuses a key that could be taken for a known one. A write also makes the key known.
     pub(crate) fn claim_key(&self, view: &mut View, key: &[Part], intent: Intent) -> Ruling<()> {
         if let Some(record) = self.usual_signature_key(key, view.locale()) {
-            // Earlier releases let a key in beside its lookalike, and both of those go on.
+            // Earlier releases accepted both a key and its lookalike, so a key that is already known
+            // stays usable.
             let signature = self.format.signature(key, view.locale());
             let is_known = self.key_signed(view, &signature)?.is_some();
             match view.get::<KnownKey>(&record)? {

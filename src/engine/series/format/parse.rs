@@ -1,5 +1,6 @@
-//! Reads a printed text back. A text has one reading, and `issue` prints only texts whose reading
-//! is their own document, so no two documents share a text.
+//! Parses a printed text back into its key, date, extras and number. A format parses each text in only
+//! one way, and `issue` refuses a text that does not parse back to its own document. So no two
+//! documents can share a text.
 
 use super::pieces::{BLANK, Format, Piece, literal};
 use super::token::{FIRST_SHORT_YEAR, MONTH_NAMES, NAMED, Reading};
@@ -12,7 +13,7 @@ use crate::engine::time::calendar::Day;
 pub struct Parsed {
     /// See [`Format::signature`].
     pub signature: String,
-    /// Each key field's place in `by` and its text, as typed but for padding.
+    /// Each key field's index in `by`, and its text as typed, without padding.
     pub fields: Vec<(usize, String)>,
     /// Each extra's place in `extras`, its width, and its text as typed.
     pub extras: Vec<(usize, Option<usize>, String)>,
@@ -22,11 +23,11 @@ pub struct Parsed {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Manner {
-    /// Key fields take as little as they can, and the number as much.
+    /// Key fields match as few characters as they can, and the number as many digits as it can.
     Exact,
     /// Like `Exact`, and the number may have any padding.
     AnyPadding,
-    /// Like `AnyPadding`, and key fields take as much as they can.
+    /// Like `AnyPadding`, but key fields match as many characters as they can.
     LongFields,
 }
 
@@ -191,7 +192,8 @@ impl Matcher<'_> {
             this.matches(index + 1, start + count)
         };
         match *piece {
-            // Spaces alone may be left out only where something else ends the piece before them.
+            // A separator that is only spaces may be missing from the text, but only where the end of
+            // the previous piece is clear without it.
             Piece::Literal { ref folded, .. } if folded.is_empty() => {
                 let is_parted = start > at || !is_word(before) || !is_word(rest.first());
                 let has_ended = matches!(self.previous(index), Some(Piece::Date { .. }))

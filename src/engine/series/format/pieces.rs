@@ -87,7 +87,8 @@ impl Format {
         text
     }
 
-    /// What all texts of a key share, folded. Two keys with one signature would print alike.
+    /// A key's signature: the format printed with the key's values and with `BLANK` for everything
+    /// that varies, and then folded. Two keys with the same signature would print the same texts.
     pub fn signature(&self, values: &[Part], locale: &dyn Locale) -> String {
         let mut text = String::with_capacity(32);
         for piece in &self.pieces {

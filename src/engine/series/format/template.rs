@@ -102,8 +102,8 @@ impl Format {
                  Add a separator or a width"
             ));
         }
-        // Where digits run on, only one piece may vary in width, or a text that reads back in
-        // January would not in November.
+        // In an unbroken run of digits that holds {M} or {D}, no other piece may vary in width.
+        // Otherwise a text could parse back in January, with a one-digit month, but not in November.
         for run in self.pieces.split(Piece::parts_digits) {
             let varying = run.iter().filter(|piece| piece.varies_in_width());
             if varying.count() > 1 && run.iter().any(Piece::is_unpadded_date) {
@@ -121,7 +121,8 @@ impl Format {
 impl Piece {
     fn parts_digits(&self) -> bool {
         match self {
-            // Spaces beside a literal's digits may be left out, so they part nothing.
+            // A literal of digits does not separate its neighbours, even with spaces beside the
+            // digits, since a typed text may leave those spaces out.
             Self::Literal { folded, .. } => {
                 folded.is_empty() || !folded.iter().all(char::is_ascii_digit)
             }

@@ -118,7 +118,8 @@ impl Reading {
     fn first_day_in(&self, year: i32, month: i32, fiscal_start: FiscalStart) -> Option<Day> {
         let first = Day::first_of(year, month);
         let end = Day::first_of(year + month / 12, month % 12 + 1);
-        // Within a month most units only rise, so the month's ends rule most months out.
+        // Most units never decrease within a month, so checking the first and last day rules out most
+        // months.
         let may_fit = self.0.iter().all(|&(unit, value)| {
             let at = |day| unit.of(day, fiscal_start);
             matches!(unit, Unit::IsoWeek | Unit::FiscalQuarter)

@@ -13,7 +13,8 @@ use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::record::damaged;
 use crate::engine::{Ruling, View};
 
-/// Each counter of a chunk takes a round of reading, for which other tabs' writes wait.
+/// The most counters in one chunk. Each costs a round of reading, during which other tabs cannot
+/// write.
 const COUNTERS_IN_CHUNK: usize = 32;
 
 const UNREADABLE: &str = "The browser can no longer read this document.";
@@ -42,7 +43,8 @@ pub struct Auditor {
     counters: Vec<CounterStatus>,
     /// What is left of the next counter, if an earlier chunk began it.
     resumed: Option<Rest>,
-    /// How many counters the next chunk reads, which follows how many the last one had room for.
+    /// How many counters the next chunk reads: twice as many as the last chunk had room for, up to
+    /// `COUNTERS_IN_CHUNK`.
     counters_wanted: usize,
     read_length: ReadLength,
     pub found: Vec<Audit>,
@@ -61,9 +63,9 @@ struct Rest {
     explained: Option<Rc<Explained>>,
 }
 
-/// The gaps that a counter's log explains, in order. The log is read once for all chunks. Only
-/// `prune` takes a document away, and it changes the revision. So while the revision stands, a hole
-/// that is not among these gaps is missing.
+/// The gaps that a counter's log explains, in order. The log is read once and reused by later chunks.
+/// Only `prune` removes a document, and it changes the counter's revision. So while the revision is
+/// unchanged, a number with no document that lies in none of these gaps is missing.
 struct Explained {
     revision: u32,
     gaps: Vec<Gap>,
@@ -98,7 +100,8 @@ impl Fold for Auditor {
         for place in &places {
             series.want_counter(view, place);
         }
-        // One read after another, since only the size of each tells how long the next may be.
+        // The reads run one after another, since the document sizes in each decide the length of the
+        // next.
         let (mut reader, mut chunks) = (ChunkReader::new(self.read_length), Vec::new());
         let mut resumed = self.resumed.as_ref();
         for place in &places {
@@ -238,7 +241,8 @@ impl Explained {
         })
     }
 
-    /// Adds the parts of `hole` that have a cause, and the rest as it is.
+    /// Adds `hole` to the audit. The parts that the log explains get their cause, and the rest stay
+    /// missing.
     fn account_for(&self, mut hole: Gap, audit: &mut Audit) {
         let first = self.gaps.partition_point(|gap| gap.to < hole.from);
         for gap in self.gaps.iter().skip(first) {

@@ -1,9 +1,9 @@
 //! What a handle has learnt about where dates lie among a counter's numbers.
 //!
-//! A counter stores one lag for all its documents, so a single one that is dated far back leaves
-//! `list` nothing to search by. Documents never change, though, so what held for a run of numbers
-//! still does, whichever tab or release has written since. The exception is a hole that is filled
-//! later, and that sets the counter's lag to unknown.
+//! A counter stores one `lag_days` for all its documents, so one document that is dated far back makes
+//! that bound too wide for `list` to search by. But a document's date never changes, so what a handle
+//! has seen of a run of numbers stays true, whoever has written since. The exception is a hole that is
+//! filled later, which sets the counter's lag to unknown.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -62,7 +62,8 @@ impl Stretch {
         }
     }
 
-    /// The numbers that cannot get a document without the counter's lag becoming unknown.
+    /// The numbers below the counter's last. What is known of their dates stays true, since giving one
+    /// of them a document makes the counter's lag unknown.
     pub(crate) fn closed(counter: &Counter) -> Self {
         Self {
             to: counter.last.unwrap_or(0) - 1,

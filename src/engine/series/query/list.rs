@@ -15,7 +15,8 @@ use crate::engine::store::kind;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 
-/// Series that share a chain take turns in it. One scan serves links that lie this close.
+/// Series that share a chain interleave their links, so one series' links are not consecutive. Links
+/// that are at most this far apart are fetched by one scan.
 const LINK_REACH: i64 = 8;
 
 #[derive(Clone, Debug, Default)]
@@ -34,7 +35,7 @@ pub struct Listing {
     /// What is still to be read. The listing reads one document past the page, to know whether the
     /// page is the last.
     scan: Option<Scan>,
-    /// `None` where every document that is read belongs to the page.
+    /// Limits the length of each read. `None` if every document that is read belongs to the page.
     pace: Option<Pace>,
     items: Vec<Listed>,
     /// Only readable documents count towards the limit, since an app takes a short page for the last.
@@ -61,7 +62,8 @@ impl Listing {
                 format!("limit is more than {PAGE_ITEMS}."),
             ));
         }
-        // A cursor can be checked against a key only once that has its stored spelling.
+        // The key is left out here, since the cursor can be checked against it only once its stored
+        // spelling has been read.
         let scan = Some(first_scan(&series, &query, &[], None, 0)?);
         let Filter { key, label } = &query.filter;
         let passes_periods = label.is_some() && key.len() < series.options.by.len();
@@ -76,7 +78,8 @@ impl Listing {
         })
     }
 
-    /// For a caller that keeps no `data`, and so should never hold much of it at once.
+    /// Makes the listing limit its reads by size. This suits a caller that discards `data`, and so
+    /// should never hold much of it at once.
     pub(super) fn paced(self) -> Self {
         let pace = Some(Pace::FIRST);
         Self { pace, ..self }
@@ -144,7 +147,8 @@ impl Fold for Listing {
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
         let most = self.pace.map_or(CHUNK_ITEMS, |pace| pace.most);
-        // A first chunk may fill the page. A later one may follow hits that the filter left out.
+        // The first scan asks for just enough to fill the page. A later scan asks for a few more,
+        // since the filter may drop some of its hits.
         match scan.limit {
             0 => scan = self.start(view, wanted.clamp(1, most))?,
             _ => scan.limit = wanted.max(FEW_HITS).min(most),

@@ -1,16 +1,17 @@
 //! How many documents `list` asks for at a time.
 //!
-//! A scan cannot stop at the last day that is wanted, and reads each document with its `data`. So a
-//! read is only as long as the documents' sizes make cheap, or as the run of reads before it.
+//! A scan cannot stop at the last day that is wanted, and it loads each document's `data`, so reading
+//! too far is costly. A read therefore asks for as many documents as are cheap at their size, or for
+//! as many as have been read since the last skip, whichever is more.
 
 use super::chunk::data_bytes;
 use crate::engine::View;
 use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
 use crate::engine::store::view::Hit;
 
-/// Small documents that cost about as much to read as one more round does.
+/// Reading this many small documents costs about as much as one more round of requests.
 pub(super) const FEW_HITS: usize = 32;
-/// The same, in bytes of `data`.
+/// Reading this many bytes of `data` costs about as much as one more round of requests.
 const FEW_BYTES: usize = 256 * 1024;
 
 #[derive(Clone, Copy)]
@@ -34,7 +35,8 @@ impl Pace {
             self.run + hits.len()
         };
         let most = fitting(FEW_BYTES).max(run).min(fitting(CHUNK_BYTES));
-        // Large documents may follow small ones, so each that was read vouches for only a few more.
+        // Large documents may follow small ones, so allow at most `READ_ITEMS` for each one read in
+        // this run.
         let most = most.min(run.max(1) * READ_ITEMS).clamp(1, CHUNK_ITEMS);
         Self { most, run }
     }

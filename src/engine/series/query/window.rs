@@ -153,8 +153,8 @@ impl<'a> Window<'a> {
         passed
     }
 
-    /// Halves `numbers` until `few` are left. A document just below those has a day that `is_low`,
-    /// and one just above them has not.
+    /// Narrows `numbers` by binary search until about `few` are left. The day of the document just
+    /// below the result satisfies `is_low`, and the day of the one just above it does not.
     fn bisect(
         &self,
         view: &mut View,
@@ -242,7 +242,7 @@ fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<B
         (from, to, count) = (from.min(number), to.max(number), count + 1);
         (earliest, latest) = (earliest.min(day), latest.max(day));
     }
-    // A hole before the first hit belongs to the band, so that it touches the one before.
+    // Extend the band over any hole before the first hit, so that it touches the previous band.
     let skipped = i64::from(scan.skip_start);
     match scan.reverse {
         true => to = number_in(&scan.upper).map_or(to, |upper| upper - skipped),
