@@ -31,8 +31,8 @@ const NUMBERING_TABLES: &[&[Method]] = &[
     sequence::METHODS,
     series::methods::METHODS,
     series::bulk::METHODS,
+    series::corrections::METHODS,
     series::closing::METHODS,
-    series::issue_closing::METHODS,
     series::import::methods::METHODS,
     chain::methods::METHODS,
 ];

@@ -1,121 +1,139 @@
-//! `Series`: seals and corrections.
+//! `Series`: `issueClosing`.
 
-use wasm_bindgen::JsValue;
+use std::rc::Rc;
+
+use js_sys::{Array, Function, Object, Reflect};
+use wasm_bindgen::convert::TryFromJsValue;
+use wasm_bindgen::prelude::*;
 
 use super::arguments as read;
-use super::detach::detach;
-use super::methods::{document, enqueue, in_turn, series};
+use super::bulk::runs_reply;
+use super::methods::{Subject, document, enqueue, issue_rejection, issued_reply, key};
 use crate::api::binding::argument::{Argument, Read};
-use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames};
-use crate::api::numbering_arguments::{document_date, leading_key};
-use crate::engine::series::{Amendment, Series};
-use crate::engine::{Error, Part};
-use crate::runtime::commit::Access;
+use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, task};
+use crate::api::binding::reply::{Reply, number};
+use crate::api::numbering_arguments::document_date;
+use crate::engine::Error;
+use crate::engine::limits::{DEFINITIONS, MAX_SAFE_INTEGER, NAME_LENGTH};
+use crate::engine::series::closing::{Amounts, Closing, Report, Totals};
+use crate::engine::series::{Found, Issue, Series};
+use crate::engine::text::folding::quote;
+use crate::platform::value;
+use crate::runtime::numbering::{Measure, issue_closing, thrown_by};
 
-pub const METHODS: &[Method] = &[SEAL, UNSEAL, SEALED_THROUGH, AMEND, ERASE];
+pub const METHODS: &[Method] = &[ISSUE_CLOSING];
 
-const SEAL: Method = Method {
-    name: "series.seal",
-    parameters: &[],
-    options: OptionNames::Always(&["through", "key", "confirmDate", "tx"]),
+const ISSUE_CLOSING: Method = Method {
+    name: "series.issueClosing",
+    parameters: &["seriesOf", "key"],
+    options: OptionNames::Always(&["of", "amounts", "through", "ref", "enqueue", "confirmDate"]),
     body: Body::Task(|given| {
-        let (series, through) = (
-            series(given)?,
-            document_date(&given.options.get("through"))?,
-        );
-        let key = keys(&series, &given.options.get("key"))?;
-        let is_date_confirmed = given.options.flag("confirmDate")?;
-        in_turn(given, Access::Write, move |view| {
-            series
-                .seal(view, &key, through, is_date_confirmed)
-                .map(|()| JsValue::UNDEFINED)
-        })
-    }),
-};
-
-const UNSEAL: Method = Method {
-    name: "series.unseal",
-    parameters: &[],
-    options: OptionNames::Always(&["from", "key", "reason", "tx"]),
-    body: Body::Task(|given| {
-        let (series, options) = (series(given)?, &given.options);
-        let (from, reason) = (
-            document_date(&options.get("from"))?,
-            read::reason(&options.get("reason"))?,
-        );
-        let key = keys(&series, &options.get("key"))?;
-        in_turn(given, Access::Write, move |view| {
-            series
-                .unseal(view, &key, from, &reason)
-                .map(|()| JsValue::UNDEFINED)
-        })
-    }),
-};
-
-const SEALED_THROUGH: Method = Method {
-    name: "series.sealedThrough",
-    parameters: &["key"],
-    options: NO_OPTIONS,
-    body: Body::Task(|given| {
-        let series = series(given)?;
-        let key = keys(&series, &given.argument("key"))?;
-        in_turn(given, Access::Read, move |view| {
-            let through = series.sealed_through(view, &key)?;
-            Ok(through.map_or(JsValue::NULL, |day| format!("{day}").into()))
-        })
-    }),
-};
-
-const AMEND: Method = Method {
-    name: "series.amend",
-    parameters: &["which"],
-    options: OptionNames::Always(&["data", "personal", "reason", "enqueue", "tx"]),
-    body: Body::Task(|given| {
-        let (series, data) = (series(given)?, given.options.get("data"));
-        let which = read::locator(&series, &given.argument("which").value)?;
-        let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
-        let call = Amendment {
-            data: data.copy()?,
-            personal: given.options.get("personal").copy()?,
-            reason,
-            enqueue,
-            detach: detach(),
+        let ((handle, subject, _), options) = (given.parts::<Subject>()?, &given.options);
+        let issue = Issue {
+            key: key(given)?,
+            reference: options.read("ref", read::reference)?,
+            enqueue: enqueue(given)?,
+            is_date_confirmed: options.flag("confirmDate")?,
+            ..Issue::default()
         };
-        if call.data.is_none() && call.personal.is_none() {
-            return Err(data.must_be("the document's new data, unless personal is given"));
-        }
-        in_turn(given, Access::Write, move |view| {
-            Ok(document(&series.amend_with(view, &which, &call)?))
+        let of = covered_series(given)?;
+        let (function, this) = (options.get("amounts").function()?, options.object().clone());
+        let measure: Measure = Rc::new(move |found| amounts(&function, &this, found));
+        let closing = Rc::new(Closing {
+            series: subject.series.clone(),
+            of: of.clone(),
+            through: options.read("through", document_date)?,
+            issue,
+            describe: Box::new(move |report| value::copy(&data(&of, report), &String::new)),
+        });
+        task(async move {
+            for series in closing.of.iter().chain([&closing.series]) {
+                handle.import_order.wait(series, None).await?;
+            }
+            let ranges = subject.source.as_ref().map(|own| (&handle.supplies, own));
+            let issued = issue_closing(&handle.committer, closing, measure, ranges).await;
+            Ok(issued_reply(&issued.map_err(issue_rejection)?))
         })
     }),
 };
 
-const ERASE: Method = Method {
-    name: "series.erase",
-    parameters: &["which"],
-    options: OptionNames::Always(&["reason", "tx"]),
-    body: Body::Task(|given| {
-        let (series, reason) = (series(given)?, read::reason(&given.options.get("reason"))?);
-        let which = read::locator(&series, &given.argument("which").value)?;
-        in_turn(given, Access::Upkeep, move |view| {
-            Ok(document(&series.erase_with(
-                view,
-                &which,
-                &reason,
-                &detach(),
-            )?))
-        })
-    }),
-};
-
-/// Reads the key of a seal. A field with no value is refused, since it would widen the seal to keys
-/// that were not meant.
-fn keys(series: &Series, key: &Argument) -> Read<Vec<Part>> {
-    let values = leading_key(&series.options.by, key)?;
-    match key.is_given() && values.len() < key.field_count() {
-        true => Err(Error::invalid(
-            "key has a field that is undefined or null. Give it a value, or leave it out.",
-        )),
-        false => Ok(values),
+fn covered_series(given: &Given) -> Read<Vec<Rc<Series>>> {
+    let (handle, target_of) = (given.handle()?, given.argument("seriesOf").function()?);
+    let (of, mut all) = (given.options.get("of"), Vec::new());
+    for item in of.items(DEFINITIONS)? {
+        let target = target_of.call1(&JsValue::UNDEFINED, &item.value).ok();
+        let target = target.filter(JsValue::is_object);
+        let target = target.and_then(|target| Target::try_from_js_value(target).ok());
+        let is_of_this_store = |target: &Target| {
+            let database_name = target.handle.as_ref().map(|own| &own.session.database_name);
+            database_name == Some(&handle.session.database_name)
+        };
+        let target = target.filter(is_of_this_store);
+        let target = target.ok_or_else(|| item.must_be("a series of this store"))?;
+        all.push(target.subject::<Subject>()?.series.clone());
     }
+    Ok(all)
+}
+
+fn amounts(function: &Function, this: &JsValue, found: &Found) -> Result<Amounts, Error> {
+    let threw = |thrown| thrown_by("amounts", thrown);
+    let given = function.call1(this, &document(found)).map_err(threw)?;
+    let refuse = |what: &str, value: &JsValue| {
+        Error::invalid(format!(
+            "amounts gave {} for {} of the series {}. It must give {what}.",
+            value::describe(value),
+            quote(&found.document.text),
+            quote(&found.document.series),
+        ))
+    };
+    // A promise or a Map has no fields, and would count as nothing.
+    if !value::is_plain(&given) {
+        return Err(refuse("a plain object, at once", &given));
+    }
+    let mut amounts = Vec::new();
+    for name in Reflect::own_keys(&given).map_err(threw)?.iter() {
+        let amount = Reflect::get(&given, &name).map_err(threw)?;
+        let name = Argument::new("The name of an amount", name).raw_text(NAME_LENGTH)?;
+        match amount.as_f64() {
+            Some(whole)
+                if whole.abs() <= MAX_SAFE_INTEGER as f64 && whole as i64 as f64 == whole =>
+            {
+                amounts.push((name, whole as i64));
+            }
+            _ => {
+                let what = format!("a whole number, such as cents, as {}", quote(&name));
+                return Err(refuse(&what, &amount));
+            }
+        }
+    }
+    Ok(amounts)
+}
+
+fn data(of: &[Rc<Series>], report: &Report) -> JsValue {
+    let sections = Array::new();
+    for (series, section) in of.iter().zip(&report.sections) {
+        let reply = Reply::new()
+            .text("name", &series.name)
+            .number("issued", section.issued)
+            .number("voided", section.voided)
+            .number("erased", section.erased)
+            .with("totals", totals(&section.totals))
+            .with("runs", runs_reply(series, &section.runs));
+        sections.push(&reply);
+    }
+    Reply::new()
+        .text_or_null("through", &report.through.map(|day| day.to_string()))
+        .with("totals", totals(&report.totals))
+        .with("series", sections.into())
+        .into()
+}
+
+/// Builds the totals with `Object.fromEntries`, since assigning would lose an amount named
+/// `__proto__`.
+fn totals(totals: &Totals) -> JsValue {
+    let entries = Array::new();
+    for (name, sum) in &totals.0 {
+        entries.push(&Array::of2(&name.into(), &number(*sum as i64)));
+    }
+    Object::from_entries(&entries).map_or(JsValue::UNDEFINED, JsValue::from)
 }
