@@ -57,7 +57,7 @@ export interface SeriesOptions<F extends string = AnyFields> {
   /**
    * How the series changes from a given day, oldest first. It stays one series, with one set of refs, seals and
    * texts. A document goes by the entry in force on its day, and while the period stays, its counter runs on.
-   * The first write stores the entries, and a handle that lacks the later ones follows them all the same.
+   * The store keeps the entries, and a handle that lacks the later ones follows them all the same.
    * One whose entries differ gets CONFLICT once a document has used the stored entry.
    */
   changes?: readonly SeriesChange[];

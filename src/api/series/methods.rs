@@ -59,6 +59,7 @@ const DEFINE: Method = Method {
         handle.date_memories.share_with(&mut series);
         let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
         let target_of = given.argument("targetOf").function()?;
+        numbering::announce_changes(&handle.committer, &series);
         Ok(Target::of(
             &handle,
             Subject {

@@ -2,6 +2,7 @@
 //! several turns.
 
 mod chain;
+mod changes;
 mod closing;
 mod date_memories;
 mod fold;
@@ -13,6 +14,7 @@ mod sequence_cache;
 mod supplies;
 
 pub use chain::{Checker, ask_for_value, composer, rejection, thrown_by, verify};
+pub use changes::announce_changes;
 pub use closing::{Measure, WriteClosing, issue_closing};
 pub use date_memories::DateMemories;
 pub use fold::fold;

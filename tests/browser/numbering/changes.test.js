@@ -50,6 +50,36 @@ browserTest("an old tab follows a change that a new tab brought", async ({ newTa
   assert.deepEqual(seen, { period: "2026-09", audit, stored: changes, altered: "CONFLICT" });
 });
 
+browserTest("a tab that stays idle adds its entries, and replaces none", async ({ newTabs, store }) => {
+  const [old, updated] = await newTabs(2);
+  const visit = async (store, options) => {
+    const db = await counterfoil.open(store);
+    db.series("sales", options);
+    await db.idle();
+    const { series } = await db.status();
+    db.series("sales", options);
+    await db.close();
+    return series.map(({ options }) => options.changes);
+  };
+  const storedAfter = (options) => updated.run(visit, store, { ...first, ...options });
+  assert.deepEqual(await storedAfter({ changes }), []);
+  await old.run(
+    async (store, options) => {
+      const sales = (await counterfoil.open(store)).series("sales", options);
+      globalThis.sell = async (date) => (await sales.issue({ till: 1 }, { date })).text;
+      await sell("2026-06-29");
+    },
+    store,
+    first,
+  );
+  const [july, september] = changes;
+  assert.deepEqual(await storedAfter({ changes: [july] }), [[july]]);
+  assert.deepEqual(await storedAfter({ changes: [{ from: july.from }, september] }), [[july]]);
+  assert.deepEqual(await storedAfter({ format: "X{till}-{YYYY}-{n}", changes }), [[july]]);
+  assert.equal(await old.run(() => sell("2026-07-01")), "B1-2026-2");
+  assert.deepEqual(await storedAfter({ changes }), [changes]);
+});
+
 browserTest(
   "a restore brings the changes, and the day from which they applied",
   async ({ newTab, store }) => {

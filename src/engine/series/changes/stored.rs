@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::entry::Change;
 use super::era::Era;
 use super::timeline::Timeline;
+use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::prefix;
 use crate::engine::counters::table;
 use crate::engine::series::counter::state::Counter;
@@ -102,6 +103,26 @@ impl Series {
         timeline.used = changes.used as usize;
         self.timeline.replace(Rc::new(timeline));
         Ok((changes != stored).then_some(changes))
+    }
+
+    /// Stores this handle's entries if they only add to those of a series that is already stored.
+    /// Replacing an entry is left to the handle's first write.
+    pub fn extend_changes(&self, view: &mut View) -> Ruling<()> {
+        let definitions = definitions::get(view)?;
+        if definitions.definition(Kind::Series, &self.name).is_none() {
+            return Ok(());
+        }
+        let zone = self.admit(view, Intent::Read)?;
+        let stored = StoredChanges::of(&self.definition_additions(view)?)?;
+        if let Some(merged) = self.reconcile_changes(view, &zone)?
+            && merged.revision == stored.revision
+            && merged.entries.len() > stored.entries.len()
+        {
+            self.store_changes(view, &merged)?;
+            // The handle must note the revision that holds its entries, to notice if they are replaced.
+            self.reconcile_changes(view, &zone)?;
+        }
+        Ok(())
     }
 
     /// Notes that a document is being stored in `era`, so that the entries up to that era can no
