@@ -91,6 +91,9 @@ pub fn erase(world: &mut World, document: &Document) {
     let erased = filed.part;
     for job @ (queue, id) in filed.jobs.clone() {
         let state = world.queues[queue].state(id);
+        if state == Some(JobState::Running) {
+            queue_calls::model(world, queue).job(id).is_erased_in_run = true;
+        }
         if state.is_none_or(|state| state == JobState::Done) && !is_input_needed(world, job) {
             erase_inputs(world, job);
             queue_calls::model(world, queue).erase(id);

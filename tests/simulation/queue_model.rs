@@ -231,6 +231,7 @@ impl QueueModel {
             result: None,
             error: None,
             details: None,
+            is_erased_in_run: false,
             parents,
             waiting_queues: BTreeSet::new(),
             progress: None,
@@ -280,6 +281,7 @@ impl QueueModel {
         assert!(!job.awaits_parent(), "a job runs before its parents");
         job.batch = batch;
         assert_eq!(job.holder, None, "a job has two claims");
+        job.is_erased_in_run = false;
         (job.state, job.dedupe, job.holder) = (Running, None, Some((session, ticket.token)));
     }
 

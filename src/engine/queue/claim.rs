@@ -6,6 +6,7 @@ use super::state::root::{Index, Queue, Running};
 use super::workflow::batch::{Batch, Pick};
 use super::{Declined, Progress, Spec, Ticket};
 use crate::engine::limits::CLAIMS_HELD;
+use crate::engine::store::feature::Feature;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error, Ruling, SessionId, View};
 
@@ -204,6 +205,8 @@ impl Queue<'_, '_> {
         let mut card = self.card(id)?;
         self.leave(id, &card)?;
         self.free_dedupe_key(&mut card);
+        // An erasure marks only the run that it interrupts, since later runs never see the personal part.
+        card.additions.remove(Feature::PERSONAL);
         card.state = JobState::Running;
         card.flow.follower = follower;
         let session = self.view.session();

@@ -3,9 +3,10 @@
 
 use std::rc::Rc;
 
+use super::state::job::Card;
 use super::state::root::Queue;
 use super::workflow::gate::Gate;
-use super::{Failure, JobState, Parent, Payload, Spec};
+use super::{Failure, JobState, Parent, Payload, Settlement, Spec};
 use crate::engine::document::{Correction, Personal, PersonalMark};
 use crate::engine::limits::PAGE_ITEMS;
 use crate::engine::store::feature::Feature;
@@ -55,10 +56,16 @@ pub(crate) fn erase_personal(
     let mut queue = Queue::load(view, &spec)?;
     let [payload_key, error_key] =
         [kind::PAYLOAD, kind::LAST_ERROR].map(|kind| queue.job_key(kind, id));
-    if queue
-        .find_card(id)?
-        .is_none_or(|card| card.state == JobState::Done)
-    {
+    let card = queue.find_card(id)?;
+    let is_done = card
+        .as_ref()
+        .is_none_or(|card| card.state == JobState::Done);
+    if let Some(mut card) = card.filter(|card| card.state == JobState::Running) {
+        // The handler already has the personal part, so the outcome of this run may repeat it.
+        card.additions.set(queue.view, Feature::PERSONAL, &true)?;
+        queue.put_card(id, Some(card))?;
+        queue.save(())?;
+    } else if is_done {
         let before = view.savepoint();
         match erase(view, queue_name, id).map_err(Stop::failure) {
             Ok(()) => return Ok(()),
@@ -82,10 +89,14 @@ pub(crate) fn erase_personal(
     }
     // A server's refusal often quotes what it was sent.
     if let Some(failure) = view.get::<Failure>(&error_key)? {
-        let (name, message) = (failure.name.clone(), ERASED_MESSAGE.into());
-        view.replace(error_key, Rc::new(Failure { name, message }), None);
+        view.replace(error_key, Rc::new(without_message(&failure)), None);
     }
     Ok(())
+}
+
+fn without_message(failure: &Failure) -> Failure {
+    let (name, message) = (failure.name.clone(), ERASED_MESSAGE.into());
+    Failure { name, message }
 }
 
 /// Whether anything of the job is still stored. Its records may remain for a while after it is
@@ -136,6 +147,34 @@ fn gates_with_result(view: &mut View, queue_name: &str, id: i64) -> Ruling<Vec<(
 }
 
 impl Queue<'_, '_> {
+    /// What may be stored of a run's outcome. If the document's personal part was erased during the
+    /// run, that leaves out whatever could repeat the part, except a result that other jobs wait for.
+    pub(super) fn storable(
+        &self,
+        id: i64,
+        card: &Card,
+        outcome: &Settlement,
+    ) -> Ruling<Settlement> {
+        let mut outcome = outcome.clone();
+        if card.additions.get(Feature::PERSONAL, &self.deck_key(id))? != Some(true) {
+            return Ok(outcome);
+        }
+        match &mut outcome {
+            Settlement::Complete { result } if card.flow.gates.is_empty() => *result = None,
+            Settlement::Fail {
+                failure, details, ..
+            }
+            | Settlement::Hindered {
+                failure, details, ..
+            } => {
+                (*failure, *details) = (without_message(failure), None);
+            }
+            Settlement::GiveUp(failure) => *failure = without_message(failure),
+            Settlement::Complete { .. } | Settlement::Release { .. } => {}
+        }
+        Ok(outcome)
+    }
+
     fn erase_input(&mut self, number: i64) -> Ruling<()> {
         let key = self.job_key(kind::GATE, number);
         let Some(gate) = self.view.get::<Gate>(&key)? else {

@@ -62,6 +62,7 @@ impl Ticket {
 pub fn settle(view: &mut View, spec: &Spec, ticket: Ticket, outcome: &Settlement) -> Ruling<()> {
     let mut queue = Queue::load(view, spec)?;
     let (id, mut card) = (ticket.id, queue.held_card(ticket)?);
+    let outcome = &queue.storable(id, &card, outcome)?;
     queue.leave(id, &card)?;
     queue.pass_turns_of(id);
     let ending = match outcome {

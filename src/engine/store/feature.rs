@@ -68,7 +68,8 @@ impl Feature {
     pub const DOCUMENT_POINTERS: Self = Self::new(22, Binds::Nobody);
     /// The latest `close({ everywhere })`. Every build of format 3 knows this feature.
     pub const SIGN_OUT: Self = Self::new(20, Binds::Nobody);
-    /// A document, or a job's copy of one, that has a `personal` part.
+    /// A document, or a job's copy of one, that has a `personal` part. On a card, a run during which
+    /// the part was erased.
     pub const PERSONAL: Self = Self::new(30, Binds::Everyone);
     /// A chain whose values come from the default `link`.
     pub const DEFAULT_LINK: Self = Self::new(31, Binds::Numbering);

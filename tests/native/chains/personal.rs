@@ -64,11 +64,17 @@ fn carried(shop: &mut Shop, id: i64) -> [String; 2] {
 }
 
 fn settle_next(shop: &mut Shop, outcome: Settlement) {
+    settle_next_after(shop, |_| {}, outcome);
+}
+
+/// Claims the next upload, calls `meanwhile` while it runs, and settles it.
+fn settle_next_after(shop: &mut Shop, meanwhile: fn(&mut Shop), outcome: Settlement) {
     let spec = || Spec::named("uploads");
     let attempt = shop
         .store()
         .run(move |view| queue::claim(view, &spec(), Wanted::First(1), None, &Default::default()));
     let ticket = done(attempt.unwrap()).unwrap().claims[0].ticket;
+    meanwhile(shop);
     shop.store()
         .run(move |view| queue::settle(view, &spec(), ticket, &outcome))
         .unwrap();
@@ -140,6 +146,52 @@ fn a_dead_job_stays_to_be_retried_and_a_done_one_goes_with_its_result() {
         assert_eq!(upload_job(&mut shop, 2).unwrap().state, JobState::Dead);
         assert_eq!(carried(&mut shop, 2), ["12.50", ""]);
     }
+}
+
+fn erase_sale(shop: &mut Shop) {
+    shop.books.erase("F-A-1").unwrap();
+}
+
+#[test]
+fn a_run_that_began_before_the_erasure_cannot_bring_the_part_back() {
+    let failure = || Failure {
+        name: "Refused".into(),
+        message: "secret is no name".into(),
+    };
+    let echo = || value("secret echo");
+    let refusal = Settlement::Fail {
+        failure: failure(),
+        details: echo(),
+        retry: false,
+        delay_ms: None,
+    };
+    let outage = Settlement::Hindered {
+        failure: failure(),
+        details: echo(),
+        by: queue::Hindrance::Outage { delay_ms: Some(0) },
+    };
+    for (outcome, state) in [
+        (Settlement::Complete { result: echo() }, JobState::Done),
+        (refusal, JobState::Dead),
+        (Settlement::GiveUp(failure()), JobState::Dead),
+        (outage, JobState::Ready),
+    ] {
+        for mut shop in shops() {
+            settle_next_after(&mut shop, erase_sale, outcome.clone());
+            assert_eq!(secrets(&mut shop), 0, "{outcome:?}");
+            assert_eq!(upload_job(&mut shop, 1).unwrap().state, state);
+        }
+    }
+}
+
+#[test]
+fn a_run_that_begins_after_the_erasure_keeps_its_result() {
+    let [mut shop, _] = shops();
+    settle_next_after(&mut shop, erase_sale, Settlement::RELEASE);
+    let result = value("receipt 7");
+    settle_next(&mut shop, Settlement::Complete { result });
+    let result = upload_job(&mut shop, 1).unwrap().result.unwrap();
+    assert_eq!(text(&result.read::<()>().unwrap().1), "receipt 7");
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! A chain with the default `link`, whose documents have personal parts: one amended, with a job that
-//! has a copy, and one erased. An append names the first.
+//! has a copy, and one erased while its job ran. An append names the first.
 
 use std::rc::Rc;
 
 use counterfoil::engine::chain::{Append, Chain, ChainOptions};
 use counterfoil::engine::document::Personal;
-use counterfoil::engine::queue::{self, Spec};
+use counterfoil::engine::queue::{self, Settlement, Spec, Wanted};
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::{Code, Error};
@@ -63,7 +63,12 @@ pub fn add_to(store: &mut MemoryStore) -> Result<(), Error> {
         .run(|view| sales().find(view, &which(1)))?
         .unwrap()
         .document;
+    let spec = || Spec::named(QUEUE);
+    let attempt = store
+        .run(move |view| queue::claim(view, &spec(), Wanted::Id(2), None, &Default::default()))?;
+    let ticket = done(attempt)?.claims[0].ticket;
     store.run(|view| sales().erase(view, &which(2), "asked to"))?;
+    store.run(move |view| queue::settle(view, &spec(), ticket, &Settlement::RELEASE))?;
     let doc = IssuedDocument {
         series: first.series,
         key: first.key,

@@ -241,7 +241,9 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
     }
     match settle.outcome.clone() {
         Settlement::Complete { result } => {
-            model.job(id).result = result.is_some().then(|| unwrap(&result));
+            let job = model.job(id);
+            let is_kept = !job.is_erased_in_run || !job.waiting_queues.is_empty();
+            job.result = (is_kept && result.is_some()).then(|| unwrap(&result));
             model.note_success(settle.ticket.token);
             finish(world, queue, id, Done);
             world.queues[queue].forget_old_jobs();
@@ -292,6 +294,7 @@ pub fn check_settle(world: &mut World, settle: &Settle, reply: Result<(), Error>
 
 fn note_error(model: &mut QueueModel, id: i64, failure: Failure, details: &Option<Opaque>) {
     let job = model.job(id);
+    let details = &details.clone().filter(|_| !job.is_erased_in_run);
     (job.error, job.details) = (
         Some(failure.name),
         details.is_some().then(|| unwrap(details)),

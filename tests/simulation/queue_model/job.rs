@@ -23,6 +23,8 @@ pub struct ModelJob {
     pub payload: Rc<Payload>,
     pub value: u64,
     pub personal: PersonalPart,
+    /// Whether its document's personal part was erased since it was last claimed.
+    pub is_erased_in_run: bool,
     pub is_enqueued: bool,
     pub result: Option<u64>,
     pub error: Option<String>,
