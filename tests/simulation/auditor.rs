@@ -56,7 +56,11 @@ impl World {
             };
             self.changed_ms.insert(name.clone(), time::steady_ms());
             match kind {
-                Kind::Queue => self.queues[queue::index_of(name)].note_write(self.now_ms),
+                Kind::Queue => {
+                    // A series' call may write a queue too, and so correct that queue's clock.
+                    let model = self.queues[queue::index_of(name)].at(self.now_ms, None);
+                    model.note_write(self.now_ms);
+                }
                 _ => self.numbering_commits += 1,
             }
         }

@@ -185,10 +185,6 @@ fn amend(world: &mut World, index: usize) -> Call {
                 reason: "amend".into(),
                 at_ms: world.now_ms,
             });
-            // Each earlier job gets a copy of the old data, and its queue looks at the clock.
-            for (queue, _) in entry.jobs.clone() {
-                queue_calls::model(world, queue);
-            }
             world.count("document amended", 1);
             expect_change(world, index, found, enqueue);
         },
