@@ -14,7 +14,6 @@ use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::fold::fold;
 use crate::journal_model::{CALENDAR, Entry, TILLS, business_day};
 use crate::personal_model::{self, PersonalPart};
-use crate::queue_calls;
 use crate::series_calls::{enqueue, expect_job_of, lacks_void_job};
 use crate::series_model::Shelf;
 use crate::world::World;
@@ -217,7 +216,7 @@ fn erase(world: &mut World, index: usize) -> Call {
                 });
                 for (queue, id) in std::mem::take(&mut entry.jobs) {
                     erase_inputs(world, (queue, id));
-                    queue_calls::model(world, queue).erase(id);
+                    world.queues[queue].erase(id);
                     world.count("job erased", 1);
                 }
             }
@@ -235,22 +234,13 @@ pub fn is_input_needed(world: &World, job: (usize, i64)) -> bool {
 }
 
 pub fn erase_inputs(world: &mut World, job: (usize, i64)) {
-    let kept = world.queues[job.0].jobs.get(&job.1);
-    let with_result = kept.filter(|kept| kept.result.is_some());
-    let mut touched = with_result
-        .map(|kept| kept.waiting_queues.clone())
-        .unwrap_or_default();
-    for (queue, model) in world.queues.iter_mut().enumerate() {
+    for model in &mut world.queues {
         let children = model.jobs.values_mut();
         for parent in children.flat_map(|child| child.parents.iter_mut().flatten()) {
             if (parent.queue, parent.id) == job && parent.result.take().is_some() {
                 parent.is_erased = true;
-                touched.insert(queue);
             }
         }
-    }
-    for queue in touched {
-        queue_calls::model(world, queue);
     }
 }
 

@@ -14,7 +14,6 @@ use counterfoil::engine::{Code, Part};
 use crate::app::App;
 use crate::call::{Call, assert_reply};
 use crate::fold::{fold, next_chunk, try_next_chunk};
-use crate::queue_calls;
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, CALENDAR, Shelf};
 use crate::world::World;
@@ -287,7 +286,7 @@ fn prune(world: &mut World, index: usize, shelf: Shelf, before: Day) -> Call {
                     }
                     assert_eq!(pruner.pruned as usize, pruned);
                     for (queue, id) in dropped_jobs {
-                        queue_calls::model(world, queue).erase(id);
+                        world.queues[queue].erase(id);
                     }
                     world.count("document pruned", pruned);
                 },
