@@ -59,6 +59,8 @@ function doubtOf({ response, text }: Answer): string | undefined {
   if (!response.ok) return undefined;
   const json = jsonOf(text);
   if (json !== undefined) return reportsError(json) ? ", but its body reports an error" : undefined;
+  // WebKit passes a body that was cut off as whole, and the missing part may have reported an error.
+  if (text.trimStart().startsWith("{") && !text.trimEnd().endsWith("}")) return ", but its JSON is cut off";
   if (!isWebPage({ response, text })) return undefined;
   return (
     " in HTML, as a Wi-Fi portal or a sign-in page does. If this is how your server accepts a job," +

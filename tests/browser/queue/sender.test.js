@@ -72,6 +72,7 @@ browserTest("a 2xx completes the job, unless it is a web page or reports an erro
     '{"error":"No"}',
     '{"error":{"code":1}}',
     '{"ok":false}',
+    '{"error":"N',
   ];
   const harmless = { id: 7, error: null, errors: [] };
   return assertOutcomes(context, {
