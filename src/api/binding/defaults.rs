@@ -10,7 +10,8 @@ pub const LIST_LIMIT: usize = 100;
 /// How many numbers to ask of a range source at once. If a device is wiped, its unused ones become a
 /// gap.
 pub const RANGE_SIZE: i64 = 100;
-/// A device that is offline for up to a week still has numbers for a period that begins meanwhile.
+/// Ranges are fetched in advance for periods that begin within this many days, so that a device that
+/// is offline when a period begins still has numbers for it.
 pub const DAYS_FETCHED_AHEAD: usize = 7;
 /// An `issue` with no numbers left waits this long for the range source.
 pub const FETCH_TIMEOUT_MS: i64 = 10_000;

@@ -18,8 +18,9 @@ pub struct Enqueue {
 }
 
 impl Series {
-    /// Adds a job whose payload is `document`, which is about to be stored at `address`. The job follows
-    /// the document's `earlier` ones, unless `enqueue` names a group.
+    /// Adds a job whose payload is `document`, which is about to be stored at `address`. The job shares a
+    /// group with the document's `earlier` jobs in the same queue, so that it runs after them. If
+    /// `enqueue` names a group, the job goes in that one.
     pub(super) fn add_job(
         &self,
         view: &mut View,

@@ -68,7 +68,8 @@ impl Series {
             return conflict("has been pruned", None);
         };
         fetch_link_values(view, &mut [&mut found].into_iter())?;
-        // An amended or erased document no longer holds the data that it was issued with.
+        // The call counts as a repeat without a comparison, because an amended or erased document
+        // no longer holds the data that it was issued with.
         if found.document.corrections != Corrections::default()
             || matches!(found.personal, Personal::Erased(_))
         {
