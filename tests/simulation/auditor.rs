@@ -42,6 +42,11 @@ impl World {
             .iter()
             .position(|app| Rc::ptr_eq(&app.tab, &landed.tab));
         self.acting = index.map(|index| self.apps[index].clone());
+        let written = landed.notices.iter().filter_map(|notice| match notice {
+            Notice::Changed { kind, name } if *kind == Kind::Queue => Some(queue::index_of(name)),
+            _ => None,
+        });
+        self.written_queues = written.collect();
         for call in &landed.calls {
             self.steps += 1;
             if let Err(error) = &call.reply {

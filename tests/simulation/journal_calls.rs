@@ -14,6 +14,7 @@ use crate::call::{Call, assert_reply, is_same_data, same_data, unwrap, wrap};
 use crate::fold::fold;
 use crate::journal_model::{CALENDAR, Entry, TILLS, business_day};
 use crate::personal_model::{self, PersonalPart};
+use crate::queue_calls;
 use crate::series_calls::{enqueue, expect_job_of, lacks_void_job};
 use crate::series_model::Shelf;
 use crate::world::World;
@@ -184,6 +185,9 @@ fn amend(world: &mut World, index: usize) -> Call {
                 reason: "amend".into(),
                 at_ms: world.now_ms,
             });
+            for (queue, _) in entry.jobs.clone() {
+                queue_calls::touched(world, queue);
+            }
             world.count("document amended", 1);
             expect_change(world, index, found, enqueue);
         },
@@ -216,7 +220,7 @@ fn erase(world: &mut World, index: usize) -> Call {
                 });
                 for (queue, id) in std::mem::take(&mut entry.jobs) {
                     erase_inputs(world, (queue, id));
-                    world.queues[queue].erase(id);
+                    queue_calls::touched(world, queue).erase(id);
                     world.count("job erased", 1);
                 }
             }

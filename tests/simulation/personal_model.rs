@@ -8,6 +8,7 @@ use counterfoil::engine::series::Issue;
 
 use crate::call::{is_same_data, unwrap};
 use crate::journal_calls::{erase_inputs, is_input_needed};
+use crate::queue_calls;
 use crate::world::World;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,11 +92,11 @@ pub fn erase(world: &mut World, document: &Document) {
     for job @ (queue, id) in filed.jobs.clone() {
         let state = world.queues[queue].state(id);
         if state == Some(JobState::Running) {
-            world.queues[queue].job(id).is_erased_in_run = true;
+            queue_calls::touched(world, queue).job(id).is_erased_in_run = true;
         }
         if state.is_none_or(|state| state == JobState::Done) && !is_input_needed(world, job) {
             erase_inputs(world, job);
-            world.queues[queue].erase(id);
+            queue_calls::touched(world, queue).erase(id);
         } else if let Some(kept) = world.queues[queue].jobs.get_mut(&id) {
             kept.details = None;
             if kept.personal != PersonalPart::Absent {

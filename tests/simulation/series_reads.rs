@@ -14,6 +14,7 @@ use counterfoil::engine::{Code, Part};
 use crate::app::App;
 use crate::call::{Call, assert_reply};
 use crate::fold::{fold, next_chunk, try_next_chunk};
+use crate::queue_calls;
 use crate::series_calls::{locate, resolve};
 use crate::series_model::{Book, CALENDAR, Shelf};
 use crate::world::World;
@@ -286,7 +287,7 @@ fn prune(world: &mut World, index: usize, shelf: Shelf, before: Day) -> Call {
                     }
                     assert_eq!(pruner.pruned as usize, pruned);
                     for (queue, id) in dropped_jobs {
-                        world.queues[queue].erase(id);
+                        queue_calls::touched(world, queue).erase(id);
                     }
                     world.count("document pruned", pruned);
                 },

@@ -48,6 +48,8 @@ pub struct World {
     pub clock: ClockModel,
     /// The series and text of each document whose void has had a job.
     pub voids_with_jobs: BTreeSet<(String, String)>,
+    /// The queues that the cohort being checked has written.
+    pub written_queues: BTreeSet<usize>,
     pub closings: ClosingModel,
     pub imports: Vec<ImportUnderWay>,
     pub server: Rc<Server>,
@@ -84,6 +86,7 @@ impl World {
             journal: JournalModel::default(),
             chains: ChainModel::default(),
             voids_with_jobs: BTreeSet::new(),
+            written_queues: BTreeSet::new(),
             changes: ChangeModel::default(),
             personal: PersonalModel::default(),
             clock: ClockModel::default(),

@@ -90,6 +90,15 @@ pub fn model(world: &mut World, queue: usize) -> &mut QueueModel {
     world.queues[queue].at(world.now_ms, None)
 }
 
+/// For a series' call that reaches a document's job. Such a call corrects the queue's clock only if it
+/// writes the queue, which it does not once the job is gone.
+pub fn touched(world: &mut World, queue: usize) -> &mut QueueModel {
+    match world.written_queues.contains(&queue) {
+        true => model(world, queue),
+        false => &mut world.queues[queue],
+    }
+}
+
 /// A call on a queue that must succeed.
 fn call<R: 'static>(
     title: String,
