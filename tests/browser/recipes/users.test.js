@@ -43,6 +43,11 @@ browserTest(
     for (const tab of [first, second]) await tab.run(signIn, "day", "expired");
     await first.run(() => session.uploads.add({ text: "tea" }).then(() => signedOut.promise));
     await second.run(() => signedOut.promise);
+    // Handles close before the sign-out is stored, and it shuts out one that opens in between.
+    await first.waitFor(async () => {
+      const { records } = await import("/support/faults.js");
+      return (await records("shop:day")).some(({ key }) => key[0] === "o");
+    });
     await first.run(signIn, "day", "renewed");
     await first.run(upload, "cake");
     assert.deepEqual(
