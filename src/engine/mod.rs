@@ -15,6 +15,7 @@ pub mod sequence;
 pub mod series;
 pub mod sessions;
 pub mod store;
+pub mod sync;
 pub mod text;
 pub mod time;
 

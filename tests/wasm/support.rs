@@ -47,6 +47,7 @@ pub async fn decide<R: 'static>(
 ) -> Result<(R, Plan), Error> {
     let env = Env {
         trusts_clock: false,
+        app_version: None,
         now_ms: 0,
         seed: 0,
         session: 0,

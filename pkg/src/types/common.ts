@@ -42,6 +42,7 @@ export type ErrorCode =
   | "SEALED"
   | "DATE_SUSPECT"
   | "HALTED"
+  | "UNREGISTERED"
   | "LOCKED"
   | "CLAIM_LOST"
   | "BUSY"

@@ -73,6 +73,10 @@ impl Feature {
     pub const PERSONAL: Self = Self::new(30, Binds::Everyone);
     /// A chain whose values come from the default `link`.
     pub const DEFAULT_LINK: Self = Self::new(31, Binds::Numbering);
+    /// A store that has a head office, and the documents and voids that are in its log.
+    pub const TIE: Self = Self::new(32, Binds::Numbering);
+    /// How far the store's exchanges with head office have come.
+    pub const CONTACT: Self = Self::new(33, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)
@@ -105,6 +109,7 @@ impl Build {
             Feature::PERSONAL,
             Feature::DEFAULT_LINK,
             Feature::HALTS,
+            Feature::TIE,
             Feature::TRAIL,
             Feature::CLOSINGS,
             Feature::WORKFLOWS,

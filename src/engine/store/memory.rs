@@ -25,6 +25,7 @@ pub struct MemoryStore {
     pub unreadable: BTreeSet<Key>,
     pub now_ms: i64,
     pub trusts_clock: bool,
+    pub app_version: Option<i64>,
     pub session: SessionId,
     pub locale: Rc<dyn Locale>,
     pub admission: Option<Admission>,
@@ -56,6 +57,7 @@ impl MemoryStore {
             unreadable: BTreeSet::new(),
             now_ms: 1_767_225_600_000,
             trusts_clock: false,
+            app_version: None,
             session: 1,
             locale,
             admission: None,
@@ -100,6 +102,7 @@ impl MemoryStore {
             now_ms: self.now_ms,
             seed,
             trusts_clock: self.trusts_clock,
+            app_version: self.app_version,
             session: self.session,
             locale: &*locale,
         };

@@ -27,6 +27,8 @@ pub struct Env<'a> {
     pub now_ms: i64,
     /// The option `trustClock`, which turns the clock guard off.
     pub trusts_clock: bool,
+    /// The option `version` of a handle that `connect` opened. `None` for any other handle.
+    pub app_version: Option<i64>,
     pub seed: u64,
     pub session: SessionId,
     pub locale: &'a dyn Locale,
@@ -114,6 +116,10 @@ impl<'a> View<'a> {
 
     pub fn trusts_clock(&self) -> bool {
         self.env.trusts_clock
+    }
+
+    pub fn app_version(&self) -> Option<i64> {
+        self.env.app_version
     }
 
     pub fn session(&self) -> SessionId {

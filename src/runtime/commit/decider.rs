@@ -185,6 +185,7 @@ impl Decider {
             now_ms: time::now_ms(),
             seed,
             trusts_clock: self.settings.trusts_clock,
+            app_version: self.settings.app_version,
             session: self.session.id(),
             locale: &HostLocale,
         }

@@ -1,7 +1,7 @@
 //! One open handle on a store. It holds the runtime's parts, passes each event to those that it
 //! concerns, and closes them.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::sign_out;
@@ -41,6 +41,8 @@ pub struct Handle {
     /// The store's latest sign-out when `open` ran. A handle that replaces this one after a crash must
     /// find the same value.
     pub last_sign_out: Cell<Option<u64>>,
+    /// The key field that holds the device's number, once this handle knows that the store has one.
+    pub device_field: Rc<RefCell<Option<String>>>,
     pub(crate) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
@@ -77,6 +79,7 @@ impl Handle {
             supplies: Supplies::new(&life, &session, &committer),
             backups_under_way: Cell::default(),
             last_sign_out: Cell::default(),
+            device_field: Rc::default(),
             expected_news: ExpectedNews::new(&life, &committer),
             life,
             session,

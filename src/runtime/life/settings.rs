@@ -8,6 +8,8 @@ pub struct Settings {
     pub called_at_ms: Option<i64>,
     pub is_strict: bool,
     pub trusts_clock: bool,
+    /// The option `version` of a handle that `connect` opened.
+    pub app_version: Option<i64>,
     pub busy_timeout_ms: i64,
     pub unresponsive_after_ms: i64,
     /// The size limit of the head. No option sets it: it is here so that the simulator can try other
@@ -21,6 +23,7 @@ impl Default for Settings {
             called_at_ms: None,
             is_strict: true,
             trusts_clock: false,
+            app_version: None,
             busy_timeout_ms: 10_000,
             unresponsive_after_ms: 30_000,
             head_bytes: HEAD_BYTES,
