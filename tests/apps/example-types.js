@@ -26,14 +26,15 @@ export const sharedDeclarations = {
       interface WindowEventMap { sync: Event & { tag: string; waitUntil(work: Promise<unknown>): void } }
     }`,
   "wasm.d.ts": 'declare module "*.wasm" { const url: string; export default url; }',
-  "docs/devices.md/your-app.d.ts": "export function signedInUser(request: unknown): Promise<string | null>;",
-  "docs/devices.md/range-endpoint.d.ts": `import type { IncomingMessage, RequestListener } from "node:http";
+  "docs/guides/devices.md/your-app.d.ts":
+    "export function signedInUser(request: unknown): Promise<string | null>;",
+  "docs/guides/devices.md/range-endpoint.d.ts": `import type { IncomingMessage, RequestListener } from "node:http";
     type MayAsk = (request: IncomingMessage, asked: cf.RangeRequest) => Promise<boolean>;
     export function rangeEndpoint(pool: import("pg").Pool, mayAsk: MayAsk): RequestListener;`,
 };
 
 export const pages = {
-  "docs/backups.md": {
+  "docs/guides/backups.md": {
     parameters: {
       db,
       bytes: "Uint8Array<ArrayBuffer>",
@@ -58,7 +59,7 @@ export const pages = {
       ["(parts, last)", "(parts: unknown[], last: number | null)"],
     ],
   },
-  "docs/chains.md": {
+  "docs/guides/chains.md": {
     given: openStore,
     typed: [
       of("db.chain", "number, number", '("totals"'),
@@ -70,7 +71,7 @@ export const pages = {
       [".voided.link.seq", ".voided!.link!.seq"],
     ],
   },
-  "docs/fiscal.md": {
+  "docs/guides/fiscal.md": {
     parameters: {
       db,
       ...{ taxpayer: "string", ref: "string", name: "string", format: "string", message: "string" },
@@ -101,8 +102,8 @@ export const pages = {
       ),
     ],
   },
-  "docs/contributing.md": { skipped: ["example.test.js"] },
-  "docs/devices.md": {
+  "docs/internals/contributing.md": { skipped: ["example.test.js"] },
+  "docs/guides/devices.md": {
     names: { "A code for each till": "till.js" },
     parameters: {
       db,
@@ -118,7 +119,7 @@ export const pages = {
       ["if (error.code", "if ((error as cf.CounterfoilError).code"],
     ],
   },
-  "docs/from-sql.md": {
+  "docs/guides/from-sql.md": {
     given: `${openStore} declare const ids: cf.Sequence<"year" | "type">, jobs: cf.Queue;
       declare const key: { year: number; type: string };`,
     typed: [
@@ -129,7 +130,7 @@ export const pages = {
       sure("first", ".release"),
     ],
   },
-  "docs/importing.md": {
+  "docs/guides/importing.md": {
     given: `import { importCsv } from "./csv.js";
       import { byInvoice } from "./layouts.js";
       declare const invoices: cf.Series, file: File, showReport: (report: object) => Promise<boolean>;`,
@@ -160,11 +161,11 @@ export const pages = {
       ["leftOut = []", "leftOut: { row: number; message: string }[] = []"],
     ],
   },
-  "docs/installing.md": {
+  "docs/guides/installing.md": {
     parameters: { stack: "string", namesText: "string" },
     skipped: ["environment.js", "jest.config.js"],
   },
-  "docs/ledger.md": {
+  "docs/guides/ledger.md": {
     given: openStore,
     parameters: {
       promise: "Promise<unknown>",
@@ -180,12 +181,12 @@ export const pages = {
       sure("erased.erased", ".reason"),
     ],
   },
-  "docs/numbering.md": {
+  "docs/guides/numbering.md": {
     given: openStore,
     parameters: { number: "number", customer: "string" },
     typed: [sure('(await invoices.find("25/4"))', ".number"), ["=> digit * (", "=> (digit as any) * ("]],
   },
-  "docs/queues.md": {
+  "docs/guides/queues.md": {
     given: `${openStore} declare const outbox: cf.Queue, onSignedOut: () => void;
       declare const uploader: typeof import("./upload.js").uploader;`,
     parameters: {
@@ -202,8 +203,8 @@ export const pages = {
       sure("lastError", ".details"),
     ],
   },
-  "docs/react.md": { typed: [["let opening;", "let opening: Promise<cf.Counterfoil> | undefined;"]] },
-  "docs/transactions.md": {
+  "docs/guides/react.md": { typed: [["let opening;", "let opening: Promise<cf.Counterfoil> | undefined;"]] },
+  "docs/guides/transactions.md": {
     parameters: { job: "cf.Claim", sale, tx: "{ abort(): void }", error: "unknown" },
     typed: [
       ['"strict" });\napp', '"strict" }) as Dexie & { sales: Dexie.Table };\napp'],
@@ -215,7 +216,7 @@ export const pages = {
       of("new Promise", "IDBDatabase", "("),
     ],
   },
-  "docs/workflows.md": {
+  "docs/guides/workflows.md": {
     given: `${openStore} declare const orders: cf.Queue, sync: cf.Queue;
       declare const reserveSeat: (order: unknown, uid: string) => Promise<string>;
       declare const chargeFor: (seat: string, uid: string) => Promise<number>;`,

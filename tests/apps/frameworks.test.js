@@ -1,4 +1,4 @@
-// The examples of docs/live.md, and the one with fake timers of docs/installing.md.
+// The examples of docs/guides/live.md, and the one with fake timers of docs/guides/installing.md.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -7,7 +7,7 @@ import { execute, inChromium, slow } from "../packaging/support.js";
 import { browserTest, codeBlock } from "../support/index.js";
 import { requireTool, serveApp, tools, writeApp } from "./support.js";
 
-const example = (name) => codeBlock("docs/live.md", name);
+const example = (name) => codeBlock("docs/guides/live.md", name);
 
 const apps = {
   "plain JavaScript": () => ({ "main.jsx": example("badge.js") }),
@@ -31,7 +31,7 @@ const apps = {
 
 for (const [name, files] of Object.entries(apps)) {
   browserTest(`the badge in ${name} follows another tab`, inChromium, async ({ newTab, server }) => {
-    await serveApp(server, { "shop.js": codeBlock("docs/react.md", "shop.js"), ...files() });
+    await serveApp(server, { "shop.js": codeBlock("docs/guides/react.md", "shop.js"), ...files() });
     const [other, tab] = [await newTab(), await newTab("/app/")];
     const untilShowing = (text) =>
       tab.waitFor((text) => (document.querySelector("output")?.textContent ?? document.title) === text, text);
@@ -63,7 +63,7 @@ browserTest("every handle works from inside Vue's reactive", inChromium, async (
 });
 
 test("under Vitest's fake timers, a minute's backoff passes at once", slow, async () => {
-  const app = writeApp({ "backoff.test.js": codeBlock("docs/installing.md", "backoff.test.js") });
+  const app = writeApp({ "backoff.test.js": codeBlock("docs/guides/installing.md", "backoff.test.js") });
   // Less than the backoff, so that the real clock cannot pass the test.
   const vitest = [
     join(tools, "node_modules/vitest/vitest.mjs"),

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { transformSync } from "esbuild";
 import { root } from "../../scripts/tools/system.js";
 import { slow } from "../packaging/support.js";
-import { codeBlocks } from "../support/markdown.js";
+import { codeBlocks, manualPages } from "../support/markdown.js";
 import { pages, sharedDeclarations } from "./example-types.js";
 import { requireTool, typeErrors } from "./support.js";
 
@@ -65,10 +65,7 @@ function examplesOf(page) {
 }
 
 test("every example of the README and the manual compiles under --strict", slow, async () => {
-  const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-  const files = Object.fromEntries(
-    ["README.md", ...manual.map((name) => `docs/${name}`)].flatMap(examplesOf),
-  );
+  const files = Object.fromEntries(manualPages().flatMap(examplesOf));
   assert.ok(Object.keys(files).length > 40);
   const inCheckout = (path) => [join(root, "node_modules", path)];
   const settings = {

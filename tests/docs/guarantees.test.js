@@ -6,7 +6,7 @@ import { root } from "../../scripts/tools/system.js";
 import { readLimits } from "../support/limits.js";
 
 const read = (path) => readFileSync(join(root, path), "utf8");
-const page = read("docs/guarantees.md");
+const page = read("docs/reference/guarantees.md");
 
 /** The first two cells of each row under a heading whose first cell is code. */
 function rowsUnder(heading) {

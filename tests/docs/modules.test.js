@@ -1,13 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { transformSync } from "esbuild";
-import { root } from "../../scripts/tools/system.js";
-import { codeBlocks } from "../support/markdown.js";
+import { codeBlocks, manualPages } from "../support/markdown.js";
 
-const pages = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-const blocks = ["README.md", ...pages.map((name) => `docs/${name}`)].flatMap((page) =>
+const blocks = manualPages().flatMap((page) =>
   codeBlocks(page).map((block) => ({ ...block, place: `${page}: ${block.heading}` })),
 );
 

@@ -1,4 +1,4 @@
-// The recipes of docs/importing.md, bundled as an app would and given a File.
+// The recipes of docs/guides/importing.md, bundled as an app would and given a File.
 
 import assert from "node:assert/strict";
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -11,7 +11,7 @@ import { directory, workbookOf } from "./support.js";
 
 const app = mkdtempSync(join(tmpdir(), "counterfoil-ledger-"));
 for (const name of ["layouts.js", "ledger.js", "csv.js", "xlsx.js"]) {
-  writeFileSync(join(app, name), codeBlock("docs/importing.md", name));
+  writeFileSync(join(app, name), codeBlock("docs/guides/importing.md", name));
 }
 copyFileSync(join(directory, "exports.js"), join(app, "exports.js"));
 const { outputFiles } = await build({

@@ -47,7 +47,7 @@ browserTest("counterfoil runs in an esbuild bundle", inChromium, async ({ newTab
 });
 
 browserTest("the slim recipe runs in an esbuild bundle", inChromium, async ({ newTab, server }) => {
-  const recipe = codeBlock("docs/installing.md", "slim");
+  const recipe = codeBlock("docs/guides/installing.md", "slim");
   const app = await createApp({ "main.js": recipe, "index.html": loading("dist/main.js") });
   await app.tool("esbuild", "main.js", "--outdir=dist", ...recipe.match(/--\S+/g));
   server.mount("/", app.directory);
@@ -56,7 +56,7 @@ browserTest("the slim recipe runs in an esbuild bundle", inChromium, async ({ ne
 
 browserTest("the queue recipe runs in a Vite build", inChromium, async ({ newTab, server }) => {
   const app = await createApp({
-    "main.js": codeBlock("docs/installing.md", "queue"),
+    "main.js": codeBlock("docs/guides/installing.md", "queue"),
     "index.html": loading("main.js"),
   });
   await app.tool("vite", "build");
@@ -66,7 +66,7 @@ browserTest("the queue recipe runs in a Vite build", inChromium, async ({ newTab
 
 browserTest("the inspector survives tree shaking", inChromium, async ({ newTab, server }) => {
   const app = await createApp({
-    "main.js": codeBlock("docs/inspector.md", "inspector.js"),
+    "main.js": codeBlock("docs/guides/inspector.md", "inspector.js"),
     "index.html": loading("main.js"),
   });
   await app.tool("vite", "build");

@@ -6,7 +6,7 @@ import { expected, mainJob } from "./main-job.js";
 import { assertMainJob, createApp, mainJobModule, pageWith } from "./support.js";
 
 const dist = "/node_modules/counterfoil/pkg/dist";
-const recipe = (name) => codeBlock("docs/installing.md", name);
+const recipe = (name) => codeBlock("docs/guides/installing.md", name);
 const policy = recipe("policy").trim();
 
 const app = await createApp({

@@ -5,7 +5,7 @@ import { expected } from "./main-job.js";
 import { createApp, mainJobModule, slow } from "./support.js";
 
 const app = await createApp({
-  "tickets.test.js": codeBlock("docs/installing.md", "tickets.test.js"),
+  "tickets.test.js": codeBlock("docs/guides/installing.md", "tickets.test.js"),
   "main-job.test.js": `import "fake-indexeddb/auto";
     import * as counterfoil from "counterfoil";
     import { expect, test } from "vitest";
@@ -66,7 +66,7 @@ test("the slim entry takes the wasm as bytes", mustExit, async () => {
 
 test("the queue entry runs its recipe", mustExit, async () => {
   const output = await app.node(`import "fake-indexeddb/auto";
-    ${codeBlock("docs/installing.md", "queue")}
+    ${codeBlock("docs/guides/installing.md", "queue")}
     await db.close();
     console.log(sent);`);
   assert.equal(output, "Welcome\n");

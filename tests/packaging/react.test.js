@@ -1,4 +1,4 @@
-// The recipe of docs/react.md, alone and in a Next.js page.
+// The recipe of docs/guides/react.md, alone and in a Next.js page.
 
 import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
@@ -6,7 +6,7 @@ import { browserTest, codeBlock } from "../support/index.js";
 import { assertMainJob, createApp, inChromium, pageWith } from "./support.js";
 
 const recipe = Object.fromEntries(
-  ["shop.js", "till.jsx"].map((file) => [file, codeBlock("docs/react.md", file)]),
+  ["shop.js", "till.jsx"].map((file) => [file, codeBlock("docs/guides/react.md", file)]),
 );
 
 async function sell(tab) {

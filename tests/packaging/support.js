@@ -68,7 +68,7 @@ export async function createApp(files = {}, source = undefined) {
   const elsewhere = {
     esbuild: join(root, "node_modules/.bin/esbuild"),
     tsc: join(root, "node_modules/.bin/tsc"),
-    // The oldest release that docs/installing.md promises to work with.
+    // The oldest release that docs/guides/installing.md promises to work with.
     "oldest-tsc": join(tools, "node_modules/oldest-typescript/bin/tsc"),
   };
   const toolPath = (name) => elsewhere[name] ?? join(tools, "node_modules/.bin", name);

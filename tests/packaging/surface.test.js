@@ -1,4 +1,4 @@
-// Programs come to rely on whatever the package exposes, so it exposes exactly what docs/api.md lists.
+// Programs come to rely on whatever the package exposes, so it exposes exactly what docs/reference/api.md lists.
 
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -11,7 +11,7 @@ const read = (...path) => readFileSync(join(...path), "utf8");
 const captures = (text, pattern) =>
   [...new Set(Array.from(text.matchAll(pattern), (match) => match[1]))].sort();
 
-const reference = read(root, "docs/api.md");
+const reference = read(root, "docs/reference/api.md");
 const membersOf = (owner) => captures(reference, new RegExp(`\`${owner}\\.(\\w+)`, "g"));
 const documented = {
   Counterfoil: membersOf("db"),
@@ -61,7 +61,7 @@ test("the documented entries are all there are, and each has its file", () => {
   const entries = Object.keys(exports).filter((path) => path !== "./package.json");
   assert.deepEqual(
     entries.map((path) => join("counterfoil", path)).sort(),
-    captures(read(root, "docs/installing.md"), /^\| `(counterfoil[^`]*)`/gm),
+    captures(read(root, "docs/guides/installing.md"), /^\| `(counterfoil[^`]*)`/gm),
   );
   for (const path of entries) assert.ok(read(app.installed, exports[path].default ?? exports[path]), path);
 });

@@ -3,7 +3,7 @@ import { test } from "node:test";
 import { codeBlock } from "../support/markdown.js";
 import { startCluster } from "./support/cluster.js";
 
-const sql = (name) => codeBlock("docs/from-sql.md", name);
+const sql = (name) => codeBlock("docs/guides/from-sql.md", name);
 
 test("the SQL in the page for people from SQL gives the results that it states", async (t) => {
   const cluster = await startCluster();

@@ -1,4 +1,4 @@
-// The recipes of docs/devices.md, run from the page itself.
+// The recipes of docs/guides/devices.md, run from the page itself.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
@@ -10,7 +10,7 @@ import { browserTest, codeBlock, root } from "../support/index.js";
 import { loadRecipe } from "../support/recipes.js";
 import { startCluster } from "./support/cluster.js";
 
-const page = "docs/devices.md";
+const page = "docs/guides/devices.md";
 const wipe = () => counterfoil.destroy("shop");
 
 /** Gives each store a till number of its own, and fails while `office.down`. */

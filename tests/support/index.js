@@ -1,4 +1,4 @@
-// The harness of every browser test. docs/contributing.md shows its use.
+// The harness of every browser test. docs/internals/contributing.md shows its use.
 
 import { randomUUID } from "node:crypto";
 import { after, test } from "node:test";

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { root } from "../../scripts/tools/system.js";
 
@@ -26,4 +26,12 @@ export function codeBlock(file, which, index = 0) {
       : blocks.filter(({ name, heading }) => name === which || heading === which)[index];
   if (!block) throw new Error(`${file} has no code block ${JSON.stringify(which)}`);
   return block.code;
+}
+
+/** The README and every page under docs/, as paths from the repository's root. */
+export function manualPages() {
+  const names = readdirSync(resolve(root, "docs"), { recursive: true }).filter((name) =>
+    name.endsWith(".md"),
+  );
+  return ["README.md", ...names.sort().map((name) => `docs/${name}`)];
 }

@@ -1,4 +1,4 @@
-// Runs the resumable upload of docs/workflows.md against a real tus server.
+// Runs the resumable upload of docs/guides/workflows.md against a real tus server.
 
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
@@ -44,7 +44,7 @@ function serveTus({ server, t }, intercept) {
     return tus.handle(request, response);
   }
   server.route("/files", handle);
-  server.route("/resumable.js", codeBlock("docs/workflows.md", "resumable.js"));
+  server.route("/resumable.js", codeBlock("docs/guides/workflows.md", "resumable.js"));
   const hashOf = (name) =>
     createHash("sha256")
       .update(readFileSync(join(directory, name)))

@@ -1,4 +1,4 @@
-// The content of a file of this version: a head, pages of records and a tail. docs/storage.md has the layout.
+// The content of a file of this version: a head, pages of records and a tail. docs/internals/storage.md has the layout.
 
 import { CounterfoilError } from "../error.js";
 import { bytesOf, type Packed, pack } from "./attachments.js";

@@ -1,4 +1,4 @@
-// Runs in a page: takes a backup file apart and forges others, by docs/storage.md and not by the package's code.
+// Runs in a page: takes a backup file apart and forges others, by docs/internals/storage.md and not by the package's code.
 
 const encoder = new TextEncoder();
 export const SIGNATURE = encoder.encode("Counterfoil backup\r\n\x1a");

@@ -29,7 +29,9 @@ browserTest("the default link gives the manual's vector, with no WebCrypto", asy
     const { voided } = await sales.void(sale, { reason: "Wrong table" });
     return [crypto.subtle, sale.link.value, voided.link.value];
   });
-  const [issue, issueHash, voiding, voidHash] = codeBlock("docs/chains.md", "vector").trim().split(/\n+/);
+  const [issue, issueHash, voiding, voidHash] = codeBlock("docs/guides/chains.md", "vector")
+    .trim()
+    .split(/\n+/);
   const sha256 = (text) => createHash("sha256").update(text).digest("hex");
   assert.deepEqual([sha256(issue), sha256(voiding)], [issueHash, voidHash]);
   assert.deepEqual(seen, [undefined, issueHash, voidHash]);

@@ -11,7 +11,7 @@ test("importing the inspector on a server does nothing", async () => {
 });
 
 browserTest("the manual's example shows its store", async ({ newTab, server }) => {
-  server.route("/example.js", codeBlock("docs/inspector.md", "inspector.js"));
+  server.route("/example.js", codeBlock("docs/guides/inspector.md", "inspector.js"));
   const tab = await newTab();
   const id = await tab.run(async () => {
     await import("/example.js");

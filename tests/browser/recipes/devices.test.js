@@ -1,4 +1,4 @@
-// The recipes of docs/backups.md, run from the page itself, and the till's buttons. Each origin is a device.
+// The recipes of docs/guides/backups.md, run from the page itself, and the till's buttons. Each origin is a device.
 
 import assert from "node:assert/strict";
 import { buffer } from "node:stream/consumers";
@@ -9,7 +9,7 @@ const recipes = ["daily-backup.js", "move.js", "lost-device.js", "server-check.j
 
 /** A tab with the recipes' exports as globals, and `useShop`, which sets `db`, `receipts`, `chain` and `sell`. */
 async function device(newTab, server) {
-  for (const name of recipes) server.route(`/${name}`, codeBlock("docs/backups.md", name));
+  for (const name of recipes) server.route(`/${name}`, codeBlock("docs/guides/backups.md", name));
   const tab = await newTab(`${server.origin}/`);
   await tab.run(async (recipes) => {
     for (const name of recipes) Object.assign(globalThis, await import(`/${name}`));

@@ -10,7 +10,7 @@ import { browserTest } from "../../support/index.js";
 import { loadRecipe } from "../../support/recipes.js";
 import { scratchDirectory } from "../../support/scratch.js";
 
-const page = "docs/fiscal.md";
+const page = "docs/guides/fiscal.md";
 
 async function tabWithRecipe({ newTab, server, store }, heading) {
   const tab = await openIn(await newTab(), store);

@@ -6,7 +6,7 @@ const CLAIMED_RESULT = /^(.+); \/\/ (?:→ (.+)|rejects (\w+))$/gm;
 browserTest(
   "the examples for people from SQL give the results in their comments",
   async ({ newTab, server }) => {
-    const code = codeBlocks("docs/from-sql.md")
+    const code = codeBlocks("docs/guides/from-sql.md")
       .filter(({ language }) => language === "js")
       .map((block) => block.code)
       .join("\n");

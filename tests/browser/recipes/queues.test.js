@@ -1,11 +1,11 @@
-// Runs the code of docs/queues.md.
+// Runs the code of docs/guides/queues.md.
 
 import assert from "node:assert/strict";
 import { browserTest, codeBlock } from "../../support/index.js";
 import { serveReceipts } from "../../support/receipts.js";
 import { joinedTabs, pick } from "../../support/sessions.js";
 
-const recipe = (name) => codeBlock("docs/queues.md", name);
+const recipe = (name) => codeBlock("docs/guides/queues.md", name);
 const answer = (status, headers, body) => (response) => response.writeHead(status, headers).end(body);
 
 browserTest("the short examples do what their comments say", async ({ newTab, server }) => {

@@ -1,11 +1,8 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
-import { test } from "node:test";
 import { holdRequestLimits } from "../../support/clock.js";
 import { deferred } from "../../support/deferred.js";
-import { browserTest, codeBlock, root } from "../../support/index.js";
+import { browserTest, codeBlock } from "../../support/index.js";
 
 browserTest("the README's example uploads its invoice, again after a failure", async ({ newTab, server }) => {
   const uploads = [];
@@ -69,23 +66,3 @@ browserTest(
     assert.deepEqual([states, stored.size], [["done", "done", "done"], 3]);
   },
 );
-
-test("every link between the docs leads to a file and a heading", () => {
-  const pages = ["README.md", ...readdirSync(join(root, "docs")).map((name) => `docs/${name}`)];
-  const anchorsOf = (path) =>
-    [...readFileSync(path, "utf8").matchAll(/^#+ (.+)$/gm)].map(([, title]) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  const broken = [];
-  for (const page of pages.filter((name) => name.endsWith(".md"))) {
-    const prose = readFileSync(join(root, page), "utf8").replace(/^```[\s\S]*?^```$/gm, "");
-    for (const [link, file, anchor] of prose.matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)) {
-      const path = file ? join(root, dirname(page), file) : join(root, page);
-      if (!existsSync(path) || (anchor && !anchorsOf(path).includes(anchor))) broken.push(`${page}: ${link}`);
-    }
-  }
-  assert.deepEqual(broken, []);
-});

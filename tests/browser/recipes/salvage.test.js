@@ -1,4 +1,4 @@
-// The recipe of docs/backups.md for a store whose head is lost.
+// The recipe of docs/guides/backups.md for a store whose head is lost.
 
 import assert from "node:assert/strict";
 import { openIn } from "../../support/faults.js";
@@ -8,7 +8,7 @@ browserTest(
   "a store without its head gives up its data, and its replacement repeats no number",
   async (context) => {
     for (const name of ["salvage.js", "lost-device.js", "move.js", "daily-backup.js"]) {
-      context.server.route(`/${name}`, codeBlock("docs/backups.md", name));
+      context.server.route(`/${name}`, codeBlock("docs/guides/backups.md", name));
     }
     const tab = await openIn(await context.newTab(), context.store);
     const { refusal, saved } = await tab.run(async () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { browserTest, codeBlock } from "../../support/index.js";
 import { loadRecipe } from "../../support/recipes.js";
 
-const page = "docs/transactions.md";
+const page = "docs/guides/transactions.md";
 
 browserTest(
   "the worker recipe turns each order into one invoice and one email",

@@ -1,4 +1,4 @@
-// Runs the code of docs/workflows.md, but for the upload that tests/tus runs.
+// Runs the code of docs/guides/workflows.md, but for the upload that tests/tus runs.
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -11,7 +11,7 @@ import { joinedTabs } from "../../support/sessions.js";
 
 const quickRetries = { backoff: { baseMs: 1, maxMs: 5 } };
 
-async function tabWith(context, name, page = "docs/workflows.md") {
+async function tabWith(context, name, page = "docs/guides/workflows.md") {
   const [tab] = await joinedTabs(context, 1, { queue: quickRetries });
   await loadRecipe(tab, context.server, page, name);
   return tab;
@@ -135,7 +135,7 @@ browserTest(
 );
 
 browserTest("a refused job is corrected from its details, and keeps its place", async (context) => {
-  const seen = await (await tabWith(context, "correct.js", "docs/queues.md")).run(async () => {
+  const seen = await (await tabWith(context, "correct.js", "docs/guides/queues.md")).run(async () => {
     await jobs.addMany([{ amount: "5" }, { amount: 6 }].map((payload) => ({ payload, group: "till" })));
     const refused = await jobs.claim();
     await refused.fail("Refused", { retry: false, details: { field: "amount" } });
@@ -152,7 +152,7 @@ browserTest("a refused job is corrected from its details, and keeps its place", 
 
 test("the page gives the limits that the engine has", () => {
   const read = (path) => readFileSync(join(root, path), "utf8");
-  const rows = [...read("docs/workflows.md").matchAll(/^\| `([A-Z_]+)` \| (\d+) \|/gm)];
+  const rows = [...read("docs/guides/workflows.md").matchAll(/^\| `([A-Z_]+)` \| (\d+) \|/gm)];
   assert.equal(rows.length, 4);
   for (const [, name, limit] of rows) {
     assert.ok(read("src/engine/queue/limits.rs").includes(`${name}: usize = ${limit};`), name);

@@ -91,7 +91,7 @@ fn the_fixture_and_the_manual_hold_every_kind_of_record() {
             .map(kind_of)
             .collect()
     );
-    let manual = include_str!("../../../docs/storage.md");
+    let manual = include_str!("../../../docs/internals/storage.md");
     for kind in declared {
         assert!(
             manual.contains(&format!("| `[\"{kind}\"")),

@@ -54,7 +54,7 @@ fn the_engine_writes_the_bytes_of_the_fixture() {
     if std::env::var_os("WRITE_FIXTURE").is_some() {
         fs::write(path(FORMAT), format!("[\n{}\n]\n", written.join(",\n"))).unwrap();
     }
-    let advice = "the layout has changed: see \"Growing the format\" in docs/storage.md";
+    let advice = "the layout has changed: see \"Growing the format\" in docs/internals/storage.md";
     assert!(written == rows(&load(FORMAT)), "{advice}");
 }
 
