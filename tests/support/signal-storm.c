@@ -1,4 +1,4 @@
-// Makes a rare fault of WebKit common. docs/guides/browsers.md describes the fault.
+// Makes a rare fault of WebKit common. docs/internals/browsers.md describes the fault.
 //
 // This library is preloaded into WebKit's web processes, on x86-64 Linux. Whenever a timer finds
 // the main thread in generated code, the thread is single-stepped for a while, so that a signal

@@ -8,7 +8,7 @@
 //!
 //! This file and `fit.rs` can go once every WebKit that we support restores the pointer in one
 //! instruction. WebKitGTK 2.50 does not. To find out, run the soak `webkit-signals` on a build
-//! without `fit-frames`, as docs/guides/browsers.md describes.
+//! without `fit-frames`, as docs/internals/browsers.md describes.
 
 use wasmparser::ValType;
 

@@ -1,4 +1,4 @@
-// The kill load in WebKit, under a storm of signals. docs/guides/browsers.md describes the fault that it brings out.
+// The kill load in WebKit, under a storm of signals. docs/internals/browsers.md describes the fault that it brings out.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";

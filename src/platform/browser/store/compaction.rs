@@ -1,6 +1,6 @@
 //! Makes Chromium compact its LevelDB files, since deleted records count against the quota until then.
 //! Normally writes trigger a compaction, but a full store refuses writes, and no API asks for one.
-//! LevelDB does start one after `flush_deletions` and `provoke_compaction`. docs/guides/browsers.md has the
+//! LevelDB does start one after `flush_deletions` and `provoke_compaction`. docs/internals/browsers.md has the
 //! measurements.
 
 use js_sys::Function;
