@@ -4,8 +4,10 @@
 use wasm_bindgen::prelude::*;
 
 use super::binding::argument::{Argument, Fields, Read};
+use super::binding::method::Given;
 use super::series::changes;
 use crate::engine::Part;
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::{self, GivenKey};
 use crate::engine::limits::{
     FORMAT_LENGTH, KEY_FIELDS, MAX_SAFE_INTEGER, NAME_LENGTH, TEXT_LENGTH,
@@ -16,12 +18,24 @@ use crate::engine::time::{Date, Period, date};
 use crate::platform::value::describe;
 use crate::platform::zones::HostLocale;
 
-pub fn key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
+/// Reads a key that must name its device, as an imported row's does.
+pub fn whole_key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
     key_value::whole(by, given_key(by, key)?, &HostLocale)
 }
 
-pub fn leading_key(by: &[String], key: &Argument) -> Read<Vec<Part>> {
-    key_value::leading(by, given_key(by, key)?, &HostLocale)
+impl Given<'_> {
+    /// Reads a value for each field of `by`. A store that has a head office may leave out its device
+    /// field.
+    pub fn key(&self, by: &[String], key: &Argument) -> Read<Vec<Part>> {
+        let (given, handle) = (given_key(by, key)?, self.handle()?);
+        let field = handle.device_field.borrow();
+        device::whole(by, given, field.as_deref(), &HostLocale)
+    }
+
+    /// Like `key`, for the first few fields of `by`.
+    pub fn leading_key(&self, by: &[String], key: &Argument) -> Read<Vec<Part>> {
+        key_value::leading(by, given_key(by, key)?, &HostLocale)
+    }
 }
 
 /// Reads a date that picks a day of a series. A text in the form that JSON gives a `Date`, ending in

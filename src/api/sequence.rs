@@ -37,7 +37,8 @@ const NEXT: Method = Method {
         let ((sequence, key), handle, joined) =
             (counter(given)?, given.handle()?, given.joined.clone());
         task(async move {
-            let is_cached = joined.is_none() && sequence.options.cache > Some(1);
+            let is_cached =
+                joined.is_none() && sequence.may_cache(handle.device_field.borrow().as_deref());
             let cached = is_cached.then(|| handle.sequence_caches.next(&sequence, &key));
             Ok(number(match cached.flatten() {
                 Some(Drawn::Now(next)) => next,
@@ -121,6 +122,6 @@ const COUNTERS: Method = Method {
 
 fn counter(given: &Given) -> Read<(Rc<Sequence>, Vec<Part>)> {
     let sequence = given.subject::<Sequence>()?;
-    let key = read::key(&sequence.options.by, &given.argument("key"))?;
+    let key = given.key(&sequence.options.by, &given.argument("key"))?;
     Ok((sequence, key))
 }

@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use super::counters::definition::{Intent, announce, changed};
-use super::counters::key_value::{check_fields, check_number, describe, is_safe, list, prefix};
+use super::counters::device;
+use super::counters::key_value::{
+    check_fields, check_number, describe, is_safe, list, position, prefix,
+};
 use super::counters::table::{self, Counters, Numbering};
 use super::limits::MAX_SAFE_INTEGER;
 use super::store::codec::{codec, encode};
@@ -126,6 +129,7 @@ impl Sequence {
     /// bound.
     pub fn draw(&self, view: &mut View, key: &[Part], fewest: i64, most: i64) -> Ruling<Block> {
         check_number("count", fewest, 1)?;
+        let key = &self.key_for(view, key, Intent::Write)?;
         let (stem, stored) = self.load(view, key, Intent::Write)?;
         halt::check(view)?;
         let mut origin = stored.map_or(self.start, |counter| counter.origin);
@@ -175,6 +179,7 @@ impl Sequence {
     }
 
     pub fn last(&self, view: &mut View, key: &[Part]) -> Ruling<Option<i64>> {
+        let key = &self.key_for(view, key, Intent::Read)?;
         let (_, stored) = self.load(view, key, Intent::Read)?;
         Ok(stored.map(|counter| counter.last * self.sign))
     }
@@ -182,6 +187,7 @@ impl Sequence {
     pub fn advance(&self, view: &mut View, key: &[Part], last: i64) -> Ruling<()> {
         check_number("last", last, -MAX_SAFE_INTEGER)?;
         let last = last * self.sign;
+        let key = &self.key_for(view, key, Intent::Write)?;
         let (stem, stored) = self.load(view, key, Intent::Write)?;
         if last > stored.map_or(self.start - 1, |counter| counter.last) {
             let origin = stored.map_or(self.start, |counter| counter.origin);
@@ -190,8 +196,27 @@ impl Sequence {
         Ok(())
     }
 
+    /// Whether a tab may hold numbers in memory. Numbers that count by `device_field` must not be held,
+    /// since the store may get a new device number, whose counter would give them again.
+    pub fn may_cache(&self, device_field: Option<&str>) -> bool {
+        let is_by_device = |field| position(&self.options.by, field).is_some();
+        self.options.cache > Some(1) && !device_field.is_some_and(is_by_device)
+    }
+
     pub fn counters(self: &Rc<Self>) -> Counters {
         Counters::new(self.clone(), prefix(kind::SEQUENCE, &self.name, &[]), None)
+    }
+
+    /// Fills in a device field that was left out. Only a read may name another device.
+    fn key_for(&self, view: &mut View, key: &[Part], intent: Intent) -> Ruling<Vec<Part>> {
+        // Reading the tie may stop the rule, so the counter is requested first, for the same round.
+        if device::left_out(key).is_none() {
+            table::want(view, &prefix(kind::SEQUENCE, &self.name, key));
+        }
+        match intent {
+            Intent::Read => device::filled(view, &self.options.by, key),
+            Intent::Write => device::own_key(view, &self.options.by, key),
+        }
     }
 
     fn load(

@@ -5,6 +5,7 @@ mod backup;
 mod chains;
 mod closings;
 mod core;
+mod device_keys;
 mod ledger;
 mod numbering;
 mod queue;

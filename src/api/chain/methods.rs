@@ -130,7 +130,7 @@ const LIST: Method = Method {
     body: Body::Task(|given| {
         let (handle, chain, options) = (given.handle()?, chain(given)?, &given.options);
         let query = LinkQuery {
-            key: numbering_arguments::leading_key(&chain.options.by, &options.get("key"))?,
+            key: given.leading_key(&chain.options.by, &options.get("key"))?,
             from_seq: options.read("fromSeq", |seq| seq.integer(0))?.unwrap_or(0),
             limit: page_limit(options)?,
             after: options.read("after", |after| after.raw_text(CURSOR_LENGTH))?,
@@ -291,7 +291,7 @@ fn chain(given: &Given) -> Read<Rc<Chain>> {
 }
 
 fn key(given: &Given) -> Read<Vec<Part>> {
-    numbering_arguments::key(&chain(given)?.options.by, &given.argument("key"))
+    given.key(&chain(given)?.options.by, &given.argument("key"))
 }
 
 fn optional_callback(options: &Fields, name: &'static str) -> Read<Option<Callback>> {

@@ -6,6 +6,7 @@ use js_sys::{Function, Object, Reflect};
 use wasm_bindgen::prelude::*;
 
 use crate::api::binding::argument::{Argument, Fields, Read};
+use crate::api::binding::method::Given;
 use crate::api::chain::app_functions::draft;
 use crate::api::chain::methods::LINK_TIMEOUT_MS;
 use crate::api::numbering_arguments::{self as read, date, document_date};
@@ -34,15 +35,16 @@ pub fn when(series: &Series, options: &Fields) -> Read<When> {
     })
 }
 
-pub fn filter(series: &Series, options: &Fields) -> Read<Filter> {
+pub fn filter(given: &Given, series: &Series) -> Read<Filter> {
+    let options = &given.options;
     Ok(Filter {
-        key: read::leading_key(&series.options.by, &options.get("key"))?,
+        key: given.leading_key(&series.options.by, &options.get("key"))?,
         label: label(series, options)?,
     })
 }
 
-pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
-    let which = Argument::new("which", which.clone());
+pub fn locator(given: &Given, series: &Series) -> Read<Locator> {
+    let which = given.argument("which");
     if !which.value.is_object() {
         return text(&which).map(Locator::Text);
     }
@@ -55,7 +57,7 @@ pub fn locator(series: &Series, which: &JsValue) -> Read<Locator> {
         true => Locator::Ref(reference(&fields.get("ref"))?),
         false => Locator::Parts {
             number: fields.get("number").integer(0)?,
-            key: read::key(&series.options.by, &fields.get("key"))?,
+            key: given.key(&series.options.by, &fields.get("key"))?,
             label: match fields.get("period").value.is_null() {
                 true => Some(String::new()),
                 false => label(series, &fields)?,

@@ -7,7 +7,7 @@ use wasm_bindgen::{JsCast, JsValue};
 
 use super::arguments as read;
 use super::methods::{document, series};
-use crate::api::binding::argument::{Argument, Fields, Read};
+use crate::api::binding::argument::{Argument, Read};
 use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, OptionNames, Task, task};
 use crate::api::binding::reply::{self, Reply};
 use crate::api::numbering_arguments::document_date;
@@ -49,7 +49,7 @@ const SUMMARY: Method = Method {
     options: OptionNames::Always(&["key", "period", "from", "to"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
-        let summary = Summary::new(series.clone(), query(&series, &given.options)?)?;
+        let summary = Summary::new(series.clone(), query(given, &series)?)?;
         task(async move {
             let summary = fold(&handle.committer, SUMMARY.name, summary).await?;
             let summary = summary.borrow();
@@ -86,7 +86,7 @@ const AUDIT: Method = Method {
     options: OptionNames::Always(&["key", "period"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
-        let mut filter = read::filter(&series, &given.options)?;
+        let mut filter = read::filter(given, &series)?;
         task(async move {
             let (speller, key) = (series.clone(), filter.key.clone());
             if !key.is_empty() {
@@ -142,9 +142,10 @@ const PRUNE: Method = Method {
     }),
 };
 
-fn query(series: &Series, options: &Fields) -> Read<Query> {
+fn query(given: &Given, series: &Series) -> Read<Query> {
+    let options = &given.options;
     Ok(Query {
-        filter: read::filter(series, options)?,
+        filter: read::filter(given, series)?,
         from: options.read("from", document_date)?,
         to: options.read("to", document_date)?,
         reverse: options.flag("reverse")?,
@@ -161,7 +162,7 @@ fn page(given: &Given, limit: usize, after: &Argument, may_pass_unreadable: bool
     let query = Query {
         limit,
         after,
-        ..query(&series, &given.options)?
+        ..query(given, &series)?
     };
     let listing = Listing::new(series.clone(), query)?;
     task(async move {

@@ -6,8 +6,8 @@ use super::arguments as read;
 use super::detach::detach;
 use super::methods::{document, enqueue, in_turn, series};
 use crate::api::binding::argument::{Argument, Read};
-use crate::api::binding::method::{Body, Method, NO_OPTIONS, OptionNames};
-use crate::api::numbering_arguments::{document_date, leading_key};
+use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, OptionNames};
+use crate::api::numbering_arguments::document_date;
 use crate::engine::series::{Amendment, Series};
 use crate::engine::{Error, Part};
 use crate::runtime::commit::Access;
@@ -23,7 +23,7 @@ const SEAL: Method = Method {
             series(given)?,
             document_date(&given.options.get("through"))?,
         );
-        let key = keys(&series, &given.options.get("key"))?;
+        let key = keys(given, &series, &given.options.get("key"))?;
         let is_date_confirmed = given.options.flag("confirmDate")?;
         in_turn(given, Access::Write, move |view| {
             series
@@ -43,7 +43,7 @@ const UNSEAL: Method = Method {
             document_date(&options.get("from"))?,
             read::reason(&options.get("reason"))?,
         );
-        let key = keys(&series, &options.get("key"))?;
+        let key = keys(given, &series, &options.get("key"))?;
         in_turn(given, Access::Write, move |view| {
             series
                 .unseal(view, &key, from, &reason)
@@ -58,7 +58,7 @@ const SEALED_THROUGH: Method = Method {
     options: NO_OPTIONS,
     body: Body::Task(|given| {
         let series = series(given)?;
-        let key = keys(&series, &given.argument("key"))?;
+        let key = keys(given, &series, &given.argument("key"))?;
         in_turn(given, Access::Read, move |view| {
             let through = series.sealed_through(view, &key)?;
             Ok(through.map_or(JsValue::NULL, |day| format!("{day}").into()))
@@ -72,7 +72,7 @@ const AMEND: Method = Method {
     options: OptionNames::Always(&["data", "personal", "reason", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let (series, data) = (series(given)?, given.options.get("data"));
-        let which = read::locator(&series, &given.argument("which").value)?;
+        let which = read::locator(given, &series)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
         let call = Amendment {
             data: data.copy()?,
@@ -96,7 +96,7 @@ const ERASE: Method = Method {
     options: OptionNames::Always(&["reason", "tx"]),
     body: Body::Task(|given| {
         let (series, reason) = (series(given)?, read::reason(&given.options.get("reason"))?);
-        let which = read::locator(&series, &given.argument("which").value)?;
+        let which = read::locator(given, &series)?;
         in_turn(given, Access::Upkeep, move |view| {
             Ok(document(&series.erase_with(
                 view,
@@ -110,8 +110,8 @@ const ERASE: Method = Method {
 
 /// Reads the key of a seal. A field with no value is refused, since it would widen the seal to keys
 /// that were not meant.
-fn keys(series: &Series, key: &Argument) -> Read<Vec<Part>> {
-    let values = leading_key(&series.options.by, key)?;
+fn keys(given: &Given, series: &Series, key: &Argument) -> Read<Vec<Part>> {
+    let values = given.leading_key(&series.options.by, key)?;
     match key.is_given() && values.len() < key.field_count() {
         true => Err(Error::invalid(
             "key has a field that is undefined or null. Give it a value, or leave it out.",

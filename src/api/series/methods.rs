@@ -11,7 +11,7 @@ use crate::api::binding::argument::Read;
 use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, Task, task};
 use crate::api::binding::reply::{self, Reply, number};
 use crate::api::chain::methods as chain;
-use crate::api::numbering_arguments::{self, document_date, series_options};
+use crate::api::numbering_arguments::{document_date, series_options};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::series::{Enqueue, Found, Issue, Issued, Series};
 use crate::engine::{Error, Part, Ruling, View};
@@ -132,7 +132,7 @@ const FIND: Method = Method {
     options: OptionNames::Always(&["tx"]),
     body: Body::Task(|given| {
         let series = series(given)?;
-        let which = read::locator(&series, &given.argument("which").value)?;
+        let which = read::locator(given, &series)?;
         in_turn(given, Access::Read, move |view| {
             Ok(series
                 .find(view, &which)?
@@ -148,7 +148,7 @@ const VOID: Method = Method {
     options: OptionNames::Always(&["reason", "misdated", "enqueue", "tx"]),
     body: Body::Task(|given| {
         let series = series(given)?;
-        let which = read::locator(&series, &given.argument("which").value)?;
+        let which = read::locator(given, &series)?;
         let (reason, enqueue) = (read::reason(&given.options.get("reason"))?, enqueue(given)?);
         let is_misdated = given.options.flag("misdated")?;
         in_turn(given, Access::Write, move |view| {
@@ -283,7 +283,7 @@ fn drawing(given: &Given) -> Read<Issue> {
 }
 
 pub(super) fn key(given: &Given) -> Read<Vec<Part>> {
-    numbering_arguments::key(&series(given)?.options.by, &given.argument("key"))
+    given.key(&series(given)?.options.by, &given.argument("key"))
 }
 
 pub fn enqueue(given: &Given) -> Read<Option<Enqueue>> {

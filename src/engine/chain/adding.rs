@@ -4,6 +4,7 @@ use super::Chain;
 use super::keys::note_first_key;
 use super::link::{Draft, Head, Link, LinkKind};
 use crate::engine::counters::definition::announce;
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::{check_number, named};
 use crate::engine::counters::table;
 use crate::engine::limits::MAX_SAFE_INTEGER;
@@ -14,7 +15,7 @@ use crate::engine::store::codec::codec;
 use crate::engine::store::definitions::Kind;
 use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
-use crate::engine::{Code, Error, Opaque, Part, Record, Ruling, View, halt};
+use crate::engine::{Code, Error, Key, Opaque, Part, Record, Ruling, View, halt};
 
 #[derive(Clone, Default)]
 pub struct Append {
@@ -62,40 +63,20 @@ pub(super) struct Tip<'a> {
 
 impl Chain {
     pub fn append(&self, view: &mut View, call: &Append) -> Ruling<Appended> {
-        self.want_head(view, &call.key);
         if let Some(enqueue) = &call.enqueue {
             enqueue.queue.want(view);
         }
-        if let Some(reference) = &call.reference {
-            view.want(&self.stem(view, kind::LINK_REF, &call.key).text(reference));
-            let key = self.stored_key(view, &call.key)?;
-            let ref_key = self.stem(view, kind::LINK_REF, &key).text(reference);
-            let last = self.load_head(view, &key)?.last;
-            if let Some(&Referred(seq)) = view.get(&ref_key)?.as_deref() {
-                let link = self.require(view, &key, seq)?;
-                let is_about = |doc: &IssuedDocument| {
-                    let stored = link.draft.as_ref().map(|draft| &draft.0);
-                    stored.is_some_and(|stored| {
-                        stored.series == doc.series && stored.text == doc.text
-                    })
-                };
-                if !call.doc.as_ref().is_none_or(is_about)
-                    || !call.same_data.is_repeat(view, &call.data, &link.data)?
-                {
-                    let message = format!(
-                        "ref {} belongs to link {seq} of the chain {}, which has other data or another doc. \
-                         Another link needs a ref of its own.",
-                        quote(reference),
-                        quote(&self.name)
-                    );
-                    return Err(Error::new(Code::Conflict, message).into());
-                }
-                let replayed = true;
-                return Ok(Appended { link, replayed });
-            }
-            view.put(ref_key, Referred(last + 1));
+        self.want_own_head(view, &call.key, call.reference.as_ref());
+        if let Some(link) = self.replay(view, call)? {
+            let replayed = true;
+            return Ok(Appended { link, replayed });
         }
-        let tip = self.tip(view, call.key.clone(), None)?;
+        let key = self.own_key(view, &call.key)?;
+        let tip = self.tip(view, key, None)?;
+        if let Some(reference) = &call.reference {
+            let ref_key = self.ref_key(view, &tip.key, reference);
+            view.put(ref_key, Referred(tip.head.last + 1));
+        }
         let doc = call
             .doc
             .as_ref()
@@ -121,12 +102,66 @@ impl Chain {
         Ok(Appended { link, replayed })
     }
 
+    /// Requests the end of the chain that a call would add to, and its ref, before anything stops the
+    /// rule.
+    fn want_own_head(&self, view: &mut View, key: &[Part], reference: Option<&String>) {
+        if let Ok(key) = device::filled(view, &self.options.by, key) {
+            self.want_head(view, &key);
+            if let Some(reference) = reference {
+                view.want(&self.ref_key(view, &key, reference));
+            }
+        }
+    }
+
+    /// The link that the call's ref names, if there is one. Fails unless the call is a true repeat.
+    fn replay(&self, view: &mut View, call: &Append) -> Ruling<Option<Link>> {
+        let Some(reference) = &call.reference else {
+            return Ok(None);
+        };
+        let key = device::key_of_repeat(view, &self.options.by, &call.key)?;
+        let keys = self.keys_named(view, &key)?;
+        for key in &keys {
+            view.want(&self.ref_key(view, key, reference));
+        }
+        let mut refusal = None;
+        for key in &keys {
+            let ref_key = self.ref_key(view, key, reference);
+            let Some(&Referred(seq)) = view.get(&ref_key)?.as_deref() else {
+                continue;
+            };
+            let link = self.require(view, key, seq)?;
+            let is_about = |doc: &IssuedDocument| {
+                let stored = link.draft.as_ref().map(|draft| &draft.0);
+                stored.is_some_and(|stored| stored.series == doc.series && stored.text == doc.text)
+            };
+            if call.doc.as_ref().is_none_or(is_about)
+                && call.same_data.is_repeat(view, &call.data, &link.data)?
+            {
+                return Ok(Some(link));
+            }
+            refusal = Some(format!(
+                "ref {} belongs to link {seq} of the chain {}, which has other data or another doc. \
+                 Another link needs a ref of its own.",
+                quote(reference),
+                quote(&self.name)
+            ));
+        }
+        refusal.map_or(Ok(None), |message| {
+            Err(Error::new(Code::Conflict, message).into())
+        })
+    }
+
+    fn ref_key(&self, view: &View, key: &[Part], reference: &str) -> Key {
+        self.stem(view, kind::LINK_REF, key).text(reference)
+    }
+
     /// Continues the chain from a link that was kept elsewhere. A seed does not read the latest link,
     /// so it also mends a chain that has lost that link.
     pub fn seed(&self, view: &mut View, seed: &Seed) -> Ruling<()> {
         check_number("seq", seed.seq, 1)?;
         let reason = clean_reason(&seed.reason)?;
-        let key = self.stored_key(view, &seed.key)?;
+        let key = self.own_key(view, &seed.key)?;
+        let key = self.stored_key(view, &key)?;
         let head = self.load_head(view, &key)?;
         let known = self.find(view, &key, seed.seq)?;
         if seed.seq <= head.last || known.is_some() {

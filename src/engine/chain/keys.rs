@@ -2,10 +2,10 @@
 //!
 //! Different series may spell the same till as `1`, `"01"` or `"１"`, and must still share one chain. A
 //! chain is stored under the key as its first link spelled it. If that spelling is not the usual form
-//! (see `usual_form`), a record under the usual form points to it.
+//! (see `usual_key`), a record under the usual form points to it.
 
 use super::link::Head;
-use crate::engine::counters::key_value::{from_text, without_lookalikes};
+use crate::engine::counters::key_value::usual_key;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
 use crate::engine::store::kind;
@@ -42,7 +42,7 @@ pub(super) fn stored_key(view: &mut View, chain: &str, key: &[Part]) -> Ruling<V
     {
         return Ok(key.into());
     }
-    let usual = usual_form(key, locale);
+    let usual = usual_key(key, locale);
     let pointer = stem(kind::CHAIN_KEY, chain, &usual, locale);
     view.want(&pointer);
     let has_usual_chain = table::load::<Head>(view, &head_stem(&usual))?.is_some();
@@ -57,21 +57,8 @@ pub(super) fn stored_key(view: &mut View, chain: &str, key: &[Part]) -> Ruling<V
 pub(super) fn note_first_key(view: &mut View, chain: &str, key: &[Part]) {
     let locale = view.locale();
     let pointer = |key: &[Part]| stem(kind::CHAIN_KEY, chain, key, locale);
-    let usual = pointer(&usual_form(key, locale));
+    let usual = pointer(&usual_key(key, locale));
     if usual != pointer(key) {
         view.put(usual, FirstKey(key.into()));
     }
-}
-
-/// A key's usual form: its values with lookalike characters replaced, such as `１` by `1`, and without
-/// the leading zeros that a format may pad them with.
-fn usual_form(key: &[Part], locale: &dyn Locale) -> Vec<Part> {
-    let unpadded = |value: Part| match &value {
-        Part::Text(text) => match fold(text, locale).trim_start_matches('0') {
-            "" => Part::Number(0),
-            rest => from_text(rest.into()),
-        },
-        Part::Number(_) => value,
-    };
-    without_lookalikes(key).into_iter().map(unpadded).collect()
 }

@@ -3,6 +3,7 @@
 
 use super::Chain;
 use super::keys::{stem, stored_key};
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::is_safe;
 use crate::engine::counters::table;
 use crate::engine::document::Document;
@@ -110,7 +111,8 @@ impl Codec for Draft {
 impl Chain {
     /// The latest link of a key.
     pub fn head(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Link>> {
-        let key = &self.stored_key(view, key)?;
+        let key = device::filled(view, &self.options.by, key)?;
+        let key = &self.stored_key(view, &key)?;
         match self.load_head(view, key)?.last {
             0 => Ok(None),
             last => self.require(view, key, last).map(Some),

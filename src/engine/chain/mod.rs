@@ -3,6 +3,7 @@
 //! cannot fork.
 
 mod adding;
+mod devices;
 mod documents;
 mod keys;
 mod link;

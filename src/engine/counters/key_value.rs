@@ -3,7 +3,7 @@
 
 use crate::engine::limits::{self, MAX_SAFE_INTEGER, check_length};
 use crate::engine::store::locale::Locale;
-use crate::engine::text::folding::{normalize, quote, trim};
+use crate::engine::text::folding::{fold, normalize, quote, trim};
 use crate::engine::text::lookalikes::usual_form;
 use crate::engine::{Code, Error, Key, Part};
 
@@ -94,6 +94,19 @@ pub(crate) fn without_lookalikes(values: &[Part]) -> Vec<Part> {
     values.iter().map(usual).collect()
 }
 
+/// A key's usual form: its values with lookalike characters replaced, such as `１` by `1`, and without
+/// the leading zeros that a format may pad them with.
+pub(crate) fn usual_key(key: &[Part], locale: &dyn Locale) -> Vec<Part> {
+    let unpadded = |value: Part| match &value {
+        Part::Text(text) => match fold(text, locale).trim_start_matches('0') {
+            "" => Part::Number(0),
+            rest => from_text(rest.into()),
+        },
+        Part::Number(_) => value,
+    };
+    without_lookalikes(key).into_iter().map(unpadded).collect()
+}
+
 pub fn named(by: &[String], values: &[Part]) -> GivenKey {
     by.iter().cloned().zip(values.iter().cloned()).collect()
 }
@@ -143,6 +156,6 @@ pub(crate) fn check_number(argument: &str, number: i64, lowest: i64) -> Result<(
     )))
 }
 
-fn missing(by: &[String], field: &str) -> Error {
+pub(super) fn missing(by: &[String], field: &str) -> Error {
     Error::invalid(format!("key.{field} is missing; by is {}.", list(by)))
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod cursor;
 pub mod definition;
+pub mod device;
 pub mod key_value;
 pub mod table;
 

@@ -26,6 +26,10 @@ pub(crate) fn want(view: &mut View, stem: &Key) {
     view.want(&counter_key(stem));
 }
 
+pub(crate) fn want_witness(view: &mut View, stem: &Key) {
+    view.want(&stem.clone().number(WITNESS));
+}
+
 /// Cuts a call's rehearsal short if an earlier call has moved the same counter, since that call has
 /// already shown what there is to read.
 pub(crate) fn rehearse_once(view: &View, stem: &Key) -> Ruling<()> {

@@ -19,7 +19,7 @@ use crate::engine::{Code, Error, Ruling, View};
 impl Series {
     /// The number and the text that `issue` would give, or its error. Writes nothing.
     pub fn peek(&self, view: &mut View, call: &Issue) -> Ruling<(i64, String)> {
-        let (place, day) = self.place(view, &call.key, &call.when(), Intent::Read)?;
+        let (place, day) = self.own_place(view, &call.key, &call.when(), Intent::Read)?;
         let mut opened = self.open(view, &place)?;
         let document = opened.draw(view, call, day, Intent::Read, &mut Vec::new())?;
         Ok((document.number, document.text))

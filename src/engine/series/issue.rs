@@ -68,9 +68,9 @@ impl Series {
                 enqueue.queue.want_group(view, group);
             }
         }
-        let (place, day) = self.place(view, &call.key, &call.when(), Intent::Write)?;
+        let (place, day) = self.place_of_issue(view, call)?;
         self.check_chain(view)?;
-        self.want_tip(view, &call.key);
+        self.want_tip(view, &place.key);
         if let Some(key) = &ref_key {
             self.want_counter(view, &place);
             if let Some(address) = view.get::<Address>(key)? {

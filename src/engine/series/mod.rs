@@ -8,6 +8,7 @@ mod corrections;
 pub(crate) mod counter;
 mod days_ahead;
 mod definition;
+mod devices;
 mod drawing;
 mod enqueue;
 mod find;

@@ -6,6 +6,7 @@ use super::definition::Series;
 use super::issue::Issue;
 use super::records::{Address, Found};
 use crate::engine::chain::fetch_link_values;
+use crate::engine::counters::device;
 use crate::engine::document::{Corrections, Personal};
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Ruling, View};
@@ -61,7 +62,8 @@ impl Series {
             );
             Err(Error::with_cause(Code::Conflict, message, existing).into())
         };
-        if address.place.key != call.key {
+        let key = device::key_of_repeat(view, &self.options.by, &call.key)?;
+        if !device::fits(&key, &address.place.key) {
             return conflict("has another key", None);
         }
         let Some((mut found, _)) = self.read(view, address)? else {

@@ -83,7 +83,7 @@ impl Cells {
         }
         if !holds_nothing(self.get(Column::Key)) {
             let key = Argument::new("key", self.get(Column::Key).clone());
-            row.key = Some(numbering_arguments::key(&series.options.by, &key)?);
+            row.key = Some(numbering_arguments::whole_key(&series.options.by, &key)?);
         }
         row.data = Argument::new("data", self.get(Column::Data).clone()).copy()?;
         // An empty cell must not make `erase` spare the data.

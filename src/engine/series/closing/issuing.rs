@@ -218,7 +218,11 @@ impl Closing {
     fn document_key(&self, issued: &Issued) -> Key {
         let document = &issued.found.document;
         let place = Place {
-            key: self.issue.key.clone(),
+            key: document
+                .key
+                .iter()
+                .map(|(_, value)| value.clone())
+                .collect(),
             label: document.period.clone().unwrap_or_default(),
         };
         let number = document.number;

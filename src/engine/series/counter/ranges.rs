@@ -199,7 +199,7 @@ impl Series {
             ))
             .into());
         }
-        Ok(self.place(view, key, when, intent)?.0)
+        Ok(self.own_place(view, key, when, intent)?.0)
     }
 }
 

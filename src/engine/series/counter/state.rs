@@ -69,7 +69,7 @@ impl Series {
     ) -> Ruling<()> {
         check_number("last", last, 0)?;
         let reason = reason.map(clean_reason).transpose()?;
-        let (place, _) = self.place(view, key, when, Intent::Write)?;
+        let (place, _) = self.own_place(view, key, when, Intent::Write)?;
         if when.date.is_none() && when.label.is_none() {
             self.check_clock_for_period(view)?;
         }
