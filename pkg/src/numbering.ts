@@ -3,6 +3,7 @@ import { ChainHandle, targetOfChain } from "./chain.js";
 import { defaultCheck, defaultLink } from "./default-link.js";
 import { CounterfoilError } from "./error.js";
 import { StoreHandle } from "./handles.js";
+import { inspectorPort, type NamedNumber } from "./inspector-port.js";
 import type { OpenStore } from "./open-store.js";
 import { targetOfQueue } from "./queue.js";
 import type { Remote } from "./remote.js";
@@ -179,6 +180,10 @@ class SeriesHandle<D, F extends string> implements Series<D, F> {
 
   counters(...given: Parameters<Series<D, F>["counters"]>): ReturnType<Series<D, F>["counters"]> {
     return this.#remote.call("series.counters", given);
+  }
+
+  [inspectorPort](which: string | { ref: string }): Promise<NamedNumber[]> {
+    return this.#remote.call("series.numbersNamed", [which]);
   }
 
   audit(...given: Parameters<Series<D, F>["audit"]>): ReturnType<Series<D, F>["audit"]> {

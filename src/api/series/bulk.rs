@@ -192,12 +192,15 @@ fn with_unreadable(series: &Series, reply: JsValue, addresses: &[Address]) -> Js
     if addresses.is_empty() {
         return reply;
     }
-    let parts = |at: &Address| place_reply(series, &at.place).number("number", at.number);
-    let list: Array = addresses.iter().map(parts).collect();
     reply
         .unchecked_into::<Reply>()
-        .with("unreadable", list.into())
+        .with("unreadable", addresses_reply(series, addresses))
         .into()
+}
+
+pub fn addresses_reply(series: &Series, addresses: &[Address]) -> JsValue {
+    let parts = |at: &Address| place_reply(series, &at.place).number("number", at.number);
+    addresses.iter().map(parts).collect::<Array>().into()
 }
 
 pub fn runs_reply(series: &Series, runs: &[Run]) -> JsValue {

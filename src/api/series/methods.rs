@@ -5,6 +5,7 @@ use std::rc::Rc;
 use js_sys::Function;
 use wasm_bindgen::{JsCast, JsValue};
 
+use super::bulk::addresses_reply;
 use super::same_data::same_data;
 use super::{arguments as read, range_source};
 use crate::api::binding::argument::Read;
@@ -20,7 +21,16 @@ use crate::runtime::commit::{Access, Call};
 use crate::runtime::numbering::{self, Supplier, rejection};
 
 pub const METHODS: &[Method] = &[
-    DEFINE, ISSUE, PEEK, FIND, VOID, ADVANCE, GRANT, REMAINING, REFILL,
+    DEFINE,
+    ISSUE,
+    PEEK,
+    FIND,
+    NUMBERS_NAMED,
+    VOID,
+    ADVANCE,
+    GRANT,
+    REMAINING,
+    REFILL,
 ];
 
 /// The subject of a series' methods.
@@ -138,6 +148,21 @@ const FIND: Method = Method {
                 .find(view, &which)?
                 .as_ref()
                 .map_or(JsValue::NULL, document))
+        })
+    }),
+};
+
+/// Only the inspector calls this: see pkg/src/inspector-port.ts.
+const NUMBERS_NAMED: Method = Method {
+    name: "series.numbersNamed",
+    parameters: &["which"],
+    options: OptionNames::Always(&[]),
+    body: Body::Task(|given| {
+        let series = series(given)?;
+        let which = read::locator(given, &series)?;
+        in_turn(given, Access::Read, move |view| {
+            let addresses = series.addresses_named(view, &which)?;
+            Ok(addresses_reply(&series, &addresses))
         })
     }),
 };

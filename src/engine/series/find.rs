@@ -60,6 +60,29 @@ impl Series {
         Ok(self.locate(view, which)?.map(|(_, found)| found))
     }
 
+    /// The numbers that a text or a ref stands for, whether or not a document is stored there.
+    pub fn addresses_named(&self, view: &mut View, which: &Locator) -> Ruling<Vec<Address>> {
+        self.zone(view)?;
+        let locale = view.locale();
+        let (index_key, text) = match which {
+            Locator::Ref(reference) => (self.ref_key(reference), None),
+            Locator::Text(text) => {
+                let text = trim(text);
+                check_length("text", text, TEXT_LENGTH)?;
+                (self.old_text_key(text, locale), Some(text))
+            }
+            Locator::Whole { parts, .. } => return self.addresses_named(view, parts),
+            Locator::Parts { .. } => return Ok(Vec::new()),
+        };
+        let mut addresses = Vec::from_iter(view.get::<Address>(&index_key)?.as_deref().cloned());
+        for era in &self.timeline().eras {
+            if let Some(parsed) = text.and_then(|text| era.format.parse_typed(text, locale)) {
+                addresses.extend(self.address_read(view, era, &parsed)?);
+            }
+        }
+        Ok(addresses)
+    }
+
     /// Finds the document that a call is about to change, or fails with NOT_FOUND.
     pub(crate) fn require(&self, view: &mut View, which: &Locator) -> Ruling<(Address, Found)> {
         Ok(self
@@ -158,6 +181,15 @@ impl Series {
         Ok(None)
     }
 
+    /// The address in a text that `era` has parsed, or `None` if its key or period is unknown.
+    fn address_read(&self, view: &mut View, era: &Era, parsed: &Parsed) -> Ruling<Option<Address>> {
+        let key = self.key_signed_in(view, era, &parsed.signature)?;
+        Ok(key.zip(era.label_read(parsed)).map(|(key, label)| Address {
+            place: Place { key, label },
+            number: parsed.number,
+        }))
+    }
+
     /// Tries the reading of each era, the latest first.
     fn locate_read(
         &self,
@@ -169,13 +201,7 @@ impl Series {
             let Some(parsed) = parse(era) else {
                 continue;
             };
-            let key = self.key_signed_in(view, era, &parsed.signature)?;
-            let address = key
-                .zip(era.label_read(&parsed))
-                .map(|(key, label)| Address {
-                    place: Place { key, label },
-                    number: parsed.number,
-                });
+            let address = self.address_read(view, era, &parsed)?;
             let read = TextRead {
                 era,
                 parsed,

@@ -208,7 +208,11 @@ impl Series {
         })?))
     }
 
-    pub(crate) fn void_of<'a>(&self, voids: &'a Voids, document: &Hit) -> Ruling<Option<&'a Hit>> {
+    pub(crate) fn void_of<'a>(
+        &self,
+        voids: &'a Voids,
+        document: &Hit,
+    ) -> Result<Option<&'a Hit>, Error> {
         if voids.0.is_empty() {
             return Ok(None);
         }

@@ -207,3 +207,11 @@ impl<T: Record> AnyRecord for T {
         self.write(bytes);
     }
 }
+
+/// What was read, or `None` if a record was lost or damaged. For calls that name such a record and go on.
+pub(crate) fn unless_damaged<T>(read: Result<T, Error>) -> Result<Option<T>, Error> {
+    match read {
+        Err(error) if error.code == Code::Corrupt => Ok(None),
+        read => read.map(Some),
+    }
+}

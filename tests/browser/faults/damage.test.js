@@ -67,15 +67,17 @@ browserTest(
         "another type": () => ({ last: 0 }),
         "another record's bytes": (stored) => records.find((other) => other.stored !== stored).stored,
       };
+      // `list` and `audit` name a damaged document, and go on.
+      const reportsDamage = (answer) => /CORRUPT|"unreadable":\[|can no longer read/.test(answer);
       const right = await ask();
       const [wrong, unnoticed] = [[], new Set()];
       for (const { key: victim } of records.filter(({ key }) => key[1] !== "filler")) {
         for (const [name, damage] of Object.entries(damages)) {
           await restore((key, stored) => (key === victim ? damage(stored) : stored));
           const answers = await ask();
-          const isWrong = (answer, index) => !answer.includes("CORRUPT") && answer !== right[index];
+          const isWrong = (answer, index) => !reportsDamage(answer) && answer !== right[index];
           wrong.push(...answers.filter(isWrong).map((answer) => `${name} in ${victim}: ${answer}`));
-          if (!answers.join().includes("CORRUPT")) unnoticed.add(victim.join());
+          if (!answers.some(reportsDamage)) unnoticed.add(victim.join());
         }
       }
       return { kinds: new Set(records.map(({ key }) => key[0])).size, wrong, unnoticed: [...unnoticed] };

@@ -1,4 +1,4 @@
-//! Documents whose file the browser has lost.
+//! Documents whose file the browser has lost, or whose bytes are damaged.
 
 use counterfoil::engine::series::*;
 use counterfoil::engine::store::cohort::rule;
@@ -162,4 +162,25 @@ fn finding_an_unreadable_document_fails_no_other_call_of_its_cohort() {
         .map(|result| result.as_ref().err().map(|error| error.code))
         .collect();
     assert_eq!(codes, [Some(Code::Corrupt), None]);
+}
+
+#[test]
+fn a_list_and_an_audit_pass_over_a_damaged_document_and_a_damaged_void() {
+    let mut books = books_without(300, []);
+    books.void("152", None).unwrap();
+    for (kind, number) in [(kind::DOCUMENT, 151), (kind::VOID, 152)] {
+        let key = Key::new(kind).text("invoices").text("").number(number);
+        books.store.records.get_mut(&key).unwrap().bytes[0] ^= 1;
+    }
+    let query = Query {
+        from: day(151),
+        to: day(151),
+        limit: 40,
+        ..Query::default()
+    };
+    assert_eq!(
+        pages(&mut books, query),
+        [(Vec::from_iter(153..=160), vec![151, 152])]
+    );
+    assert_eq!(books.gaps(), [(151, 152, "missing")]);
 }

@@ -114,19 +114,28 @@ pub fn documents(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
         limit: 100,
         ..Query::default()
     };
-    let (found, _) = fold(store, Listing::new(series, query)?)?.take_page();
+    let mut listing = fold(store, Listing::new(series.clone(), query)?)?;
+    // To name a document as unreadable is to report its damage.
+    if let Some(address) = listing.unreadable().first() {
+        return Err(series.cannot_read(address));
+    }
+    let (found, _) = listing.take_page();
     Ok(lines(found.iter().map(show)))
 }
 
 pub fn audit(store: &mut MemoryStore, series: Rc<Series>) -> Answer {
     let counters = fold(store, series.counters(Filter::default()))?.found;
     let mut text = String::new();
-    for audit in fold(store, Auditor::new(series, counters))?.found {
+    for audit in fold(store, Auditor::new(series.clone(), counters))?.found {
         text += &format!(
             "last {} issued {} voided {}",
             audit.last, audit.issued, audit.voided
         );
         for gap in audit.gaps {
+            if gap.cause == "missing" && gap.reason.is_some() {
+                let (place, number) = (audit.place, gap.from);
+                return Err(series.cannot_read(&Address { place, number }));
+            }
             text += &format!("\n{}-{} {} {:?}", gap.from, gap.to, gap.cause, gap.reason);
         }
     }

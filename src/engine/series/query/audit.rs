@@ -10,7 +10,7 @@ use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::{DocumentRecord, number_of};
 use crate::engine::series::seals::Reopening;
 use crate::engine::store::fold::{Fold, Need};
-use crate::engine::store::record::damaged;
+use crate::engine::store::record::{damaged, unless_damaged};
 use crate::engine::{Ruling, View};
 
 /// The most counters in one chunk. Each costs a round of reading, during which other tabs cannot
@@ -193,16 +193,16 @@ fn check(
         }
         holes.extend((next < number).then(|| Gap::missing(next, number - 1)));
         next = number + 1;
-        if hit.is_unreadable() {
+        let void = (hit.read::<DocumentRecord>()).and_then(|_| series.void_of(&voids, hit));
+        let Some(void) = unless_damaged(void)? else {
             holes.push(Gap {
                 reason: Some(UNREADABLE.into()),
                 ..Gap::missing(number, number)
             });
             continue;
-        }
-        hit.read::<DocumentRecord>()?;
+        };
         audit.issued += 1;
-        audit.voided += i64::from(series.void_of(&voids, hit)?.is_some());
+        audit.voided += i64::from(void.is_some());
     }
     if is_last_chunk && next <= through {
         holes.push(Gap::missing(next, through));

@@ -12,6 +12,7 @@ use crate::engine::series::definition::{Filter, Place, Series};
 use crate::engine::series::records::{Address, Found};
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
+use crate::engine::store::record::unless_damaged;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 
@@ -170,11 +171,9 @@ impl Fold for Listing {
         let voids = series.voids(view, &held, scan.reverse)?;
         let mut items = Vec::new();
         for hit in &held {
-            let (address, mut found) = (Address::of(&hit.key)?, None);
-            if !hit.is_unreadable() {
-                found = Some(series.found_in(hit, series.void_of(&voids, hit)?, view.locale())?);
-            }
-            items.push((address, found));
+            let void = series.void_of(&voids, hit);
+            let found = void.and_then(|void| series.found_in(hit, void, view.locale()));
+            items.push((Address::of(&hit.key)?, unless_damaged(found)?));
         }
         view.fetch_neighbours_together(LINK_REACH);
         fetch_link_values(

@@ -10,6 +10,7 @@ use crate::engine::series::counter::state::Counter;
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::{Address, DocumentRecord, number_of};
 use crate::engine::store::kind;
+use crate::engine::store::record::unless_damaged;
 use crate::engine::store::view::Hit;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
@@ -170,12 +171,13 @@ impl<'a> Window<'a> {
             let hits = self.series.documents(view, place, middle, 1)?;
             few = (hits.first()).map_or(few, |hit| few_like(view, hit) as i64);
             let is_within = |hit: &&Hit| hit.key.last_number() < Some(numbers.end);
-            match hits.first().filter(is_within) {
-                Some(hit) if hit.is_unreadable() => {
+            let hit = hits.first().filter(is_within);
+            match hit.zip(hit.map(day_of).transpose()?) {
+                Some((_, None)) => {
                     shift += 1;
                     continue;
                 }
-                Some(hit) if is_low(hit.read::<DocumentRecord>()?.day) => {
+                Some((hit, Some(day))) if is_low(day) => {
                     numbers.start = number_of(&hit.key)? + 1;
                 }
                 _ => numbers.end = middle,
@@ -259,8 +261,5 @@ fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<B
 
 /// A document's day, or `None` if the document is unreadable.
 fn day_of(hit: &Hit) -> Result<Option<Day>, Error> {
-    match hit.is_unreadable() {
-        true => Ok(None),
-        false => Ok(Some(hit.read::<DocumentRecord>()?.day)),
-    }
+    Ok(unless_damaged(hit.read::<DocumentRecord>())?.map(|record| record.day))
 }
