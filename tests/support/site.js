@@ -78,3 +78,16 @@ export function screen(tab, host = null) {
     type: (selector, text) => eventually(() => act(selector, "", text), "done"),
   };
 }
+
+/** Taps twice where `selector` is now, as one gesture, with `between` awaited after the first. Chromium only. */
+export async function doubleTap({ page }, selector, between) {
+  const target = await page.$(selector);
+  await target.scrollIntoView();
+  const { x, y } = await target.clickablePoint();
+  await page.mouse.move(x, y);
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    if (clickCount === 1) await between();
+  }
+}

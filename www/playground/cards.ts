@@ -11,6 +11,8 @@ function newCard(name: string): HTMLFieldSetElement {
   card.classList.add(colourOf(name));
   card.setAttribute("aria-label", `Session ${name}`);
   card.querySelector("h3")?.append(sessionChip(name));
+  for (const button of card.querySelectorAll("[value=issue], [value=add]"))
+    button.toggleAttribute("data-repeats");
   // Sessions that start together can be ready in any order.
   const next = [...byId("sessions").children].find(({ id }) => id.localeCompare(card.id) > 0);
   return byId("sessions").insertBefore(card, next ?? null);

@@ -1,5 +1,5 @@
 import "counterfoil/inspector";
-import { byId, onPress, showError } from "../shared/dom.js";
+import { byId, ignoreSecondTaps, onPress, showError } from "../shared/dom.js";
 import { examples, TODAYS_KEY } from "./examples.js";
 import { takeTabNumber } from "./names.js";
 import { Playground } from "./playground.js";
@@ -43,10 +43,15 @@ async function runCommand(
 ): Promise<unknown> {
   if (command === "issue") return session.issue(TODAYS_KEY);
   if (command === "add") return playground.addJob(session);
-  if (command === "kill") return playground.kill(session);
+  if (command === "kill") {
+    byId("notice").textContent = `Session ${session.name} was killed.`;
+    return playground.kill(session);
+  }
   if (command === "complete" || command === "release") return session.settle(command);
   if (session.heldJobId === null) return command === "claim" ? session.claim() : session.claimById(jobId);
 }
+
+ignoreSecondTaps(document);
 
 // A notice stays until the next click, on it or anywhere else.
 addEventListener("click", () => byId("notice").replaceChildren());

@@ -1,6 +1,8 @@
 import morphdomModule from "morphdom";
 
-// Its types describe the CommonJS file, and the bundler takes the ES module.
+export { ignoreSecondTaps } from "../../pkg/src/inspector/second-tap.js";
+
+// The types of morphdom describe the CommonJS file, and the bundler takes the ES module.
 const morphdom = morphdomModule as unknown as typeof morphdomModule.default;
 
 /** The element with this id, which the page's HTML must hold. */

@@ -1,5 +1,5 @@
 import type { Chain, Key, Link } from "../types.js";
-import { describeKey } from "./describe.js";
+import { describeKey, describeSpan } from "./describe.js";
 import { detailPane, opener, split, storedValue } from "./detail.js";
 import { badge, brief, button, type Content, facts, note, table, tag } from "./dom.js";
 import { keyFilter } from "./key-filter.js";
@@ -34,14 +34,27 @@ async function links(context: Context, chain: Chain, key: Key<string>): Promise<
   );
   const isHead = (link: Link) => heads.some((head) => isSameLink(head, link));
   const open = context.place.detail?.link;
-  const rows = page.items.map((link) => [
-    opener(context, `#${link.seq}`, { link }, !!open && isSameLink(open, link)),
-    describeKey(link.key),
-    tag("div", { class: "controls" }, kindBadge(link), isHead(link) ? badge("head", "good") : null),
-    link.doc?.text ?? "–",
-    brief(link.value),
+  const [pastPage] = page.next
+    ? (await chain.list({ key, reverse: true, after: page.next, limit: 1 })).items
+    : [];
+  const rows = page.items.flatMap((link, index) => [
+    [
+      opener(context, `#${link.seq}`, { link }, !!open && isSameLink(open, link)),
+      describeKey(link.key),
+      tag("div", { class: "controls" }, kindBadge(link), isHead(link) ? badge("head", "good") : null),
+      link.doc?.text ?? "–",
+      brief(link.value),
+    ],
+    ...missingBelow(link, page.items[index + 1] ?? pastPage),
   ]);
-  return [table("Links", ["Link", "Key", "Kind", "Document", "Value"], rows), pager(context, page.next)];
+  return [table("Links", ["Link", "Key", "Kind", "Document", "Value"], rows, 2), pager(context, page.next)];
+}
+
+/** A row for the links that should lie between `link` and the next in the list. Only a seed may skip some. */
+function missingBelow(link: Link, next: Link | undefined): Content[][] {
+  const from = next && foldedKey(next.key) === foldedKey(link.key) ? next.seq + 1 : 1;
+  if (link.kind === "seed" || from >= link.seq) return [];
+  return [[`#${describeSpan(from, link.seq - 1)}`, describeKey(link.key), badge("missing", "bad"), "–", "–"]];
 }
 
 /** Keys that differ only in letter case share a chain. */

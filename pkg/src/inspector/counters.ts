@@ -1,5 +1,5 @@
 import type { Audit, Page, Paging, Sequence, Series, SeriesOptions } from "../types.js";
-import { describeCount, describeKey } from "./describe.js";
+import { describeCount, describeKey, describeSpan } from "./describe.js";
 import { badge, button, type Content, note, table, tag, warning } from "./dom.js";
 import { pager, ROWS_PER_PAGE, readPage } from "./paging.js";
 import { type Context, chooser, type View } from "./view.js";
@@ -54,9 +54,17 @@ async function seriesCounters(
   const rows = await Promise.all(
     page.items.map(async (audit) => {
       const { key, period, last, issued, voided } = audit;
-      const showDocuments = () => context.go({ view: "Documents", subject: name, key });
+      const showDocuments = () =>
+        context.go({ view: "Documents", subject: name, key, period: period ?? undefined });
       const keyCell = Object.keys(key).length > 0 ? button(describeKey(key), showDocuments) : "–";
-      return [keyCell, period ?? "–", last, issued, voided, findings(audit, await series.sealedThrough(key))];
+      return [
+        keyCell,
+        period ? button(period, showDocuments) : "–",
+        last,
+        issued,
+        voided,
+        findings(audit, await series.sealedThrough(key)),
+      ];
     }),
   );
   const sealedThrough = await series.sealedThrough();
@@ -74,7 +82,7 @@ async function seriesCounters(
       ...changes.map(changeBadge),
     ),
     lacking.length > 0 ? lossWarning(lacking) : null,
-    table("Counters", ["Key", "Period", "Last", "Issued", "Voided", "Audit"], rows),
+    table("Counters", ["Key", "Period", "Last", "Issued", "Voided", "Audit"], rows, 2),
     pager(context, page.next),
   ];
 }
@@ -99,8 +107,10 @@ function findings({ gaps, reopened = [] }: Audit<string>, sealedThrough: string 
   // List missing numbers first, so that the limit on gaps shown cuts off the other kinds first.
   const ranked = [...gaps].sort((a, b) => Number(b.cause === "missing") - Number(a.cause === "missing"));
   const badges = ranked.slice(0, MAX_GAPS_SHOWN).map(({ from, to, cause, reason }) => {
-    const span = from === to ? from : `${from}–${to}`;
-    return badge(`${span} ${cause}${reason ? `: ${reason}` : ""}`, cause === "missing" ? "bad" : "plain");
+    return badge(
+      `${describeSpan(from, to)} ${cause}${reason ? `: ${reason}` : ""}`,
+      cause === "missing" ? "bad" : "plain",
+    );
   });
   return tag(
     "div",

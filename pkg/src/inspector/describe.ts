@@ -6,6 +6,10 @@ export function describeKey(key: Record<string, string | number>): string {
   );
 }
 
+export function describeSpan(from: number, to: number): string {
+  return from === to ? `${from}` : `${from}–${to}`;
+}
+
 export function describeCount(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,13 +1,11 @@
-import type { Doc, Key, LinkStub, Series } from "../types.js";
-import { describeCount, describeEvent, describeKey } from "./describe.js";
+import type { LinkStub } from "../types.js";
+import { describeCount, describeEvent, describeKey, describeSpan } from "./describe.js";
 import { detailPane, opener, split, storedValue } from "./detail.js";
 import { badge, brief, button, type Content, facts, note, searchBox, table, tag, warning } from "./dom.js";
+import { type AnyDoc, type AnySeries, type Filter, type Hole, holesNamed, withHoles } from "./holes.js";
 import { keyFilter } from "./key-filter.js";
 import { pager, readPage } from "./paging.js";
 import { type Context, chooser, type View } from "./view.js";
-
-type AnySeries = Series<unknown, string>;
-type AnyDoc = Doc<unknown, string>;
 
 const HEADINGS = ["Text", "Date", "State", "Ref"];
 
@@ -23,28 +21,43 @@ export const documents: View = {
     const text = place.detail?.text;
     const [key, keyBoxes] = keyFilter(context, definition.options.by);
     const [list, detail] = await Promise.all([
-      attempt(() => (search ? matches(context, series, search) : latest(context, series, key))),
+      attempt(() =>
+        search ? matches(context, series, search) : latest(context, series, { key, period: place.period }),
+      ),
       text === undefined ? null : attempt(() => documentDetail(context, series, text)),
     ]);
     const label = "Find by text or ref";
     const finder = searchBox({ "aria-label": label, placeholder: label }, place.search ?? "", (search) =>
       change(() => ({ search, cursors: [] })),
     );
-    // Hide the key filter during a search, which covers every key.
-    const filters = tag("div", { class: "controls" }, finder, ...(search ? [] : keyBoxes));
+    const dropPeriod = () => change(() => ({ period: undefined, cursors: [] }));
+    const periodFilter =
+      place.period && button(`Period ${place.period} ✕`, dropPeriod, { "aria-pressed": "true" });
+    // Hide the other filters during a search, which covers every key and period.
+    const filters = tag("div", { class: "controls" }, finder, ...(search ? [] : [...keyBoxes, periodFilter]));
     return [buttons, filters, split(list, detail)];
   },
 };
 
-async function latest(context: Context, series: AnySeries, key: Key<string>): Promise<Content[]> {
-  const page = await readPage(context, (paging) => series.list({ ...paging, key, reverse: true }));
-  const rows = page.items.map((doc) => [...cells(context, doc), dataCell(doc)]);
-  const lost = page.unreadable?.length;
-  const isFilteredOut = rows.length === 0 && Object.keys(key).length > 0;
+async function latest(context: Context, series: AnySeries, filter: Filter): Promise<Content[]> {
+  const allCounters = (await context.attempt(() => series.counters())) ?? [];
+  const { items, next } = await readPage(context, (paging) =>
+    series.list({ ...paging, ...filter, reverse: true }),
+  );
+  const [following] = next
+    ? (await series.list({ ...filter, reverse: true, after: next, limit: 1 })).items
+    : [];
+  const page = { allCounters, items, following, isFirst: !context.place.cursors?.length };
+  const entries = (await context.attempt(() => withHoles(context, series, filter, page))) ?? items;
+  const rows = entries.map((entry) => [...cells(context, entry), lastCell(entry)]);
+  const lost = entries.reduce((sum, entry) => sum + ("text" in entry ? 0 : entry.to - entry.from + 1), 0);
+  const isFilteredOut = rows.length === 0 && Object.keys(filter.key).length > 0 && !filter.period;
   return [
+    lost > 0
+      ? warning(`${describeCount(lost, "document")} on this page ${lost === 1 ? "is" : "are"} missing.`)
+      : null,
     isFilteredOut ? await noSuchKey(series) : table("Documents", [...HEADINGS, "Data"], rows),
-    lost ? warning(`${describeCount(lost, "document")} here cannot be read. Counters lists them.`) : null,
-    pager(context, page.next),
+    pager(context, next),
   ];
 }
 
@@ -58,13 +71,13 @@ async function noSuchKey(series: AnySeries): Promise<HTMLElement> {
 
 /** One document's text may be another's ref, so both are looked up. */
 async function matches(context: Context, series: AnySeries, search: string): Promise<Content[]> {
-  const [byText, byRef] = await Promise.all([
-    context.attempt(() => series.find(search)),
-    context.attempt(() => series.find({ ref: search })),
-  ]);
-  const found = byText?.text === byRef?.text ? { "text and ref": byText } : { text: byText, ref: byRef };
-  const rows = Object.entries(found).flatMap(([how, doc]) =>
-    doc ? [[...cells(context, doc), badge(how, "busy"), dataCell(doc)]] : [],
+  const [byText, byRef] = await Promise.all(
+    [search, { ref: search }].map((which) => context.attempt(() => documentOrHole(context, series, which))),
+  );
+  const isSame = byText && byRef && "text" in byText && "text" in byRef && byText.text === byRef.text;
+  const found = isSame ? { "text and ref": byText } : { text: byText, ref: byRef };
+  const rows = Object.entries(found).flatMap(([how, entry]) =>
+    entry ? [[...cells(context, entry), badge(how, "busy"), lastCell(entry)]] : [],
   );
   if (rows.length > 0) return [table("Documents", [...HEADINGS, "Found by", "Data"], rows)];
   if (byText === undefined || byRef === undefined) return [];
@@ -73,7 +86,31 @@ async function matches(context: Context, series: AnySeries, search: string): Pro
   return [note(`No document has that text or ref. ${hint}`)];
 }
 
-function cells(context: Context, doc: AnyDoc): Content[] {
+async function documentOrHole(
+  context: Context,
+  series: AnySeries,
+  which: string | { ref: string },
+): Promise<AnyDoc | Hole | null> {
+  const hole = async () => (await holesNamed(context, series, which)).at(0) ?? null;
+  try {
+    return (await series.find(which)) ?? (await hole());
+  } catch (error) {
+    const unreadable = Object(error).code === "CORRUPT" && (await hole());
+    if (unreadable) return unreadable;
+    throw error;
+  }
+}
+
+function holeCells({ from, to, period, cause, reason }: Hole): Content[] {
+  const state =
+    cause === "missing"
+      ? badge(reason ? "unreadable" : "missing", "bad")
+      : badge(reason ? `${cause}: ${reason}` : cause, "plain");
+  return [`${from === to ? "Number" : "Numbers"} ${describeSpan(from, to)}`, period ?? "–", state, "–"];
+}
+
+function cells(context: Context, doc: AnyDoc | Hole): Content[] {
+  if (!("text" in doc)) return holeCells(doc);
   const { text, date, ref, voided, amended, erased } = doc;
   const state = tag(
     "div",
@@ -91,8 +128,10 @@ function cells(context: Context, doc: AnyDoc): Content[] {
   ];
 }
 
-function dataCell({ data }: AnyDoc): Content {
-  return data === undefined ? "–" : brief(data);
+/** A hole has no text to show its key, so that takes the place of the data. */
+function lastCell(entry: AnyDoc | Hole): Content {
+  if (!("text" in entry)) return describeKey(entry.key);
+  return entry.data === undefined ? "–" : brief(entry.data);
 }
 
 /**

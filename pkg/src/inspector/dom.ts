@@ -24,15 +24,25 @@ export function tag<K extends keyof HTMLElementTagNameMap>(
 
 /** An unavailable button is marked, not disabled, so that it keeps the keyboard's focus. */
 export function button(label: Content, press: (() => void) | null, attributes: Attributes = {}): HTMLElement {
-  const node = tag("button", { type: "button", "aria-disabled": !press && "true", ...attributes }, label);
+  const key = typeof label === "string" && label;
+  const node = tag(
+    "button",
+    { type: "button", "data-key": key, "aria-disabled": !press && "true", ...attributes },
+    label,
+  );
   node.onclick = press;
   return node;
 }
 
-export function table(caption: string, headings: string[], rows: Content[][]): HTMLElement {
+/** The first `keyColumns` cells of a row tell it from the others, across updates. */
+export function table(caption: string, headings: string[], rows: Content[][], keyColumns = 1): HTMLElement {
   if (rows.length === 0) return note(`${caption}: none.`);
   const head = tag("tr", {}, ...headings.map((heading) => tag("th", { scope: "col" }, heading)));
-  const body = rows.map((cells) => tag("tr", {}, ...cells.map((cell) => tag("td", {}, cell))));
+  const body = rows.map((contents) => {
+    const cells = contents.map((content) => tag("td", {}, content));
+    const key = cells.slice(0, keyColumns).map(({ textContent }) => textContent);
+    return tag("tr", { "data-key": JSON.stringify(key) }, ...cells);
+  });
   return tag(
     "div",
     { class: "scroll", role: "group", "aria-label": caption, tabindex: "0" },
@@ -42,7 +52,11 @@ export function table(caption: string, headings: string[], rows: Content[][]): H
 
 export function facts(entries: Record<string, Content>): HTMLElement {
   const pairs = Object.entries(entries).filter(([, value]) => value != null);
-  return tag("dl", {}, ...pairs.flatMap(([term, value]) => [tag("dt", {}, term), tag("dd", {}, value)]));
+  const parts = pairs.flatMap(([term, value]) => [
+    tag("dt", { "data-key": term }, term),
+    tag("dd", { "data-key": term }, value),
+  ]);
+  return tag("dl", {}, ...parts);
 }
 
 export function note(text: string): HTMLElement {
@@ -68,32 +82,4 @@ export function searchBox(attributes: Attributes, value: string, type: (value: s
 
 export function badge(text: string, tone: "good" | "bad" | "busy" | "plain"): HTMLElement {
   return tag("span", { class: `badge ${tone}` }, text);
-}
-
-/** Makes `parent` hold `wanted`, reusing its nodes so that focus, selection and scrolling survive. */
-export function patch(parent: Node, wanted: Node[]): void {
-  for (const [index, next] of wanted.entries()) {
-    const current = parent.childNodes[index];
-    if (!current) parent.appendChild(next);
-    else if (current.nodeName !== next.nodeName) current.replaceWith(next);
-    else if (current instanceof HTMLElement && next instanceof HTMLElement) patchElement(current, next);
-    else if (current.nodeValue !== next.nodeValue) current.nodeValue = next.nodeValue;
-  }
-  while (parent.childNodes.length > wanted.length) parent.lastChild?.remove();
-}
-
-function patchElement(current: HTMLElement, next: HTMLElement): void {
-  for (const name of current.getAttributeNames()) {
-    if (!next.hasAttribute(name)) current.removeAttribute(name);
-  }
-  for (const { name, value } of Array.from(next.attributes)) {
-    if (current.getAttribute(name) !== value) current.setAttribute(name, value);
-  }
-  current.onclick = next.onclick;
-  current.oninput = next.oninput;
-  // While a box has the focus, what is typed in it is newer than what was drawn.
-  if (current instanceof HTMLInputElement && next instanceof HTMLInputElement && !current.matches(":focus")) {
-    current.value = next.value;
-  }
-  patch(current, Array.from(next.childNodes));
 }

@@ -1,6 +1,7 @@
 import type { Counterfoil as QueueStore } from "../queue-types.js";
 import type { Counterfoil } from "../types.js";
 import { Inspector } from "./inspector.js";
+import { ignoreSecondTaps } from "./second-tap.js";
 
 /** `<counterfoil-inspector>`: a live view of one store. */
 export interface CounterfoilInspectorElement extends HTMLElement {
@@ -31,6 +32,7 @@ if (typeof customElements !== "undefined" && !customElements.get(TAG)) {
 
       constructor() {
         super();
+        ignoreSecondTaps(this.#root);
         // A value assigned before this module loaded would hide the accessors below.
         const early = Object.getOwnPropertyDescriptor(this, "db");
         if (early) {

@@ -3,9 +3,10 @@ import { chains } from "./chains.js";
 import { counters } from "./counters.js";
 import { reveal } from "./detail.js";
 import { documents } from "./documents.js";
-import { button, type Content, note, patch, tag } from "./dom.js";
+import { button, type Content, note, tag } from "./dom.js";
 import { haltWarning } from "./halts.js";
 import { sessions, storage } from "./overview.js";
+import { patch } from "./patch.js";
 import { queues } from "./queues.js";
 import styles from "./styles.css";
 import type { Context, Place, View } from "./view.js";
@@ -39,6 +40,10 @@ export class Inspector {
   #halt: Halt | undefined;
   #readErrors = new Set<string>();
   #writeError = "";
+  /** Null during a write, and new after it. Only buttons that were drawn under the present one may write. */
+  #writePermit: object | null = {};
+  /** What `remember` has read since the person last moved. */
+  #remembered = new Map<string, Promise<unknown>>();
   #stopped = false;
   #stale = true;
   #wake = () => {};
@@ -109,6 +114,7 @@ export class Inspector {
   async #read(db: Counterfoil, place: Place): Promise<number> {
     this.#stale = false;
     const errors = new Set<string>();
+    const permit = this.#writePermit;
     const attempt: Context["attempt"] = (read) =>
       read().catch((error) => void errors.add(describeError(error)));
     const status = await attempt(() => this.#readStatus(db));
@@ -125,7 +131,8 @@ export class Inspector {
           go: (next) => this.#go(next),
           change: (changes) => this.#go({ ...this.#place, ...changes(this.#place) }),
           redirect: (next) => place === this.#place && this.#go(next),
-          write: (action) => void this.#write(action),
+          remember: (key, read) => this.#remember(key, read),
+          write: (action) => permit && permit === this.#writePermit && this.#write(action),
         }),
       ));
     if (place === this.#place) {
@@ -145,9 +152,18 @@ export class Inspector {
     return { ...status, queues: [...this.#queuesSeen.values()] };
   }
 
-  async #write(action: () => Promise<boolean>): Promise<void> {
-    const refusal = "Nothing changed: the job's state does not allow that.";
-    const problem = await action().then((changed) => (changed ? "" : refusal), describeError);
+  #remember<T>(key: string, read: () => Promise<T>): Promise<T> {
+    const remembered = this.#remembered;
+    const reading = (remembered.get(key) as Promise<T> | undefined) ?? read();
+    remembered.set(key, reading);
+    reading.catch(() => remembered.delete(key));
+    return reading;
+  }
+
+  async #write(action: () => Promise<string | null>): Promise<void> {
+    this.#writePermit = null;
+    const problem = (await action().catch(describeError)) ?? "";
+    this.#writePermit = {};
     this.#go({ ...this.#place });
     this.#writeError = problem;
   }
@@ -157,6 +173,7 @@ export class Inspector {
     const otherView = place.view !== this.#place.view;
     this.#place = place;
     this.#writeError = "";
+    this.#remembered = new Map();
     if (otherView) {
       const hadFocus = this.#root.activeElement !== null;
       this.#readErrors = new Set();
@@ -188,7 +205,7 @@ export class Inspector {
         tag("nav", { "aria-label": "Inspector" }, ...tabs),
         tag("div", { role: "status" }, this.#halt && haltWarning(this.#halt)),
         tag("div", { role: "alert" }, problems || null),
-        tag("div", { class: "body" }, ...body),
+        tag("div", { class: "body", tabindex: "-1" }, ...body),
       ),
     ]);
     if (focusedDetail?.isConnected === false) openerOfDetail?.focus();

@@ -4,6 +4,8 @@ import { detailPane, storedValue } from "./detail.js";
 import { badge, button, facts, note, tag } from "./dom.js";
 import type { Context } from "./view.js";
 
+type AnyQueue = Queue<unknown, unknown> & InspectedQueue;
+
 export const STATES = {
   ready: { tone: "plain", retry: false, cancel: true },
   delayed: { tone: "busy", retry: true, cancel: true },
@@ -34,10 +36,28 @@ function blockers({ group, inputs }: Job<unknown>, workflow?: Workflow): string 
   return awaitsParents ? "Its parents" : "An earlier job of its group";
 }
 
+function describeState(job: Job<unknown> | null): string {
+  return job ? `it is already ${job.state}.` : "it has finished, and is no longer kept.";
+}
+
+async function whyNotRetried({ db }: Context, queue: AnyQueue, id: number): Promise<string> {
+  const job = await queue.get(id);
+  if (!job || !STATES[job.state].retry) return describeState(job);
+  const parents = (await queue[inspectorPort]?.(id))?.parents ?? [];
+  if (parents.length === 0) return "it changed state at the same moment. Try again.";
+  const found = await Promise.all(parents.map((parent) => db.queue(parent.queue).get(parent.id)));
+  const cancelled = parents.find((_, index) => found[index]?.state === "cancelled");
+  if (cancelled)
+    return `it waits for ${cancelled.queue} #${cancelled.id}, which is cancelled. Retry that first.`;
+  return found.includes(null)
+    ? "a job that it waits for is no longer kept, and was cancelled or had its result erased."
+    : "the result of a job that it waits for has been erased.";
+}
+
 export async function jobDetail(
   context: Context,
   queueName: string,
-  queue: Queue<unknown, unknown> & InspectedQueue,
+  queue: AnyQueue,
   id: number,
 ): Promise<HTMLElement> {
   const { status, write } = context;
@@ -57,8 +77,24 @@ export async function jobDetail(
     tag(
       "div",
       { class: "controls" },
-      button("Retry", retry ? () => write(() => queue.retry(id)) : null),
-      button("Cancel", cancel ? () => write(() => queue.cancel(id)) : null),
+      button(
+        "Retry",
+        retry
+          ? () =>
+              write(async () =>
+                (await queue.retry(id)) ? null : `Not retried: ${await whyNotRetried(context, queue, id)}`,
+              )
+          : null,
+      ),
+      button(
+        "Cancel",
+        cancel
+          ? () =>
+              write(async () =>
+                (await queue.cancel(id)) ? null : `Not cancelled: ${describeState(await queue.get(id))}`,
+              )
+          : null,
+      ),
     ),
     facts({
       Uid: tag("code", {}, job.uid),

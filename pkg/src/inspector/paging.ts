@@ -20,9 +20,9 @@ export function pager({ place, change }: Context, next: string | null): HTMLElem
   const turn = (to: string[]) => () => change(() => ({ cursors: to }));
   return tag(
     "div",
-    { class: "controls", hidden: cursors.length === 0 && next === null },
-    button("Previous", cursors.length > 0 ? turn(cursors.slice(0, -1)) : null),
+    { class: "controls pager", hidden: cursors.length === 0 && next === null },
+    button("Previous", cursors.length > 0 ? turn(cursors.slice(0, -1)) : null, { "data-repeats": true }),
     tag("span", { class: "note" }, `Page ${cursors.length + 1}`),
-    button("Next", next === null ? null : turn([...cursors, next])),
+    button("Next", next === null ? null : turn([...cursors, next]), { "data-repeats": true }),
   );
 }

@@ -11,6 +11,8 @@ export interface Place {
   search?: string;
   /** What is typed in the key filter, by field. */
   key?: Key<string>;
+  /** The one period whose documents are listed. */
+  period?: string;
   jobState?: JobState;
   /** The job, document or link whose detail is open. */
   detail?: { jobId?: number; text?: string; link?: { key: Key<string>; seq: number } };
@@ -30,8 +32,13 @@ export interface Context {
   redirect(place: Place): void;
   /** Shows the failure of a read and gives undefined, so that the rest of the view is still drawn. */
   attempt<T>(read: () => Promise<T>): Promise<T | undefined>;
-  /** Runs the write behind a button, and says so if it fails or changes nothing. */
-  write(action: () => Promise<boolean>): void;
+  /** Makes a costly read once, and gives the same result for `key` until the person next presses or types. */
+  remember<T>(key: string, read: () => Promise<T>): Promise<T>;
+  /**
+   * Runs the write behind a button. `action` gives null, or says why nothing changed. Further presses do
+   * nothing until its result is on show.
+   */
+  write(action: () => Promise<string | null>): void;
 }
 
 export interface View {

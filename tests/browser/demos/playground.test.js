@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
 import { inSession, openPlayground } from "../../support/playground.js";
-import { eventually, screen } from "../../support/site.js";
+import { doubleTap, eventually, screen } from "../../support/site.js";
 
 const inChromium = { browsers: ["chromium"] };
 
@@ -80,6 +80,21 @@ browserTest("a killed session's job passes to another, and the timeline gives th
   await page.shows("#timeline .hold", ["job 1 killed", "job 1 killed", "job 1 killed", "job 1 done"]);
   assert.match((await page.texts("#recoveries li"))[0], /^A died holding job 1\. B had it \d+ ms later\.$/);
 });
+
+browserTest(
+  "a double tap on Kill kills one session, and one on Issue issues twice",
+  inChromium,
+  async (context) => {
+    const page = await openPlayground(context);
+    await page.tab.page.setViewport({ width: 360, height: 2400 });
+    await doubleTap(page.tab, "#session-A [value=kill]", page.settled);
+    await page.settled();
+    assert.deepEqual(await page.texts("#sessions h3"), ["Session B", "Session C"]);
+    await page.shows("#notice", ["Session A was killed."]);
+    await doubleTap(page.tab, "#session-B [value=issue]", page.settled);
+    await page.shows("#documents td:nth-child(3)", ["1", "2"]);
+  },
+);
 
 browserTest("cancelling a job in the inspector takes it from its session", async (context) => {
   const page = await openPlayground(context);

@@ -130,7 +130,7 @@ browserTest(
       };
     }, context.store);
     for (const [kind, name, other, selector, expected] of [
-      ["nd", "Documents", "second", "td button", "second-1"],
+      ["n", "Documents", "second", "td button", "second-1"],
       ["n", "Counters", "Series second", "td .badge", "no gaps"],
       ["qj", "Queues", "second", "td code", '"second"'],
       ["q", "Queues", "second", "td code", '"second"'],
