@@ -3,6 +3,7 @@
 // that has none of its private fields.
 
 import { asyncDispose } from "./dispose.js";
+import { type ConnectPort, connectPort, type Host } from "./host.js";
 import { createLive } from "./live.js";
 import { Loader, type Source } from "./loader.js";
 import { type MakeHandle, type OpenStore, openStore } from "./open-store.js";
@@ -16,10 +17,12 @@ interface Api<Store> {
   destroy(name: string, options?: object): Promise<void>;
 }
 
-export function createApi<Store>(source: Source, makeHandle: MakeHandle<Store>): Api<Store> {
+export function createApi<Store>(source: Source, makeHandle: MakeHandle<Store>, host: Host = {}): Api<Store> {
   const loader = new Loader(source);
+  const open: Api<Store>["open"] = async (...given) => (await openStore(loader, given, makeHandle, host))[0];
+  const connect: ConnectPort<Store> = (given, office) => openStore(loader, given, makeHandle, { ...host, office });
   return {
-    open: (...given) => openStore(loader, given, makeHandle),
+    open: Object.defineProperty(open, connectPort, { value: connect }),
     async destroy(...given) {
       const driver = await loader.start();
       return driver.call(driver.root, "destroy", given);
@@ -68,7 +71,7 @@ export class StoreHandle<C extends object, S> {
   }
 
   live<T>(query: () => Promise<T>): Live<T> {
-    return createLive((listener) => this.#listen("db.follow", [listener]), query);
+    return createLive((listener) => this.#follow(listener), query);
   }
 
   idle(...given: []): Promise<void> {
@@ -83,10 +86,18 @@ export class StoreHandle<C extends object, S> {
     return this.close();
   }
 
-  #listen(method: string, given: [listener: (event: C) => void]): () => void {
+  /** A connected store's live query runs again on the successor of a wiped store, and does not end. */
+  #follow(listener: (event: object) => void): () => void {
+    const hear = (event: object): void => {
+      if (!("error" in event && this.#store.willOutlive(event.error))) listener(event);
+    };
+    return this.#listen("db.follow", [hear], () => listener({}));
+  }
+
+  #listen(method: string, given: [listener: (event: C) => void], resume?: () => void): () => void {
     const subscription = this.#remote.create(method, [this.#withNumbering, ...given]);
     const [listener] = given;
-    const unfollow = subscription.follow({ end: (error) => listener({ type: "error", error } as C) });
+    const unfollow = subscription.follow({ resume, end: (error) => listener({ type: "error", error } as C) });
     return () => {
       unfollow();
       subscription.callNow("unsubscribe", []);

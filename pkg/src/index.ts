@@ -3,6 +3,7 @@
 import packedWasm from "../generated/full/counterfoil_bg.wasm.gz";
 import { instantiate } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
+import { checkSendable } from "./kept-by-json.js";
 import { NumberingStoreHandle } from "./numbering.js";
 import type { Loose } from "./types/unexported.js";
 import type { Counterfoil, OpenOptions } from "./types.js";
@@ -14,6 +15,7 @@ export type * from "./types.js";
 const api = createApi(
   packedSource(packedWasm, instantiate),
   (store, id) => new NumberingStoreHandle(store, id),
+  { checkSendable },
 );
 
 /** Opens the store of this name, creating it if need be. Every tab and worker of the origin shares it. */

@@ -1,10 +1,12 @@
 // Keeps an open store working through crashes of the wasm. The wasm checks that the store is still the
-// one that was opened: see `reopen` in src/runtime/handle/reopening.rs.
+// one that was opened: see `reopen` in src/runtime/handle/reopening.rs. A connected store
+// also outlives a wipe, after which it opens whatever store has its name.
 
 import type { Target } from "../generated/full/counterfoil.js";
 import { keepsCrashing, openFailed, restarted } from "./crash-errors.js";
 import type { Driver } from "./driver.js";
 import { CounterfoilError } from "./error.js";
+import type { Host } from "./host.js";
 import type { Loader } from "./loader.js";
 import { type Follower, type Origin, type Place, Remote } from "./remote.js";
 import { snapshot } from "./snapshot.js";
@@ -12,6 +14,15 @@ import { snapshot } from "./snapshot.js";
 /** The handle ends at this many crashes within `CRASH_SPAN_MS`, since restarting is then no cure. */
 const MOST_CRASHES = 5;
 const CRASH_SPAN_MS = 60_000;
+/**
+ * How long workers and subscriptions wait after a wipe, so that whatever is deleting the store can finish.
+ * It doubles with each wipe that follows closely, in case the store can never be opened again.
+ */
+const FIRST_WIPE_PAUSE_MS = 250;
+const LONGEST_WIPE_PAUSE_MS = 30_000;
+
+/** The database's name, the store's id and its latest sign-out. After a wipe only the first is known. */
+type Identity = [name: string, ...rest: string[]];
 
 export type MakeHandle<Handle> = (store: OpenStore, id: string) => Handle;
 
@@ -19,36 +30,41 @@ export async function openStore<Handle>(
   loader: Loader,
   given: unknown[],
   makeHandle: MakeHandle<Handle>,
-): Promise<Handle> {
+  host: Host,
+): Promise<[Handle, Remote]> {
   const calledAtMs = Date.now();
   const driver = await loader.start();
   let store: OpenStore | undefined;
-  const wrap = (target: Target, id: string, identity: unknown): Handle => {
-    store = new OpenStore(loader, [driver, target], identity, snapshot(given));
+  const wrap = (target: Target, id: string, identity: Identity): Handle => {
+    store = new OpenStore(loader, [driver, target], identity, [host, ...snapshot(given)]);
     return makeHandle(store, id);
   };
-  const handle = await driver.call<Handle>(driver.root, "open", [wrap, calledAtMs, ...given]);
-  store?.outliveCrashes();
-  return handle;
+  const handle = await driver.call<Handle>(driver.root, "open", [wrap, calledAtMs, host, ...given]);
+  const opened = store as unknown as OpenStore;
+  opened.outliveCrashes();
+  return [handle, opened.remote];
 }
 
 export class OpenStore implements Origin {
   readonly remote: Remote;
+  wipes = 0;
   readonly #loader: Loader;
-  /** The store's name, id and latest sign-out, which the wasm checks when it reopens the store. */
-  readonly #identity: unknown;
-  /** The arguments of `open`. */
-  readonly #given: unknown[];
+  /** What the wasm checks when it reopens the store. */
+  #identity: Identity;
+  /** The host, and the arguments of `open`. */
+  readonly #given: [Host, ...unknown[]];
   readonly #followers = new Set<Follower>();
   /** The instance that the store was last opened in. */
   #driver: Driver;
   /** Absent until `open` has resolved. */
   #stopWatching: (() => void) | undefined;
   #crashTimesMs: number[] = [];
+  #wipePauseMs = FIRST_WIPE_PAUSE_MS;
+  #wipeTimer: ReturnType<typeof setTimeout> | undefined;
   /** Why the handle is closing or has ended. It is then never opened again. */
   #ending: CounterfoilError | undefined;
 
-  constructor(loader: Loader, place: Place, identity: unknown, given: unknown[]) {
+  constructor(loader: Loader, place: Place, identity: Identity, given: [Host, ...unknown[]]) {
     this.#loader = loader;
     this.#driver = place[0];
     this.#identity = identity;
@@ -74,6 +90,12 @@ export class OpenStore implements Origin {
     return () => this.#followers.delete(follower);
   }
 
+  /** Whether `error` tells of a wipe, and the handle goes on after it. */
+  willOutlive(error: unknown): boolean {
+    const isWipe = (error as CounterfoilError | undefined)?.code === "STORE_LOST";
+    return isWipe && !!this.#given[0].office && !!this.#stopWatching && !this.#ending;
+  }
+
   async close(given: [options?: { everywhere?: unknown } | null]): Promise<void> {
     const { driver } = this.remote;
     if (!driver.hasCrashed) {
@@ -97,13 +119,46 @@ export class OpenStore implements Origin {
     if (this.#ending) throw this.#ending;
     if (!this.#stopWatching) throw openFailed(cause);
     const driver = this.#loader.restartNow();
+    const { hasCrashed } = this.#driver;
+    if (hasCrashed) this.#countCrash(cause);
+    this.#driver = driver;
+    const place: Place = [driver, this.#openIn(driver, hasCrashed ? restarted(cause) : undefined)];
+    this.#hearOfEnd(place);
+    if (this.#identity.length === 1) this.#learnIdentity(place);
+    return place;
+  }
+
+  #countCrash(cause: unknown): void {
     const nowMs = performance.now();
     this.#crashTimesMs = [...this.#crashTimesMs.filter((atMs) => nowMs - atMs < CRASH_SPAN_MS), nowMs];
     if (this.#crashTimesMs.length >= MOST_CRASHES) throw this.#giveUp(cause);
-    this.#driver = driver;
-    const place: Place = [driver, this.#openIn(driver, restarted(cause))];
-    this.#hearOfEnd(place);
-    return place;
+  }
+
+  /** A failure needs no handling here, since it ends the new handle, and `#hearOfEnd` then hears of that. */
+  #learnIdentity([driver, target]: Place): void {
+    const { wipes } = this;
+    const learn = (identity: Identity): void => {
+      if (wipes !== this.wipes) return;
+      this.#identity = identity;
+      this.#wipePauseMs = FIRST_WIPE_PAUSE_MS;
+    };
+    driver.call<Identity>(target, "db.identity", []).then(learn, () => {});
+  }
+
+  #noteWipe(): void {
+    this.wipes++;
+    this.#identity = [this.#identity[0]];
+    clearTimeout(this.#wipeTimer);
+    this.#wipeTimer = setTimeout(() => {
+      // After a crash, `#recover` resumes the followers.
+      if (!this.#ending && !this.#driver.hasCrashed) this.#resume();
+    }, this.#wipePauseMs);
+    this.#wipePauseMs = Math.min(2 * this.#wipePauseMs, LONGEST_WIPE_PAUSE_MS);
+  }
+
+  #resume(): void {
+    this.remote.renew();
+    for (const follower of this.#followers) follower.resume();
   }
 
   #openIn(driver: Driver, report?: CounterfoilError): Target {
@@ -117,8 +172,11 @@ export class OpenStore implements Origin {
 
   #hearOfEnd([driver, target]: Place): void {
     const onClosing = (error: CounterfoilError, hasEnded: boolean): void => {
+      if (this.willOutlive(error)) return hasEnded ? undefined : this.#noteWipe();
       this.#ending ??= error;
       if (!hasEnded) return;
+      clearTimeout(this.#wipeTimer);
+      this.#given[0].office?.end(error);
       this.#followers.clear();
       this.#stopWatching?.();
     };
@@ -133,8 +191,7 @@ export class OpenStore implements Origin {
     let driver: Driver | undefined;
     try {
       driver = await this.#loader.restart();
-      this.remote.renew();
-      for (const follower of this.#followers) follower.resume();
+      this.#resume();
     } catch (error) {
       // After another crash, the watch below tries again. Any other failure would only recur, so give
       // up.

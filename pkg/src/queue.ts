@@ -232,9 +232,9 @@ class WorkerHandle implements QueueWorker {
   }
 
   async #run(): Promise<void> {
-    const { driver } = this.#remote;
+    const willResume = this.#remote.watchTarget();
     await this.#remote.call("worker.run", []);
-    if (!driver.hasCrashed) this.#unfollow();
+    if (!willResume()) this.#unfollow();
   }
 }
 

@@ -21,13 +21,15 @@ export interface Follower {
 export interface Origin {
   /** The instance that was started last, which may have crashed. */
   readonly latestDriver: Driver;
+  /** How often a connected store has been wiped. A wipe ends its targets as a crash does. */
+  readonly wipes: number;
   /** Gives a function that withdraws the follower. */
   follow(follower: Follower): () => void;
 }
 
 /**
  * A handle's link to its target in the wasm. Methods are called by their names in src/api. After a
- * crash, the next call makes the target again in a new instance. It does so synchronously, so that the
+ * crash or a wipe, the next call makes the target again. It does so synchronously, so that the
  * call's arguments are still read when the call is made.
  */
 export class Remote {
@@ -36,13 +38,26 @@ export class Remote {
   readonly #remake: () => Place;
   #driver: Driver;
   #target: Target;
+  /** The origin's count of wipes when the target was made. */
+  #wipes: number;
   #forClaims: Remote | undefined;
 
   constructor(origin: Origin, [driver, target]: Place, remake: () => Place) {
     this.#origin = origin;
     this.#driver = driver;
     this.#target = target;
+    this.#wipes = origin.wipes;
     this.#remake = remake;
+  }
+
+  get #hasEnded(): boolean {
+    return this.#driver.hasCrashed || this.#wipes !== this.#origin.wipes;
+  }
+
+  /** Gives a function that tells whether a crash or a wipe has ended the present target. */
+  watchTarget(): () => boolean {
+    const [driver, wipes] = [this.#driver, this.#wipes];
+    return () => driver.hasCrashed || wipes !== this.#origin.wipes;
   }
 
   /** The instance that the target was last made in. */
@@ -60,13 +75,13 @@ export class Remote {
   }
 
   call<T>(method: string, given: unknown[]): Promise<T> {
-    if (this.#driver.hasCrashed) return this.#callAfterCrash(method, given);
+    if (this.#hasEnded) return this.#callAfterEnd(method, given);
     return this.#driver.call(this.#target, method, given);
   }
 
   /** Calls a method that gives no promise. */
   callNow<T>(method: string, given: unknown[]): T {
-    if (this.#driver.hasCrashed && endings.has(method)) return undefined as T;
+    if (this.#hasEnded && endings.has(method)) return undefined as T;
     this.renew();
     return this.#driver.callNow(this.#target, method, given);
   }
@@ -100,7 +115,7 @@ export class Remote {
   follow({ resume, end }: Partial<Follower>): () => void {
     return this.#origin.follow({
       resume: () => {
-        if (!this.#driver.hasCrashed) return;
+        if (!this.#hasEnded) return;
         this.renew();
         resume?.();
       },
@@ -108,10 +123,11 @@ export class Remote {
     });
   }
 
-  /** Makes the target again if its instance has crashed. */
+  /** Makes the target again if a crash or a wipe has ended it. */
   renew(): void {
-    if (!this.#driver.hasCrashed) return;
+    if (!this.#hasEnded) return;
     [this.#driver, this.#target] = this.#remake();
+    this.#wipes = this.#origin.wipes;
     this.#forClaims = undefined;
   }
 
@@ -124,7 +140,7 @@ export class Remote {
     return receiver.#driver === this.#driver ? this.#target.duplicate() : undefined;
   }
 
-  #callAfterCrash<T>(method: string, given: unknown[]): Promise<T> {
+  #callAfterEnd<T>(method: string, given: unknown[]): Promise<T> {
     if (endings.has(method)) return Promise.resolve(undefined as T);
     try {
       this.renew();

@@ -2,6 +2,7 @@
 
 import { instantiate, loadAnySource } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
+import { checkSendable } from "./kept-by-json.js";
 import type * as main from "./index.js";
 import { policyAdvice } from "./loader.js";
 import { NumberingStoreHandle } from "./numbering.js";
@@ -38,6 +39,7 @@ const api = createApi(
     advice: `Serve counterfoil.wasm beside this script, or give its address to setWasmSource(). ${policyAdvice}`,
   },
   (store, id) => new NumberingStoreHandle(store, id),
+  { checkSendable },
 );
 
 export const open: typeof main.open = api.open;

@@ -21,12 +21,22 @@ const withDefaultLink = {
   js: `/*! This file includes canonicalize, under the Apache License 2.0. */\n${notices("@noble/hashes")}`,
 };
 
+/**
+ * Leaves the default entry out of a bundle, so that an app which imports both has one wasm.
+ * @type {import("esbuild").Plugin}
+ */
+const sharedDefaultEntry = {
+  name: "shared default entry",
+  setup: (bundler) => bundler.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
+};
+
 /** @type {import("esbuild").BuildOptions[]} */
 const entries = [
   { entryPoints: { index: "pkg/src/index.ts" }, banner: withDefaultLink },
   { entryPoints: { slim: "pkg/src/slim.ts" }, banner: withDefaultLink },
   { entryPoints: { queue: "pkg/src/queue-entry.ts" } },
   { entryPoints: { react: "pkg/src/react/index.ts" }, external: ["react"] },
+  { entryPoints: { sync: "pkg/src/sync/index.ts" }, plugins: [sharedDefaultEntry] },
   { entryPoints: { http: "pkg/src/http/index.ts" } },
   {
     entryPoints: { "counterfoil.global": "pkg/src/index.ts" },
@@ -51,6 +61,7 @@ const publicDeclarations = [
   "backup/index.d.ts",
   "react/index.d.ts",
   "http/index.d.ts",
+  "sync/index.d.ts",
 ];
 
 /** Brings pkg/dist up to date. @param {string} wasmFingerprint */

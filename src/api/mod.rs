@@ -9,6 +9,7 @@ mod queue;
 mod sequence;
 mod series;
 mod store;
+mod sync;
 
 use binding::method::Method;
 
@@ -35,6 +36,7 @@ const NUMBERING_TABLES: &[&[Method]] = &[
     series::closing::METHODS,
     series::import::methods::METHODS,
     chain::methods::METHODS,
+    sync::methods::METHODS,
 ];
 
 fn methods() -> impl Iterator<Item = &'static Method> {

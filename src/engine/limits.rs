@@ -56,6 +56,11 @@ pub const CLOSING_AMOUNTS: usize = 10_000;
 pub const HALTS_KEPT: usize = 1_000;
 /// Entries in a series' `changes`. Each issue reads its text with the format of every one.
 pub const CHANGES: usize = 100;
+/// In a tied store: a `data` or a `personal` as JSON, and a link's value. An event must fit one request.
+pub const SENT_VALUE_BYTES: usize = 1024 * 1024;
+pub const SENT_LINK_BYTES: usize = 16 * 1024;
+/// Events in one exchange with head office.
+pub const EXCHANGE_EVENTS: i64 = 500;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
@@ -108,6 +113,14 @@ pub const REFILL_FIRST_BACKOFF_MS: i64 = 1_000;
 pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 /// How often an idle tab looks whether a series needs a range.
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
+/// A connected handle reads the store's state at most this often, so that a run of sales shares an exchange.
+pub const EXCHANGE_LOOK_MS: i64 = 100;
+/// The first pause after a failed exchange. It doubles up to `EXCHANGE_IDLE_MS`.
+pub const EXCHANGE_FIRST_BACKOFF_MS: i64 = 1_000;
+/// How often a device with nothing to send exchanges all the same, to learn of a copy or its retirement.
+pub const EXCHANGE_IDLE_MS: i64 = 60_000;
+/// The longest that a tab waits for another's round of exchanges before it begins its own.
+pub const EXCHANGE_TURN_MS: i64 = 20_000;
 /// Handles whose latest stamp the head keeps. A stamp shows whether a handle's commit landed.
 pub const STAMPS_KEPT: usize = 16;
 /// Bytes of records in the head. Every commit rewrites them, and Chromium counts each rewrite against

@@ -13,6 +13,7 @@ use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, Task
 use crate::api::binding::reply::{self, Reply, number};
 use crate::api::chain::methods as chain;
 use crate::api::numbering_arguments::{document_date, series_options};
+use crate::api::sync::methods::{ranges_option, with_number};
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::series::{Enqueue, Found, Issue, Issued, Series};
 use crate::engine::{Error, Part, Ruling, View};
@@ -67,7 +68,9 @@ const DEFINE: Method = Method {
         let mut series = Series::new(name, series_options(&given.options)?, &HostLocale)?;
         let compose_timeout_ms = chain::join(given, &mut series)?;
         handle.date_memories.share_with(&mut series);
-        let (series, source) = range_source::read(&handle, series, &given.options.get("ranges"))?;
+        let mut ranges = given.options.get("ranges");
+        ranges.value = ranges_option(&handle, &series, ranges.value)?;
+        let (series, source) = range_source::read(&handle, series, &ranges)?;
         let target_of = given.argument("targetOf").function()?;
         numbering::announce_changes(&handle.committer, &series);
         Ok(Target::of(
@@ -111,10 +114,11 @@ const ISSUE: Method = Method {
         task(async move {
             let (series, joined) = (&subject.series, joined.as_ref());
             handle.import_order.wait(series, joined).await?;
-            let issued = match &subject.source {
-                Some(source) => handle.supplies.issue(source, issue, joined).await,
-                None => numbering::issue(&handle.committer, series, issue, joined).await,
+            let draw = async || match &subject.source {
+                Some(source) => handle.supplies.issue(source, issue.clone(), joined).await,
+                None => numbering::issue(&handle.committer, series, issue.clone(), joined).await,
             };
+            let issued = with_number(&handle, joined.is_some(), draw).await;
             Ok(issued_reply(&issued.map_err(issue_rejection)?))
         })
     }),

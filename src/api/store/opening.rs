@@ -6,19 +6,22 @@ use std::rc::Rc;
 use js_sys::{Array, Function};
 use wasm_bindgen::{JsCast, JsValue};
 
+use crate::api::HAS_NUMBERING;
 use crate::api::binding::argument::{Argument, Fields, Read};
 use crate::api::binding::method::{
-    Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, task,
+    Body, Given, Method, NO_OPTIONS, NOTHING, OptionNames, Target, rule, task,
 };
+use crate::api::sync::methods::Office;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::store::feature::Build;
 use crate::engine::store::header::Admission;
 use crate::engine::{Code, Error};
-use crate::platform::persistence;
 use crate::platform::store::Source;
+use crate::platform::{persistence, property, sendable};
+use crate::runtime::commit::Access;
 use crate::runtime::{self, Handle, Settings};
 
-pub const METHODS: &[Method] = &[OPEN, REOPEN, ON_CLOSING, DESTROY];
+pub const METHODS: &[Method] = &[OPEN, REOPEN, IDENTITY, ON_CLOSING, DESTROY];
 
 const OPEN_OPTIONS: OptionNames = OptionNames::Always(&[
     "durability",
@@ -31,17 +34,17 @@ const OPEN_OPTIONS: OptionNames = OptionNames::Always(&[
 ]);
 
 /// `wrap` is `(target, id, identity) => Counterfoil`. `calledAt` is when the app called `open`, noted
-/// before the wasm was loaded.
+/// before the wasm was loaded. `host` is the `Host` of pkg/src/host.ts.
 const OPEN: Method = Method {
     name: "open",
-    parameters: &["wrap", "calledAt", "name"],
+    parameters: &["wrap", "calledAt", "host", "name"],
     options: OPEN_OPTIONS,
     body: Body::Unguarded(|given| {
         let called_at_ms = given.argument("calledAt").value.as_f64();
-        let source = source(given)?;
+        let (source, office) = (source(given)?, take_host(given)?);
         let settings = Settings {
             called_at_ms: called_at_ms.map(|time_ms| time_ms as i64),
-            ..settings(&given.options)?
+            ..settings(&given.options, &office)?
         };
         let wrap = given.argument("wrap").function()?;
         let on_create = callback(given, "onCreate")?;
@@ -59,6 +62,9 @@ const OPEN: Method = Method {
             });
             let on_create = on_create.as_ref().map(|on_create| on_create as _);
             let handle = runtime::open(source, settings, on_create).await?;
+            office
+                .into_iter()
+                .for_each(|office| office.connect(&handle));
             if persists.unwrap_or_else(|| !persistence::asking_may_prompt()) {
                 persistence::ask();
             }
@@ -68,10 +74,11 @@ const OPEN: Method = Method {
 };
 
 /// Opens a handle again after a crash of the wasm. Takes the `identity` that `open` gave, the `message`
-/// and `cause` of the crash to report, and the original arguments of `open`.
+/// and `cause` of the crash to report, and the original arguments of `open`. An `identity` with only
+/// the database's name is that of a connected handle whose store was wiped.
 const REOPEN: Method = Method {
     name: "reopen",
-    parameters: &["identity", "message", "cause", "name"],
+    parameters: &["identity", "message", "cause", "host", "name"],
     options: OPEN_OPTIONS,
     body: Body::Now(|given| {
         let identity: Array = given.argument("identity").value.unchecked_into();
@@ -85,9 +92,27 @@ const REOPEN: Method = Method {
         let cause = Rc::new(given.argument("cause").value);
         let crash = given.argument("message").value.as_string();
         let crash = crash.map(|message| Error::with_cause(Code::Storage, message, Some(cause)));
-        let (source, settings) = (source(given)?, settings(&given.options)?);
-        let handle = runtime::reopen(source, settings, text(0), admission, crash);
+        let (source, office) = (source(given)?, take_host(given)?);
+        let settings = settings(&given.options, &office)?;
+        let handle = match office.is_some() && identity.length() == 1 {
+            true => runtime::reopen_after_wipe(source, settings, text(0)),
+            false => runtime::reopen(source, settings, text(0), admission, crash),
+        };
+        office
+            .into_iter()
+            .for_each(|office| office.connect(&handle));
         Ok(Target::of(&handle, ()))
+    }),
+};
+
+/// Gives the identity of a wiped store's successor, once that has been opened.
+const IDENTITY: Method = Method {
+    name: "db.identity",
+    parameters: &[],
+    options: NO_OPTIONS,
+    body: Body::Rule(Access::Read, |given| {
+        let handle = given.handle()?;
+        rule(move |_| Ok(identity(&handle)))
     }),
 };
 
@@ -142,7 +167,21 @@ fn source(given: &Given) -> Read<Source> {
     Ok(callback(given, "connection")?.map_or(Source::Own(name), Source::App))
 }
 
-fn settings(options: &Fields) -> Read<Settings> {
+/// Takes what the package's entry gives the wasm, and gives the head office if `connect` is the caller.
+fn take_host(given: &Given) -> Read<Option<Office>> {
+    if !HAS_NUMBERING {
+        return Ok(None);
+    }
+    let host = given.argument("host").value;
+    sendable::set_check(property(&host, "checkSendable"));
+    let office = property(&host, "office");
+    office
+        .is_object()
+        .then(|| Office::read(&office))
+        .transpose()
+}
+
+fn settings(options: &Fields, office: &Option<Office>) -> Read<Settings> {
     let usual = Settings::default();
     let is_strict = options.read("durability", |durability| {
         Ok(durability.choice(&["strict", "default"])? == 0)
@@ -150,6 +189,7 @@ fn settings(options: &Fields) -> Read<Settings> {
     Ok(Settings {
         is_strict: is_strict.unwrap_or(usual.is_strict),
         trusts_clock: options.flag("trustClock")?,
+        app_version: office.as_ref().map(|office| office.version),
         busy_timeout_ms: options
             .read("busyTimeoutMs", Argument::timeout_ms)?
             .unwrap_or(usual.busy_timeout_ms),

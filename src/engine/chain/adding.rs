@@ -14,6 +14,7 @@ use crate::engine::series::{Enqueue, IssuedDocument, SameData};
 use crate::engine::store::codec::codec;
 use crate::engine::store::definitions::Kind;
 use crate::engine::store::kind;
+use crate::engine::sync::noting;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Key, Opaque, Part, Record, Ruling, View, halt};
 
@@ -207,8 +208,7 @@ impl Chain {
             data: seed.doc.clone(),
             ..tip.entry(view, LinkKind::Seed)
         };
-        tip.write(view, &link);
-        Ok(())
+        tip.write(view, &link)
     }
 
     /// Reads the end of a key's chain. Every check that can refuse a link is here, so that the app is
@@ -261,11 +261,13 @@ impl Tip<'_> {
     pub fn add(&self, view: &mut View, mut link: Link) -> Ruling<Link> {
         link.value = (self.chain.linker).link(view, &link, self.previous.as_ref())?;
         link.data = link.data.filter(|_| link.kind.is_bundled());
-        self.write(view, &link);
+        self.write(view, &link)?;
         Ok(link)
     }
 
-    fn write(&self, view: &mut View, link: &Link) {
+    fn write(&self, view: &mut View, link: &Link) -> Ruling<()> {
+        noting::check_link_value(view, link.value.as_ref())?;
+        noting::check_value(view, "data", link.data.as_ref())?;
         let (chain, is_first) = (self.chain, self.head.last == 0);
         let value = match link.kind.is_bundled() {
             true => Some(chain.linker.bundle(&[&link.value, &link.data])),
@@ -274,6 +276,9 @@ impl Tip<'_> {
         // `insert` fails on an existing key, so even if the chain's head was set back, no link is
         // overwritten.
         let link_key = chain.link_key(view, &self.key, link.seq);
+        if link.kind.is_bundled() {
+            noting::link(view, &link_key)?;
+        }
         view.insert(link_key, link.clone(), value);
         let head = Head {
             first: if is_first { link.seq } else { self.head.first },
@@ -285,5 +290,6 @@ impl Tip<'_> {
         let stem = chain.stem(view, kind::CHAIN, &self.key);
         table::save(view, stem, head, is_first);
         announce(view, Kind::Chain, &chain.name);
+        Ok(())
     }
 }

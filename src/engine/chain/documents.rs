@@ -14,7 +14,7 @@ use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
-use crate::engine::{Code, Error, Opaque, Part, Ruling, Stop, View};
+use crate::engine::{Code, Error, Key, Opaque, Part, Ruling, Stop, View};
 
 /// Builds a document's data from its draft.
 pub type Composer = Rc<dyn Fn(&mut View, &Document) -> Ruling<Option<Opaque>>>;
@@ -186,6 +186,25 @@ pub fn fetch_link_values(
         }
     }
     outcome
+}
+
+/// The storage key of the link of a document's issue or void, if it has that link.
+pub(super) fn link_of(view: &mut View, document: &Document, is_void: bool) -> Ruling<Option<Key>> {
+    let stub = match is_void {
+        true => &document.links.void,
+        false => &document.links.issue,
+    };
+    let (Some(stub), Some((name, definition))) = (stub, chain_of(view, &document.series)?) else {
+        return Ok(None);
+    };
+    let key = stored_key(
+        view,
+        &name,
+        &key_among(&definition.options.by, &document.key),
+    )?;
+    Ok(Some(
+        stem(kind::LINK, &name, &key, view.locale()).number(stub.seq),
+    ))
 }
 
 fn link_value(view: &mut View, chain: &str, key: &[Part], seq: i64) -> Ruling<Option<Opaque>> {

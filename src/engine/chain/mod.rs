@@ -8,6 +8,7 @@ mod documents;
 mod keys;
 mod link;
 mod listing;
+mod sending;
 mod verifying;
 
 pub use adding::{Append, Appended, Seed};
@@ -15,6 +16,7 @@ pub use documents::Composer;
 pub(super) use documents::fetch_link_values;
 pub use link::{Draft, Link, LinkKind};
 pub use listing::{LinkListing, LinkQuery};
+pub use sending::SentLink;
 pub use verifying::{Check, Verdict, Verifier};
 
 use super::counters::definition::changed;

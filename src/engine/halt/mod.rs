@@ -8,6 +8,7 @@ use super::store::feature::Feature;
 use super::store::header::{self, Header};
 use super::store::kind;
 use super::store::notice::Notice;
+use super::sync::{contact, tie};
 use super::text::spaces::trim;
 use super::{Code, Error, Key, Record, Ruling, View};
 
@@ -59,8 +60,13 @@ impl Record for History {}
 /// Every rule calls this before it draws a number or adds a link.
 pub fn check(view: &mut View) -> Ruling<()> {
     let Some(Halt { reason, cause, .. }) = state(view)?.halt else {
-        return Ok(());
+        return tie::for_drawing(view).map(drop);
     };
+    if cause != Cause::Asked && tie::is_waiting_for_number(view)? {
+        let message =
+            format!("Numbering is halted until head office gives a new device number: {reason}");
+        return Err(Error::new(Code::Halted, message).into());
+    }
     let next_step = match cause {
         Cause::Restored => " (a restore pauses the queues too, so call queue.resume on each)",
         Cause::Asked | Cause::RolledBack => "",
@@ -110,8 +116,11 @@ pub fn resume(view: &mut View, reason: &str) -> Ruling<()> {
     store(view, resumes.saturating_add(1), None)
 }
 
-/// Replaces any halt that is in force.
+/// Replaces any halt that is in force. A tied store that is a copy also gives up its device number.
 pub(super) fn impose(view: &mut View, cause: Cause, reason: String) -> Ruling<()> {
+    if cause != Cause::Asked {
+        contact::give_up_number(view, true)?;
+    }
     let halt = Halt {
         cause,
         reason,

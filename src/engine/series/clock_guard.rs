@@ -11,6 +11,7 @@ use super::counter::state::Counter;
 use super::definition::Series;
 use super::misdating::Misdating;
 use super::records::{DocumentRecord, number_of};
+use super::server_time::{Comparison, note_clock_used};
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
@@ -50,6 +51,12 @@ pub(super) fn begin(view: &mut View) -> Ruling<()> {
     Ok(())
 }
 
+/// Makes the guard count from `moment_ms`, which head office's clock vouches for.
+pub(super) fn accept(view: &mut View, moment_ms: i64) -> Ruling<()> {
+    let latest_ms = Some(moment_ms);
+    save(view, Some(&Reading { latest_ms }))
+}
+
 impl Series {
     /// Guards a call that takes its day from the device's clock. A write remembers the clock.
     pub(super) fn check_clock(
@@ -69,11 +76,13 @@ impl Series {
         // The reading moves back only when a person confirms the date. Otherwise a wrong clock could
         // creep back one day at a time.
         let has_moved = accepted < Some(today) || is_confirmed && accepted != Some(today);
-        if has_moved && intent == Intent::Write {
-            let latest_ms = Some(view.now());
-            save(view, Some(&Reading { latest_ms }))?;
+        if intent == Intent::Read {
+            return Ok(());
         }
-        Ok(())
+        if has_moved {
+            accept(view, view.now())?;
+        }
+        note_clock_used(view)
     }
 
     /// Checks the clock for an `advance` that gives neither a date nor a period. With a wrong clock,
@@ -145,7 +154,14 @@ impl Series {
             .unwrap_or(i64::MAX)
             .min(MOST_DAYS_AHEAD);
         let mut other_cause = String::new();
+        let dispute =
+            Comparison::get(view)?.filter(|it| !it.is_overruled && it.disputes(view.now()));
         let cause = match latest {
+            _ if dispute.is_some() => {
+                let server_ms = dispute.map_or(0, |dispute| dispute.server_ms);
+                let day = self.stored_day_of(view, Date::Instant(server_ms))?;
+                format!("is over a day from head office's, which last said {day}")
+            }
             Some(latest) if latest.since(today) > MOST_DAYS_BEHIND => {
                 other_cause = format!(
                     " If it was wrong on {latest} instead, void each document that it dated ahead, \

@@ -13,6 +13,8 @@ use crate::engine::store::feature::Feature;
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
+use crate::engine::sync::log::EventKind;
+use crate::engine::sync::noting;
 use crate::engine::text::folding::quote;
 use crate::engine::{Code, Error, Opaque, Ruling, View, queue};
 
@@ -118,6 +120,11 @@ impl Series {
                 call.detach.copy(view, found.data.as_ref())
             })?;
         }
+        noting::check_value(view, "data", call.data.as_ref())?;
+        noting::check_value(view, "personal", call.personal.as_ref())?;
+        noting::keep_replaced_data(view, &hit.key, &document.corrections, &|view| {
+            call.detach.copy(view, found.data.as_ref())
+        })?;
         document.corrections.amendments += 1;
         document.corrections.amended = Some(Correction { reason, at_ms });
         found.data = match &call.data {
@@ -140,7 +147,7 @@ impl Series {
             queue::copy_document(view, &job.queue, job.id)?;
         }
         jobs.extend(self.add_job(view, enqueue, (&address, &found.document), &earlier)?);
-        self.rewrite(view, &address, hit, &found, jobs)?;
+        self.rewrite(view, EventKind::Amend, (&address, hit), &found, jobs)?;
         Ok(found)
     }
 
@@ -170,7 +177,9 @@ impl Series {
                 for job in jobs {
                     queue::erase(view, &job.queue, job.id)?;
                 }
-                found.document.corrections.erased = Some(erased);
+                let corrections = &mut found.document.corrections;
+                noting::delete_replaced_data(view, &hit.key, corrections.amendments)?;
+                corrections.erased = Some(erased);
                 found.data = None;
                 Vec::new()
             }
@@ -186,7 +195,13 @@ impl Series {
                 History::of(&hit)?.jobs
             }
         };
-        self.rewrite(view, &address, hit, &found, amendment_jobs)?;
+        self.rewrite(
+            view,
+            EventKind::Erase,
+            (&address, hit),
+            &found,
+            amendment_jobs,
+        )?;
         Ok(found)
     }
 
@@ -203,8 +218,8 @@ impl Series {
     fn rewrite(
         &self,
         view: &mut View,
-        address: &Address,
-        hit: Hit,
+        event: EventKind,
+        (address, hit): (&Address, Hit),
         found: &Found,
         jobs: Vec<JobId>,
     ) -> Ruling<()> {
@@ -216,6 +231,7 @@ impl Series {
             found.personal.pack(found.data.clone(), view.locale()),
         );
         found.personal.mark::<DocumentRecord>(view, &hit.key)?;
+        noting::document(view, event, &hit.key, corrections.amendments)?;
         let history = History { corrections, jobs };
         view.set_addition::<DocumentRecord>(&hit.key, Feature::CORRECTIONS, Some(&history))?;
         self.open(view, &address.place)?.save_revised(view)

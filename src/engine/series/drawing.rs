@@ -7,6 +7,7 @@ use super::definition::{Place, Series};
 use super::format::token::FIRST_SHORT_YEAR;
 use super::issue::Issue;
 use super::records::Address;
+use super::server_time::is_clock_confirmed;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::key_value::{GivenKey, describe};
 use crate::engine::document::Document;
@@ -108,11 +109,14 @@ impl OpenCounter<'_> {
         gaps: &mut Vec<Span>,
     ) -> Ruling<Document> {
         let (series, place, locale) = (self.series, self.place, view.locale());
-        if call.date.is_none_or(|date| date.is_now(view.now())) {
+        let goes_by_clock = call.date.is_none_or(|date| date.is_now(view.now()));
+        if goes_by_clock {
             series.check_clock(view, call.is_date_confirmed, intent)?;
         }
         series.check_day_open(view, place, day)?;
-        if !call.is_date_confirmed {
+        let is_vouched_for =
+            goes_by_clock && series.options.max_days_ahead.is_some() && is_clock_confirmed(view)?;
+        if !call.is_date_confirmed && !is_vouched_for {
             self.check_days_ahead(view, day, intent)?;
         }
         let timeline = series.timeline();

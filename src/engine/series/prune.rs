@@ -15,6 +15,7 @@ use super::trail::EventLegs;
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
+use crate::engine::sync::noting::{self, Delivery};
 use crate::engine::time::date::Date;
 use crate::engine::{Error, Key, Ruling, Scan, View, queue};
 
@@ -56,6 +57,8 @@ struct Candidate {
     jobs: Vec<JobId>,
     is_void: bool,
     events: EventLegs,
+    /// The place of its latest event in the log of a tied store.
+    latest_seq: i64,
 }
 
 /// What one transaction did.
@@ -113,6 +116,7 @@ impl Pruner {
         let mut reader = ChunkReader::new(self.read_length);
         let chunk = reader.read(view, series, place, *number, is_far_enough)?;
         let voids = series.voids(view, &chunk.hits, false)?;
+        let is_tied = Delivery::get(view)?.is_some();
         let (mut documents, mut unreadable, mut next) = (Vec::new(), Vec::new(), chunk.next);
         for hit in &chunk.hits {
             if hit.is_unreadable() {
@@ -122,7 +126,9 @@ impl Pruner {
             let void = series.void_of(&voids, hit)?;
             let misdating = void.map(Misdating::of).transpose()?;
             if !is_recent(hit) {
-                documents.push(Candidate::of(hit, void)?);
+                if !(is_tied && noting::is_unsendable(view, hit)?) {
+                    documents.push(Candidate::of(hit, void)?);
+                }
             } else if !misdating.is_some_and(|misdating| misdating.is_misdated) {
                 next = None;
                 break;
@@ -169,6 +175,7 @@ impl Pruner {
         let (series, place) = (&*self.series, &picked.place);
         let mut opened = series.open(view, place)?;
         let has_trail = series.has_trail(view)?;
+        let delivery = Delivery::get(view)?;
         let address = |number| Address {
             place: place.clone(),
             number,
@@ -195,7 +202,8 @@ impl Pruner {
                 again = Some(Candidate::of(&hit, view.hit(void_key.clone())?.as_ref())?);
             }
             let candidate = again.as_ref().unwrap_or(candidate);
-            if candidate.is_awaited(view)?
+            if (delivery.as_ref()).is_some_and(|delivery| !delivery.covers(candidate.latest_seq))
+                || candidate.is_awaited(view)?
                 || has_trail && series.awaits_closing(view, &address(number), &candidate.events)?
             {
                 next = None;
@@ -245,6 +253,7 @@ impl Candidate {
             jobs: jobs_of(document, void)?,
             is_void: void.is_some(),
             events: EventLegs::of(document, void)?,
+            latest_seq: noting::latest_seq(document, void)?,
         })
     }
 

@@ -16,6 +16,8 @@ use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
+use crate::engine::sync::log::EventKind;
+use crate::engine::sync::noting;
 use crate::engine::text::folding::{fold, normalize, trim, without_spaces};
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Key, Opaque, Part, Record, Ruling, Scan, View};
@@ -119,7 +121,10 @@ impl Series {
         (data, personal): (Option<Opaque>, &Personal),
     ) -> Ruling<()> {
         let key = self.record_key(kind::DOCUMENT, address);
+        noting::check_value(view, "data", data.as_ref())?;
+        noting::check_value(view, "personal", personal.value())?;
         view.insert(key.clone(), record, personal.pack(data, view.locale()));
+        noting::document(view, EventKind::Issue, &key, 0)?;
         personal.mark::<DocumentRecord>(view, &key)?;
         if extras.is_empty() {
             return Ok(());
@@ -127,30 +132,13 @@ impl Series {
         view.set_addition::<DocumentRecord>(&key, Feature::PRINTING, Some(extras))
     }
 
-    /// Puts a stored document together from its record and the record of its void.
     pub(crate) fn found_in(
         &self,
         hit: &Hit,
         void: Option<&Hit>,
         locale: &dyn Locale,
     ) -> Result<Found, Error> {
-        let envelope = hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?;
-        let mut document = Document::as_issued(&hit.key, envelope, &self.options.by)?;
-        document.corrections = History::of(hit)?.corrections;
-        if let Some(void) = void {
-            document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
-            document.voided = Some(Voided {
-                is_misdated: Misdating::of(void)?.is_misdated,
-                ..void.read::<Void>()?.voided.clone()
-            });
-        }
-        let mark = PersonalMark::of::<DocumentRecord>(&hit.key, envelope)?.unwrap_or_default();
-        let (data, personal) = mark.unpack(envelope.value.clone(), locale);
-        Ok(Found {
-            document,
-            data,
-            personal,
-        })
+        Found::read(hit, void, &self.options.by, locale)
     }
 
     /// A document that has no text and no ref yet.
@@ -224,6 +212,34 @@ impl Series {
 
     fn void_key(&self, document: &Hit) -> Result<Key, Error> {
         Ok(self.record_key(kind::VOID, &Address::of(&document.key)?))
+    }
+}
+
+impl Found {
+    /// Puts a stored document together from its record and the record of its void. `by` is its series'.
+    pub(crate) fn read(
+        hit: &Hit,
+        void: Option<&Hit>,
+        by: &[String],
+        locale: &dyn Locale,
+    ) -> Result<Self, Error> {
+        let envelope = hit.envelope.as_ref().ok_or_else(|| damaged(&hit.key))?;
+        let mut document = Document::as_issued(&hit.key, envelope, by)?;
+        document.corrections = History::of(hit)?.corrections;
+        if let Some(void) = void {
+            document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
+            document.voided = Some(Voided {
+                is_misdated: Misdating::of(void)?.is_misdated,
+                ..void.read::<Void>()?.voided.clone()
+            });
+        }
+        let mark = PersonalMark::of::<DocumentRecord>(&hit.key, envelope)?.unwrap_or_default();
+        let (data, personal) = mark.unpack(envelope.value.clone(), locale);
+        Ok(Self {
+            document,
+            data,
+            personal,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use super::misdating::Misdating;
 use super::records::{Address, DocumentRecord, Found, Void, clean_reason};
 use crate::engine::document::Voided;
 use crate::engine::store::kind;
+use crate::engine::sync::noting;
 use crate::engine::{Error, Ruling, View};
 
 impl Series {
@@ -86,6 +87,7 @@ impl Series {
             opened.mark_misdated(view, address.number, job)?;
             opened.discount(view, &record)?;
         }
+        noting::void(view, &self.record_key(kind::VOID, &address))?;
         opened.save_revised(view)?;
         Ok(found)
     }

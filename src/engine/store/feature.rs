@@ -77,6 +77,10 @@ impl Feature {
     pub const TIE: Self = Self::new(32, Binds::Numbering);
     /// How far the store's exchanges with head office have come.
     pub const CONTACT: Self = Self::new(33, Binds::Nobody);
+    /// The extent of a tied store's log. `TIE` already binds the builds that must keep it.
+    pub const LOG: Self = Self::new(36, Binds::Nobody);
+    /// Head office's clock beside the device's.
+    pub const SERVER_TIME: Self = Self::new(37, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)

@@ -42,6 +42,8 @@ pub const GATE_VALUE: &str = "qv";
 pub const PARENTS: &str = "qw";
 pub const PROGRESS: &str = "qc";
 pub const STEP: &str = "qt";
+pub const LOG: &str = "y";
+pub const REPLACED_DATA: &str = "yv";
 /// This kind sorts after every other, so one scan that stops before it tells whether a store holds
 /// anything but farewells.
 pub const FAREWELL: &str = "z";
@@ -60,7 +62,7 @@ pub(super) enum Home {
 }
 
 const KEPT_IN_HEAD: &[&str] = &[
-    QUEUE, DECK, SET_NODE, GROUP, DEDUPE, GATE, SPAN_LOG, LATEST_DAY,
+    QUEUE, DECK, SET_NODE, GROUP, DEDUPE, GATE, SPAN_LOG, LATEST_DAY, LOG,
 ];
 /// For these kinds, the head keeps only the record whose key ends in 0, since that is the one that
 /// changes. It is a counter, a job's list of steps, or the open leg of a trail.
@@ -68,7 +70,16 @@ const FIRST_KEPT_IN_HEAD: &[&str] = &[SERIES, SEQUENCE, CHAIN, STEP, TRAIL];
 const SETTINGS: &[&str] = &[DEFINITIONS, SEALS, UNSEALS];
 /// Only these kinds can hold an app's value, and so be large enough for a browser to lose.
 const WITH_VALUES: &[&str] = &[
-    DOCUMENT, LINK, PAYLOAD, RESULT, LAST_ERROR, GATE_VALUE, PROGRESS, STEP, OLD_DATA,
+    DOCUMENT,
+    LINK,
+    PAYLOAD,
+    RESULT,
+    LAST_ERROR,
+    GATE_VALUE,
+    PROGRESS,
+    STEP,
+    OLD_DATA,
+    REPLACED_DATA,
 ];
 /// The first letters of the kinds that hold numbers, documents and links.
 const LEDGER_LETTERS: &[u8] = b"cns";

@@ -3,7 +3,7 @@
 
 use std::rc::Rc;
 
-use crate::engine::Opaque;
+use crate::engine::{Error, Opaque};
 
 pub trait Locale {
     /// How far the zone is ahead of UTC at that instant, or `None` for an unknown zone.
@@ -30,6 +30,16 @@ pub trait Locale {
     /// About how many bytes of memory a user's value takes.
     fn size_of(&self, _value: &Opaque) -> usize {
         0
+    }
+
+    /// Refuses a user's value that JSON would change, or that takes more than `most_bytes` as JSON.
+    fn check_sendable(
+        &self,
+        _name: &str,
+        _value: &Opaque,
+        _most_bytes: usize,
+    ) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Packs two values into one, since a record carries only one.

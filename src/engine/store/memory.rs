@@ -27,6 +27,8 @@ pub struct MemoryStore {
     pub trusts_clock: bool,
     pub app_version: Option<i64>,
     pub session: SessionId,
+    /// Two copies of a store draw the same random numbers unless this differs.
+    pub seed: u64,
     pub locale: Rc<dyn Locale>,
     pub admission: Option<Admission>,
     pub cache: Cache,
@@ -59,6 +61,7 @@ impl MemoryStore {
             trusts_clock: false,
             app_version: None,
             session: 1,
+            seed: 0,
             locale,
             admission: None,
             cache: Cache::default(),
@@ -97,7 +100,7 @@ impl MemoryStore {
         self.cohorts += 1;
         self.cost = Cost::default();
         let locale = self.locale.clone();
-        let seed = u64::from(self.cohorts) << 32;
+        let seed = self.seed ^ u64::from(self.cohorts) << 32;
         let env = Env {
             now_ms: self.now_ms,
             seed,

@@ -50,6 +50,8 @@ pub enum Notice {
         session: SessionId,
         message: String,
     },
+    /// An exchange with head office has ended.
+    Exchanged,
 }
 
 codec! {
@@ -64,6 +66,7 @@ codec! {
         7 => BallastSpent,
         8 => Settled { queue, id },
         9 => Stalled { session, message },
+        10 => Exchanged,
     }
 }
 

@@ -52,6 +52,10 @@ pub fn for_drawing(view: &mut View) -> Ruling<Option<Tie>> {
     }
 }
 
+pub fn is_waiting_for_number(view: &mut View) -> Ruling<bool> {
+    Ok(get(view)?.is_some_and(|tie| tie.standing == Standing::Unnumbered))
+}
+
 pub(super) const RETIRED: &str = "Head office has retired this device.";
 
 pub fn unregistered() -> Error {

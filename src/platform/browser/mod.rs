@@ -11,6 +11,7 @@ pub mod locks;
 pub mod mark;
 pub mod persistence;
 pub mod realm;
+pub mod sendable;
 mod signal;
 pub mod size;
 pub mod store;

@@ -10,9 +10,9 @@ use super::property;
 use super::size::size_of;
 use super::time::now_ms;
 use super::value::from_opaque;
-use crate::engine::Opaque;
 use crate::engine::limits::{CHUNK_BYTES, ZONES_KEPT};
 use crate::engine::store::locale::Locale;
+use crate::engine::{Error, Opaque};
 
 #[wasm_bindgen]
 extern "C" {
@@ -100,6 +100,10 @@ impl Locale for HostLocale {
 
     fn size_of(&self, value: &Opaque) -> usize {
         size_of(&from_opaque(Some(value)), CHUNK_BYTES)
+    }
+
+    fn check_sendable(&self, name: &str, value: &Opaque, most_bytes: usize) -> Result<(), Error> {
+        super::sendable::check(name, value, most_bytes)
     }
 
     fn pair(&self, [one, other]: [Option<Opaque>; 2]) -> Opaque {

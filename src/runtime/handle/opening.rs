@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use crate::engine::halt;
 use crate::engine::limits::LOOK_AGAIN_MS;
 use crate::engine::queue::Departure;
 use crate::engine::sessions::sign_out;
@@ -98,6 +97,10 @@ pub(super) fn announce_new_header(handle: &Rc<Handle>) {
     handle.session.post_in_passing(&header_changed());
 }
 
+pub(super) fn new_store_id() -> String {
+    format!("{:016x}{:016x}", platform::random(), platform::random())
+}
+
 async fn create(handle: &Rc<Handle>, on_create: OnCreate<'_>) -> Result<(), Value> {
     let session = handle.session.id();
     NEIGHBOURS.with(|neighbours| neighbours.set_creating(session, true));
@@ -153,8 +156,7 @@ impl Opening<'_> {
         } = &**self.handle;
         let alarm = Alarm::new();
         life.events.ring_on(Some(Notice::Header), &alarm);
-        let new_id: Rc<str> =
-            format!("{:016x}{:016x}", platform::random(), platform::random()).into();
+        let new_id: Rc<str> = new_store_id().into();
         loop {
             let (offered_id, has_on_create) = (new_id.clone(), self.has_on_create);
             let halt_watch = self.handle.halt_watch.clone();
@@ -167,7 +169,7 @@ impl Opening<'_> {
                 if is_signed_out? {
                     return Err(header::signed_out().into());
                 }
-                halt_watch.begin_at(&halt::state(view)?);
+                halt_watch.begin_at(view)?;
                 Ok((opened, sessions?, has_ballast?, view.ledger_version()))
             };
             match committer

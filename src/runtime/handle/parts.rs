@@ -1,11 +1,12 @@
 //! One open handle on a store. It holds the runtime's parts, passes each event to those that it
 //! concerns, and closes them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use super::sign_out;
 use crate::engine::queue::Departure;
+use crate::engine::store::definitions::Kind;
 use crate::engine::store::header;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Code, Error};
@@ -23,6 +24,7 @@ use crate::runtime::peers::message::Message;
 use crate::runtime::peers::news::News;
 use crate::runtime::peers::session::{Change, Session};
 use crate::runtime::queue::Queues;
+use crate::runtime::sync::{Courier, Exchanger};
 
 /// The callbacks that a handle gives its parts keep it alive until it ends.
 pub struct Handle {
@@ -43,6 +45,8 @@ pub struct Handle {
     pub last_sign_out: Cell<Option<u64>>,
     /// The key field that holds the device's number, once this handle knows that the store has one.
     pub device_field: Rc<RefCell<Option<String>>>,
+    /// Set in a handle that `connect` opened.
+    pub exchanger: OnceCell<Rc<Exchanger>>,
     pub(crate) liveness: Rc<Liveness>,
     news: Rc<News>,
     expected_news: Rc<ExpectedNews>,
@@ -69,9 +73,10 @@ impl Handle {
         );
         let liveness = Liveness::new(&life, &session, &committer, settings.unresponsive_after_ms);
         let sequence_caches = Rc::new(SequenceCaches::new(&committer));
+        let device_field = Rc::default();
         let handle = Rc::new(Self {
             queues: Queues::new(&life, &session, &news, &committer, &liveness),
-            halt_watch: HaltWatch::new(&life, &committer, &sequence_caches),
+            halt_watch: HaltWatch::new(&life, &committer, &sequence_caches, &device_field),
             sequence_caches,
             mark_keeper,
             date_memories: DateMemories::default(),
@@ -79,7 +84,8 @@ impl Handle {
             supplies: Supplies::new(&life, &session, &committer),
             backups_under_way: Cell::default(),
             last_sign_out: Cell::default(),
-            device_field: Rc::default(),
+            device_field,
+            exchanger: OnceCell::new(),
             expected_news: ExpectedNews::new(&life, &committer),
             life,
             session,
@@ -98,6 +104,14 @@ impl Handle {
             .events
             .on_notice(Rc::new(move |notice| noticing.on_notice(notice)));
         handle
+    }
+
+    /// Ties the store to the head office that `courier` reaches, and keeps its log flowing there.
+    pub fn connect(&self, field: &str, courier: Box<dyn Courier>) {
+        self.device_field.replace(Some(field.into()));
+        let start =
+            || Exchanger::start((&self.life, &self.session), &self.supplies, field, courier);
+        self.exchanger.get_or_init(start);
     }
 
     pub(crate) async fn begin_session(self: &Rc<Self>) {
@@ -179,7 +193,13 @@ impl Handle {
             Notice::Header => {
                 self.committer.distrust();
                 self.halt_watch.look();
+                self.life.events.ring(&Notice::Exchanged);
             }
+            // Whoever follows the exchanges must also learn that there is more to send.
+            Notice::Changed {
+                kind: Kind::Series | Kind::Chain,
+                ..
+            } => self.life.events.ring(&Notice::Exchanged),
             _ => {}
         }
     }

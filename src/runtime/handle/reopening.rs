@@ -1,9 +1,9 @@
-//! Makes a handle to replace one whose instance of the wasm has crashed.
+//! Makes a handle to replace one whose instance of the wasm has crashed, or whose store was wiped.
 
 use std::rc::Rc;
 
-use super::opening::register;
-use crate::engine::store::header::Admission;
+use super::opening::{announce_new_header, new_store_id, register};
+use crate::engine::store::header::{self, Admission, Opened};
 use crate::engine::{Error, View};
 use crate::platform::store::{Connection, Source};
 use crate::platform::task;
@@ -30,6 +30,7 @@ pub fn reopen(
     handle.mark_keeper.follow(&admission.store_id);
     handle.committer.admit(admission.clone(), true);
     handle.resume_session();
+    handle.halt_watch.look();
 
     let reopened = handle.clone();
     task::spawn(async move {
@@ -44,5 +45,34 @@ pub fn reopen(
         life.persist(look).await;
         crash.inspect(|crash| life.report_setback(crash));
     });
+    handle
+}
+
+/// Makes a connected handle's successor on whatever store now has the name, which is created if need be.
+/// The handle is returned at once, and its calls run after the one that opens the store. If that fails,
+/// the handle ends as the earlier one did, and the package tries again.
+pub fn reopen_after_wipe(source: Source, settings: Settings, database_name: String) -> Rc<Handle> {
+    let connection = Connection::new(source, settings.is_strict, settings.busy_timeout_ms);
+    let handle = Handle::new(connection, database_name, settings);
+    register(&handle);
+    handle.resume_session();
+
+    let (opening, halt_watch, new_id) = (handle.clone(), handle.halt_watch.clone(), new_store_id());
+    let open = move |view: &mut View| {
+        let has_ballast = has_ballast(view);
+        let opened = header::open(view, &new_id, false)?;
+        halt_watch.begin_at(view)?;
+        Ok((opened, has_ballast?))
+    };
+    let call = Call::new("open", Access::Upkeep, open).alone();
+    handle.committer.run(call.on_reply(move |opened| {
+        let Some((Opened::Admitted(admission), has_ballast)) = opened else {
+            return opening.life.end(header::lost());
+        };
+        opening.last_sign_out.set(admission.last_sign_out);
+        opening.mark_keeper.follow(&admission.store_id);
+        opening.committer.admit(admission.clone(), *has_ballast);
+        announce_new_header(&opening);
+    }));
     handle
 }

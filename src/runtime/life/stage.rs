@@ -7,7 +7,7 @@ use super::activity::Activity;
 use super::events::Events;
 use crate::engine::limits::WORKER_PAUSE_MS;
 use crate::engine::{Code, Error};
-use crate::platform::{Alarm, time};
+use crate::platform::{Alarm, locks, time};
 
 enum Stage {
     Open,
@@ -140,6 +140,24 @@ impl Life {
                 return;
             }
         }
+    }
+
+    /// Takes a lock that only keeps tabs from repeating each other's work. After `wait_ms` it is stolen,
+    /// because its holder is stuck and would hold up every later turn too.
+    pub(crate) async fn take_lock(
+        &self,
+        name: &str,
+        alarm: &Rc<Alarm>,
+        wait_ms: i64,
+    ) -> Result<locks::Exclusive, Error> {
+        self.check_open()?;
+        let lock = locks::Exclusive::request(name, alarm);
+        self.wait_for(alarm, wait_ms, &|| lock.is_answered())
+            .await?;
+        Ok(match lock.is_answered() {
+            true => lock,
+            false => locks::Exclusive::steal(name, alarm),
+        })
     }
 
     /// Waits until `is_done` is true or `wait_ms` has passed, and fails if the handle closes first.

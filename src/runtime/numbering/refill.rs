@@ -134,19 +134,13 @@ impl Refill<'_> {
     /// Waits for this tab's turn to ask. Long names are cut, so two counters may share a lock, which
     /// only makes them wait for each other.
     async fn take_turn(&self) -> Result<locks::Exclusive, Error> {
-        self.life.check_open()?;
         let stem = Key::new(&self.source.series.name).text(&self.place.label);
         let counter = self.place.key.iter().fold(stem, Key::part);
         let name = self.session.lock_name(&format!("refill/{counter}"));
-        let lock = locks::Exclusive::request(&name, self.alarm);
-        self.life
-            .wait_for(self.alarm, self.source.timeout_ms, &|| lock.is_answered())
-            .await?;
-        Ok(match lock.is_answered() {
-            true => lock,
-            // Steal the lock, because its holder is stuck and would hold up every later fetch too.
-            false => locks::Exclusive::steal(&name, self.alarm),
-        })
+        (self
+            .life
+            .take_lock(&name, self.alarm, self.source.timeout_ms))
+        .await
     }
 
     async fn ask(&self, request: &RangeRequest) -> Result<Result<Range, Error>, Error> {

@@ -21,7 +21,7 @@ use crate::runtime::peers::session::Session;
 pub struct Supplies {
     life: Rc<Life>,
     session: Rc<Session>,
-    pub(super) committer: Rc<Committer>,
+    pub(in crate::runtime) committer: Rc<Committer>,
     /// One supply for each counter that this handle is watching or refilling.
     all: RefCell<Vec<Rc<Supply>>>,
 }
@@ -78,6 +78,15 @@ impl Supplies {
         }
         self.keep_up(source, &balance);
         Ok(balance)
+    }
+
+    /// Fetches for each counter in use that is low, as all are once the store has dropped its ranges.
+    pub(in crate::runtime) fn restock(self: &Rc<Self>) {
+        let all = self.all.borrow().clone();
+        for supply in all {
+            let source = supply.source.borrow().clone();
+            self.start(&source, supply.place.clone());
+        }
     }
 
     /// Fetches a range now, skipping any backoff. Nothing is fetched if the counter is no longer low.

@@ -97,8 +97,12 @@ impl News {
         for notice in &notices {
             notice.clone().add_to(&mut self.gathered.borrow_mut());
         }
-        let may_wait =
-            |notice: &Notice| matches!(notice, Notice::Changed { .. } | Notice::Settled { .. });
+        let may_wait = |notice: &Notice| {
+            matches!(
+                notice,
+                Notice::Changed { .. } | Notice::Settled { .. } | Notice::Exchanged
+            )
+        };
         let left_ms = self.gather_until_ms.get() - time::steady_ms();
         if left_ms <= 0 || !notices.iter().all(may_wait) {
             self.broadcast_gathered();

@@ -7,7 +7,9 @@ use crate::engine::counters::key_value::{check_number, named};
 use crate::engine::limits::RANGES_HELD;
 use crate::engine::series::definition::{Place, Series, When};
 use crate::engine::store::codec::codec;
+use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
+use crate::engine::sync::{noting, tie};
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
@@ -119,6 +121,11 @@ impl Series {
     ) -> Ruling<Balance> {
         self.zone(view)?;
         let mut opened = self.open(view, place)?;
+        // A tied store drops its request when it turns out to be a copy. The original has sent the same
+        // request, and gets the same range.
+        if opened.counter.grants.request.as_ref() != Some(request) && tie::get(view)?.is_some() {
+            return opened.balance(view);
+        }
         let is_new = opened.accept(view, range)?;
         // Refuse an expired range. Accepting it would leave the counter low on numbers, and the next
         // request would be sent at once.
@@ -272,6 +279,7 @@ impl OpenCounter<'_> {
             return Err(self.refuse(range, cause).into());
         }
         self.counter.grants.hold(range);
+        noting::grant(view, self.series.stem(kind::SERIES, self.place), to)?;
         let mut gaps = Vec::new();
         self.counter
             .drop_expired(self.series.present(view)?, &mut gaps);

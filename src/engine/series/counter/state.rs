@@ -73,13 +73,24 @@ impl Series {
         if when.date.is_none() && when.label.is_none() {
             self.check_clock_for_period(view)?;
         }
-        let mut opened = self.open(view, &place)?;
-        if last <= opened.counter.grants.floor
-            || !self.options.ranges && last <= opened.counter.through
-        {
+        if !self.open(view, &place)?.has_passed(last) {
+            self.check_period_open(view, &place)?;
+        }
+        self.pass_over(view, &place, last, reason)
+    }
+
+    /// Moves a counter past `last`, and logs the numbers in between as a gap.
+    pub(crate) fn pass_over(
+        &self,
+        view: &mut View,
+        place: &Place,
+        last: i64,
+        reason: Option<String>,
+    ) -> Ruling<()> {
+        let mut opened = self.open(view, place)?;
+        if opened.has_passed(last) {
             return Ok(());
         }
-        self.check_period_open(view, &place)?;
         let through = opened.counter.through;
         let mut skipped = vec![(through + 1, last)];
         // Ranges that arrived late lie below `through`.
@@ -145,6 +156,12 @@ impl Series {
 }
 
 impl OpenCounter<'_> {
+    /// Whether the counter can give no number up to `last`.
+    fn has_passed(&self, last: i64) -> bool {
+        last <= self.counter.grants.floor
+            || !self.series.options.ranges && last <= self.counter.through
+    }
+
     pub fn log(&mut self) -> Log<'_> {
         Log {
             stem: self.series.stem(kind::SPAN_LOG, self.place),

@@ -11,6 +11,7 @@ use crate::engine::series::counter::state::OpenCounter;
 use crate::engine::series::definition::Place;
 use crate::engine::series::records::{Address, DocumentRecord, Void};
 use crate::engine::store::kind;
+use crate::engine::sync::noting;
 use crate::engine::time::date::Date;
 use crate::engine::{Key, Ruling, Stop, View};
 
@@ -121,6 +122,9 @@ impl Import {
         }
         self.write(view, row, &address, text)?;
         series.trail_issue(view, &address)?;
+        if row.given.voided.is_some() {
+            noting::void(view, &series.record_key(kind::VOID, &address))?;
+        }
         if row.given.is_misdated {
             open.counter.note(row.number, row.day);
             open.mark_misdated(view, row.number, None)?;

@@ -1,0 +1,144 @@
+//! A round: exchanges one after another, until all is sent or a try has failed.
+
+use std::rc::Rc;
+
+use super::exchanger::{Exchanger, Wish};
+use crate::engine::limits::{EXCHANGE_EVENTS, EXCHANGE_IDLE_MS, EXCHANGE_TURN_MS};
+use crate::engine::sync::backfill;
+use crate::engine::sync::contact::Failure;
+use crate::engine::sync::exchange::{self, Answer, Next, Request};
+use crate::engine::sync::outgoing::{self, Outgoing};
+use crate::engine::sync::state::State;
+use crate::engine::{Code, Error, View};
+use crate::platform::task::Awaited;
+use crate::platform::{Aborter, locks, time};
+use crate::runtime::commit::{Access, Call};
+
+/// A document's size is unknown until it has been read, so a handle begins with few.
+pub(super) const FEWEST_EVENTS: i64 = 32;
+/// A round ends as failed after this many exchanges in a row that deliver nothing, since a server that
+/// never settles would otherwise be asked without a pause.
+const MOST_IDLE_EXCHANGES: u32 = 8;
+
+impl Exchanger {
+    /// Gives false if a try failed. Unless the round `is_asked` for, it does nothing where another tab has
+    /// just done the work.
+    pub(super) async fn round(
+        &self,
+        is_asked: bool,
+        wishes: &mut Vec<Wish>,
+    ) -> Result<bool, Error> {
+        let _turn = self.take_turn().await?;
+        let mut state = self.look().await?;
+        if !is_asked && !state.has_work() && is_fresh(&state) {
+            return Ok(true);
+        }
+        let mut idle_exchanges = 0;
+        loop {
+            if state.is_backfilling {
+                self.backfill().await?;
+            }
+            let next = self.exchange().await?;
+            state = self.look().await?;
+            self.grant_numbers(&state, wishes);
+            idle_exchanges = if next == Next::Again {
+                idle_exchanges + 1
+            } else {
+                0
+            };
+            if matches!(next, Next::Rest | Next::BackOff) || idle_exchanges > MOST_IDLE_EXCHANGES {
+                return Ok(next == Next::Rest);
+            }
+        }
+    }
+
+    /// Waits until no other tab is exchanging. The lock only spares the server, so it is taken from a tab
+    /// that keeps it for long, as a frozen one does.
+    async fn take_turn(&self) -> Result<locks::Exclusive, Error> {
+        (self.life)
+            .take_lock(
+                &self.session.lock_name("exchange"),
+                &self.alarm,
+                EXCHANGE_TURN_MS,
+            )
+            .await
+    }
+
+    async fn backfill(&self) -> Result<(), Error> {
+        loop {
+            let survey = Call::new("sync", Access::Scan, backfill::survey);
+            let surveyed = self.committer.run(survey).await?;
+            let advance = Call::new("sync", Access::Upkeep, move |view| {
+                backfill::advance(view, &surveyed)
+            });
+            if self.committer.run(advance.alone()).await? {
+                return Ok(());
+            }
+            self.life.check_open()?;
+        }
+    }
+
+    /// The writes of an exchange are upkeep, because a full disk can be pruned only once it has been sent.
+    async fn exchange(&self) -> Result<Next, Error> {
+        self.life.check_open()?;
+        let (field, most_events) = (self.field.clone(), self.most_events.get());
+        let read = move |view: &mut View| outgoing::read(view, &field, most_events);
+        let outgoing = match (self
+            .committer
+            .run(Call::new("sync", Access::Scan, read).alone()))
+        .await
+        {
+            Err(error) if error.code == Code::Corrupt => {
+                self.life.report_setback(&error);
+                let restart = Call::new("sync", Access::Upkeep, backfill::start);
+                return self.committer.run(restart).await.map(|()| Next::Again);
+            }
+            outgoing => Rc::new(outgoing?),
+        };
+        let read = outgoing.clone();
+        let begin = Call::new("sync", Access::Upkeep, move |view| {
+            exchange::begin(view, &read)
+        });
+        let Some(request) = self.committer.run(begin).await? else {
+            return Ok(Next::Again);
+        };
+        let answer = self.ask(&request, &outgoing).await?;
+        if let Answer::Accepted(accepted) = &answer {
+            self.fit_next_read(outgoing.events.len() as i64, accepted.events_sent);
+        }
+        let field = self.field.clone();
+        let finish = Call::new("sync", Access::Upkeep, move |view| {
+            exchange::finish(view, &field, (&request, &outgoing), &answer)
+        });
+        self.committer.run(finish).await
+    }
+
+    /// The courier has its own time limit, so this waits until it answers or the handle closes.
+    async fn ask(&self, request: &Request, outgoing: &Outgoing) -> Result<Answer, Error> {
+        self.life.check_open()?;
+        let aborter = Aborter::default();
+        let sent = self.courier.send(request, outgoing, aborter.signal());
+        let answer = Awaited::new(sent, self.alarm.clone());
+        while !answer.is_settled() {
+            (self.life.check_open()).inspect_err(|error| aborter.abort(error.clone().into()))?;
+            self.alarm.wait().await;
+        }
+        let answer = answer.take().and_then(Result::ok);
+        let answer = answer.and_then(|answer| self.courier.read_answer(&answer).ok());
+        Ok(answer.unwrap_or(Answer::Failed(Failure::Server)))
+    }
+
+    fn fit_next_read(&self, read: i64, sent: i64) {
+        if sent < read {
+            self.most_events.set(sent + sent / 4 + 1);
+        } else if read == self.most_events.get() {
+            self.most_events.set((4 * read).min(EXCHANGE_EVENTS));
+        }
+    }
+}
+
+/// Whether some tab has been heard so lately that an exchange with nothing to send would add nothing.
+fn is_fresh(state: &State) -> bool {
+    let age_ms = state.last_contact_at_ms.map(|at_ms| time::now_ms() - at_ms);
+    !state.has_failed() && age_ms.is_some_and(|age_ms| (0..EXCHANGE_IDLE_MS / 2).contains(&age_ms))
+}
