@@ -20,7 +20,8 @@ interface Api<Store> {
 export function createApi<Store>(source: Source, makeHandle: MakeHandle<Store>, host: Host = {}): Api<Store> {
   const loader = new Loader(source);
   const open: Api<Store>["open"] = async (...given) => (await openStore(loader, given, makeHandle, host))[0];
-  const connect: ConnectPort<Store> = (given, office) => openStore(loader, given, makeHandle, { ...host, office });
+  const connect: ConnectPort<Store> = (given, office) =>
+    openStore(loader, given, makeHandle, { ...host, office });
   return {
     open: Object.defineProperty(open, connectPort, { value: connect }),
     async destroy(...given) {

@@ -74,7 +74,10 @@ function walk(fields: object, rules: Rules): { values: number; characters: numbe
 
   function refuse(what: string): never {
     const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${step.slice(0, 40)}`));
-    throw new CounterfoilError("INVALID_ARGUMENT", `${steps.slice(0, 20).join("").slice(1)} is ${what}, ${rules.advice}`);
+    throw new CounterfoilError(
+      "INVALID_ARGUMENT",
+      `${steps.slice(0, 20).join("").slice(1)} is ${what}, ${rules.advice}`,
+    );
   }
 
   function visitText(text: string): void {

@@ -27,7 +27,8 @@ const withDefaultLink = {
  */
 const sharedDefaultEntry = {
   name: "shared default entry",
-  setup: (bundler) => bundler.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\.\/index\.js$/ }, () => ({ path: "./index.js", external: true })),
 };
 
 /** @type {import("esbuild").BuildOptions[]} */

@@ -22,7 +22,8 @@ export function describe(key: Key, body?: Uint8Array): string {
     const keyAndPeriod = key.slice(2, -1).filter((part) => part !== "");
     return `Document ${last} of the series ${owner}${keyAndPeriod.length > 0 ? ` (${keyAndPeriod.join(", ")})` : ""}`;
   }
-  if (kind === "no" || kind === "yv") return `The earlier data of document ${key.at(-2)} of the series ${owner}`;
+  if (kind === "no" || kind === "yv")
+    return `The earlier data of document ${key.at(-2)} of the series ${owner}`;
   if (kind === "qv") return `A job's input or a schedule's payload in the queue ${owner}`;
   if (kind === "cl") return `Link ${last} of the chain ${owner}`;
   if (String(kind).startsWith("q") && typeof key[2] === "number")

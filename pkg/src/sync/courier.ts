@@ -12,7 +12,8 @@ const SLOWEST_BYTES_PER_MS = 10;
 /** The events of one request, in characters. At three bytes a character, they are still within the server's limit. */
 const MOST_ROOM = 512 * 1024;
 
-type Outcome = { answer: Record<string, unknown> } | { failure: "offline" | "signedOut" | "server"; status?: number };
+type Outcome =
+  { answer: Record<string, unknown> } | { failure: "offline" | "signedOut" | "server"; status?: number };
 
 export class Courier {
   /** Why the server's latest answer did not count, for a message. */
@@ -25,7 +26,9 @@ export class Courier {
   /** `options` is the `this` of `headers`. */
   constructor(url: unknown, headers: unknown, options: object) {
     if (headers !== undefined && typeof headers !== "function") {
-      throw invalid("options.headers must be a function that gives the headers, so that it can refresh a token.");
+      throw invalid(
+        "options.headers must be a function that gives the headers, so that it can refresh a token.",
+      );
     }
     this.#url = readUrl(url);
     this.#headers = () => headers?.call(options);
@@ -42,11 +45,17 @@ export class Courier {
     }
   }
 
-  async fetchRange(identity: Identity | undefined, range: RangeRequest, signal: AbortSignal): Promise<NumberRange> {
+  async fetchRange(
+    identity: Identity | undefined,
+    range: RangeRequest,
+    signal: AbortSignal,
+  ): Promise<NumberRange> {
     if (!identity) throw new Error("The store has no device number yet.");
     const outcome = await this.#post({ ...identity, range }, "", signal);
     if ("answer" in outcome) return outcome.answer.range as NumberRange;
-    throw new Error(outcome.failure === "offline" ? "Head office did not answer." : `No range came: ${this.latestRefusal}.`);
+    throw new Error(
+      outcome.failure === "offline" ? "Head office did not answer." : `No range came: ${this.latestRefusal}.`,
+    );
   }
 
   /** `moreFields` is JSON to add to that of `fields`. */
@@ -73,7 +82,9 @@ export class Courier {
 
   /** Gives nothing if the app's function throws, or never answers. */
   async #askForHeaders(signal: AbortSignal): Promise<Headers | undefined> {
-    const aborted = new Promise<never>((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+    const aborted = new Promise<never>((_, reject) =>
+      signal.addEventListener("abort", () => reject(signal.reason)),
+    );
     try {
       const headers = new Headers(await Promise.race([aborted, (async () => this.#headers())()]));
       headers.set("Content-Type", "application/json");
@@ -97,7 +108,8 @@ function readUrl(url: unknown): URL {
   try {
     if (url instanceof URL || (typeof url === "string" && url.trim() !== "")) {
       const address = new URL(url, globalThis.document?.baseURI ?? globalThis.location?.href);
-      if (["http:", "https:"].includes(address.protocol) && !address.username && !address.password) return address;
+      if (["http:", "https:"].includes(address.protocol) && !address.username && !address.password)
+        return address;
     }
   } catch {
     // The message below covers an address that does not parse.

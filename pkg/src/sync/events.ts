@@ -26,7 +26,8 @@ export function encodeEvents(events: LogEvent[], room: number): string[] {
 function encode(event: LogEvent): string {
   const { seq, stamp, version, doc, link } = event;
   try {
-    for (const value of [doc?.data, doc?.personal, link?.data, link?.doc]) checkSendable("", value, VALUE_BYTES);
+    for (const value of [doc?.data, doc?.personal, link?.data, link?.doc])
+      checkSendable("", value, VALUE_BYTES);
     for (const value of [doc?.link?.value, doc?.voided?.link?.value, link?.value, link?.previous]) {
       checkSendable("", value, LINK_BYTES);
     }

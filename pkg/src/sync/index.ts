@@ -28,7 +28,10 @@ export async function connect<const DeviceField extends string = "device">(
 ): Promise<Connected<DeviceField>> {
   const { url, headers, version, deviceField, ...openOptions } = options ?? {};
   if (Reflect.get(openOptions, "onCreate") !== undefined) {
-    throw new CounterfoilError("INVALID_ARGUMENT", "connect takes no onCreate, since it registers the store itself.");
+    throw new CounterfoilError(
+      "INVALID_ARGUMENT",
+      "connect takes no onCreate, since it registers the store itself.",
+    );
   }
   const courier = new Courier(url, headers, options);
   const status = new Status();
@@ -64,7 +67,10 @@ export async function connect<const DeviceField extends string = "device">(
     await remote.call("sync.enter", []);
     if (status.device === undefined) {
       const cause = causes[status.state.problem ?? ""] ?? courier.latestRefusal;
-      throw new CounterfoilError("UNREGISTERED", `A new store needs head office once, for its device number, but ${cause}.`);
+      throw new CounterfoilError(
+        "UNREGISTERED",
+        `A new store needs head office once, for its device number, but ${cause}.`,
+      );
     }
   } catch (error) {
     await db.close();

@@ -15,6 +15,7 @@ use crate::api::queue::arguments::page_limit;
 use crate::api::queue::document::issued_document;
 use crate::api::series::arguments as read;
 use crate::api::series::same_data::same_data;
+use crate::api::sync::methods::with_number;
 use crate::engine::chain::{
     Append, Chain, ChainDefinition, ChainOptions, Composer, LinkListing, LinkQuery, Seed, Verifier,
 };
@@ -96,15 +97,19 @@ const APPEND: Method = Method {
             data: given.argument("data").copy()?,
             same_data: same_data(),
         };
-        let append = rule(move |view| {
+        let append = Rc::new(move |view: &mut View| {
             let appended = subject.chain.append(view, &append)?;
             let link: Reply = app::link(&appended.link).unchecked_into();
             Ok(link.with("replayed", appended.replayed.into()).into())
         });
         let (handle, joined) = (given.handle()?, given.joined.clone());
-        let call = Call::new(APPEND.name, Access::Write, append?);
         task(async move {
-            let reply = handle.committer.run_in(joined.as_ref(), call).await;
+            let add = async || {
+                let append = append.clone();
+                let call = Call::new(APPEND.name, Access::Write, move |view| append(view));
+                handle.committer.run_in(joined.as_ref(), call).await
+            };
+            let reply = with_number(&handle, joined.is_some(), add).await;
             reply.map_err(rejection)
         })
     }),

@@ -9,13 +9,12 @@ use super::{answer, request};
 use crate::api::binding::argument::{Argument, Read};
 use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, NOTHING, task};
 use crate::engine::Error;
-use crate::engine::counters::key_value::{check_fields, list};
+use crate::engine::counters::key_value::check_fields;
 use crate::engine::limits::NAME_LENGTH;
 use crate::engine::series::Series;
 use crate::engine::sync::exchange::{Answer, Request};
 use crate::engine::sync::outgoing::Outgoing;
 use crate::engine::sync::state::State;
-use crate::engine::text::folding::quote;
 use crate::platform::task::Returned;
 use crate::platform::{Signal, property};
 use crate::runtime::Handle;
@@ -108,8 +107,23 @@ pub fn ranges_option(handle: &Handle, series: &Series, ranges: JsValue) -> Read<
     }
     // A series from before the tie must stay readable. The engine refuses to draw from it.
     let is_new = |names: &Vec<String>| !names.contains(&series.name);
-    if exchanger.stored_series.borrow().as_ref().is_some_and(is_new) {
+    if exchanger
+        .stored_series
+        .borrow()
+        .as_ref()
+        .is_some_and(is_new)
+    {
         series.check_devices_apart(&exchanger.field)?;
+        if series
+            .options
+            .by
+            .iter()
+            .all(|name| *name != *exchanger.field)
+        {
+            let message =
+                "A connected store draws its ranges from head office, so set ranges: true.";
+            return Err(Error::invalid(message));
+        }
     }
     Ok(ranges)
 }

@@ -9,8 +9,8 @@ use crate::engine::chain::{Link, LinkKind};
 use crate::engine::counters::table;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::counter::state::Counter;
-use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
+use crate::engine::store::{header, kind};
 use crate::engine::{Key, Ruling, Scan, View};
 
 /// The kinds of record that give events, in key order.
@@ -27,8 +27,9 @@ pub fn start(view: &mut View) -> Ruling<()> {
     let mut contact = Contact::get(view)?;
     contact.start_new_log(view);
     contact.save(view)?;
+    let holds_records = header::get(view)?.has_definitions;
     let log = Log {
-        backfilling_after: Some(Vec::new()),
+        backfilling_after: holds_records.then(Vec::new),
         ..Log::default()
     };
     log.save(view)
