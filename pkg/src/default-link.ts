@@ -1,5 +1,5 @@
 // The default `link`: SHA-256 over the canonical JSON of an entry and the previous link's value.
-// Stored chains depend on the exact bytes that are hashed, which docs/guides/chains.md defines.
+// Stored chains depend on the exact bytes that are hashed, which docs/reference/hashing.md defines.
 
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";

@@ -26,11 +26,10 @@ export const sharedDeclarations = {
       interface WindowEventMap { sync: Event & { tag: string; waitUntil(work: Promise<unknown>): void } }
     }`,
   "wasm.d.ts": 'declare module "*.wasm" { const url: string; export default url; }',
-  "docs/guides/devices.md/your-app.d.ts":
-    "export function signedInUser(request: unknown): Promise<string | null>;",
-  "docs/guides/devices.md/range-endpoint.d.ts": `import type { IncomingMessage, RequestListener } from "node:http";
-    type MayAsk = (request: IncomingMessage, asked: cf.RangeRequest) => Promise<boolean>;
-    export function rangeEndpoint(pool: import("pg").Pool, mayAsk: MayAsk): RequestListener;`,
+  "README.md/app.d.ts": `import type { IncomingMessage, ServerResponse } from "node:http";
+    export const app: { post(path: string, listener: (request: IncomingMessage, response: ServerResponse) => void): void };
+    export function signedInShop(request: Request): Promise<string | null>;`,
+  "docs/guides/react.md/upload.d.ts": 'export * from "../outbox.md/upload.js";',
 };
 
 export const pages = {
@@ -44,8 +43,6 @@ export const pages = {
       by: "Record<string, string[]>",
       request: "IDBRequest",
       kind: "string",
-      receipts: "cf.Series",
-      counter: "{ key: cf.Key; period: string | null }",
       "{ counters, lastLinks }": `{
         counters: (Awaited<ReturnType<cf.Series["counters"]>>[number] & { series: cf.Series })[];
         lastLinks: (cf.Link & { chain: cf.Chain })[];
@@ -103,21 +100,22 @@ export const pages = {
     ],
   },
   "docs/internals/contributing.md": { skipped: ["example.test.js"] },
-  "docs/guides/devices.md": {
-    names: { "A code for each till": "till.js" },
+  "docs/guides/counters.md": { given: openStore },
+  "docs/guides/head-office.md": {
     parameters: {
-      db,
-      sale,
-      warn: "(message: string) => void",
+      db: 'import("counterfoil/sync").Connected',
+      element: "HTMLElement",
+      getToken: "() => Promise<string>",
+    },
+  },
+  "docs/guides/outbox.md": {
+    given: `${openStore} declare const outbox: cf.Queue;`,
+    parameters: {
+      outbox: "cf.Queue",
+      "{ onSignedOut }": "{ onSignedOut(): void }",
       "{ id, token }": "{ id: string; token: string }",
       onSignedOut: "() => void",
     },
-    typed: [
-      ["sell: (sale)", `sell: (sale: ${sale})`],
-      ['await db.sequence("till").last()', '(await db.sequence("till").last())!'],
-      ["let till;", "let till: Awaited<ReturnType<typeof openTill>> | undefined;"],
-      ["if (error.code", "if ((error as cf.CounterfoilError).code"],
-    ],
   },
   "docs/guides/from-sql.md": {
     given: `${openStore} declare const ids: cf.Sequence<"year" | "type">, jobs: cf.Queue;
@@ -131,7 +129,7 @@ export const pages = {
     ],
   },
   "docs/guides/importing.md": {
-    given: `import { importCsv } from "./csv.js";
+    given: `${openStore} import { importCsv } from "./csv.js";
       import { byInvoice } from "./layouts.js";
       declare const invoices: cf.Series, file: File, showReport: (report: object) => Promise<boolean>;`,
     parameters: {
@@ -161,10 +159,9 @@ export const pages = {
       ["leftOut = []", "leftOut: { row: number; message: string }[] = []"],
     ],
   },
-  "docs/guides/installing.md": {
-    parameters: { stack: "string", namesText: "string" },
-    skipped: ["environment.js", "jest.config.js"],
-  },
+  "docs/guides/installing.md": { parameters: { warn: "(message: string) => void" } },
+  "docs/guides/testing.md": { skipped: ["environment.js", "jest.config.js"] },
+  "docs/reference/errors.md": { parameters: { stack: "string", namesText: "string" } },
   "docs/guides/ledger.md": {
     given: openStore,
     parameters: {
@@ -178,24 +175,25 @@ export const pages = {
       sure("evening.data.series[0]", ";"),
       sure(".reopened", "[0]"),
       sure("amended.amended", ".count"),
-      sure("erased.erased", ".reason"),
     ],
   },
   "docs/guides/numbering.md": {
     given: openStore,
     parameters: { number: "number", customer: "string" },
-    typed: [sure('(await invoices.find("25/4"))', ".number"), ["=> digit * (", "=> (digit as any) * ("]],
+    typed: [
+      sure('(await invoices.find("25/4"))', ".number"),
+      sure('(await invoices.find("INV-2026-00001"))', ".data"),
+      ["=> digit * (", "=> (digit as any) * ("],
+    ],
   },
   "docs/guides/queues.md": {
-    given: `${openStore} declare const outbox: cf.Queue, onSignedOut: () => void;
-      declare const uploader: typeof import("./upload.js").uploader;`,
+    given: `${openStore} declare const outbox: cf.Queue;`,
     parameters: {
       db,
       outbox: "cf.Queue",
       note: "{ id: string; text: string }",
       group: "string",
       fix: "(payload: unknown, details: unknown) => unknown",
-      "{ onSignedOut }": "{ onSignedOut(): void }",
     },
     typed: [
       ['db.queue("outbox");\n\nconst worker', 'db.queue<{ item: string }>("outbox");\n\nconst worker'],
@@ -223,7 +221,6 @@ export const pages = {
     parameters: {
       db,
       group: "string",
-      photos: "cf.Queue<Blob>",
       form: "object",
       files: "Iterable<Blob>",
       videos: "cf.Queue<Blob>",
@@ -232,7 +229,8 @@ export const pages = {
     },
     typed: [
       of("db.queue", "Blob", '("uploads"'),
-      ["inputs[0]", "inputs[0] as string"],
+      ["(inputs[0])", "(inputs[0] as string)"],
+      sure("(await tasks.get(receipt.id))", ".result"),
       ["(method, url, headers, body) =>", "(method: string, url: string, headers?: object, body?: Blob) =>"],
       ["(events) => async (jobs) =>", "(events: cf.Queue) => async (jobs: cf.Claim[]) =>"],
     ],

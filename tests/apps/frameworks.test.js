@@ -1,4 +1,4 @@
-// The examples of docs/guides/live.md, and the one with fake timers of docs/guides/installing.md.
+// The examples of docs/guides/live.md, and the one with fake timers of docs/guides/testing.md.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -63,7 +63,7 @@ browserTest("every handle works from inside Vue's reactive", inChromium, async (
 });
 
 test("under Vitest's fake timers, a minute's backoff passes at once", slow, async () => {
-  const app = writeApp({ "backoff.test.js": codeBlock("docs/guides/installing.md", "backoff.test.js") });
+  const app = writeApp({ "backoff.test.js": codeBlock("docs/guides/testing.md", "backoff.test.js") });
   // Less than the backoff, so that the real clock cannot pass the test.
   const vitest = [
     join(tools, "node_modules/vitest/vitest.mjs"),

@@ -7,9 +7,7 @@ import { runWasmTool } from "../../scripts/tools/wasm-tool.js";
 import { browserTest, codeBlock, root } from "../support/index.js";
 import { scratchDirectory } from "../support/scratch.js";
 
-const nameStack = new Function(
-  `${codeBlock("docs/guides/installing.md", "name-stack")}; return nameStack;`,
-)();
+const nameStack = new Function(`${codeBlock("docs/reference/errors.md", "name-stack")}; return nameStack;`)();
 
 /** Runs in the page. Gives the entry's wasm, and the stack from which it called `normalize`. */
 async function probe(entry, store) {

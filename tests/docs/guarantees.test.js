@@ -9,8 +9,10 @@ const read = (path) => readFileSync(join(root, path), "utf8");
 const page = read("docs/reference/guarantees.md");
 
 /** The first two cells of each row under a heading whose first cell is code. */
-function rowsUnder(heading) {
-  const section = page.split(/^## /m).find((section) => section.startsWith(heading));
+function rowsUnder(file, heading) {
+  const section = read(`docs/reference/${file}`)
+    .split(/^## /m)
+    .find((section) => section.startsWith(heading));
   return [...section.matchAll(/^\| `(\w+)` \| (.*?) \|/gm)].map(([, name, value]) => [name, value]);
 }
 
@@ -33,14 +35,25 @@ test("every test that the guarantees name exists", () => {
 });
 
 test("the table of limits equals limits.rs", () => {
-  const listed = rowsUnder("Limits").map(([name, value]) => [name, Number(value.replaceAll(",", ""))]);
+  const listed = rowsUnder("limits.md", "Calls").map(([name, value]) => [
+    name,
+    Number(value.replaceAll(",", "")),
+  ]);
   assert.deepEqual(Object.fromEntries(listed), readLimits());
+});
+
+test("the limits of workflows are those of the engine", () => {
+  const rows = rowsUnder("limits.md", "Workflows");
+  assert.equal(rows.length, 4);
+  for (const [name, limit] of rows) {
+    assert.ok(read("src/engine/queue/limits.rs").includes(`${name}: usize = ${limit};`), name);
+  }
 });
 
 test("the table of error codes lists every code", () => {
   const codes = [...read("src/engine/error.rs").matchAll(/"([A-Z_]+)"/g)].map(([, code]) => code);
   assert.deepEqual(
-    rowsUnder("Error codes").map(([code]) => code),
+    rowsUnder("errors.md", "Error codes").map(([code]) => code),
     codes,
   );
 });

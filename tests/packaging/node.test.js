@@ -5,7 +5,7 @@ import { expected } from "./main-job.js";
 import { createApp, mainJobModule, slow } from "./support.js";
 
 const app = await createApp({
-  "tickets.test.js": codeBlock("docs/guides/installing.md", "tickets.test.js"),
+  "tickets.test.js": codeBlock("docs/guides/testing.md", "tickets.test.js"),
   "main-job.test.js": `import "fake-indexeddb/auto";
     import * as counterfoil from "counterfoil";
     import { expect, test } from "vitest";

@@ -8,6 +8,7 @@ import { assertMainJob, createApp, inChromium, pageWith } from "./support.js";
 const recipe = Object.fromEntries(
   ["shop.js", "till.jsx"].map((file) => [file, codeBlock("docs/guides/react.md", file)]),
 );
+recipe["upload.js"] = codeBlock("docs/guides/outbox.md", "upload.js");
 
 async function sell(tab) {
   await tab.waitFor(() => document.querySelector("button")?.disabled === false);

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { rangeEndpoint } from "../../docs/examples/range-endpoint.js";
 import { browserTest } from "../support/index.js";
 import { scaled } from "../support/scale.js";
 import { startCluster } from "./support/cluster.js";
 import { listen } from "./support/grants.js";
 import { seededRandom } from "./support/random.js";
+import { rangeEndpoint } from "./support/range-endpoint.js";
 
 const storeCount = 10;
 // Both sizes ask for as many ranges, and so meet as many faults.
@@ -75,7 +75,6 @@ browserTest(
   "ten stores share one series through lost answers, a wipe and restarts",
   { timeout: 600_000 },
   async ({ newTabs, server, t }) => {
-    t.mock.method(console, "error", () => {}); // The endpoint logs each request that a restart fails.
     const cluster = await startCluster();
     const pool = cluster.pool();
     const endpoint = await listen(rangeEndpoint(pool, () => true));

@@ -1,4 +1,4 @@
-"""Verifies a default chain by "What is hashed" in docs/guides/chains.md, and shares no code with the package.
+"""Verifies a default chain by "What is hashed" in docs/reference/hashing.md, and shares no code with the package.
 
 Reads the payloads of one key's jobs, in order, one JSON text to a line. The arguments are the chain's `by`.
 Prints how many links are good, and the seq of the first bad one or null.

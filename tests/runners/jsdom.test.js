@@ -62,8 +62,8 @@ test("a new store works under Vitest with jsdom", slow, async () => {
 
 test("a new store works under Jest with the documented jsdom, and bare jsdom is refused", slow, async () => {
   const files = {
-    "environment.js": codeBlock("docs/guides/installing.md", "environment.js"),
-    "jest.config.js": codeBlock("docs/guides/installing.md", "jest.config.js"),
+    "environment.js": codeBlock("docs/guides/testing.md", "environment.js"),
+    "jest.config.js": codeBlock("docs/guides/testing.md", "jest.config.js"),
     "store.test.js": storeTests,
     "bare.test.js": bareTest,
   };

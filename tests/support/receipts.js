@@ -1,4 +1,4 @@
-// The server that the upload recipe of docs/guides/queues.md talks to.
+// The server that the upload recipe of docs/guides/outbox.md talks to.
 
 import { json } from "node:stream/consumers";
 import { codeBlock } from "./markdown.js";
@@ -9,7 +9,7 @@ import { codeBlock } from "./markdown.js";
  */
 export function serveReceipts(server, mishaps) {
   const requests = [];
-  server.route("/upload.js", codeBlock("docs/guides/queues.md", "upload.js"));
+  server.route("/upload.js", codeBlock("docs/guides/outbox.md", "upload.js"));
   server.route("/api/receipts", async (request, response) => {
     // As the header's draft has it, anything but a quoted string is malformed.
     const uid = /^"(.+)"$/.exec(request.headers["idempotency-key"])?.[1];

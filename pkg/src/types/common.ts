@@ -31,7 +31,7 @@ export interface Page<T> {
   next: string | null;
 }
 
-/** The `code` of a `CounterfoilError`. docs/reference/guarantees.md gives the cause and remedy of each. */
+/** The `code` of a `CounterfoilError`. docs/reference/errors.md gives the cause and remedy of each. */
 export type ErrorCode =
   | "INVALID_ARGUMENT"
   | "LIMIT_EXCEEDED"

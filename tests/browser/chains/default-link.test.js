@@ -29,7 +29,7 @@ browserTest("the default link gives the manual's vector, with no WebCrypto", asy
     const { voided } = await sales.void(sale, { reason: "Wrong table" });
     return [crypto.subtle, sale.link.value, voided.link.value];
   });
-  const [issue, issueHash, voiding, voidHash] = codeBlock("docs/guides/chains.md", "vector")
+  const [issue, issueHash, voiding, voidHash] = codeBlock("docs/reference/hashing.md", "vector")
     .trim()
     .split(/\n+/);
   const sha256 = (text) => createHash("sha256").update(text).digest("hex");

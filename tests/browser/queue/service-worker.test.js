@@ -1,4 +1,4 @@
-// The service worker of docs/guides/queues.md. Only Chromium has sync events.
+// The service worker of docs/guides/outbox.md. Only Chromium has sync events.
 
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,7 +15,7 @@ browserTest(
     // Import maps do not reach workers.
     const paths = { counterfoil: "/dist/index.js", "counterfoil/http": "/dist/http.js" };
     for (const name of ["service-worker.js", "upload.js"]) {
-      const code = codeBlock("docs/guides/queues.md", name);
+      const code = codeBlock("docs/guides/outbox.md", name);
       server.route(
         `/${name}`,
         code.replace(/(?<=from ")counterfoil[^"]*/g, (entry) => paths[entry]),

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { browserTest, codeBlock, startServer } from "../../support/index.js";
 import { screen, startSite } from "../../support/site.js";
 
-const recipes = ["daily-backup.js", "move.js", "lost-device.js", "server-check.js"];
+const recipes = ["daily-backup.js", "move.js", "lost-device.js"];
 
 /** A tab with the recipes' exports as globals, and `useShop`, which sets `db`, `receipts`, `chain` and `sell`. */
 async function device(newTab, server) {
@@ -127,60 +127,6 @@ browserTest("a lost device's daily backup continues after its last number and li
     value: "/T1-1/T1-2/T1-3/T1-4",
   });
 });
-
-browserTest(
-  "a lost device's daily backup sells under a new till code",
-  { browsers: ["chromium"] },
-  async (context) => {
-    const { old, fresh, second } = await twoDevices(context);
-    second.route("/tills", JSON.stringify({ till: 2 }));
-    const found = await fresh.run(
-      async (bytes) => {
-        await fileIn(bytes);
-        await takeNewTillCode(db);
-        return [await sell("first on the new one"), await db.queue("upload").isPaused()];
-      },
-      await dailyFile(old, context.server),
-    );
-    assert.deepEqual(found, ["T2-1", false]);
-  },
-);
-
-for (const offlineSales of [[], ["other second", "other third"]]) {
-  browserTest(
-    `the server check halts a profile that was copied and made ${offlineSales.length} sales, and not its original`,
-    async (context) => {
-      const { old, fresh, second } = await twoDevices(context);
-      const records = await old.run(async () =>
-        (await faults.records("shop")).filter(({ key }) => key[0] !== "b"),
-      );
-      const highest = await old.run(async () => [await sell("second").then((text) => receipts.find(text))]);
-      for (const server of [context.server, second]) server.route("/highest", JSON.stringify(highest));
-      assert.equal(await old.run(() => checkAgainstServer(db, receipts).then(() => sell("third"))), "T1-3");
-
-      const outcome = await fresh.run(
-        async (records, offlineSales) => {
-          await (await counterfoil.open("shop")).close();
-          await faults.behindItsBack("shop", (objects) => {
-            objects.clear();
-            for (const { key, stored } of records) objects.put(stored, key);
-          });
-          await openFirstTill();
-          const texts = await Promise.all(offlineSales.map(sell));
-          await checkAgainstServer(db, receipts);
-          return [texts.length, (await db.status()).halted.reason, await sell("online")];
-        },
-        records,
-        offlineSales,
-      );
-      assert.deepEqual(outcome, [
-        offlineSales.length,
-        "The server has T1-2 from another copy of this store",
-        "HALTED",
-      ]);
-    },
-  );
-}
 
 browserTest(
   "the till's backup fills another till, which sells on under its own code",

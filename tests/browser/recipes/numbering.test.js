@@ -1,10 +1,21 @@
-import { browserTest } from "../../support/index.js";
+import assert from "node:assert/strict";
+import { browserTest, codeBlock } from "../../support/index.js";
 import { checkRecipes } from "../../support/recipes.js";
 
-browserTest("the recipes of docs/guides/numbering.md give what they say", async ({ newTab, store }) => {
-  await checkRecipes(await newTab(), store, "docs/guides/numbering.md", 9);
-});
+const recipeCounts = { counters: 2, numbering: 9, ledger: 6, importing: 1, workflows: 1 };
 
-browserTest("the recipes of docs/guides/ledger.md give what they say", async ({ newTab, store }) => {
-  await checkRecipes(await newTab(), store, "docs/guides/ledger.md", 6);
+for (const [name, count] of Object.entries(recipeCounts)) {
+  const page = `docs/guides/${name}.md`;
+  browserTest(`the recipes of ${page} give what they say`, async ({ newTab, store }) => {
+    await checkRecipes(await newTab(), store, page, count);
+  });
+}
+
+browserTest("the first example of the counters' guide gives what it says", async ({ newTab, server }) => {
+  const code = codeBlock("docs/guides/counters.md", "tickets.js");
+  const checked = code.replace(/^(.+); \/\/ → (.+)$/gm, "results.push([$1, $2]);");
+  server.route("/tickets.js", `export const results = [];\n${checked}`);
+  const results = await (await newTab()).run(async () => (await import("/tickets.js")).results);
+  assert.equal(results.length, 3);
+  for (const [actual, expected] of results) assert.equal(actual, expected);
 });

@@ -1,4 +1,4 @@
-// The recipe for a store for each signed-in user, from docs/guides/devices.md.
+// The recipe for a store for each signed-in user, from docs/guides/outbox.md.
 
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
@@ -7,7 +7,7 @@ import { loadRecipe } from "../../support/recipes.js";
 
 async function recipeTab({ newTab, server }) {
   const tab = await newTab();
-  await loadRecipe(tab, server, "docs/guides/devices.md", "A store for each signed-in user");
+  await loadRecipe(tab, server, "docs/guides/outbox.md", "A store for each signed-in user");
   return tab;
 }
 

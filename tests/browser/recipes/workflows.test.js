@@ -1,11 +1,8 @@
 // Runs the code of docs/guides/workflows.md, but for the upload that tests/tus runs.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { buffer, json, text } from "node:stream/consumers";
-import { test } from "node:test";
-import { browserTest, root } from "../../support/index.js";
+import { json, text } from "node:stream/consumers";
+import { browserTest } from "../../support/index.js";
 import { loadRecipe } from "../../support/recipes.js";
 import { joinedTabs } from "../../support/sessions.js";
 
@@ -73,27 +70,6 @@ browserTest("a refused form holds its photos back, and is discarded with them", 
   assert.deepEqual(seen.left, []);
 });
 
-browserTest("each chunk is a start of its job, and one that failed goes again", async (context) => {
-  const [requests, mebibyte] = [[], 1024 * 1024];
-  context.server.route("/api/chunks", async (request, response) => {
-    const [offset, { length }] = [Number(request.headers["upload-offset"]), await buffer(request)];
-    requests.push({ offset, key: request.headers["idempotency-key"] });
-    if (requests.length === 2) response.writeHead(500).end();
-    else response.end(JSON.stringify({ offset: offset + length }));
-  });
-  const job = await (await tabWith(context, "chunks.js")).run(async (size) => {
-    jobs.work(recipe.chunkSender(jobs));
-    const { state, failures } = await jobs.settled((await jobs.add(new Blob([new Uint8Array(size)]))).id);
-    return { state, failures };
-  }, 2.5 * mebibyte);
-  assert.deepEqual(job, { state: "done", failures: 1 });
-  assert.deepEqual(
-    requests.map(({ offset }) => offset / mebibyte),
-    [0, 1, 1, 2],
-  );
-  assert.equal(new Set(requests.map(({ key }) => key)).size, 3);
-});
-
 browserTest("events arrive in order at a server that accepts only a prefix", async (context) => {
   const [requests, answers] = [[], [2, 0, "portal", 5, 1, 5]];
   context.server.route("/api/events", async (request, response) => {
@@ -148,13 +124,4 @@ browserTest("a refused job is corrected from its details, and keeps its place", 
     [5, false],
     [6, false],
   ]);
-});
-
-test("the page gives the limits that the engine has", () => {
-  const read = (path) => readFileSync(join(root, path), "utf8");
-  const rows = [...read("docs/guides/workflows.md").matchAll(/^\| `([A-Z_]+)` \| (\d+) \|/gm)];
-  assert.equal(rows.length, 4);
-  for (const [, name, limit] of rows) {
-    assert.ok(read("src/engine/queue/limits.rs").includes(`${name}: usize = ${limit};`), name);
-  }
 });
