@@ -59,13 +59,13 @@ pub const CHANGES: usize = 100;
 /// In a tied store: a `data` or a `personal` as JSON, and a link's value. An event must fit one request.
 pub const SENT_VALUE_BYTES: usize = 1024 * 1024;
 pub const SENT_LINK_BYTES: usize = 16 * 1024;
-/// Events in one exchange with head office.
-pub const EXCHANGE_EVENTS: i64 = 500;
 /// Items in one page of `list`.
 pub const PAGE_ITEMS: usize = 10_000;
 
 /// Calls in one group commit, which bounds the time that it takes the main thread.
 pub const COHORT_CALLS: usize = 256;
+/// Events in one exchange with head office.
+pub const EXCHANGE_EVENTS: i64 = 500;
 /// Jobs or rows handled in one task of a long call, so that no task holds the main thread for long.
 pub const CHUNK_ITEMS: usize = 256;
 /// Jobs with parents in one task. There are fewer, since each may write a gate and rewrite

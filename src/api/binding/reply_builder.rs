@@ -1,4 +1,7 @@
 //! An object for the app, made field by field.
+//!
+//! A document is built by serde-wasm-bindgen. The other replies share this builder, which is smaller than
+//! a serialiser for each.
 
 use std::cell::RefCell;
 

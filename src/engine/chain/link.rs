@@ -1,5 +1,8 @@
 //! The records of a chain. Each key has its links, and one record, the chain's head, that holds the
 //! `seq` of its first and last link. The chain's head is not the store's head record.
+//!
+//! A link's value lies only in the link. Its document and that document's jobs point at it, so they
+//! cannot disagree. The price is one more request to read a linked document.
 
 use super::Chain;
 use super::keys::{stem, stored_key};

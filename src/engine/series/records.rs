@@ -1,5 +1,8 @@
 //! The records of one document. The record that holds `data` is never rewritten with a value as it
 //! was read, because putting a stored Blob back can corrupt it in Safari.
+//!
+//! A new document is written with `insert`, so that a counter which has been set back cannot overwrite
+//! one.
 
 use std::rc::Rc;
 

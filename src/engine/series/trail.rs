@@ -4,6 +4,9 @@
 //! The trail is cut into numbered legs, and a point is the number of the leg that begins there. A leg
 //! lists the documents that were touched in it, and each document and void is stamped with its leg.
 //! What happened before the trail began has no stamp, and counts as leg 0.
+//!
+//! An amendment keeps the data that a point has seen, because the next closing must take back the amounts
+//! that an earlier one counted.
 
 use super::corrections::History;
 use super::definition::{Place, Series};

@@ -2,6 +2,8 @@
 //!
 //! A reader that fails gives zeros from then on, so it is checked once, at the end of a record, and
 //! not after every field.
+//!
+//! The codec is our own because serde adds too much to the size of the wasm.
 
 use std::rc::Rc;
 

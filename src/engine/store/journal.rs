@@ -1,5 +1,8 @@
 //! The journal. While a backup reads a store in parts, every commit lists the keys that it writes or
 //! deletes, so that the backup can read those again. No rule has to know of this.
+//!
+//! A snapshot would hold the store for as long as the stream's reader likes. A list of the kinds of
+//! record, and of how each changes, would break with every feature.
 
 use super::codec::{Codec, codec};
 use super::feature::Feature;

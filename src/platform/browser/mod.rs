@@ -1,4 +1,11 @@
 //! The platform of a tab or worker.
+//!
+//! The bindings have traps:
+//!
+//! - A `Closure` throws once it is dropped, and each is entered in a `FinalizationRegistry`. Use a
+//!   `Callback`.
+//! - `dyn_ref` is `instanceof` for most types, which fails for an object of another frame or from outside
+//!   a test runner's sandbox. Use `realm`. Strings, functions and arrays are safe as they are.
 
 mod callback;
 pub mod channel;

@@ -1,4 +1,7 @@
 //! Time zones and Unicode, from the host's own tables.
+//!
+//! Tables of our own would not fit in the wasm. Zones are compared by their offsets, because WebKit keeps
+//! the aliases of one zone apart.
 
 use std::cell::RefCell;
 use std::rc::Rc;

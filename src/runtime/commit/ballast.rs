@@ -1,6 +1,9 @@
 //! The ballast is a large record that reserves disk space for clean-ups. A full disk refuses any
 //! transaction that puts a record, even one that frees more than it adds. Deleting the ballast makes
 //! room for such a transaction.
+//!
+//! The ballast follows the store's first write at once, in a transaction of its own. Any later, and the
+//! room might already be taken.
 
 use std::cell::Cell;
 

@@ -1,4 +1,7 @@
 //! Opening and destroying a store, and its `onCreate`.
+//!
+//! The steps of opening run one after another. Overlapping the lock, the connection and `Intl` gains
+//! nothing for a new store, and slows an existing one.
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};

@@ -1,4 +1,8 @@
 //! `issueClosing`, from its first commit through its reads to its last.
+//!
+//! A sealed day must be fully counted, so a closing that seals counts the last sales in its own commit.
+//! It first tries again outside the commit, and then allows more inside each time, so that steady sales
+//! cannot starve it.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -1,4 +1,7 @@
 //! Tells the other sessions, and this one, of this handle's commits.
+//!
+//! Each broadcast wakes every tab, so the news of commits in quick succession is gathered into one. Wake-
+//! ups for workers and revoked claims are never held back.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;

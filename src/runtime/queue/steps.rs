@@ -1,4 +1,7 @@
 //! A claim's checkpoints and steps.
+//!
+//! A step reads the store before its work, because a holder whose claim was taken must not begin an
+//! effect. That costs each step a transaction.
 
 use std::rc::Rc;
 

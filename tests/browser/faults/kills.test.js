@@ -1,3 +1,15 @@
+// Two tabs draw numbers, sell, extend a chain, run jobs singly, in steps and in batches, and make backups.
+// They report each acknowledged write to the test's server. The older tab is killed just after a report,
+// and at every tenth kill the whole browser is. One store in three is too large to back up in one read.
+//
+// A store then fails if:
+// - an acknowledged number, document or link is missing, differs or came twice, or `audit` finds a gap;
+// - `verify` does not pass over every link;
+// - a job left no document or two, or an acknowledged step ran again;
+// - numbering was ever halted;
+// - the last backup before a kill of the browser does not restore, or its copy fails these checks for the
+//   writes that were acknowledged before it began.
+
 import assert from "node:assert/strict";
 import { openIn } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";

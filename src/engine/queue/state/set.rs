@@ -3,6 +3,9 @@
 //! The set is a B+ tree whose top node lives inside its owner's record. Until that node
 //! splits, the set needs no record of its own, and so costs no request. Nodes are dropped
 //! when they empty, and never merged.
+//!
+//! Runs let a claim read the same records in a queue of any size. A claim never seeks, which is slow in
+//! Chromium after many deletes.
 
 use std::rc::Rc;
 

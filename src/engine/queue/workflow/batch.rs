@@ -1,4 +1,7 @@
 //! Batches: jobs that one handler runs together, among them consecutive jobs of one group.
+//!
+//! A batch needs no rule of its own for settling. Its jobs are settled one by one, those behind a failure
+//! are put back, and the root remembers the batch's backoff.
 
 use crate::engine::Ruling;
 use crate::engine::queue::state::job::{Card, JobState};

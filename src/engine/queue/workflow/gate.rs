@@ -1,5 +1,8 @@
 //! A *gate* holds the ids of the jobs in a queue that share one value: a parent's result, or a
 //! schedule's payload. The gate is deleted when its last job leaves it.
+//!
+//! A parent's result is stored once however many children wait, and outlives the parent. The children
+//! are told in chunks, by the same catching up that makes due jobs ready.
 
 use crate::engine::queue::Parent;
 use crate::engine::queue::state::job::{Card, JobState};

@@ -1,4 +1,7 @@
 //! `rate` and `maxRunning`. Both are decided in the claim's transaction, so they need no leader.
+//!
+//! A rate keeps about 64 counts in place of every start, because each claim rewrites the root that holds
+//! them.
 
 use crate::engine::queue::limits::RATE_SLOTS;
 use crate::engine::queue::state::root::Queue;

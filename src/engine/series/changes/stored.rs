@@ -1,4 +1,7 @@
 //! The changes that a store holds, and how a handle's own are reconciled with them.
+//!
+//! A device may learn of a change late, and a stored document must stay in the era that printed it. So a
+//! change starts after the latest document, if that is later than its own day.
 
 use std::rc::Rc;
 

@@ -1,4 +1,7 @@
 //! Extras: values that a format prints, but that do not pick the counter.
+//!
+//! Even a pure `extras` function is asked for through the runtime, and not called from the rule. It could
+//! call back into the store while the runtime is in the middle of a step.
 
 use std::rc::Rc;
 

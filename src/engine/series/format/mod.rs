@@ -1,4 +1,7 @@
 //! How a document's text is printed, and read back.
+//!
+//! A text is unique because it parses back to its own document. One parser checks that, and also serves
+//! `find` and `import`.
 
 pub(super) mod extras;
 pub(super) mod known_keys;

@@ -1,7 +1,10 @@
 //! Makes Chromium compact its LevelDB files, since deleted records count against the quota until then.
 //! Normally writes trigger a compaction, but a full store refuses writes, and no API asks for one.
-//! LevelDB does start one after `flush_deletions` and `provoke_compaction`. docs/internals/browsers.md has the
-//! measurements.
+//! LevelDB does start one after `flush_deletions` and `provoke_compaction`.
+//!
+//! With a quota of 6 MiB, filled with values of 20 KB that were then all deleted, the usage stayed at 13
+//! to 17 MB, even with a new connection. Flushing several times brought it to 4 MB. With 300 reads of
+//! absent keys after each flush, it fell to 0.2 MB.
 
 use js_sys::Function;
 use wasm_bindgen::JsCast;

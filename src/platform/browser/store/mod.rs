@@ -1,4 +1,12 @@
 //! IndexedDB: one object store, array keys, no indexes.
+//!
+//! The `idb` crate has traps:
+//!
+//! - It attaches its handlers at `.await`, so awaiting after the event hangs, and dropping its pending
+//!   request throws in JavaScript. Listen on the raw request.
+//! - Dropping its transaction commits it, and dropping its database leaves that open. Call `abort` and
+//!   `close`.
+//! - Its `DatabaseBuilder` deletes object stores that it was not told of. Never use it.
 
 pub mod codec;
 mod compaction;

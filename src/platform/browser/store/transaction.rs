@@ -1,4 +1,7 @@
 //! One IndexedDB transaction, ours or the app's, and how it ended.
+//!
+//! Requests go through the `idb` crate, but transactions do not. The crate cannot set their durability,
+//! and does not give the reason for an abort.
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;

@@ -3,6 +3,9 @@
 //!
 //! Chromium also aborts a transaction that has seen such a failure, unless `commit()` came first.
 //! The runtime then runs its calls again one by one, as after any abort.
+//!
+//! One lost file fails a whole request, so a failed read of several records is repeated one by one. A
+//! cursor over values cannot pass a lost one, so reverse scans walk keys only.
 
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, IdbRequest};
