@@ -34,7 +34,9 @@ impl Given<'_> {
 
     /// Like `key`, for the first few fields of `by`.
     pub fn leading_key(&self, by: &[String], key: &Argument) -> Read<Vec<Part>> {
-        key_value::leading(by, given_key(by, key)?, &HostLocale)
+        let (given, handle) = (given_key(by, key)?, self.handle()?);
+        let field = handle.device_field.borrow();
+        device::leading(by, given, field.as_deref(), &HostLocale)
     }
 }
 

@@ -1,9 +1,10 @@
 // Compiled, never run, against the installed package. Each expected error must really occur.
 
-import { type Claim, CounterfoilError, type Doc, destroy, type ErrorCode, open } from "counterfoil";
+import { type Claim, type Counterfoil, CounterfoilError, type Doc, destroy, type ErrorCode, open, type Series } from "counterfoil";
 import "counterfoil/inspector";
 import * as queueOnly from "counterfoil/queue";
 import * as slim from "counterfoil/slim";
+import { connect } from "counterfoil/sync";
 
 await using db = await open("shop", { onCreate: (fresh) => fresh.sequence("tickets").advance({}, 10) });
 
@@ -75,3 +76,28 @@ await restore(db, backUp(db), { signal: AbortSignal.timeout(1_000) });
 backUp(small);
 // @ts-expect-error: a halt needs a reason.
 await db.haltNumbering({});
+
+// A connected store's keys may leave out the device field, and no other.
+const till = await connect("till", { url: "/office" });
+till satisfies Counterfoil;
+const sales = till.series("sales", { by: ["device"] });
+sales satisfies Series<unknown, "device">;
+sales satisfies Series;
+(await sales.issue()).key.device satisfies string | number;
+await sales.issue({}, { ref: "1" });
+await sales.issue({ device: till.device });
+await sales.advance({}, 5);
+await sales.find({ key: {}, number: 1 });
+const byType = till.series<Sale, "device" | "type">("byType", { by: ["device", "type"] });
+await byType.issue({ type: "A" }, { data: { totalCents: 1 } });
+await sales.issueClosing({}, { of: [byType], amounts: ({ data }) => ({ cents: data.totalCents }) });
+await till.sequence("turns", { by: ["device"] }).next();
+await (await connect("till", { url: "/office", deviceField: "till" })).series("a", { by: ["till"] }).issue();
+// @ts-expect-error: only the device may be left out.
+await byType.issue({});
+// @ts-expect-error: the key is needed.
+await byType.issue();
+// @ts-expect-error: no such field.
+await sales.issue({ type: "A" });
+// @ts-expect-error: a store with no head office has no device field.
+await db.series("sales", { by: ["device"] }).issue({});

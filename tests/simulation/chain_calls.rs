@@ -374,7 +374,9 @@ fn check_seed(world: &mut World, call: &Linking, seed: &Seed, done: Result<Done,
 }
 
 fn assert_stub(stub: &Option<LinkStub>, link: Linked) {
-    let LinkStub { seq, at_ms, value } = stub.as_ref().unwrap();
+    let LinkStub {
+        seq, at_ms, value, ..
+    } = stub.as_ref().unwrap();
     assert_eq!(
         (*seq, *at_ms, unwrap(value)),
         (link.seq, link.at_ms, link.value)

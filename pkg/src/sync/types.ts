@@ -13,7 +13,7 @@ export interface ConnectOptions<DeviceField extends string = string> extends Omi
 }
 
 /** An open store that is tied to a head office. */
-export interface Connected<_DeviceField extends string = "device"> extends Counterfoil {
+export interface Connected<DeviceField extends string = "device"> extends Counterfoil<DeviceField> {
   /** The number that head office gave this store. It changes after a wipe, a restore, a rollback or a clone. */
   readonly device: number;
   readonly sync: Live<SyncState> & {

@@ -3,7 +3,7 @@ import type { Closing, ClosingOptions, Run } from "./closing.js";
 import type { ErrorCode, InTransaction, Key, Page, Paging } from "./common.js";
 import type { AddOptions, Queue } from "./queue.js";
 import type { NumberRange, RangeSource } from "./ranges.js";
-import type { AnyFields, KeyAnd, Loose, PartialKey } from "./unexported.js";
+import type { AnyFields, GivenKey, KeyAnd, Loose, PartialKey } from "./unexported.js";
 
 export interface SeriesOptions<F extends string = AnyFields> {
   /** The fields of the key. Each distinct key counts on its own. */
@@ -189,8 +189,12 @@ export interface DocParts<F extends string = AnyFields> {
 export type DocLocator<F extends string = AnyFields> = string | { ref: string } | DocParts<F>;
 
 /** A locator as calls take it: a text or ref of digits may be a number, and a reply's fields may be null. */
-type Which<F extends string> =
-  DocLocator<F> | number | { ref: string | number | null } | Loose<DocParts<F>> | Doc<unknown, F>;
+type Which<F extends string, DeviceField extends string> =
+  | DocLocator<F>
+  | number
+  | { ref: string | number | null }
+  | Loose<Omit<DocParts<F>, "key"> & { key?: GivenKey<F, DeviceField> }>
+  | Doc<unknown, F>;
 
 /** Narrows a call to some counters. */
 export interface CounterFilter<F extends string = AnyFields> {
@@ -239,16 +243,19 @@ type Unreadable<F extends string> = {
   unreadable?: { key: Key<F>; period: string | null; number: number }[];
 };
 
-/** Gapless numbers: each is committed together with its document. */
-export interface Series<D = unknown, F extends string = AnyFields> {
+/**
+ * Gapless numbers: each is committed together with its document. `DeviceField` is the field that the keys
+ * of a connected store may leave out.
+ */
+export interface Series<D = unknown, F extends string = AnyFields, DeviceField extends string = never> {
   /** Stores a document under the next number. `replayed` means that its `ref` was already known. */
   issue(
-    ...args: KeyAnd<F, IssueOptions<D, F>>
+    ...args: KeyAnd<F, IssueOptions<D, F>, DeviceField>
   ): Promise<Doc<D, F> & { replayed: boolean; jobId: number | null }>;
   /** Previews the next number, which another caller may still take first. */
-  peek(...args: KeyAnd<F, PeekOptions<F>>): Promise<{ number: number; text: string }>;
+  peek(...args: KeyAnd<F, PeekOptions<F>, DeviceField>): Promise<{ number: number; text: string }>;
   /** The document, or null if there is none. */
-  find(which: Which<F>, options?: Loose<InTransaction>): Promise<Doc<D, F> | null>;
+  find(which: Which<F, DeviceField>, options?: Loose<InTransaction>): Promise<Doc<D, F> | null>;
   /** Documents sorted by key, period and number. */
   list(options?: Loose<Paging & ListFilter<F>>): Promise<Page<Doc<D, F>> & Unreadable<F>>;
   /** What `list` gives, without the paging. CORRUPT if it meets a document that cannot be read. */
@@ -260,7 +267,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    * counts for any guard and its ref is free, so `{ ref }` cannot name it. A void document can still be marked.
    */
   void(
-    which: Which<F>,
+    which: Which<F, DeviceField>,
     options: Loose<InTransaction & { reason: string; misdated?: boolean; enqueue?: Enqueue<D, F> }>,
   ): Promise<Doc<D, F>>;
   /**
@@ -268,7 +275,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    * the part was erased, or for the `data` of a chained document.
    */
   amend(
-    which: Which<F>,
+    which: Which<F, DeviceField>,
     options: Loose<
       InTransaction & { data?: D; personal?: unknown; reason: string; enqueue?: Enqueue<D, F> }
     > &
@@ -279,7 +286,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    * `data` and every job that `enqueue` made of it, with CONFLICT while one of those is unfinished. It works
    * on sealed and chained documents too.
    */
-  erase(which: Which<F>, options: Loose<InTransaction & { reason: string }>): Promise<Doc<D, F>>;
+  erase(which: Which<F, DeviceField>, options: Loose<InTransaction & { reason: string }>): Promise<Doc<D, F>>;
   /**
    * Closes every day up to and including `through`, for the keys that begin with `key`, or for all. Issuing,
    * importing, voiding or amending a document of those days then rejects with SEALED, in every tab.
@@ -293,7 +300,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
    * closing of this series has covered, for the keys that agree with `key` in the fields that they share.
    */
   issueClosing<S>(
-    key: Key<F>,
+    key: GivenKey<F, DeviceField>,
     options: Loose<ClosingOptions<S, F>>,
   ): Promise<Doc<Closing, F> & { replayed: boolean; jobId: number | null }>;
   /** Opens the days from `from` onwards again, for those keys. `audit` lists it under `reopened`. */
@@ -304,7 +311,7 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   sealedThrough(key?: PartialKey<F>): Promise<string | null>;
   /** Moves a counter forward to `last`, and never back. `audit` lists the skipped numbers with `reason`. */
   advance(
-    key: Key<F>,
+    key: GivenKey<F, DeviceField>,
     last: number,
     options?: Loose<InTransaction & When & { reason?: string }>,
   ): Promise<void>;
@@ -346,11 +353,11 @@ export interface Series<D = unknown, F extends string = AnyFields> {
   /** Reads the documents of each counter, and accounts for every number that has none. */
   audit(options?: Loose<CounterFilter<F>>): Promise<Audit<F>[]>;
   /** Gives this store a range to issue from. The same range again is ignored; an overlap is CONFLICT. */
-  grant(key: Key<F>, range: Loose<NumberRange>, options?: Loose<When>): Promise<void>;
+  grant(key: GivenKey<F, DeviceField>, range: Loose<NumberRange>, options?: Loose<When>): Promise<void>;
   /** How many granted numbers are neither used nor expired. */
-  remaining(...args: KeyAnd<F, When>): Promise<number>;
+  remaining(...args: KeyAnd<F, When, DeviceField>): Promise<number>;
   /** Tops up from the `RangeSource` right away if the counter is low. Resolves like `remaining`. */
-  refill(...args: KeyAnd<F, When>): Promise<number>;
+  refill(...args: KeyAnd<F, When, DeviceField>): Promise<number>;
 }
 
 /** The account of one counter. */

@@ -1,5 +1,5 @@
 import type { InTransaction, Key } from "./common.js";
-import type { AnyFields, KeyAnd, Loose } from "./unexported.js";
+import type { AnyFields, GivenKey, KeyAnd, Loose } from "./unexported.js";
 
 export interface SequenceOptions<F extends string = string> {
   /** The fields of the key. Each distinct key counts on its own; with no fields there is one counter. */
@@ -19,15 +19,15 @@ export interface SequenceOptions<F extends string = string> {
 }
 
 /** Unique numbers for each key. One that is drawn and not used leaves a gap. */
-export interface Sequence<F extends string = AnyFields> {
+export interface Sequence<F extends string = AnyFields, DeviceField extends string = never> {
   /** Draws a number. Unless `tx` is given, it is committed before you see it and cannot be given back. */
-  next(...args: KeyAnd<F, InTransaction>): Promise<number>;
+  next(...args: KeyAnd<F, InTransaction, DeviceField>): Promise<number>;
   /** Draws `count` numbers in a row, `from` and `to` included, for the cost of one. */
-  reserve(key: Key<F>, count: number, options?: Loose<InTransaction>): Promise<{ from: number; to: number }>;
+  reserve(key: GivenKey<F, DeviceField>, count: number, options?: Loose<InTransaction>): Promise<{ from: number; to: number }>;
   /** How far the counter has got, counting cached numbers. Null if it was never used. */
-  last(...args: KeyAnd<F, InTransaction>): Promise<number | null>;
+  last(...args: KeyAnd<F, InTransaction, DeviceField>): Promise<number | null>;
   /** Moves the counter forward to `last`, and never back. Other tabs still use up what they have cached. */
-  advance(key: Key<F>, last: number, options?: Loose<InTransaction>): Promise<void>;
+  advance(key: GivenKey<F, DeviceField>, last: number, options?: Loose<InTransaction>): Promise<void>;
   /** Every counter, sorted by key. */
   counters(): Promise<{ key: Key<F>; last: number }[]>;
 }

@@ -44,17 +44,17 @@ export interface OpenOptions {
   connection?(): IDBDatabase | Promise<IDBDatabase>;
 }
 
-/** An open store, and one session on it. */
-export interface Counterfoil extends AsyncDisposable {
+/** An open store, and one session on it. `DeviceField` is the field that a connected store's keys may leave out. */
+export interface Counterfoil<DeviceField extends string = never> extends AsyncDisposable {
   /** Chosen at random when the store was made, so it changes only if the storage is wiped. */
   readonly id: string;
   /** A handle on counters that record no documents. Bad options throw INVALID_ARGUMENT at once. */
-  sequence<const F extends string = never>(name: string, options?: Loose<SequenceOptions<F>>): Sequence<F>;
+  sequence<const F extends string = never>(name: string, options?: Loose<SequenceOptions<F>>): Sequence<F, DeviceField>;
   /** A handle on gapless, numbered documents. Bad options throw INVALID_ARGUMENT at once. */
   series<D = unknown, const F extends string = never>(
     name: string,
     options?: Loose<SeriesOptions<F>>,
-  ): Series<D, F>;
+  ): Series<D, F, DeviceField>;
   /** For `series<Sale>(name, { by })`, where TypeScript infers no second type argument: any key compiles. */
   series<D = unknown>(name: string, options?: Loose<SeriesOptions<string>>): Series<D, string>;
   /** A handle on append-only chains, one for each key, that several series may share. */

@@ -22,12 +22,21 @@ type AlsoTaken<K> = K extends "data"
     ? number | null | undefined
     : null | undefined;
 
-/** A key and then options. The key may be left out unless the fields of `by` are known, and there are some. */
-type KeyAnd<F extends string, O> = [F] extends [never]
-  ? [key?: Key<F>, options?: Loose<O>]
+/** A key as a call takes it. `DeviceField` may be left out, and is `never` unless the store is connected. */
+type GivenKey<F extends string, DeviceField extends string> = [DeviceField] extends [never]
+  ? Key<F>
+  : [Extract<F, DeviceField>] extends [never]
+    ? Key<F>
+    : Record<Exclude<F, DeviceField>, string | number> & PartialKey<Extract<F, DeviceField>>;
+
+/** A key and then options. The key may be left out unless it is known to need some field. */
+type KeyAnd<F extends string, O, DeviceField extends string> = [
+  [DeviceField] extends [never] ? F : Exclude<F, DeviceField>,
+] extends [never]
+  ? [key?: GivenKey<F, DeviceField>, options?: Loose<O>]
   : string extends F
-    ? [key?: Key<F>, options?: Loose<O>]
-    : [key: Key<F>, options?: Loose<O>];
+    ? [key?: GivenKey<F, DeviceField>, options?: Loose<O>]
+    : [key: GivenKey<F, DeviceField>, options?: Loose<O>];
 
 /** The whole key, or its first fields in the order of `by`. */
 type PartialKey<F extends string> = { [Field in keyof Key<F>]?: Key<F>[Field] | undefined };
@@ -39,4 +48,4 @@ interface Live<T> {
   subscribe(listener: (state: LiveState<T>) => void): () => void;
 }
 
-export type { AnyFields, KeyAnd, Live, Loose, PartialKey };
+export type { AnyFields, GivenKey, KeyAnd, Live, Loose, PartialKey };

@@ -19,6 +19,7 @@ use crate::api::sync::methods::with_number;
 use crate::engine::chain::{
     Append, Chain, ChainDefinition, ChainOptions, Composer, LinkListing, LinkQuery, Seed, Verifier,
 };
+use crate::engine::counters::device;
 use crate::engine::limits::{CURSOR_LENGTH, NAME_LENGTH, TEXT_LENGTH};
 use crate::engine::series::Series;
 use crate::engine::store::definitions::{self, Kind};
@@ -227,14 +228,31 @@ fn verifier(given: &Given) -> Read<Verifier> {
     let known = given.options.read("head", known_link)?;
     let is_empty = is_plain(&given_key.value) && given_key.field_count() == 0;
     if chain.options.by.is_empty() || given_key.is_given() && !is_empty {
-        return Ok(Verifier::new(chain, key(given)?, known));
+        return Ok(Verifier::new(chain, key_to_verify(given)?, known));
     }
-    match known {
-        Some(_) => Err(Error::invalid(
-            "options.head is a link of one key, so give that key too.",
-        )),
-        None => Ok(Verifier::of_every_key(chain)),
+    if known.is_none() {
+        return Ok(Verifier::of_every_key(chain));
     }
+    let advice = "options.head is a link of one key, so give that key too.";
+    let key = key_to_verify(given).map_err(|_| Error::invalid(advice))?;
+    Ok(Verifier::new(chain, key, known))
+}
+
+/// Reads the key of `verify`. If it leaves out the device, a whole link in `options.head` names that,
+/// since the link may date from an earlier number.
+fn key_to_verify(given: &Given) -> Read<Vec<Part>> {
+    let (key, head) = (key(given)?, given.options.get("head"));
+    let Some(index) = device::left_out(&key).filter(|_| head.is_given()) else {
+        return Ok(key);
+    };
+    let of_head = Argument::new("options.head.key", property(&head.value, "key"));
+    if !of_head.is_given() {
+        return Ok(key);
+    }
+    let device = given
+        .key(&chain(given)?.options.by, &of_head)?
+        .remove(index);
+    Ok(device::with(&key, index, device))
 }
 
 /// Reads the `chain` option of `db.series`, and gives the time that its `compose` may take.

@@ -86,19 +86,21 @@ const AUDIT: Method = Method {
     options: OptionNames::Always(&["key", "period"]),
     body: Body::Task(|given| {
         let (handle, series) = (given.handle()?, series(given)?);
-        let mut filter = read::filter(given, &series)?;
+        let Filter { key, label } = read::filter(given, &series)?;
         task(async move {
-            let (speller, key) = (series.clone(), filter.key.clone());
+            let (speller, mut keys, mut counters) = (series.clone(), vec![key.clone()], Vec::new());
             if !key.is_empty() {
                 let spell = Call::new(AUDIT.name, Access::Read, move |view| {
-                    speller.known_key(view, &key)
+                    speller.keys_named(view, &key)
                 });
-                filter.key = handle.committer.run(spell).await?;
+                keys = handle.committer.run(spell).await?;
             }
-            let auditor = Auditor::new(
-                series.clone(),
-                read_counters(&handle, AUDIT.name, &series, filter).await?,
-            );
+            for key in keys {
+                let label = label.clone();
+                let filter = Filter { key, label };
+                counters.append(&mut read_counters(&handle, AUDIT.name, &series, filter).await?);
+            }
+            let auditor = Auditor::new(series.clone(), counters);
             let list = Array::new();
             for audit in &fold(&handle.committer, AUDIT.name, auditor)
                 .await?

@@ -8,6 +8,7 @@ use super::methods::{document, enqueue, in_turn, series};
 use crate::api::binding::argument::{Argument, Read};
 use crate::api::binding::method::{Body, Given, Method, NO_OPTIONS, OptionNames};
 use crate::api::numbering_arguments::document_date;
+use crate::engine::counters::device;
 use crate::engine::series::{Amendment, Series};
 use crate::engine::{Error, Part};
 use crate::runtime::commit::Access;
@@ -112,7 +113,8 @@ const ERASE: Method = Method {
 /// that were not meant.
 fn keys(given: &Given, series: &Series, key: &Argument) -> Read<Vec<Part>> {
     let values = given.leading_key(&series.options.by, key)?;
-    match key.is_given() && values.len() < key.field_count() {
+    let count = values.len() - usize::from(device::left_out(&values).is_some());
+    match key.is_given() && count < key.field_count() {
         true => Err(Error::invalid(
             "key has a field that is undefined or null. Give it a value, or leave it out.",
         )),

@@ -88,9 +88,12 @@ impl Series {
         document: &Document,
     ) -> Ruling<()> {
         let links = &document.links;
-        if links.void.is_some() {
+        if let Some(stub) = &links.void {
             let key = self.record_key(kind::VOID, address);
             view.set_addition::<Void>(&key, Feature::CHAINS, Some(&links.void))?;
+            if !stub.foreign_key.is_empty() {
+                view.set_addition::<Void>(&key, Feature::FOREIGN_VOIDS, Some(&stub.foreign_key))?;
+            }
         } else if links.issue.is_some() && document.voided.is_none() {
             let key = self.record_key(kind::DOCUMENT, address);
             view.set_addition::<DocumentRecord>(&key, Feature::CHAINS, Some(&links.issue))?;
@@ -109,14 +112,14 @@ impl Series {
         let Some(chain) = self.chain.as_ref().filter(|_| !links.is_empty()) else {
             return Ok([None, None]);
         };
-        let key = stored_key(
-            view,
-            &chain.name,
-            &key_among(&chain.options.by, &document.key),
-        )?;
-        let stem = stem(kind::LINK, &chain.name, &key, view.locale());
-        let key_of = |stub: &LinkStub| stem.clone().number(stub.seq).parts().split_off(1);
-        Ok([&links.issue, &links.void].map(|stub| stub.as_ref().map(key_of)))
+        let mut key_of = |stub: &Option<LinkStub>| -> Ruling<_> {
+            let Some(stub) = stub else { return Ok(None) };
+            let key = stub.key_in(&chain.options.by, &document.key);
+            let key = stored_key(view, &chain.name, &key)?;
+            let link_key = chain.link_key(view, &key, stub.seq);
+            Ok(Some(link_key.parts().split_off(1)))
+        };
+        Ok([key_of(&links.issue)?, key_of(&links.void)?])
     }
 
     fn add_link(
@@ -126,9 +129,13 @@ impl Series {
         kind: LinkKind,
         compose: Option<&Composer>,
     ) -> Ruling<()> {
-        let mut tip = None;
+        let (mut tip, mut foreign_key) = (None, None);
         if let Some(chain) = &self.chain {
             let key = key_among(&chain.options.by, &document.key);
+            if kind == LinkKind::Void {
+                foreign_key = chain.key_of_void(view, &key)?;
+            }
+            let key = foreign_key.clone().unwrap_or(key);
             tip = Some(chain.tip(view, key, Some(&self.name))?);
         }
         if let Some(compose) = compose {
@@ -144,7 +151,12 @@ impl Series {
         let Link {
             seq, at_ms, value, ..
         } = tip.add(view, entry)?;
-        let stub = Some(LinkStub { seq, at_ms, value });
+        let stub = Some(LinkStub {
+            seq,
+            at_ms,
+            value,
+            foreign_key: foreign_key.unwrap_or_default(),
+        });
         match kind {
             LinkKind::Void => document.links.void = stub,
             _ => document.links.issue = stub,
@@ -176,9 +188,9 @@ pub fn fetch_link_values(
         let Some((name, definition)) = chain_of(view, &document.series)? else {
             continue;
         };
-        let key = key_among(&definition.options.by, &document.key);
         let links = &mut document.links;
         for stub in [&mut links.issue, &mut links.void].into_iter().flatten() {
+            let key = stub.key_in(&definition.options.by, &document.key);
             match link_value(view, &name, &key, stub.seq) {
                 Err(stop) if stop.is_miss() => outcome = Err(stop),
                 value => stub.value = value.unwrap_or_default(),
@@ -197,11 +209,8 @@ pub(super) fn link_of(view: &mut View, document: &Document, is_void: bool) -> Ru
     let (Some(stub), Some((name, definition))) = (stub, chain_of(view, &document.series)?) else {
         return Ok(None);
     };
-    let key = stored_key(
-        view,
-        &name,
-        &key_among(&definition.options.by, &document.key),
-    )?;
+    let key = stub.key_in(&definition.options.by, &document.key);
+    let key = stored_key(view, &name, &key)?;
     Ok(Some(
         stem(kind::LINK, &name, &key, view.locale()).number(stub.seq),
     ))
@@ -232,7 +241,7 @@ fn chain_of(view: &mut View, series: &String) -> Ruling<Option<(String, ChainDef
 }
 
 /// Picks a chain's key out of a document's key.
-fn key_among(by: &[String], key: &[(String, Part)]) -> Vec<Part> {
+pub(super) fn key_among(by: &[String], key: &[(String, Part)]) -> Vec<Part> {
     let mut values = Vec::new();
     for field in by {
         let found = key.iter().find(|(name, _)| name == field);

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::{Chain, Link};
 use crate::engine::counters::cursor;
+use crate::engine::counters::device;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::query::window::resume;
 use crate::engine::series::records::number_of;
@@ -27,6 +28,8 @@ pub struct LinkListing {
     chain: Rc<Chain>,
     query: LinkQuery,
     position: Position,
+    /// The scans of the devices that follow, the next one last, if the key leaves out the device.
+    later_scans: Vec<Scan>,
     /// The page, and one link past it, which tells whether the page is the last.
     links: Vec<(Key, Link)>,
 }
@@ -35,6 +38,8 @@ pub enum Position {
     Start,
     /// What is still to be read.
     Within(Scan),
+    /// The scans to read, the next one last.
+    BeforeEach(Vec<Scan>),
     End,
 }
 
@@ -44,6 +49,7 @@ impl LinkListing {
             chain,
             query,
             position: Position::Start,
+            later_scans: Vec::new(),
             links: Vec::new(),
         }
     }
@@ -51,10 +57,7 @@ impl LinkListing {
     fn first_scan(&self, view: &mut View) -> Ruling<Scan> {
         let (chain, query) = (&*self.chain, &self.query);
         let is_whole_key = query.key.len() == chain.options.by.len();
-        let key = match is_whole_key {
-            true => chain.stored_key(view, &query.key)?,
-            false => query.key.clone(),
-        };
+        let key = chain.spelled(view, &query.key)?;
         let stem = chain.stem(view, kind::LINK, &key);
         let mut scan = Scan {
             reverse: query.reverse,
@@ -67,6 +70,16 @@ impl LinkListing {
             resume(&mut scan, cursor::decode(after, kind::LINK, &stem)?, true);
         }
         Ok(scan)
+    }
+
+    fn scan_of_each_device(&self, view: &mut View) -> Ruling<Vec<Scan>> {
+        let (chain, query, mut stems) = (&*self.chain, &self.query, Vec::new());
+        for key in chain.keys_named(view, &query.key)? {
+            stems.push(chain.stem(view, kind::LINK, &key));
+        }
+        let all = chain.stem(view, kind::LINK, &[]);
+        let after = (query.after.as_ref()).map(|after| cursor::decode(after, kind::LINK, &all));
+        Ok(device::scans_of(stems, after.transpose()?, query.reverse))
     }
 
     /// The links, and the cursor of the next page.
@@ -90,9 +103,12 @@ impl Fold for LinkListing {
         self.chain.admit(view)?;
         let mut links = Vec::new();
         let mut scan = match &self.position {
+            Position::Start if device::left_out(&self.query.key).is_some() => {
+                return Ok((links, Position::BeforeEach(self.scan_of_each_device(view)?)));
+            }
             Position::Start => self.first_scan(view)?,
             Position::Within(scan) => scan.clone(),
-            Position::End => return Ok((links, Position::End)),
+            Position::BeforeEach(_) | Position::End => return Ok((links, Position::End)),
         };
         scan.limit = (self.query.limit + 1 - self.links.len()).min(CHUNK_ITEMS);
         let hits = view.scan(scan.clone())?;
@@ -120,6 +136,14 @@ impl Fold for LinkListing {
 
     fn absorb(&mut self, (mut links, position): Self::Chunk) {
         self.links.append(&mut links);
-        self.position = position;
+        match position {
+            Position::Start | Position::Within(_) => return self.position = position,
+            Position::BeforeEach(scans) => self.later_scans = scans,
+            Position::End => {}
+        }
+        self.position = self
+            .later_scans
+            .pop()
+            .map_or(Position::End, Position::Within);
     }
 }

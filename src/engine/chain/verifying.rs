@@ -7,7 +7,9 @@ use std::rc::Rc;
 
 use super::Chain;
 use super::link::{Draft, Link, LinkKind};
-use crate::engine::counters::key_value::named;
+use crate::engine::counters::device;
+use crate::engine::counters::key_value::{named, usual_key};
+use crate::engine::document::{Document, LinkStub};
 use crate::engine::series::counter::span_log::Cause;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::number_of;
@@ -37,6 +39,8 @@ pub struct Check {
 pub struct Verifier {
     chain: Rc<Chain>,
     key: Vec<Part>,
+    /// The key that was asked for, if it leaves out the device. Only keys that fit it are checked.
+    wanted: Option<Vec<Part>>,
     scope: Scope,
     /// The key's fields as its links spell them, once one has been read.
     spelling: Option<Vec<(String, Part)>>,
@@ -95,11 +99,18 @@ impl PrunedNumbers {
 }
 
 impl Verifier {
+    /// A key that leaves out the device names every device. With `known`, which is a link of one
+    /// chain, it names the store's own.
     pub fn new(chain: Rc<Chain>, key: Vec<Part>, known: Option<(i64, Option<Opaque>)>) -> Self {
+        let is_single = known.is_some() || device::left_out(&key).is_none();
         Self {
             chain,
+            wanted: (!is_single).then(|| key.clone()),
             key,
-            scope: Scope::Single,
+            scope: match is_single {
+                true => Scope::Single,
+                false => Scope::BeforeFirstKey,
+            },
             spelling: None,
             known,
             through: None,
@@ -133,8 +144,16 @@ impl Verifier {
                         ..self.clone()
                     });
                 }
+                Some(key) if !self.wants(view, &key) => {
+                    return Ok(Self {
+                        key,
+                        scope: Scope::AfterKey,
+                        ..self.clone()
+                    });
+                }
                 Some(key) => Self {
                     scope: Scope::WithinKey,
+                    wanted: self.wanted.clone(),
                     read_length: self.read_length,
                     pruned: self.pruned.clone(),
                     verdict: self.verdict.clone(),
@@ -149,6 +168,14 @@ impl Verifier {
             (next.scope, next.is_done) = (Scope::AfterKey, false);
         }
         Ok(next)
+    }
+
+    fn wants(&self, view: &View, key: &[Part]) -> bool {
+        self.wanted.as_ref().is_none_or(|wanted| {
+            let index = device::left_out(wanted).unwrap_or_default();
+            let usual = |key| device::with(&usual_key(key, view.locale()), index, device::LEFT_OUT);
+            usual(wanted) == usual(key)
+        })
     }
 
     /// The next key that has a chain's head or a link. Both are searched, so that a key is still
@@ -190,7 +217,12 @@ impl Verifier {
         let (chain, mut next) = (&*self.chain, self.clone());
         let mut reached = self.previous.as_ref().map_or(0, |link| link.seq);
         if self.through.is_none() && self.scope == Scope::Single {
-            next.key = chain.stored_key(view, &self.key)?;
+            if let Some((index, own)) = device::field_in(view, &chain.options.by)?
+                && device::left_out(&self.key) == Some(index)
+            {
+                next.key = device::with(&self.key, index, own);
+            }
+            next.key = chain.stored_key(view, &next.key)?;
         }
         let stem = chain.stem(view, kind::LINK, &next.key);
         let scan = Scan {
@@ -327,7 +359,9 @@ fn read_document(
             _ => (&stored.links.issue, None),
         };
         if Draft::of(stored) == *draft
-            && stub.as_ref().is_some_and(|stub| stub.seq == link.seq)
+            && stub
+                .as_ref()
+                .is_some_and(|stub| points_at(view, stub, stored, link))
             && reason.map(|void| &void.reason) == link.reason.as_ref()
         {
             link.data = found.data;
@@ -337,4 +371,13 @@ fn read_document(
         return Ok(false);
     }
     Err(damaged(&series.record_key(kind::DOCUMENT, &address)).into())
+}
+
+/// Whether a document's stub names this link. A void may lie in another chain than its document's issue,
+/// so its key is compared too.
+fn points_at(view: &View, stub: &LinkStub, document: &Document, link: &Link) -> bool {
+    let (by, key): (Vec<_>, Vec<_>) = link.key.iter().cloned().unzip();
+    let usual = |key: &[Part]| usual_key(key, view.locale());
+    stub.seq == link.seq
+        && (link.kind != LinkKind::Void || usual(&stub.key_in(&by, &document.key)) == usual(&key))
 }

@@ -5,6 +5,7 @@
 //! rule that reads tries each device.
 
 use super::key_value::{self, GivenKey, missing, position, usual_key};
+use crate::engine::series::query::window::resume;
 use crate::engine::store::locale::Locale;
 use crate::engine::sync::tie::{self, Tie};
 use crate::engine::{Error, Key, Part, Ruling, Scan, View};
@@ -124,7 +125,7 @@ pub(crate) fn fits(pattern: &[Part], key: &[Part]) -> bool {
     pattern.len() == key.len() && pattern.iter().zip(key).all(is_same)
 }
 
-/// The devices that have a record under `stem`, in no set order. In the storage key of each record,
+/// The devices that have a record under `stem`, in storage order. In the storage key of each record,
 /// `skipped` values lie between the stem and the device. The search reads few of each device's keys,
 /// and sees the writes of its own cohort.
 pub(crate) fn devices_under(view: &mut View, stem: Key, skipped: usize) -> Ruling<Vec<Part>> {
@@ -134,8 +135,11 @@ pub(crate) fn devices_under(view: &mut View, stem: Key, skipped: usize) -> Rulin
     let mut note = |key: &Key| {
         let mut parts = key.parts();
         parts.truncate(index + 1);
-        if let Some(device) = parts.get(index).filter(|one| !devices.contains(*one)) {
-            devices.push(device.clone());
+        if let Some(device) = parts.get(index) {
+            let order = |device: &Part| Key::from_parts(std::slice::from_ref(device));
+            if let Err(at) = devices.binary_search_by_key(&order(device), order) {
+                devices.insert(at, device.clone());
+            }
         }
         Key::from_parts(&parts).end()
     };
@@ -158,4 +162,29 @@ pub(crate) fn devices_under(view: &mut View, stem: Key, skipped: usize) -> Rulin
         }
         scan.limit = (found * KEYS_FOR_EACH).clamp(KEYS_FOR_EACH, MOST_KEYS);
     }
+}
+
+/// The scans of a list that covers several devices, the next one last. `stems` holds a prefix for each
+/// device, in storage order. `after` is the last record of the page before.
+pub(crate) fn scans_of(stems: Vec<Key>, after: Option<Key>, reverse: bool) -> Vec<Scan> {
+    let mut scans = Vec::new();
+    for stem in stems {
+        let mut scan = Scan {
+            reverse,
+            ..Scan::prefix(stem, 1)
+        };
+        // A device that the cursor has passed gets a scan with no keys, which is dropped.
+        match after.clone() {
+            Some(after) if reverse && after < scan.upper => resume(&mut scan, after, true),
+            Some(after) if !reverse && after > scan.lower => resume(&mut scan, after, true),
+            _ => {}
+        }
+        if scan.lower < scan.upper {
+            scans.push(scan);
+        }
+    }
+    if !reverse {
+        scans.reverse();
+    }
+    scans
 }

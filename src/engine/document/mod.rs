@@ -76,9 +76,12 @@ pub struct LinkStub {
     pub at_ms: i64,
     /// The link's value. The stub does not store it: it lies in the link's own record.
     pub value: Option<Opaque>,
+    /// Empty, unless this links the void of another device's document. Then it is the key of the chain
+    /// that holds the link, and the void's record stores it as an addition of its own.
+    pub foreign_key: Vec<Part>,
 }
 
-codec! { struct LinkStub { seq, at_ms } except value }
+codec! { struct LinkStub { seq, at_ms } except value, foreign_key }
 
 impl PartialEq for LinkStub {
     fn eq(&self, other: &Self) -> bool {

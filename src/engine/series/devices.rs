@@ -1,11 +1,12 @@
 //! How a series treats the device field of a store that has a head office. See [`device`].
 
 use super::definition::{Place, Series, When};
+use super::find::{Located, Locator};
 use super::issue::Issue;
 use super::records::Address;
 use crate::engine::counters::definition::Intent;
 use crate::engine::counters::device;
-use crate::engine::counters::key_value::position;
+use crate::engine::counters::key_value::{position, prefix};
 use crate::engine::counters::table;
 use crate::engine::store::kind;
 use crate::engine::sync::tie;
@@ -66,5 +67,85 @@ impl Series {
             return self.place(view, &address.place.key, &call.when(), Intent::Write);
         }
         placed
+    }
+
+    /// The values of the device field, which lies at `index`, in this series' counters.
+    pub(crate) fn devices(&self, view: &mut View, index: usize) -> Ruling<Vec<Part>> {
+        device::devices_under(view, prefix(kind::SERIES, &self.name, &[]), index)
+    }
+
+    /// The keys that the leading values `key` name, as the series spells them and in storage order. If
+    /// the device field is left out, there is one for each device.
+    pub fn keys_named(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Vec<Part>>> {
+        let Some(index) = device::left_out(key) else {
+            return Ok(vec![self.known_key(view, key)?]);
+        };
+        let (devices, mut keys) = (self.devices(view, index)?, Vec::new());
+        for device in &devices {
+            self.want_known_key(view, &device::with(key, index, device.clone()));
+        }
+        for device in devices {
+            let known = self.known_key(view, &device::with(key, index, device.clone()))?;
+            // A key that is known under another spelling of the device comes in that spelling's turn.
+            if known.get(index) == Some(&device) {
+                keys.push(known);
+            }
+        }
+        Ok(keys)
+    }
+
+    /// Finds a document by parts whose `key` leaves out the device at `index`. The store's own number
+    /// comes first. Among the other devices, only one may have the document.
+    pub(super) fn locate_on_any_device(
+        &self,
+        view: &mut View,
+        which: &Locator,
+        (key, index): (&[Part], usize),
+    ) -> Ruling<Located> {
+        if let Some((_, own)) = device::field_in(view, &self.options.by)?
+            && let Some(located) = self.locate(view, &which.under(device::with(key, index, own)))?
+        {
+            return Ok(Some(located));
+        }
+        let (mut located, mut outcome): (Located, _) = (None, Ok(()));
+        for key in self.keys_named(view, key)? {
+            match (self.locate(view, &which.under(key)), &located) {
+                // The loop goes on after a miss, so that one round serves every device.
+                (Err(Stop::Miss), _) => outcome = Err(Stop::Miss),
+                (Ok(Some((_, other))), Some((_, first))) => {
+                    return Err(Error::invalid(format!(
+                        "Both {} and {} have that number, so give key.{}.",
+                        quote(&first.document.text),
+                        quote(&other.document.text),
+                        self.options.by[index]
+                    ))
+                    .into());
+                }
+                (found, _) => located = found?.or(located),
+            }
+        }
+        outcome.map(|()| located)
+    }
+}
+
+impl Locator {
+    /// The key, if the document is named by its parts.
+    pub(super) fn key(&self) -> Option<&[Part]> {
+        match self {
+            Self::Parts { key, .. } => Some(key),
+            Self::Whole { parts, .. } => parts.key(),
+            Self::Text(_) | Self::Ref(_) => None,
+        }
+    }
+
+    /// The same locator with another key.
+    fn under(&self, other: Vec<Part>) -> Self {
+        let mut copy = self.clone();
+        match &mut copy {
+            Self::Parts { key, .. } => *key = other,
+            Self::Whole { parts, .. } => **parts = parts.under(other),
+            Self::Text(_) | Self::Ref(_) => {}
+        }
+        copy
     }
 }

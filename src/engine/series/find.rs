@@ -6,6 +6,7 @@ use super::format::parse::Parsed;
 use super::records::{Address, DocumentRecord, Found, compact};
 use crate::engine::chain::fetch_link_values;
 use crate::engine::counters::definition::Intent;
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::check_number;
 use crate::engine::document::Document;
 use crate::engine::limits::{TEXT_LENGTH, check_length};
@@ -46,7 +47,7 @@ impl Locator {
     }
 }
 
-type Located = Option<(Address, Found)>;
+pub(super) type Located = Option<(Address, Found)>;
 
 /// What the format of one era makes of a text.
 struct TextRead<'a> {
@@ -90,8 +91,13 @@ impl Series {
             .ok_or_else(|| self.not_found(view, which))?)
     }
 
-    fn locate(&self, view: &mut View, which: &Locator) -> Ruling<Located> {
+    pub(super) fn locate(&self, view: &mut View, which: &Locator) -> Ruling<Located> {
         self.zone(view)?;
+        if let Some(key) = which.key()
+            && let Some(index) = device::left_out(key)
+        {
+            return self.locate_on_any_device(view, which, (key, index));
+        }
         let address = match which {
             Locator::Text(text) => return self.locate_text(view, trim(text)),
             Locator::Whole {

@@ -231,6 +231,9 @@ impl Found {
         document.corrections = History::of(hit)?.corrections;
         if let Some(void) = void {
             document.links.void = void.addition::<Void, _>(Feature::CHAINS)?;
+            if let Some(stub) = &mut document.links.void {
+                stub.foreign_key = void.addition::<Void, _>(Feature::FOREIGN_VOIDS)?;
+            }
             document.voided = Some(Voided {
                 is_misdated: Misdating::of(void)?.is_misdated,
                 ..void.read::<Void>()?.voided.clone()

@@ -4,6 +4,9 @@
 //! A key is sealed through the furthest day that any of its seals reaches, each cut back by the
 //! unseals that came after it. So a seal needs to know only how many unseals came before it, and
 //! sealing one key never touches another's record.
+//!
+//! In a store that has a head office, the values may leave out the device. Such a seal is stored with
+//! [`EVERY_DEVICE`] in that place, so that it also holds for the numbers that the store gets later.
 
 use std::fmt::Display;
 use std::rc::Rc;
@@ -11,8 +14,9 @@ use std::rc::Rc;
 use super::definition::{Place, Series};
 use super::options::SeriesOptions;
 use super::records::clean_reason;
-use super::unseals::Unseals;
+use super::unseals::{EVERY_DEVICE, Unseals, overlap};
 use crate::engine::counters::definition::{Intent, announce};
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::prefix;
 use crate::engine::counters::table;
 use crate::engine::limits::UNSEALS;
@@ -32,9 +36,21 @@ struct Sealing {
     /// Bit n is set if some seal names n values of the key.
     key_lengths: u32,
     has_unseals: bool,
+    /// This is an addition of its own.
+    of_every_device: DeviceSealing,
 }
 
-codec! { struct Sealing { key_lengths, has_unseals } }
+codec! { struct Sealing { key_lengths, has_unseals } except of_every_device }
+
+/// Which seals with [`EVERY_DEVICE`] can exist. `Sealing::key_lengths` does not count them.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct DeviceSealing {
+    /// The index of the device field.
+    field: u32,
+    key_lengths: u32,
+}
+
+codec! { struct DeviceSealing { field, key_lengths } }
 
 /// The seals of one list of values, oldest first, stored under `["nc", series, ...folded values]`.
 /// Each seal is the count of unseals that came before it, and its last day. A seal is dropped once a
@@ -60,8 +76,29 @@ impl Record for Seals {}
 impl Record for Reopening {}
 
 impl Sealing {
-    fn has_length(self, length: usize) -> bool {
-        self.key_lengths >> length & 1 == 1
+    /// Whether a seal can exist under the folded values `key`.
+    fn may_have(self, key: &[Part]) -> bool {
+        let key_lengths = match key.contains(&EVERY_DEVICE) {
+            true => self.of_every_device.key_lengths,
+            false => self.key_lengths,
+        };
+        key_lengths >> key.len() & 1 == 1
+    }
+
+    fn note(&mut self, key: &[Part]) {
+        match key.iter().position(|value| *value == EVERY_DEVICE) {
+            Some(field) => {
+                self.of_every_device.field = field as u32;
+                self.of_every_device.key_lengths |= 1 << key.len();
+            }
+            None => self.key_lengths |= 1 << key.len(),
+        }
+    }
+
+    /// Whether a seal may hold for some of the keys that begin with `key`, but not for all.
+    fn may_have_narrower(self, key: &[Part]) -> bool {
+        let named = key.iter().take_while(|value| **value != EVERY_DEVICE);
+        self.key_lengths >> named.count() > 1 || self.of_every_device.key_lengths >> key.len() > 1
     }
 }
 
@@ -106,8 +143,8 @@ impl Series {
         let record = prefix(kind::SEALS, &self.name, &key);
         view.want(&record);
         let mut sealing = self.sealing(view)?;
-        if !sealing.has_length(key.len()) {
-            self.delete_seals_of_length(view, key.len())?;
+        if !sealing.may_have(&key) {
+            self.delete_seals_like(view, &key)?;
         }
         let unseals = self.unseals(view, sealing)?.all.len() as u32;
         let mut seals = view.copy_or_default::<Seals>(&record)?;
@@ -119,7 +156,7 @@ impl Series {
             .retain(|&(before, last)| before <= unseals && last > through);
         seals.0.push((unseals, through));
         view.put(record, seals);
-        sealing.key_lengths |= 1 << key.len();
+        sealing.note(&key);
         self.save_sealing(view, sealing)
     }
 
@@ -127,7 +164,7 @@ impl Series {
         let (reason, from) = (clean_reason(reason)?, self.stored_day_of(view, from)?);
         let (mut sealing, key) = (self.sealing(view)?, self.folded_as_known(view, key)?);
         let sealed = self.reach(view, sealing, &key)?;
-        let may_hide_seals = sealing.key_lengths >> key.len() > 1;
+        let may_hide_seals = sealing.may_have_narrower(&key);
         if sealed < Some(from) && !may_hide_seals {
             return Ok(());
         }
@@ -155,9 +192,25 @@ impl Series {
         self.save_sealing(view, sealing)
     }
 
-    /// The last day that is sealed for every key that begins with these values.
+    /// The last day that is sealed for every key that begins with these values. If they stop at the
+    /// device field or leave it out, each device in this store may have a seal of its own.
     pub fn sealed_through(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Day>> {
         self.zone(view)?;
+        let is_open = |(index, _): &(usize, Part)| {
+            *index == key.len() || Some(*index) == device::left_out(key)
+        };
+        let Some((index, own)) = device::field_in(view, &self.options.by)?.filter(is_open) else {
+            return self.sealed_for_all(view, key);
+        };
+        let mut key = key.to_vec();
+        key.resize(key.len().max(index + 1), device::LEFT_OUT);
+        let of_own = self.sealed_for_all(view, &device::with(&key, index, own));
+        let keys = self.keys_named(view, &key)?.into_iter();
+        let days: Vec<_> = keys.map(|key| self.sealed_for_all(view, &key)).collect();
+        earliest(of_own?, days)
+    }
+
+    fn sealed_for_all(&self, view: &mut View, key: &[Part]) -> Ruling<Option<Day>> {
         let (sealing, key) = (self.sealing(view)?, self.folded_as_known(view, key)?);
         let Some(through) = self.reach(view, sealing, &key)? else {
             return Ok(None);
@@ -165,8 +218,8 @@ impl Series {
         let unseals = self.unseals(view, sealing)?;
         // Every key is tried before a miss stops the rule, so that one round serves them all.
         let longer = unseals.keys_opened(&key, through).into_iter();
-        let reaches: Vec<_> = longer.map(|key| self.reach(view, sealing, key)).collect();
-        (reaches.into_iter()).try_fold(Some(through), |least, reach| Ok(least.min(reach?)))
+        let reaches: Vec<_> = longer.map(|key| self.reach(view, sealing, &key)).collect();
+        earliest(Some(through), reaches)
     }
 
     pub(crate) fn check_day_open(&self, view: &mut View, place: &Place, day: Day) -> Ruling<()> {
@@ -185,7 +238,7 @@ impl Series {
         let (sealing, key) = (self.sealing(view)?, self.folded(view, &place.key));
         let (locale, mut records) = (view.locale(), Vec::new());
         for (index, (leading, from)) in self.unseals(view, sealing)?.all.iter().enumerate() {
-            if key.starts_with(leading) && !self.ends_before(&place.label, *from, locale) {
+            if overlap(&key, leading).is_some() && !self.ends_before(&place.label, *from, locale) {
                 records.push(self.unseals_key().number(index as i64));
             }
         }
@@ -209,7 +262,7 @@ impl Series {
         is_covered: &dyn Fn(Day) -> bool,
     ) -> Ruling<()> {
         let sealing = self.sealing(view)?;
-        if sealing.key_lengths == 0 {
+        if sealing.key_lengths | sealing.of_every_device.key_lengths == 0 {
             return Ok(());
         }
         let through = self.reach(view, sealing, &self.folded(view, &place.key))?;
@@ -231,10 +284,21 @@ impl Series {
     /// The last sealed day of the folded `key`, going by the seals and unseals of every prefix of the
     /// key.
     fn reach(&self, view: &mut View, sealing: Sealing, key: &[Part]) -> Ruling<Option<Day>> {
-        let lengths = (0..=key.len()).filter(|&length| sealing.has_length(length));
-        let records =
-            lengths.map(|length| (length, prefix(kind::SEALS, &self.name, &key[..length])));
-        records.clone().for_each(|(_, record)| view.want(&record));
+        let every_device = device::with(key, sealing.of_every_device.field as usize, EVERY_DEVICE);
+        let mut records = Vec::new();
+        for length in 0..=key.len() {
+            let (own, wide) = (&key[..length], &every_device[..length]);
+            for values in [Some(own), (wide != own).then_some(wide)]
+                .into_iter()
+                .flatten()
+            {
+                if sealing.may_have(values) {
+                    let record = prefix(kind::SEALS, &self.name, values);
+                    view.want(&record);
+                    records.push((length, record));
+                }
+            }
+        }
         let (unseals, mut reach) = (self.unseals(view, sealing)?, None);
         for (length, record) in records {
             let seals = match length {
@@ -249,7 +313,10 @@ impl Series {
     /// The values that seals are stored under. They are folded because a seal must apply however the
     /// seal's key or the document's key was typed, and a key may be sealed before its first use.
     fn folded(&self, view: &View, key: &[Part]) -> Vec<Part> {
-        let fold = |field| Part::Text(self.format.fold_value(field, key, view.locale()));
+        let fold = |field: usize| match key[field] == device::LEFT_OUT {
+            true => EVERY_DEVICE,
+            false => Part::Text(self.format.fold_value(field, key, view.locale())),
+        };
         (0..key.len()).map(fold).collect()
     }
 
@@ -259,13 +326,14 @@ impl Series {
         Ok(self.folded(view, &known))
     }
 
-    /// Deletes leftover seals that name `length` values. A restore can replace the definition but
+    /// Deletes leftover seals of the same shape as `key`. A restore can replace the definition but
     /// leave the old seal records, which would apply again once `key_lengths` included their length.
-    fn delete_seals_of_length(&self, view: &mut View, length: usize) -> Ruling<()> {
+    fn delete_seals_like(&self, view: &mut View, key: &[Part]) -> Ruling<()> {
         let stem = prefix(kind::SEALS, &self.name, &[]);
-        let length = stem.parts().len() + length;
+        let shape = |values: &[Part]| (values.len(), values.contains(&EVERY_DEVICE));
+        let skipped = stem.parts().len();
         for hit in table::records_under(view, stem)? {
-            if hit.key.parts().len() == length {
+            if hit.key.parts().get(skipped..).map(shape) == Some(shape(key)) {
                 view.delete(hit.key);
             }
         }
@@ -277,9 +345,11 @@ impl Series {
         if additions.is_empty() {
             return Ok(Sealing::default());
         }
-        Ok(additions
-            .get(Feature::SEALS, header::key())?
-            .unwrap_or_default())
+        let of_every_device = additions.get(Feature::DEVICE_SEALS, header::key())?;
+        Ok(Sealing {
+            of_every_device: of_every_device.unwrap_or_default(),
+            ..(additions.get(Feature::SEALS, header::key())?).unwrap_or_default()
+        })
     }
 
     /// Announces a change of seals, and updates the definition, which must be stored already.
@@ -292,6 +362,9 @@ impl Series {
             let options: SeriesOptions = definition.read()?;
             let mut additions = self.definition_additions(view)?;
             additions.set(view, Feature::SEALS, &sealing)?;
+            if sealing.of_every_device.key_lengths != 0 {
+                additions.set(view, Feature::DEVICE_SEALS, &sealing.of_every_device)?;
+            }
             definitions::define_with(view, Kind::Series, &self.name, &options, &additions)?;
         }
         Ok(())
@@ -307,4 +380,9 @@ impl Series {
     fn unseals_key(&self) -> Key {
         prefix(kind::UNSEALS, &self.name, &[])
     }
+}
+
+/// The earliest of some last sealed days, where `None` is earlier than any day.
+fn earliest(first: Option<Day>, others: Vec<Ruling<Option<Day>>>) -> Ruling<Option<Day>> {
+    (others.into_iter()).try_fold(first, |least, day| Ok(least.min(day?)))
 }

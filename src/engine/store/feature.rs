@@ -77,6 +77,10 @@ impl Feature {
     pub const TIE: Self = Self::new(32, Binds::Numbering);
     /// How far the store's exchanges with head office have come.
     pub const CONTACT: Self = Self::new(33, Binds::Nobody);
+    /// Seals that leave out the device field before a later field.
+    pub const DEVICE_SEALS: Self = Self::new(34, Binds::Numbering);
+    /// The void of another device's document, whose link lies in the chain of the device that voided it.
+    pub const FOREIGN_VOIDS: Self = Self::new(35, Binds::Numbering);
     /// The extent of a tied store's log. `TIE` already binds the builds that must keep it.
     pub const LOG: Self = Self::new(36, Binds::Nobody);
     /// Head office's clock beside the device's.
@@ -114,6 +118,8 @@ impl Build {
             Feature::DEFAULT_LINK,
             Feature::HALTS,
             Feature::TIE,
+            Feature::DEVICE_SEALS,
+            Feature::FOREIGN_VOIDS,
             Feature::TRAIL,
             Feature::CLOSINGS,
             Feature::WORKFLOWS,

@@ -279,7 +279,7 @@ impl Shop {
         self.walk(verifier, between)
     }
 
-    fn walk(&mut self, verifier: Verifier, mut between: impl FnMut(&mut Self)) -> Verdict {
+    pub fn walk(&mut self, verifier: Verifier, mut between: impl FnMut(&mut Self)) -> Verdict {
         let verifier = Rc::new(RefCell::new(verifier));
         self.reads.clear();
         while !verifier.borrow().is_done {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::counters::device;
 use counterfoil::engine::sequence::{Sequence, SequenceOptions};
+use counterfoil::engine::store::memory::MemoryStore;
 use counterfoil::engine::sync::tie::Standing;
 use counterfoil::engine::{Code, Part};
 
@@ -183,7 +184,7 @@ fn a_sequence_by_device_follows_the_number_and_is_not_cached() {
         store(),
     );
     assert!(sequence.may_cache(None) && !sequence.may_cache(Some("device")));
-    let next = |store: &mut counterfoil::engine::store::memory::MemoryStore, device| {
+    let next = |store: &mut MemoryStore, device| {
         let sequence = sequence.clone();
         store.run(move |view| sequence.next(view, &parts(&[device])))
     };

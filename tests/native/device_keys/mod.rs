@@ -1,2 +1,6 @@
+mod chains;
+mod closings;
 mod drawing;
-mod support;
+mod reading;
+mod seals;
+pub mod support;

@@ -11,8 +11,8 @@ use super::fixture::{load, path, rows};
 use super::future::format_of;
 use super::questions::open;
 use super::{
-    sample_chain_keys, sample_chains, sample_changes, sample_closings, sample_halts, sample_jobs,
-    sample_ledger, sample_pauses, sample_personal, sample_sign_out,
+    sample_chain_keys, sample_chains, sample_changes, sample_closings, sample_devices,
+    sample_halts, sample_jobs, sample_ledger, sample_pauses, sample_personal, sample_sign_out,
 };
 use crate::support::store;
 
@@ -37,6 +37,7 @@ const SAMPLES: &[Sample] = &[
     (sample_pauses::add_to, sample_pauses::assert_held_by, 3),
     (sample_personal::add_to, sample_personal::assert_held_by, 3),
     (sample_sign_out::add_to, sample_sign_out::assert_held_by, 2),
+    (sample_devices::add_to, sample_devices::assert_held_by, 3),
     // This sample comes last, since it leaves a journal running.
     (sample_halts::add_to, sample_halts::assert_held_by, 2),
 ];

@@ -12,6 +12,7 @@ mod sample_chain_keys;
 mod sample_chains;
 pub mod sample_changes;
 mod sample_closings;
+mod sample_devices;
 mod sample_halts;
 mod sample_jobs;
 mod sample_ledger;

@@ -22,7 +22,7 @@ pub struct Count {
     pub(super) catch_ups: u32,
 }
 
-/// The count of one of the series in `of`.
+/// The count of one of the series in `of`, or of one device in it.
 #[derive(Clone)]
 pub(super) struct Tally {
     pub series: Rc<Series>,

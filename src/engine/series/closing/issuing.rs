@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::count::{Count, Entry, Tally};
 use super::coverage::{Closers, Coverage, Covered};
 use super::reading::Source;
-use super::report::{Amounts, Report};
-use crate::engine::counters::key_value::{list, position};
+use super::report::{Amounts, Report, Section};
+use crate::engine::counters::device;
 use crate::engine::limits::CHUNK_ITEMS;
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::issue::{Issue, Issued};
@@ -17,7 +17,7 @@ use crate::engine::store::kind;
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::time::date::Date;
-use crate::engine::{Code, Error, Key, Opaque, Part, Ruling, View, halt};
+use crate::engine::{Code, Error, Key, Opaque, Ruling, View, halt};
 
 /// How many times a closing with `through` leaves its final transaction to count new sales. After that,
 /// it counts them inside the transaction if they are few enough. See `Count::caught_up`.
@@ -43,7 +43,7 @@ pub type LateAmounts<'a> = &'a dyn Fn(&mut View, &[Entry]) -> Ruling<Vec<Amounts
 pub enum Step {
     /// There is more to read, after which [`Closing::finish`] comes.
     Counting(Count),
-    /// Another closing or a `prune` committed during the count, so start again with
+    /// Another closing, a `prune` or a new device came during the count, so start again with
     /// [`Closing::begin`].
     Overtaken,
     Issued(Box<Issued>),
@@ -57,11 +57,16 @@ impl Closing {
         }
         halt::check(view)?;
         self.covered(view)?;
-        let begin = |series: &Rc<Series>| {
-            let (fields, key) = self.shared_key(series);
-            Tally::begin(view, &self.series.name, series, (fields, &key))
-        };
-        let tallies: Vec<_> = self.of.iter().map(begin).collect();
+        device::own_key(view, &self.series.options.by, &self.issue.key)?;
+        // Every tally is tried before a miss stops the rule, so that one round serves them all.
+        let mut tallies = Vec::new();
+        for series in &self.of {
+            let (fields, keys) = self.keys_to_count(view, series)?;
+            for key in keys {
+                let shared = (fields.clone(), &key[..]);
+                tallies.push(Tally::begin(view, &self.series.name, series, shared));
+            }
+        }
         let mut count = Count {
             through,
             tallies: Vec::new(),
@@ -91,6 +96,9 @@ impl Closing {
         }
         let mut count = count.clone();
         if let Some(through) = count.through {
+            if self.has_uncounted_device(view, &count)? {
+                return Ok(Step::Overtaken);
+            }
             for tally in &mut count.tallies {
                 tally.aim_at_now(view)?;
             }
@@ -102,16 +110,16 @@ impl Closing {
                 }
             }
             for series in &self.of {
-                let (fields, key) = self.shared_key(series);
+                let key = self.key_to_seal(view, series)?;
                 let is_confirmed = self.issue.is_date_confirmed;
-                series.seal(view, &key[..fields.len()], Date::Day(through), is_confirmed)?;
+                series.seal(view, &key, Date::Day(through), is_confirmed)?;
             }
         }
         self.store(view, count, covered)
     }
 
     fn store(&self, view: &mut View, count: Count, mut covered: Covered) -> Ruling<Step> {
-        let (closer, mut sections) = (&self.series.name, Vec::new());
+        let (closer, mut sections) = (&self.series.name, vec![Section::default(); self.of.len()]);
         for tally in count.tallies {
             let name = &tally.series.name;
             if !covered.0.contains(name) {
@@ -122,7 +130,8 @@ impl Closing {
                 view.put(Closers::key(name), closers);
             }
             view.put(tally.coverage_key, tally.coverage);
-            sections.push(tally.section);
+            let index = self.of.iter().position(|series| series.name == *name);
+            sections[index.unwrap_or_default()].merge(tally.section)?;
         }
         let call = Issue {
             data: (self.describe)(&Report::new(count.through, sections)?)?,
@@ -142,18 +151,15 @@ impl Closing {
         };
         self.series.zone(view)?;
         for (index, series) in self.of.iter().enumerate() {
-            let (name, fields) = (quote(&series.name), self.shared_key(series).0);
+            let name = quote(&series.name);
             let fault = if series.name == self.series.name {
                 format!("of holds {name}, which is the series of the closing itself.")
             } else if self.of[..index].iter().any(|one| one.name == series.name) {
                 format!("of holds {name} twice.")
-            } else if self.through.is_some() && fields.last() >= Some(&(fields.len() as u32)) {
-                format!(
-                    "A seal goes by the first fields of a key. So with through, the fields of key \
-                     must come first in the by of {name}, which is {}.",
-                    list(&series.options.by)
-                )
             } else {
+                if self.through.is_some() {
+                    self.key_to_seal(view, series)?;
+                }
                 continue;
             };
             return Err(Error::invalid(fault).into());
@@ -200,19 +206,6 @@ impl Closing {
             return Err(Error::new(Code::Conflict, message).into());
         }
         Ok(covered)
-    }
-
-    /// Gives the indexes, in the `by` of `series`, of the fields that the closing's key shares. Also
-    /// gives a key of `series` that has the closing's values at those indexes, and 0 elsewhere.
-    fn shared_key(&self, series: &Series) -> (Vec<u32>, Vec<Part>) {
-        let (mut fields, mut key) = (Vec::new(), Vec::new());
-        for (index, field) in series.options.by.iter().enumerate() {
-            let own = position(&self.series.options.by, field);
-            let value = own.and_then(|own| self.issue.key.get(own));
-            fields.extend(value.map(|_| index as u32));
-            key.push(value.cloned().unwrap_or(Part::Number(0)));
-        }
-        (fields, key)
     }
 
     fn document_key(&self, issued: &Issued) -> Key {

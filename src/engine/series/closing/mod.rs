@@ -8,6 +8,7 @@
 mod count;
 mod coverage;
 mod issuing;
+mod keys;
 mod reading;
 mod report;
 

@@ -78,6 +78,22 @@ impl Report {
 }
 
 impl Section {
+    /// Adds the count of another device in the same series.
+    pub(super) fn merge(&mut self, other: Self) -> Result<(), Error> {
+        self.issued += other.issued;
+        self.voided += other.voided;
+        self.erased += other.erased;
+        for (name, sum) in &other.totals.0 {
+            self.totals.add(name, *sum)?;
+        }
+        for run in other.runs {
+            let (place, number) = (run.place.clone(), run.from);
+            self.runs
+                .insert(self.run_at(&Address { place, number }), run);
+        }
+        Ok(())
+    }
+
     pub(super) fn note_issue(&mut self, address: &Address, text: String) {
         self.issued += 1;
         let (mut index, number) = (self.run_at(address), address.number);

@@ -5,6 +5,7 @@
 use std::rc::Rc;
 
 use crate::engine::counters::definition::Intent;
+use crate::engine::counters::device;
 use crate::engine::counters::key_value::{describe, prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
 use crate::engine::store::codec::codec;
@@ -64,7 +65,7 @@ impl Series {
     pub fn known_key(&self, view: &mut View, key: &[Part]) -> Ruling<Vec<Part>> {
         let (locale, mut known) = (view.locale(), key.to_vec());
         self.want_known_key(view, key);
-        if key.len() == self.options.by.len() {
+        if key.len() == self.options.by.len() && device::left_out(key).is_none() {
             let usual = without_lookalikes(key);
             let fold = |field, values: &[Part]| self.format.fold_value(field, values, locale);
             let has_same_values = |other: &[Part]| {

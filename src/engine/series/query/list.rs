@@ -7,6 +7,7 @@ use super::pace::{FEW_HITS, Pace};
 use super::window::{Window, resume};
 use crate::engine::chain::fetch_link_values;
 use crate::engine::counters::cursor;
+use crate::engine::counters::device;
 use crate::engine::limits::{CHUNK_ITEMS, PAGE_ITEMS};
 use crate::engine::series::definition::{Filter, Place, Series};
 use crate::engine::series::records::{Address, Found};
@@ -36,6 +37,8 @@ pub struct Listing {
     /// What is still to be read. The listing reads one document past the page, to know whether the
     /// page is the last.
     scan: Option<Scan>,
+    /// The scans of the devices that follow, the next one last, if the key leaves out the device.
+    later_scans: Vec<Scan>,
     /// Limits the length of each read. `None` if every document that is read belongs to the page.
     pace: Option<Pace>,
     items: Vec<Listed>,
@@ -51,6 +54,7 @@ type Listed = (Address, Option<Found>);
 pub struct ListChunk {
     pub(super) items: Vec<Listed>,
     scan: Option<Scan>,
+    later_scans: Vec<Scan>,
     pace: Option<Pace>,
     band: Option<(Place, Band)>,
 }
@@ -73,6 +77,7 @@ impl Listing {
             series,
             query,
             scan,
+            later_scans: Vec::new(),
             pace: may_overshoot.then_some(Pace::FIRST),
             items: Vec::new(),
             readable_count: 0,
@@ -95,6 +100,20 @@ impl Listing {
             Ok(scan) if !view.scan(scan.clone())?.is_empty() => Ok(scan),
             _ => Ok(scan_of(&self.series.known_key(view, key)?)?),
         }
+    }
+
+    /// The first chunk of a key that leaves out the device. It only finds a scan for each device.
+    fn start_each_device(&self, view: &mut View) -> Ruling<ListChunk> {
+        let (series, query, mut stems) = (&*self.series, &self.query, Vec::new());
+        for key in series.keys_named(view, &query.filter.key)? {
+            stems.push(series.documents_stem(&key, query.filter.label.as_ref()));
+        }
+        let all = series.documents_stem(&[], None);
+        let after = (query.after.as_ref()).map(|after| cursor::decode(after, kind::DOCUMENT, &all));
+        Ok(ListChunk {
+            later_scans: device::scans_of(stems, after.transpose()?, query.reverse),
+            ..ListChunk::default()
+        })
     }
 
     /// The page's unreadable documents. Their dates are unknown, so some may lie outside the query's.
@@ -151,6 +170,9 @@ impl Fold for Listing {
         // The first scan asks for just enough to fill the page. A later scan asks for a few more,
         // since the filter may drop some of its hits.
         match scan.limit {
+            0 if device::left_out(&self.query.filter.key).is_some() => {
+                return self.start_each_device(view);
+            }
             0 => scan = self.start(view, wanted.clamp(1, most))?,
             _ => scan.limit = wanted.max(FEW_HITS).min(most),
         }
@@ -183,6 +205,7 @@ impl Fold for Listing {
         Ok(ListChunk {
             items,
             scan: has_more.then_some(scan),
+            later_scans: Vec::new(),
             pace,
             band,
         })
@@ -195,7 +218,9 @@ impl Fold for Listing {
             .filter(|(_, found)| found.is_some())
             .count();
         self.items.append(&mut chunk.items);
-        (self.scan, self.pace) = (chunk.scan, chunk.pace);
+        self.later_scans.append(&mut chunk.later_scans);
+        self.scan = chunk.scan.or_else(|| self.later_scans.pop());
+        self.pace = chunk.pace.or(self.pace);
         if let Some((place, band)) = chunk.band {
             self.series.dates_seen.note_band(&place, band);
         }
