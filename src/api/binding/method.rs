@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::rc::Rc;
 
-use js_sys::Array;
+use js_sys::{Array, Function};
+use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::argument::{Argument, Fields, Read};
@@ -90,6 +91,17 @@ impl Target {
         Self { handle, subject }.into()
     }
 
+    /// The target of one of the app's objects, if the package's function `unwrap` knows the object.
+    pub(crate) fn unwrapped(unwrap: &Function, object: &JsValue) -> Option<Self> {
+        let target = unwrap.call1(&JsValue::UNDEFINED, object).ok();
+        Self::try_from_js_value(target.filter(JsValue::is_object)?).ok()
+    }
+
+    pub(crate) fn is_of_store(&self, handle: &Handle) -> bool {
+        let database_name = self.handle.as_ref().map(|own| &own.session.database_name);
+        database_name == Some(&handle.session.database_name)
+    }
+
     pub(crate) fn subject<T: Any>(&self) -> Read<Rc<T>> {
         self.subject.clone().downcast().map_err(|_| wrong_target())
     }
@@ -118,6 +130,21 @@ impl Given<'_> {
 
     pub fn subject<T: Any>(&self) -> Read<Rc<T>> {
         self.target.subject()
+    }
+
+    /// The `Target` of one of the app's objects, such as a chain that it passes as an option. The
+    /// parameter `unwrapper` is the package's function that gives such an object's `Target`. Anything
+    /// that is not of this store is refused with what it `must_be`.
+    pub(crate) fn target_in(
+        &self,
+        object: &Argument,
+        unwrapper: &'static str,
+        must_be: &str,
+    ) -> Read<Target> {
+        let (handle, unwrap) = (self.handle()?, self.argument(unwrapper).function()?);
+        let target = Target::unwrapped(&unwrap, &object.value);
+        let target = target.filter(|target| target.is_of_store(&handle));
+        target.ok_or_else(|| object.must_be(must_be))
     }
 
     /// The handle, the method's subject and the joined transaction, which most tasks need.

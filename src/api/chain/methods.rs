@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use js_sys::{Array, Function};
-use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::app_functions::{self as app, AppChecker, AppLinker, Callback};
@@ -261,16 +260,7 @@ pub fn join(given: &Given, series: &mut Series) -> Read<i64> {
     if !chain.is_given() {
         return Ok(LINK_TIMEOUT_MS);
     }
-    let (handle, target_of) = (given.handle()?, given.argument("chainOf").function()?);
-    let target = target_of.call1(&JsValue::UNDEFINED, &chain.value).ok();
-    let target = target.filter(JsValue::is_object);
-    let target = target.and_then(|target| Target::try_from_js_value(target).ok());
-    let is_of_this_store = |target: &Target| {
-        let database_name = target.handle.as_ref().map(|own| &own.session.database_name);
-        database_name == Some(&handle.session.database_name)
-    };
-    let target = target.filter(is_of_this_store);
-    let target = target.ok_or_else(|| chain.must_be("what db.chain gave for this store"))?;
+    let target = given.target_in(&chain, "chainOf", "what db.chain gave for this store")?;
     let subject = target.subject::<Subject>()?;
     series.join(subject.chain.clone())?;
     Ok(subject.linker.timeout_ms)

@@ -3,8 +3,6 @@
 use std::rc::Rc;
 
 use js_sys::Function;
-use wasm_bindgen::JsValue;
-use wasm_bindgen::convert::TryFromJsValue;
 
 use super::document;
 use crate::api::binding::argument::{Argument, Fields, Read};
@@ -241,16 +239,10 @@ pub fn named_queue(handle: &Handle, target_of: &Function, queue: &Argument) -> R
     if queue.value.is_string() {
         return Ok(Some(Spec::named(&queue.label(NAME_LENGTH)?)));
     }
-    let target = target_of.call1(&JsValue::UNDEFINED, &queue.value);
-    let target = target.ok().filter(JsValue::is_object);
-    let Some(target) = target.and_then(|target| Target::try_from_js_value(target).ok()) else {
+    let Some(target) = Target::unwrapped(target_of, &queue.value) else {
         return Ok(None);
     };
-    let database_name = target
-        .handle
-        .as_ref()
-        .map(|handle| &handle.session.database_name);
-    if database_name != Some(&handle.session.database_name) {
+    if !target.is_of_store(handle) {
         return Err(Error::invalid(format!(
             "{} is a queue of another store.",
             queue.name()

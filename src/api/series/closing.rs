@@ -3,14 +3,13 @@
 use std::rc::Rc;
 
 use js_sys::{Array, Function, Object, Reflect};
-use wasm_bindgen::convert::TryFromJsValue;
 use wasm_bindgen::prelude::*;
 
 use super::arguments as read;
 use super::bulk::runs_reply;
 use super::methods::{Subject, document, enqueue, issue_rejection, issued_reply, key};
 use crate::api::binding::argument::{Argument, Read};
-use crate::api::binding::method::{Body, Given, Method, OptionNames, Target, task};
+use crate::api::binding::method::{Body, Given, Method, OptionNames, task};
 use crate::api::binding::reply::{Reply, number};
 use crate::api::numbering_arguments::document_date;
 use crate::engine::Error;
@@ -58,18 +57,9 @@ const ISSUE_CLOSING: Method = Method {
 };
 
 fn covered_series(given: &Given) -> Read<Vec<Rc<Series>>> {
-    let (handle, target_of) = (given.handle()?, given.argument("seriesOf").function()?);
     let (of, mut all) = (given.options.get("of"), Vec::new());
     for item in of.items(DEFINITIONS)? {
-        let target = target_of.call1(&JsValue::UNDEFINED, &item.value).ok();
-        let target = target.filter(JsValue::is_object);
-        let target = target.and_then(|target| Target::try_from_js_value(target).ok());
-        let is_of_this_store = |target: &Target| {
-            let database_name = target.handle.as_ref().map(|own| &own.session.database_name);
-            database_name == Some(&handle.session.database_name)
-        };
-        let target = target.filter(is_of_this_store);
-        let target = target.ok_or_else(|| item.must_be("a series of this store"))?;
+        let target = given.target_in(&item, "seriesOf", "a series of this store")?;
         all.push(target.subject::<Subject>()?.series.clone());
     }
     Ok(all)

@@ -2,7 +2,7 @@
 
 use super::Chain;
 use super::keys::note_first_key;
-use super::link::{Draft, Head, Link, LinkKind};
+use super::link::{ChainHead, Draft, Link, LinkKind};
 use crate::engine::counters::definition::announce;
 use crate::engine::counters::device;
 use crate::engine::counters::key_value::{check_number, named};
@@ -58,7 +58,7 @@ impl Record for Referred {}
 pub(super) struct Tip<'a> {
     chain: &'a Chain,
     key: Vec<Part>,
-    head: Head,
+    head: ChainHead,
     previous: Option<Link>,
 }
 
@@ -174,7 +174,7 @@ impl Chain {
                     table::save(
                         view,
                         stem,
-                        Head {
+                        ChainHead {
                             last: seed.seq,
                             ..head
                         },
@@ -280,7 +280,7 @@ impl Tip<'_> {
             noting::link(view, &link_key)?;
         }
         view.insert(link_key, link.clone(), value);
-        let head = Head {
+        let head = ChainHead {
             first: if is_first { link.seq } else { self.head.first },
             last: link.seq,
         };

@@ -4,7 +4,7 @@
 //! chain is stored under the key as its first link spelled it. If that spelling is not the usual form
 //! (see `usual_key`), a record under the usual form points to it.
 
-use super::link::Head;
+use super::link::ChainHead;
 use crate::engine::counters::key_value::usual_key;
 use crate::engine::counters::table;
 use crate::engine::store::codec::codec;
@@ -45,7 +45,7 @@ pub(super) fn stored_key(view: &mut View, chain: &str, key: &[Part]) -> Ruling<V
     let usual = usual_key(key, locale);
     let pointer = stem(kind::CHAIN_KEY, chain, &usual, locale);
     view.want(&pointer);
-    let has_usual_chain = table::load::<Head>(view, &head_stem(&usual))?.is_some();
+    let has_usual_chain = table::load::<ChainHead>(view, &head_stem(&usual))?.is_some();
     Ok(match view.get::<FirstKey>(&pointer)? {
         _ if has_usual_chain => usual,
         Some(first) => first.0.clone(),

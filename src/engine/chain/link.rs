@@ -58,16 +58,16 @@ pub struct Draft(pub Document);
 /// The chain's head for one key: the `seq` of its first link and of its last. Stored under
 /// `["c", chain, ...folded key, 0]`.
 #[derive(Clone, Copy)]
-pub struct Head {
+pub struct ChainHead {
     pub first: i64,
     pub last: i64,
 }
 
-codec! { struct Head { first, last } }
+codec! { struct ChainHead { first, last } }
 
-impl Record for Head {}
+impl Record for ChainHead {}
 
-impl Head {
+impl ChainHead {
     pub const EMPTY: Self = Self { first: 1, last: 0 };
 }
 
@@ -126,7 +126,7 @@ impl Chain {
     /// requests the latest link, so that one round of reads fetches both.
     pub(super) fn want_head(&self, view: &mut View, key: &[Part]) {
         let head_key = table::counter_key(&self.stem(view, kind::CHAIN, key));
-        if let Ok(Some(head)) = view.get::<Head>(&head_key) {
+        if let Ok(Some(head)) = view.get::<ChainHead>(&head_key) {
             view.want(&self.link_key(view, key, head.last));
         }
     }
@@ -138,11 +138,11 @@ impl Chain {
         stored_key(view, &self.name, key)
     }
 
-    pub(super) fn load_head(&self, view: &mut View, key: &[Part]) -> Ruling<Head> {
+    pub(super) fn load_head(&self, view: &mut View, key: &[Part]) -> Ruling<ChainHead> {
         self.admit(view)?;
         let stem = self.stem(view, kind::CHAIN, key);
-        match table::load::<Head>(view, &stem)?.as_deref() {
-            None => Ok(Head::EMPTY),
+        match table::load::<ChainHead>(view, &stem)?.as_deref() {
+            None => Ok(ChainHead::EMPTY),
             Some(head) if is_safe(head.last) && (1..=head.last).contains(&head.first) => Ok(*head),
             Some(_) => Err(damaged(&stem).into()),
         }

@@ -4,7 +4,7 @@ use super::counter::ranges::Balance;
 use super::definition::{Series, When};
 use super::enqueue::Enqueue;
 use super::format::extras::ExtrasSource;
-use super::query::dates_seen::Stretch;
+use super::query::dates_seen::DatedStretch;
 use super::records::{Address, DocumentRecord, Found};
 use super::repeats::SameData;
 use crate::engine::chain::Composer;
@@ -86,7 +86,7 @@ impl Series {
         halt::check(view)?;
         let mut opened = self.open(view, &place)?;
         let mut gaps = Vec::new();
-        let before = Stretch::closed(&opened.counter);
+        let before = DatedStretch::closed(&opened.counter);
         let document = opened.draw(view, call, day, Intent::Write, &mut gaps)?;
         self.dates_seen
             .note_issue(view, &place, before, &opened.counter);

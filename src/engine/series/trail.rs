@@ -28,25 +28,25 @@ const STRETCHES_IN_LEG: usize = 24;
 
 /// Consecutive numbers of one counter, with both ends included.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Stretch {
+pub(crate) struct DocumentStretch {
     pub place: Place,
     pub from: i64,
     pub to: i64,
 }
 
-codec! { struct Stretch { place, from, to } }
+codec! { struct DocumentStretch { place, from, to } }
 
 /// A set of documents. The stretches are in order, and no two touch.
 #[derive(Clone, Default)]
-pub(crate) struct Stretches(pub Vec<Stretch>);
+pub(crate) struct DocumentSet(pub Vec<DocumentStretch>);
 
-codec! { struct Stretches { 0 } }
+codec! { struct DocumentSet { 0 } }
 
 /// Stored under `["nj", series, 0]` while it is open, and then under `["nj", series, number]`.
 #[derive(Clone)]
 pub(crate) struct Leg {
     number: i64,
-    pub touched: Stretches,
+    pub touched: DocumentSet,
 }
 
 codec! { struct Leg { number, touched } }
@@ -70,7 +70,7 @@ pub(crate) struct EventLegs {
     voided_in: Option<i64>,
 }
 
-impl Stretch {
+impl DocumentStretch {
     pub fn of(address: &Address) -> Self {
         Self {
             place: address.place.clone(),
@@ -89,8 +89,8 @@ pub(crate) fn is_before(one: (&Place, i64), other: (&Place, i64)) -> bool {
     (&one.0.key, &one.0.label, one.1) < (&other.0.key, &other.0.label, other.1)
 }
 
-impl Stretches {
-    pub fn add(&mut self, mut new: Stretch) {
+impl DocumentSet {
+    pub fn add(&mut self, mut new: DocumentStretch) {
         let list = &mut self.0;
         let index = list.partition_point(|known| known.is_before(&new.place, new.from - 1));
         while let Some(known) = list.get(index)
@@ -233,7 +233,7 @@ impl Series {
             return Ok(None);
         };
         let number = leg.number;
-        leg.touched.add(Stretch::of(address));
+        leg.touched.add(DocumentStretch::of(address));
         match leg.touched.0.len() < STRETCHES_IN_LEG {
             true => view.put(self.leg_key(0), leg),
             false => _ = self.end_leg(view, leg),
@@ -269,7 +269,7 @@ impl Series {
     }
 
     fn begin_leg(&self, view: &mut View, number: i64) -> i64 {
-        let touched = Stretches::default();
+        let touched = DocumentSet::default();
         view.put(self.leg_key(0), Leg { number, touched });
         number
     }

@@ -9,7 +9,7 @@ use crate::engine::counters::key_value::prefix;
 use crate::engine::series::definition::Series;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::Found;
-use crate::engine::series::trail::Stretches;
+use crate::engine::series::trail::DocumentSet;
 use crate::engine::store::kind;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Key, Part, Ruling, View};
@@ -42,7 +42,7 @@ pub(super) struct Tally {
     pub until: i64,
     pub source: Source,
     /// The documents that may have changed. Those before the stretch `next_stretch` have been read.
-    pub unread: Stretches,
+    pub unread: DocumentSet,
     pub next_stretch: usize,
     pub read_length: ReadLength,
     pub section: Section,
@@ -109,7 +109,7 @@ impl Tally {
             prunings: (!closers.has(closer)).then_some(closers.prunings),
             until: 0,
             source: Source::Documents,
-            unread: Stretches::default(),
+            unread: DocumentSet::default(),
             next_stretch: 0,
             read_length: ReadLength::FIRST,
             section: Section::default(),
@@ -122,7 +122,7 @@ impl Tally {
     /// it.
     pub fn aim_at_now(&mut self, view: &mut View) -> Ruling<()> {
         self.until = self.series.mark_point(view)?;
-        (self.unread, self.next_stretch) = (Stretches::default(), 0);
+        (self.unread, self.next_stretch) = (DocumentSet::default(), 0);
         self.source = match self.coverage.point {
             0 => Source::Counters(prefix(kind::SERIES, &self.series.name, &[])),
             point => Source::Trail(point),

@@ -4,7 +4,7 @@
 use crate::engine::counters::key_value::{prefix, without_lookalikes};
 use crate::engine::series::definition::Series;
 use crate::engine::series::records::Address;
-use crate::engine::series::trail::{EventLegs, Stretch};
+use crate::engine::series::trail::{DocumentStretch, EventLegs};
 use crate::engine::store::codec::codec;
 use crate::engine::store::kind;
 use crate::engine::store::locale::Locale;
@@ -26,7 +26,7 @@ codec! { struct Coverage { point, waiting } }
 /// Documents that a closing passed over, since their day lay after its `through`.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Waiting {
-    pub stretch: Stretch,
+    pub stretch: DocumentStretch,
     pub day: Day,
     /// The point up to which these documents are covered.
     point: i64,
@@ -83,7 +83,7 @@ impl Coverage {
                 last.stretch.to = address.number;
             }
             _ => {
-                let stretch = Stretch::of(address);
+                let stretch = DocumentStretch::of(address);
                 (self.waiting).insert(
                     index,
                     Waiting {

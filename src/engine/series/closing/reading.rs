@@ -11,7 +11,7 @@ use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
 use crate::engine::series::counter::state::Counter;
 use crate::engine::series::query::chunk::ReadLength;
 use crate::engine::series::records::{Address, DocumentRecord, Found, number_of};
-use crate::engine::series::trail::{EventLegs, Leg, Stretch, version_key};
+use crate::engine::series::trail::{DocumentStretch, EventLegs, Leg, version_key};
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
@@ -34,7 +34,7 @@ pub(super) enum Source {
 pub struct Portion {
     pub(super) tally: usize,
     pub(super) source: Option<Source>,
-    pub(super) stretches: Vec<Stretch>,
+    pub(super) stretches: Vec<DocumentStretch>,
     /// The stretch and the number to go on from, and the length of the next read.
     pub(super) reached: Option<(usize, i64, ReadLength)>,
     pub(super) changes: Vec<(Address, Change)>,
@@ -79,7 +79,7 @@ impl Tally {
         for hit in hits.iter() {
             if is_counter(&hit.key) {
                 let (place, last) = (Address::of(&hit.key)?.place, hit.read::<Counter>()?.last);
-                let stretch = last.map(|to| Stretch { place, from: 0, to });
+                let stretch = last.map(|to| DocumentStretch { place, from: 0, to });
                 portion.stretches.extend(stretch);
             } else if !hit.key.follows(previous) {
                 // Each counter is followed by a witness, a record that shows that the counter exists.
@@ -247,7 +247,7 @@ fn as_it_stood(
 }
 
 fn check_stretches(portion: &Portion, holder: &Key) -> Ruling<()> {
-    let is_sound = |stretch: &Stretch| is_safe(stretch.from) && is_safe(stretch.to);
+    let is_sound = |stretch: &DocumentStretch| is_safe(stretch.from) && is_safe(stretch.to);
     match portion.stretches.iter().all(is_sound) {
         true => Ok(()),
         false => Err(damaged(holder).into()),

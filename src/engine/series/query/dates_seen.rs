@@ -16,7 +16,7 @@ use crate::engine::time::calendar::Day;
 
 /// A run of numbers, ends included, with a bound on how far out of order their documents' dates are.
 #[derive(Clone, Copy)]
-pub(crate) struct Stretch {
+pub(crate) struct DatedStretch {
     pub from: i64,
     pub to: i64,
     pub latest: Option<Day>,
@@ -47,12 +47,12 @@ struct Seen {
 
 /// The counter as it stood before the issue that raised its lag the most.
 struct BeforeJump {
-    stretch: Stretch,
+    stretch: DatedStretch,
     jump_days: i32,
     is_committed: Rc<Cell<bool>>,
 }
 
-impl Stretch {
+impl DatedStretch {
     pub(crate) fn whole(counter: &Counter) -> Self {
         Self {
             from: counter.first,
@@ -77,7 +77,7 @@ impl DatesSeen {
         &self,
         view: &mut View,
         place: &Place,
-        before: Stretch,
+        before: DatedStretch,
         after: &Counter,
     ) {
         let jump_days = after.lag_days - before.lag_days;
@@ -107,14 +107,14 @@ impl DatesSeen {
     }
 
     /// The stretch around `number` whose lag is least.
-    pub(crate) fn stretch(&self, place: &Place, counter: &Counter, number: i64) -> Stretch {
+    pub(crate) fn stretch(&self, place: &Place, counter: &Counter, number: i64) -> DatedStretch {
         let all = self.0.borrow();
         let seen = all.iter().find(|seen| seen.place == *place);
         let kept = seen.and_then(|seen| seen.before_jump.as_ref());
         kept.filter(|kept| kept.is_committed.get() && counter.is_lag_known())
             .map(|kept| kept.stretch)
             .filter(|stretch| (stretch.from..=stretch.to).contains(&number))
-            .unwrap_or(Stretch::whole(counter))
+            .unwrap_or(DatedStretch::whole(counter))
     }
 
     pub(crate) fn band(&self, place: &Place, counter: &Counter, number: i64) -> Option<Band> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::dates_seen::{Band, Stretch};
+use super::dates_seen::{Band, DatedStretch};
 use super::list::Query;
 use super::pace::{FEW_HITS, few_like};
 use crate::engine::counters::key_value::prefix;
@@ -100,7 +100,7 @@ impl<'a> Window<'a> {
         let counter = series.open(view, &place)?.counter;
         let stem = key_stem.text(&place.label);
         let band = band_of(scan, hits, &stem, &counter);
-        if self.rules_out_rest(&Stretch::whole(&counter), day) {
+        if self.rules_out_rest(&DatedStretch::whole(&counter), day) {
             resume(scan, after(stem), false);
         } else {
             let stretch = series.dates_seen.stretch(&place, &counter, number);
@@ -119,7 +119,7 @@ impl<'a> Window<'a> {
         &self,
         view: &mut View,
         place: &Place,
-        stretch: &Stretch,
+        stretch: &DatedStretch,
         hit: &Hit,
         day: Day,
     ) -> Ruling<i64> {
@@ -188,7 +188,7 @@ impl<'a> Window<'a> {
     }
 
     /// Whether a document of this day proves that the scan will find nothing more in the stretch.
-    fn rules_out_rest(&self, stretch: &Stretch, day: Day) -> bool {
+    fn rules_out_rest(&self, stretch: &DatedStretch, day: Day) -> bool {
         stretch.latest < Some(self.first_day)
             || match self.reverse {
                 true => self.rules_out_lower(stretch, day),
@@ -197,12 +197,12 @@ impl<'a> Window<'a> {
     }
 
     /// Whether a document of this day proves that all lower numbers in the stretch are too early.
-    fn rules_out_lower(&self, stretch: &Stretch, day: Day) -> bool {
+    fn rules_out_lower(&self, stretch: &DatedStretch, day: Day) -> bool {
         self.first_day.since(day) > stretch.lag_days
     }
 
     /// Whether a document of this day proves that all higher numbers in the stretch are too late.
-    fn rules_out_higher(&self, stretch: &Stretch, day: Day) -> bool {
+    fn rules_out_higher(&self, stretch: &DatedStretch, day: Day) -> bool {
         day.since(self.last_day) > stretch.lag_days
     }
 
@@ -252,7 +252,7 @@ fn band_of(scan: &Scan, hits: &[Hit], stem: &Key, counter: &Counter) -> Option<B
     }
     Some(Band {
         from,
-        to: to.min(Stretch::closed(counter).to),
+        to: to.min(DatedStretch::closed(counter).to),
         earliest,
         latest,
         has_holes: from.saturating_add(count) <= to,
