@@ -54,6 +54,11 @@ async function measurePart(part, browserName, files, options) {
       browser,
       newTab: await newOrigin(),
       newOrigin,
+      save(name, text) {
+        const path = join(root, `target/bench-${name}-${browserName}.txt`);
+        writeFileSync(path, `${text}\n`);
+        return path;
+      },
       record: (label, value) => {
         if (part.name === "backup") console.log(`  ${label}: ${value.toFixed(1)}`);
         samples[label] = [...(samples[label] ?? []), value];
@@ -91,6 +96,7 @@ await main(async () => {
     ...(await import("./families.js")),
     ...(await import("./backup.js")),
     ...(await import("./closings.js")),
+    ...(await import("./survey.js")),
   };
   const unknown = positionals.find((name) => !(name in parts) && name !== "report");
   if (unknown)
@@ -101,6 +107,7 @@ await main(async () => {
   ensurePackages(join(here, "peers"));
   const files = {
     "/bench/": readFileSync(join(here, "page/index.html"), "utf8"),
+    "/bench/accept.json": "{}",
     "/bench/counterfoil.js": await bundle("./pkg/dist/index.js", root),
     "/bench/queue.js": await bundle("./pkg/dist/queue.js", root),
     "/bench/backup.js": await bundle("./pkg/dist/backup.js", root),

@@ -71,3 +71,5 @@ export function exposeWasmMemory() {
     return made;
   };
 }
+
+export const median = (samples) => samples.toSorted((a, b) => a - b)[samples.length >> 1];
