@@ -2,6 +2,8 @@
 //!
 //! Pruning walks the keys of documents rather than the counters, so an empty counter costs nothing.
 
+mod together;
+
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -17,7 +19,7 @@ use crate::engine::store::kind;
 use crate::engine::store::view::Hit;
 use crate::engine::sync::noting::{self, Delivery};
 use crate::engine::time::date::Date;
-use crate::engine::{Error, Key, Ruling, Scan, View, queue};
+use crate::engine::{Error, Key, Ruling, View, queue};
 
 pub struct Pruner {
     series: Rc<Series>,
@@ -38,7 +40,7 @@ enum Stage {
     Seeking(Key),
     /// Going on within a counter, past the keys that have just been deleted.
     Picking(Address),
-    Dropping(Picked),
+    Dropping(Vec<Picked>),
     Done,
 }
 
@@ -86,20 +88,15 @@ impl Pruner {
     }
 
     fn seek(&self, view: &mut View, lower: &Key) -> Ruling<PruneProgress> {
-        let first = view.scan(Scan {
-            lower: lower.clone(),
-            keys_only: true,
-            ..Scan::prefix(self.stem.clone(), 1)
-        });
+        let ahead = (self.read_length).look_ahead(lower.clone(), self.stem.clone().end());
+        let keys = view.scan(ahead.clone());
         // A bad date or definition is refused even where there is nothing to prune.
         self.series.stored_day_of(view, self.before)?;
         if *lower == self.stem && !self.is_date_confirmed {
             self.series.check_clock_for_pruning(view)?;
         }
-        match first?.first() {
-            Some(hit) => self.pick(view, &Address::of(&hit.key)?),
-            None => Ok(self.progress(Stage::Done)),
-        }
+        keys?;
+        self.pick_ahead(view, &ahead)
     }
 
     fn pick(&self, view: &mut View, Address { place, number }: &Address) -> Ruling<PruneProgress> {
@@ -136,12 +133,12 @@ impl Pruner {
         }
         let stage = match documents.is_empty() {
             true => self.stage_after(place, next),
-            false => Stage::Dropping(Picked {
+            false => Stage::Dropping(vec![Picked {
                 place: place.clone(),
                 revision: opened.counter.revision,
                 documents,
                 next,
-            }),
+            }]),
         };
         Ok(PruneProgress {
             stage,
@@ -282,7 +279,7 @@ impl Fold for Pruner {
         match &self.stage {
             Stage::Seeking(lower) => self.seek(view, lower),
             Stage::Picking(from) => self.pick(view, from),
-            Stage::Dropping(picked) => self.drop_picked(view, picked),
+            Stage::Dropping(picks) => self.drop_all(view, picks),
             Stage::Done => Ok(self.progress(Stage::Done)),
         }
     }

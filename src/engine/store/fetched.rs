@@ -71,6 +71,21 @@ impl Fetched {
         self.scans.push((scan, hits.into()));
     }
 
+    /// What a scan finds, if it has been made, or if it lies within one that reached its own end.
+    pub(super) fn hits_of(&self, scan: &Scan) -> Option<Rc<[Hit]>> {
+        if let Some((_, hits)) = self.scans.iter().find(|(done, _)| done == scan) {
+            return Some(hits.clone());
+        }
+        let (_, hits) = self.scans.iter().find(|(done, hits)| {
+            hits.len() < done.limit
+                && (done.reverse, done.keys_only) == (scan.reverse, scan.keys_only)
+                && done.covers(&scan.lower)
+                && done.covers(&scan.upper)
+        })?;
+        let within = hits.iter().filter(|hit| scan.covers(&hit.key));
+        Some(within.take(scan.limit).cloned().collect())
+    }
+
     /// The record as it stands, or `None` if that is not known yet.
     pub(super) fn get(&self, key: &Key) -> Option<Option<Rc<Envelope>>> {
         match &self.head {

@@ -213,8 +213,8 @@ impl<'a> View<'a> {
         {
             return Ok(Vec::new().into());
         }
-        if let Some((_, hits)) = self.fetched.scans.iter().find(|(done, _)| *done == scan) {
-            return Ok(hits.clone());
+        if let Some(hits) = self.fetched.hits_of(&scan) {
+            return Ok(hits);
         }
         if !self.wants.scans.contains(&scan) {
             self.wants.scans.push(scan);
@@ -401,6 +401,11 @@ impl<'a> View<'a> {
         }
         known
     }
+}
+
+/// Runs every one of several rulings before a miss stops the rule, so that one round serves them all.
+pub(crate) fn try_all<T>(rulings: impl IntoIterator<Item = Ruling<T>>) -> Ruling<Vec<T>> {
+    Vec::from_iter(rulings).into_iter().collect()
 }
 
 impl Wants {

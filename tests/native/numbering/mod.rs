@@ -19,6 +19,7 @@ mod import_tasks;
 mod large_data;
 mod list;
 mod locating;
+mod many_counters;
 mod periods;
 mod ranges;
 mod sale_cost;

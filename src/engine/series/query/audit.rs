@@ -10,7 +10,9 @@ use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::{DocumentRecord, number_of};
 use crate::engine::series::seals::Reopening;
 use crate::engine::store::fold::{Fold, Need};
+use crate::engine::store::kind;
 use crate::engine::store::record::{damaged, unless_damaged};
+use crate::engine::store::view::try_all;
 use crate::engine::{Ruling, View};
 
 /// The most counters in one chunk. Each costs a round of reading, during which other tabs cannot
@@ -104,7 +106,19 @@ impl Fold for Auditor {
         // next.
         let (mut reader, mut chunks) = (ChunkReader::new(self.read_length), Vec::new());
         let mut resumed = self.resumed.as_ref();
-        for place in &places {
+        // The index of the first counter that has not been fetched along with others.
+        let mut unfetched = usize::from(resumed.is_some());
+        for (index, place) in places.iter().enumerate() {
+            if let rest @ [_, .., last] = &places[index..]
+                && index == unfetched
+            {
+                let stem = |place| series.stem(kind::DOCUMENT, place);
+                let ahead = reader.read_length.look_ahead(stem(place), stem(last).end());
+                // Looking ahead ends at the first long counter, except that the audit's first read is
+                // too short to tell.
+                unfetched +=
+                    (series.read_short_counters(view, &ahead, rest)?).max(usize::from(index == 0));
+            }
             let opened = series.open(view, place)?;
             let from = resumed.map_or(opened.counter.first, |resumed| resumed.next);
             let chunk = reader.read(view, series, place, from, |_| false)?;
@@ -113,15 +127,10 @@ impl Fold for Auditor {
                 break;
             }
         }
-        // Every counter is tried before a miss stops the rule, so that one round serves them all.
         let checked = chunks
             .into_iter()
             .map(|(opened, chunk, resumed)| check(view, opened, &chunk, resumed));
-        let checked: Vec<Ruling<Checked>> = checked.collect();
-        Ok((
-            checked.into_iter().collect::<Ruling<_>>()?,
-            reader.read_length,
-        ))
+        Ok((try_all(checked)?, reader.read_length))
     }
 
     fn absorb(&mut self, (checked, read_length): Self::Chunk) {

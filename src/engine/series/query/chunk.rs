@@ -6,14 +6,15 @@
 use crate::engine::limits::{CHUNK_BYTES, CHUNK_ITEMS, READ_ITEMS};
 use crate::engine::series::definition::{Place, Series};
 use crate::engine::series::records::number_of;
-use crate::engine::store::view::Hit;
-use crate::engine::{Ruling, View};
+use crate::engine::store::kind;
+use crate::engine::store::view::{Hit, try_all};
+use crate::engine::{Key, Ruling, Scan, View};
 
 /// How many times longer a read may be than the one before it.
 const GROWTH: usize = 8;
 
 /// How many documents the next read asks for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ReadLength(usize);
 
 /// Reads the documents of one transaction, from one counter or several, until it has had enough.
@@ -40,6 +41,46 @@ impl ReadLength {
     pub fn after(self, largest_bytes: usize) -> Self {
         let fitting = CHUNK_BYTES / largest_bytes.max(1);
         Self(fitting.min(self.0 * GROWTH).clamp(1, READ_ITEMS))
+    }
+
+    /// A scan of the keys that a read of this length would cover, and of the one after them.
+    pub(crate) fn look_ahead(self, lower: Key, upper: Key) -> Scan {
+        Scan {
+            upper,
+            keys_only: true,
+            ..Scan::prefix(lower, self.0 + 1)
+        }
+    }
+}
+
+impl Series {
+    /// Fetches at once the documents and voids of the leading `places` that lie whole within the look
+    /// `ahead`, so that reading each of them costs no request. Gives how many they are, or 0 if they are
+    /// not several.
+    pub(crate) fn read_short_counters(
+        &self,
+        view: &mut View,
+        ahead: &Scan,
+        places: &[Place],
+    ) -> Ruling<usize> {
+        let keys = view.scan(ahead.clone())?;
+        let beyond = keys.get(ahead.limit - 1);
+        let count = places.partition_point(|place| {
+            beyond.is_none_or(|hit| self.stem(kind::DOCUMENT, place).end() < hit.key)
+        });
+        let short @ [first, .., last] = &places[..count] else {
+            return Ok(0);
+        };
+        short
+            .iter()
+            .for_each(|place| self.want_counter(view, place));
+        try_all([kind::DOCUMENT, kind::VOID].map(|kind| {
+            view.scan(Scan {
+                upper: self.stem(kind, last).end(),
+                ..Scan::prefix(self.stem(kind, first), ahead.limit)
+            })
+        }))?;
+        Ok(count)
     }
 }
 

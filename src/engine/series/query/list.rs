@@ -14,6 +14,7 @@ use crate::engine::series::records::{Address, Found};
 use crate::engine::store::fold::{Fold, Need};
 use crate::engine::store::kind;
 use crate::engine::store::record::unless_damaged;
+use crate::engine::store::view::Hit;
 use crate::engine::time::date::Date;
 use crate::engine::{Code, Error, Part, Ruling, Scan, View};
 
@@ -166,15 +167,15 @@ impl Fold for Listing {
             return Ok(ListChunk::default());
         };
         let wanted = (self.query.limit + 1).saturating_sub(self.readable_count);
-        let most = self.pace.map_or(CHUNK_ITEMS, |pace| pace.most);
+        let (most, run) = (self.pace).map_or((CHUNK_ITEMS, 0), |pace| (pace.most, pace.run));
         // The first scan asks for just enough to fill the page. A later scan asks for a few more,
-        // since the filter may drop some of its hits.
+        // since the filter may drop some of its hits, and for more still as the run grows long.
         match scan.limit {
             0 if device::left_out(&self.query.filter.key).is_some() => {
                 return self.start_each_device(view);
             }
             0 => scan = self.start(view, wanted.clamp(1, most))?,
-            _ => scan.limit = wanted.max(FEW_HITS).min(most),
+            _ => scan.limit = wanted.max(FEW_HITS).max(run).min(most),
         }
         let hits = view.scan(scan.clone())?;
         let has_more = hits.len() == scan.limit;
@@ -182,7 +183,8 @@ impl Fold for Listing {
         if let Some(last) = hits.last().filter(|_| has_more) {
             band = window.skip(view, &mut scan, &hits)?;
             let has_skipped = last.key != scan.lower && last.key != scan.upper;
-            pace = self.pace.map(|pace| pace.after(view, &hits, has_skipped));
+            let do_skips_pay = has_skipped && !holds_whole_key(&hits);
+            pace = self.pace.map(|pace| pace.after(view, &hits, do_skips_pay));
         }
         let mut held = Vec::new();
         for hit in hits.iter() {
@@ -225,6 +227,15 @@ impl Fold for Listing {
             self.series.dates_seen.note_band(&place, band);
         }
     }
+}
+
+/// Whether the hits span three keys. Keys that are shorter than a read leave little to skip, so it is
+/// cheaper to read through them in long reads.
+fn holds_whole_key(hits: &[Hit]) -> bool {
+    let addresses = hits.iter().filter_map(|hit| Address::of(&hit.key).ok());
+    let mut keys: Vec<_> = addresses.map(|address| address.place.key).collect();
+    keys.dedup();
+    keys.len() > 2
 }
 
 fn first_scan(

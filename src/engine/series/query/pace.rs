@@ -19,7 +19,7 @@ pub(super) struct Pace {
     /// The most documents that the next read may ask for.
     pub most: usize,
     /// Documents read one after another since the scan last skipped any.
-    run: usize,
+    pub run: usize,
 }
 
 impl Pace {
