@@ -67,8 +67,10 @@ impl DeferredRead {
         let mut reads: Vec<Self> = Vec::new();
         for deferred in records {
             let mut open_runs = reads.iter_mut().rev().take(OPEN_RUNS);
-            match open_runs.find(|read| deferred.key().follows(read.last())) {
-                Some(read) => read.0.push(deferred),
+            let key = deferred.key();
+            match open_runs.find(|read| key.follows(read.last()) || read.first().follows(key)) {
+                Some(read) if key.follows(read.last()) => read.0.push(deferred),
+                Some(read) => read.0.insert(0, deferred),
                 None => reads.push(Self(vec![deferred])),
             }
         }

@@ -198,3 +198,19 @@ fn many_jobs_scattered_over_a_backlog_are_moved_in_a_few_read_rounds() {
         expect_few_rounds("recovering", &|jobs| jobs.recover(1, Departure::Died));
     }
 }
+
+#[test]
+fn a_page_of_jobs_costs_the_same_in_reverse() {
+    let mut jobs = Jobs::of(&vec![plain(); 100]);
+    let costs = [false, true].map(|reverse| {
+        let listing = Listing {
+            reverse,
+            limit: 100,
+            ..Listing::default()
+        };
+        let rule = jobs.rule(move |view, spec| list(view, spec, &listing));
+        assert!(jobs.store.run_cohort(&[rule]).unwrap()[0].is_ok());
+        cost(&jobs)
+    });
+    assert_eq!(costs[0], costs[1]);
+}
