@@ -15,7 +15,7 @@ const contenders = {
 
 async function openInPage() {
   globalThis.measure = await import("/tests/bench/page/measure.js");
-  measure.exposeWasmMemory();
+  (await import("/support/memory.js")).watchMemory();
   globalThis.copying = await import("/tests/bench/page/copying.js");
   globalThis.shop = await (await import("/tests/bench/page/contenders.js")).counterfoil("shop");
 }
@@ -48,7 +48,7 @@ async function peakMegabytes({ browser }, tab, work) {
   await tab.run((work, samples) => copying.startWithStops(copying[work], samples), work, MEMORY_SAMPLES);
   let peak = 0;
   while (await tab.run(() => copying.nextStop())) {
-    let bytes = await tab.run(() => wasmMemory.buffer.byteLength);
+    let bytes = await tab.run(() => memory.buffer.byteLength);
     if (browser.name === "chromium") {
       const devtools = await tab.devtools();
       await devtools.send("HeapProfiler.collectGarbage");

@@ -10,7 +10,7 @@ export async function wakeUp({ newTab, rounds, record }) {
   });
   for (let round = 0; round < rounds; round++) {
     const { wakeMs, commitMs } = await adder.run(async () => {
-      const { eventOf, msOf, untilClock, value } = await import("/tests/bench/page/measure.js");
+      const { eventOf, median, msOf, untilClock, value } = await import("/tests/bench/page/measure.js");
       const { counterfoil, raw } = await import("/tests/bench/page/contenders.js");
       const [ours, floor] = [await counterfoil("wake-up"), await raw("floor")];
       const channel = new BroadcastChannel("started");
@@ -23,7 +23,6 @@ export async function wakeUp({ newTab, rounds, record }) {
         commits.push(await msOf(floor.next));
       }
       await Promise.all([ours.close(), floor.close()]);
-      const median = (samples) => samples.sort((a, b) => a - b)[20];
       return { wakeMs: median(wakes), commitMs: median(commits) };
     });
     record("wake-up ms", wakeMs);
@@ -32,10 +31,9 @@ export async function wakeUp({ newTab, rounds, record }) {
 }
 
 /** The holder has a claim and a bare Web Lock. The other tab notes when it gets each. */
-export async function handover({ browser, newTab, rounds, record }) {
+async function handOver(ending, { browser, newTab, rounds, record }) {
   browser.killsTabs = true;
   const heir = await newTab();
-  for (const ending of ["close", "crash"]) {
     for (let round = 0; round < rounds; round++) {
       const [holder, name] = [await newTab(), crypto.randomUUID()];
       await holder.run(async (name) => {
@@ -60,8 +58,10 @@ export async function handover({ browser, newTab, rounds, record }) {
       record(`${ending} job ms`, jobMs - startMs);
       await holder.close();
     }
-  }
 }
+
+export const crash = (bench) => handOver("crash", bench);
+export const close = (bench) => handOver("close", bench);
 
 /** Each runs in the page, from before the first import. */
 const firstThings = {
@@ -82,21 +82,24 @@ const firstThings = {
 };
 
 /** In a new tab of a new origin, where the store is created, and then in a second tab, which finds it. */
-export async function coldStart({ browser, newOrigin, rounds, record, only }) {
-  // Only Chromium can slow its CPU.
-  const slowdowns = browser.name === "chromium" ? [1, 4] : [1];
+async function startCold({ newOrigin, rounds, record }, things, slowdowns) {
   for (let round = 0; round < rounds; round++) {
     for (const slowdown of slowdowns) {
-      for (const [thing, reach] of Object.entries(firstThings)) {
-        if (!only.test(`${thing} ${slowdown}x`)) continue;
+      for (const thing of things) {
         const newTab = await newOrigin();
         for (const visit of ["first", "later"]) {
-          record(`${visit} ${slowdown}x ${thing}`, await msUntil(reach, await newTab(), slowdown));
+          record(`${visit} ${slowdown}x ${thing}`, await msUntil(firstThings[thing], await newTab(), slowdown));
         }
       }
     }
   }
 }
+
+export const coldStart = (bench) => startCold(bench, ["number dexie", "number"], [1]);
+
+/** Only Chromium can slow its CPU. */
+export const moreColdStarts = (bench) =>
+  startCold(bench, Object.keys(firstThings), bench.browser.name === "chromium" ? [1, 4] : [1]);
 
 async function msUntil(reach, tab, slowdown) {
   await tab.run(async () => {

@@ -1,6 +1,7 @@
 // npm run bench [-- [part...] [--rounds N] [--only REGEX] [--write]]
 //
-// BROWSERS narrows the browsers. --write puts the figures into docs/performance.md and its chart.
+// With no part it measures the rows of docs/performance.md. The part "report" measures nothing, and shows the
+// results so far. --write puts them into that page, its chart and the README. BROWSERS picks other browsers.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,15 +19,19 @@ const isolated = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
+/** Each function that one of these exports is a part. */
+const MODULES = ["throughput", "latency", "disk", "head-office", "backup", "survey"];
+const PAGE_PARTS = ["calls", "crash", "coldStart", "disk", "headOffice"];
 
 // In UTC, Counterfoil would skip the time-zone lookups that most of its users pay for.
 process.env.TZ = "Europe/Berlin";
+process.env.BROWSERS ||= "chromium,firefox";
 
-async function bundle(module, resolveDir) {
+/** An entry as an app's bundler would ship it. */
+async function bundle(entry) {
   const { build } = await import("esbuild");
   const { outputFiles } = await build({
-    stdin: { contents: `export * from "${module}";`, resolveDir },
-    define: { "process.env.NODE_ENV": '"production"' },
+    entryPoints: [join(root, "pkg/dist", entry)],
     bundle: true,
     minify: true,
     format: "esm",
@@ -39,11 +44,11 @@ async function measurePart(part, browserName, files, options) {
   const { Browser } = await import("../support/browser.js");
   const { startServer } = await import("../support/server.js");
   const [browser, servers, samples] = [new Browser(browserName), [], {}];
-  /** Gives the way to open a tab there. */
-  async function newOrigin() {
+  /** Starts an origin, with these routes beside the page's files. Gives the way to open a tab there. */
+  async function newOrigin(routes) {
     const server = await startServer();
     servers.push(server);
-    for (const [path, text] of Object.entries(files)) server.route(path, text, isolated);
+    for (const [path, answer] of Object.entries({ ...files, ...routes })) server.route(path, answer, isolated);
     // A worker of an isolated page must be isolated too.
     server.mount("/tests/bench/", here, isolated);
     return () => browser.newTab(`${server.origin}/bench/`);
@@ -54,13 +59,7 @@ async function measurePart(part, browserName, files, options) {
       browser,
       newTab: await newOrigin(),
       newOrigin,
-      save(name, text) {
-        const path = join(root, `target/bench-${name}-${browserName}.txt`);
-        writeFileSync(path, `${text}\n`);
-        return path;
-      },
       record: (label, value) => {
-        if (part.name === "backup") console.log(`  ${label}: ${value.toFixed(1)}`);
         samples[label] = [...(samples[label] ?? []), value];
       },
     });
@@ -83,51 +82,39 @@ await main(async () => {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      rounds: { type: "string", default: "9" },
+      rounds: { type: "string", default: "7" },
       only: { type: "string", default: "" },
       write: { type: "boolean" },
     },
   });
-  const parts = {
-    ...(await import("./throughput.js")),
-    ...(await import("./latency.js")),
-    ...(await import("./scale.js")),
-    ...(await import("./ledger.js")),
-    ...(await import("./families.js")),
-    ...(await import("./backup.js")),
-    ...(await import("./closings.js")),
-    ...(await import("./survey.js")),
-  };
-  const unknown = positionals.find((name) => !(name in parts) && name !== "report");
+  await buildPackage();
+  const parts = Object.assign({}, ...(await Promise.all(MODULES.map((name) => import(`./${name}.js`)))));
+  const chosen = positionals.length > 0 ? positionals.filter((name) => name !== "report") : PAGE_PARTS;
+  const unknown = chosen.find((name) => !(name in parts));
   if (unknown)
     throw new SetupError(`No part is named ${unknown}. The parts: ${Object.keys(parts).join(", ")}, report.`);
 
-  await buildPackage();
   await ensureBrowsers();
   ensurePackages(join(here, "peers"));
+  mkdirSync(join(root, "target"), { recursive: true });
   const files = {
     "/bench/": readFileSync(join(here, "page/index.html"), "utf8"),
-    "/bench/accept.json": "{}",
-    "/bench/counterfoil.js": await bundle("./pkg/dist/index.js", root),
-    "/bench/queue.js": await bundle("./pkg/dist/queue.js", root),
-    "/bench/backup.js": await bundle("./pkg/dist/backup.js", root),
-    "/bench/workbox.js": await bundle("workbox-background-sync", join(here, "peers")),
+    "/bench/counterfoil.js": await bundle("index.js"),
+    "/bench/queue.js": await bundle("queue.js"),
   };
-  const { summary, table, writeDocs } = await import("./report.js");
+  const { everyRow, summary, writeDocs } = await import("./report.js");
   const options = { rounds: Number(values.rounds), only: new RegExp(values.only) };
-  const results = readResults();
+  // A run of the whole page starts afresh, so that no figure of older code is left in it.
+  const results = positionals.length > 0 ? readResults() : {};
   for (const browser of selectedBrowsers()) {
-    for (const [name, part] of Object.entries(parts)) {
-      if (positionals.length > 0 && !positionals.includes(name)) continue;
+    for (const name of chosen) {
       progress(`${name} in ${browser}`);
-      const { version, samples } = await measurePart(part, browser, files, options);
-      for (const [label, measured] of Object.entries(samples))
-        console.log(`  ${label}: ${summary(measured)}`);
+      const { version, samples } = await measurePart(parts[name], browser, files, options);
+      for (const [label, measured] of Object.entries(samples)) console.log(`  ${label}: ${summary(measured)}`);
       results[browser] = { version, samples: { ...results[browser]?.samples, ...samples } };
-      mkdirSync(join(root, "target"), { recursive: true });
       writeFileSync(resultsPath, JSON.stringify(results));
     }
   }
-  if (positionals.length === 0 || positionals.includes("report")) console.log(table(results));
-  if (values.write) writeDocs(results);
+  if (positionals.length === 0 || positionals.includes("report")) console.log(everyRow(results));
+  if (values.write) await writeDocs(results);
 });

@@ -1,8 +1,13 @@
 // Every public call on a small store and on a large one, with the worst first.
 //
-// A call is bad if it costs more on the large store though its job is the same, or if it is far slower than
-// the others of its family. `--only` picks among labels such as "customers, slim: queue.add".
+// A call is bad if it costs more on the large store though its job is the same, if it holds the main thread for
+// long, or if it is far slower than the others of its family.
+// `--only` picks among labels such as "customers, slim: queue.add".
 
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { root } from "../../scripts/tools/system.js";
+import { withOffice } from "./office.js";
 import { median } from "./page/measure.js";
 
 /** A store usually holds a few thousand documents and jobs. */
@@ -10,6 +15,7 @@ const SIZES = [200, Number(process.env.SURVEY_SIZE ?? 20_000)];
 const STOCKED_AT_ONCE = 1_000;
 const ONLOOKERS = 5;
 const LISTED = 30;
+const LONG_TASK_MS = 50;
 
 const isBrief = ({ family }) => family === "read" || family === "write";
 
@@ -21,6 +27,7 @@ const variants = {
   ],
   customers: [{ name: "queue", entry: "counterfoil/queue", takes: ({ area }) => area === "queue" }],
   photos: [],
+  connected: [],
 };
 
 async function surveyTab(newTab, shape) {
@@ -83,6 +90,7 @@ function judge({ small, large, neighbours }, rows) {
     "time grows": growth("ms", 1),
     "requests grow": growth("requests", 3),
     "records grow": growth("records", 30),
+    "pauses the page": large.pauseMs / LONG_TASK_MS,
     "slower than its family": large.ms / usualMs,
   };
   const [why, factor] = Object.entries(factors).sort(([, a], [, b]) => b - a)[0];
@@ -91,7 +99,10 @@ function judge({ small, large, neighbours }, rows) {
 
 export async function survey(bench) {
   const rows = [];
-  for (const shape of Object.keys(variants)) rows.push(...(await surveyShape(bench, shape)));
+  await withOffice(async ({ routes }) => {
+    const newTab = await bench.newOrigin(routes);
+    for (const shape of Object.keys(variants)) rows.push(...(await surveyShape({ ...bench, newTab }, shape)));
+  });
   const worstFirst = rows.map((row) => ({ ...row, ...judge(row, rows) })).sort((a, b) => b.factor - a.factor);
   const lines = worstFirst.map(({ label, why, factor, small, large }) => {
     const both = (cost, digits) => `${small[cost].toFixed(digits)} → ${large[cost].toFixed(digits)}`;
@@ -99,5 +110,9 @@ export async function survey(bench) {
     return `${factor.toFixed(1).padStart(7)}× ${why.padEnd(22)} ${label}: ${costs}`;
   });
   console.log(lines.slice(0, LISTED).join("\n"));
-  console.log(`All ${lines.length} rows are in ${bench.save("survey", lines.join("\n"))}`);
+  const path = join(root, `target/survey-${bench.browser.name}.txt`);
+  writeFileSync(path, `${lines.join("
+")}
+`);
+  console.log(`All ${lines.length} rows are in ${path}`);
 }

@@ -2,53 +2,47 @@
 // ratio compares two runs made seconds apart.
 
 const forMs = 400;
-const calls = (contender, call, callers, options) => ({ contender, call, callers, options });
+const loops = (contender, call, callers, options) => ({ contender, call, callers, options });
 const rested = (contender) => ({ contender, call: "sell", restMs: 110, options: { counters: 10 } });
 const drain = (contender, callers, count, options) => ({ contender, call: "drain", callers, count, options });
 
-const entries = {
-  "next 1 raw": calls("raw", "next", 1),
-  "next 1": calls("counterfoil", "next", 1),
-  "next 64": calls("counterfoil", "next", 64),
-  "next cached": calls("counterfoil", "next", 1, { cache: 1000 }),
-  "issue 1 dexie": calls("dexie", "issue", 1),
-  "issue 1": calls("counterfoil", "issue", 1),
-  "issue 1 floor": calls("bareRequests", "sell", 1, { reads: 1, writes: 2 }),
-  "issue 64 dexie": calls("dexie", "issue", 64),
-  "issue 64": calls("counterfoil", "issue", 64),
-  "issue 64 ref": calls("counterfoil", "issue", 64, { withRef: true }),
+const pageEntries = {
+  "sale 1 dexie": loops("dexieShop", "sell", 1),
+  "sale 1": loops("counterfoilShop", "sell", 1),
+  "sale 1 sqlite": loops("sqliteShop", "sell", 1),
+  "sale 64 dexie": loops("dexieShop", "sell", 64),
+  "sale 64": loops("counterfoilShop", "sell", 64),
+  "chained 1 dexie": loops("dexieShop", "sell", 1, { withChain: true }),
+  "chained 1": loops("counterfoilShop", "sell", 1, { withChain: true }),
+  "next 1 raw": loops("raw", "next", 1),
+  "next 1": loops("counterfoil", "next", 1),
   "drain 1 dexie": drain("dexie", 1, 300),
   "drain 1": drain("counterfoil", 1, 600),
-  "drain 1 workbox": drain("workbox", 1, 200),
   "drain 16 dexie": drain("dexie", 16, 300),
   "drain 16": drain("counterfoil", 16, 5000),
-  "drain 16 groups": drain("counterfoil", 16, 2000, { withGroups: true }),
+  "steps dexie": drain("dexieShop", 1, 100),
+  steps: drain("counterfoilShop", 1, 100, { withSteps: true }),
 };
 
-const saleEntries = {
-  "sale 1 dexie": calls("dexieShop", "sell", 1),
-  "sale 1": calls("counterfoilShop", "sell", 1),
-  "sale 1 floor": calls("bareRequests", "sell", 1, { reads: 2, writes: 3 }),
-  "sale 1 sqlite": calls("sqliteShop", "sell", 1),
+const furtherEntries = {
+  "sale 64 sqlite": loops("sqliteShop", "sell", 64),
+  "sale 64 sqlite grouped": loops("sqliteShop", "sell", 64, { isGrouped: true }),
   "rested dexie": rested("dexieShop"),
   rested: rested("counterfoilShop"),
-  "sale 64 dexie": calls("dexieShop", "sell", 64),
-  "sale 64": calls("counterfoilShop", "sell", 64),
-  "sale 64 floor": calls("bareRequests", "sell", 1, { reads: 65, writes: 129 }),
-  "sale 64 sqlite": calls("sqliteShop", "sell", 64),
-  "sale 64 sqlite grouped": calls("sqliteShop", "sell", 64, { isGrouped: true }),
-  "sale done dexie": calls("dexieShop", "sellUntilDone", 1),
-  "sale done": calls("counterfoilShop", "sellUntilDone", 1, { withWorker: true }),
-  "chained 1 dexie": calls("dexieShop", "sell", 1, { withChain: true }),
-  "chained 1": calls("counterfoilShop", "sell", 1, { withChain: true }),
-  "chained 64 dexie": calls("dexieShop", "sell", 64, { withChain: true }),
-  "chained 64": calls("counterfoilShop", "sell", 64, { withChain: true }),
-  "chained 1 default": calls("counterfoilShop", "sell", 1, { withChain: true, withDefaultLink: true }),
-  "chained 64 default": calls("counterfoilShop", "sell", 64, { withChain: true, withDefaultLink: true }),
+  "sale done dexie": loops("dexieShop", "sellUntilDone", 1),
+  "sale done": loops("counterfoilShop", "sellUntilDone", 1, { withWorker: true }),
+  "chained 64 dexie": loops("dexieShop", "sell", 64, { withChain: true }),
+  "chained 64": loops("counterfoilShop", "sell", 64, { withChain: true }),
+  "chained 64 own link": loops("counterfoilShop", "sell", 64, { withChain: true, withOwnLink: true }),
+  "issue 1 dexie": loops("dexie", "issue", 1),
+  "issue 1": loops("counterfoil", "issue", 1),
+  "issue 64 dexie": loops("dexie", "issue", 64),
+  "issue 64": loops("counterfoil", "issue", 64),
+  "next 64": loops("counterfoil", "next", 64),
+  "next cached": loops("counterfoil", "next", 1, { cache: 1000 }),
+  "drain 16 groups": drain("counterfoil", 16, 2000, { withGroups: true }),
   "batches dexie": drain("dexie", 1, 100),
   batches: drain("counterfoilShop", 1, 3000),
-  "steps dexie": drain("dexieShop", 1, 50),
-  steps: drain("counterfoilShop", 1, 50, { withSteps: true }),
 };
 
 async function runInPage({ contender, call, callers, count, restMs, options }, name, forMs, startAtMs) {
@@ -92,12 +86,13 @@ async function inRounds(tab, { browser, rounds, record, only }, table) {
   }
 }
 
-export async function sales(bench) {
-  await inRounds(await bench.newTab(), bench, saleEntries);
+export async function calls(bench) {
+  await inRounds(await bench.newTab(), bench, pageEntries);
 }
 
-export async function oneTab(bench) {
-  await inRounds(await bench.newTab(), bench, entries);
+/** Includes the page's entries, since a ratio needs both of its sides in the same rounds. */
+export async function moreCalls(bench) {
+  await inRounds(await bench.newTab(), bench, { ...pageEntries, ...furtherEntries });
 }
 
 export async function fourTabs({ newTab, rounds, record }) {
@@ -117,13 +112,13 @@ export async function fourTabs({ newTab, rounds, record }) {
           call === "drain" ? 400 : 0,
         );
         const startAtMs = Date.now() + 500;
-        const entry = calls(contender, call, 1);
+        const entry = loops(contender, call, 1);
         const shares = await Promise.all(tabs.map((tab) => tab.run(runInPage, entry, name, 1000, startAtMs)));
         const done = shares.reduce((sum, share) => sum + share.done, 0);
         if (round === 0) continue;
         const label = `${call} 4 tabs${contender === "dexie" ? " dexie" : ""}`;
         record(label, perSecond({ done, ms: Math.max(...shares.map((share) => share.ms)) }));
-        record(`${label} least share`, Math.min(...shares.map((share) => share.done)) / done);
+        record(`${label} least share`, (100 * Math.min(...shares.map((share) => share.done))) / done);
       }
     }
   }

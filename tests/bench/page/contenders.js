@@ -3,20 +3,18 @@
 
 import { eventOf, jobs, times, value } from "./measure.js";
 
-export { bareRequests, counterfoilShop, dexieShop } from "./shops.js";
+export { counterfoilShop, dexieShop } from "./shops.js";
 export { sqliteShop } from "./sqlite.js";
 
-export async function counterfoil(name, { cache, withRef, withGroups } = {}) {
+export async function counterfoil(name, { cache, withGroups } = {}) {
   const db = await (await import("counterfoil")).open(name);
   const sequence = db.sequence("ids", { by: ["type"], cache });
   const series = db.series("invoices", { by: ["type"], period: "year", format: "INV-{YYYY}-{type}-{n:5}" });
   const queue = db.queue("outbox");
   return {
-    name,
     queue,
-    series,
     next: () => sequence.next({ type: "A" }),
-    issue: () => series.issue({ type: "A" }, { data: value(), ref: withRef && crypto.randomUUID() }),
+    issue: () => series.issue({ type: "A" }, { data: value() }),
     fill: (count) => queue.addMany(jobs(count, (index) => (withGroups ? { group: `g${index % 100}` } : {}))),
     drain: async (concurrency) =>
       (await queue.drain((job) => (withGroups ? { sent: job.id } : undefined), { concurrency })).done,
@@ -73,19 +71,6 @@ export async function raw(name) {
         tx.oncomplete = resolve;
       }),
     close: () => request.result.close(),
-  };
-}
-
-/** Deletes a job before it is handled, and does not ask for strict durability. */
-export async function workbox(name) {
-  const { QueueStore } = await import("workbox");
-  const store = new QueueStore(name);
-  return {
-    async fill(count) {
-      for (const { payload } of jobs(count)) await store.pushEntry({ requestData: payload, timestamp: 0 });
-    },
-    drain: (concurrency) => drainWith(concurrency, () => store.shiftEntry()),
-    close() {},
   };
 }
 

@@ -2,8 +2,8 @@
 // Each way of copying may give a function that cleans up after it, which is not timed.
 
 import { destroy, open } from "counterfoil";
+import * as backup from "counterfoil/backup";
 import { Dexie } from "dexie";
-import * as backup from "/bench/backup.js";
 import { exportDB, importInto } from "/node_modules/dexie-export-import/dist/dexie-export-import.mjs";
 import { uniqueName, watchPauses } from "./measure.js";
 

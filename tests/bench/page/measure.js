@@ -32,7 +32,7 @@ export async function restedRateOf(call, { count, restMs }) {
     await untilClock(Date.now() + restMs);
     times.push(await msOf(call));
   }
-  return 1000 / times.sort((a, b) => a - b)[count >> 1];
+  return 1000 / median(times);
 }
 
 export async function msOf(task) {
@@ -59,16 +59,6 @@ export function watchPauses() {
     turn();
     clearInterval(timer);
     return longest;
-  };
-}
-
-/** Leaves the memory of the next wasm to start in the global `wasmMemory`. */
-export function exposeWasmMemory() {
-  const instantiate = WebAssembly.instantiate;
-  WebAssembly.instantiate = async (...args) => {
-    const made = await instantiate(...args);
-    globalThis.wasmMemory = (made.instance ?? made).exports.memory;
-    return made;
   };
 }
 

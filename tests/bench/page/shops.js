@@ -1,7 +1,7 @@
-// Contenders for what a till does: the README's sale, with `ref`, `data` and `enqueue`.
+// Contenders for what a till does: a sale with `ref`, `data` and `enqueue`.
 // `sell` ends when the sale is stored, and `sellUntilDone` when its job is done too.
 
-import { eventOf, jobs, value } from "./measure.js";
+import { jobs, value } from "./measure.js";
 
 const STEPS = ["form", "photo", "receipt"];
 
@@ -19,7 +19,7 @@ async function hashOf(text, data, previous) {
 
 export async function counterfoilShop(
   name,
-  { withChain, withDefaultLink, withWorker, withSteps, counters } = {},
+  { withChain, withOwnLink, withWorker, withSteps, counters } = {},
 ) {
   const db = await (await import("counterfoil")).open(name);
   const link = ({ doc, data }, previous) => hashOf(doc.text, data, previous?.value);
@@ -27,7 +27,7 @@ export async function counterfoilShop(
     by: ["type"],
     period: "year",
     format: "INV-{YYYY}-{type}-{n:5}",
-    chain: withChain && db.chain("books", withDefaultLink ? {} : { link }),
+    chain: withChain && db.chain("books", withOwnLink ? { link } : {}),
   });
   const outbox = db.queue("outbox");
   const nextType = typesInTurn(counters);
@@ -117,29 +117,4 @@ export async function dexieShop(name, { withChain, counters } = {}) {
     },
     close: () => db.close(),
   };
-}
-
-/** The floor: this many requests in one strict transaction, with no library. */
-export async function bareRequests(name, { reads, writes }) {
-  const opening = indexedDB.open(name);
-  opening.onupgradeneeded = () => opening.result.createObjectStore("records");
-  await eventOf(opening, "success");
-  const isFirefox = "InternalError" in globalThis;
-  let count = 0;
-  /** The first record is rewritten each time, and the others are new. */
-  const keyOf = (index) => ["record", index, index === 0 ? 0 : count];
-  const lastOf = (length, request) => Array.from({ length }, (_, index) => request(keyOf(index))).at(-1);
-  function sell() {
-    count++;
-    const tx = opening.result.transaction("records", "readwrite", { durability: "strict" });
-    const records = tx.objectStore("records");
-    lastOf(reads, (key) => records.get(key)).onsuccess = () => {
-      const last = lastOf(writes, (key) => records.put(value(), key));
-      // Firefox would overlook the failure of any but the last.
-      if (isFirefox) last.onsuccess = () => tx.commit();
-      else tx.commit();
-    };
-    return eventOf(tx, "complete");
-  }
-  return { sell, close: () => opening.result.close() };
 }

@@ -6,7 +6,7 @@ const METHODS = [
   [IDBCursor, ["continue", "advance"]],
 ];
 
-let counts = { requests: 0, records: 0 };
+const counts = { requests: 0, records: 0 };
 
 function countRecords({ target: { result } }) {
   counts.records += result.length;
@@ -20,7 +20,7 @@ for (const [{ prototype }, names] of METHODS) {
       // The rollback mark has a database of its own, and is saved on a timer and not by any one call.
       if ((this.source ?? this).name !== "counterfoil") return request;
       counts.requests++;
-      if (name.startsWith("getAll")) request.addEventListener("success", countRecords);
+      if (name === "getAll") request.addEventListener("success", countRecords);
       else counts.records++;
       return request;
     };
@@ -29,8 +29,8 @@ for (const [{ prototype }, names] of METHODS) {
 
 /** Gives the task's time, its requests, and the records that they read or wrote. */
 export async function tally(task) {
-  counts = { requests: 0, records: 0 };
-  const start = performance.now();
+  const [before, start] = [{ ...counts }, performance.now()];
   await task();
-  return { ms: performance.now() - start, ...counts };
+  const ms = performance.now() - start;
+  return { ms, requests: counts.requests - before.requests, records: counts.records - before.records };
 }

@@ -4,6 +4,7 @@
 
 import { backUp, restore } from "counterfoil/backup";
 import { sender } from "counterfoil/http";
+import { connect } from "counterfoil/sync";
 import { times, uniqueName, value } from "../measure.js";
 import { daysAgo } from "./shops.js";
 
@@ -18,8 +19,9 @@ const after = (prepare, call) => async (shop) => {
   const prepared = await prepare(shop);
   return () => call(shop, prepared);
 };
-const claimed = (shop) => shop.queue.claim();
 const added = async (shop) => (await shop.add({ delayMs: 0, group: undefined })).id;
+/** A small shop's groups may all be waiting for a delayed or dead job. */
+const claimed = async (shop) => (await shop.queue.claim()) ?? shop.queue.claimById(await added(shop));
 const spares = (shop) => shop.addSpares(HUNDRED);
 const unsealed = (shop) => shop.series.unseal({ from: daysAgo(shop.days + 3), reason });
 const seal = (shop) => shop.series.seal({ through: daysAgo(3) });
@@ -163,7 +165,7 @@ const queue = {
   write: {
     "queue.add": just((shop) => shop.add()),
     "queue.add, with replace": just((shop) => shop.spare.add(shop.data(), { dedupe: "draft", replace: true })),
-    "queue.add, with after": just((shop) => shop.add({ after: [shop.jobId()] })),
+    "queue.add, with after": just((shop) => shop.add({ after: [shop.jobId()], dedupe: undefined })),
     "queue.claim and claim.release": just(async (shop) => (await claimed(shop)).release()),
     "queue.claimById and claim.complete": after(added, async (shop, id) =>
       (await shop.queue.claimById(id)).complete(),
@@ -217,7 +219,7 @@ const queue = {
   },
 };
 
-const request = ({ payload }) => new Request("/bench/accept.json", { method: "POST", body: JSON.stringify(payload) });
+const request = ({ payload }) => new Request("/receipts", { method: "POST", body: JSON.stringify(payload) });
 
 const http = {
   page: {
@@ -225,6 +227,14 @@ const http = {
       (shop) => shop.addSpares(1),
       ({ spare }) => spare.drain(sender(spare, { request })),
     ),
+  },
+};
+
+const sync = {
+  page: {
+    "sync.now": just((shop) => shop.db.sync.now()),
+    "series.issue and sync.now": just((shop) => shop.sell().then(() => shop.db.sync.now())),
+    "connect and db.close": just(async (shop) => (await connect(shop.name, { url: "/office" })).close()),
   },
 };
 
@@ -244,7 +254,7 @@ const copying = {
 /** The families whose job is the whole store. Each of their calls runs once, and is judged by the document. */
 export const WHOLE = ["whole", "copy"];
 
-export const calls = Object.entries({ numbering, queue, http, copying }).flatMap(([area, families]) =>
+export const calls = Object.entries({ numbering, queue, http, sync, copying }).flatMap(([area, families]) =>
   Object.entries(families).flatMap(([family, members]) =>
     Object.entries(members).map(([name, prepare]) => ({ area, family, name, prepare })),
   ),

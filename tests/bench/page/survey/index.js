@@ -1,6 +1,6 @@
 // The page's side of the survey: a small and a large shop of one shape, and one call on both by turns.
 
-import { median } from "../measure.js";
+import { median, watchPauses } from "../measure.js";
 import { tally } from "../tally.js";
 import { calls, WHOLE } from "./calls.js";
 import { Shop } from "./shops.js";
@@ -9,7 +9,8 @@ const SAMPLES = 5;
 
 let shops = [];
 
-export const listCalls = () => calls.map(({ area, family, name }) => ({ area, family, name }));
+export const listCalls = () =>
+  calls.filter((call) => shops[0].allows(call)).map(({ area, family, name }) => ({ area, family, name }));
 
 /** Gives how many documents each shop should hold. */
 export async function chooseShops(shape, sizes) {
@@ -40,10 +41,15 @@ export async function measure(callName) {
   const isWhole = WHOLE.includes(family);
   const samples = shops.map(() => []);
   for (let sample = 0; sample < (isWhole ? 1 : SAMPLES); sample++) {
-    for (const [index, shop] of shops.entries()) samples[index].push(await tally(await prepare(shop)));
+    for (const [index, shop] of shops.entries()) {
+      const call = await prepare(shop);
+      // The timer that watches for pauses would slow a brief call.
+      const longestPauseMs = isWhole ? watchPauses() : () => 0;
+      samples[index].push({ ...(await tally(call)), pauseMs: longestPauseMs() });
+    }
   }
   return shops.map(({ size }, index) => {
     const typical = (cost) => median(samples[index].map((sample) => sample[cost])) / (isWhole ? size / 1000 : 1);
-    return { ms: typical("ms"), requests: typical("requests"), records: typical("records") };
+    return { ms: typical("ms"), requests: typical("requests"), records: typical("records"), pauseMs: samples[index][0].pauseMs };
   });
 }

@@ -1,5 +1,6 @@
 // The stores that the survey calls. Each shape differs from the other benchmarks in its keys, periods and values.
 
+import { connect } from "counterfoil/sync";
 import { times, value } from "../measure.js";
 
 const DAY_MS = 86_400_000;
@@ -44,6 +45,16 @@ export const shapes = {
     data: (index) => ({ ...basket(20), photo: index % 10 === 0 ? photo() : null }),
     job: (index) => ({ priority: index % 2 }),
   },
+  /** A chained counter for each month, in a store that is tied to head office. */
+  connected: {
+    share: 0.5,
+    isConnected: true,
+    series: { by: ["device"], period: "month", timeZone: "Australia/Lord_Howe" },
+    hasChain: true,
+    key: () => ({}),
+    data: () => basket(3),
+    job: () => ({}),
+  },
 };
 
 export class Shop {
@@ -63,7 +74,7 @@ export class Shop {
   async open(entry) {
     await this.db?.close();
     this.entry = entry;
-    const db = await entry.open(this.name);
+    const db = await (this.shape.isConnected ? connect(this.name, { url: "/office" }) : entry.open(this.name));
     const [queue, spare] = [db.queue("outbox"), db.queue("spare")];
     Object.assign(this, { db, queue, spare });
     if (!db.series) return;
@@ -71,7 +82,7 @@ export class Shop {
     const { by, timeZone } = series;
     this.chain = db.chain("books", { by });
     this.series = db.series("sales", { ...series, ...(hasChain && { chain: this.chain }) });
-    this.reports = db.series("reports", { timeZone });
+    this.reports = db.series("reports", { timeZone, by: this.shape.isConnected ? by : [] });
     this.granted = db.series("granted", { by, ranges: true });
     this.sequence = db.sequence("tickets", { by });
   }
@@ -93,8 +104,15 @@ export class Shop {
     const added = await this.queue.addMany(
       indexes.map((index) => ({ payload: shape.data(index), ...shape.job(index, size) })),
     );
+    await this.db.sync?.now();
     this.docs.push(...docs.filter(isRemembered));
     this.jobIds.push(...added.filter(isRemembered).map(({ id }) => id));
+  }
+
+  /** The calls of queues know nothing of head office, and a connected store leaves its ranges to it. */
+  allows({ area, name }) {
+    if (!this.shape.isConnected) return area !== "sync";
+    return area !== "queue" && !/range|grant|remaining|refill|import|seed/.test(name);
   }
 
   /** Each call names another key, value, document or job than the one before. */
