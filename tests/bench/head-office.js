@@ -36,7 +36,8 @@ async function backlog(tab, servers, kind, record) {
   servers.isDown = false;
   await tab.run((count) => till.upload(count), count);
   record(`${kind} backlog`, (count * 1000) / (performance.now() - startMs));
-  if (kind === "connected") assert.equal(await servers.documentsOf(await tab.run(() => till.db.device)), BACKLOG);
+  if (kind === "connected")
+    assert.equal(await servers.documentsOf(await tab.run(() => till.db.device)), BACKLOG);
 }
 
 /** In a tab of its own, since counting requests slows them. */

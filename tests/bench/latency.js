@@ -34,30 +34,30 @@ export async function wakeUp({ newTab, rounds, record }) {
 async function handOver(ending, { browser, newTab, rounds, record }) {
   browser.killsTabs = true;
   const heir = await newTab();
-    for (let round = 0; round < rounds; round++) {
-      const [holder, name] = [await newTab(), crypto.randomUUID()];
-      await holder.run(async (name) => {
-        const { queue } = await (await import("/tests/bench/page/contenders.js")).counterfoil(name);
-        await queue.add(1);
-        await queue.claim();
-        await new Promise((held) => navigator.locks.request(name, () => new Promise(held)));
-      }, name);
-      await heir.run(async (name) => {
-        const { queue } = await (await import("/tests/bench/page/contenders.js")).counterfoil(name);
-        globalThis.handedOver = Promise.all([
-          navigator.locks.request(name, () => Date.now()),
-          new Promise((started) => queue.work(() => started(Date.now()))),
-        ]);
-        await queue.counts();
-        await new Promise((settled) => setTimeout(settled, 500));
-      }, name);
-      const startMs = Date.now();
-      await holder[ending]();
-      const [lockMs, jobMs] = await heir.run(() => globalThis.handedOver);
-      record(`${ending} lock ms`, lockMs - startMs);
-      record(`${ending} job ms`, jobMs - startMs);
-      await holder.close();
-    }
+  for (let round = 0; round < rounds; round++) {
+    const [holder, name] = [await newTab(), crypto.randomUUID()];
+    await holder.run(async (name) => {
+      const { queue } = await (await import("/tests/bench/page/contenders.js")).counterfoil(name);
+      await queue.add(1);
+      await queue.claim();
+      await new Promise((held) => navigator.locks.request(name, () => new Promise(held)));
+    }, name);
+    await heir.run(async (name) => {
+      const { queue } = await (await import("/tests/bench/page/contenders.js")).counterfoil(name);
+      globalThis.handedOver = Promise.all([
+        navigator.locks.request(name, () => Date.now()),
+        new Promise((started) => queue.work(() => started(Date.now()))),
+      ]);
+      await queue.counts();
+      await new Promise((settled) => setTimeout(settled, 500));
+    }, name);
+    const startMs = Date.now();
+    await holder[ending]();
+    const [lockMs, jobMs] = await heir.run(() => globalThis.handedOver);
+    record(`${ending} lock ms`, lockMs - startMs);
+    record(`${ending} job ms`, jobMs - startMs);
+    await holder.close();
+  }
 }
 
 export const crash = (bench) => handOver("crash", bench);
@@ -88,7 +88,10 @@ async function startCold({ newOrigin, rounds, record }, things, slowdowns) {
       for (const thing of things) {
         const newTab = await newOrigin();
         for (const visit of ["first", "later"]) {
-          record(`${visit} ${slowdown}x ${thing}`, await msUntil(firstThings[thing], await newTab(), slowdown));
+          record(
+            `${visit} ${slowdown}x ${thing}`,
+            await msUntil(firstThings[thing], await newTab(), slowdown),
+          );
         }
       }
     }

@@ -29,7 +29,8 @@ export function summary(samples, unit = "") {
 }
 
 /** A ratio is taken within each round, so that both sides met the same load. */
-const ratiosOf = (samples, ours, theirs) => samples[theirs]?.map((value, round) => samples[ours][round] / value);
+const ratiosOf = (samples, ours, theirs) =>
+  samples[theirs]?.map((value, round) => samples[ours][round] / value);
 
 function cell({ ours, theirs, unit, target }, samples) {
   if (!samples[ours] || (theirs && samples[theirs]?.length !== samples[ours].length)) return undefined;
@@ -53,7 +54,9 @@ export const everyRow = (results) => table(results, [...pageRows, ...furtherRows
 /** The lowest and highest of a figure over the browsers, such as "500 to 890". */
 function across(results, pick) {
   const values = browsersIn(results).map((name) => median(pick(results[name].samples)));
-  return [...new Set([Math.min(...values), Math.max(...values)].map((value) => rounded(value, 2)))].join(" to ");
+  return [...new Set([Math.min(...values), Math.max(...values)].map((value) => rounded(value, 2)))].join(
+    " to ",
+  );
 }
 
 /** Replaces what lies between a page's comments `<!-- name -->` and `<!-- end of name -->`. */
@@ -83,7 +86,8 @@ function writeChart(results) {
 export async function writeDocs(results) {
   const names = browsersIn(results);
   const unmeasured = pageRows.find((row) => !names.some((name) => cell(row, results[name].samples)));
-  if (unmeasured) throw new SetupError(`Nothing was written, since this row has no figure: ${unmeasured.work}.`);
+  if (unmeasured)
+    throw new SetupError(`Nothing was written, since this row has no figure: ${unmeasured.work}.`);
 
   const of = (label) => across(results, (samples) => samples[label]);
   const times = (ours, theirs) => across(results, (samples) => ratiosOf(samples, ours, theirs));

@@ -10,7 +10,8 @@ const [rate, time, count, bytes] = ["/s", " ms", "", " bytes"].map(row);
 const besideDexie = (work, ours, least) => rate(work, ours, "Dexie", `${ours} dexie`, atLeast(least));
 const cold = (work, ours) => time(work, ours, "Dexie", `${ours} dexie`, atMost(2));
 const handover = (work, ours) => time(work, ours, undefined, undefined, within(100, " ms"));
-const sync = (kind, work, cost, peer, target) => kind(work, `connected ${cost}`, peer, `enqueued ${cost}`, target);
+const sync = (kind, work, cost, peer, target) =>
+  kind(work, `connected ${cost}`, peer, `enqueued ${cost}`, target);
 
 /** The rows of docs/performance.md. */
 export const pageRows = [

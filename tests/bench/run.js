@@ -48,7 +48,8 @@ async function measurePart(part, browserName, files, options) {
   async function newOrigin(routes) {
     const server = await startServer();
     servers.push(server);
-    for (const [path, answer] of Object.entries({ ...files, ...routes })) server.route(path, answer, isolated);
+    for (const [path, answer] of Object.entries({ ...files, ...routes }))
+      server.route(path, answer, isolated);
     // A worker of an isolated page must be isolated too.
     server.mount("/tests/bench/", here, isolated);
     return () => browser.newTab(`${server.origin}/bench/`);
@@ -110,7 +111,8 @@ await main(async () => {
     for (const name of chosen) {
       progress(`${name} in ${browser}`);
       const { version, samples } = await measurePart(parts[name], browser, files, options);
-      for (const [label, measured] of Object.entries(samples)) console.log(`  ${label}: ${summary(measured)}`);
+      for (const [label, measured] of Object.entries(samples))
+        console.log(`  ${label}: ${summary(measured)}`);
       results[browser] = { version, samples: { ...results[browser]?.samples, ...samples } };
       writeFileSync(resultsPath, JSON.stringify(results));
     }

@@ -1,7 +1,8 @@
 //! Time zones and Unicode, from the host's own tables.
 //!
 //! Tables of our own would not fit in the wasm. Zones are compared by their offsets, because WebKit keeps
-//! the aliases of one zone apart.
+//! the aliases of one zone apart. `Temporal` would start sooner than `Intl.DateTimeFormat`, but WebKit lacks
+//! it, and the date that decides a number's period should have one source.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -34,7 +34,8 @@ export async function connected(name) {
 export async function enqueued(name) {
   const db = await open(name);
   const [invoices, outbox] = [db.series("invoices", SERIES), db.queue("outbox")];
-  const request = ({ payload }) => new Request("/receipts", { method: "POST", body: JSON.stringify(payload) });
+  const request = ({ payload }) =>
+    new Request("/receipts", { method: "POST", body: JSON.stringify(payload) });
   const send = sender(outbox, { request });
   let worker;
   let onDone;

@@ -164,7 +164,9 @@ const queue = {
   },
   write: {
     "queue.add": just((shop) => shop.add()),
-    "queue.add, with replace": just((shop) => shop.spare.add(shop.data(), { dedupe: "draft", replace: true })),
+    "queue.add, with replace": just((shop) =>
+      shop.spare.add(shop.data(), { dedupe: "draft", replace: true }),
+    ),
     "queue.add, with after": just((shop) => shop.add({ after: [shop.jobId()], dedupe: undefined })),
     "queue.claim and claim.release": just(async (shop) => (await claimed(shop)).release()),
     "queue.claimById and claim.complete": after(added, async (shop, id) =>
@@ -214,8 +216,18 @@ const queue = {
     ),
     "queue.drain": after(spares, (shop) => shop.spare.drain(() => {}, { concurrency: 25 })),
     "queue.drainBatches": after(spares, (shop) => shop.spare.drainBatches(() => {}, { size: 25 })),
-    "queue.work": after(spares, (shop) => workOff(shop, shop.spare.work(() => {}, { concurrency: 25 }))),
-    "queue.workBatches": after(spares, (shop) => workOff(shop, shop.spare.workBatches(() => {}, { size: 25 }))),
+    "queue.work": after(spares, (shop) =>
+      workOff(
+        shop,
+        shop.spare.work(() => {}, { concurrency: 25 }),
+      ),
+    ),
+    "queue.workBatches": after(spares, (shop) =>
+      workOff(
+        shop,
+        shop.spare.workBatches(() => {}, { size: 25 }),
+      ),
+    ),
   },
 };
 

@@ -49,7 +49,13 @@ export async function measure(callName) {
     }
   }
   return shops.map(({ size }, index) => {
-    const typical = (cost) => median(samples[index].map((sample) => sample[cost])) / (isWhole ? size / 1000 : 1);
-    return { ms: typical("ms"), requests: typical("requests"), records: typical("records"), pauseMs: samples[index][0].pauseMs };
+    const typical = (cost) =>
+      median(samples[index].map((sample) => sample[cost])) / (isWhole ? size / 1000 : 1);
+    return {
+      ms: typical("ms"),
+      requests: typical("requests"),
+      records: typical("records"),
+      pauseMs: samples[index][0].pauseMs,
+    };
   });
 }

@@ -74,7 +74,9 @@ export class Shop {
   async open(entry) {
     await this.db?.close();
     this.entry = entry;
-    const db = await (this.shape.isConnected ? connect(this.name, { url: "/office" }) : entry.open(this.name));
+    const db = await (this.shape.isConnected
+      ? connect(this.name, { url: "/office" })
+      : entry.open(this.name));
     const [queue, spare] = [db.queue("outbox"), db.queue("spare")];
     Object.assign(this, { db, queue, spare });
     if (!db.series) return;
@@ -127,7 +129,8 @@ export class Shop {
   jobId = () => this.jobIds[this.#next() % this.jobIds.length];
   /** Gives a document that no other call will get. */
   takeDoc = () => this.docs.splice(this.#next() % this.docs.length, 1)[0];
-  sell = (options) => this.series.issue(this.key(), { ref: crypto.randomUUID(), data: this.data(), ...options });
+  sell = (options) =>
+    this.series.issue(this.key(), { ref: crypto.randomUUID(), data: this.data(), ...options });
   add = (options) => this.queue.add(this.data(), { ...this.job(), ...options });
   addSpares = (count) => times(count, () => this.spare.add(this.data()));
 }
