@@ -62,7 +62,10 @@ async function surveyShape({ newTab, only }, shape) {
   const tab = await stockedTab(newTab, shape);
   const calls = await tab.run(() => survey.listCalls());
   const rows = [];
-  for (const { name, entry = "counterfoil", hasOnlookers, takes } of [...variants[shape], { name: "default" }]) {
+  for (const { name, entry = "counterfoil", hasOnlookers, takes } of [
+    ...variants[shape],
+    { name: "default" },
+  ]) {
     await tab.run((entry) => survey.openThrough(entry), entry);
     const onlookers = hasOnlookers ? await openOnlookers(newTab, shape) : [];
     for (const call of takes ? calls.filter(takes) : calls) {
@@ -111,8 +114,6 @@ export async function survey(bench) {
   });
   console.log(lines.slice(0, LISTED).join("\n"));
   const path = join(root, `target/survey-${bench.browser.name}.txt`);
-  writeFileSync(path, `${lines.join("
-")}
-`);
+  writeFileSync(path, `${lines.join("\n")}\n`);
   console.log(`All ${lines.length} rows are in ${path}`);
 }

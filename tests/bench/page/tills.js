@@ -37,18 +37,16 @@ export async function enqueued(name) {
   const request = ({ payload }) =>
     new Request("/receipts", { method: "POST", body: JSON.stringify(payload) });
   const send = sender(outbox, { request });
-  let worker;
   let onDone;
-  function startWorker() {
-    worker ??= outbox.work(async (job) => {
-      await job.complete(await send(job));
-      onDone();
-    });
+  async function deliver(job) {
+    await job.complete(await send(job));
+    onDone();
   }
   const deliveries = (count) =>
     new Promise((resolve) => {
+      // The worker starts with the first wish for a delivery.
+      if (!onDone) outbox.work(deliver);
       onDone = () => --count === 0 && resolve();
-      startWorker();
     });
   return {
     db,
