@@ -36,6 +36,14 @@ BEGIN
   RETURN normalize(regexp_replace(value, '^[0 ]+(?=.)', ''), NFC);
 END $$;
 
+-- Folds one value of a key. Gives NULL for anything but a number or a text.
+CREATE OR REPLACE FUNCTION counterfoil.fold_field(value jsonb) RETURNS text
+LANGUAGE sql IMMUTABLE
+RETURN counterfoil.fold_value(CASE jsonb_typeof(value)
+  WHEN 'number' THEN trim_scale(value::numeric)::text
+  WHEN 'string' THEN value #>> '{}'
+END);
+
 CREATE OR REPLACE FUNCTION counterfoil.fold_key(key jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
@@ -48,10 +56,7 @@ BEGIN
       'key must be a JSON object of at most 1800 bytes, such as {"type": "A"} or {}';
   END IF;
   FOR field IN SELECT * FROM jsonb_each(key) LOOP
-    printed := counterfoil.fold_value(CASE jsonb_typeof(field.value)
-      WHEN 'number' THEN trim_scale(field.value::numeric)::text
-      WHEN 'string' THEN field.value #>> '{}'
-    END);
+    printed := counterfoil.fold_field(field.value);
     IF coalesce(printed, '') = '' THEN
       RAISE invalid_parameter_value USING MESSAGE =
         format('key.%s must be a number or text that is not blank, not %s', field.key, field.value);
@@ -167,6 +172,15 @@ BEGIN
   END IF;
 END $$;
 
+-- Makes this transaction wait for the disk, even where the database's default is not to.
+CREATE OR REPLACE FUNCTION counterfoil.commit_durably() RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF current_setting('synchronous_commit') = 'off' THEN
+    SET LOCAL synchronous_commit = on;
+  END IF;
+END $$;
+
 -- Grants the next `size` numbers; both ends are included. A repeated request gets its first answer.
 CREATE OR REPLACE FUNCTION counterfoil.grant_range(
   request_id text, store_id text, series text, key jsonb, period text, size integer,
@@ -187,9 +201,7 @@ BEGIN
   END IF;
 
   -- A grant that a crash forgot would be granted again.
-  IF current_setting('synchronous_commit') = 'off' THEN
-    SET LOCAL synchronous_commit = on;
-  END IF;
+  PERFORM counterfoil.commit_durably();
 
   -- FOR UPDATE locks nothing on a key's first use, so make the row first.
   INSERT INTO counterfoil.counters VALUES (series, key, period, 0) ON CONFLICT DO NOTHING;

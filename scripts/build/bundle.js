@@ -1,6 +1,6 @@
 // Makes pkg/dist from pkg/src and pkg/generated: one self-contained file for each entry, and the public types.
 
-import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { runPackageProgram } from "../tools/packages.js";
@@ -38,6 +38,7 @@ const entries = [
   { entryPoints: { queue: "pkg/src/queue-entry.ts" } },
   { entryPoints: { react: "pkg/src/react/index.ts" }, external: ["react"] },
   { entryPoints: { sync: "pkg/src/sync/index.ts" }, plugins: [sharedDefaultEntry] },
+  { entryPoints: { server: "pkg/src/server/index.ts" }, banner: withDefaultLink },
   { entryPoints: { http: "pkg/src/http/index.ts" } },
   {
     entryPoints: { "counterfoil.global": "pkg/src/index.ts" },
@@ -63,13 +64,15 @@ const publicDeclarations = [
   "react/index.d.ts",
   "http/index.d.ts",
   "sync/index.d.ts",
+  "server/index.d.ts",
 ];
 
 /** Brings pkg/dist up to date. @param {string} wasmFingerprint */
 export async function bundle(wasmFingerprint) {
   const stamp = join(generated, "dist.stamp");
   if (!existsSync(dist)) rmSync(stamp, { force: true });
-  const inputs = fingerprint(wasmFingerprint, ["pkg/src", "package.json"]);
+  const sql = readdirSync(join(root, "pkg")).flatMap((name) => (name.endsWith(".sql") ? `pkg/${name}` : []));
+  const inputs = fingerprint(wasmFingerprint, ["pkg/src", "package.json", ...sql]);
   await unlessCurrent(stamp, inputs, async () => {
     progress("Bundling the package");
     rmSync(stamp, { force: true });
@@ -93,7 +96,7 @@ async function bundleEntry(entry) {
       format: "esm",
       target: "es2022",
       minifySyntax: true,
-      loader: { ".gz": "base64", ".css": "text" },
+      loader: { ".gz": "base64", ".css": "text", ".sql": "text" },
       ...entry,
     });
   } catch (cause) {
