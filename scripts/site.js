@@ -9,7 +9,7 @@ import sirv from "sirv";
 import { createHeadOffice } from "../www/till/head-office.js";
 
 const SOURCE = fileURLToPath(new URL("../www", import.meta.url));
-const DEFAULT_FOLDER = join(SOURCE, "dist");
+export const SITE_FOLDER = join(SOURCE, "dist");
 const ENTRIES = [
   "icon.svg",
   "index.html",
@@ -21,12 +21,14 @@ const ENTRIES = [
   "till/style.css",
 ];
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
+/** VitePress writes inline scripts and styles, and has its icons as data. */
+const MANUAL_POLICY = "default-src 'self' 'unsafe-inline' data:";
 
 /**
  * Bundles the demos into a static folder, which it empties first. The package must be built.
  * @param {string} [folder]
  */
-export async function buildSite(folder = DEFAULT_FOLDER) {
+export async function buildSite(folder = SITE_FOLDER) {
   // The tsconfig is empty, because the paths in ours would put the package's sources in place of the built package.
   const shared = {
     tsconfigRaw: {},
@@ -68,14 +70,14 @@ export async function buildSite(folder = DEFAULT_FOLDER) {
  * Serves a built site, and the endpoint that the till uploads to, on loopback.
  * @param {{ folder?: string, port?: number, headOffice?: import("node:http").RequestListener }} [options]
  */
-export async function serveSite({ folder = DEFAULT_FOLDER, port = 0, headOffice = createHeadOffice() } = {}) {
+export async function serveSite({ folder = SITE_FOLDER, port = 0, headOffice = createHeadOffice() } = {}) {
   const files = sirv(folder, { dev: true });
   const server = createServer((request, response) => {
-    response.setHeader("Content-Security-Policy", POLICY);
+    response.setHeader("Content-Security-Policy", request.url?.startsWith("/docs") ? MANUAL_POLICY : POLICY);
     const path = request.url?.split("?")[0];
     if (path === "/till/api/receipts") headOffice(request, response);
-    else if (path === "/till")
-      response.writeHead(302, { Location: request.url?.replace("/till", "/till/") }).end();
+    else if (path === "/till" || path === "/docs")
+      response.writeHead(302, { Location: request.url?.replace(path, `${path}/`) }).end();
     else files(request, response);
   });
   await once(server.listen(port, "127.0.0.1"), "listening");

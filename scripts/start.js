@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { createHeadOffice } from "../www/till/head-office.js";
 import { buildPackage } from "./build/index.js";
+import { addManual } from "./manual/build.js";
 import { main, progress, SetupError } from "./tools/system.js";
 
 // Stored data belongs to an origin, so the demos keep theirs only if the port stays the same.
@@ -20,9 +21,10 @@ await main(async () => {
 
   await buildPackage(values);
   // The import is late because, on a fresh clone, the site's packages have only just been installed.
-  const { buildSite, serveSite } = await import("./site.js");
+  const { buildSite, serveSite, SITE_FOLDER } = await import("./site.js");
   progress("Building the demos");
   await buildSite();
+  await addManual(SITE_FOLDER);
   const headOffice = createHeadOffice(uploadsFile);
   const { url } = await serveSite({ port, headOffice }).catch(
     (/** @type {NodeJS.ErrnoException} */ error) => {
@@ -31,5 +33,5 @@ await main(async () => {
       return serveSite({ port: 0, headOffice });
     },
   );
-  console.log(`\nCounterfoil's demos are at ${url} (Ctrl+C stops the server)`);
+  console.log(`\nThe manual is at ${url}docs/\nThe demos are at ${url}\nCtrl+C stops the server.`);
 });

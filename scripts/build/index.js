@@ -1,7 +1,8 @@
+import { writeLlmsText } from "../manual/llms.js";
 import { ensurePackages } from "../tools/packages.js";
 import { buildWasm } from "./wasm.js";
 
-/** Builds pkg/dist, installing what it lacks and skipping each step whose inputs are unchanged. */
+/** Builds pkg/dist and llms.txt, installing what it lacks and skipping each step whose inputs are unchanged. */
 export async function buildPackage({ quick = false } = {}) {
   ensurePackages();
   const profile = quick ? "quick" : "release";
@@ -11,4 +12,5 @@ export async function buildPackage({ quick = false } = {}) {
   // The import is late because, on a fresh clone, esbuild has only just been installed.
   const { bundle } = await import("./bundle.js");
   await bundle(`${full} ${queue}`);
+  writeLlmsText();
 }
