@@ -7,7 +7,7 @@ import { invalid } from "./invalid.js";
 export interface Outgoing {
   request: Request;
   headers: Headers;
-  body: ArrayBuffer | null;
+  body: Uint8Array<ArrayBuffer> | null;
   /** The time that a slow network needs for the body. */
   bodyMs: number;
 }
@@ -32,8 +32,8 @@ export async function prepare(request: Request, { uid }: Job): Promise<Outgoing>
   const headers = new Headers(request.headers);
   if (!headers.has(KEY_HEADER)) headers.set(KEY_HEADER, `"${uid}"`);
   // Read the body into memory, because Safari is reported to send a File from IndexedDB as an empty body
-  // (WebKit bug 319985).
-  const body = ["GET", "HEAD"].includes(request.method) ? null : await request.arrayBuffer();
+  // (WebKit bug 319985). Pass it on as a Uint8Array, because Capacitor's fetch sends an ArrayBuffer as "{}".
+  const body = ["GET", "HEAD"].includes(request.method) ? null : new Uint8Array(await request.arrayBuffer());
   return { request, headers, body, bodyMs: Math.floor((body?.byteLength ?? 0) / SLOWEST_BYTES_PER_MS) };
 }
 
