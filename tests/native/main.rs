@@ -12,6 +12,7 @@ mod queue;
 mod runtime;
 mod storage;
 mod support;
+mod sync;
 
 // For `tests/fuzz`, which builds this file as a library.
 pub use storage::parsers;

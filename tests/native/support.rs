@@ -39,7 +39,8 @@ impl Locale for Jiff {
 
     fn unpair(&self, pair: &Opaque) -> [Option<Opaque>; 2] {
         let pair = text(&Some(pair.clone()));
-        let (one, other) = pair.split_once(" & ").unwrap();
+        // A link's value and data are bundled with "|".
+        let (one, other) = (pair.split_once(" & ").or(pair.rsplit_once('|'))).unwrap();
         [one, other].map(|part| value(part).filter(|_| !part.is_empty()))
     }
 

@@ -12,14 +12,20 @@ use serde_json::{Value, json};
 use super::questions::{QUESTIONS, Records, ask, open};
 use super::sample::{RANKED_JOBS, text_of, value};
 
+/// A tied store of format 3. It is apart from the other, whose series a tie would refuse.
+pub const CONNECTED: &str = "tests/fixtures/format-3-connected.json";
+
 /// From the checkout's root, where both the tests and the fuzzer run.
 pub fn path(format: u32) -> String {
     format!("tests/fixtures/format-{format}.json")
 }
 
 pub fn load(format: u32) -> Records {
-    let rows: Vec<Value> =
-        serde_json::from_str(&fs::read_to_string(path(format)).unwrap()).unwrap();
+    load_file(&path(format))
+}
+
+pub fn load_file(path: &str) -> Records {
+    let rows: Vec<Value> = serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap();
     let record = |row: &Value| {
         let part = |key: Key, part: &Value| match part.as_i64() {
             Some(number) => key.number(number),
@@ -82,7 +88,7 @@ fn the_fixture_and_the_manual_hold_every_kind_of_record() {
             )
         })
         .collect();
-    let fixtures = [1, 2, FORMAT].map(load);
+    let fixtures = [load(1), load(2), load(FORMAT), load_file(CONNECTED)];
     assert_eq!(
         declared,
         fixtures

@@ -1,0 +1,7 @@
+mod backfill;
+mod clocks;
+mod copies;
+mod cost;
+mod delivery;
+mod fixture;
+mod support;
