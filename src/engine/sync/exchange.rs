@@ -172,7 +172,8 @@ fn note_delivery(
         view.delete(key.clone());
     }
     match received {
-        _ if received < last_sent => Next::BackOff,
+        // A server may stop early because it is slow, so only an exchange that delivers nothing has failed.
+        _ if received == after && last_sent > after => Next::BackOff,
         _ if received < outgoing.length => Next::SendMore,
         _ => Next::Rest,
     }

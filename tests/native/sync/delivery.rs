@@ -82,6 +82,11 @@ fn a_server_that_stops_early_gets_the_rest_again() {
     let sent = books.send();
     assert_eq!(
         books.accept_with(&sent, |answer| answer.received = 1),
+        Next::SendMore
+    );
+    let sent = books.send();
+    assert_eq!(
+        books.accept_with(&sent, |answer| answer.received = 1),
         Next::BackOff
     );
     assert_eq!(
