@@ -71,7 +71,12 @@ test("every example of the README and the manual compiles under --strict", slow,
   const settings = {
     ...{ module: "esnext", moduleResolution: "bundler", jsx: "react-jsx" },
     ...{ skipLibCheck: true, types: ["node"], typeRoots: inCheckout("@types") },
-    paths: { dexie: inCheckout("dexie"), idb: inCheckout("idb"), pg: inCheckout("@types/pg") },
+    paths: {
+      dexie: inCheckout("dexie"),
+      idb: inCheckout("idb"),
+      pg: inCheckout("@types/pg"),
+      "@electric-sql/pglite": inCheckout("@electric-sql/pglite/dist/index.d.ts"),
+    },
   };
   assert.equal(await typeErrors({ ...files, ...sharedDeclarations }, "newest", settings), "");
 });

@@ -7,10 +7,14 @@ import { manualPages } from "../support/markdown.js";
 
 test("the architecture names files that exist, and functions that are in them", () => {
   const page = readFileSync(join(root, "docs/internals/architecture.md"), "utf8");
-  const named = [...page.matchAll(/(?:`(?:\w+(?:::|\.))?(\w+)` in )?`((?:src|pkg|scripts|tests)\/[\w/.-]+)`/g)];
+  const named = [
+    ...page.matchAll(/(?:`(?:\w+(?:::|\.))?(\w+)` in )?`((?:src|pkg|scripts|tests)\/[\w/.-]+)`/g),
+  ];
   assert.ok(named.length > 30);
   const defines = (path, name) =>
-    new RegExp(`(fn |enum |async |^ +)${name}[ (<]`, "m").test(readFileSync(join(root, path), "utf8"));
+    new RegExp(`(fn |enum |function |FUNCTION counterfoil.|async |^ +)${name}[ (<]`, "m").test(
+      readFileSync(join(root, path), "utf8"),
+    );
   const wrong = named.filter(
     ([, name, path]) => !existsSync(join(root, path)) || (name && path.includes(".") && !defines(path, name)),
   );

@@ -1,7 +1,11 @@
 // Runs the code of README.md.
 
 import assert from "node:assert/strict";
-import { browserTest, codeBlock } from "../../support/index.js";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { browserTest, codeBlock, root } from "../../support/index.js";
+import { scratchDirectory } from "../../support/scratch.js";
 
 /** Runs an example in a new tab, and gives the first `count` lines that it logs. */
 async function logOf({ newTab, server }, name, count) {
@@ -17,6 +21,56 @@ async function logOf({ newTab, server }, name, count) {
     count,
   );
 }
+
+/** Runs the README's server from a folder of its own, with an `app` whose routes are the test server's. */
+async function startOffice({ server, t }) {
+  const folder = scratchDirectory();
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(root, join(folder, "node_modules/counterfoil"), "junction");
+  symlinkSync(
+    join(root, "node_modules/@electric-sql"),
+    join(folder, "node_modules/@electric-sql"),
+    "junction",
+  );
+  const books = `(books = new PGlite(${JSON.stringify(join(folder, "books"))}))`;
+  const code = codeBlock("README.md", "server.js").replace('new PGlite("./books")', books);
+  writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(folder, "server.js"), `export let books;\n${code}export { app, office };`);
+  writeFileSync(
+    join(folder, "app.js"),
+    `export const app = { routes: [], post: (...route) => app.routes.push(route) };
+    export const signedInShop = () => "corner shop";`,
+  );
+  const started = await import(pathToFileURL(join(folder, "server.js")));
+  t.after(() => started.books.close());
+  for (const [path, listener] of started.app.routes)
+    server.route(path, async (...given) => listener(...given));
+  return started.office;
+}
+
+browserTest(
+  "the README's invoice reaches its server once, although the page is reloaded",
+  async (context) => {
+    const office = await startOffice(context);
+    context.server.route("/till.js", `${codeBlock("README.md", "till.js")}export { db, invoice };`);
+    const tab = await context.newTab();
+    const sell = async () => {
+      const { db, invoice } = await import("/till.js");
+      await db.sync.now();
+      return invoice;
+    };
+    const { text, date } = await tab.run(sell);
+    assert.equal(text, `INV-${date.slice(0, 4)}-1-00001`);
+    await tab.reload();
+    assert.equal((await tab.run(sell)).replayed, true);
+
+    const { items } = await office.documents("corner shop");
+    assert.deepEqual(
+      items.map(({ text, data }) => [text, data]),
+      [[text, { cents: 1250 }]],
+    );
+  },
+);
 
 browserTest("the README's counter counts for each desk", async (context) => {
   assert.deepEqual(await logOf(context, "counter.js", 3), [1, 2, 1]);
