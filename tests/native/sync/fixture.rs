@@ -17,6 +17,8 @@ fn the_engine_writes_the_bytes_of_the_fixture() {
     let sent = books.send();
     books.answer(&sent, Answer::Stale);
     books.register(2);
+    // The fixture then has a page under its own key, and a later state of it in the head.
+    books.store.spill_head();
     books.amend("R-1-2", "20", None).unwrap();
     books.void("R-1-1", None).unwrap();
     books.send();
