@@ -1,6 +1,15 @@
 // Compiled, never run, against the installed package. Each expected error must really occur.
 
-import { type Claim, type Counterfoil, CounterfoilError, type Doc, destroy, type ErrorCode, open, type Series } from "counterfoil";
+import {
+  type Claim,
+  type Counterfoil,
+  CounterfoilError,
+  type Doc,
+  destroy,
+  type ErrorCode,
+  open,
+  type Series,
+} from "counterfoil";
 import "counterfoil/inspector";
 import * as queueOnly from "counterfoil/queue";
 import * as slim from "counterfoil/slim";

@@ -23,7 +23,11 @@ export interface Sequence<F extends string = AnyFields, DeviceField extends stri
   /** Draws a number. Unless `tx` is given, it is committed before you see it and cannot be given back. */
   next(...args: KeyAnd<F, InTransaction, DeviceField>): Promise<number>;
   /** Draws `count` numbers in a row, `from` and `to` included, for the cost of one. */
-  reserve(key: GivenKey<F, DeviceField>, count: number, options?: Loose<InTransaction>): Promise<{ from: number; to: number }>;
+  reserve(
+    key: GivenKey<F, DeviceField>,
+    count: number,
+    options?: Loose<InTransaction>,
+  ): Promise<{ from: number; to: number }>;
   /** How far the counter has got, counting cached numbers. Null if it was never used. */
   last(...args: KeyAnd<F, InTransaction, DeviceField>): Promise<number | null>;
   /** Moves the counter forward to `last`, and never back. Other tabs still use up what they have cached. */

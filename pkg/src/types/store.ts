@@ -49,7 +49,10 @@ export interface Counterfoil<DeviceField extends string = never> extends AsyncDi
   /** Chosen at random when the store was made, so it changes only if the storage is wiped. */
   readonly id: string;
   /** A handle on counters that record no documents. Bad options throw INVALID_ARGUMENT at once. */
-  sequence<const F extends string = never>(name: string, options?: Loose<SequenceOptions<F>>): Sequence<F, DeviceField>;
+  sequence<const F extends string = never>(
+    name: string,
+    options?: Loose<SequenceOptions<F>>,
+  ): Sequence<F, DeviceField>;
   /** A handle on gapless, numbered documents. Bad options throw INVALID_ARGUMENT at once. */
   series<D = unknown, const F extends string = never>(
     name: string,
