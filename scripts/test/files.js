@@ -82,6 +82,7 @@ async function installTools(files) {
   if (directories.has("apps")) ensureAppTools();
   if (directories.has("postgres")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
+  if (directories.has("guides")) ensurePackages(join(root, "tests/guides"));
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));
   if (directories.has("tus")) ensurePackages(join(root, "tests/tus"));
 }

@@ -99,6 +99,22 @@ export const pages = {
       ),
     ],
   },
+  // These need the types of other libraries, and tests/guides runs them against those libraries.
+  "docs/guides/chrome-extension.md": { skipped: ["background.js", "content.js", "popup.js"] },
+  "docs/guides/tanstack-query.md": { skipped: ["shop.js", "till.jsx"] },
+  "docs/guides/workbox.md": { skipped: ["outbox.js", "page.js", "service-worker.js"] },
+  "docs/guides/second-version.md": {
+    parameters: {
+      database: "Parameters<typeof headOffice>[0]",
+      "{ authorize, minVersion }": "Parameters<typeof headOffice>[1]",
+      "{ onOutdated }": "{ onOutdated(): void }",
+      send: "(to: unknown) => unknown",
+    },
+    typed: [
+      ["= event.doc;", "= event.doc as cf.Doc<{ total: number; totalCents: number }>;"],
+      ["(job) =>", "(job: cf.Claim<{ version?: number; to: string | string[] }>) =>"],
+    ],
+  },
   "docs/internals/contributing.md": { skipped: ["example.test.js"] },
   "docs/guides/counters.md": { given: openStore },
   "docs/guides/head-office.md": {
