@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { browserTest, root } from "../support/index.js";
+import { officeFiles, saleModule, serveOffice } from "./head-office.js";
 import {
   assertMainJob,
   createApp,
@@ -38,6 +39,7 @@ async function freshRepository() {
   return repository;
 }
 
+const dist = "/node_modules/counterfoil/pkg/dist";
 const sources = {
   "the tarball of a fresh clone": pack,
   "a git URL": (repository) => `git+${pathToFileURL(repository)}`,
@@ -46,12 +48,19 @@ const sources = {
 for (const [title, sourceOf] of Object.entries(sources)) {
   browserTest(`${title} installs and runs the main job`, inChromium, async ({ newTab, server }) => {
     const files = {
-      "main.js": mainJobModule("/node_modules/counterfoil/pkg/dist/index.js"),
+      ...officeFiles,
+      "main.js": mainJobModule(`${dist}/index.js`) + saleModule(`${dist}/sync.js`),
       "index.html": pageWith('<script type="module" src="main.js"></script>'),
     };
     const app = await createApp(files, await sourceOf(await freshRepository()));
     server.mount("/", app.directory);
-    await assertMainJob(await newTab());
+    const { assertSale } = await serveOffice(app, server);
+    const tab = await newTab();
+    await assertMainJob(tab);
+    await assertSale(tab);
+    for (const file of ["llms.txt", "CHANGELOG.md", "docs/reference/api.md"]) {
+      assert.ok(existsSync(join(app.installed, file)), file);
+    }
 
     const wasm = readFileSync(join(app.installed, "pkg/dist/counterfoil.wasm"), "latin1");
     assert.equal(
@@ -62,8 +71,9 @@ for (const [title, sourceOf] of Object.entries(sources)) {
   });
 }
 
-test("the lock files work with any registry", () => {
-  for (const file of ["package-lock.json", "tests/packaging/tools/package-lock.json"]) {
-    assert.doesNotMatch(readFileSync(join(root, file), "utf8"), /"resolved":/, file);
-  }
+test("the lock files work with any registry", async () => {
+  const files = (await execute(root, "git", "ls-files", "*package-lock.json")).trim().split("\n");
+  assert.ok(files.length > 5);
+  for (const file of files)
+    assert.doesNotMatch(readFileSync(join(root, file), "utf8"), /"resolved": "http/, file);
 });

@@ -91,7 +91,7 @@ test("importing touches no browser global and compiles nothing", mustExit, async
     for (const name of [...names.split(" "), "DecompressionStream", "atob", "fetch", "WebAssembly"]) {
       Object.defineProperty(globalThis, name, { get: () => void touched.push(name) });
     }
-    for (const entry of ["counterfoil", "counterfoil/slim", "counterfoil/queue", "counterfoil/inspector"]) await import(entry);
+    for (const entry of ["counterfoil", "counterfoil/slim", "counterfoil/queue", "counterfoil/sync", "counterfoil/inspector"]) await import(entry);
     console.log(JSON.stringify(touched));`);
   assert.deepEqual(JSON.parse(output), []);
 });

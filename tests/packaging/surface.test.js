@@ -1,10 +1,11 @@
 // Programs come to rely on whatever the package exposes, so it exposes exactly what docs/reference/api.md lists.
 
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { browserTest, root } from "../support/index.js";
+import { officeFiles, serveOffice } from "./head-office.js";
 import { createApp, slow, tarball } from "./support.js";
 
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -25,7 +26,7 @@ const documented = {
 };
 const documentedExports = captures(/\| Export \|.*?\n\n/s.exec(reference)[0], /^\| `(\w+)/gm);
 
-const app = await createApp({ "types.ts": read(root, "tests/packaging/types.ts") });
+const app = await createApp({ ...officeFiles, "types.ts": read(root, "tests/packaging/types.ts") });
 
 test("each entry exports what is documented", slow, async () => {
   const output = await app.node(`import { readFileSync } from "node:fs";
@@ -36,6 +37,8 @@ test("each entry exports what is documented", slow, async () => {
       main: Object.keys(await import("counterfoil")),
       react: Object.keys(await import("counterfoil/react")),
       http: Object.keys(await import("counterfoil/http")),
+      sync: Object.keys(await import("counterfoil/sync")),
+      server: Object.keys(await import("counterfoil/server")),
       slim: Object.keys(await import("counterfoil/slim")),
       queue: Object.keys(await import("counterfoil/queue")),
       backup: Object.keys(await import("counterfoil/backup")),
@@ -47,6 +50,8 @@ test("each entry exports what is documented", slow, async () => {
     main: documentedExports,
     react: ["useLive"],
     http: ["sender"],
+    sync: ["connect"],
+    server: ["headOffice"],
     slim: [...documentedExports, "setWasmSource"].sort(),
     queue: documentedExports,
     backup: ["backUp", "restore"],
@@ -72,13 +77,19 @@ test("the backup entry brings no WebAssembly, and credits the libraries that it 
   assert.match(script, /devalue.*Permission is hereby granted.*SheetJS/s);
 });
 
-test("the exported types are the documented ones", () => {
-  const dist = join(app.installed, "pkg/dist");
-  const declarations = readdirSync(dist, { recursive: true }).filter((file) => file.endsWith(".d.ts"));
-  assert.deepEqual(
-    captures(declarations.map((file) => read(dist, file)).join("\n"), /^export (?:interface|type) (\w+)/gm),
-    captures(reference, /\*([A-Z]\w+)\*/g),
-  );
+test("the types that the entries export are the documented ones", slow, async () => {
+  const { exports } = JSON.parse(read(app.installed, "package.json"));
+  const files = Object.values(exports).flatMap(({ types }) => (types ? join(app.installed, types) : []));
+  const output = await app.node(`import ts from "oldest-typescript";
+    const files = ${JSON.stringify(files)};
+    const program = ts.createProgram(files, { noLib: true, types: [], module: ts.ModuleKind.NodeNext });
+    const checker = program.getTypeChecker();
+    for (const file of files) {
+      const entry = checker.getSymbolAtLocation(program.getSourceFile(file));
+      for (const { name } of checker.getExportsOfModule(entry)) console.log(name);
+    }`);
+  const types = captures(output, /^([A-Z]\w+)/gm).filter((name) => !documentedExports.includes(name));
+  assert.deepEqual(types, captures(reference, /\*([A-Z]\w+)\*/g));
 });
 
 browserTest(
@@ -121,6 +132,30 @@ browserTest(
   },
 );
 
+browserTest(
+  "both sides of head office show the documented members and no others",
+  { browsers: ["chromium"] },
+  async ({ newTab, server, store }) => {
+    const { office } = await serveOffice(app, server);
+    const tab = await newTab();
+    const visible = await tab.run(async (store) => {
+      const plain = Object.getOwnPropertyNames(await counterfoil.open(`${store}-plain`));
+      const db = await (await import("/dist/sync.js")).connect(store, { url: "/counterfoil" });
+      return {
+        added: Object.getOwnPropertyNames(db).filter((name) => !plain.includes(name) && name !== "id"),
+        sync: Object.keys(db.sync).sort(),
+        state: Object.keys(await db.sync.now()).sort(),
+      };
+    }, store);
+    assert.deepEqual(visible, {
+      added: ["device", "sync"],
+      sync: ["get", "now", "subscribe"],
+      state: ["lastContactAt", "problem", "unsent"],
+    });
+    assert.deepEqual(Object.keys(office).sort(), membersOf("office"));
+  },
+);
+
 const memberChecks = Object.entries(documented).map(([type, members]) => {
   const parameters = { Counterfoil: "", QueueWorker: "", Sequence: "<never>" }[type] ?? "<never, never>";
   const keys = `Extract<keyof import("counterfoil").${type}${parameters}, string>`;
@@ -129,7 +164,7 @@ const memberChecks = Object.entries(documented).map(([type, members]) => {
 writeFileSync(join(app.directory, "members.ts"), memberChecks.join("\n"));
 writeFileSync(
   join(app.directory, "worker.ts"),
-  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue"; import "counterfoil/backup"; import "counterfoil/http";',
+  'import "counterfoil"; import "counterfoil/slim"; import "counterfoil/queue"; import "counterfoil/backup"; import "counterfoil/http"; import "counterfoil/sync";',
 );
 
 for (const compiler of ["tsc", "oldest-tsc"]) {
@@ -164,7 +199,18 @@ test("publint finds nothing", slow, async () => {
 });
 
 test("arethetypeswrong finds nothing", slow, async () => {
-  const entries = ["--entrypoints", ".", "slim", "queue", "backup", "inspector", "react", "http"];
+  const entries = [
+    "--entrypoints",
+    ".",
+    "slim",
+    "queue",
+    "backup",
+    "inspector",
+    "react",
+    "http",
+    "sync",
+    "server",
+  ];
   const report = await app.tool(
     "attw",
     await tarball(),
@@ -174,5 +220,5 @@ test("arethetypeswrong finds nothing", slow, async () => {
     "ascii",
     ...entries,
   );
-  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 14, report);
+  assert.equal(report.match(/^(bundler|node16 \(from ESM\)): 🟢/gm).length, 18, report);
 });

@@ -12,8 +12,9 @@ import {
 } from "counterfoil";
 import "counterfoil/inspector";
 import * as queueOnly from "counterfoil/queue";
+import { type Device, headOffice, type OfficeDoc } from "counterfoil/server";
 import * as slim from "counterfoil/slim";
-import { connect } from "counterfoil/sync";
+import { connect, type SyncState } from "counterfoil/sync";
 
 await using db = await open("shop", { onCreate: (fresh) => fresh.sequence("tickets").advance({}, 10) });
 
@@ -110,3 +111,30 @@ await byType.issue();
 await sales.issue({ type: "A" });
 // @ts-expect-error: a store with no head office has no device field.
 await db.series("sales", { by: ["device"] }).issue({});
+
+(await till.sync.now()) satisfies SyncState;
+till.sync.subscribe(({ value }) => value?.unsent satisfies number | undefined);
+// @ts-expect-error: a store with no head office has no `sync`.
+db.sync;
+// @ts-expect-error: the url is needed.
+await connect("till", {});
+// @ts-expect-error: `connect` registers a new store itself.
+await connect("till", { url: "/office", onCreate() {} });
+
+// The server's types compile with none of `pg`, PGlite and Node's types installed.
+declare const pool: { totalCount: number; connect(): Promise<unknown> };
+const office = await headOffice(pool, {
+  authorize: (request) => request.headers.get("Account"),
+  async onEvent(event, { query }) {
+    if (event.kind === "issue") await query("SELECT $1", [event.doc.text]);
+    // @ts-expect-error: an append has no document.
+    if (event.kind === "append") event.doc;
+  },
+});
+(await office.handle(new Request("https://example.com"))) satisfies Response;
+(await office.devices("shop")) satisfies Device[];
+(await office.documents("shop", { device: 1, limit: 10 })).items satisfies OfficeDoc[];
+// @ts-expect-error: there is no way to run it without `authorize`.
+await headOffice(pool, {});
+// @ts-expect-error: a connection string is no database.
+await headOffice("postgres://localhost/shop", { authorize: () => null });
