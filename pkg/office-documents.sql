@@ -28,6 +28,7 @@ $$;
 CREATE OR REPLACE FUNCTION counterfoil.changed_document(held json, kind text, sent json) RETURNS json
 LANGUAGE sql IMMUTABLE
 RETURN CASE
+  WHEN kind = 'void' AND held#>'{voided,misdated}' IS NOT NULL THEN held
   WHEN kind = 'void' AND json_typeof(held->'voided') = 'object' THEN counterfoil.take_fields(held,
     json_build_object('voided', counterfoil.take_fields(held->'voided', sent->'voided', '{misdated}')), '{voided}')
   WHEN kind = 'void' THEN counterfoil.take_fields(held, sent, '{voided}')
@@ -37,6 +38,16 @@ RETURN CASE
   WHEN kind = 'amend' THEN counterfoil.take_fields(held, sent, '{data,personal,amended}')
   WHEN kind = 'erase' THEN counterfoil.take_fields(held, sent, counterfoil.parts(sent, false) || '{erased}'::text[])
 END;
+
+-- Gives what the document of an issue has had and the held one has not: 'amend', 'erase', or both in that
+-- order. A store that logs a document from before its log sends it as it stands, with no such events.
+CREATE OR REPLACE FUNCTION counterfoil.lacking_changes(held json, sent json) RETURNS text[]
+LANGUAGE sql IMMUTABLE
+RETURN array_remove(ARRAY[
+  CASE WHEN (sent#>>'{amended,count}')::numeric > coalesce((held#>>'{amended,count}')::numeric, 0) THEN 'amend' END,
+  CASE WHEN json_typeof(sent->'erased') = 'object'
+    AND (held->'erased' IS NULL OR counterfoil.parts(held, true) && counterfoil.parts(sent, false)) THEN 'erase' END
+], NULL);
 
 -- Gives the stored document that an event is about, or a row of NULLs.
 CREATE OR REPLACE FUNCTION counterfoil.held_document(account_id integer, event counterfoil.document_event)
@@ -74,7 +85,11 @@ BEGIN
     WHERE account_id = caller.account_id AND device = caller.device;
   END IF;
   IF event.kind = 'issue' THEN
-    RETURN is_new;
+    -- The loop sets the event's kind, so that the event is applied as each change that it stands for.
+    FOREACH event.kind IN ARRAY counterfoil.lacking_changes(held.doc, event.doc) LOOP
+      PERFORM counterfoil.apply_to_document(caller, event);
+    END LOOP;
+    RETURN is_new OR event.kind <> 'issue';
   END IF;
   UPDATE counterfoil.stored_documents SET
     doc = counterfoil.changed_document(doc, event.kind, event.doc),

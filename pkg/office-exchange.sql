@@ -62,15 +62,31 @@ BEGIN
     SELECT e FROM json_populate_recordset(NULL::counterfoil.document_event, documents) e WHERE e.seq <> ALL (held)));
 END $$;
 
--- Stores one event. Gives its document as it now stands, or NULL if it has none or was not news.
+-- Stores one event. Gives NULL if it was not news, `{}` for a link, and otherwise its document as it now
+-- stands. An issue that only brings a change to a held document also gives that change's `kind`.
 CREATE OR REPLACE FUNCTION counterfoil.store_event(visit jsonb, documents json, links json, grants jsonb)
 RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+  account_id integer := visit#>>'{caller,account_id}';
+  event counterfoil.document_event := json_populate_record(NULL::counterfoil.document_event, documents->0);
+  earlier json;
+  changes text[];
+  listed json;
+  is_new_link boolean := event.kind IS NULL AND links->0 IS NOT NULL
+    AND NOT counterfoil.holds_link(account_id, json_populate_record(NULL::counterfoil.link_event, links->0));
 BEGIN
-  IF counterfoil.store_events(visit, documents, links, grants) = 0 THEN
-    RETURN NULL;
+  IF event.kind = 'issue' AND coalesce(event.doc->'amended', event.doc->'erased') IS NOT NULL THEN
+    earlier := (counterfoil.held_document(account_id, event)).doc;
   END IF;
-  RETURN counterfoil.listed_document(counterfoil.held_document((visit#>>'{caller,account_id}')::integer,
-    json_populate_record(NULL::counterfoil.document_event, documents->0)));
+  IF counterfoil.store_events(visit, documents, links, grants) = 0 THEN
+    RETURN CASE WHEN is_new_link THEN '{}'::json END;
+  END IF;
+  listed := counterfoil.listed_document(counterfoil.held_document(account_id, event));
+  IF earlier IS NULL THEN
+    RETURN listed;
+  END IF;
+  changes := counterfoil.lacking_changes(earlier, event.doc);
+  RETURN counterfoil.take_fields(listed, json_build_object('kind', changes[cardinality(changes)]), '{kind}');
 END $$;
 
 -- Records that the request's first `taken` events are held, and gives the answer.

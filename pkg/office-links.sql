@@ -21,6 +21,17 @@ BEGIN
     WHERE l.chain = chain AND l.log = log AND l.seq = seq - 1 AND l.account_id = account_id);
 END $$;
 
+-- Whether any log has delivered this very link. Stores that parted before they had a log each send it.
+CREATE OR REPLACE FUNCTION counterfoil.holds_link(account_id integer, event counterfoil.link_event)
+RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+#variable_conflict use_variable
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM counterfoil.stored_links l
+    WHERE l.chain = event.chain AND l.account_id = account_id AND l.seq = event.link_seq
+      AND l.value IS NOT DISTINCT FROM event.value AND l.link::text = event.link::text);
+END $$;
+
 CREATE OR REPLACE FUNCTION counterfoil.store_links(caller counterfoil.devices, events counterfoil.link_event[])
 RETURNS void LANGUAGE plpgsql AS $$
 #variable_conflict use_variable

@@ -114,7 +114,7 @@ CREATE TABLE IF NOT EXISTS counterfoil.stored_links (
   -- The link without its value.
   link json NOT NULL
 );
-CREATE INDEX IF NOT EXISTS links_by_seq ON counterfoil.stored_links (chain, log, seq, account_id);
+CREATE INDEX IF NOT EXISTS links_by_seq ON counterfoil.stored_links (chain, account_id, seq, log);
 CREATE INDEX IF NOT EXISTS broken_links ON counterfoil.stored_links (account_id, device, seq) WHERE broken;
 
 -- Numbers that a device has drawn and that have not arrived. `place` is the series, key and period.

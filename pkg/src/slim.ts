@@ -2,8 +2,8 @@
 
 import { instantiate, loadAnySource } from "../generated/full/factory.js";
 import { createApi } from "./handles.js";
-import { checkSendable } from "./kept-by-json.js";
 import type * as main from "./index.js";
+import { checkSendable } from "./kept-by-json.js";
 import { policyAdvice } from "./loader.js";
 import { NumberingStoreHandle } from "./numbering.js";
 

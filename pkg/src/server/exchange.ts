@@ -93,12 +93,12 @@ async function storeOne(
 ): Promise<OfficeEvent | undefined> {
   const sql = "store_event($1::jsonb, $2::json, $3::json, $4::jsonb)";
   const values = [toStored({ ...visit, held: [] }), ...rows.events([sent])];
-  const [listed] = await call<ListedDocument | null>(tx, sql, values);
+  const [listed] = await call<(ListedDocument & { kind?: string }) | null>(tx, sql, values);
   const source = { account, device: visit.caller.device, version: sent.version };
-  if (sent.kind === "append" || sent.kind === "seed") {
+  if (listed && (sent.kind === "append" || sent.kind === "seed")) {
     return { ...source, kind: sent.kind, link: reviveLink(sent.link) };
   }
-  if (listed) return { ...source, kind: sent.kind as "issue", doc: reviveDocument(listed) };
+  if (listed) return { ...source, kind: (listed.kind ?? sent.kind) as "issue", doc: reviveDocument(listed) };
   // The event stands even if the next one's `onEvent` fails.
   await tx.exec("RELEASE counterfoil_event; SAVEPOINT counterfoil_event");
   return undefined;

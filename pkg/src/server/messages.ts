@@ -115,7 +115,7 @@ const doc = {
   issuedAt: time,
   link: stub,
   voided: optional(correction),
-  amended: optional(correction),
+  amended: optional(object({ at: time, count: optional(whole(0)) })),
   erased: optional(correction),
 };
 const link = object({
