@@ -73,7 +73,7 @@ pub fn begin(view: &mut View, outgoing: &Outgoing) -> Ruling<Option<Request>> {
     }
     Ok(Some(Request {
         contact,
-        is_retired: standing == Some(Standing::Retired),
+        is_retired: renumbering::is_retired(view)?,
         is_repeat,
         sent_at_ms: view.now(),
     }))

@@ -97,6 +97,13 @@ pub(super) fn retire(view: &mut View) -> Ruling<()> {
     Ok(())
 }
 
+/// Whether the store has been told that it is retired. The halt outlasts the store's number, so a store
+/// that has lost its number asks for the next one as a retired device.
+pub(super) fn is_retired(view: &mut View) -> Ruling<bool> {
+    let has_standing = tie::get(view)?.is_some_and(|tie| tie.standing == Standing::Retired);
+    Ok(has_standing || (halt::state(view)?.halt).is_some_and(|halt| halt.reason == RETIRED))
+}
+
 /// Moves a counter past the numbers that a copy of this store has printed. A counter that cannot be moved
 /// is left as it is, so that it does not hold up the exchanges.
 pub(super) fn skip_numbers_of_copy(
