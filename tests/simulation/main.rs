@@ -21,11 +21,13 @@ mod halt_calls;
 mod import_calls;
 mod journal_calls;
 mod journal_model;
+mod office;
 mod personal_calls;
 mod personal_model;
 mod queue_calls;
 mod queue_model;
 mod range_calls;
+mod seeds;
 mod sequence_calls;
 mod series_calls;
 mod series_model;
@@ -34,12 +36,16 @@ mod storm;
 mod world;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
 
 use counterfoil::platform::control;
-use world::{Tally, World};
+use seeds::{Outcome, Runs};
+use world::World;
 
-const FIXED_STEPS: u64 = 40_000;
+const RUNS: Runs = Runs {
+    name: "store",
+    fixed_steps: 40_000,
+    expected: EXPECTED,
+};
 
 /// A run in which one of these never happened would prove little.
 const EXPECTED: &[&str] = &[
@@ -119,48 +125,17 @@ const EXPECTED: &[&str] = &[
 ];
 
 #[test]
-fn promises_hold_under_faults() {
-    let setting = |name| {
-        std::env::var(name)
-            .ok()
-            .map(|text| text.parse().expect(name))
-    };
-    let steps = setting("SIMULATION_STEPS").unwrap_or(FIXED_STEPS);
-    let seconds = setting("SIMULATION_SECONDS").unwrap_or(0);
-    let first_seed = setting("SIMULATION_SEED").unwrap_or(1);
-    let (mut seed, mut total_steps, mut tally) = (first_seed, 0, Tally::new());
-    // The clock decides only how many seeds run, so each still replays alone.
-    let start = Instant::now();
-    // Any change to the runtime deals the rare events to other seeds, so it runs on for them.
-    let must_cover = first_seed == 1 && steps >= FIXED_STEPS;
-    let is_covered = |tally: &Tally| EXPECTED.iter().all(|event| tally.contains_key(*event));
-    while total_steps < steps
-        || start.elapsed().as_secs() < seconds
-        || must_cover && !is_covered(&tally) && total_steps < 5 * FIXED_STEPS
-    {
-        let world = simulate(seed, total_steps);
-        total_steps += world.steps;
-        for (event, count) in world.tally {
-            *tally.entry(event).or_default() += count;
-        }
-        seed += 1;
-    }
-    println!(
-        "{total_steps} steps passed in {} s, on seeds {first_seed} to {}: {tally:#?}",
-        start.elapsed().as_secs(),
-        seed - 1
-    );
-    if must_cover {
-        for event in EXPECTED {
-            assert!(tally.contains_key(*event), "never happened: {event}");
-        }
-    }
+fn promises_hold_in_one_store() {
+    RUNS.simulate(|seed| {
+        let World { steps, tally, .. } = simulate(seed);
+        Outcome { steps, tally }
+    });
 }
 
 #[test]
 fn a_seed_always_gives_the_same_run() {
     let run = || {
-        let world = simulate(1, 0);
+        let world = simulate(1);
         let records = control::records().into_iter();
         let bytes: Vec<_> = records.map(|(key, stored)| (key, stored.bytes)).collect();
         (world.steps, world.tally, bytes)
@@ -168,15 +143,13 @@ fn a_seed_always_gives_the_same_run() {
     assert!(run() == run());
 }
 
-fn simulate(seed: u64, earlier_steps: u64) -> World {
+fn simulate(seed: u64) -> World {
     let mut world = World::new(seed);
     if catch_unwind(AssertUnwindSafe(|| world.run())).is_err() {
+        let (step, doing) = (world.steps, &world.doing);
         eprintln!(
-            "Seed {seed} failed at its step {} (step {} of this run), in: {}\n\
-             Repeat it with `npm run simulate -- --seed {seed} --steps 1`.",
-            world.steps,
-            earlier_steps + world.steps,
-            world.doing
+            "{}\nIt was at its step {step}, in: {doing}",
+            RUNS.how_to_repeat(seed)
         );
         // The device stopped in mid-event, so dropping it would only bury this in more panics.
         std::process::exit(1);
