@@ -48,13 +48,14 @@ function stageWithLinked(path) {
   for (const linked of linkedFiles(page)) stageWithLinked(linked);
 }
 
-/** Stages every page, with the sidebar and the files that are served as they are. */
+/** Stages every page, with the sidebar and the icon. */
 function stageManual() {
   rmSync(staged, { recursive: true, force: true });
   const sections = listSections();
   for (const { path } of sections.flatMap(({ pages }) => pages)) stageWithLinked(path);
   const sidebar = sections.map(({ title, pages }) => ({
     text: title,
+    collapsed: false,
     items: pages.map(({ path, title }) => ({
       text: path === "README.md" ? "Overview" : title,
       link: `/${placeOf(path)}`,
@@ -62,10 +63,6 @@ function stageManual() {
   }));
   stage("sidebar.json", JSON.stringify(sidebar));
   stage("public/icon.svg", readFileSync(join(root, "www/icon.svg")));
-  stage(
-    "public/mermaid.js",
-    readFileSync(join(project, "node_modules/@mermaid-js/tiny/dist/mermaid.tiny.js")),
-  );
 }
 
 /**

@@ -8,8 +8,12 @@ import { listSections } from "./pages.js";
 /** A page's first sentence of prose, with its links reduced to their text. @param {string} text */
 function firstSentence(text) {
   const prose = text.replace(/^```[\s\S]*?^```$/gm, "");
-  const paragraph = /^[^\s#|!<>-].*/m.exec(prose)?.[0] ?? "";
-  return paragraph.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").split(/(?<=[.:]) (?=[A-Z`])/)[0];
+  const paragraph = prose.split(/\n{2,}/).find((block) => /^[^#|!<>-]/.test(block.trim())) ?? "";
+  const plain = paragraph.replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").replace(/\s+/g, " ");
+  return plain
+    .trim()
+    .split(/(?<=\.) /)[0]
+    .replace(/:$/, ".");
 }
 
 export function writeLlmsText() {

@@ -6,15 +6,16 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { addManual } from "../../scripts/manual/build.js";
 import { buildSite } from "../../scripts/site.js";
-import { browserTest, codeBlocks, root } from "../support/index.js";
+import { browserTest, root } from "../support/index.js";
 import { scratchDirectory } from "../support/scratch.js";
-import { eventually, screen, startSite } from "../support/site.js";
+import { startSite } from "../support/site.js";
 
 const folder = scratchDirectory();
 await buildSite(folder);
 await addManual(folder);
 
 const inChromium = { browsers: ["chromium"] };
+const isHydrated = () => document.querySelector("#app").__vue_app__ !== undefined;
 const filesIn = (directory, ending) =>
   readdirSync(directory, { recursive: true }).filter((file) => file.endsWith(ending));
 const captures = (text, pattern) => Array.from(text.matchAll(pattern), (match) => match[1]);
@@ -75,7 +76,7 @@ browserTest(
     const tab = await newTab(site.url);
     const follow = (selector) => Promise.all([tab.page.waitForNavigation(), tab.page.click(selector)]);
     await follow('a[href="docs/"]');
-    await tab.waitFor(() => document.querySelector("#app").__vue_app__ !== undefined);
+    await tab.waitFor(isHydrated);
     await tab.page.click("#local-search button");
     await tab.page.waitForSelector("#localsearch-input");
     await tab.page.type("#localsearch-input", "DATE_SUSPECT");
@@ -88,28 +89,23 @@ browserTest(
   },
 );
 
-browserTest(
-  "every page fits a phone, draws its diagrams and logs no error",
-  inChromium,
-  async ({ newTab, t }) => {
-    const site = await startSite(t, { folder });
-    const tab = await newTab(`${site.url}docs/`);
-    await tab.page.setViewport({ width: 360, height: 740 });
-    const problems = [];
-    tab.page.on("pageerror", (error) => problems.push(error.message));
-    tab.page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-    for (const [path, address] of addresses) {
-      await tab.navigate(address);
-      const diagrams = codeBlocks(path).filter(({ language }) => language === "mermaid");
-      await eventually(async () => (await screen(tab).texts(".diagram > svg")).length, diagrams.length);
-      // The theme clips a page that is too wide, so this measures the text's own column.
-      const excess = await tab.run(() => {
-        const { scrollWidth, clientWidth } = document.querySelector(".vp-doc > div");
-        return scrollWidth - clientWidth;
-      });
-      // A block of code reaches into the margin, by design.
-      if (excess > 24) problems.push(`${path} is ${excess} px too wide`);
-    }
-    assert.deepEqual(problems, []);
-  },
-);
+browserTest("every page fits a phone and logs no error", inChromium, async ({ newTab, t }) => {
+  const site = await startSite(t, { folder });
+  const tab = await newTab(`${site.url}docs/`);
+  await tab.page.setViewport({ width: 360, height: 740 });
+  const problems = [];
+  tab.page.on("pageerror", (error) => problems.push(error.message));
+  tab.page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
+  for (const [path, address] of addresses) {
+    await tab.navigate(address);
+    await tab.waitFor(isHydrated);
+    // The theme clips a page that is too wide, so this measures the text's own column.
+    const excess = await tab.run(() => {
+      const { scrollWidth, clientWidth } = document.querySelector(".vp-doc > div");
+      return scrollWidth - clientWidth;
+    });
+    // A block of code reaches into the margin, by design.
+    if (excess > 24) problems.push(`${path} is ${excess} px too wide`);
+  }
+  assert.deepEqual(problems, []);
+});

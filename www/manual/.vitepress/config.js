@@ -26,11 +26,12 @@ function extendMarkdown({ core, renderer: { rules }, utils: { escapeHtml } }) {
   // Without v-pre, Vue would evaluate a `{{ … }}` in inline code.
   rules.code_inline = (tokens, index) => `<code v-pre>${escapeHtml(tokens[index].content)}</code>`;
 
+  // A block that is named as a file, as in "```js till.js", shows that name in place of its language.
   const renderFence = rules.fence;
   rules.fence = (tokens, index, ...rest) => {
-    const { info, content } = tokens[index];
-    if (info.trim() === "mermaid") return `<Diagram source="${encodeURIComponent(content)}" />`;
-    return renderFence(tokens, index, ...rest);
+    const file = / (\S+\.\w+)$/.exec(tokens[index].info)?.[1];
+    const html = renderFence(tokens, index, ...rest);
+    return file ? html.replace(/(?<=<span class="lang">)[^<]*/, escapeHtml(file)) : html;
   };
 }
 
