@@ -98,6 +98,7 @@ export class OpenStore implements Origin {
 
   async close(given: [options?: { everywhere?: unknown } | null]): Promise<void> {
     const { driver } = this.remote;
+    if (!driver.hasCrashed && this.remote.hasEnded && !given[0]?.everywhere) return this.#closeWiped();
     if (!driver.hasCrashed) {
       const closing = this.remote.call<void>("db.close", given);
       // A crash inside the call may have come before the wasm said that it was closing.
@@ -112,6 +113,14 @@ export class OpenStore implements Origin {
     if (!given[0]?.everywhere) return;
     const running = await this.#loader.restart();
     await running.call(this.#openIn(running), "db.close", given);
+  }
+
+  /** Opening the successor only to close it would bring back a store that the app has just destroyed. */
+  #closeWiped(): void {
+    this.#ending ??= closed();
+    clearTimeout(this.#wipeTimer);
+    this.#stopWatching?.();
+    this.#endFollowers(this.#ending);
   }
 
   #reopen(): Place {
@@ -172,7 +181,10 @@ export class OpenStore implements Origin {
 
   #hearOfEnd([driver, target]: Place): void {
     const onClosing = (error: CounterfoilError, hasEnded: boolean): void => {
-      if (this.willOutlive(error)) return hasEnded ? undefined : this.#noteWipe();
+      if (this.willOutlive(error)) {
+        if (!hasEnded) this.#noteWipe();
+        return;
+      }
       this.#ending ??= error;
       if (!hasEnded) return;
       clearTimeout(this.#wipeTimer);

@@ -50,7 +50,8 @@ export class Remote {
     this.#remake = remake;
   }
 
-  get #hasEnded(): boolean {
+  /** Whether a crash or a wipe has ended the target, which the next call would make again. */
+  get hasEnded(): boolean {
     return this.#driver.hasCrashed || this.#wipes !== this.#origin.wipes;
   }
 
@@ -75,13 +76,13 @@ export class Remote {
   }
 
   call<T>(method: string, given: unknown[]): Promise<T> {
-    if (this.#hasEnded) return this.#callAfterEnd(method, given);
+    if (this.hasEnded) return this.#callAfterEnd(method, given);
     return this.#driver.call(this.#target, method, given);
   }
 
   /** Calls a method that gives no promise. */
   callNow<T>(method: string, given: unknown[]): T {
-    if (this.#hasEnded && endings.has(method)) return undefined as T;
+    if (this.hasEnded && endings.has(method)) return undefined as T;
     this.renew();
     return this.#driver.callNow(this.#target, method, given);
   }
@@ -115,7 +116,7 @@ export class Remote {
   follow({ resume, end }: Partial<Follower>): () => void {
     return this.#origin.follow({
       resume: () => {
-        if (!this.#hasEnded) return;
+        if (!this.hasEnded) return;
         this.renew();
         resume?.();
       },
@@ -125,7 +126,7 @@ export class Remote {
 
   /** Makes the target again if a crash or a wipe has ended it. */
   renew(): void {
-    if (!this.#hasEnded) return;
+    if (!this.hasEnded) return;
     [this.#driver, this.#target] = this.#remake();
     this.#wipes = this.#origin.wipes;
     this.#forClaims = undefined;

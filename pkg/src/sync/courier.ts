@@ -6,6 +6,7 @@ import type { NumberRange, RangeRequest } from "../types.js";
 import { encodeEvents } from "./events.js";
 
 const PROTOCOL = 1;
+const VERDICTS: unknown[] = ["accepted", "stale", "taken"];
 const ANSWER_MS = 30_000;
 /** 80 kbit/s, a poor mobile connection. */
 const SLOWEST_BYTES_PER_MS = 10;
@@ -39,7 +40,12 @@ export class Courier {
       const encoded = encodeEvents(events, this.#room);
       const eventsJson = `[${encoded.join(",")}]`;
       const outcome = await this.#post(fields, `,"events":${eventsJson}`, signal);
-      if ("answer" in outcome) return { ...outcome.answer, eventsSent: encoded.length };
+      if ("answer" in outcome) {
+        const { answer } = outcome;
+        return VERDICTS.includes(answer.verdict)
+          ? { ...answer, eventsSent: encoded.length }
+          : { verdict: "server" };
+      }
       if (outcome.status !== 413 || encoded.length <= 1) return { verdict: outcome.failure };
       this.#room = eventsJson.length / 2;
     }

@@ -22,10 +22,15 @@ const causes: Record<string, string> = {
  * Opens a store that is tied to a server. A new store needs the server once, to get its device number, and
  * rejects with UNREGISTERED until it has one. After that nothing waits for the network.
  */
-export async function connect<const DeviceField extends string = "device">(
+export function connect<const DeviceField extends string = "device">(
   name: string,
   options: Loose<ConnectOptions<DeviceField>> & Pick<ConnectOptions, "url">,
-): Promise<Connected<DeviceField>> {
+): Promise<Connected<DeviceField>>;
+export async function connect(
+  name: string,
+  options: ConnectOptions,
+  ...extra: unknown[]
+): Promise<Connected> {
   const { url, headers, version, deviceField, ...openOptions } = options ?? {};
   if (Reflect.get(openOptions, "onCreate") !== undefined) {
     throw new CounterfoilError(
@@ -50,14 +55,16 @@ export async function connect<const DeviceField extends string = "device">(
     },
   };
   const openConnected = Reflect.get(open, connectPort) as ConnectPort<Counterfoil>;
-  const [db, remote] = await openConnected([name, openOptions], office);
+  const [db, remote] = await openConnected([name, openOptions, ...extra], office);
 
   async function now(): Promise<SyncState> {
+    const sent = remote.call("sync.now", []);
+    const isInterrupted = remote.watchTarget();
     try {
-      await remote.call("sync.now", []);
+      await sent;
     } catch (error) {
-      // The call has found the store wiped, so the next one goes to its successor.
-      if ((error as CounterfoilError).code !== "STORE_LOST") throw error;
+      // The handle goes on after a wipe or a crash, so the wish goes to its successor.
+      if (!isInterrupted()) throw error;
       await remote.call("sync.now", []);
     }
     return status.state;
@@ -81,5 +88,5 @@ export async function connect<const DeviceField extends string = "device">(
     id: { get: () => status.latest?.id },
     device: { get: () => status.device },
     sync: { value: { ...status.live, now } },
-  }) as unknown as Connected<DeviceField>;
+  }) as unknown as Connected;
 }

@@ -36,7 +36,8 @@ export class Status {
     const isSame = device === this.device && JSON.stringify(state) === JSON.stringify(this.state);
     this.latest = latest;
     this.device = device;
-    if (isSame) return;
+    // A read that was under way when the handle ended must not bring the value back.
+    if (isSame || this.#shown.error) return;
     this.state = state;
     this.#publish({ value: state, error: undefined, loading: false });
   }

@@ -106,13 +106,7 @@ pub fn ranges_option(handle: &Handle, series: &Series, ranges: JsValue) -> Read<
         return Ok(exchanger.courier.range_source());
     }
     // A series from before the tie must stay readable. The engine refuses to draw from it.
-    let is_new = |names: &Vec<String>| !names.contains(&series.name);
-    if exchanger
-        .stored_series
-        .borrow()
-        .as_ref()
-        .is_some_and(is_new)
-    {
+    if exchanger.is_new_series(&series.name) {
         series.check_devices_apart(&exchanger.field)?;
         if series
             .options

@@ -9,7 +9,7 @@ use crate::engine::counters::device;
 use crate::engine::counters::key_value::{position, prefix};
 use crate::engine::counters::table;
 use crate::engine::store::kind;
-use crate::engine::sync::tie;
+use crate::engine::sync::{skips, tie};
 use crate::engine::text::folding::quote;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Error, Part, Ruling, Stop, View};
@@ -44,6 +44,9 @@ impl Series {
         }
         let own = device::own_key(view, &self.options.by, key)?;
         let (mut place, day) = self.place(view, &own, when, intent)?;
+        if intent == Intent::Write {
+            skips::apply_waiting(view, self)?;
+        }
         // Before it had a head office, the store may have written its number as "03". The series would
         // refuse 3 as too like that, so the known spelling goes on.
         if let Some(index) = device::left_out(key) {

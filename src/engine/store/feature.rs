@@ -85,6 +85,8 @@ impl Feature {
     pub const LOG: Self = Self::new(36, Binds::Nobody);
     /// Head office's clock beside the device's.
     pub const SERVER_TIME: Self = Self::new(37, Binds::Nobody);
+    /// The numbers that a copy has printed in series which this store has yet to use.
+    pub const SKIPS: Self = Self::new(38, Binds::Nobody);
 
     pub const fn new(serial: u32, binds: Binds) -> Self {
         Self(serial * BINDS_VALUES + binds as u32)

@@ -30,13 +30,14 @@ pub struct Contact {
     pub(super) heard_at_ms: Option<i64>,
     /// Why the latest try failed.
     pub(super) failure: Option<Failure>,
-    pub(super) is_outdated: bool,
+    /// The highest version of the app that the server has called outdated, or 0. Tabs may differ in theirs.
+    pub(super) outdated_through: i64,
 }
 
 codec! {
     struct Contact {
         log, account, claim, device, copy_of, turn, received, reported, inherited, heard_at_ms,
-        failure, is_outdated,
+        failure, outdated_through,
     }
 }
 

@@ -6,8 +6,8 @@
 use super::contact::{Contact, Failure, give_up_number};
 use super::event::CounterName;
 use super::outgoing::Outgoing;
-use super::renumbering;
 use super::tie::{self, Standing};
+use super::{renumbering, skips};
 use crate::engine::series::hear_server_time;
 use crate::engine::store::notice::Notice;
 use crate::engine::{Ruling, View};
@@ -125,7 +125,11 @@ fn accept(
     contact.account = Some(accepted.account.clone());
     contact.device = Some(accepted.device);
     contact.heard_at_ms = Some(view.now());
-    contact.is_outdated = accepted.is_outdated;
+    let version = view.app_version().unwrap_or(1);
+    contact.outdated_through = match accepted.is_outdated {
+        true => contact.outdated_through.max(version),
+        false => contact.outdated_through.min(version - 1),
+    };
     let next = match outgoing.has_log {
         true => note_delivery(view, &mut contact, outgoing, accepted),
         false => Next::Again,
@@ -141,7 +145,7 @@ fn accept(
         renumbering::take_number(view, field, accepted.device)?;
     }
     for (counter, last) in &accepted.skips {
-        renumbering::skip_numbers_of_copy(view, counter, *last)?;
+        skips::skip(view, counter, *last)?;
     }
     if accepted.is_retired {
         renumbering::retire(view)?;

@@ -12,5 +12,6 @@ pub mod log;
 pub mod noting;
 pub mod outgoing;
 mod renumbering;
+pub(crate) mod skips;
 pub mod state;
 pub mod tie;

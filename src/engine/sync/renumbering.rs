@@ -1,19 +1,18 @@
-//! Taking a device number, losing it to the store's original, and keeping clear of a copy's numbers.
+//! Taking a device number, and losing it to the store's original.
 
-use super::backfill;
 use super::contact::{Contact, give_up_number};
-use super::event::CounterName;
 use super::log::Log;
 use super::tie::{self, RETIRED, Standing, Tie};
-use crate::engine::counters::key_value::{self, position};
+use super::{backfill, skips};
+use crate::engine::counters::key_value::position;
 use crate::engine::counters::table;
 use crate::engine::halt::{self, Cause};
 use crate::engine::queue::{self, Spec};
-use crate::engine::series::{self, Place, Series, SeriesOptions};
+use crate::engine::series::{self, SeriesOptions};
 use crate::engine::store::definitions::{self, Kind};
 use crate::engine::store::kind;
 use crate::engine::store::notice::Notice;
-use crate::engine::{Key, Part, Ruling, Stop, View};
+use crate::engine::{Key, Part, Ruling, View};
 
 /// The largest device number that a store asks to keep, which is the largest of PostgreSQL's `integer`.
 const HIGHEST_WANTED: i64 = i32::MAX as i64;
@@ -55,6 +54,7 @@ pub(super) fn take_number(view: &mut View, field: &str, device: i64) -> Ruling<(
     };
     tie::put(view, &tie)?;
     view.notify(Notice::Header);
+    skips::forget_waiting(view)?;
     if earlier.is_none() {
         backfill::start(view)?;
     }
@@ -102,38 +102,6 @@ pub(super) fn retire(view: &mut View) -> Ruling<()> {
 pub(super) fn is_retired(view: &mut View) -> Ruling<bool> {
     let has_standing = tie::get(view)?.is_some_and(|tie| tie.standing == Standing::Retired);
     Ok(has_standing || (halt::state(view)?.halt).is_some_and(|halt| halt.reason == RETIRED))
-}
-
-/// Moves a counter past the numbers that a copy of this store has printed. A counter that cannot be moved
-/// is left as it is, so that it does not hold up the exchanges.
-pub(super) fn skip_numbers_of_copy(
-    view: &mut View,
-    counter: &CounterName,
-    last: i64,
-) -> Ruling<()> {
-    let skip = |view: &mut View| {
-        let definitions = definitions::get(view)?;
-        let Some(definition) = definitions.definition(Kind::Series, &counter.series) else {
-            return Ok(());
-        };
-        let options = SeriesOptions::stored(definition)?;
-        let place = Place {
-            key: key_value::whole(&options.by, counter.key.clone(), view.locale())?,
-            label: counter.period.clone().unwrap_or_default(),
-        };
-        let series = Series::new(counter.series.clone(), options, view.locale())?;
-        series.zone(view)?;
-        series.pass_over(
-            view,
-            &place,
-            last,
-            Some("Issued by a copy of this device".into()),
-        )
-    };
-    match skip(view) {
-        Err(Stop::Failure(_)) => Ok(()),
-        outcome => outcome,
-    }
 }
 
 /// The cause of the halt in force, if it is that the store is an older copy.

@@ -22,6 +22,8 @@ pub struct State {
     pub last_contact_at_ms: Option<i64>,
     pub problem: Option<Problem>,
     pub contact: Contact,
+    /// The names of the stored series.
+    pub series: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +44,8 @@ impl State {
             (standing == Some(Standing::Retired)).then_some(Problem::Retired),
             is_clock_disputed(view)?.then_some(Problem::Clock),
             contact.failure.map(Problem::Failed),
-            contact.is_outdated.then_some(Problem::Outdated),
+            (view.app_version().unwrap_or(1) <= contact.outdated_through)
+                .then_some(Problem::Outdated),
         ];
         Ok(Self {
             store_id: header::get(view)?.store_id.clone(),
@@ -55,6 +58,9 @@ impl State {
             last_contact_at_ms: contact.heard_at_ms,
             problem: problem.into_iter().flatten().next(),
             contact,
+            series: (definitions::get(view)?.all(Kind::Series))
+                .map(|series| series.name.clone())
+                .collect(),
         })
     }
 
@@ -69,8 +75,8 @@ impl State {
 }
 
 /// The first rule of `connect`. It checks the device field, and keeps the app's version for the handles
-/// that a plain `open` gives. Gives the names of the stored series.
-pub fn enter(view: &mut View, field: &str) -> Ruling<Vec<String>> {
+/// that a plain `open` gives.
+pub fn enter(view: &mut View, field: &str) -> Ruling<()> {
     if let Some(mut tie) = tie::get(view)? {
         if tie.field != field {
             let stored = quote(&tie.field);
@@ -83,11 +89,7 @@ pub fn enter(view: &mut View, field: &str) -> Ruling<Vec<String>> {
             tie::put(view, &tie)?;
         }
     }
-    let definitions = definitions::get(view)?;
-    Ok((definitions
-        .all(Kind::Series)
-        .map(|series| series.name.clone()))
-    .collect())
+    Ok(())
 }
 
 impl Problem {

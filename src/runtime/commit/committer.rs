@@ -192,6 +192,11 @@ impl Committer {
 
     fn submit(&self, joined: Option<&Rc<Joined>>, call: AnyCall) {
         match joined.filter(|_| self.commit_loop.life.ending().is_none()) {
+            // The successor of a wiped store is opened by a transaction that may be queued behind this one.
+            Some(_) if self.commit_loop.decider.admission.borrow().is_none() => {
+                let message = "The store was wiped a moment ago. Repeat the transaction.";
+                call.finish(Err(Error::new(Code::StoreLost, message)));
+            }
             Some(joined) => joined.submit(&self.commit_loop, call),
             None => self.commit_loop.submit(call),
         }

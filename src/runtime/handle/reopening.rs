@@ -69,7 +69,10 @@ pub fn reopen_after_wipe(source: Source, settings: Settings, database_name: Stri
         let Some((Opened::Admitted(admission), has_ballast)) = opened else {
             return opening.life.end(header::lost());
         };
-        opening.last_sign_out.set(admission.last_sign_out);
+        // The successor is younger than the app's handle, so any sign-out in it was meant for that too.
+        if admission.last_sign_out.is_some() {
+            return opening.life.end(header::signed_out());
+        }
         opening.mark_keeper.follow(&admission.store_id);
         opening.committer.admit(admission.clone(), *has_ballast);
         announce_new_header(&opening);

@@ -33,8 +33,6 @@ pub struct Exchanger {
     /// The key field that holds the device's number.
     pub field: Rc<str>,
     pub courier: Box<dyn Courier>,
-    /// The series that the store held when it was connected. `None` until that has been read.
-    pub stored_series: RefCell<Option<Vec<String>>>,
     pub(super) life: Rc<Life>,
     pub(super) session: Rc<Session>,
     pub(super) committer: Rc<Committer>,
@@ -76,7 +74,6 @@ impl Exchanger {
         let exchanger = Rc::new(Self {
             field: field.into(),
             courier,
-            stored_series: RefCell::default(),
             life: life.clone(),
             session: session.clone(),
             committer: supplies.committer.clone(),
@@ -97,12 +94,17 @@ impl Exchanger {
         let enter = Call::new("connect", Access::MostlyRead, move |view| {
             state::enter(view, &field)
         });
-        self.stored_series
-            .replace(Some(self.committer.run(enter).await?));
+        self.committer.run(enter).await?;
         if self.look().await?.device.is_none() {
             self.wish(true).await?;
         }
         Ok(())
+    }
+
+    /// Whether the store lacked this series when it was last read. False until it has been read.
+    pub fn is_new_series(&self, name: &str) -> bool {
+        let latest = self.latest.borrow();
+        (latest.as_ref()).is_some_and(|state| state.series.iter().all(|stored| stored != name))
     }
 
     /// Exchanges at once, until all is sent or a try has failed.
