@@ -7,7 +7,7 @@ import { main } from "./tools/system.js";
 
 /** The tests of the demos and the slowest browser tests are left to `npm test`. */
 const leftOut =
-  /^tests\/browser\/(demos\/|inspector\/|faults\/(kills|load|webkit-signals)\.|input\/limits\.)/;
+  /^tests\/browser\/(demos\/|inspector\/|faults\/(kills|load|webkit-signals)\.|input\/limits\.|sync\/soak\.)/;
 
 await main(() => {
   process.env.BROWSERS ||= "chromium";

@@ -80,7 +80,7 @@ async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
   const directories = new Set(files.map((file) => file.split("/")[1]));
   if (directories.has("apps")) ensureAppTools();
-  if (directories.has("postgres")) ensurePostgres();
+  if (files.includes("tests/browser/sync/soak.test.js") || directories.has("postgres")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("guides")) ensurePackages(join(root, "tests/guides"));
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));

@@ -36,6 +36,7 @@ export function listSoaks({ quick }) {
     { name: "chain", run: () => soak("tests/browser/chains/chain-verify.test.js", "long chain") },
     { name: "interleavings", run: () => soak("tests/postgres/differential.test.js", "interleavings") },
     { name: "ranges", run: () => soak("tests/postgres/soak.test.js", "ten stores") },
+    { name: "head-office", run: () => soak("tests/browser/sync/soak.test.js", "ten devices") },
     { name: "families", run: () => soak("tests/browser/workflows/after.test.js", "in proportion") },
     { name: "upload", run: () => soak("tests/tus/resumable.test.js", "killed three times") },
     ...selectedBrowsers().map((browser) => ({
