@@ -40,6 +40,7 @@ export class Inspector {
   #halt: Halt | undefined;
   #readErrors = new Set<string>();
   #writeError = "";
+  #paintedWriteError = "";
   /** Null during a write, and new after it. Only buttons that were drawn under the present one may write. */
   #writePermit: object | null = {};
   /** What `remember` has read since the person last moved. */
@@ -162,6 +163,7 @@ export class Inspector {
 
   async #write(action: () => Promise<string | null>): Promise<void> {
     this.#writePermit = null;
+    this.#paintedWriteError = "";
     const problem = (await action().catch(describeError)) ?? "";
     this.#writePermit = {};
     this.#go({ ...this.#place });
@@ -210,6 +212,11 @@ export class Inspector {
     ]);
     if (focusedDetail?.isConnected === false) openerOfDetail?.focus();
     this.#revealNewDetail();
+    // A refusal is drawn at the top, which may be far from the button that was pressed.
+    if (this.#writeError && this.#writeError !== this.#paintedWriteError) {
+      this.#root.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
+    }
+    this.#paintedWriteError = this.#writeError;
   }
 
   #revealNewDetail(): void {

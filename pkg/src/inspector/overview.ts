@@ -1,5 +1,6 @@
+import type { Connected } from "../sync/types.js";
 import { describeBytes } from "./describe.js";
-import { badge, button, facts, table, tag } from "./dom.js";
+import { badge, button, type Content, facts, table, tag } from "./dom.js";
 import { pastHalts } from "./halts.js";
 import type { View } from "./view.js";
 
@@ -26,6 +27,18 @@ export const sessions: View = {
   },
 };
 
+/** Only a handle from `connect` knows how its exchanges are going. */
+function connection({ device, sync }: Partial<Connected>): Record<string, Content> {
+  const state = sync?.get().value;
+  if (!state) return {};
+  return {
+    Device: device,
+    "Unsent events": state.unsent,
+    "Last contact": state.lastContactAt?.toLocaleString() ?? "Never",
+    Problem: state.problem && badge(state.problem, "bad"),
+  };
+}
+
 export const storage: View = {
   polls: true,
   async draw({ db, status }) {
@@ -34,6 +47,7 @@ export const storage: View = {
     return [
       facts({
         "Store id": tag("code", {}, db.id),
+        ...connection(db),
         "Used by this origin": usage === undefined ? "Not reported" : describeBytes(usage),
         Quota: quota === undefined ? "Not reported" : describeBytes(quota),
         Persistent: status.persisted ? "Yes" : "No: the browser may evict this store",
