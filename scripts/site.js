@@ -6,7 +6,6 @@ import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import sirv from "sirv";
-import { createHeadOffice } from "../www/till/head-office.js";
 
 const SOURCE = fileURLToPath(new URL("../www", import.meta.url));
 export const SITE_FOLDER = join(SOURCE, "dist");
@@ -18,6 +17,9 @@ const ENTRIES = [
   "playground/style.css",
   "till/index.html",
   "till/main.ts",
+  "till/office/index.html",
+  "till/office/main.ts",
+  "till/office/style.css",
   "till/style.css",
 ];
 const POLICY = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'";
@@ -67,16 +69,16 @@ export async function buildSite(folder = SITE_FOLDER) {
 }
 
 /**
- * Serves a built site, and the endpoint that the till uploads to, on loopback.
+ * Serves a built site, and head office's routes if it is given, on loopback.
  * @param {{ folder?: string, port?: number, headOffice?: import("node:http").RequestListener }} [options]
  */
-export async function serveSite({ folder = SITE_FOLDER, port = 0, headOffice = createHeadOffice() } = {}) {
+export async function serveSite({ folder = SITE_FOLDER, port = 0, headOffice } = {}) {
   const files = sirv(folder, { dev: true });
   const server = createServer((request, response) => {
     response.setHeader("Content-Security-Policy", request.url?.startsWith("/docs") ? MANUAL_POLICY : POLICY);
     const path = request.url?.split("?")[0];
-    if (path === "/till/api/receipts") headOffice(request, response);
-    else if (path === "/till" || path === "/docs")
+    if (headOffice && path?.startsWith("/till/api/")) headOffice(request, response);
+    else if (path === "/till" || path === "/till/office" || path === "/docs")
       response.writeHead(302, { Location: request.url?.replace(path, `${path}/`) }).end();
     else files(request, response);
   });

@@ -1,16 +1,12 @@
 // npm start [-- --port 3000] [-- --quick]
 
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { createHeadOffice } from "../www/till/head-office.js";
 import { buildPackage } from "./build/index.js";
 import { addManual } from "./manual/build.js";
 import { main, progress, SetupError } from "./tools/system.js";
 
 // Stored data belongs to an origin, so the demos keep theirs only if the port stays the same.
 const usualPort = 4173;
-// What the till has uploaded outlives the server. Deleting this file empties head office.
-const uploadsFile = fileURLToPath(new URL("../www/till/head-office.jsonl", import.meta.url));
 
 await main(async () => {
   const { values } = parseArgs({ options: { port: { type: "string" }, quick: { type: "boolean" } } });
@@ -25,7 +21,8 @@ await main(async () => {
   progress("Building the demos");
   await buildSite();
   await addManual(SITE_FOLDER);
-  const headOffice = createHeadOffice(uploadsFile);
+  const { headOfficeOnDisk } = await import("../www/till/office/on-disk.js");
+  const headOffice = headOfficeOnDisk();
   const { url } = await serveSite({ port, headOffice }).catch(
     (/** @type {NodeJS.ErrnoException} */ error) => {
       if (error.code !== "EADDRINUSE") throw error;
@@ -33,5 +30,9 @@ await main(async () => {
       return serveSite({ port: 0, headOffice });
     },
   );
-  console.log(`\nThe manual is at ${url}docs/\nThe demos are at ${url}\nCtrl+C stops the server.`);
+  // The first request opens the database, which takes seconds that a visitor should not wait.
+  progress("Opening head office's database");
+  await fetch(`${url}till/api/tills`);
+  console.log("\nThe demo's head office lets everyone in, so it listens only on this machine.");
+  console.log(`The manual is at ${url}docs/\nThe demos are at ${url}\nCtrl+C stops the server.`);
 });

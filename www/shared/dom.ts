@@ -21,6 +21,10 @@ export function element(selector: string, ...children: (Node | string | number)[
   return made;
 }
 
+export function button(properties: Partial<HTMLButtonElement>, ...children: (Node | string)[]): HTMLElement {
+  return Object.assign(element("button", ...children), { type: "button" }, properties);
+}
+
 export function row(...cells: (Node | string | number)[]): HTMLElement {
   return element("tr", ...cells.map((cell) => element("td", cell)));
 }

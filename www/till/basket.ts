@@ -1,6 +1,7 @@
+import { STORE_NAME } from "./stores.js";
 import type { Sale } from "./till.js";
 
-const STORAGE_KEY = "counterfoil-till-basket";
+const STORAGE_KEY = `${STORE_NAME} basket`;
 
 /**
  * The sale being rung up in this tab. It outlives a reload together with its id, which becomes the

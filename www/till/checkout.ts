@@ -1,11 +1,9 @@
 // The products, the basket and Charge.
 import { CounterfoilError } from "counterfoil";
-import { byId, element, onPress, row, setAvailable, show } from "../shared/dom.js";
+import { button, byId, element, onPress, row, setAvailable, show } from "../shared/dom.js";
 import { type Basket, changeQuantity, loadBasket, newBasket, toSale } from "./basket.js";
 import { withClockChecked } from "./clock.js";
-import { uploadEvenIfClosed } from "./offline.js";
 import type { Till } from "./till.js";
-import { button } from "./view.js";
 import { explain, money } from "./words.js";
 
 const PRICES_CENTS: Record<string, number> = {
@@ -17,12 +15,12 @@ const PRICES_CENTS: Record<string, number> = {
   "Lemon tart": 450,
 };
 
-export async function runCheckout(currentTill: () => Till): Promise<void> {
+export async function runCheckout(till: Till): Promise<void> {
   let basket = loadBasket();
   let isCharging = false;
 
   // A reload between the commit and the emptying of the basket leaves a paid basket behind.
-  const paid = await currentTill().receipts.find({ ref: basket.id });
+  const paid = await till.receipts.find({ ref: basket.id });
   if (paid) {
     basket = newBasket([]);
     tell(`Already charged as ${paid.text}`);
@@ -41,12 +39,11 @@ export async function runCheckout(currentTill: () => Till): Promise<void> {
     draw(basket, isCharging);
     try {
       const receipt = await withClockChecked((confirmDate) =>
-        currentTill().charge(basket.id, toSale(basket), confirmDate),
+        till.charge(basket.id, toSale(basket), confirmDate),
       );
       // Only now is the sale on disk. After a failure the basket stays, to be charged again.
       basket = newBasket([]);
       tell(`${receipt.replayed ? "Already charged as" : "Receipt"} ${receipt.text}`);
-      void uploadEvenIfClosed();
     } catch (error) {
       const isInDoubt = error instanceof CounterfoilError && error.mayHaveCommitted;
       tell(
@@ -70,6 +67,7 @@ function draw(basket: Basket, isCharging: boolean): void {
   const products = Object.entries(PRICES_CENTS).map(([name, cents]) => {
     const add = button({ name, value: "1" }, element("b", name), " ", element("span.muted", money(cents)));
     const remove = button({ name, value: "-1", ariaLabel: `Remove one ${name}` }, "−");
+    for (const control of [add, remove]) control.toggleAttribute("data-repeats");
     setAvailable(add, !isCharging);
     setAvailable(remove, !isCharging && lines.some((line) => line.name === name));
     return element("div.product", add, remove);

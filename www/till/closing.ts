@@ -1,35 +1,36 @@
-import type { Closing } from "counterfoil";
 import type { Till } from "./till.js";
 
 const DAY_MS = 86_400_000;
 
-/** Numbers the day's Z report, links it, queues its upload and seals the day, in one commit. */
-export function closeThrough({ closings, receipts, code, enqueue }: Till, day: string, confirmDate: boolean) {
+export type Days = Awaited<ReturnType<typeof readDays>>;
+
+/**
+ * Numbers the day's Z report, links it and seals the day, in one commit. It covers every sale in the
+ * store, also those that a restore brought from an earlier device number.
+ */
+export function closeDay({ closings, receipts }: Till, { open, latest }: Days, confirmDate: boolean) {
   return closings.issueClosing(
-    { till: code },
+    {},
     {
       of: [receipts],
       amounts: ({ data }) => ({ totalCents: data.totalCents }),
-      through: day,
-      enqueue,
+      through: open,
+      // Two presses that saw the same state, in one tab or in two, make one report.
+      ref: `${open} after ${latest?.text ?? "none"}`,
       confirmDate,
     },
   );
 }
 
-export function reopenDay({ receipts, code }: Till, day: string): Promise<void> {
-  return receipts.unseal({ from: day, key: { till: code }, reason: "Reopened at the till" });
+export function reopenFrom({ receipts }: Till, day: string): Promise<void> {
+  return receipts.unseal({ from: day, reason: "Reopened at the till" });
 }
 
-/** The earliest day with sales that is still open. Failing that, the last that was closed, with its report. */
-export async function readDay(
-  till: Till,
-): Promise<{ open?: string; closed?: { day: string; report: Closing | undefined } }> {
-  const key = { till: till.code };
-  const sealed = await till.receipts.sealedThrough(key);
-  const from = sealed ? new Date(Date.parse(sealed) + DAY_MS).toISOString().slice(0, 10) : undefined;
-  const [first] = (await till.receipts.list({ key, from, limit: 1 })).items;
-  if (first) return { open: first.date };
-  const [latest] = (await till.closings.list({ key, reverse: true, limit: 1 })).items;
-  return sealed ? { closed: { day: sealed, report: latest?.data } } : {};
+/** The last day that is closed, the earliest open day that has sales, and the latest Z report. */
+export async function readDays({ receipts, closings }: Till) {
+  const closed = await receipts.sealedThrough();
+  const from = closed && new Date(Date.parse(closed) + DAY_MS).toISOString().slice(0, 10);
+  const open = (await receipts.list({ from, limit: 1 })).items.at(0)?.date;
+  const latest = (await closings.list({ reverse: true, limit: 1 })).items.at(0);
+  return { closed, open, latest };
 }

@@ -1,5 +1,6 @@
 // Installs the service workers.
 import { byId } from "../shared/dom.js";
+import { STORE_NAME } from "./stores.js";
 
 type SyncRegistration = ServiceWorkerRegistration & { sync?: { register(tag: string): Promise<void> } };
 
@@ -24,7 +25,7 @@ export async function prepareForOffline(): Promise<void> {
   byId("offline-ready").textContent = (await installed) ? "Loads offline" : "Loads only online";
 }
 
-export async function uploadEvenIfClosed(): Promise<void> {
-  // Background Sync may be switched off, and the page's own worker uploads without it.
-  await (await installed)?.sync?.register("upload").catch(() => {});
+export async function sendEvenIfClosed(): Promise<void> {
+  // Background Sync may be switched off, and the page sends without it.
+  await (await installed)?.sync?.register(STORE_NAME).catch(() => {});
 }

@@ -174,7 +174,8 @@ browserTest("a claim or a rescue that gets no job says why", inChromium, async (
 browserTest("the playground works by keyboard and fits a phone", inChromium, async (context) => {
   const { tab, shows, settled } = await openPlayground(context);
   await tab.page.setViewport({ width: 340, height: 700 });
-  for (const key of ["Tab", "Tab", "Tab", "Tab", "Enter"]) await tab.page.keyboard.press(key);
+  await tab.page.focus("nav a:last-child");
+  for (const key of ["Tab", "Tab", "Enter"]) await tab.page.keyboard.press(key);
   await shows("#claiming-result b", ["2, 4, null", "2, 4, null"]);
   await tab.page.focus("#session-A [value=kill]");
   await tab.page.keyboard.press("Space");

@@ -1,130 +1,98 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { createHeadOffice } from "../../../www/till/head-office.js";
 import { browserTest } from "../../support/index.js";
-import { eventually, startSite } from "../../support/site.js";
-import { openTill } from "../../support/till.js";
+import { doubleTap, eventually } from "../../support/site.js";
+import { chromium, openTill, receipt, setClock, startShop, twoDays } from "../../support/till.js";
 
-const dayOf = (date) => date.toLocaleDateString("sv");
-
-/** Sets the tab's clock to noon of that day in the present year, and gives the day. */
-async function setDay({ tab }, month, day) {
-  const noon = new Date(new Date().getFullYear(), month - 1, day, 12);
-  await tab.run((noonMs) => {
-    const startMs = performance.now();
-    Date.now = () => noonMs + Math.floor(performance.now() - startMs);
-  }, noon.getTime());
-  return dayOf(noon);
+/** A till with a sale on each of two days, both open. */
+async function sellOnTwoDays({ newTab, t }) {
+  const shop = await startShop(t);
+  const till = await openTill(newTab, shop);
+  const days = [];
+  for (const moment of twoDays()) {
+    days.push(await setClock(till, moment));
+    await till.sell(receipt(days.length), days.length === 1 ? "Espresso" : "Croissant");
+  }
+  return { shop, till, days, closings: () => shop.arrivals("closings") };
 }
 
 browserTest("a closing totals its day, goes to head office and stops sales", async ({ newTab, t }) => {
-  const till = await openTill(newTab, await startSite(t));
-  const day = await setDay(till, 3, 2);
-  await till.sell(1, "Espresso");
-  await till.sell(2, "Croissant", "Lemon tart");
-  await till.voidReceipt(1, "Wrong table");
+  const shop = await startShop(t);
+  const till = await openTill(newTab, shop);
+  const day = new Date().toLocaleDateString("sv");
+  await till.sell(receipt(1), "Espresso");
+  await till.sell(receipt(2), "Croissant", "Lemon tart");
+  await till.voidReceipt(receipt(1), "Wrong table");
   await till.shows("#receipts .danger", ["Void: Wrong table"]);
   await till.press(`Close ${day}`);
   await till.shows("#day", [`Closed ${day}: €7.30 from 2 receipts, 1 void.`]);
-  await eventually(async () => (await till.arrivals()).at(-1), [`Closing ${day}`, 730]);
-
-  const refusal = "That day is closed. Reopen it under Closing.";
-  await till.voidReceipt(2, "Too late");
-  await till.shows("#error", [refusal]);
   for (const label of ["Pot of tea", "Charge"]) await till.press(label);
-  await till.shows("#charged", [`Not charged. ${refusal}`]);
+  await till.shows("#charged", ["Not charged. That day is closed. Reopen it under Closing."]);
 
   await till.press("Reopen");
   await till.shows("#day", [`${day} is open.`]);
-  await till.sell(3);
+  await till.sell(receipt(3));
   await till.press(`Close ${day}`);
   await till.shows("#day", [`Closed ${day}: €3.00 from 1 receipt, 0 void.`]);
-  await eventually(async () => (await till.arrivals()).at(-1), [`Closing ${day}`, 300]);
-});
-
-browserTest("a day that was left open is closed first, and the next sells on", async ({ newTab, t }) => {
-  const till = await openTill(newTab, await startSite(t));
-  const first = await setDay(till, 3, 2);
-  await till.sell(1, "Espresso");
-  const second = await setDay(till, 3, 4);
-  await till.sell(2, "Croissant");
-  await till.press(`Close ${first}`);
-  await till.shows("#day", [`${second} is open.`]);
-  await till.sell(3, "Croissant");
-  await till.press(`Close ${second}`);
   await eventually(
-    async () => (await till.arrivals()).filter(([text]) => text.startsWith("Closing")),
+    () => shop.arrivals("closings"),
     [
-      [`Closing ${first}`, 240],
-      [`Closing ${second}`, 560],
+      ["T1-Z1", 730],
+      ["T1-Z2", 300],
     ],
   );
+  await till.press("Verify");
+  await till.shows("#verdict", ["Intact. Links checked: 6."]);
 });
 
-browserTest("a clock that has gone back is shown to the cashier, who decides", async ({ newTab, t }) => {
-  const till = await openTill(newTab, await startSite(t));
-  const day = await setDay(till, 3, 20);
-  await till.sell(1, "Espresso");
-  await setDay(till, 3, 2);
-  for (const label of ["Croissant", "Charge"]) await till.press(label);
-  const shown = new Date(new Date().getFullYear(), 2, 2).toLocaleDateString("en", { dateStyle: "full" });
-  await till.shows("dialog[open] h2", [`Is today ${shown}?`]);
-  await till.press("No, the clock is wrong");
-  await till.shows("#charged", ["Not charged. Set this device's date, and try again."]);
-
-  await setDay(till, 3, 20);
-  await till.sell(2);
-  await setDay(till, 3, 2);
-  for (const label of ["Croissant", "Charge"]) await till.press(label);
-  await till.shows("dialog[open] h2", [`Is today ${shown}?`]);
-  await till.press("Yes, that is today");
-  await till.shows("#charged", [`Receipt ${till.receipt(3)}`]);
-
-  await setDay(till, 15, 20);
-  await till.press(`Close ${day}`);
-  await eventually(() => till.isVisible("#clock-dialog"), true);
-  await till.press("Yes, that is today");
-  // The closing also has the sale that was dated 2 March.
-  await eventually(async () => (await till.arrivals()).at(-1), [`Closing ${day}`, 800]);
+browserTest("a receipt of a closed day is voided the next morning", async (context) => {
+  const { till, days, closings } = await sellOnTwoDays(context);
+  await till.press(`Close ${days[0]}`);
+  await till.shows("#reopen[aria-disabled=false]", [`Reopen ${days[0]}`]);
+  await till.voidReceipt(receipt(1), "Returned");
+  await till.shows("#void-closed, #void-confirm", [
+    `Its day, ${days[0]}, is closed. This reopens it, so close it again afterwards.`,
+    "Reopen and void",
+  ]);
+  await till.shows("#error, #receipts .danger", ["", "Void: Returned"]);
+  for (const day of days) await till.press(`Close ${day}`);
+  await eventually(closings, [
+    ["T1-Z1", 240],
+    ["T1-Z2", -240],
+    ["T1-Z3", 280],
+  ]);
 });
 
 browserTest(
-  "each receipt shows a hash over the one before, which head office can confirm",
-  async ({ newTab, t }) => {
-    const real = createHeadOffice();
-    let claimed;
-    const headOffice = (request, response) =>
-      claimed ? response.end(JSON.stringify(claimed)) : real(request, response);
-    const till = await openTill(newTab, await startSite(t, { headOffice }));
-    await till.sell(1, "Espresso");
-    await till.sell(2, "Croissant");
-    await till.shows("#receipts .badge", ["synced", "synced"]);
-
-    const receipts = await till.tab.run(async () => {
-      const { db } = document.getElementById("inspector");
-      const { options } = (await db.status()).series[0];
-      return (await db.series("receipts", options).list()).items;
-    });
-    const hashes = [];
-    for (const { link, text, date, data } of receipts) {
-      const message = JSON.stringify([link.seq, link.at, "issue", text, date, data, null, hashes.at(-1)]);
-      hashes.push(createHash("sha256").update(message).digest("hex"));
-    }
-    await till.shows("#receipts .link", [
-      `Link 2 · ${hashes[1].slice(0, 12)}`,
-      `Link 1 · ${hashes[0].slice(0, 12)}`,
-    ]);
-    const uploads = await till.uploads();
-    assert.deepEqual(
-      uploads.map(({ link }) => link.value),
-      hashes,
-    );
-    await till.press("Verify");
-    await till.shows("#verdict", ["Intact through link 2. Head office confirms link 2."]);
-
-    // What head office holds if the till has gone back to an older copy of itself.
-    claimed = [...uploads, { ...uploads[1], link: { seq: 3, value: "9f2c" } }];
-    await till.press("Verify");
-    await till.shows("#verdict", ["Link 3 is missing or was changed."]);
+  "a double tap on Close closes one of two open days, and shows its report",
+  chromium,
+  async (context) => {
+    const { till, days, closings } = await sellOnTwoDays(context);
+    const news = `Closed ${days[0]}: €2.40 from 1 receipt, 0 void. ${days[1]} is open.`;
+    await till.shows("#close-day", [`Close ${days[0]}`]);
+    await doubleTap(till.tab, "#close-day", () => till.shows("#day", [news]));
+    // This sale would be refused if the second day had been closed.
+    await till.sell(receipt(3), "Espresso");
+    await till.shows("#day", [news]);
+    await eventually(closings, [["T1-Z1", 240]]);
   },
 );
+
+browserTest("a clock that has gone back is shown to the cashier, who decides", async ({ newTab, t }) => {
+  const shop = await startShop(t);
+  const till = await openTill(newTab, shop);
+  await till.sell(receipt(1), "Espresso");
+  await shop.stop();
+  const past = new Date(new Date().getFullYear() - 1, 2, 2, 12);
+  await setClock(till, past);
+  const question = `Is today ${past.toLocaleDateString("en", { dateStyle: "full" })}?`;
+  for (const label of ["Croissant", "Charge"]) await till.press(label);
+  await till.shows("dialog[open] h2", [question]);
+  await till.press("No, the clock is wrong");
+  await till.shows("#charged", ["Not charged. Set this device's date, and try again."]);
+
+  await till.press("Charge");
+  await till.shows("dialog[open] h2", [question]);
+  await till.press("Yes, that is today");
+  await till.shows("#charged", [`Receipt T1-${past.getFullYear()}-00001`]);
+  assert.equal(await till.isVisible("#clock-dialog"), false);
+});

@@ -1,86 +1,81 @@
 import assert from "node:assert/strict";
 import { browserTest } from "../../support/index.js";
-import { eventually, screen, startSite } from "../../support/site.js";
-import { chromium, openTill, tillIn, watchedHeadOffice } from "../../support/till.js";
+import { eventually, screen } from "../../support/site.js";
+import { chromium, openTill, receipt, startShop, tillIn } from "../../support/till.js";
 
-browserTest("the till loads and sells with its server gone, then uploads in order", async ({ newTab, t }) => {
-  const site = await startSite(t);
-  const till = await openTill(newTab, site);
-  await site.close();
+browserTest("the till loads and sells with its server gone, then sends it all", async ({ newTab, t }) => {
+  const shop = await startShop(t);
+  const till = await openTill(newTab, shop);
+  await shop.stop();
   await till.reload();
 
-  await till.sell(1, "Espresso", "Espresso", "Croissant");
-  await till.sell(2, "Lemon tart");
-  await till.voidReceipt(1, "Wrong table");
-  await till.shows("#unsynced", ["3 unsynced"]);
+  await till.sell(receipt(1), "Espresso", "Espresso", "Croissant");
+  await till.sell(receipt(2), "Lemon tart");
+  await till.voidReceipt(receipt(1), "Wrong table");
+  await till.shows("#unsent", ["3 to send"]);
   await till.reload();
-  await till.sell(3, "Pot of tea");
-  await till.shows("#unsynced", ["4 unsynced"]);
-  await till.shows("#audit tr", [[`${new Date().getFullYear()}`, "3", "3", "1", "none"]]);
+  await till.sell(receipt(3), "Pot of tea");
+  await till.shows("#unsent", ["4 to send"]);
+  await till.shows("#audit tr", [["1", `${new Date().getFullYear()}`, "3", "3", "1", "none"]]);
 
-  await startSite(t, { port: site.port });
-  await till.press("Try now");
-  await till.shows("#unsynced", ["All synced"]);
-  await till.shows("#receipts .badge", ["synced", "synced", "synced"]);
-  assert.deepEqual(await till.arrivals(), [
-    [till.receipt(1), 760],
-    [till.receipt(2), 450],
-    [till.receipt(1), "void"],
-    [till.receipt(3), 300],
+  await shop.restart();
+  await till.press("Send now");
+  await till.shows("#unsent", ["All sent"]);
+  assert.deepEqual(await shop.arrivals(), [
+    [receipt(1), "void"],
+    [receipt(2), 450],
+    [receipt(3), 300],
   ]);
-  await till.shows("#arrivals td:nth-child(3)", ["€3.00", "void", "€4.50", "€7.60"]);
 });
 
 browserTest("the till opens offline with a query, and without its slash", async ({ newTab, t }) => {
-  const site = await startSite(t);
-  const { tab, code } = await openTill(newTab, site);
-  await site.close();
+  const shop = await startShop(t);
+  const { tab } = await openTill(newTab, shop);
+  await shop.stop();
   for (const path of ["/till/?x=1", "/till", "/till?x=2"]) {
     await tab.navigate(path);
-    assert.equal((await tillIn(tab, site)).code, code);
+    await (await tillIn(tab)).shows("#device", ["Till 1"]);
   }
-  assert.equal(await tab.run(() => location.href), `${site.url}till/?x=2`);
+  assert.equal(await tab.run(() => location.href), `${shop.url}till/?x=2`);
 });
 
 browserTest("the till sells in a window that has no service workers", chromium, async ({ newTab, t }) => {
-  const site = await startSite(t);
+  const shop = await startShop(t);
   const tab = await newTab();
   await tab.page.evaluateOnNewDocument(() => delete Navigator.prototype.serviceWorker);
-  await tab.navigate(`${site.url}till/`);
+  await tab.navigate(`${shop.url}till/`);
   const till = screen(tab);
   await till.shows("#offline-ready", ["Loads only online"]);
   await till.press("Espresso");
   await till.press("Charge");
-  await till.shows("#receipts .badge", ["synced"]);
+  await eventually(shop.arrivals, [[receipt(1), 240]]);
 });
 
-browserTest("the service worker uploads after the till's tab has closed", chromium, async ({ newTab, t }) => {
-  let answering = false;
-  const { headOffice, keys } = watchedHeadOffice(() => !answering);
-  const site = await startSite(t, { headOffice });
-  const till = await openTill(newTab, site);
-  await till.sell(1, "Espresso");
-  await eventually(() => keys.length, 1);
+browserTest("the service worker sends after the till's tab has closed", chromium, async ({ newTab, t }) => {
+  const shop = await startShop(t);
+  const till = await openTill(newTab, shop, "?till=b");
+  shop.intercept = (response) => response.writeHead(503).end();
+  await till.sell(receipt(1), "Espresso");
+  await till.shows("#unsent, #sync.warning button", ["1 to send", "Send now"]);
   await till.tab.close();
-  answering = true;
+  shop.intercept = null;
 
-  const devtools = await (await newTab(`${site.url}icon.svg`)).devtools();
+  const devtools = await (await newTab(`${shop.url}icon.svg`)).devtools();
   const registered = new Promise((resolve) =>
     devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => {
-      const ours = registrations.find(({ scopeURL }) => scopeURL === `${site.url}till/`);
+      const ours = registrations.find(({ scopeURL }) => scopeURL === `${shop.url}till/`);
       if (ours) resolve(ours.registrationId);
     }),
   );
   await devtools.send("ServiceWorker.enable");
   const event = {
-    origin: new URL(site.url).origin,
+    origin: new URL(shop.url).origin,
     registrationId: await registered,
-    tag: "upload",
+    tag: "counterfoil-shop-b",
     lastChance: false,
   };
   await eventually(async () => {
     await devtools.send("ServiceWorker.dispatchSyncEvent", event);
-    return till.arrivals();
-  }, [[till.receipt(1), 240]]);
-  assert.equal(new Set(keys).size, 1);
+    return shop.arrivals();
+  }, [[receipt(1), 240]]);
 });
