@@ -113,7 +113,7 @@ export class Courier {
 function readUrl(url: unknown): URL {
   try {
     if (url instanceof URL || (typeof url === "string" && url.trim() !== "")) {
-      const address = new URL(url, globalThis.document?.baseURI ?? globalThis.location?.href);
+      const address = new URL(url, Reflect.get(globalThis, "document")?.baseURI ?? globalThis.location?.href);
       if (["http:", "https:"].includes(address.protocol) && !address.username && !address.password)
         return address;
     }
