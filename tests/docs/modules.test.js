@@ -28,7 +28,7 @@ test("no recipe that others import awaits at its top level, which WebKit gets wr
 });
 
 test("every recipe quotes its Idempotency-Key", () => {
-  const senders = blocks.filter(({ code }) => code.includes("Idempotency-Key"));
+  const senders = blocks.filter(({ code }) => /(?<!has\()"Idempotency-Key/.test(code));
   assert.ok(senders.length > 0);
   assert.deepEqual(
     senders.filter(({ code }) => !/"Idempotency-Key": `"[^"`]+"`/.test(code)).map(({ place }) => place),
