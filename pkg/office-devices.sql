@@ -1,17 +1,22 @@
 -- Device numbers, and the turns that tell a device from its copy.
 
--- Keeps `number` from every new device. A number above 2^52 does not raise the count, or one request
--- could leave an account with no numbers to give.
-CREATE OR REPLACE FUNCTION counterfoil.withhold_device(account_id integer, number bigint) RETURNS void
+CREATE OR REPLACE FUNCTION counterfoil.has_device(account_id integer, number bigint) RETURNS boolean
 LANGUAGE sql AS $$
-  UPDATE counterfoil.accounts a
-  SET last_device = greatest(a.last_device, CASE WHEN number <= 4503599627370496 THEN number END),
-    -- Only a store that was never connected asks for a number, so a long list can be blunt.
-    withheld = CASE WHEN (SELECT count(*) FROM unnest(a.withheld)) < 1000 THEN a.withheld
-      ELSE int8multirange(range_merge(a.withheld)) END + int8multirange(int8range(number, number, '[]'))
-  WHERE a.id = withhold_device.account_id AND NOT a.withheld @> number
-    AND NOT EXISTS (SELECT FROM counterfoil.devices d WHERE d.account_id = a.id AND d.device = number)
+  SELECT EXISTS (SELECT FROM counterfoil.devices d WHERE d.account_id = has_device.account_id AND d.device = number)
 $$;
+
+-- Keeps from every new device a number that the database may have forgotten. A number above 2^52 does
+-- not raise the count, or one request could leave an account with no numbers to give.
+CREATE OR REPLACE FUNCTION counterfoil.withhold_device(account_id integer, number bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+BEGIN
+  IF number > 4503599627370496 OR counterfoil.has_device(account_id, number) THEN
+    RETURN;
+  END IF;
+  UPDATE counterfoil.accounts a SET last_device = greatest(a.last_device, number) WHERE a.id = account_id;
+  INSERT INTO counterfoil.withheld_devices VALUES (account_id, number) ON CONFLICT DO NOTHING;
+END $$;
 
 -- For operators: gives new devices numbers above `last`, and says where the count stands. A store that
 -- printed a lower number before it was connected can still have that number.
@@ -38,23 +43,24 @@ DECLARE
   number bigint;
 BEGIN
   SELECT * INTO STRICT account FROM counterfoil.accounts a WHERE a.id = account_id FOR UPDATE;
-  SELECT d.device INTO number FROM counterfoil.devices d
-  WHERE d.claim = claim AND d.account_id = account_id ORDER BY d.device + 0 LIMIT 1;
-  IF FOUND THEN
+  -- After a restore a claim can have two devices. `+ 0` keeps the search on the index of claims.
+  SELECT min(d.device + 0) INTO number FROM counterfoil.devices d WHERE d.claim = claim AND d.account_id + 0 = account_id;
+  IF number IS NOT NULL THEN
     RETURN number;
   END IF;
   number := CASE WHEN wanted <= 4503599627370496 THEN wanted END;
-  IF account.withheld @> number THEN
+  IF account.gap_numbers @> number
+    OR EXISTS (SELECT FROM counterfoil.withheld_devices w WHERE w.account_id = account_id AND w.device = number)
+  THEN
     number := NULL;
   END IF;
-  WHILE number IS NULL
-    OR EXISTS (SELECT FROM counterfoil.devices d WHERE d.account_id = account_id AND d.device = number)
-  LOOP
+  WHILE number IS NULL OR counterfoil.has_device(account_id, number) LOOP
     account.last_device := account.last_device + 1;
     number := account.last_device;
   END LOOP;
   UPDATE counterfoil.accounts a SET last_device = greatest(a.last_device, number) WHERE a.id = account_id;
-  INSERT INTO counterfoil.devices (account_id, device, claim) VALUES (account_id, number, claim);
+  INSERT INTO counterfoil.devices (account_id, device, claim, first_gaps, gaps)
+  VALUES (account_id, number, claim, account.gaps, account.gaps);
   RETURN number;
 END $$;
 
@@ -63,19 +69,22 @@ CREATE OR REPLACE FUNCTION counterfoil.remake_device(account_id integer, number 
 RETURNS void LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
-  forgotten counterfoil.devices;
+  account counterfoil.accounts;
 BEGIN
-  PERFORM FROM counterfoil.accounts a WHERE a.id = account_id FOR UPDATE;
-  IF EXISTS (SELECT FROM counterfoil.devices d WHERE d.account_id = account_id AND d.device = number) THEN
+  SELECT * INTO STRICT account FROM counterfoil.accounts a WHERE a.id = account_id FOR UPDATE;
+  IF counterfoil.has_device(account_id, number) THEN
     RETURN;
   END IF;
-  -- Every number below this one may have been given too, so the gap starts above it.
-  UPDATE counterfoil.accounts a
-  SET last_device = number, withheld = a.withheld + int8multirange(int8range(a.last_device, number, '()'))
-  WHERE a.id = account_id AND number > a.last_device AND number <= 4503599627370496;
-  forgotten.device := number;
-  PERFORM counterfoil.note_forgotten(account_id, forgotten);
-  INSERT INTO counterfoil.devices (account_id, device, claim) VALUES (account_id, number, claim);
+  -- A number within a gap is one that an earlier restore is known to have forgotten.
+  IF NOT account.gap_numbers @> number THEN
+    -- Every number below this one may have been given too, so the gap starts above it.
+    UPDATE counterfoil.accounts a
+    SET last_device = number, gap_numbers = a.gap_numbers + int8multirange(int8range(a.last_device, number, '()'))
+    WHERE a.id = account_id AND number > a.last_device AND number <= 4503599627370496;
+    account := counterfoil.note_forgotten(account_id, account.gaps);
+  END IF;
+  INSERT INTO counterfoil.devices (account_id, device, claim, first_gaps, gaps)
+  VALUES (account_id, number, claim, account.gaps, account.gaps);
 END $$;
 
 -- Judges a request's turn, and records the contact if it is accepted. The device's row stays locked.
@@ -106,13 +115,13 @@ BEGIN
 
   repeated := caller.turn = turn AND caller.token = token;
   IF caller.claim <> claim THEN
+    -- The store will ask for a new number, which must not be another forgotten device's.
+    PERFORM counterfoil.note_forgotten(account.id, caller.first_gaps);
     verdict := 'taken';
     RETURN;
-  ELSIF caller.turn IS NULL THEN
-    SELECT * INTO STRICT account FROM counterfoil.accounts a WHERE a.id = account.id;
   ELSIF turn > caller.turn + 1 THEN
-    account := counterfoil.note_forgotten(account.id, caller);
-  ELSIF NOT (repeated OR (turn = caller.turn + 1 AND caller.token IS NOT DISTINCT FROM previous)) THEN
+    account := counterfoil.note_forgotten(account.id, caller.gaps);
+  ELSIF NOT (caller.turn IS NULL OR repeated OR (turn = caller.turn + 1 AND caller.token IS NOT DISTINCT FROM previous)) THEN
     verdict := 'stale';
     RETURN;
   END IF;

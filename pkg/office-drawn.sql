@@ -7,6 +7,9 @@ RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   arrived record;
 BEGIN
+  IF NOT EXISTS (SELECT FROM counterfoil.missing m WHERE m.account_id = account_id AND m.counter = ANY (counters)) THEN
+    RETURN;
+  END IF;
   FOR arrived IN
     SELECT a.counter, range_agg(int8range(a.number, a.number + 1)) AS numbers
     FROM unnest(counters, numbers) a (counter, number) GROUP BY a.counter ORDER BY a.counter

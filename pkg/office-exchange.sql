@@ -1,8 +1,5 @@
 -- An exchange, in three steps that share a transaction: open, store, close. docs/reference/protocol.md
 -- defines what they do. `exchange` runs all three, and the handler runs them one by one for `onEvent`.
---
--- The functions that the handler calls forbid sequential scans. Otherwise a plan that was made while a
--- table was small would be kept as it grows, for good on PGlite, which never analyzes by itself.
 
 -- Gives the `seq` of each held event among those that have these stamps, from `first_seq` on.
 CREATE OR REPLACE FUNCTION counterfoil.held_events(account_id integer, log uuid, first_seq bigint, stamps bigint[])
@@ -23,7 +20,7 @@ END $$;
 -- Takes the turn, and finds where the events fit. The result, a "visit", is passed to the other steps.
 -- Its `follows` says whether the events follow what is held, and `held` lists those that are held.
 CREATE OR REPLACE FUNCTION counterfoil.open_exchange(request jsonb) RETURNS jsonb
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '20s' AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
   account counterfoil.accounts := counterfoil.current_account(request->>'account');
   log uuid := request->>'log';
@@ -46,7 +43,7 @@ END $$;
 
 -- Stores the events that are not held, and gives how many of their documents' events were news.
 CREATE OR REPLACE FUNCTION counterfoil.store_events(visit jsonb, documents json, links json, grants jsonb)
-RETURNS integer LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '20s' AS $$
+RETURNS integer LANGUAGE plpgsql AS $$
 DECLARE
   caller counterfoil.devices := jsonb_populate_record(NULL::counterfoil.devices, visit->'caller');
   held bigint[] := ARRAY(SELECT jsonb_array_elements(visit->'held')::bigint);
@@ -56,8 +53,10 @@ BEGIN
     FROM counterfoil.accounts account, jsonb_array_elements(grants) granted
     WHERE account.id = caller.account_id AND (granted->>'seq')::bigint <> ALL (held);
   END IF;
-  PERFORM counterfoil.store_links(caller, ARRAY(
-    SELECT e FROM json_populate_recordset(NULL::counterfoil.link_event, links) e WHERE e.seq <> ALL (held)));
+  IF links::text <> '[]' THEN
+    PERFORM counterfoil.store_links(caller, ARRAY(
+      SELECT e FROM json_populate_recordset(NULL::counterfoil.link_event, links) e WHERE e.seq <> ALL (held)));
+  END IF;
   RETURN counterfoil.store_documents(caller, ARRAY(
     SELECT e FROM json_populate_recordset(NULL::counterfoil.document_event, documents) e WHERE e.seq <> ALL (held)));
 END $$;
@@ -65,7 +64,7 @@ END $$;
 -- Stores one event. Gives NULL if it was not news, `{}` for a link, and otherwise its document as it now
 -- stands. An issue that only brings a change to a held document also gives that change's `kind`.
 CREATE OR REPLACE FUNCTION counterfoil.store_event(visit jsonb, documents json, links json, grants jsonb)
-RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   account_id integer := visit#>>'{caller,account_id}';
   event counterfoil.document_event := json_populate_record(NULL::counterfoil.document_event, documents->0);
@@ -91,7 +90,7 @@ END $$;
 
 -- Records that the request's first `taken` events are held, and gives the answer.
 CREATE OR REPLACE FUNCTION counterfoil.close_exchange(visit jsonb, request jsonb, drawn json, taken integer)
-RETURNS json LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '20s' AS $$
+RETURNS json LANGUAGE plpgsql AS $$
 DECLARE
   caller counterfoil.devices := jsonb_populate_record(NULL::counterfoil.devices, visit->'caller');
   received bigint := coalesce((request#>>'{after,seq}')::bigint, 0);
@@ -139,4 +138,17 @@ BEGIN
     PERFORM counterfoil.store_events(visit, documents, links, grants);
   END IF;
   RETURN counterfoil.close_exchange(visit, request, drawn, events);
+END $$;
+
+-- Settings for the functions through which the handler writes. Each statement in them is planned once,
+-- and on an index. Otherwise a scan that suited an empty table would be kept as it grows, for good on
+-- PGlite, which never analyzes by itself.
+DO $$
+DECLARE
+  name text;
+BEGIN
+  FOREACH name IN ARRAY '{exchange,open_exchange,store_event,close_exchange,grant_account_range}'::text[] LOOP
+    EXECUTE format('ALTER FUNCTION counterfoil.%I SET plan_cache_mode = force_generic_plan SET enable_seqscan = off '
+      'SET enable_bitmapscan = off SET jit = off SET lock_timeout = 20000', name);
+  END LOOP;
 END $$;

@@ -14,7 +14,7 @@ RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_variable
 BEGIN
   IF previous IS NULL OR seq = 1 THEN
-    RETURN coalesce(previous <> 'null', false);
+    RETURN coalesce(previous <> '[null]', false);
   END IF;
   RETURN (
     SELECT coalesce(bool_and(l.value <> previous), false) FROM counterfoil.stored_links l
@@ -41,9 +41,6 @@ DECLARE
   early_seqs bigint[];
   doubtful record;
 BEGIN
-  IF cardinality(events) = 0 THEN
-    RETURN;
-  END IF;
   SELECT array_agg(e.chain), array_agg(early.seq) INTO early_chains, early_seqs FROM (
     SELECT chain, unnest(range_agg(int8range(link_seq + 1, link_seq + 2))) AS seqs FROM unnest(events) GROUP BY chain
   ) e, LATERAL (

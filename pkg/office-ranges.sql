@@ -70,7 +70,7 @@ END $$;
 
 -- Answers a request for a range with `{ from, to }`. A refusal is raised, so that it changes nothing.
 CREATE OR REPLACE FUNCTION counterfoil.grant_account_range(request jsonb) RETURNS json
-LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '20s' AS $$
+LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
   account counterfoil.accounts := counterfoil.current_account(request->>'account');

@@ -1,9 +1,11 @@
 -- What `devices` and `documents` give, and the views for those who read with SQL.
 
 CREATE OR REPLACE FUNCTION counterfoil.listed_document(held counterfoil.stored_documents) RETURNS json
-LANGUAGE sql STABLE
-RETURN json_build_object('doc', (held).doc, 'device', (held).device, 'version', (held).version,
-  'receivedAt', counterfoil.milliseconds((held).received_at), 'day', (held).day, 'id', (held).id::text);
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN json_build_object('doc', held.doc, 'device', held.device, 'version', held.version,
+    'receivedAt', counterfoil.milliseconds(held.received_at), 'day', held.day, 'id', held.id::text);
+END $$;
 
 -- Gives up to `limit` documents, by date and then by arrival. The query is built from the filters that
 -- are set, so that each combination gets the index that suits it.
@@ -70,6 +72,6 @@ CREATE OR REPLACE VIEW counterfoil.links AS
 SELECT a.name AS account, l.link->>'chain' AS chain, (l.link->'key')::jsonb AS key, l.seq,
   counterfoil.iso_time(l.link->>'at') AS at, l.link->>'kind' AS kind,
   nullif((l.link->'doc')::jsonb, 'null') AS doc, (l.link->'data')::jsonb AS data, l.link->>'reason' AS reason,
-  l.value::jsonb AS value, (l.link->'previous')::jsonb AS previous,
+  l.value::jsonb->0 AS value, (l.link->'previous')::jsonb AS previous,
   l.device, l.received_at, l.broken, l.from_retired
 FROM counterfoil.stored_links l JOIN counterfoil.accounts a ON a.id = l.account_id;

@@ -15,19 +15,27 @@ INSERT INTO counterfoil.witness DEFAULT VALUES ON CONFLICT DO NOTHING;
 CREATE OR REPLACE FUNCTION counterfoil.whereabouts() RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-  cluster text;
+  -- A connection that can write stays with one cluster and timeline, so each looks only once.
+  cluster text := nullif(current_setting('counterfoil.cluster', true), '');
 BEGIN
-  BEGIN
-    SELECT system_identifier || ' ' || left(pg_walfile_name(pg_current_wal_lsn()), 8)
-    INTO cluster FROM pg_control_system();
-  EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR object_not_in_prerequisite_state THEN
-    -- Some hosts withhold these functions.
-    cluster := 'unknown';
-  END;
-  RETURN concat_ws(' ', cluster,
-    (SELECT oid FROM pg_database WHERE datname = current_database()),
-    (SELECT xmin FROM counterfoil.witness WHERE single));
+  IF cluster IS NULL THEN
+    BEGIN
+      SELECT system_identifier || ' ' || left(pg_walfile_name(pg_current_wal_lsn()), 8)
+      INTO cluster FROM pg_control_system();
+    EXCEPTION WHEN insufficient_privilege OR feature_not_supported THEN
+      -- Some hosts withhold these functions.
+      cluster := '';
+    END;
+    cluster := (SELECT oid FROM pg_database WHERE datname = current_database()) || ' ' || cluster;
+    PERFORM set_config('counterfoil.cluster', cluster, false);
+  END IF;
+  RETURN (SELECT xmin FROM counterfoil.witness WHERE single) || ' ' || cluster;
 END $$;
+
+-- A role that may not see the cluster has only the start of the text, which is no sign of a move.
+CREATE OR REPLACE FUNCTION counterfoil.has_moved(earlier text, here text) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN (starts_with(earlier, here) OR starts_with(here, earlier)) IS NOT TRUE;
 
 -- The gap grows with the time that was lost. So a backup that is restored a second time also passes
 -- over what was given out after its first restore.
@@ -69,10 +77,12 @@ DECLARE
   office counterfoil.office;
 BEGIN
   SELECT * INTO STRICT office FROM counterfoil.office WHERE single;
-  IF office.whereabouts <> here THEN
+  IF counterfoil.has_moved(office.whereabouts, here) THEN
     -- Of several requests that notice at once, only the first finds the row unchanged.
-    PERFORM FROM counterfoil.office WHERE single AND whereabouts <> here FOR UPDATE;
+    PERFORM FROM counterfoil.office WHERE single AND counterfoil.has_moved(whereabouts, here) FOR UPDATE;
     IF FOUND THEN
+      -- A restore that left out the witness would otherwise be noticed again and again.
+      INSERT INTO counterfoil.witness DEFAULT VALUES ON CONFLICT DO NOTHING;
       PERFORM counterfoil.note_restore();
     END IF;
     SELECT * INTO STRICT office FROM counterfoil.office WHERE single;
@@ -85,7 +95,7 @@ CREATE OR REPLACE FUNCTION counterfoil.leave_gap(account_id integer, gap bigint,
 RETURNS counterfoil.accounts LANGUAGE sql AS $$
   UPDATE counterfoil.accounts a SET
     last_device = a.last_device + gap,
-    withheld = a.withheld + int8multirange(int8range(a.last_device, a.last_device + gap, '(]')),
+    gap_numbers = a.gap_numbers + int8multirange(int8range(a.last_device, a.last_device + gap, '(]')),
     gaps = a.gaps + gap,
     last_gap = gap,
     restored_at = greatest(a.restored_at, leave_gap.restored_at)
@@ -130,15 +140,16 @@ BEGIN
   RETURN account;
 END $$;
 
--- A device that is unknown, or turns ahead, shows that the database was restored. That leaves a gap
--- unless an earlier one accounts for the device. A device's word counts only in its own account.
-CREATE OR REPLACE FUNCTION counterfoil.note_forgotten(account_id integer, device counterfoil.devices)
+-- Leaves a gap because a device has shown that the database was restored. `gaps_before` is the account's
+-- `gaps` at a time when that restore was still unknown, so a higher sum means that it has had its gap.
+-- A device's word counts only in its own account.
+CREATE OR REPLACE FUNCTION counterfoil.note_forgotten(account_id integer, gaps_before bigint)
 RETURNS counterfoil.accounts LANGUAGE plpgsql AS $$
 DECLARE
   account counterfoil.accounts;
 BEGIN
   SELECT * INTO STRICT account FROM counterfoil.accounts WHERE id = account_id FOR UPDATE;
-  IF device.gaps < account.gaps OR (device.turn IS NULL AND account.withheld @> device.device) THEN
+  IF gaps_before < account.gaps THEN
     RETURN account;
   END IF;
   RETURN counterfoil.leave_gap(account.id, counterfoil.gap_since(

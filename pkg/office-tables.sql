@@ -26,8 +26,9 @@ CREATE TABLE IF NOT EXISTS counterfoil.accounts (
   name_hash bytea NOT NULL UNIQUE,
   -- A new device gets a number above this.
   last_device bigint NOT NULL DEFAULT 0,
-  -- Numbers that a forgotten device may have, so that no store gets one by asking for it.
-  withheld int8multirange NOT NULL DEFAULT '{}',
+  -- The device numbers that gaps have passed over. A forgotten device may have any of them.
+  gap_numbers int8multirange NOT NULL DEFAULT '{}',
+  -- The office's `gaps`, as far as they have been applied here.
   office_gaps bigint NOT NULL,
   gaps bigint NOT NULL DEFAULT 0,
   last_gap bigint NOT NULL DEFAULT 0,
@@ -50,10 +51,19 @@ CREATE TABLE IF NOT EXISTS counterfoil.devices (
   version double precision,
   last_contact_at timestamptz,
   clock_skew_ms double precision,
-  gaps bigint,
+  -- The account's `gaps` when the device was made, and at its last contact.
+  first_gaps bigint NOT NULL,
+  gaps bigint NOT NULL,
   PRIMARY KEY (account_id, device)
 ) WITH (fillfactor = 70);
-CREATE INDEX IF NOT EXISTS devices_by_claim ON counterfoil.devices (claim, account_id);
+CREATE INDEX IF NOT EXISTS devices_by_claim ON counterfoil.devices (claim);
+
+-- Devices that a copy has named, and that the database did not know.
+CREATE TABLE IF NOT EXISTS counterfoil.withheld_devices (
+  account_id integer,
+  device bigint,
+  PRIMARY KEY (account_id, device)
+);
 
 -- The events that are held, as the stamps of consecutive events that end at `last_seq`.
 CREATE TABLE IF NOT EXISTS counterfoil.batches (
@@ -107,9 +117,9 @@ CREATE TABLE IF NOT EXISTS counterfoil.stored_links (
   -- Whether the link agrees with its own hash. NULL if it has no hash that the server can check.
   sound boolean,
   broken boolean NOT NULL,
-  -- As JSON. NULL if the device had lost the link.
+  -- As a JSON array of one. NULL if the device had lost the link.
   value text,
-  -- As JSON. NULL unless the link before must have this value.
+  -- Likewise. NULL unless the link before must have this value.
   previous text,
   -- The link without its value.
   link json NOT NULL

@@ -12,7 +12,8 @@ export const tooDeep = () => new Refusal(400, `A request may have at most ${MOST
 export function checkHeaders({ method, headers }: Request): void {
   if (method !== "POST") throw new Refusal(405, "Use POST.");
   // Another site can post a form with the user's cookie, but not JSON.
-  if (!/^application\/json[ \t]*(;|$)/i.test(headers.get("content-type") ?? "")) {
+  // A browser goes by the last of several types, so a comma is refused too.
+  if (!/^application\/json[ \t]*(;[^,]*)?$/i.test(headers.get("content-type") ?? "")) {
     throw new Refusal(415, "Use Content-Type: application/json.");
   }
   if (Number(headers.get("content-length")) > MOST_BYTES) throw tooLarge();

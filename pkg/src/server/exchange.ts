@@ -28,9 +28,9 @@ export async function exchange(
   if (!onEvent || message.events.length === 0) {
     const values = [request, drawn, ...rows.events(message.events)];
     const sql = "exchange($1::jsonb, $2::json, $3::json, $4::json, $5::jsonb)";
-    return (await database((tx) => call<Turned | Accepted>(tx, sql, values)))[0];
+    return (await call<Turned | Accepted>(database, sql, values))[0];
   }
-  return database(async (tx) => {
+  return database.transaction(async (tx) => {
     const [visit] = await call<Turned | Visit>(tx, "open_exchange($1::jsonb)", [request]);
     if (visit.verdict !== "accepted") return visit;
     const taken = visit.follows ? await storeEach(tx, { account, visit, rows, onEvent }, message.events) : 0;
@@ -43,7 +43,13 @@ export async function exchange(
 function requestOf(account: string, message: Exchange): object {
   const { device, claim, version, time, turn, log, wanted, copyOf, retired, after, events } = message;
   return {
-    ...{ account, device, claim, version, time, log, copyOf },
+    account,
+    device,
+    claim,
+    version,
+    time,
+    log,
+    copyOf,
     turn: { number: turn.number, token: turn.token, previous: turn.previous },
     wanted: Number.isInteger(wanted) && Number(wanted) >= 0 ? wanted : null,
     retired: retired === true,
@@ -118,7 +124,10 @@ export async function grantRange(
     range: { ...placeOf(range), requestId, size, signature },
   });
   try {
-    return (await database((tx) => call<NumberRange>(tx, "grant_account_range($1::jsonb)", [request])))[0];
+    // A pool drops the connection of a lone statement that fails, and here a refusal is such a failure.
+    return (
+      await database.transaction((tx) => call<NumberRange>(tx, "grant_account_range($1::jsonb)", [request]))
+    )[0];
   } catch (error) {
     throw Object(error).code === "CF409" ? new Refusal(409, Object(error).message) : error;
   }

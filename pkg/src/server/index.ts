@@ -2,7 +2,7 @@
 
 import { CounterfoilError } from "../error.js";
 import { check, checkOptions } from "./arguments.js";
-import { type Database, openDatabase } from "./database.js";
+import { openDatabase } from "./database.js";
 import { endpoint } from "./endpoint.js";
 import { serve } from "./listener.js";
 import { devices, documents, retire } from "./reading.js";
@@ -13,7 +13,6 @@ export type { Device, HeadOffice, OfficeDoc, OfficeEvent } from "./types.js";
 
 /** Makes or upgrades the schema `counterfoil`, and gives the server that `connect` talks to. */
 export async function headOffice(database: PgPool | Pglite, options: HeadOfficeOptions): Promise<HeadOffice> {
-  const transaction = openDatabase(database);
   check(
     typeof options?.authorize === "function",
     "authorize must be a function that gives a request's account.",
@@ -23,9 +22,9 @@ export async function headOffice(database: PgPool | Pglite, options: HeadOfficeO
   check(onEvent === undefined || typeof onEvent === "function", "onEvent must be a function.");
   check(minVersion === undefined || Number.isFinite(minVersion), "minVersion must be a number.");
 
-  const coded = withCodedErrors(transaction);
-  await coded(loadSchema);
-  const answer = endpoint(transaction, options);
+  const opened = await coded(openDatabase(database));
+  await coded(opened.transaction(loadSchema));
+  const answer = endpoint(opened, options);
   return {
     async handle(request) {
       const { body, ...init } = await answer(() => request);
@@ -36,18 +35,16 @@ export async function headOffice(database: PgPool | Pglite, options: HeadOfficeO
         console.error("counterfoil: head office could not send its answer.", error);
       });
     },
-    devices: (account) => devices(coded, account),
-    documents: (account, filter) => documents(coded, account, filter),
-    retire: (account, device) => retire(coded, account, device),
+    devices: (account) => coded(devices(opened, account)),
+    documents: (account, filter) => coded(documents(opened, account, filter)),
+    retire: (account, device) => coded(retire(opened, account, device)),
   };
 }
 
-function withCodedErrors(database: Database): Database {
-  return (work) =>
-    database(work).catch((cause) => {
-      if (cause instanceof CounterfoilError) throw cause;
-      throw new CounterfoilError("STORAGE", `The database failed: ${cause?.message || cause?.code}`, {
-        cause,
-      });
-    });
+/** Gives a failure of the database the code STORAGE. */
+function coded<T>(result: Promise<T>): Promise<T> {
+  return result.catch((cause) => {
+    if (cause instanceof CounterfoilError) throw cause;
+    throw new CounterfoilError("STORAGE", `The database failed: ${cause?.message || cause?.code}`, { cause });
+  });
 }

@@ -21,9 +21,7 @@ type ListedDevice = Omit<Device, "lastContactAt" | "missing"> & {
 
 export async function devices(database: Database, account: string): Promise<Device[]> {
   checkAccount(account);
-  const listed = await database((tx) =>
-    call<ListedDevice>(tx, `list_devices(${ACCOUNT})`, [toStored(account)]),
-  );
+  const listed = await call<ListedDevice>(database, `list_devices(${ACCOUNT})`, [toStored(account)]);
   return listed.map((device) => ({
     ...device,
     lastContactAt: new Date(device.lastContactAt),
@@ -57,7 +55,7 @@ export async function documents(
 
   // One more than the page holds shows whether another page follows.
   const query = toStored({ account, series, device, from, to, doubles, reverse, after, limit: limit + 1 });
-  const listed = await database((tx) => call<ListedDocument>(tx, "list_documents($1::jsonb)", [query]));
+  const listed = await call<ListedDocument>(database, "list_documents($1::jsonb)", [query]);
   const last = listed[limit - 1];
   return {
     items: listed.slice(0, limit).map(reviveDocument),
@@ -82,6 +80,6 @@ export async function retire(database: Database, account: string, device: number
   checkAccount(account);
   checkDevice(device);
   const values = [toStored(account), String(device)];
-  const [found] = await database((tx) => call<boolean>(tx, `retire(${ACCOUNT}, $2::bigint)`, values));
+  const [found] = await call<boolean>(database, `retire(${ACCOUNT}, $2::bigint)`, values);
   if (!found) throw new CounterfoilError("NOT_FOUND", `The account has no device ${device}.`);
 }

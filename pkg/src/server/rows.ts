@@ -61,8 +61,9 @@ export class Rows {
       chain: this.#identity(chain, key, null),
       link_seq: sent.seq,
       sound,
-      value: JSON.stringify(value),
-      previous: hashed ? JSON.stringify(previous) : undefined,
+      // The arrays tell a value of null from no value.
+      value: value === undefined ? undefined : [value],
+      previous: hashed ? [previous] : undefined,
       link,
     };
   }

@@ -48,3 +48,33 @@ export async function onEachDatabase(declare) {
     });
   }
 }
+
+/** The names of the schema's tables. */
+export async function tableNames(db) {
+  const rows = await db.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'counterfoil' ORDER BY 1");
+  return rows.map(({ tablename }) => tablename);
+}
+
+/** Every row of the schema's tables, as one text. */
+export async function storedRows(db) {
+  const selects = (await tableNames(db)).map((name) => `SELECT t::text AS row FROM counterfoil.${name} t`);
+  return (await db.sql(`${selects.join(" UNION ALL ")} ORDER BY 1`)).map(({ row }) => row).join("\n");
+}
+
+/**
+ * Copies the schema's rows, and gives a function that puts them back. That is a restore which PostgreSQL
+ * cannot tell, as of a disk's snapshot, unless it is called with `{ asDump: true }`.
+ */
+export async function backUp(db) {
+  const [names, backup] = [await tableNames(db), `backup_${randomUUID().replaceAll("-", "")}`];
+  const copies = names.map((name) => `CREATE TABLE ${backup}.${name} AS TABLE counterfoil.${name}`);
+  await db.exec(`CREATE SCHEMA ${backup}; ${copies.join(";")}`);
+  return async ({ asDump = false } = {}) => {
+    const restored = names.filter((name) => asDump || name !== "witness");
+    const steps = restored.map(
+      (name) =>
+        `DELETE FROM counterfoil.${name}; INSERT INTO counterfoil.${name} OVERRIDING SYSTEM VALUE TABLE ${backup}.${name}`,
+    );
+    await db.exec(steps.join(";"));
+  };
+}
