@@ -33,7 +33,7 @@ RETURN CASE
     json_build_object('voided', counterfoil.take_fields(held->'voided', sent->'voided', '{misdated}')), '{voided}')
   WHEN kind = 'void' THEN counterfoil.take_fields(held, sent, '{voided}')
   -- A copy that has not heard of an erasure must not bring back what was erased.
-  WHEN kind = 'amend' AND held->'erased' IS NOT NULL
+  WHEN kind = 'amend' AND json_typeof(held->'erased') = 'object'
     THEN counterfoil.take_fields(held, sent, counterfoil.parts(held, true) || '{amended}'::text[])
   WHEN kind = 'amend' THEN counterfoil.take_fields(held, sent, '{data,personal,amended}')
   WHEN kind = 'erase' THEN counterfoil.take_fields(held, sent, counterfoil.parts(sent, false) || '{erased}'::text[])

@@ -81,9 +81,11 @@ async function installTools(files) {
   const directories = new Set(files.map((file) => file.split("/")[1]));
   if (directories.has("apps")) ensureAppTools();
   if (files.includes("tests/browser/sync/soak.test.js") || directories.has("postgres")) ensurePostgres();
+  if (directories.has("postgres") || directories.has("server")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("guides")) ensurePackages(join(root, "tests/guides"));
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));
+  if (directories.has("server")) ensurePackages(join(root, "tests/server/frameworks"));
   if (directories.has("tus")) ensurePackages(join(root, "tests/tus"));
 }
 

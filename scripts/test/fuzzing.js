@@ -2,15 +2,16 @@
 
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { buildBackupFuzzer, buildRustFuzzer, fuzzDirectory } from "../tools/fuzzers.js";
+import { buildRustFuzzer, buildScriptFuzzer, fuzzDirectory } from "../tools/fuzzers.js";
 import { attempt, SetupError } from "../tools/system.js";
 
-/** @type {Record<string, () => string[] | Promise<string[]>>} */
+/** @type {Record<string, (target: string) => string[] | Promise<string[]>>} */
 const builders = {
   texts: buildRustFuzzer,
   cells: buildRustFuzzer,
   records: buildRustFuzzer,
-  backup: buildBackupFuzzer,
+  backup: buildScriptFuzzer,
+  server: buildScriptFuzzer,
 };
 
 export const fuzzTargets = Object.keys(builders);
@@ -24,7 +25,7 @@ const longestInput = 4_096;
  * @param {string} target @param {{ seconds: number, replay?: string }} options
  */
 export async function fuzz(target, { seconds, replay }) {
-  const [program, ...args] = await builders[target]();
+  const [program, ...args] = await builders[target](target);
   const [corpus, seeds, failures] = ["corpus", "seeds", "failures"].map((name) => {
     const directory = join(fuzzDirectory, target, name);
     mkdirSync(directory, { recursive: true });

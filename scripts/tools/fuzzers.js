@@ -42,17 +42,28 @@ export function buildRustFuzzer() {
   return [join(directory, host, "fuzz/fuzzer")];
 }
 
-/** Gives the command that fuzzes the backup file's reader. @returns {Promise<string[]>} */
-export async function buildBackupFuzzer() {
+/**
+ * Gives the command that fuzzes a target in TypeScript, whose entry is in tests/fuzz.
+ * @param {string} target @returns {Promise<string[]>}
+ */
+export async function buildScriptFuzzer(target) {
   ensurePackages();
   ensurePackages(join(root, "tests/fuzz"));
   const { build } = await import("esbuild");
-  const bundle = join(fuzzDirectory, "build/backup-target.cjs");
-  const entryPoints = [join(root, "tests/fuzz/backup.js")];
-  await build({ entryPoints, outfile: bundle, bundle: true, platform: "node", logLevel: "error" });
+  const bundle = join(fuzzDirectory, `build/${target}-target.cjs`);
+  const entryPoints = [join(root, `tests/fuzz/${target}.js`)];
+  await build({
+    entryPoints,
+    outfile: bundle,
+    bundle: true,
+    platform: "node",
+    logLevel: "error",
+    loader: { ".sql": "text" },
+    external: ["@electric-sql/pglite"],
+  });
   const jazzer = join(jazzerPackages, "core/dist/cli.js");
-  // Jazzer's bug detectors watch files and processes, which the reader never touches.
-  const options = ["--includes", "backup-target", "--disableBugDetectors", ".*", "--timeout", "60000"];
+  // Jazzer's bug detectors watch files and processes, which no target touches.
+  const options = ["--includes", `${target}-target`, "--disableBugDetectors", ".*", "--timeout", "60000"];
   return [...nodeForJazzer(), jazzer, bundle, ...options, "--"];
 }
 

@@ -25,6 +25,8 @@ export const sharedDeclarations = {
       function importScripts(url: string): void;
       interface WindowEventMap { sync: Event & { tag: string; waitUntil(work: Promise<unknown>): void } }
     }`,
+  "docs/guides/server.md/sessions.d.ts":
+    "export const sessions: { find(token: string): Promise<{ shopId: string } | null> };",
   "wasm.d.ts": 'declare module "*.wasm" { const url: string; export default url; }',
   "README.md/app.d.ts": `import type { IncomingMessage, ServerResponse } from "node:http";
     export const app: { post(path: string, listener: (request: IncomingMessage, response: ServerResponse) => void): void };
@@ -33,6 +35,17 @@ export const sharedDeclarations = {
 };
 
 export const pages = {
+  "docs/guides/server.md": {
+    parameters: {
+      request: "Request",
+      event: 'import("counterfoil/server").OfficeEvent',
+      "{ query }": "{ query(sql: string, values: unknown[]): Promise<unknown> }",
+      office: 'import("counterfoil/server").HeadOffice',
+      shop: "string",
+    },
+    // tests/server/frameworks builds and runs these, beside their frameworks.
+    skipped: ["express.js", "hono.js", "route.js"],
+  },
   "docs/guides/backups.md": {
     parameters: {
       db,

@@ -131,8 +131,8 @@ try {
   const few = devices.slice(0, GROUP);
   const loads = {
     "500, a backlog": await rates(devices, 500, [plain, bare]),
-    50: await rates(devices, 50, [plain, bare]),
-    1: await rates([devices, devices, devices].flat(), 1, [plain, bare]),
+    "50, after a short outage": await rates(devices, 50, [plain, bare]),
+    "1, online": await rates([devices, devices, devices].flat(), 1, [plain, bare]),
     "500, each with a default link": await rates(few, 500, [plain, chained]),
     "500, with an empty onEvent": await rates(few.slice(0, 2 * CONNECTIONS), 500, [plain, heard]),
   };
@@ -152,7 +152,7 @@ ${whole(DEVICES)} devices of one account, on ${CONNECTIONS} connections.
   for (const [name, [theirs, ours]] of Object.entries(loads)) {
     console.log(`| ${name} | ${whole(theirs)} | ${whole(ours)} | ${whole((100 * ours) / theirs)}% |`);
   }
-  const exchanges = loads[1][1];
+  const exchanges = loads["1, online"][1];
   console.log(`
 ${whole(exchanges)} exchanges a second serve ${whole(exchanges * SECONDS_PER_SALE)} tills that each sell every ${SECONDS_PER_SALE} seconds.
 

@@ -183,6 +183,7 @@ await onEachDatabase((db) => {
       ...[
         { date: "2026-02-30" },
         { issuedAt: "2026-02-30T10:00:00.000Z" },
+        { issuedAt: "+275760-09-13T00:00:00.001Z" },
         { number: 1.5 },
         { key: { a: null } },
       ].map(withDoc),

@@ -43,5 +43,6 @@ export async function readJson(request: Request): Promise<unknown> {
 function checkNesting(value: unknown, level: number): void {
   if (typeof value !== "object" || value === null) return;
   if (level > MOST_LEVELS) throw tooDeep();
-  for (const part of Array.isArray(value) ? value : Object.values(value)) checkNesting(part, level + 1);
+  if (Array.isArray(value)) for (const part of value) checkNesting(part, level + 1);
+  else for (const name in value) checkNesting((value as Record<string, unknown>)[name], level + 1);
 }

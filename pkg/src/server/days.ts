@@ -1,4 +1,6 @@
 const DAY_MS = 86_400_000;
+/** A Date can hold only the first moment of this day. */
+const LAST_DAY = 100_000_000;
 const TIME_OF_DAY = /^T([01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
 
 /** Nearly all dates in a request are the same day, and a Date is slow to parse and print. */
@@ -17,10 +19,8 @@ export function dayNumber(date: unknown): number | undefined {
 
 /** Whether `value` is a time in the form that `toISOString` prints. */
 export function isIsoTime(value: unknown): boolean {
+  if (typeof value !== "string") return false;
   const end = -"T00:00:00.000Z".length;
-  return (
-    typeof value === "string" &&
-    TIME_OF_DAY.test(value.slice(end)) &&
-    dayNumber(value.slice(0, end)) !== undefined
-  );
+  const [day, time] = [dayNumber(value.slice(0, end)), value.slice(end)];
+  return day !== undefined && TIME_OF_DAY.test(time) && (day < LAST_DAY || time === "T00:00:00.000Z");
 }
