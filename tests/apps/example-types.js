@@ -128,6 +128,10 @@ export const pages = {
       ["(job) =>", "(job: cf.Claim<{ version?: number; to: string | string[] }>) =>"],
     ],
   },
+  // tests/tutorial checks the types of this code, in examples/till.
+  "docs/tutorial.md": {
+    skipped: ["server.js", "sign-in.js", "till.js", "vite.config.js", "live-sign-in.js"],
+  },
   "docs/internals/contributing.md": { skipped: ["example.test.js"] },
   "docs/guides/counters.md": { given: openStore },
   "docs/guides/head-office.md": {
