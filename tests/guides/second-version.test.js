@@ -103,6 +103,18 @@ browserTest("a version below minVersion is told so, and its sales are still stor
   ]);
 });
 
+browserTest("beside a new tab, only the old one is told that it is outdated", async (context) => {
+  const { deploy, openTill } = await startShop(context);
+  const [oldTab, newTab] = [await openTill("old"), await openTill("new")];
+  await deploy({ minVersion: 2 });
+  const problemIn = async (tab) => (await tab.run(() => db.sync.now())).problem;
+  assert.deepEqual([await problemIn(oldTab), await problemIn(newTab)], ["outdated", null]);
+  assert.deepEqual(
+    [await oldTab.run(() => globalThis.isOutdated), await newTab.run(() => globalThis.isOutdated)],
+    [true, undefined],
+  );
+});
+
 browserTest("editing the format in place is a CONFLICT", async (context) => {
   const { openTill } = await startShop(context);
   await sell(await openTill("old"), { total: 4.5 });
