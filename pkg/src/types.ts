@@ -7,7 +7,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 export type * from "./types/chain.js";
-export type * from "./types/closing.js";
+export type { Closing, Run } from "./types/closing.js";
 export type * from "./types/common.js";
 export type * from "./types/halt.js";
 export type * from "./types/live.js";
