@@ -6,11 +6,13 @@ import { PGlite } from "@electric-sql/pglite";
 import { browserTest } from "../support/index.js";
 import { runJoined } from "../support/sessions.js";
 import { eventually } from "../support/site.js";
-import { bundle, createProject, filesOf, servePage } from "./support.js";
+import { bundle, createProject, filesOf, inChromium, servePage } from "./support.js";
 
 const files = filesOf("second-version");
 const CHANGE = / *changes: .*\n/;
-const CHANGE_DAY = /from: "(.+?)"/.exec(files["till.js"])[1];
+// The guide's day will pass, so the tests use one that is always ahead.
+const CHANGE_DAY = `${new Date().getFullYear() + 2}-07-01`;
+files["till.js"] = files["till.js"].replace(/from: ".+?"/, `from: "${CHANGE_DAY}"`);
 /** The versions of the app. The first is the guide's, as it was before the release. */
 const tills = {
   old: files["till.js"].replace("version: 2", "version: 1").replace(CHANGE, ""),
@@ -49,6 +51,7 @@ const sell = (tab, data, options) =>
 
 browserTest(
   "an old and a new tab share a counter, and the server reads the data of both",
+  inChromium,
   async (context) => {
     const { openTill, sales } = await startShop(context);
     const oldTab = await openTill("old");
@@ -68,6 +71,7 @@ browserTest(
 
 browserTest(
   "sales that the old version left unsent arrive as its own, through the new one",
+  inChromium,
   async (context) => {
     const { deploy, openTill, sales } = await startShop(context);
     const oldTab = await openTill("old");
@@ -90,20 +94,24 @@ browserTest(
   },
 );
 
-browserTest("a version below minVersion is told so, and its sales are still stored", async (context) => {
-  const { deploy, openTill, sales } = await startShop(context);
-  const oldTab = await openTill("old");
-  await deploy({ minVersion: 2 });
-  await sell(oldTab, { total: 4.5 });
-  await oldTab.waitFor(() => globalThis.isOutdated);
-  await sell(oldTab, { total: 1 });
-  await eventually(sales, [
-    ["A1-1", 450],
-    ["A1-2", 100],
-  ]);
-});
+browserTest(
+  "a version below minVersion is told so, and its sales are still stored",
+  inChromium,
+  async (context) => {
+    const { deploy, openTill, sales } = await startShop(context);
+    const oldTab = await openTill("old");
+    await deploy({ minVersion: 2 });
+    await sell(oldTab, { total: 4.5 });
+    await oldTab.waitFor(() => globalThis.isOutdated);
+    await sell(oldTab, { total: 1 });
+    await eventually(sales, [
+      ["A1-1", 450],
+      ["A1-2", 100],
+    ]);
+  },
+);
 
-browserTest("beside a new tab, only the old one is told that it is outdated", async (context) => {
+browserTest("beside a new tab, only the old one is told that it is outdated", inChromium, async (context) => {
   const { deploy, openTill } = await startShop(context);
   const [oldTab, newTab] = [await openTill("old"), await openTill("new")];
   await deploy({ minVersion: 2 });
@@ -115,20 +123,24 @@ browserTest("beside a new tab, only the old one is told that it is outdated", as
   );
 });
 
-browserTest("editing the format in place is a CONFLICT", async (context) => {
+browserTest("editing the format in place is a CONFLICT", inChromium, async (context) => {
   const { openTill } = await startShop(context);
   await sell(await openTill("old"), { total: 4.5 });
   await assert.rejects(sell(await openTill("edited"), { totalCents: 300 }), { code: "CONFLICT" });
 });
 
-browserTest("a handler upgrades older payloads, and leaves newer ones unharmed", async (context) => {
-  context.server.route("/mail.js", files["mail.js"]);
-  const outcome = await runJoined(context, {}, async () => {
-    await fill({ version: 3, to: { list: 7 } }, { to: "a" }, { version: 2, to: ["b", "c"] });
-    const sent = [];
-    await jobs.drain((await import("/mail.js")).mailer((to) => sent.push(to)));
-    const { state, failures } = await jobs.get(1);
-    return { sent, newer: [state, failures] };
-  });
-  assert.deepEqual(outcome, { sent: [["a"], ["b", "c"]], newer: ["ready", 0] });
-});
+browserTest(
+  "a handler upgrades older payloads, and leaves newer ones unharmed",
+  inChromium,
+  async (context) => {
+    context.server.route("/mail.js", files["mail.js"]);
+    const outcome = await runJoined(context, {}, async () => {
+      await fill({ version: 3, to: { list: 7 } }, { to: "a" }, { version: 2, to: ["b", "c"] });
+      const sent = [];
+      await jobs.drain((await import("/mail.js")).mailer((to) => sent.push(to)));
+      const { state, failures } = await jobs.get(1);
+      return { sent, newer: [state, failures] };
+    });
+    assert.deepEqual(outcome, { sent: [["a"], ["b", "c"]], newer: ["ready", 0] });
+  },
+);
