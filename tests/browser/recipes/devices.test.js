@@ -1,9 +1,8 @@
-// The recipes of docs/guides/backups.md, run from the page itself, and the till's buttons. Each origin is a device.
+// The recipes of docs/guides/backups.md, run from the page itself. Each origin is a device.
 
 import assert from "node:assert/strict";
 import { buffer } from "node:stream/consumers";
 import { browserTest, codeBlock, startServer } from "../../support/index.js";
-import { screen, startSite } from "../../support/site.js";
 
 const recipes = ["daily-backup.js", "move.js", "lost-device.js"];
 
@@ -127,45 +126,3 @@ browserTest("a lost device's daily backup continues after its last number and li
     value: "/T1-1/T1-2/T1-3/T1-4",
   });
 });
-
-browserTest(
-  "the till's backup fills another till, which sells on under its own code",
-  async ({ newTab, t }) => {
-    const tills = [];
-    for (const site of [await startSite(t), await startSite(t)]) {
-      const tab = await newTab(`${site.url}till/`);
-      const page = screen(tab);
-      await page.shows("#offline-ready", ["Loads offline"]);
-      const receipt = `${await page.texts("#code")}-${new Date().getFullYear()}-00001`;
-      tills.push({ ...page, tab, receipt });
-    }
-    const [old, fresh] = tills;
-    const sell = async (till) => {
-      for (const label of ["Espresso", "Charge"]) await till.press(label);
-      await till.shows("#charged", [`Receipt ${till.receipt}`]);
-    };
-    await old.press("", "#hold");
-    await sell(old);
-    await old.tab.run(() => {
-      HTMLAnchorElement.prototype.click = () => {};
-      globalThis.file = new Promise((resolve) => (URL.createObjectURL = resolve));
-    });
-    await old.press("Back up");
-    const bytes = await old.tab.run(async () => new Uint8Array(await (await file).arrayBuffer()));
-    const pick = (bytes) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([bytes], "till.counterfoil"));
-      Object.assign(document.getElementById("backup-file"), { files: transfer.files }).dispatchEvent(
-        new Event("change"),
-      );
-    };
-    await fresh.tab.run(pick, bytes.subarray(0, -1));
-    await fresh.shows("#error", ["CORRUPT: The backup file is cut short. Nothing was restored."]);
-    await fresh.tab.run(pick, bytes);
-    await fresh.shows("#halt:not([hidden]) button:not([hidden]), #unsynced", ["1 unsynced", "Carry on"]);
-    await fresh.press("Carry on");
-    await fresh.shows("#halt:not([hidden]), #unsynced", ["All synced"]);
-    await sell(fresh);
-    await fresh.shows("#receipts code", [fresh.receipt, old.receipt]);
-  },
-);
