@@ -20,7 +20,7 @@ export const slow = { timeout: 1_200_000 };
 export const inChromium = { ...slow, browsers: ["chromium"] };
 
 // A user's shell has none of the variables that npm and node:test give to this process.
-const env = {
+export const env = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
       ([name]) => !/^(npm_(?!config_)|npm_config_local_prefix|NODE_TEST)/.test(name),
