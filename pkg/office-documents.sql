@@ -32,6 +32,9 @@ RETURN CASE
   WHEN kind = 'void' AND json_typeof(held->'voided') = 'object' THEN counterfoil.take_fields(held,
     json_build_object('voided', counterfoil.take_fields(held->'voided', sent->'voided', '{misdated}')), '{voided}')
   WHEN kind = 'void' THEN counterfoil.take_fields(held, sent, '{voided}')
+  -- Another log may already have brought a later amendment.
+  WHEN kind = 'amend' AND (sent#>>'{amended,count}')::numeric < (held#>>'{amended,count}')::numeric
+    AND (sent#>>'{amended,at}') COLLATE "C" <= (held#>>'{amended,at}') THEN held
   -- A copy that has not heard of an erasure must not bring back what was erased.
   WHEN kind = 'amend' AND json_typeof(held->'erased') = 'object'
     THEN counterfoil.take_fields(held, sent, counterfoil.parts(held, true) || '{amended}'::text[])

@@ -4,6 +4,7 @@
 
 use super::contact::Contact;
 use super::log::{EventKind, Log};
+use super::noting::replaced_data_key;
 use super::tie;
 use crate::engine::chain::{Link, LinkKind};
 use crate::engine::counters::table;
@@ -64,6 +65,10 @@ pub fn advance(view: &mut View, surveyed: &[Key]) -> Ruling<bool> {
             keys_only: event_kind != EventKind::Grant,
             ..next_of(record_kind, &Key::from_parts(&last))
         })?;
+        if let (EventKind::Issue, Some(first), Some(last)) = (event_kind, hits.first(), hits.last())
+        {
+            delete_replaced_data(view, &first.key, &last.key)?;
+        }
         for hit in hits.iter().filter(|hit| !surveyed.contains(&hit.key)) {
             let key = match event_kind {
                 EventKind::Grant => latest_grant(hit),
@@ -81,6 +86,19 @@ pub fn advance(view: &mut View, surveyed: &[Key]) -> Ruling<bool> {
     log.backfilled_through = log.length;
     log.save(view)?;
     Ok(log.backfilling_after.is_none())
+}
+
+/// Deletes the data that an earlier log kept for the unsent amendments of the documents from `first` to
+/// `last`. The new log has no such amendments, so its issues must carry the documents as they stand.
+fn delete_replaced_data(view: &mut View, first: &Key, last: &Key) -> Ruling<()> {
+    let kept = view.scan(Scan {
+        lower: replaced_data_key(first, 0),
+        upper: replaced_data_key(last, i32::MAX.into()),
+        keys_only: true,
+        ..Scan::prefix(Key::new(kind::REPLACED_DATA), i32::MAX as usize)
+    })?;
+    kept.iter().for_each(|hit| view.delete(hit.key.clone()));
+    Ok(())
 }
 
 fn next_of(record_kind: &str, last: &Key) -> Scan {

@@ -32,8 +32,8 @@ pub struct Truth {
     imports: BTreeMap<String, usize>,
     /// The tills whose requests have reached the server under each claim.
     claimants: BTreeMap<Token, BTreeSet<u64>>,
-    /// The latest exchange under each claim after which a till came to rest, since the server's last restore.
-    rests: BTreeMap<Token, Rest>,
+    /// The latest exchange under each claim and number after which a till came to rest, since the last restore.
+    rests: BTreeMap<(Token, Option<i64>), Rest>,
     restored_at: u64,
 }
 
@@ -106,7 +106,12 @@ impl Fleet {
             begun_at: sent.begun_at,
             ended_at: self.steps,
         };
-        if let Some(other) = self.truth.rests.insert(sent.request.contact.claim, rest) {
+        let contact = &sent.request.contact;
+        if let Some(other) = self
+            .truth
+            .rests
+            .insert((contact.claim, contact.device), rest)
+        {
             let was_first =
                 other.born.max(till.born) < other.begun_at && other.ended_at < sent.begun_at;
             assert!(
@@ -238,9 +243,9 @@ impl Fleet {
         for (reference, label) in &till.books.events {
             let is_doubtful = |it: &String| self.may_be_lost(it) || self.is_contested(till, it);
             if !reference.as_ref().is_some_and(is_doubtful) {
-                // The issue in another store's log may have brought an erasure ahead of its place.
+                // Another store's backfill may have brought the event ahead of its place.
                 let is_backfilled = |reference| self.truth.backfilled.contains(reference);
-                let is_heard = match label.strip_prefix("erase ").is_some_and(is_backfilled) {
+                let is_heard = match reference.as_ref().is_some_and(is_backfilled) {
                     true => heard().any(|heard| heard == label),
                     false => rest.any(|heard| heard == label),
                 };

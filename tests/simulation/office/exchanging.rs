@@ -159,7 +159,9 @@ impl Fleet {
             Answer::Stale => self.count("late stale answer"),
             Answer::Taken if has_given_up => self.count("number taken"),
             Answer::Accepted(accepted) => {
-                self.assert_all_reported(till, sent);
+                if before.contact.log == sent.request.contact.log {
+                    self.assert_all_reported(till, sent);
+                }
                 if accepted.received < sent.read.outgoing.after.map_or(0, |(seq, _)| seq) {
                     self.count("log sent again");
                 }

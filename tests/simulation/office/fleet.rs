@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use counterfoil::engine::halt::mark::Mark;
 use counterfoil::engine::store::header;
+use counterfoil::engine::sync::backfill;
 use counterfoil::engine::sync::exchange::Next;
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -235,6 +236,12 @@ impl Fleet {
                 }
                 Some(earlier) => self.go_back(&mut till, earlier, has_room),
             },
+            6 if till.state().device.is_some() && self.one_in(2) => {
+                till.must(backfill::start);
+                till.books.events.clear();
+                (self.truth.backfilled).extend(till.books.documents.keys().cloned());
+                "log made anew"
+            }
             _ => {
                 till.tabs[self.random.usize(..3)] = Tab::Idle;
                 "crash"

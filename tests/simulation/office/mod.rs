@@ -33,6 +33,7 @@ const EXPECTED: &[&str] = &[
     "event during the backfill",
     "late request",
     "late stale answer",
+    "log made anew",
     "log sent again",
     "lost answer",
     "missing number",

@@ -39,6 +39,7 @@ pub struct Device {
     claim: Value,
     turn: i64,
     token: Value,
+    log: Value,
     delivered: i64,
 }
 
@@ -98,6 +99,9 @@ impl Server {
             return json!({ "verdict": "stale" });
         }
         (device.turn, device.token) = (whole(&turn["number"]), turn["token"].clone());
+        if device.log != request["log"] {
+            (device.log, device.delivered) = (request["log"].clone(), 0);
+        }
         device.is_retired |= request["retired"] == true;
 
         let received = self.deliver(number, request, refused);
@@ -264,7 +268,7 @@ impl Held {
             }
             "void" if self.doc["voided"].is_null() => self.doc["voided"] = doc["voided"].clone(),
             "void" if is_misdated(doc) => self.doc["voided"]["misdated"] = json!(true),
-            "amend" => {
+            "amend" if !self.has_later_amendment(doc) => {
                 for part in ["data", "personal"] {
                     if !(is_erased && self.doc[part].is_null()) {
                         self.doc[part] = doc[part].clone();
@@ -287,6 +291,12 @@ impl Held {
 
     fn lacks_amendment(&self, doc: &Value) -> bool {
         doc["amended"]["count"].as_i64() > self.doc["amended"]["count"].as_i64()
+    }
+
+    fn has_later_amendment(&self, doc: &Value) -> bool {
+        let (held, sent) = (&self.doc["amended"], &doc["amended"]);
+        held["count"].as_i64() > sent["count"].as_i64()
+            && held["at"].as_str() >= sent["at"].as_str()
     }
 
     fn lacks_erasure(&self, doc: &Value) -> bool {
