@@ -85,8 +85,11 @@ impl Truth {
 impl Fleet {
     /// A till has given up its number as a copy, so another store must have used its claim.
     pub fn assert_is_copy(&mut self, till: &Till, before: &State) {
-        let claimants = &self.truth.claimants[&before.contact.claim];
-        let has_rival = claimants.iter().any(|&other| other != till.id);
+        let claimants = self.truth.claimants.get(&before.contact.claim);
+        let has_rival = claimants
+            .into_iter()
+            .flatten()
+            .any(|&other| other != till.id);
         assert!(
             has_rival,
             "the healthy till {} was taken for a copy",
@@ -171,6 +174,11 @@ impl Fleet {
             }
             self.assert_heard_in_order(till);
         }
+        let is_misled = self.server.suspects_restore && self.forgotten.is_empty();
+        assert!(
+            !is_misled,
+            "a till made the server think that it had been restored"
+        );
         self.assert_heard_once();
         self.assert_doubles_and_missing(tills);
         let mut numbers = BTreeSet::new();

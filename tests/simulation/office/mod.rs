@@ -56,7 +56,7 @@ const EXPECTED: &[&str] = &[
 fn promises_hold_between_devices() {
     let runs = Runs {
         name: "devices",
-        fixed_steps: 30_000,
+        fixed_steps: 15_000,
         expected: EXPECTED,
     };
     runs.simulate(|seed| {

@@ -18,6 +18,8 @@ pub struct Server {
     pub heard: Vec<(i64, String)>,
     /// The highest number that has been granted of each counter.
     pub granted: BTreeMap<Counter, i64>,
+    /// Whether a device has been ahead of its turns. The real server then leaves a gap in its numbers.
+    pub suspects_restore: bool,
     /// The numbers that a forgotten device may have, which no new device gets.
     reserved: BTreeSet<i64>,
     /// By device and counter, the last number that a copy has used. Once the device has been told, this also
@@ -98,6 +100,7 @@ impl Server {
         if !is_accepted {
             return json!({ "verdict": "stale" });
         }
+        self.suspects_restore |= whole(&turn["number"]) > device.turn + 1;
         (device.turn, device.token) = (whole(&turn["number"]), turn["token"].clone());
         if device.log != request["log"] {
             (device.log, device.delivered) = (request["log"].clone(), 0);

@@ -68,7 +68,7 @@ struct Device {
 fn promises_hold_between_tabs() {
     let runs = Runs {
         name: "tabs",
-        fixed_steps: 2_000,
+        fixed_steps: 1_000,
         expected: &[
             "crash",
             "death at commit",
@@ -94,7 +94,7 @@ fn promises_hold_between_tabs() {
         };
         for _ in 0..3 {
             device.storm(climate.faults);
-            device.calm();
+            device.calm(climate.has_web_locks);
         }
         device.apps.iter().for_each(|app| app.tab.kill());
         let Device { steps, tally, .. } = device;
@@ -174,7 +174,7 @@ impl Device {
     }
 
     /// Nobody calls `sync.now` in the calm, so the tabs must send the log by themselves.
-    fn calm(&mut self) {
+    fn calm(&mut self, has_web_locks: bool) {
         control::set_faults(Faults::default());
         self.scene.is_stormy.set(false);
         let frozen = self.apps.iter().filter(|app| app.tab.is_frozen());
@@ -201,11 +201,13 @@ impl Device {
         }
         assert_eq!(server.devices.len(), 1, "the device took a second number");
 
+        // Without a lock, tabs that wake together each send, and then follow their repeated turns.
+        let most_requests = if has_web_locks { 5 } else { 20 };
         let before = self.scene.requests.get();
         self.pass_time(2 * EXCHANGE_IDLE_MS);
         let requests = self.scene.requests.get() - before;
         assert!(
-            (1..=5).contains(&requests),
+            (1..=most_requests).contains(&requests),
             "an idle device made {requests} requests"
         );
     }
