@@ -80,8 +80,8 @@ async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
   const directories = new Set(files.map((file) => file.split("/")[1]));
   if (directories.has("apps")) ensureAppTools();
-  if (files.includes("tests/browser/sync/soak.test.js") || directories.has("postgres")) ensurePostgres();
-  if (directories.has("postgres") || directories.has("server")) ensurePostgres();
+  const soaksSync = files.includes("tests/browser/sync/soak.test.js");
+  if (soaksSync || directories.has("postgres") || directories.has("server")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("guides")) ensurePackages(join(root, "tests/guides"));
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));
