@@ -10,6 +10,8 @@ import { median } from "./page/measure.js";
 import { furtherRows, pageRows } from "./rows.js";
 
 const TITLES = { chromium: "Chromium", firefox: "Firefox", webkit: "WebKit" };
+/** Head office should store at least this share of what a plain INSERT does. */
+const LEAST_SERVER_PERCENT = 50;
 const CHARTED = {
   "sale 1": "A sale, one caller",
   "sale 64": "A sale, 64 callers",
@@ -89,6 +91,9 @@ export async function writeDocs(results) {
   if (unmeasured)
     throw new SetupError(`Nothing was written, since this row has no figure: ${unmeasured.work}.`);
 
+  if (!results.server) throw new SetupError('Nothing was written, since the part "server" has not run.');
+
+  const markMiss = (share, percent) => (percent < LEAST_SERVER_PERCENT ? `${share} **missed**` : share);
   const of = (label) => across(results, (samples) => samples[label]);
   const times = (ours, theirs) => across(results, (samples) => ratiosOf(samples, ours, theirs));
   const kilobytes = (bytes) => `${Math.round(bytes / 1000)} KB`;
@@ -103,6 +108,7 @@ export async function writeDocs(results) {
   fill("docs/performance.md", {
     figures: table(results, pageRows),
     requests: `A connected sale makes ${of("connected sale requests")} IndexedDB requests, and one with \`enqueue\` makes ${of("enqueued sale requests")}. Until a lone sale is delivered, they make ${of("connected delivery requests")} and ${of("enqueued delivery requests")}.`,
+    server: results.server.replace(/(\d+)%(?= \|)/g, markMiss),
     sizes: markdown(
       ["Entry", "Target", "Minified and gzipped"],
       [sizeRow("`counterfoil`", full), sizeRow("`counterfoil/queue`", queue)],

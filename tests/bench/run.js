@@ -3,6 +3,7 @@
 // With no part it measures the rows of docs/performance.md. The part "report" measures nothing, and shows the
 // results so far. --write puts them into that page, its chart and the README. BROWSERS picks other browsers.
 
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -21,7 +22,7 @@ const isolated = {
 };
 /** Each function that one of these exports is a part. */
 const MODULES = ["throughput", "latency", "disk", "head-office", "backup", "survey"];
-const PAGE_PARTS = ["calls", "crash", "coldStart", "disk", "headOffice"];
+const PAGE_PARTS = ["calls", "crash", "coldStart", "disk", "headOffice", "server"];
 
 // In UTC, Counterfoil would skip the time-zone lookups that most of its users pay for.
 process.env.TZ = "Europe/Berlin";
@@ -71,6 +72,16 @@ async function measurePart(part, browserName, files, options) {
   }
 }
 
+/** The part "server" needs no browser, and gives its report as Markdown. */
+function measureServer() {
+  progress("server");
+  const script = join(here, "head-office-server.js");
+  return execFileSync(process.execPath, [script], {
+    encoding: "utf8",
+    stdio: ["ignore", "pipe", "inherit"],
+  }).trim();
+}
+
 function readResults() {
   try {
     return JSON.parse(readFileSync(resultsPath, "utf8"));
@@ -83,7 +94,7 @@ await main(async () => {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      rounds: { type: "string", default: "7" },
+      rounds: { type: "string", default: "5" },
       only: { type: "string", default: "" },
       write: { type: "boolean" },
     },
@@ -91,9 +102,11 @@ await main(async () => {
   await buildPackage();
   const parts = Object.assign({}, ...(await Promise.all(MODULES.map((name) => import(`./${name}.js`)))));
   const chosen = positionals.length > 0 ? positionals.filter((name) => name !== "report") : PAGE_PARTS;
-  const unknown = chosen.find((name) => !(name in parts));
+  const unknown = chosen.find((name) => !(name in parts) && name !== "server");
   if (unknown)
-    throw new SetupError(`No part is named ${unknown}. The parts: ${Object.keys(parts).join(", ")}, report.`);
+    throw new SetupError(
+      `No part is named ${unknown}. The parts: ${Object.keys(parts).join(", ")}, server, report.`,
+    );
 
   await ensureBrowsers();
   ensurePackages(join(here, "peers"));
@@ -108,7 +121,7 @@ await main(async () => {
   // A run of the whole page starts afresh, so that no figure of older code is left in it.
   const results = positionals.length > 0 ? readResults() : {};
   for (const browser of selectedBrowsers()) {
-    for (const name of chosen) {
+    for (const name of chosen.filter((name) => name in parts)) {
       progress(`${name} in ${browser}`);
       const { version, samples } = await measurePart(parts[name], browser, files, options);
       for (const [label, measured] of Object.entries(samples))
@@ -116,6 +129,11 @@ await main(async () => {
       results[browser] = { version, samples: { ...results[browser]?.samples, ...samples } };
       writeFileSync(resultsPath, JSON.stringify(results));
     }
+  }
+  if (chosen.includes("server")) {
+    results.server = measureServer();
+    console.log(results.server);
+    writeFileSync(resultsPath, JSON.stringify(results));
   }
   if (positionals.length === 0 || positionals.includes("report")) console.log(everyRow(results));
   if (values.write) await writeDocs(results);

@@ -38,14 +38,12 @@ async function surveyTab(newTab, shape) {
   return { tab, sizes: await tab.run((...given) => survey.chooseShops(...given), shape, SIZES) };
 }
 
-async function stockedTab(newTab, shape) {
-  const { tab, sizes } = await surveyTab(newTab, shape);
+async function stock(tab, sizes) {
   for (const [index, size] of sizes.entries()) {
     for (let first = 0; first < size; first += STOCKED_AT_ONCE) {
       await tab.run((...given) => survey.stock(...given), index, first, STOCKED_AT_ONCE);
     }
   }
-  return tab;
 }
 
 async function openOnlookers(newTab, shape) {
@@ -59,18 +57,19 @@ async function openOnlookers(newTab, shape) {
 }
 
 async function surveyShape({ newTab, only }, shape) {
-  const tab = await stockedTab(newTab, shape);
+  const { tab, sizes } = await surveyTab(newTab, shape);
   const calls = await tab.run(() => survey.listCalls());
   const rows = [];
-  for (const { name, entry = "counterfoil", hasOnlookers, takes } of [
-    ...variants[shape],
-    { name: "default" },
-  ]) {
+  const plans = [...variants[shape], { name: "default", takes: () => true }].flatMap((variant) => {
+    const labelled = calls.map((call) => ({ ...call, label: `${shape}, ${variant.name}: ${call.name}` }));
+    const chosen = labelled.filter((call) => variant.takes(call) && only.test(call.label));
+    return chosen.length > 0 ? [{ ...variant, chosen }] : [];
+  });
+  if (plans.length > 0) await stock(tab, sizes);
+  for (const { name, entry = "counterfoil", hasOnlookers, chosen } of plans) {
     await tab.run((entry) => survey.openThrough(entry), entry);
     const onlookers = hasOnlookers ? await openOnlookers(newTab, shape) : [];
-    for (const call of takes ? calls.filter(takes) : calls) {
-      const label = `${shape}, ${name}: ${call.name}`;
-      if (!only.test(label)) continue;
+    for (const { label, ...call } of chosen) {
       try {
         const [small, large] = await tab.run((name) => survey.measure(name), call.name);
         rows.push({ label, neighbours: `${shape} ${name} ${call.family}`, small, large });
