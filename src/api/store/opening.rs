@@ -62,9 +62,7 @@ const OPEN: Method = Method {
             });
             let on_create = on_create.as_ref().map(|on_create| on_create as _);
             let handle = runtime::open(source, settings, on_create).await?;
-            office
-                .into_iter()
-                .for_each(|office| office.connect(&handle));
+            connect(office, &handle);
             if persists.unwrap_or_else(|| !persistence::asking_may_prompt()) {
                 persistence::ask();
             }
@@ -98,9 +96,7 @@ const REOPEN: Method = Method {
             true => runtime::reopen_after_wipe(source, settings, text(0)),
             false => runtime::reopen(source, settings, text(0), admission, crash),
         };
-        office
-            .into_iter()
-            .for_each(|office| office.connect(&handle));
+        connect(office, &handle);
         Ok(Target::of(&handle, ()))
     }),
 };
@@ -179,6 +175,14 @@ fn take_host(given: &Given) -> Read<Option<Office>> {
         .is_object()
         .then(|| Office::read(&office))
         .transpose()
+}
+
+/// The linker cannot see that the queue entry never has an `office`. Without the check of the constant, it
+/// would keep all of head office's code, and much of the series'.
+fn connect(office: Option<Office>, handle: &Rc<Handle>) {
+    if HAS_NUMBERING && let Some(office) = office {
+        office.connect(handle);
+    }
 }
 
 fn settings(options: &Fields, office: &Option<Office>) -> Read<Settings> {
