@@ -114,7 +114,7 @@ officeTest("an import, a closing and an explained gap leave nothing missing", as
   assert.deepEqual((await office.devices())[0].missing, []);
 });
 
-officeTest("a long backlog goes up in few requests, and its tail is known first", async (context) => {
+officeTest("a long backlog goes up in full requests, and its tail is known first", async (context) => {
   const { office, newTill } = context;
   const tab = await newTill();
   office.goOffline();
@@ -132,7 +132,7 @@ officeTest("a long backlog goes up in few requests, and its tail is known first"
   office.goOnline();
   office.requests.length = 0;
   assert.deepEqual(await tab.run(() => send()), [0, null]);
-  assert.ok(office.requests.length <= 6, `${office.requests.length} requests`);
+  assert.equal(Math.max(...office.requests.map(({ events }) => events.length)), 500);
   assert.deepEqual(
     office.heard(),
     Array.from({ length: 700 }, (_, index) => `issue R1-${index + 1}`),
