@@ -54,7 +54,7 @@ export default defineConfig({
   },
   themeConfig: {
     logo: "/icon.svg",
-    nav: [demo("Playground", ""), demo("Offline till", "till/")],
+    nav: [demo("Playground", ""), demo("Offline till", "till/"), demo("Head office", "till/office/")],
     sidebar: JSON.parse(readFileSync(new URL("../staged/sidebar.json", import.meta.url), "utf8")),
     outline: [2, 3],
     search: {
