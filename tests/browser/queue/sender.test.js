@@ -259,7 +259,7 @@ browserTest("a stored File, bare or in a form, is handed to fetch as bytes", asy
   const { tab, requests } = await sendingTab(context, { photos: answer(204) });
   const areBytes = await tab.run(async () => {
     const areBytes = [];
-    spyOn(globalThis, "fetch", (_, init) => void areBytes.push(init.body instanceof ArrayBuffer));
+    spyOn(globalThis, "fetch", (_, init) => void areBytes.push(init.body instanceof Uint8Array));
     await fill(...["bare", "in a form"].map((text) => new File([text], "roof.jpg", { type: "image/jpeg" })));
     const request = ({ id, payload }) => {
       const form = new FormData();
