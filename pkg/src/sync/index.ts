@@ -26,11 +26,11 @@ export function connect<const DeviceField extends string = "device">(
   name: string,
   options: Loose<ConnectOptions<DeviceField>> & Pick<ConnectOptions, "url">,
 ): Promise<Connected<DeviceField>>;
-export async function connect(
+export async function connect<DeviceField extends string>(
   name: string,
-  options: ConnectOptions,
+  options: Loose<ConnectOptions<DeviceField>> & Pick<ConnectOptions, "url">,
   ...extra: unknown[]
-): Promise<Connected> {
+): Promise<Connected<DeviceField>> {
   const { url, headers, version, deviceField, ...openOptions } = options ?? {};
   if (Reflect.get(openOptions, "onCreate") !== undefined) {
     throw new CounterfoilError(
@@ -88,5 +88,5 @@ export async function connect(
     id: { get: () => status.latest?.id },
     device: { get: () => status.device },
     sync: { value: { ...status.live, now } },
-  }) as unknown as Connected;
+  }) as unknown as Connected<DeviceField>;
 }
