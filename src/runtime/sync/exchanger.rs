@@ -124,17 +124,21 @@ impl Exchanger {
         }
     }
 
-    /// Reads the state, and shows it to the app.
-    pub(super) async fn look(&self) -> Result<State, Error> {
+    async fn look(&self) -> Result<State, Error> {
         let read = Call::new("sync", Access::Read, State::read);
         let state = self.committer.run(read).await?;
-        self.courier.show(&state);
+        self.show(&state);
+        Ok(state)
+    }
+
+    /// Takes note of a state that has just been read, and shows it to the app.
+    pub(super) fn show(&self, state: &State) {
+        self.courier.show(state);
         let before = self.latest.replace(Some(state.clone()));
         if before.is_some_and(|before| before.device != state.device) {
             self.supplies.restock();
         }
         self.alarm.ring();
-        Ok(state)
     }
 
     /// Lets the callers go on that waited only for a number, if the store now has one.

@@ -9,7 +9,7 @@ use crate::engine::sync::contact::Failure;
 use crate::engine::sync::exchange::{self, Answer, Next, Request};
 use crate::engine::sync::outgoing::{self, Outgoing};
 use crate::engine::sync::state::State;
-use crate::engine::{Code, Error, View};
+use crate::engine::{Code, Error};
 use crate::platform::task::Awaited;
 use crate::platform::{Aborter, locks, time};
 use crate::runtime::commit::{Access, Call};
@@ -29,18 +29,17 @@ impl Exchanger {
         wishes: &mut Vec<Wish>,
     ) -> Result<bool, Error> {
         let _turn = self.take_turn().await?;
-        let mut state = self.look().await?;
-        if !is_asked && !state.has_work() && is_fresh(&state) {
-            return Ok(true);
-        }
-        let mut idle_exchanges = 0;
+        let (mut idle_exchanges, mut may_pass) = (0, !is_asked);
         loop {
-            if state.is_backfilling {
-                self.backfill().await?;
-            }
-            let next = self.exchange().await?;
-            state = self.look().await?;
+            let (state, outgoing) = self.read().await?;
             self.grant_numbers(&state, wishes);
+            if std::mem::take(&mut may_pass) && !state.has_work() && is_fresh(&state) {
+                return Ok(true);
+            }
+            let next = match outgoing {
+                Some(outgoing) => self.exchange(Rc::new(outgoing), wishes).await?,
+                None => self.backfill().await.map(|()| Next::Again)?,
+            };
             idle_exchanges = if next == Next::Again {
                 idle_exchanges + 1
             } else {
@@ -78,23 +77,37 @@ impl Exchanger {
         }
     }
 
-    /// The writes of an exchange are upkeep, because a full disk can be pruned only once it has been sent.
-    async fn exchange(&self) -> Result<Next, Error> {
+    /// Gives the state, and what to send unless the backfill must come first. A damaged log is begun anew.
+    async fn read(&self) -> Result<(State, Option<Outgoing>), Error> {
         self.life.check_open()?;
         let (field, most_events) = (self.field.clone(), self.most_events.get());
-        let read = move |view: &mut View| outgoing::read(view, &field, most_events);
-        let outgoing = match (self
-            .committer
-            .run(Call::new("sync", Access::Scan, read).alone()))
-        .await
-        {
+        let read = Call::new("sync", Access::Scan, move |view| {
+            let state = State::read(view)?;
+            let is_ready = !state.is_backfilling;
+            let outgoing = is_ready.then(|| outgoing::read(view, &field, most_events));
+            Ok((state, outgoing.transpose()?))
+        });
+        let (state, outgoing) = match self.committer.run(read.alone()).await {
             Err(error) if error.code == Code::Corrupt => {
                 self.life.report_setback(&error);
-                let restart = Call::new("sync", Access::Upkeep, backfill::start);
-                return self.committer.run(restart).await.map(|()| Next::Again);
+                let restart = Call::new("sync", Access::Upkeep, |view| {
+                    backfill::start(view)?;
+                    State::read(view)
+                });
+                (self.committer.run(restart).await?, None)
             }
-            outgoing => Rc::new(outgoing?),
+            read => read?,
         };
+        self.show(&state);
+        Ok((state, outgoing))
+    }
+
+    /// The writes of an exchange are upkeep, because a full disk can be pruned only once it has been sent.
+    async fn exchange(
+        &self,
+        outgoing: Rc<Outgoing>,
+        wishes: &mut Vec<Wish>,
+    ) -> Result<Next, Error> {
         let read = outgoing.clone();
         let begin = Call::new("sync", Access::Upkeep, move |view| {
             exchange::begin(view, &read)
@@ -108,9 +121,13 @@ impl Exchanger {
         }
         let field = self.field.clone();
         let finish = Call::new("sync", Access::Upkeep, move |view| {
-            exchange::finish(view, &field, (&request, &outgoing), &answer)
+            let next = exchange::finish(view, &field, (&request, &outgoing), &answer)?;
+            Ok((next, State::read(view)?))
         });
-        self.committer.run(finish).await
+        let (next, state) = self.committer.run(finish).await?;
+        self.show(&state);
+        self.grant_numbers(&state, wishes);
+        Ok(next)
     }
 
     /// The courier has its own time limit, so this waits until it answers or the handle closes.
