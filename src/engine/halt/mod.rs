@@ -59,8 +59,13 @@ impl Record for History {}
 
 /// Every rule calls this before it draws a number or adds a link.
 pub fn check(view: &mut View) -> Ruling<()> {
+    refuse_if_halted(view)?;
+    tie::for_drawing(view).map(drop)
+}
+
+pub(super) fn refuse_if_halted(view: &mut View) -> Ruling<()> {
     let Some(Halt { reason, cause, .. }) = state(view)?.halt else {
-        return tie::for_drawing(view).map(drop);
+        return Ok(());
     };
     if cause != Cause::Asked && tie::is_waiting_for_number(view)? {
         let message =

@@ -4,7 +4,7 @@
 use crate::engine::store::codec::codec;
 use crate::engine::store::feature::Feature;
 use crate::engine::store::header::{self, Header};
-use crate::engine::{Code, Error, Ruling, View};
+use crate::engine::{Code, Error, Ruling, View, halt};
 
 #[derive(Clone, Debug)]
 pub struct Tie {
@@ -48,7 +48,11 @@ pub fn for_drawing(view: &mut View) -> Ruling<Option<Tie>> {
         None if view.app_version().is_none() => Ok(None),
         Some(Standing::Numbered) => Ok(tie),
         Some(Standing::Retired) => Err(Error::new(Code::Halted, RETIRED).into()),
-        None | Some(Standing::Unnumbered) => Err(unregistered().into()),
+        None | Some(Standing::Unnumbered) => {
+            // A restored or rolled-back store says that it is halted, as it does with no head office.
+            halt::refuse_if_halted(view)?;
+            Err(unregistered().into())
+        }
     }
 }
 

@@ -77,7 +77,7 @@ officeTest("a rollback halts an offline store, and its new number ends the halt"
       (await db.status()).halted.cause,
     ];
   });
-  assert.deepEqual(offline, ["UNREGISTERED", "UNREGISTERED", "rolledBack"]);
+  assert.deepEqual(offline, ["HALTED", "HALTED", "rolledBack"]);
   office.goOnline();
   const online = await tab.run(async () => {
     await send();

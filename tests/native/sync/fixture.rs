@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use counterfoil::engine::Part;
+use counterfoil::engine::sync::event::CounterName;
+
 use super::support::*;
 use crate::storage::fixture::{CONNECTED, load_file, rows};
 use crate::storage::questions::open;
@@ -21,6 +24,13 @@ fn the_engine_writes_the_bytes_of_the_fixture() {
     books.store.spill_head();
     books.amend("R-1-2", "20", None).unwrap();
     books.void("R-1-1", None).unwrap();
+    let counter = CounterName {
+        series: "S".into(),
+        key: vec![("device".into(), Part::Number(2))],
+        period: None,
+    };
+    let sent = books.send_at_most(0);
+    books.accept_with(&sent, |answer| answer.skips = vec![(counter, 4)]);
     books.send();
     let written = rows(&books.store.records);
     if std::env::var_os("WRITE_FIXTURE").is_some() {
@@ -53,4 +63,6 @@ fn a_connected_store_opens_with_its_unsent_events_and_goes_on() {
         "Issue R-2-1 (10)",
     ];
     assert_eq!(events(&sent), expected);
+    books.series = series_by("S", &["device"], None);
+    assert_eq!(books.sell(), "S-2-5");
 }
