@@ -144,3 +144,28 @@ BEGIN
   END LOOP;
   RETURN news;
 END $$;
+
+-- For operators: erases a document that no device holds any more, and gives how many it found.
+CREATE OR REPLACE FUNCTION counterfoil.erase_document(account text, device bigint, series text, text text, reason text)
+RETURNS bigint LANGUAGE plpgsql AS $$
+#variable_conflict use_variable
+DECLARE
+  erased json := json_build_object('erased', json_build_object(
+    'reason', reason, 'at', to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')));
+  found_count bigint;
+BEGIN
+  IF btrim(coalesce(reason, '')) = '' THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'reason must not be blank';
+  END IF;
+  PERFORM counterfoil.commit_durably();
+  UPDATE counterfoil.stored_documents d SET doc = CASE
+    -- A repeat must not go on to take the data that the first erasure kept.
+    WHEN json_typeof(d.doc->'erased') = 'object' THEN d.doc
+    WHEN d.doc->'personal' IS NOT NULL THEN counterfoil.take_fields(d.doc, erased, '{personal,erased}')
+    ELSE counterfoil.take_fields(d.doc, erased, '{data,erased}')
+  END
+  WHERE d.account_id = counterfoil.account_id(account) AND d.device = device AND d.series = series
+    AND d.doc->>'text' = text;
+  GET DIAGNOSTICS found_count = ROW_COUNT;
+  RETURN found_count;
+END $$;

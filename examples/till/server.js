@@ -4,7 +4,7 @@ import { headOffice } from "counterfoil/server";
 import express from "express";
 import { signedInShop } from "./sign-in.js";
 
-// Take the port first, so that a second copy of this server stops before it opens the books.
+// Take the port first, so that a second copy of this server stops before it opens the database.
 const app = express();
 const port = Number(process.env.PORT ?? 3000);
 await once(app.listen(port, "127.0.0.1"), "listening");
@@ -23,7 +23,7 @@ app.get("/office", async (request, response) => {
   const tills = await office.devices(shop);
   const lines = [
     ...tills.map((till) => `Till ${till.device}: ${till.missing.length} gaps, ${till.doubles} doubles`),
-    ...items.map((invoice) => `${invoice.text} ${JSON.stringify(invoice.data)}`),
+    ...items.map(({ text, data, voided }) => `${text} ${JSON.stringify(data)}${voided ? " VOID" : ""}`),
   ];
   response.type("text/plain").send(lines.join("\n"));
 });

@@ -25,7 +25,8 @@ form.addEventListener("submit", async (event) => {
   const data = { item: String(fields.get("item")), cents: Math.round(Number(fields.get("price")) * 100) };
   try {
     const invoice = await invoices.issue({}, { ref, data });
-    message.textContent = `${invoice.replayed ? "Already sold as" : "Sold as"} ${invoice.text}`;
+    const outcome = invoice.replayed ? "Already sold as" : "Sold as";
+    message.textContent = invoice.voided ? `Not sold: order ${ref} was voided` : `${outcome} ${invoice.text}`;
   } catch (error) {
     const { existing, message: reason } = /** @type {import("counterfoil").CounterfoilError} */ (error);
     message.textContent = existing ? `Refused: order ${ref} is another sale, ${existing.text}` : reason;
@@ -37,9 +38,9 @@ const list = /** @type {HTMLElement} */ (document.querySelector("#invoices"));
 const latest = db.live(() => invoices.list({ reverse: true, limit: 10 }));
 
 latest.subscribe(({ value }) => {
-  const rows = (value?.items ?? []).map(({ text, data }) => {
+  const rows = (value?.items ?? []).map(({ text, data, voided }) => {
     const row = document.createElement("li");
-    row.textContent = `${text} ${data.item} ${(data.cents / 100).toFixed(2)}`;
+    row.textContent = `${text} ${data.item} ${(data.cents / 100).toFixed(2)}${voided ? " VOID" : ""}`;
     return row;
   });
   list.replaceChildren(...rows);

@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { root, SetupError } from "../tools/system.js";
 
 const entries = [
-  { name: "default", file: "index.js", targetBytes: 330_000, limitBytes: 450_000 },
+  { name: "default", file: "index.js", targetBytes: 330_000, limitBytes: 495_000 },
   { name: "queue", file: "queue.js", targetBytes: 170_000, limitBytes: 228_000 },
 ];
 

@@ -115,6 +115,8 @@ pub const REFILL_LONGEST_BACKOFF_MS: i64 = 300_000;
 pub const REFILL_RECHECK_MS: i64 = 3_600_000;
 /// A connected handle reads the store's state at most this often, so that a run of sales shares an exchange.
 pub const EXCHANGE_LOOK_MS: i64 = 100;
+/// The longest that `connect` waits for the first round of a store that has a number.
+pub const EXCHANGE_START_MS: i64 = 750;
 /// The first pause after a failed exchange. It doubles up to `EXCHANGE_IDLE_MS`.
 pub const EXCHANGE_FIRST_BACKOFF_MS: i64 = 1_000;
 /// How often a device with nothing to send exchanges all the same, to learn of a copy or its retirement.

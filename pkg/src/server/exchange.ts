@@ -81,7 +81,8 @@ async function storeEach(tx: Transaction, storing: Storing, events: SentEvent[])
       await tx.exec(`SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED;
         RELEASE counterfoil_event; SAVEPOINT counterfoil_event`);
     } catch (error) {
-      const which = `the ${sent.kind} from device ${event.device} of ${JSON.stringify(storing.account)}`;
+      const subject = "doc" in event ? ` of ${JSON.stringify(event.doc.text)}` : "";
+      const which = `the ${sent.kind}${subject} from device ${event.device} of ${JSON.stringify(storing.account)}`;
       console.error("counterfoil: onEvent failed for %s, which will be sent again.", which, error);
       await tx.exec("ROLLBACK TO counterfoil_event");
       return index;

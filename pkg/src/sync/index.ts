@@ -20,7 +20,8 @@ const causes: Record<string, string> = {
 
 /**
  * Opens a store that is tied to a server. A new store needs the server once, to get its device number, and
- * rejects with UNREGISTERED until it has one. After that nothing waits for the network.
+ * rejects with UNREGISTERED until it has one. Later, this waits under a second for head office, so that
+ * a copied store finds out before it sells. No sale waits for the network.
  */
 export function connect<const DeviceField extends string = "device">(
   name: string,

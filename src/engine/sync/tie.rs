@@ -63,6 +63,7 @@ pub fn is_waiting_for_number(view: &mut View) -> Ruling<bool> {
 pub(super) const RETIRED: &str = "Head office has retired this device.";
 
 pub fn unregistered() -> Error {
-    let message = "This store needs a device number from head office before it can draw numbers.";
+    let message = "This store is new, wiped or a copy, so it needs a device number from head office \
+                   before it can draw numbers. Go online, and sign in.";
     Error::new(Code::Unregistered, message)
 }

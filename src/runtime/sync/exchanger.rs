@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::engine::limits::{
-    EXCHANGE_FIRST_BACKOFF_MS, EXCHANGE_IDLE_MS, EXCHANGE_LOOK_MS, LOOK_AGAIN_MS,
+    EXCHANGE_FIRST_BACKOFF_MS, EXCHANGE_IDLE_MS, EXCHANGE_LOOK_MS, EXCHANGE_START_MS, LOOK_AGAIN_MS,
 };
 use crate::engine::store::notice::Notice;
 use crate::engine::sync::exchange::{Answer, Request};
@@ -41,6 +41,9 @@ pub struct Exchanger {
     pub(super) most_events: Cell<i64>,
     /// Wakes the task that exchanges.
     pub(super) alarm: Rc<Alarm>,
+    /// Whether the first round has ended, which rings `first_round`.
+    has_tried: Cell<bool>,
+    first_round: Rc<Alarm>,
     latest: RefCell<Option<State>>,
     wishes: RefCell<Vec<Wish>>,
 }
@@ -80,6 +83,8 @@ impl Exchanger {
             supplies: supplies.clone(),
             most_events: Cell::new(super::round::FEWEST_EVENTS),
             alarm: life.events.alarm(),
+            has_tried: Cell::default(),
+            first_round: life.events.alarm(),
             latest: RefCell::default(),
             wishes: RefCell::default(),
         });
@@ -88,7 +93,9 @@ impl Exchanger {
         exchanger
     }
 
-    /// What `connect` waits for: the store's checks, and for a new store one try at getting a number.
+    /// What `connect` waits for: the store's checks, and for a new store one try at getting a number. Any
+    /// other store gives its first round a moment, so that a copy which is online learns that it is one
+    /// before the app can sell.
     pub async fn enter(&self) -> Result<(), Error> {
         let field = self.field.clone();
         let enter = Call::new("connect", Access::MostlyRead, move |view| {
@@ -96,9 +103,13 @@ impl Exchanger {
         });
         self.committer.run(enter).await?;
         if self.look().await?.device.is_none() {
-            self.wish(true).await?;
+            return self.wish(true).await;
         }
-        Ok(())
+        let has_tried = || self.has_tried.get();
+        (self
+            .life
+            .wait_for(&self.first_round, EXCHANGE_START_MS, &has_tried))
+        .await
     }
 
     /// Whether the store lacked this series when it was last read. False until it has been read.
@@ -197,6 +208,8 @@ impl Exchanger {
             setback =
                 (!matches!(outcome, Ok(true))).then(|| self.setback(setback, outcome.is_ok()));
             idle_until_ms = time::deadline_ms(EXCHANGE_IDLE_MS);
+            self.has_tried.set(true);
+            self.first_round.ring();
             for wish in wishes {
                 wish.mailbox.put(outcome.clone().map(drop));
             }

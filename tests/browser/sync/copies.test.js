@@ -212,3 +212,32 @@ officeTest("a copied profile folder is caught, online and after selling offline"
   const gaps = await tab.run(() => start({}, "offline").then(async () => (await receipts.audit())[0].gaps));
   assert.deepEqual(gaps, [{ from: 3, to: 4, cause: "advanced", reason: "Issued by a copy of this device" }]);
 });
+
+officeTest("a copy that is online has its new number when connect resolves", async ({ office, newTill }) => {
+  const tab = await newTill();
+  await tab.run(() =>
+    sell()
+      .then(send)
+      .then(() => db.close()),
+  );
+  office.network = (_, { id }) => {
+    office.goOnline();
+    return Response.json({ counterfoil: 1, answers: id, time: Date.now(), verdict: "stale" });
+  };
+  const found = await tab.run(async () => {
+    // The steady clock stands still, so that a slow machine cannot use up the wait.
+    const stopped = performance.now();
+    performance.now = () => stopped;
+    const device = await start().finally(() => delete performance.now);
+    return [device, await sell()];
+  });
+  assert.deepEqual(found, [2, "R2-1"]);
+});
+
+officeTest("a store that has a number opens and sells while the server is silent", async (context) => {
+  const tab = await context.newTill();
+  await tab.run(() => db.close());
+  context.office.network = () => new Promise(() => {});
+  const found = await tab.run(async () => [await start(), await sell(), db.sync.get().value.problem]);
+  assert.deepEqual(found, [1, "R1-1", null]);
+});
