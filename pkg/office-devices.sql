@@ -119,6 +119,9 @@ BEGIN
     PERFORM counterfoil.note_forgotten(account.id, caller.first_gaps);
     verdict := 'taken';
     RETURN;
+  ELSIF caller.retired THEN
+    -- Every copy must hear that it is retired. One that was told "stale" would sell under a new number.
+    NULL;
   ELSIF turn > caller.turn + 1 THEN
     account := counterfoil.note_forgotten(account.id, caller.gaps);
   ELSIF NOT (caller.turn IS NULL OR repeated OR (turn = caller.turn + 1 AND caller.token IS NOT DISTINCT FROM previous)) THEN

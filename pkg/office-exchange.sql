@@ -121,7 +121,7 @@ BEGIN
     END IF;
   END IF;
   RETURN json_build_object('verdict', 'accepted', 'time', counterfoil.milliseconds(clock_timestamp()),
-    'device', caller.device, 'received', received, 'retired', caller.retired,
+    'device', caller.device, 'received', received, 'delivered', caller.delivered, 'retired', caller.retired,
     'skip', counterfoil.tell_skips(caller, (visit->>'repeated')::boolean));
 END $$;
 

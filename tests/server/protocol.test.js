@@ -40,6 +40,7 @@ await onEachDatabase((db) => {
       account: createHash("sha256").update(device.account).digest("hex"),
       device: 1,
       received: 0,
+      delivered: 0,
       retired: false,
       outdated: true,
       skip: [],
@@ -315,6 +316,16 @@ await onEachDatabase((db) => {
       ],
     );
     assert.equal((await device.sync({ retired: false })).retired, true);
+  });
+
+  test("an older copy of a retired device is told that it is retired, not that it is stale", async () => {
+    const device = await register();
+    const earlier = structuredClone(device.state.turn);
+    await device.sync();
+    await device.sync();
+    await office.retire(device.account, device.number);
+    const { verdict, retired } = await device.sync({ turn: earlier });
+    assert.deepEqual([verdict, retired], ["accepted", true]);
   });
 
   test("a device that knows it is retired reminds the server", async () => {

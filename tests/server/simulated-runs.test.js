@@ -107,8 +107,11 @@ await onEachDatabase((db) => {
     const request = { counterfoil: 1, id: token(), ...step.request };
     const reply = await post(isListening ? listeningOffice : office, ACCOUNT, request);
     assert.equal(reply.status, step.answer ? 200 : 409, JSON.stringify(reply));
-    const { verdict, device, received, retired, skip, range } = reply;
-    assert.deepEqual(plain({ verdict, device, received, retired, skip, range }), plain(step.answer ?? {}));
+    const { verdict, device, received, delivered, retired, skip, range } = reply;
+    assert.deepEqual(
+      plain({ verdict, device, received, delivered, retired, skip, range }),
+      plain(step.answer ?? {}),
+    );
     if (isListening) assert.deepEqual(heard, step.heard);
   }
 

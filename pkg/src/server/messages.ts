@@ -123,7 +123,8 @@ const link = object({
   key,
   seq: whole(1),
   at: optional(time),
-  doc: optional(object({ issuedAt: time })),
+  // A seed's document is as the app gave it.
+  doc: optional(object({})),
 });
 
 const written = { ...position, version: number };

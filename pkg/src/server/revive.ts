@@ -1,6 +1,7 @@
 // Gives documents and links their Dates back. Times inside `data` stay texts, since JSON does not mark them.
 
 import type { Link } from "../types.js";
+import { isIsoTime } from "./days.js";
 import type { SentDoc, SentLink } from "./messages.js";
 import type { OfficeDoc } from "./types.js";
 
@@ -16,7 +17,7 @@ export interface ListedDocument {
 
 function reviveTime(owner: unknown, field: string): void {
   const fields = Object(owner);
-  if (typeof fields[field] === "string") fields[field] = new Date(fields[field]);
+  if (isIsoTime(fields[field])) fields[field] = new Date(fields[field]);
 }
 
 export function reviveDocument({ doc, device, version, receivedAt }: ListedDocument): OfficeDoc {

@@ -23,6 +23,8 @@ export class Courier {
   readonly #headers: () => HeadersInit | Promise<HeadersInit> | undefined;
   /** It shrinks for good once a proxy has refused a request as too large. */
   #room = MOST_ROOM;
+  /** A wiped store has forgotten its account, and must not register under whoever signs in next. */
+  #account: string | null = null;
 
   /** `options` is the `this` of `headers`. */
   constructor(url: unknown, headers: unknown, options: object) {
@@ -36,6 +38,8 @@ export class Courier {
   }
 
   async exchange({ events, ...fields }: Exchange, signal: AbortSignal): Promise<object> {
+    fields.account ??= this.#account;
+    this.#account = fields.account;
     for (;;) {
       const encoded = encodeEvents(events, this.#room);
       const eventsJson = `[${encoded.join(",")}]`;

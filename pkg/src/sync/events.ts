@@ -20,19 +20,27 @@ export function encodeEvents(events: LogEvent[], room: number): string[] {
 }
 
 /**
- * A store may hold values from before it was tied that JSON would change. Such an event is sent as lost, so
- * that head office lists its number as missing instead of storing other data than the device has.
+ * A store may hold values from before it was tied that JSON would change. An event with such data is sent as
+ * lost, so that head office lists its number as missing instead of storing other data than the device has.
+ * A link's value that JSON would change is only left out, since it must not cost the sale beside it.
  */
 function encode(event: LogEvent): string {
   const { seq, stamp, version, doc, link } = event;
-  try {
-    for (const value of [doc?.data, doc?.personal, link?.data, link?.doc])
-      checkSendable("", value, VALUE_BYTES);
-    for (const value of [doc?.link?.value, doc?.voided?.link?.value, link?.value, link?.previous]) {
-      checkSendable("", value, LINK_BYTES);
-    }
-    return JSON.stringify(event);
-  } catch {
+  if (![doc?.data, doc?.personal, link?.data, link?.doc].every((value) => isSendable(value, VALUE_BYTES))) {
     return JSON.stringify({ seq, stamp, version, kind: "lost" });
+  }
+  for (const holder of [doc?.link, doc?.voided?.link, link]) {
+    if (holder && !isSendable(holder.value, LINK_BYTES)) holder.value = undefined;
+  }
+  if (link && !isSendable(link.previous, LINK_BYTES)) link.previous = null;
+  return JSON.stringify(event);
+}
+
+function isSendable(value: unknown, mostBytes: number): boolean {
+  try {
+    checkSendable("", value, mostBytes);
+    return true;
+  } catch {
+    return false;
   }
 }

@@ -21,7 +21,7 @@ const causes: Record<string, string> = {
 /**
  * Opens a store that is tied to a server. A new store needs the server once, to get its device number, and
  * rejects with UNREGISTERED until it has one. Later, this waits under a second for head office, so that
- * a copied store finds out before it sells. No sale waits for the network.
+ * a copied store finds out before it sells. A sale waits only in a store that needs a new number.
  */
 export function connect<const DeviceField extends string = "device">(
   name: string,

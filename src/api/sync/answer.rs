@@ -30,6 +30,7 @@ pub fn read(answer: &JsValue) -> Read<Answer> {
             account: get("account").raw_text(NAME_LENGTH)?,
             device: get("device").integer(1)?,
             received: get("received").integer(0)?,
+            delivered: get("delivered").integer(0)?,
             events_sent: get("eventsSent").integer(0)?,
             is_retired: get("retired").boolean()?,
             is_outdated: get("outdated").boolean()?,

@@ -108,16 +108,17 @@ pub fn ranges_option(handle: &Handle, series: &Series, ranges: JsValue) -> Read<
     // A series from before the tie must stay readable. The engine refuses to draw from it.
     if exchanger.is_new_series(&series.name) {
         series.check_devices_apart(&exchanger.field)?;
-        if series
+    }
+    // Another source could grant the numbers that head office grants to the other devices.
+    if series.options.ranges
+        && !series
             .options
             .by
             .iter()
-            .all(|name| *name != *exchanger.field)
-        {
-            let message =
-                "A connected store draws its ranges from head office, so set ranges: true.";
-            return Err(Error::invalid(message));
-        }
+            .any(|name| *name == *exchanger.field)
+    {
+        let message = "A connected store draws its ranges from head office, so set ranges: true.";
+        return Err(Error::invalid(message));
     }
     Ok(ranges)
 }

@@ -9,7 +9,9 @@ use super::tie;
 use crate::engine::chain::{Link, LinkKind};
 use crate::engine::counters::table;
 use crate::engine::limits::CHUNK_ITEMS;
+use crate::engine::series::SeriesOptions;
 use crate::engine::series::counter::state::Counter;
+use crate::engine::store::definitions::{self, Definitions, Kind};
 use crate::engine::store::view::Hit;
 use crate::engine::store::{header, kind};
 use crate::engine::{Key, Ruling, Scan, View};
@@ -71,7 +73,7 @@ pub fn advance(view: &mut View, surveyed: &[Key]) -> Ruling<bool> {
         }
         for hit in hits.iter().filter(|hit| !surveyed.contains(&hit.key)) {
             let key = match event_kind {
-                EventKind::Grant => latest_grant(hit),
+                EventKind::Grant => latest_grant(hit, &*definitions::get(view)?),
                 _ => Some(hit.key.clone()),
             };
             if let Some(key) = key {
@@ -110,11 +112,15 @@ fn next_of(record_kind: &str, last: &Key) -> Scan {
     }
 }
 
-/// A counter's key with the highest number that it was ever granted in place of the 0.
-fn latest_grant(hit: &Hit) -> Option<Key> {
+/// For a counter that has ranges, its key with the highest number that it has used or been granted in place
+/// of the 0.
+fn latest_grant(hit: &Hit, definitions: &Definitions) -> Option<Key> {
     table::is_counter(&hit.key).then_some(())?;
-    let grants = &hit.read::<Counter>().ok()?.grants;
     let mut stem = hit.key.parts();
     stem.pop();
-    (grants.latest_size > 0).then(|| Key::from_parts(&stem).number(grants.highest))
+    let series = definitions.definition(Kind::Series, &stem.get(1)?.to_string())?;
+    series.read::<SeriesOptions>().ok()?.ranges.then_some(())?;
+    let counter = hit.read::<Counter>().ok()?;
+    let granted = (counter.grants.latest_size > 0).then_some(counter.grants.highest);
+    Some(Key::from_parts(&stem).number(granted.max(counter.last)?))
 }

@@ -5,6 +5,7 @@
 
 use super::contact::{Contact, Failure, give_up_number};
 use super::event::CounterName;
+use super::log::Log;
 use super::outgoing::Outgoing;
 use super::tie::{self, Standing};
 use super::{renumbering, skips};
@@ -38,6 +39,8 @@ pub struct Acceptance {
     pub account: String,
     pub device: i64,
     pub received: i64,
+    /// The highest `seq` of this log that any request in the device's name has delivered.
+    pub delivered: i64,
     /// How many of the events the request had room for.
     pub events_sent: i64,
     pub is_retired: bool,
@@ -93,7 +96,13 @@ pub fn finish(
     if contact.turn != request.contact.turn || contact.log != outgoing.log {
         return Ok(Next::Again);
     }
+    let length = Log::get(view)?.length;
     match answer {
+        // The server has events in this device's name that the store has never had. So a copy shares the
+        // turn that this store has repeated, and has sold since.
+        Answer::Accepted(accepted) if accepted.delivered > length && !accepted.is_retired => {
+            renumbering::leave_to_original(view).map(|()| Next::Again)
+        }
         Answer::Accepted(accepted) if contact.device.is_none_or(|own| own == accepted.device) => {
             accept(view, field, contact, (request, outgoing), accepted)
         }

@@ -116,8 +116,12 @@ impl Exchanger {
             return Ok(Next::Again);
         };
         let answer = self.ask(&request, &outgoing).await?;
-        if let Answer::Accepted(accepted) = &answer {
-            self.fit_next_read(outgoing.events.len() as i64, accepted.events_sent);
+        let read = outgoing.events.len() as i64;
+        match &answer {
+            Answer::Accepted(accepted) => self.fit_next_read(read, accepted.events_sent),
+            // A request that is too large for a proxy or a slow network can look like any other failure.
+            Answer::Failed(_) if read > 1 => self.most_events.set(read / 2),
+            _ => {}
         }
         let field = self.field.clone();
         let finish = Call::new("sync", Access::Upkeep, move |view| {

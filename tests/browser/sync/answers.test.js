@@ -168,3 +168,13 @@ officeTest("a headers that fails sends nothing, and is asked again", async ({ of
   assert.deepEqual(last, [[0, null], []]);
   await assertDelivered(office, 4);
 });
+
+officeTest("a backlog gets past a network that drops large requests", async ({ office, newTill }) => {
+  const tab = await newTill();
+  office.network = (forward, { events }) => (events.length > 4 ? null : forward());
+  await tab.run(async () => {
+    await Promise.all(Array.from({ length: 20 }, () => sell()));
+    for (let tries = 0; tries < 40 && (await send())[0] > 0; tries++);
+  });
+  assert.equal((await office.texts()).length, 20);
+});

@@ -110,3 +110,37 @@ for (const format of [1, 2]) {
     assert.deepEqual((await office.devices())[0].missing, []);
   });
 }
+
+officeTest("a chain's earlier binary values cost no sale, old or new", async ({ office, newPage }) => {
+  const found = await (await newPage()).run(async () => {
+    const define = (handle, link) => {
+      const chain = handle.chain("signed", { by: ["device"], link });
+      return handle.series("signed", { by: ["device"], format: "S{device}-{n}", chain });
+    };
+    const plain = await counterfoil.open(store);
+    await define(plain, () => new Uint8Array([1, 2])).issue({ device: 1 }, { data: "tea" });
+    await plain.close();
+    await start();
+    await define(db, () => "AQI=").issue({}, { data: "cake" });
+    return send();
+  });
+  assert.deepEqual(found, [0, null]);
+  const stored = (await office.documents()).map(({ data, link }) => [data, link.value]);
+  assert.deepEqual(stored, [
+    ["tea", undefined],
+    ["cake", "AQI="],
+  ]);
+});
+
+officeTest("a seed's document holds up no later sale, however it is dated", async ({ office, newTill }) => {
+  const found = await (await newTill()).run(async () => {
+    const journal = db.chain("journal", { by: ["device"] });
+    const docs = [{ text: "A-8" }, { text: "A-9", issuedAt: "2026-01-05T10:00:00+00:00" }];
+    for (const [index, doc] of docs.entries())
+      await journal.seed({}, { seq: 8 + index, value: "00", reason: "Moved", doc });
+    return [await sell(), await send()];
+  });
+  assert.deepEqual(found, ["R1-1", [0, null]]);
+  assert.deepEqual(office.heard(), ["seed 8", "seed 9", "issue R1-1"]);
+  assert.equal(office.events[1].link.doc.issuedAt, "2026-01-05T10:00:00+00:00");
+});

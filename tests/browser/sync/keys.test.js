@@ -19,6 +19,7 @@ function serveOffice(server) {
       account: "shop",
       device: sent.device ?? ++devices,
       received: (sent.events.at(-1) ?? sent.after)?.seq ?? 0,
+      delivered: 0,
       retired: false,
       outdated: false,
       skip: [],

@@ -135,3 +135,15 @@ officeTest("a crash and a wipe together still give one new device", async ({ off
   assert.deepEqual(await tab.run(useFollowers, "R2-1"), ["done mail", true, [0, null], []]);
   assert.equal((await office.devices()).length, 2);
 });
+
+officeTest("a wiped store does not register under another account", async ({ office, newTill }) => {
+  const tab = await newTill();
+  office.authorize = () => `another ${office.account}`;
+  const refused = await tab.run(async () => {
+    await counterfoil.destroy(store);
+    return [await send(), await sell()];
+  });
+  assert.deepEqual(refused, [[0, "signedOut"], "UNREGISTERED"]);
+  office.authorize = () => office.account;
+  assert.equal(await tab.run(() => sell()), "R2-1");
+});

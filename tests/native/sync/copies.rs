@@ -162,3 +162,15 @@ fn a_retired_device_sends_what_it_has_and_cannot_be_resumed() {
     assert_eq!(books.deliver(), ["Issue R-1-1 (10)"]);
     assert_eq!(books.state().problem, Some(Problem::Retired));
 }
+
+#[test]
+fn a_store_that_lacks_what_was_delivered_in_its_name_is_a_copy() {
+    let mut books = connected();
+    let sent = books.send();
+    books.sell();
+    books.accept_with(&sent, |answer| answer.delivered = 1);
+    assert!(!books.state().needs_number);
+    let sent = books.send();
+    books.accept_with(&sent, |answer| answer.delivered = 2);
+    assert!(books.state().needs_number);
+}

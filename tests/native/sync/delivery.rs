@@ -156,3 +156,17 @@ fn a_log_that_has_lost_a_page_is_made_anew_and_its_documents_stay_the_same() {
     assert_ne!(before.0.contact.log, after.0.contact.log);
     assert_eq!(origin(&before), origin(&after));
 }
+
+#[test]
+fn head_office_hears_of_shared_numbers_that_were_imported_or_advanced_past() {
+    let mut books = Books::new(SeriesOptions {
+        ranges: true,
+        ..SeriesOptions::default()
+    });
+    books.import([row("7")]).unwrap();
+    books.register(1);
+    assert_eq!(books.deliver(), ["Grant 7", "Issue 7 ()"]);
+    books.import([row("9")]).unwrap();
+    books.advance(40);
+    assert_eq!(books.deliver(), ["Issue 9 ()", "Grant 9", "Grant 40"]);
+}

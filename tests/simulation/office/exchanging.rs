@@ -8,6 +8,7 @@ use counterfoil::engine::sync::backfill;
 use counterfoil::engine::sync::contact::Failure;
 use counterfoil::engine::sync::exchange::{self, Answer, Next, Request};
 use counterfoil::engine::sync::outgoing::{self, Outgoing};
+use counterfoil::engine::sync::state::Problem;
 use serde_json::Value;
 
 use super::fleet::Fleet;
@@ -171,7 +172,8 @@ impl Fleet {
             }
             _ => {}
         }
-        if next == Next::Rest {
+        // All copies of a retired device keep its number, since none may draw under it.
+        if next == Next::Rest && till.state().problem != Some(Problem::Retired) {
             self.assert_is_alone(till, sent);
         }
         next

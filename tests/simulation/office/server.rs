@@ -97,22 +97,24 @@ impl Server {
             1 => turn["previous"] == device.token,
             _ => true,
         };
-        if !is_accepted {
+        if !is_accepted && !device.is_retired {
             return json!({ "verdict": "stale" });
         }
-        self.suspects_restore |= whole(&turn["number"]) > device.turn + 1;
+        self.suspects_restore |= !device.is_retired && whole(&turn["number"]) > device.turn + 1;
         (device.turn, device.token) = (whole(&turn["number"]), turn["token"].clone());
         if device.log != request["log"] {
             (device.log, device.delivered) = (request["log"].clone(), 0);
         }
         device.is_retired |= request["retired"] == true;
 
+        let delivered = device.delivered;
         let received = self.deliver(number, request, refused);
         let skip = self.tell_skips(number, is_repeat);
         json!({
             "verdict": "accepted",
             "device": number,
             "received": received,
+            "delivered": delivered,
             "retired": self.devices[&number].is_retired,
             "skip": skip,
         })

@@ -50,6 +50,7 @@ pub fn answer(request: &Value, answer: &Value) -> Answer {
             account: "shop".into(),
             device: whole(&answer["device"]),
             received: whole(&answer["received"]),
+            delivered: whole(&answer["delivered"]),
             events_sent: items(&request["events"]).len() as i64,
             is_retired: answer["retired"] == true,
             is_outdated: false,

@@ -13,6 +13,7 @@ use crate::engine::store::definitions::Kind;
 use crate::engine::store::kind;
 use crate::engine::store::record::damaged;
 use crate::engine::store::view::Hit;
+use crate::engine::sync::noting;
 use crate::engine::time::calendar::Day;
 use crate::engine::{Key, Part, Record, Ruling, View};
 
@@ -73,10 +74,25 @@ impl Series {
         if when.date.is_none() && when.label.is_none() {
             self.check_clock_for_period(view)?;
         }
-        if !self.open(view, &place)?.has_passed(last) {
-            self.check_period_open(view, &place)?;
+        if self.open(view, &place)?.has_passed(last) {
+            return Ok(());
         }
-        self.pass_over(view, &place, last, reason)
+        self.check_period_open(view, &place)?;
+        self.pass_over(view, &place, last, reason)?;
+        self.note_used_elsewhere(view, &place, last)
+    }
+
+    /// Tells a tied store's head office to grant no number up to `last`, if the series has ranges.
+    pub(crate) fn note_used_elsewhere(
+        &self,
+        view: &mut View,
+        place: &Place,
+        last: i64,
+    ) -> Ruling<()> {
+        match self.options.ranges {
+            true => noting::grant(view, self.stem(kind::SERIES, place), last),
+            false => Ok(()),
+        }
     }
 
     /// Moves a counter past `last`, and logs the numbers in between as a gap.

@@ -67,6 +67,7 @@ impl Import {
         let last = open.counter.last;
         if imported > 0 {
             open.save(view)?;
+            series.note_used_elsewhere(view, &place, last.unwrap_or(0))?;
         }
         taken.imported += imported;
         taken.counters.extend(last.map(|last| (place, last)));
