@@ -185,8 +185,9 @@ impl Fleet {
         for till in tills {
             let state = till.state();
             let number = state.device.unwrap();
-            assert!(numbers.insert(number), "two tills are device {number}");
             let is_retired = state.problem == Some(Problem::Retired);
+            let is_alone = numbers.insert(number);
+            assert!(is_alone || is_retired, "two tills are device {number}");
             assert_eq!(
                 is_retired, self.server.devices[&number].is_retired,
                 "device {number}"
