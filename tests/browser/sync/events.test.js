@@ -118,15 +118,15 @@ officeTest("a long backlog goes up in full requests, and its tail is known first
   const { office, newTill } = context;
   const tab = await newTill();
   office.goOffline();
-  await tab.run(() => Promise.all(Array.from({ length: 700 }, () => sell())).then(send));
+  await tab.run(() => Promise.all(Array.from({ length: 1_400 }, () => sell())).then(send));
   office.network = (forward) => {
     office.goOffline();
     return forward();
   };
   const [unsent] = await tab.run(() => send());
-  assert.ok(unsent > 0 && unsent < 700, `${unsent} are unsent`);
+  assert.ok(unsent > 0 && unsent < 1_400, `${unsent} are unsent`);
   assert.deepEqual((await office.devices())[0].missing, [
-    { series: "receipts", key: { device: 1 }, period: null, from: 701 - unsent, to: 700 },
+    { series: "receipts", key: { device: 1 }, period: null, from: 1_401 - unsent, to: 1_400 },
   ]);
 
   office.goOnline();
@@ -135,7 +135,7 @@ officeTest("a long backlog goes up in full requests, and its tail is known first
   assert.equal(Math.max(...office.requests.map(({ events }) => events.length)), 500);
   assert.deepEqual(
     office.heard(),
-    Array.from({ length: 700 }, (_, index) => `issue R1-${index + 1}`),
+    Array.from({ length: 1_400 }, (_, index) => `issue R1-${index + 1}`),
   );
   assert.deepEqual((await office.devices())[0].missing, []);
 });

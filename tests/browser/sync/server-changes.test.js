@@ -39,7 +39,9 @@ officeTest("a device whose number a restored server gave away takes another", as
   });
   await restore();
   const second = await newTill({}, "second");
-  assert.deepEqual(await first.run(async () => [await start().then(send), db.device]), [[0, null], 2]);
+  const [state, device] = await first.run(async () => [await start().then(send), db.device]);
+  assert.deepEqual(state, [0, null]);
+  assert.ok(device > 1_001, `${device} lies in the gap that a restore leaves`);
   assert.deepEqual(await second.run(async () => [await send().then(() => sell()), await send()]), [
     "R1-3",
     [0, null],
