@@ -130,7 +130,7 @@ export const pages = {
   },
   // tests/tutorial checks the types of this code, in examples/till.
   "docs/tutorial.md": {
-    skipped: ["server.js", "sign-in.js", "till.js", "vite.config.js", "live-sign-in.js"],
+    skipped: ["server.js", "sign-in.js", "till.js", "vite.config.js", "voiding.js", "live-sign-in.js"],
   },
   "docs/internals/contributing.md": { skipped: ["example.test.js"] },
   "docs/guides/counters.md": { given: openStore },
