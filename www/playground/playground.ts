@@ -1,11 +1,11 @@
-import { CounterfoilError, destroy } from "counterfoil";
+import { destroy } from "counterfoil";
 import type { CounterfoilInspectorElement } from "counterfoil/inspector";
 import { byId, coalesce } from "../shared/dom.js";
 import { drawCards } from "./cards.js";
 import { History, type Recovery } from "./history.js";
 import { sessionName } from "./names.js";
 import { Session } from "./session.js";
-import { openStore, STORE_NAME, type Store } from "./store.js";
+import { isStoreLost, openStore, STORE_NAME, type Store } from "./store.js";
 import { drawTables } from "./tables.js";
 import { drawTimeline } from "./timeline.js";
 
@@ -143,8 +143,4 @@ export class Playground {
     byId<CounterfoilInspectorElement>("inspector").db = db;
     return new History(db.id, this.draw);
   }
-}
-
-function isStoreLost(error: unknown): boolean {
-  return error instanceof CounterfoilError && error.code === "STORE_LOST";
 }

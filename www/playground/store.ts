@@ -1,4 +1,4 @@
-import { open } from "counterfoil";
+import { CounterfoilError, open } from "counterfoil";
 
 export const STORE_NAME = "counterfoil-playground";
 
@@ -7,7 +7,11 @@ export type Store = Awaited<ReturnType<typeof openStore>>;
 
 /** The page and every session open the same store with the same definitions. */
 export async function openStore() {
-  const db = await open(STORE_NAME);
+  // Another tab's "Start over" can delete the store while it is being opened. The next try makes a new one.
+  const db = await open(STORE_NAME).catch((error) => {
+    if (!isStoreLost(error)) throw error;
+    return open(STORE_NAME);
+  });
   return {
     db,
     ids: db.sequence("ids", { by: ["year", "type"] }),
@@ -17,4 +21,8 @@ export async function openStore() {
     }),
     jobs: db.queue<string>("jobs"),
   };
+}
+
+export function isStoreLost(error: unknown): boolean {
+  return error instanceof CounterfoilError && error.code === "STORE_LOST";
 }

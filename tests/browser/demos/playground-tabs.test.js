@@ -10,7 +10,7 @@ browserTest("a second playground follows when the first starts over, and drops n
   await second.press("Add a session");
   await second.shows("#documents .chip", ["A"]);
   await first.press("Start over");
-  await second.shows("#notice", [FOLLOWED]);
+  await second.shows("#error, #notice", ["", FOLLOWED]);
   await second.shows("#documents .chip", []);
   await second.settled();
   await second.press("Issue", inSession("D2"));
@@ -31,6 +31,29 @@ browserTest("a second playground follows when the first starts over, and drops n
   await second.settled();
   await first.shows("#documents .chip", ["B2"]);
 });
+
+browserTest(
+  "a playground follows although the deletion lands while it opens the new store",
+  async (context) => {
+    const page = await openPlayground(context);
+    // `destroy` empties the store and then deletes it, so a quick tab can begin to reopen between the two.
+    await page.tab.run((name) => {
+      const { open } = IDBFactory.prototype;
+      IDBFactory.prototype.open = function (...args) {
+        const request = open.apply(this, args);
+        if (args[0] === name) {
+          IDBFactory.prototype.open = open;
+          indexedDB.deleteDatabase(name);
+        }
+        return request;
+      };
+      indexedDB.deleteDatabase(name);
+    }, "counterfoil:counterfoil-playground");
+    await page.shows("#error, #notice", ["", FOLLOWED]);
+    await page.press("Issue", inSession("A"));
+    await page.shows("#documents .chip", ["A"]);
+  },
+);
 
 browserTest(
   "each tab's sessions have names of their own, in every tab's tables and timeline",
