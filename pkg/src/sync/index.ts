@@ -12,6 +12,8 @@ export type { Connected, SyncState } from "./types.js";
 
 /** A device may go offline with half of a range left, which must last it through a long outage. */
 const RANGE_SIZE = 1_000;
+/** One `destroy` can interrupt a call twice, since it empties the store and then deletes it. */
+const MOST_INTERRUPTIONS = 2;
 
 const causes: Record<string, string> = {
   offline: "no answer came. Check the network, the url and, for another origin, CORS",
@@ -59,16 +61,17 @@ export async function connect<DeviceField extends string>(
   const [db, remote] = await openConnected([name, openOptions, ...extra], office);
 
   async function now(): Promise<SyncState> {
-    const sent = remote.call("sync.now", []);
-    const isInterrupted = remote.watchTarget();
-    try {
-      await sent;
-    } catch (error) {
-      // The handle goes on after a wipe or a crash, so the wish goes to its successor.
-      if (!isInterrupted()) throw error;
-      await remote.call("sync.now", []);
+    for (let interruptions = 0; ; interruptions++) {
+      const sent = remote.call("sync.now", []);
+      const isInterrupted = remote.watchTarget();
+      try {
+        await sent;
+        return status.state;
+      } catch (error) {
+        // The handle goes on after a wipe or a crash, so the wish goes to its successor.
+        if (!isInterrupted() || interruptions === MOST_INTERRUPTIONS) throw error;
+      }
     }
-    return status.state;
   }
 
   try {

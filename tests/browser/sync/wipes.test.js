@@ -97,13 +97,42 @@ officeTest("the answer to a wiped store's request does not count for its success
   const release = await held;
   await tab.run(() => counterfoil.destroy(store));
   await release();
-  assert.deepEqual(await tab.run(async () => [await sent, await sell(), await send(), uncaught]), [
-    [0, null],
-    "R2-1",
-    [0, null],
-    [],
-  ]);
-  assert.deepEqual(office.heard(), ["issue R1-1", "issue R2-1"]);
+  const [text, ...rest] = await tab.run(async () => {
+    const before = await sent;
+    return [await sell(), before, await send(), uncaught];
+  });
+  // `destroy` empties the store and then deletes it, and a number can be drawn between the two.
+  assert.match(text, /^R[23]-1$/);
+  assert.deepEqual(rest, [[0, null], [0, null], []]);
+  assert.deepEqual(office.heard(), ["issue R1-1", `issue ${text}`]);
+});
+
+officeTest("sync.now outlasts both steps of a destroy", async ({ office, newTill }) => {
+  const tab = await newTill();
+  const held = office.holdNext({ isStored: true });
+  await tab.run(async () => {
+    await sell();
+    globalThis.sent = faults.outcome(send());
+  });
+  const release = await held;
+  const outcome = await tab.run(
+    (name) => {
+      const { open } = IDBFactory.prototype;
+      IDBFactory.prototype.open = function (...args) {
+        const request = open.apply(this, args);
+        if (args[0] === name) {
+          IDBFactory.prototype.open = open;
+          indexedDB.deleteDatabase(name);
+        }
+        return request;
+      };
+      indexedDB.deleteDatabase(name);
+      return sent;
+    },
+    await tab.run(() => `counterfoil:${store}`),
+  );
+  await release();
+  assert.deepEqual(outcome, [0, null]);
 });
 
 officeTest("a crash of the wasm in mid-exchange loses nothing and keeps the number", async (context) => {
