@@ -18,7 +18,10 @@ officeTest("devices share a series through ranges, offline too", async ({ office
   office.goOnline();
   for (const till of tills) assert.deepEqual(await till.run(() => send()), [0, null]);
   assert.deepEqual(
-    (await office.documents()).map(({ device, number }) => [device, number]),
+    // Head office lists by arrival, and either till may be the first to send.
+    (await office.documents())
+      .toSorted((a, b) => a.number - b.number)
+      .map(({ device, number }) => [device, number]),
     [
       [1, 1],
       [1, 2],

@@ -63,7 +63,9 @@ export async function checkBody(office, query, account, body) {
     return status;
   }
   const { time: __, ...repeated } = await post(office, account, undefined, { body });
-  assert.deepEqual(repeated, { status, ...answer });
+  // `delivered` tells of the requests before this one, so the repeat's takes in the first.
+  const progress = "delivered" in answer && { delivered: Math.max(answer.delivered, answer.received) };
+  assert.deepEqual(repeated, { status, ...answer, ...progress });
   assert.deepEqual(await state(), later);
   return status;
 }
