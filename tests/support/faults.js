@@ -20,3 +20,21 @@ export async function storeDatabases() {
   const names = (await indexedDB.databases()).filter(({ version }) => version > 0).map(({ name }) => name);
   return names.filter((name) => name.startsWith("counterfoil:"));
 }
+
+/**
+ * Runs in a tab. Deletes a store, and again as soon as it is being reopened. A `destroy` can strike twice
+ * like this, since it empties the store and then deletes it.
+ */
+export function wipeTwice(storeName = store) {
+  const name = `counterfoil:${storeName}`;
+  const { open } = IDBFactory.prototype;
+  IDBFactory.prototype.open = function (...args) {
+    const request = open.apply(this, args);
+    if (args[0] === name) {
+      IDBFactory.prototype.open = open;
+      indexedDB.deleteDatabase(name);
+    }
+    return request;
+  };
+  indexedDB.deleteDatabase(name);
+}

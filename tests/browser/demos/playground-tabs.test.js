@@ -1,3 +1,4 @@
+import { wipeTwice } from "../../support/faults.js";
 import { browserTest } from "../../support/index.js";
 import { inSession, openPlayground } from "../../support/playground.js";
 
@@ -36,19 +37,7 @@ browserTest(
   "a playground follows although the deletion lands while it opens the new store",
   async (context) => {
     const page = await openPlayground(context);
-    // `destroy` empties the store and then deletes it, so a quick tab can begin to reopen between the two.
-    await page.tab.run((name) => {
-      const { open } = IDBFactory.prototype;
-      IDBFactory.prototype.open = function (...args) {
-        const request = open.apply(this, args);
-        if (args[0] === name) {
-          IDBFactory.prototype.open = open;
-          indexedDB.deleteDatabase(name);
-        }
-        return request;
-      };
-      indexedDB.deleteDatabase(name);
-    }, "counterfoil:counterfoil-playground");
+    await page.tab.run(wipeTwice, "counterfoil-playground");
     await page.shows("#error, #notice", ["", FOLLOWED]);
     await page.press("Issue", inSession("A"));
     await page.shows("#documents .chip", ["A"]);

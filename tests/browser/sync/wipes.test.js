@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { crashable } from "../../support/crashes.js";
+import { wipeTwice } from "../../support/faults.js";
 import { eventually } from "../../support/site.js";
 import { officeTest } from "./support.js";
 
@@ -115,22 +116,8 @@ officeTest("sync.now outlasts both steps of a destroy", async ({ office, newTill
     globalThis.sent = faults.outcome(send());
   });
   const release = await held;
-  const outcome = await tab.run(
-    (name) => {
-      const { open } = IDBFactory.prototype;
-      IDBFactory.prototype.open = function (...args) {
-        const request = open.apply(this, args);
-        if (args[0] === name) {
-          IDBFactory.prototype.open = open;
-          indexedDB.deleteDatabase(name);
-        }
-        return request;
-      };
-      indexedDB.deleteDatabase(name);
-      return sent;
-    },
-    await tab.run(() => `counterfoil:${store}`),
-  );
+  await tab.run(wipeTwice);
+  const outcome = await tab.run(() => sent);
   await release();
   assert.deepEqual(outcome, [0, null]);
 });

@@ -2,6 +2,7 @@
 
 import { createHash, randomBytes, randomInt } from "node:crypto";
 import canonicalize from "canonicalize";
+import { rangeRequest } from "../../postgres/support/grants.js";
 
 export const token = () => randomBytes(16).toString("hex");
 
@@ -171,15 +172,7 @@ export class SimulatedDevice {
   /** Asks for a range, and gives the answer. */
   range(fields) {
     const { account, device, claim } = this.state;
-    const range = {
-      requestId: token(),
-      storeId: "store",
-      series: "invoice",
-      key: {},
-      period: null,
-      size: 10,
-      ...fields,
-    };
+    const range = rangeRequest({ requestId: token(), ...fields });
     return this.send({ counterfoil: 1, id: token(), account, device, claim, range });
   }
 
