@@ -75,13 +75,15 @@ export async function runTestFiles(files, { jobs = defaultJobs, titlePattern, en
   return results;
 }
 
+const browserTestsOnPostgres = ["tests/browser/sync/soak.test.js", "tests/browser/recipes/readme.test.js"];
+
 /** Runs before the workers start, since two of them could install the same tool at once. @param {string[]} files */
 async function installTools(files) {
   if (files.length > 0) await ensureBrowsers();
   const directories = new Set(files.map((file) => file.split("/")[1]));
   if (directories.has("apps")) ensureAppTools();
-  const soaksSync = files.includes("tests/browser/sync/soak.test.js");
-  if (soaksSync || directories.has("postgres") || directories.has("server")) ensurePostgres();
+  const needsPostgres = files.some((file) => browserTestsOnPostgres.includes(file));
+  if (needsPostgres || directories.has("postgres") || directories.has("server")) ensurePostgres();
   if (directories.has("packaging")) ensurePackagingTools();
   if (directories.has("guides")) ensurePackages(join(root, "tests/guides"));
   if (directories.has("ledgers")) ensurePackages(join(root, "tests/ledgers"));

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { startCluster } from "../../postgres/support/cluster.js";
 import { browserTest, codeBlock, root } from "../../support/index.js";
 import { scratchDirectory } from "../../support/scratch.js";
 
@@ -27,22 +28,19 @@ async function startOffice({ server, t }) {
   const folder = scratchDirectory();
   mkdirSync(join(folder, "node_modules"));
   symlinkSync(root, join(folder, "node_modules/counterfoil"), "junction");
-  symlinkSync(
-    join(root, "node_modules/@electric-sql"),
-    join(folder, "node_modules/@electric-sql"),
-    "junction",
-  );
-  const books = `(books = new PGlite(${JSON.stringify(join(folder, "books"))}))`;
-  const code = codeBlock("README.md", "server.js").replace('new PGlite("./books")', books);
+  symlinkSync(join(root, "node_modules/pg"), join(folder, "node_modules/pg"), "junction");
+  const cluster = await startCluster();
+  const pool = `(pool = new pg.Pool(${JSON.stringify(cluster.config)}))`;
+  const code = codeBlock("README.md", "server.js").replace("new pg.Pool()", pool);
   writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
-  writeFileSync(join(folder, "server.js"), `export let books;\n${code}export { app, office };`);
+  writeFileSync(join(folder, "server.js"), `export let pool;\n${code}export { app, office };`);
   writeFileSync(
     join(folder, "app.js"),
     `export const app = { routes: [], post: (...route) => app.routes.push(route) };
     export const signedInShop = () => "corner shop";`,
   );
   const started = await import(pathToFileURL(join(folder, "server.js")));
-  t.after(() => started.books.close());
+  t.after(() => started.pool.end().finally(cluster.stop));
   for (const [path, listener] of started.app.routes)
     server.route(path, async (...given) => listener(...given));
   return started.office;
