@@ -1,5 +1,7 @@
 // Counts what this page asks of IndexedDB. Counts do not depend on how busy the machine is.
 
+import { isOfMark } from "/support/faults.js";
+
 const METHODS = [
   [IDBObjectStore, ["get", "getKey", "getAll", "getAllKeys", "count", "openCursor", "openKeyCursor"]],
   [IDBObjectStore, ["put", "add", "delete", "clear"]],
@@ -18,7 +20,7 @@ for (const [{ prototype }, names] of METHODS) {
     prototype[name] = function (...given) {
       const request = original.apply(this, given);
       // The rollback mark has a database of its own, and is saved on a timer and not by any one call.
-      if ((this.source ?? this).name !== "counterfoil") return request;
+      if (isOfMark(this.source ?? this)) return request;
       counts.requests++;
       if (name === "getAll") request.addEventListener("success", countRecords);
       else counts.records++;
