@@ -169,7 +169,8 @@ impl MemoryStore {
         for scan in wants.scans {
             let hits = self.scan(&scan);
             self.records_scanned += hits.iter().filter(|hit| hit.envelope.is_some()).count();
-            let for_keys = if scan.reverse { hits.len().max(1) } else { 1 };
+            let moves_cursor = scan.reverse && scan.limit > 1 && !hits.is_empty();
+            let for_keys = if moves_cursor { 3 } else { 1 };
             self.cost.requests += for_keys + usize::from(!scan.keys_only);
             if hits.iter().any(Hit::is_unreadable) {
                 self.cost.requests += hits.len();

@@ -16,7 +16,7 @@ pub struct Scan {
     /// Whether to leave out the bound that the scan starts from: `lower` going forwards,
     /// `upper` in reverse.
     pub skip_start: bool,
-    /// A reverse scan costs a request for each key, where a forward scan costs one or two in all.
+    /// A reverse scan waits for up to four requests in turn, where a forward scan waits once.
     pub reverse: bool,
     pub keys_only: bool,
     pub limit: usize,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use idb::CursorDirection;
+use idb::{CursorDirection, KeyRange};
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{IdbCursor, IdbRequest};
@@ -83,9 +83,8 @@ impl Transaction {
         Ok((key.clone(), unreadable::survive(request)))
     }
 
-    /// Requests a scan's keys and values. A reverse scan requests only the keys here, and its values
-    /// later, because a cursor over values cannot pass an unreadable one, and in Firefox aborts the
-    /// transaction.
+    /// Requests a scan's keys and values. A reverse scan only opens a cursor over keys here, because a
+    /// cursor over values cannot pass an unreadable one, and in Firefox aborts the transaction.
     fn request_scan(&self, scan: &Scan) -> Result<(IdbRequest, Option<IdbRequest>), idb::Error> {
         let skips = (
             scan.skip_start && !scan.reverse,
@@ -111,7 +110,7 @@ impl Transaction {
         mut values: Option<IdbRequest>,
     ) -> Result<Vec<Hit>, Error> {
         let keys: Array = match scan.reverse {
-            true => self.walk_back(keys, scan.limit).await?,
+            true => self.keys_backwards(scan, keys).await?,
             false => result(keys)?.unchecked_into(),
         };
         let hit = |key| Hit {
@@ -148,18 +147,24 @@ impl Transaction {
         Ok(hits)
     }
 
-    async fn walk_back(&self, request: &IdbRequest, limit: usize) -> Result<Array, Error> {
-        let keys = Array::new();
-        loop {
-            let cursor: IdbCursor = result(request)?.unchecked_into();
-            if !cursor.is_object()
-                || keys.push(&cursor.key().map_err(from_browser)?) as usize >= limit
-            {
-                return Ok(keys);
-            }
-            cursor.continue_().map_err(from_browser)?;
-            self.answered(request).await?;
+    /// The keys of a reverse scan, highest first. `get_all_keys` reads only forwards, so the cursor
+    /// jumps to the scan's far end, and the keys between its two stops are read in one request.
+    async fn keys_backwards(&self, scan: &Scan, request: &IdbRequest) -> Result<Array, Error> {
+        let Some((cursor, highest)) = cursor_of(request)? else {
+            return Ok(Array::new());
+        };
+        if scan.limit == 1 {
+            return Ok(Array::of1(&highest));
         }
+        let limit = scan.limit as u32;
+        cursor.advance(limit - 1).map_err(from_browser)?;
+        self.answered(request).await?;
+        let lowest = cursor_of(request)?.map_or_else(|| key_to_js(&scan.lower), |(_, key)| key);
+        let range = KeyRange::bound(&lowest, &highest, None, None).map_err(from_idb)?;
+        let keys = self.store.get_all_keys(Some(range.into()), Some(limit));
+        let keys: IdbRequest = keys.map_err(from_idb)?.into();
+        self.answered(&keys).await?;
+        Ok(result(&keys)?.unchecked_into::<Array>().reverse())
     }
 
     /// Reads each hit separately, after reading them together has failed, to find out which are
@@ -177,6 +182,16 @@ impl Transaction {
         }
         Ok(())
     }
+}
+
+/// A request's cursor and the key that it stands on, or `None` if it has passed the last key.
+fn cursor_of(request: &IdbRequest) -> Result<Option<(IdbCursor, JsValue)>, Error> {
+    let cursor: IdbCursor = result(request)?.unchecked_into();
+    if !cursor.is_object() {
+        return Ok(None);
+    }
+    let key = cursor.key().map_err(from_browser)?;
+    Ok(Some((cursor, key)))
 }
 
 /// Empties a request's result once it has been used. Firefox keeps finished requests and their results
