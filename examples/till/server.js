@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { PGlite } from "@electric-sql/pglite";
 import { headOffice } from "counterfoil/server";
 import express from "express";
-import { signedInShop } from "./sign-in.js";
+import { shopOfCookies } from "./sign-in.js";
 
 // Take the port first, so that a second copy of this server stops before it opens the database.
 const app = express();
@@ -10,14 +10,14 @@ const port = Number(process.env.PORT ?? 3000);
 await once(app.listen(port, "127.0.0.1"), "listening");
 
 const office = await headOffice(new PGlite("./books"), {
-  authorize: (request) => signedInShop(request.headers.get("cookie")),
+  authorize: (request) => shopOfCookies(request.headers.get("cookie")),
 });
 app.post("/counterfoil", office.listener);
 app.use(express.static("dist"));
 console.log(`The till is at http://127.0.0.1:${port}`);
 
 app.get("/office", async (request, response) => {
-  const shop = await signedInShop(request.get("cookie"));
+  const shop = await shopOfCookies(request.get("cookie"));
   if (!shop) return response.sendStatus(401);
   const { items } = await office.documents(shop, { reverse: true, limit: 100 });
   const tills = await office.devices(shop);

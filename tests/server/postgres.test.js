@@ -8,6 +8,7 @@ import { after, beforeEach, test } from "node:test";
 import { headOffice } from "counterfoil/server";
 import pg from "pg";
 import { ensurePostgres } from "../../scripts/tools/postgres.js";
+import { root } from "../../scripts/tools/system.js";
 import { deferred } from "../support/deferred.js";
 import { codeBlock } from "../support/markdown.js";
 import { SimulatedDevice } from "./support/device.js";
@@ -81,14 +82,33 @@ test("pg_dump and a restore into the same database leave a gap, under a running 
   const device = await SimulatedDevice.register(office, "shop");
   device.issue({ data: "\0" }, { chained: true });
   await device.sync();
-  const { host, port, user, password, database } = cluster.config;
-  const env = { PGHOST: host, PGPORT: port, PGUSER: user, PGPASSWORD: password, PGDATABASE: database };
+  const { env } = cluster;
   const run = (name, args, input) => execFileSync(join(ensurePostgres(), name), args, { env, input });
   const dump = run("pg_dump", ["--format=custom", "--schema=counterfoil"]);
   await SimulatedDevice.register(office, "shop");
-  run("pg_restore", ["--clean", "--single-transaction", "--dbname", database], dump);
+  run("pg_restore", ["--clean", "--single-transaction", "--dbname", env.PGDATABASE], dump);
   assert.ok((await SimulatedDevice.register(office, "shop")).number > 1000);
   assert.equal((await office.documents("shop")).items[0].data, "\0");
+});
+
+test("a shop that leaves PGlite by the guide keeps its sales, and repeats no number", async (t) => {
+  const embedded = await startDatabase("pglite");
+  t.after(embedded.stop);
+  const veteran = await SimulatedDevice.register(await embedded.office(), "shop");
+  veteran.issue();
+  await veteran.sync();
+  await veteran.range();
+
+  const script = codeBlock("docs/guides/server.md", "replacing.js");
+  execFileSync(process.execPath, ["--input-type=module", "--eval", script], { cwd: root, env: cluster.env });
+  const office = await db.office();
+  const newcomer = await SimulatedDevice.register(office, "shop");
+  assert.deepEqual([newcomer.number, (await newcomer.range()).range.from], [1001, 1_000_001]);
+
+  veteran.target = office;
+  assert.deepEqual([(await veteran.sync()).received, (await veteran.sync()).received], [0, 1]);
+  const { items } = await office.documents("shop");
+  assert.deepEqual([veteran.number, items.map(({ text }) => text)], [1, ["T1-1"]]);
 });
 
 test("a new timeline leaves a gap, under a running server", async (t) => {

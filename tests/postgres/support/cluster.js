@@ -56,6 +56,14 @@ export async function startCluster(settings = {}) {
 
   const cluster = {
     config,
+    /** The variables by which `pg` and PostgreSQL's programs find this cluster. */
+    env: {
+      PGHOST: config.host,
+      PGPORT: config.port,
+      PGUSER: config.user,
+      PGPASSWORD: config.password,
+      PGDATABASE: config.database,
+    },
     /** A pool that outlives restarts and ends with the cluster. */
     pool(options) {
       const pool = new pg.Pool({ ...config, ...options });

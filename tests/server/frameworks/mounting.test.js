@@ -51,9 +51,8 @@ function writeApp(files, parent = here) {
 
 /** Runs a server with Node for the length of test `t`, and gives the endpoint's address once it answers. */
 async function start(t, app, kind, args) {
-  const { host, port, user, password, database } = postgres.cluster.config;
   const env = {
-    ...{ PGHOST: host, PGPORT: port, PGUSER: user, PGPASSWORD: password, PGDATABASE: database },
+    ...postgres.cluster.env,
     ...{ DATABASE: kind, PORT: await freePort(), NEXT_TELEMETRY_DISABLED: "1" },
   };
   const server = startProcess(process.execPath, args, {
