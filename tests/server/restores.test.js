@@ -128,6 +128,16 @@ await onEachDatabase((db) => {
     assert.equal((await register()).number, number + 1);
   });
 
+  test("a device that is turns ahead keeps its number, although its copy came back first", async () => {
+    const original = await register();
+    const [copy, restore] = [original.clone(), await backUp(db)];
+    for (let turn = 0; turn < 2; turn++) await original.sync();
+    await restore();
+    const verdicts = [];
+    for (const device of [copy, original, copy, original]) verdicts.push((await device.sync()).verdict);
+    assert.deepEqual(verdicts, ["accepted", "accepted", "stale", "accepted"]);
+  });
+
   test("what a copy drew is told to an original that is turns ahead, or forgotten", async () => {
     const { known, forgotten, restore } = await shopWithBackup();
     for (let turn = 0; turn < 5; turn++) await known.sync();

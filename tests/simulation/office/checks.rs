@@ -35,6 +35,8 @@ pub struct Truth {
     /// The latest exchange under each claim and number after which a till came to rest, since the last restore.
     rests: BTreeMap<(Token, Option<i64>), Rest>,
     restored_at: u64,
+    /// When a till last came back under each claim with turns that a restore had made the server forget.
+    returned_at: BTreeMap<Token, u64>,
 }
 
 struct Rest {
@@ -98,9 +100,24 @@ impl Fleet {
         self.count("copy caught");
     }
 
+    /// A till is back with turns that the server had before its restore. So it came before any copy that has
+    /// rested since, and that copy is the one that must give way.
+    pub fn note_return(&mut self, sent: &Try) {
+        assert!(
+            !self.forgotten.is_empty(),
+            "till {} is ahead of a server that was never restored",
+            sent.till
+        );
+        let claim = sent.request.contact.claim;
+        self.truth.rests.retain(|(other, _), _| *other != claim);
+        self.truth.returned_at.insert(claim, self.steps);
+    }
+
     /// A till has come to rest under its claim, so no other may have done so since the two parted.
     pub fn assert_is_alone(&mut self, till: &Till, sent: &Try) {
-        if sent.begun_at <= self.truth.restored_at {
+        let contact = &sent.request.contact;
+        let returned_at = self.truth.returned_at.get(&contact.claim);
+        if sent.begun_at <= self.truth.restored_at || returned_at > Some(&sent.begun_at) {
             return;
         }
         let rest = Rest {
@@ -109,7 +126,6 @@ impl Fleet {
             begun_at: sent.begun_at,
             ended_at: self.steps,
         };
-        let contact = &sent.request.contact;
         if let Some(other) = self
             .truth
             .rests

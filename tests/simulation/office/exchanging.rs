@@ -122,6 +122,9 @@ impl Fleet {
     }
 
     fn deliver(&mut self, sent: &Rc<Try>) {
+        if self.server.is_ahead(&sent.json) {
+            self.note_return(sent);
+        }
         let answer = wire::answer(&sent.json, &self.serve(&sent.json));
         self.truth.note_arrival(sent);
         if self.is_lost() {

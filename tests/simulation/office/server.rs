@@ -73,6 +73,12 @@ impl Server {
             .collect()
     }
 
+    /// Whether a request's turn lies beyond its device's next one, which only a restore can bring about.
+    pub fn is_ahead(&self, request: &Value) -> bool {
+        let device = self.devices.get(&self.device_of(request));
+        device.is_some_and(|device| device.claim == request["claim"] && device.is_behind(request))
+    }
+
     fn exchange(&mut self, request: &Value, refused: Option<&str>) -> Value {
         if request["device"].is_null() {
             self.reserved.extend(request["copyOf"].as_i64());
@@ -100,7 +106,7 @@ impl Server {
         if !is_accepted && !device.is_retired {
             return json!({ "verdict": "stale" });
         }
-        self.suspects_restore |= !device.is_retired && whole(&turn["number"]) > device.turn + 1;
+        self.suspects_restore |= device.is_behind(request);
         (device.turn, device.token) = (whole(&turn["number"]), turn["token"].clone());
         if device.log != request["log"] {
             (device.log, device.delivered) = (request["log"].clone(), 0);
@@ -255,6 +261,13 @@ impl Server {
             json!({ "from": from, "to": *last })
         });
         json!({ "range": granted })
+    }
+}
+
+impl Device {
+    /// A retired device's turn proves nothing, since a late request can set it back.
+    fn is_behind(&self, request: &Value) -> bool {
+        !self.is_retired && whole(&request["turn"]["number"]) > self.turn + 1
     }
 }
 
